@@ -4,7 +4,7 @@ use num_bigint::BigUint;
 
 use crate::rule::Rule;
 use crate::space::combinations;
-use crate::{Parameter, Space, SpaceBuilder, SpaceError, diagram};
+use crate::{Allowance, Parameter, Space, SpaceBuilder, SpaceError, diagram};
 
 /// What the rules of a space do.
 #[derive(Clone, Debug)]
@@ -18,7 +18,8 @@ pub struct Explanation {
     pub removals: Vec<Removal>,
     /// Each parameter that has values in no valid configuration, with those values.
     pub unused: Vec<Parameter>,
-    /// For an empty space, rules that exclude everything, while no fewer of them do.
+    /// For an empty space, rules that exclude everything, while no fewer of them do, unless that is
+    /// too much work to find out.
     pub conflict: Vec<String>,
 }
 
@@ -39,16 +40,22 @@ pub(crate) fn explain(builder: &SpaceBuilder, rules: &[Rule]) -> Result<Explanat
     let valid = space.as_ref().map_or(Some(BigUint::ZERO), |space| space.count().cloned());
     let combinations = combinations(&builder.parameters);
     // A count that fails takes the whole work limit, so a space that failed once gets no more.
-    let count = |rules: &[Rule]| valid.as_ref().and_then(|_| diagram::count(&builder.parameters, rules));
+    let allowance = Allowance::default();
+    let count = |before: &[Rule], after: &[Rule]| {
+        if valid.is_none() || allowance.is_spent() {
+            return None;
+        }
+        diagram::count(&builder.parameters, &[before, after].concat(), &allowance)
+    };
     let difference = |more: Option<BigUint>, fewer: &Option<BigUint>| Some(more? - fewer.as_ref()?);
     let mut left = Some(combinations.clone());
     let mut removals = Vec::new();
     for (number, rule) in rules.iter().enumerate() {
-        let before = std::mem::replace(&mut left, count(&rules[..=number]));
+        let before = std::mem::replace(&mut left, count(&rules[..=number], &[]));
         removals.push(Removal {
             rule: rule.description.clone(),
             in_turn: difference(before, &left),
-            only: difference(count(&[&rules[..number], &rules[number + 1..]].concat()), &valid),
+            only: difference(count(&rules[..number], &rules[number + 1..]), &valid),
         });
     }
     let (unused, conflict) = match &space {
@@ -69,14 +76,15 @@ fn unused_values(space: &Space) -> Vec<Parameter> {
 
 /// Deletes ever smaller batches of the rules of an empty space, as long as it stays empty.
 pub(crate) fn conflict(builder: &SpaceBuilder, rules: &[Rule]) -> Vec<Rule> {
+    let allowance = Allowance::default();
     let mut needed = rules.to_vec();
     let mut batch = needed.len();
     while batch > 1 {
         batch = batch.div_ceil(2);
         let mut start = 0;
-        while start < needed.len() {
+        while start < needed.len() && !allowance.is_spent() {
             let fewer = [&needed[..start], &needed[needed.len().min(start + batch)..]].concat();
-            if diagram::count(&builder.parameters, &fewer) == Some(BigUint::ZERO) {
+            if diagram::count(&builder.parameters, &fewer, &allowance) == Some(BigUint::ZERO) {
                 needed = fewer;
             } else {
                 start += batch;

@@ -13,6 +13,7 @@
 //! # Ok::<(), tunelab_space::SpaceError>(())
 //! ```
 
+mod allowance;
 mod builder;
 mod diagram;
 mod error;
@@ -26,6 +27,7 @@ mod sampling;
 mod space;
 mod value;
 
+pub use allowance::Allowance;
 pub use builder::SpaceBuilder;
 pub use error::{Part, SpaceError, suggestion};
 pub use explain::{Explanation, Removal};

@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 
-use crate::{Configuration, Space};
+use crate::{Allowance, Configuration, Space};
 
 /// How many paths that fail an uncounted space's filters end a search by cost.
 const MOST_REJECTED: usize = 300;
 
 impl Space {
     /// The valid configurations that differ from `centre` in exactly one parameter.
+    ///
+    /// In a space too entangled to count, the list ends early if checking them takes more than a few seconds' work.
     pub fn neighbours(&self, centre: &Configuration) -> Vec<Configuration> {
         self.with_one_change(centre, |_, _| true)
     }
@@ -24,6 +26,7 @@ impl Space {
         wanted: impl Fn(u32, u32) -> bool,
     ) -> Vec<Configuration> {
         let diagram = &self.0.diagram;
+        let allowance = Allowance::default();
         let mut found = Vec::new();
         let mut positions = centre.positions().to_vec();
         let mut node = 0;
@@ -37,8 +40,8 @@ impl Space {
             {
                 positions[layer.parameter] = edge.position;
                 if diagram.continues(level + 1, edge.child, &positions)
-                    && touched.iter().all(|rule| rule.passes(self.parameters(), &positions))
-                    && self.passes_filters(&positions)
+                    && touched.iter().all(|rule| rule.passes(self.parameters(), &positions, &allowance))
+                    && self.passes_filters(&positions, &allowance)
                 {
                     found.push(Configuration(positions.as_slice().into()));
                 }
@@ -61,7 +64,8 @@ impl Space {
         });
         let mut paths = self.0.diagram.paths_by_cost(costs.collect());
         let mut exact = std::iter::from_fn(move || {
-            paths.by_ref().take(MOST_REJECTED).find(|positions| self.passes_filters(positions))
+            let allowance = Allowance::default();
+            paths.by_ref().take(MOST_REJECTED).find(|positions| self.passes_filters(positions, &allowance))
         })
         .fuse();
         let mut is_first = true;

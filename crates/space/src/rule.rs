@@ -5,7 +5,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::expression::operators::{Binary, Comparison};
-use crate::{Assignment, Expression, ExpressionError, Object, Parameter, Part, SpaceError, Value};
+use crate::{Allowance, Assignment, Expression, ExpressionError, Object, Parameter, Part, SpaceError, Value};
+
+/// What a check costs besides its expressions, and what describing its failure costs.
+const CHECK_STEPS: u64 = 4;
+const FAILURE_STEPS: u64 = 100;
 
 pub(crate) type Predicate = Arc<dyn Fn(&[Value]) -> bool + Send + Sync>;
 
@@ -68,9 +72,14 @@ impl Bound {
         self.bindings.iter().filter_map(Binding::parameter)
     }
 
-    fn evaluate(&self, parameters: &[Parameter], positions: &[u32]) -> Result<Value, ExpressionError> {
+    fn evaluate(
+        &self,
+        parameters: &[Parameter],
+        positions: &[u32],
+        allowance: &Allowance,
+    ) -> Result<Value, ExpressionError> {
         let objects = self.bindings.iter().map(|binding| binding.object(parameters, positions)).collect_vec();
-        self.expression.evaluate_with(&objects)
+        self.expression.value(&objects, allowance).inspect_err(|_| allowance.spend(FAILURE_STEPS))
     }
 }
 
@@ -112,10 +121,34 @@ impl Rule {
     }
 
     /// Whether the rule lets these positions pass. It looks only at those of [`reads`](Self::reads).
-    pub(crate) fn allows(&self, parameters: &[Parameter], positions: &[u32]) -> Result<bool, SpaceError> {
+    pub(crate) fn allows(
+        &self,
+        parameters: &[Parameter],
+        positions: &[u32],
+        allowance: &Allowance,
+    ) -> Result<bool, SpaceError> {
+        allowance.spend(CHECK_STEPS + self.reads.len() as u64);
+        let verdict = self.verdict(parameters, positions, allowance);
+        if allowance.is_spent() { Err(self.too_costly()) } else { verdict }
+    }
+
+    pub(crate) fn too_costly(&self) -> SpaceError {
+        let cause = format!(
+            "{} takes too much work to evaluate over this space; simplify it, or give its parameters fewer values",
+            self.description
+        );
+        SpaceError::Invalid(self.part.clone(), cause)
+    }
+
+    fn verdict(
+        &self,
+        parameters: &[Parameter],
+        positions: &[u32],
+        allowance: &Allowance,
+    ) -> Result<bool, SpaceError> {
         let evaluate = |bound: &Bound| {
             bound
-                .evaluate(parameters, positions)
+                .evaluate(parameters, positions, allowance)
                 .map_err(|error| SpaceError::Expression(self.part.clone(), error))
         };
         Ok(match &self.test {
@@ -139,27 +172,29 @@ impl Rule {
                 &reads.iter().map(|&parameter| value_at(parameters, positions, parameter)).collect_vec(),
             ),
             Test::FirstUnless { condition, parameter, rules } => {
-                evaluate(condition)?.is_true() || is_first_allowed(*parameter, rules, parameters, positions)
+                evaluate(condition)?.is_true()
+                    || is_first_allowed(*parameter, rules, parameters, positions, allowance)
             }
         })
     }
 
     /// Like [`allows`](Self::allows), where an expression that fails excludes the configuration.
-    pub(crate) fn passes(&self, parameters: &[Parameter], positions: &[u32]) -> bool {
-        self.allows(parameters, positions).unwrap_or(false)
+    pub(crate) fn passes(&self, parameters: &[Parameter], positions: &[u32], allowance: &Allowance) -> bool {
+        !allowance.is_spent() && self.allows(parameters, positions, allowance).unwrap_or(false)
     }
 }
 
-/// Whether `rules` allow no earlier value of `parameter`.
+/// Whether `rules` allow no earlier value of `parameter`. The answer is no once the allowance is spent.
 pub(crate) fn is_first_allowed(
     parameter: usize,
     rules: &[Rule],
     parameters: &[Parameter],
     positions: &[u32],
+    allowance: &Allowance,
 ) -> bool {
     let mut earlier = positions.to_vec();
     !(0..positions[parameter]).any(|position| {
         earlier[parameter] = position;
-        rules.iter().all(|rule| rule.passes(parameters, &earlier))
+        allowance.is_spent() || rules.iter().all(|rule| rule.passes(parameters, &earlier, allowance))
     })
 }

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::diagram::{Diagram, Edge};
 use crate::rule::Rule;
-use crate::{Configuration, Parameter, Part, Space, SpaceError};
+use crate::{Allowance, Configuration, Parameter, Part, Space, SpaceError};
 
 /// Uniform draws from the diagram that may fail the filters before uniformity is given up.
 const REJECTIONS: usize = 2000;
@@ -15,6 +15,12 @@ const TRIAL_REJECTIONS: usize = 3 * REJECTIONS;
 /// Values tried in one depth-first search. Many short searches beat a long one that began badly.
 const SEARCH_STEPS: usize = 5000;
 const SEARCHES: usize = 200;
+/// The draws on which a filter's cost is tried.
+const COST_TRIALS: u64 = 32;
+/// The steps that one filter may take over the checks of one draw or one neighbourhood.
+const FILTER_STEPS: u64 = 100_000_000;
+/// The steps of one check that are allowed however many checks there are.
+const CHEAP_CHECK_STEPS: u64 = 500;
 
 impl Space {
     /// Draws a valid configuration, each with the same probability.
@@ -28,7 +34,12 @@ impl Space {
     }
 
     pub(crate) fn filtered(&self) -> Filtered<'_> {
-        Filtered { parameters: &self.0.parameters, diagram: &self.0.diagram, filters: &self.0.filters }
+        Filtered {
+            parameters: &self.0.parameters,
+            diagram: &self.0.diagram,
+            filters: &self.0.filters,
+            allowance: Allowance::default(),
+        }
     }
 }
 
@@ -38,20 +49,45 @@ pub(crate) fn find_witness(
     diagram: &Diagram,
     filters: &[Rule],
 ) -> Result<(Vec<u32>, bool), SpaceError> {
+    check_costs(parameters, diagram, filters)?;
     let generator = &mut ChaCha8Rng::seed_from_u64(0);
-    let paths = Filtered { parameters, diagram, filters };
+    let paths = Filtered { parameters, diagram, filters, allowance: Allowance::default() };
     if let Some(witness) = paths.draw_evenly(TRIAL_REJECTIONS, generator) {
         return Ok((witness, false));
     }
     let witness = paths.draw_by_search(generator).ok_or_else(|| {
         let positions = diagram.sample(generator);
-        filters.iter().find_map(|rule| rule.allows(parameters, &positions).err()).unwrap_or_else(|| {
-            let cause =
-                "the space is too entangled to count, and sampling finds no valid configuration in it";
-            SpaceError::Invalid(Part::Whole, cause.to_owned())
-        })
+        let allowance = Allowance::default();
+        filters.iter().find_map(|rule| rule.allows(parameters, &positions, &allowance).err()).unwrap_or_else(
+            || {
+                let cause =
+                    "the space is too entangled to count, and sampling finds no valid configuration in it";
+                SpaceError::Invalid(Part::Whole, cause.to_owned())
+            },
+        )
     })?;
     Ok((witness, true))
+}
+
+/// Refuses a costly filter now, since a later draw or search cannot report that it ran out of steps.
+fn check_costs(parameters: &[Parameter], diagram: &Diagram, filters: &[Rule]) -> Result<(), SpaceError> {
+    let generator = &mut ChaCha8Rng::seed_from_u64(0);
+    let paths: Vec<Vec<u32>> = (0..COST_TRIALS).map(|_| diagram.sample(generator)).collect();
+    let neighbours: usize = parameters.iter().map(|parameter| parameter.values().len()).sum();
+    let checks = neighbours.max(REJECTIONS) as u64;
+    let steps = COST_TRIALS * (FILTER_STEPS / checks).max(CHEAP_CHECK_STEPS);
+    let together = Allowance::default();
+    for rule in filters {
+        let own = Allowance::of(steps);
+        for path in &paths {
+            rule.passes(parameters, path, &own);
+        }
+        together.spend(steps - own.left());
+        if own.is_spent() || together.is_spent() {
+            return Err(rule.too_costly());
+        }
+    }
+    Ok(())
 }
 
 /// The paths through a diagram that pass some filters.
@@ -59,11 +95,14 @@ pub(crate) struct Filtered<'a> {
     parameters: &'a [Parameter],
     diagram: &'a Diagram,
     filters: &'a [Rule],
+    allowance: Allowance,
 }
 
 impl Filtered<'_> {
     fn draw_evenly<R: Rng + ?Sized>(&self, draws: usize, generator: &mut R) -> Option<Vec<u32>> {
-        let passes = |path: &Vec<u32>| self.filters.iter().all(|rule| rule.passes(self.parameters, path));
+        let passes = |path: &Vec<u32>| {
+            self.filters.iter().all(|rule| rule.passes(self.parameters, path, &self.allowance))
+        };
         (0..draws).map(|_| self.diagram.sample(generator)).find(passes)
     }
 
@@ -75,7 +114,7 @@ impl Filtered<'_> {
     ///
     /// `arrange` is given a parameter's number and its edges, and puts the one to try first at the end.
     pub(crate) fn search(&self, mut arrange: impl FnMut(usize, &mut [Edge])) -> Option<Vec<u32>> {
-        let Self { parameters, diagram, filters } = *self;
+        let Self { parameters, diagram, filters, ref allowance } = *self;
         let mut decided_at = vec![Vec::new(); parameters.len()];
         for rule in filters {
             decided_at[rule.reads.iter().map(|&read| diagram.level_of(read)).max().unwrap_or(0)].push(rule);
@@ -88,13 +127,16 @@ impl Filtered<'_> {
         let mut positions = vec![0; parameters.len()];
         let mut untried = vec![arranged(0, 0)];
         for _ in 0..SEARCH_STEPS {
+            if allowance.is_spent() {
+                return None;
+            }
             let level = untried.len().checked_sub(1)?;
             let Some(edge) = untried[level].pop() else {
                 untried.pop();
                 continue;
             };
             positions[diagram.layers[level].parameter] = edge.position;
-            if decided_at[level].iter().all(|rule| rule.passes(parameters, &positions)) {
+            if decided_at[level].iter().all(|rule| rule.passes(parameters, &positions, allowance)) {
                 if level + 1 == parameters.len() {
                     return Some(positions);
                 }

@@ -10,7 +10,7 @@ use num_bigint::BigUint;
 use crate::builder::check_parameters;
 use crate::diagram::{self, Diagram};
 use crate::rule::Rule;
-use crate::{Assignment, Parameter, Part, SpaceBuilder, SpaceError, Value, sampling, suggestion};
+use crate::{Allowance, Assignment, Parameter, Part, SpaceBuilder, SpaceError, Value, sampling, suggestion};
 
 /// One point of a space: for each parameter, the position of its value. Cloning is cheap.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -151,11 +151,11 @@ impl Space {
     pub fn contains(&self, positions: &[u32]) -> bool {
         positions.len() == self.parameters().len()
             && self.0.diagram.contains(positions)
-            && self.passes_filters(positions)
+            && self.passes_filters(positions, &Allowance::default())
     }
 
-    pub(crate) fn passes_filters(&self, positions: &[u32]) -> bool {
-        self.0.filters.iter().all(|rule| rule.passes(self.parameters(), positions))
+    pub(crate) fn passes_filters(&self, positions: &[u32], allowance: &Allowance) -> bool {
+        self.0.filters.iter().all(|rule| rule.passes(self.parameters(), positions, allowance))
     }
 
     /// The configuration with these positions, if it is valid.
@@ -182,7 +182,10 @@ impl Space {
             ));
         }
         self.configuration(&positions).ok_or_else(|| {
-            match self.0.rules.iter().find(|rule| matches!(rule.allows(parameters, &positions), Ok(false))) {
+            let allowance = Allowance::default();
+            let excludes =
+                |rule: &&Rule| matches!(rule.allows(parameters, &positions, &allowance), Ok(false));
+            match self.0.rules.iter().find(excludes) {
                 Some(rule) => SpaceError::Excluded(rule.part.clone(), rule.description.clone()),
                 None => SpaceError::Invalid(Part::Whole, "the configuration is not in the space".to_owned()),
             }
@@ -221,7 +224,7 @@ impl Space {
         std::iter::from_fn(move || {
             loop {
                 let positions = cursor.advance(&space.0.diagram)?;
-                if space.passes_filters(positions) {
+                if space.passes_filters(positions, &Allowance::default()) {
                     return Some(Configuration(positions.into()));
                 }
             }

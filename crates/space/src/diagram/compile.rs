@@ -5,10 +5,10 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use rustc_hash::FxBuildHasher;
 
-use super::terms::{Term, Terms};
-use super::{Diagram, Edge, Layer, order, reduce};
+use super::terms::{Term, Terms, WORK_A_STEP};
+use super::{Diagram, Edge, Layer, domains, order, reduce};
 use crate::rule::Rule;
-use crate::{Parameter, SpaceError};
+use crate::{Allowance, Parameter, SpaceError};
 
 /// The work allowed for a space: a few seconds and well under 1 GB.
 ///
@@ -24,7 +24,8 @@ const FAULT: u32 = u32::MAX;
 pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<(Diagram, Vec<Rule>), SpaceError> {
     let mut filters = Vec::new();
     let (mut sound, mut faulty) = (Vec::new(), None);
-    let mut compiler = Compiler::new(parameters, rules);
+    let allowance = Allowance::default();
+    let mut compiler = Compiler::new(parameters, rules, &allowance)?;
     for (group, mut rules) in compiler.groups() {
         rules.sort_by_key(|rule| rule.reads.len());
         let paths = loop {
@@ -48,7 +49,9 @@ pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<(Diagr
             if number == faulty || valid[0].edges.is_empty() { failing.clone() } else { valid.clone() }
         });
         if let Some(positions) = chain(layers.collect()).paths().next() {
-            let outcomes = rules.iter().map(|rule| rule.allows(parameters, &positions)).collect_vec();
+            let allowance = Allowance::default();
+            let outcomes =
+                rules.iter().map(|rule| rule.allows(parameters, &positions, &allowance)).collect_vec();
             if !outcomes.iter().any(|outcome| matches!(outcome, Ok(false))) {
                 outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
             }
@@ -58,14 +61,18 @@ pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<(Diagr
 }
 
 /// The number of configurations that no rule excludes, unless that is too much work.
-pub(crate) fn count(parameters: &[Parameter], rules: &[Rule]) -> Option<BigUint> {
-    let mut compiler = Compiler::new(parameters, rules);
+pub(crate) fn count(parameters: &[Parameter], rules: &[Rule], allowance: &Allowance) -> Option<BigUint> {
+    let values: usize = parameters.iter().map(|parameter| parameter.values().len()).sum();
+    allowance.spend(values as u64 + NEW_STATE_WORK * rules.len() as u64);
+    let mut compiler = Compiler::new(parameters, rules, allowance).ok()?;
     let groups = compiler.groups();
     let counts = groups.into_iter().map(|(group, rules)| {
         let paths = compiler.expand(&group, &rules)?;
         Some(Diagram::new(paths.ending_in(&[])).count() + Diagram::new(paths.ending_in(&[FAULT])).count())
     });
-    counts.product()
+    let count = counts.product();
+    allowance.spend((WORK_LIMIT - compiler.work_left) / WORK_A_STEP);
+    count
 }
 
 /// Joins the layers of independent groups, each of which ends in the next one's root.
@@ -95,21 +102,18 @@ struct Compiler<'a> {
     /// The positions that rules on a single parameter leave.
     domains: Vec<Vec<u32>>,
     work_left: u64,
+    /// For evaluating expressions.
+    allowance: &'a Allowance,
 }
 
 impl<'a> Compiler<'a> {
-    fn new(parameters: &'a [Parameter], rules: &'a [Rule]) -> Self {
-        let mut domains = parameters.iter().map(|p| (0..p.values().len() as u32).collect_vec()).collect_vec();
-        let mut positions = vec![0; parameters.len()];
-        for rule in rules {
-            if let [parameter] = rule.reads[..] {
-                domains[parameter].retain(|&position| {
-                    positions[parameter] = position;
-                    rule.allows(parameters, &positions).unwrap_or(true)
-                });
-            }
-        }
-        Self { parameters, rules, domains, work_left: WORK_LIMIT }
+    fn new(
+        parameters: &'a [Parameter],
+        rules: &'a [Rule],
+        allowance: &'a Allowance,
+    ) -> Result<Self, SpaceError> {
+        let domains = domains::narrow(parameters, rules, allowance)?;
+        Ok(Self { parameters, rules, domains, work_left: WORK_LIMIT, allowance })
     }
 
     /// The independent groups of parameters, each with its rules.
@@ -126,10 +130,12 @@ impl<'a> Compiler<'a> {
     /// Returns `None` if the rules take too much work, which a group without rules never does.
     fn expand(&mut self, group: &[usize], rules: &[&'a Rule]) -> Option<Paths> {
         // Each attempt is left a little, so that simpler rules are still compiled after a failure.
-        let allowance = if rules.is_empty() { u64::MAX } else { self.work_left.max(WORK_LIMIT / 50) };
+        let most_work = if rules.is_empty() { u64::MAX } else { self.work_left.max(WORK_LIMIT / 50) };
+        let steps = if rules.is_empty() { u64::MAX } else { self.allowance.left() / 5 * 4 };
+        let share = Allowance::of(steps);
         let scopes = rules.iter().map(|rule| &rule.reads[..]).collect_vec();
         let order = order::within_group(group, &scopes, &self.domains);
-        let mut terms = Terms::new(self.parameters, &self.domains, &order);
+        let mut terms = Terms::new(self.parameters, &self.domains, &order, &share);
         let mut entering = vec![Vec::new(); order.len()];
         for rule in rules {
             let term = terms.rule(rule);
@@ -139,10 +145,13 @@ impl<'a> Compiler<'a> {
         let mut paths = Some(Paths { layers: Vec::new(), ends: [State::default()].into_iter().collect() });
         for (&parameter, entering) in order.iter().zip(&entering) {
             let domain = &self.domains[parameter];
-            paths = paths.and_then(|paths| extend(paths, &mut terms, parameter, domain, entering, allowance));
+            paths = paths.and_then(|paths| extend(paths, &mut terms, parameter, domain, entering, most_work));
         }
         self.work_left = self.work_left.saturating_sub(terms.work);
-        paths
+        if !rules.is_empty() {
+            self.allowance.spend(steps - share.left());
+        }
+        if share.is_spent() { None } else { paths }
     }
 }
 
@@ -153,13 +162,16 @@ fn extend(
     parameter: usize,
     domain: &[u32],
     entering: &[Term],
-    allowance: u64,
+    most_work: u64,
 ) -> Option<Paths> {
     let states = std::mem::take(&mut paths.ends);
     let mut edges: Vec<(u32, Edge)> = Vec::new();
     let (mut common, mut next) = (Vec::new(), Vec::new());
     // Positions are the outer loop, so that states share each term's substitution.
     for &position in domain {
+        if terms.work > most_work || terms.allowance.is_spent() {
+            return None;
+        }
         terms.set(parameter, position);
         common.clear();
         if !entering.iter().all(|&term| keep_open(terms, term, &mut common)) {
@@ -178,7 +190,7 @@ fn extend(
                 edges.push((node, Edge { position, child: child as u32 }));
                 terms.work += EDGE_WORK + next.len() as u64;
             }
-            if terms.work > allowance {
+            if terms.work > most_work || terms.allowance.is_spent() {
                 return None;
             }
         }

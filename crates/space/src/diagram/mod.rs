@@ -2,6 +2,7 @@
 
 mod by_cost;
 mod compile;
+mod domains;
 mod interval;
 mod order;
 mod terms;

@@ -8,11 +8,14 @@ use rustc_hash::FxHashMap;
 
 use super::interval::Interval;
 use crate::expression::operators::{Binary, Comparison, Fault, Unary};
-use crate::{Parameter, Value};
+use crate::expression::reading_steps;
+use crate::{Allowance, Parameter, Value};
 
 /// Weights of the work counter, in proportion to the memory or time that each thing takes.
 const NEW_TERM_WORK: u64 = 150;
 const SUBSTITUTION_WORK: u64 = 10;
+/// How much of that work is one step of an allowance.
+pub(super) const WORK_A_STEP: u64 = 4;
 
 const UNSET: u32 = u32::MAX;
 
@@ -61,15 +64,22 @@ pub(super) struct Terms<'a> {
     /// The substitution under way: its number, and the parameter and position that it sets.
     setting: (u32, usize, u32),
     pub(super) work: u64,
+    /// For the work that a term's shape does not bound: opaque functions and long strings.
+    pub(super) allowance: &'a Allowance,
 }
 
 impl<'a> Terms<'a> {
     /// Parameters will be set in the given order, each to positions of its domain.
-    pub(super) fn new(parameters: &'a [Parameter], domains: &'a [Vec<u32>], order: &[usize]) -> Self {
+    pub(super) fn new(
+        parameters: &'a [Parameter],
+        domains: &'a [Vec<u32>],
+        order: &[usize],
+        allowance: &'a Allowance,
+    ) -> Self {
         let mut level_of = vec![UNSET; parameters.len()];
         order.iter().zip(0..).for_each(|(&parameter, level)| level_of[parameter] = level);
         let (stored, known, opaque) = Default::default();
-        Self { parameters, domains, level_of, stored, known, opaque, setting: (0, 0, 0), work: 0 }
+        Self { parameters, domains, level_of, stored, known, opaque, setting: (0, 0, 0), work: 0, allowance }
     }
 
     /// The first and the last level that a stored term reads.
@@ -93,7 +103,10 @@ impl<'a> Terms<'a> {
         match (term, self.shape(term)) {
             (Term::Int(value), _) => Some(Value::Int(value)),
             (Term::Float(bits), _) => Some(Value::Float(f64::from_bits(bits))),
-            (_, Some(Shape::Text(text))) => Some(Value::Str(text.clone())),
+            (_, Some(Shape::Text(text))) => {
+                self.allowance.spend(reading_steps(text) as u64);
+                Some(Value::Str(text.clone()))
+            }
             _ => None,
         }
     }
@@ -145,7 +158,11 @@ impl<'a> Terms<'a> {
             Value::Bool(flag) => Term::Int(flag.into()),
             Value::Int(number) => Term::Int(number),
             Value::Float(number) => Term::Float(number.to_bits()),
-            Value::Str(ref text) => self.store(Shape::Text(text.clone()), None),
+            Value::Str(_) if self.allowance.is_spent() => Term::Fault,
+            Value::Str(ref text) => {
+                self.allowance.spend(2 * text.len() as u64);
+                self.store(Shape::Text(text.clone()), None)
+            }
         }
     }
 

@@ -11,6 +11,7 @@ use crate::rule::{Binding, Bound, Rule, Test, is_first_allowed};
 impl<'a> Terms<'a> {
     pub(super) fn rule(&mut self, rule: &'a Rule) -> Term {
         let parameters = self.parameters;
+        let allowance = self.allowance;
         match &rule.test {
             Test::Holds(bound) => self.expression(bound),
             Test::AtMost(factors, limit) => {
@@ -31,13 +32,14 @@ impl<'a> Terms<'a> {
             }
             Test::Closure(..) => self.opaque(
                 rule.reads.clone(),
-                Box::new(move |at| Some(Value::Bool(rule.passes(parameters, at)))),
+                Box::new(move |at| Some(Value::Bool(rule.passes(parameters, at, allowance)))),
             ),
             Test::FirstUnless { condition, parameter, rules } => {
                 let reads =
                     rules.iter().flat_map(|rule| &rule.reads).chain([parameter]).copied().unique().collect();
-                let is_first =
-                    move |at: &[u32]| Some(is_first_allowed(*parameter, rules, parameters, at).into());
+                let is_first = move |at: &[u32]| {
+                    Some(is_first_allowed(*parameter, rules, parameters, at, allowance).into())
+                };
                 let (condition, is_first) =
                     (self.expression(condition), self.opaque(reads, Box::new(is_first)));
                 self.or(condition, is_first)
@@ -67,8 +69,9 @@ impl<'a> Terms<'a> {
             let mut reads = Vec::new();
             node.visit_names(&mut |name| reads.extend(bound.bindings[name].parameter()));
             let parameters = self.parameters;
+            let allowance = self.allowance;
             let function = move |at: &[u32]| {
-                evaluate(node, &|name| bound.bindings[name].object(parameters, at))
+                evaluate(node, &|name| bound.bindings[name].object(parameters, at), allowance)
                     .ok()?
                     .scalar()
                     .ok()

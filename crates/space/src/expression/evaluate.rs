@@ -2,16 +2,35 @@
 
 use super::operators::{Binary, Comparison, Fault, NOT_AN_INTEGER, Unary};
 use super::{Loop, MAX_ITEMS, Node, Object};
-use crate::Value;
+use crate::{Allowance, Value};
 
 /// Operations plus the items and bytes they handle: enough to compute the longest list.
 const MAX_STEPS: usize = 32 * MAX_ITEMS;
 
+/// The bytes of a string that take one step to compare.
+const BYTES_A_STEP: usize = 16;
+
 const NOT_A_LIST: Fault = Fault::Undefined("a single value stands where a list is needed");
 
 /// Evaluates `node`, asking `name` what each numbered free name stands for.
-pub(crate) fn evaluate(node: &Node, name: &dyn Fn(usize) -> Object) -> Result<Object, Fault> {
-    Evaluation { name, locals: Vec::new(), steps_left: MAX_STEPS }.run(node)
+pub(crate) fn evaluate(
+    node: &Node,
+    name: &dyn Fn(usize) -> Object,
+    allowance: &Allowance,
+) -> Result<Object, Fault> {
+    if allowance.is_spent() {
+        return Err(Fault::AllowanceSpent);
+    }
+    let steps = allowance.left().min(MAX_STEPS as u64) as usize;
+    let mut evaluation = Evaluation { name, locals: Vec::new(), steps_left: steps };
+    let result = evaluation.run(node);
+    allowance.spend((steps - evaluation.steps_left) as u64);
+    if allowance.is_spent() { Err(Fault::AllowanceSpent) } else { result }
+}
+
+/// What reading a string adds to the one step that any value takes.
+pub(crate) fn reading_steps(text: &str) -> usize {
+    text.len() / BYTES_A_STEP
 }
 
 impl Object {
@@ -19,6 +38,13 @@ impl Object {
         match self {
             Self::Scalar(value) => Ok(value),
             Self::List(_) => Err(Fault::Undefined("a list stands where a single value is needed")),
+        }
+    }
+
+    fn reading_steps(&self) -> usize {
+        match self {
+            Self::Scalar(Value::Str(text)) => reading_steps(text),
+            _ => 0,
         }
     }
 
@@ -38,14 +64,18 @@ struct Evaluation<'a> {
 
 impl Evaluation<'_> {
     fn spend(&mut self, steps: usize) -> Result<(), Fault> {
-        self.steps_left = self.steps_left.checked_sub(steps).ok_or(Fault::TooLong)?;
+        if steps > self.steps_left {
+            self.steps_left = 0;
+            return Err(Fault::TooLong);
+        }
+        self.steps_left -= steps;
         Ok(())
     }
 
     fn run(&mut self, node: &Node) -> Result<Object, Fault> {
         let result = self.run_kind(node)?;
         self.spend(match &result {
-            Object::List(items) => 1 + 4 * items.len(),
+            Object::List(items) => 1 + items.iter().map(|item| 4 + item.reading_steps()).sum::<usize>(),
             Object::Scalar(value) => 1 + value.as_str().map_or(0, str::len),
         })?;
         Ok(result)
@@ -122,7 +152,7 @@ impl Evaluation<'_> {
     }
 
     fn equal(&mut self, left: &Object, right: &Object) -> Result<bool, Fault> {
-        self.spend(1)?;
+        self.spend(1 + left.reading_steps())?;
         match (left, right) {
             (Object::Scalar(left), Object::Scalar(right)) => Comparison::Equal.apply(left, right),
             (Object::List(left), Object::List(right)) if left.len() == right.len() => left

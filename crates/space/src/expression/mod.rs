@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::{Assignment, Value, suggestion};
-pub(crate) use evaluate::evaluate;
+use crate::{Allowance, Assignment, Value, suggestion};
+pub(crate) use evaluate::{evaluate, reading_steps};
 pub(crate) use functions::Function;
 use operators::{Binary, Comparison, Fault, Unary};
 
@@ -21,6 +21,8 @@ const MAX_LENGTH: usize = 20_000;
 const MAX_DEPTH: usize = 200;
 /// The most items in one list, and the most bytes in one string.
 pub(crate) const MAX_ITEMS: usize = 1 << 20;
+/// What keeping one value of a list costs, so that an allowance bounds memory too.
+const KEPT_VALUE_STEPS: u64 = 25;
 
 /// An expression that means what it means in Python, with 64-bit integers.
 #[derive(Clone, Debug)]
@@ -67,6 +69,10 @@ fn abridge(text: &str) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+fn shown(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), abridge)
 }
 
 impl ExpressionError {
@@ -180,20 +186,44 @@ impl Expression {
 
     /// Evaluates to one value.
     pub fn evaluate(&self, scope: &Assignment) -> Result<Value, ExpressionError> {
-        self.evaluate_with(&self.look_up(scope)?)
+        self.evaluate_within(scope, &Allowance::default())
+    }
+
+    /// Like [`evaluate`](Self::evaluate), as one of many expressions that share an allowance.
+    pub fn evaluate_within(
+        &self,
+        scope: &Assignment,
+        allowance: &Allowance,
+    ) -> Result<Value, ExpressionError> {
+        self.value(&self.look_up(scope)?, allowance)
     }
 
     /// Evaluates to one value, given what each of [`names`](Self::names) stands for.
     pub fn evaluate_with(&self, objects: &[Object]) -> Result<Value, ExpressionError> {
-        self.run(objects, |result| result.scalar().cloned())
+        self.value(objects, &Allowance::default())
+    }
+
+    pub(crate) fn value(&self, objects: &[Object], allowance: &Allowance) -> Result<Value, ExpressionError> {
+        self.run(objects, allowance, |result| result.scalar().cloned())
     }
 
     /// Evaluates to a list of at most 2²⁰ values. A single value gives a list of one.
     pub fn evaluate_list(&self, scope: &Assignment) -> Result<Vec<Value>, ExpressionError> {
-        self.run(&self.look_up(scope)?, |result| match result {
+        self.evaluate_list_within(scope, &Allowance::default())
+    }
+
+    /// Like [`evaluate_list`](Self::evaluate_list), as one of many expressions that share an allowance.
+    pub fn evaluate_list_within(
+        &self,
+        scope: &Assignment,
+        allowance: &Allowance,
+    ) -> Result<Vec<Value>, ExpressionError> {
+        let values = self.run(&self.look_up(scope)?, allowance, |result| match result {
             Object::Scalar(value) => Ok(vec![value]),
             Object::List(items) => items.iter().map(|item| item.scalar().cloned()).collect(),
-        })
+        })?;
+        allowance.spend(KEPT_VALUE_STEPS * values.len() as u64);
+        Ok(values)
     }
 
     fn look_up(&self, scope: &Assignment) -> Result<Vec<Object>, ExpressionError> {
@@ -208,14 +238,15 @@ impl Expression {
     fn run<T>(
         &self,
         objects: &[Object],
+        allowance: &Allowance,
         finish: impl Fn(Object) -> Result<T, Fault>,
     ) -> Result<T, ExpressionError> {
         if let Some((name, column)) = self.names.get(objects.len()) {
             return Err(ExpressionError::at(&self.text, *column, format!("`{name}` has no value")));
         }
-        evaluate(&self.root, &|number| objects[number].clone()).and_then(finish).map_err(|fault| {
+        evaluate(&self.root, &|number| objects[number].clone(), allowance).and_then(finish).map_err(|fault| {
             let values = (self.names().zip(objects))
-                .filter_map(|(name, object)| Some(format!("{name} = {}", object.scalar().ok()?)))
+                .filter_map(|(name, object)| Some(format!("{name} = {}", shown(object.scalar().ok()?))))
                 .join(", ");
             let place = if values.is_empty() { values } else { format!(" with {values}") };
             ExpressionError { text: self.text.clone(), place, cause: fault.to_string() }

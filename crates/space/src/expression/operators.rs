@@ -16,6 +16,8 @@ pub(crate) enum Fault {
     TooLarge,
     #[error("the evaluation takes too many steps")]
     TooLong,
+    #[error("the expressions up to this one take too many steps together")]
+    AllowanceSpent,
     #[error("{0}")]
     Undefined(&'static str),
 }
