@@ -51,9 +51,10 @@ fn hostile_tuning() -> Folder {
     folder
 }
 
-/// What a program prints, unless it is not installed.
+/// What a program prints, unless it is not installed. Under `scripts/test`, it must be.
 fn output(program: &str, arguments: &[&str], folder: &Path) -> Option<String> {
     let Ok(output) = Command::new(program).args(arguments).current_dir(folder).output() else {
+        assert!(std::env::var_os("TUNELAB_REQUIRE_TOOLS").is_none(), "{program} is not installed");
         eprintln!("skipped: {program} is not installed");
         return None;
     };

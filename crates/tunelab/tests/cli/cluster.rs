@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::project::Project;
+use crate::project::{Project, skip_without};
 
 /// Slurm looks for jobs past their time only twice a minute.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -43,7 +43,8 @@ ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nMpiDefault=none\nSelect
 SelectTypeParameters=CR_CPU\nSlurmdParameters=config_overrides\nSchedulerParameters=batch_sched_delay=0,sched_interval=1
 MessageTimeout=30\nReturnToService=2\nGresTypes=gpu
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 Gres=gpu:2
-PartitionName=main Nodes=localhost Default=YES\nPartitionName=other Nodes=localhost\n"
+PartitionName=main Nodes=localhost Default=YES\nPartitionName=other Nodes=localhost
+PartitionName=unseen Nodes=localhost Hidden=YES\n"
     )
 }
 
@@ -52,7 +53,7 @@ impl Cluster {
     pub(crate) fn start() -> Option<Self> {
         let [Some(munge), Some(controller), Some(node)] = ["munged", "slurmctld", "slurmd"].map(daemon_path)
         else {
-            eprintln!("skipped: Slurm and munge are not installed");
+            skip_without("Slurm and munge");
             return None;
         };
         let directory =
@@ -108,7 +109,7 @@ impl Cluster {
 
     #[track_caller]
     pub(crate) fn wait_for_jobs(&self) {
-        self.wait_until(|| self.ask("squeue --noheader").is_empty());
+        self.wait_until(|| self.ask("squeue --all --noheader").is_empty());
     }
 }
 

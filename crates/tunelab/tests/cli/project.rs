@@ -99,6 +99,13 @@ pub(crate) fn column<'a>(lines: &'a [Line], heading: &str) -> Vec<&'a str> {
     lines.iter().map(|line| line[heading].as_str()).collect()
 }
 
+/// Says that a test goes without a tool. `scripts/test` installs them all, so there it fails.
+#[track_caller]
+pub(crate) fn skip_without(tool: &str) {
+    assert!(std::env::var_os("TUNELAB_REQUIRE_TOOLS").is_none(), "this test needs {tool}");
+    eprintln!("skipped: this test needs {tool}");
+}
+
 #[track_caller]
 pub(crate) fn assert_says(text: &str, phrases: &[&str]) {
     for phrase in phrases {

@@ -72,7 +72,7 @@ plan = json.loads(parquet.read_metadata(sys.argv[1]).metadata[b'tunelab.plan'])
 print(json.dumps([plan['problems'][0]['provenance'], parquet.read_table(sys.argv[1]).to_pylist()]))";
     let python = || std::process::Command::new("python3");
     if !python().args(["-c", "import pyarrow"]).output().is_ok_and(|output| output.status.success()) {
-        return eprintln!("skipped: python3 has no pyarrow");
+        return crate::project::skip_without("pyarrow for python3");
     }
     let project = finished_study();
     project.succeed("export out --format parquet --output all.parquet");
