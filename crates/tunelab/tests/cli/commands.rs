@@ -96,5 +96,14 @@ fn the_c_example_is_tuned_and_verified() {
     let result =
         Project::without_opencl().json(&format!("tune {problem} --set N=101 --evaluations 4 --launches 1"));
     assert_eq!((&result["spent"]["statuses"]["ok"], &result["verified"]), (&4.into(), &true.into()));
-    assert!(result["best"]["gain"].as_f64().unwrap() >= 1.0);
+}
+
+#[test]
+fn the_gain_is_that_of_the_winner_over_the_default() {
+    let project = Project::without_opencl();
+    let problem = scripted(4, r#"echo "{\"time\": $(($0 + 2))}""#, "reports = ['time']");
+    project.write("problem.toml", format!("{problem}\n[space.default]\nX = 3"));
+    let best = &project.json("tune problem.toml")["best"];
+    assert_eq!(best["configuration"]["X"], 0);
+    assert_eq!(best["gain"], 2.5);
 }

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::database::query;
-use crate::project::{Project, assert_says, column, lines};
+use crate::project::{Project, assert_says, column};
 
 const PROBLEM: &str = "name = 'fill'\nprecision = 32\nsize = 'N'\nconstants = { N = 64 }\n\
     [space]\nparameters = { BS = [2, 8] }\nconstraints = ['N % BS == 0']\n\
@@ -23,9 +23,9 @@ fn a_tuning_feeds_its_database_and_a_changed_source_is_kept_out() {
     let project = filling();
     project.write("elsewhere.csv", "BS,time\n2,2.0\n8,1.0\n");
     project.succeed("db add elsewhere.csv --db db --kernel fill --precision 32 --name elsewhere");
-    let tuned: Json =
-        serde_json::from_str(&project.succeed("tune fill.toml --db db --out out --json")).unwrap();
-    assert!(column(&lines(&project.succeed("export out")), "configuration").contains(&r#"{"BS":8}"#));
+    let tuned = project.json("tune fill.toml --db db --out out --strategy exhaustive --in-flight 1");
+    // Only the database can put the list's last value first.
+    assert_eq!(column(&project.rows("out"), "configuration"), [r#"{"BS":8}"#, r#"{"BS":2}"#]);
     let answer = query(&project, "--kernel fill --device 0 --size 64");
     assert_eq!(
         (&answer["configuration"], &answer["matched"]),

@@ -6,6 +6,7 @@ mod cluster;
 mod commands;
 mod database;
 mod database_live;
+mod devices;
 mod experiments;
 mod finalists;
 mod formats;

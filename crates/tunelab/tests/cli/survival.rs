@@ -93,13 +93,3 @@ fn a_run_in_which_nothing_works_fails_and_shows_why() {
         &["no variant of `problem` worked", "there is no kernel `run`", "the program has: other"],
     );
 }
-
-#[test]
-fn two_devices_of_one_model_share_a_run() {
-    let mut project = faulty(&["", ""], "");
-    project.variables.push(("POCL_DEVICES", "pthread pthread".into()));
-    assert_eq!(project.json("devices").as_array().unwrap().len(), 2);
-    let result = project.json("tune problem.toml --device all --launches 1");
-    assert_eq!(result["spent"]["statuses"], serde_json::json!({ "ok": 5 }));
-    assert_says(&project.refuse("tune problem.toml --device 7"), &["no device matches `7`"]);
-}
