@@ -1,9 +1,11 @@
 """Runs a strategy of the installed Kernel Tuner or Optuna: `python3 -m tunelab_peers PACKAGE NAME [--version]`."""
 
 import importlib.metadata
+import inspect
+import math
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, cast
 from unittest import mock
 
@@ -12,6 +14,16 @@ from tunelab_strategy import Configuration, Run, Value
 OPTUNA_SAMPLERS = {"tpe": "TPESampler", "random": "RandomSampler", "gp": "GPSampler", "cmaes": "CmaEsSampler"}
 # Optuna can propose one known configuration for ever; after so many in a row it is given a random new one.
 OPTUNA_REPEATS = 10
+# What a strategy imports only once it runs: each module, with the package that pip knows it by.
+LATE_IMPORTS = {
+    "kernel_tuner:bayes_opt": {"sklearn.gaussian_process": "scikit-learn"},
+    "kernel_tuner:nsga2": {"pymoo": "pymoo"},
+    "kernel_tuner:nsga3": {"pymoo": "pymoo"},
+    "kernel_tuner:pyatf_strategies": {"pyatf": "pyatf"},
+    "kernel_tuner:skopt": {"skopt": "scikit-optimize"},
+    "optuna:cmaes": {"cmaes": "cmaes"},
+    "optuna:gp": {"scipy": "scipy", "torch": "torch"},
+}
 
 
 class LiveCache(dict[str, Any]):
@@ -37,6 +49,61 @@ class LiveCache(dict[str, Any]):
         return entry
 
 
+def pyatf_parameters(parameters: dict[str, list[Value]], rows: list[tuple[Value, ...]]) -> list[Any]:
+    """pyATF's description of exactly these rows: each parameter may continue what some row begins with."""
+    from pyatf import TP, Set
+
+    def continues_a_row(names: list[str]) -> Callable[..., bool]:
+        beginnings = {row[: len(names)] for row in rows}
+
+        def constraint(**values: Value) -> bool:
+            return tuple(values[name] for name in names) in beginnings
+
+        # pyATF learns from the signature what a constraint reads.
+        reads = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+        cast(Any, constraint).__signature__ = inspect.Signature(reads)
+        return constraint
+
+    is_constrained = len(rows) < math.prod(len(values) for values in parameters.values())
+    names = list(parameters)
+    described = []
+    for count, name in enumerate(names, start=1):
+        constraint = continues_a_row(names[:count]) if is_constrained else None
+        described.append(TP(name, Set(*parameters[name]), constraint))
+    return described
+
+
+def tune_with_pyatf(searchspace: Any, runner: Any, options: Any) -> Any:
+    """Kernel Tuner would build pyATF's space from the restrictions' text, and make a folder to keep it in."""
+    from kernel_tuner.strategies import pyatf_strategies
+
+    options.strategy_options["use_searchspace_cache"] = False
+    described = mock.Mock()
+    described.get_tune_params_pyatf.return_value = pyatf_parameters(searchspace.tune_params, searchspace.list)
+    with mock.patch.multiple(pyatf_strategies, Searchspace=mock.Mock(return_value=described), Path=mock.MagicMock()):
+        return pyatf_strategies.tune(searchspace, runner, options)
+
+
+def tune_with_skopt(searchspace: Any, runner: Any, options: Any) -> Any:
+    """Kernel Tuner gives a failure the largest float, which overflows the model; here it gets the worst loss."""
+    from kernel_tuner.strategies import skopt
+    from skopt import Optimizer
+
+    tell = Optimizer.tell
+    losses: list[float] = []
+
+    def tell_capped(optimizer: Any, points: list[Any], new_losses: list[float]) -> Any:
+        earlier = len(losses)
+        losses.extend(new_losses)
+        worst = max((loss for loss in losses if loss < sys.float_info.max), default=0.0)
+        capped = [min(loss, worst) for loss in losses]
+        optimizer.yi = capped[:earlier]
+        return tell(optimizer, points, capped[earlier:])
+
+    with mock.patch.object(Optimizer, "tell", tell_capped):
+        return skopt.tune(searchspace, runner, options)
+
+
 def kernel_tuner(run: Run, name: str) -> None:
     import numpy
     from kernel_tuner import interface
@@ -60,8 +127,16 @@ def kernel_tuner(run: Run, name: str) -> None:
         def tune(self, searchspace: Any, runner: Any, options: Any) -> Any:
             options.cache = LiveCache(run, rows, list(parameters))
             options.restrictions = options.restrictions_unmodified = lambda p: tuple(p.values()) in valid
+            # Algorithms that share a module are told apart by this name.
+            options["strategy"] = name
+            if name == "pyatf_strategies":
+                return tune_with_pyatf(searchspace, runner, options)
+            if name == "skopt":
+                return tune_with_skopt(searchspace, runner, options)
             return interface.strategy_map[name].tune(searchspace, runner, options)
 
+    # Brute force refuses a budget; it ends when the run does.
+    budget = {} if name == "brute_force" else {"max_fevals": int(run.budget.get("evaluations", len(rows)))}
     # It would otherwise search all combinations of values for the valid ones, which are already known.
     with mock.patch.object(interface, "Searchspace", return_value=space), seeded:
         interface.tune_kernel(
@@ -72,7 +147,7 @@ def kernel_tuner(run: Run, name: str) -> None:
             parameters,
             lang="OpenCL",
             strategy=OnLiveCache(),
-            strategy_options={"max_fevals": int(run.budget.get("evaluations", len(rows))), **run.options},
+            strategy_options=budget | run.options,
             simulation_mode=True,
             quiet=True,
         )
@@ -105,15 +180,35 @@ def optuna(run: Run, name: str) -> None:
         study.tell(trial, float("inf") if result.loss is None else result.loss)
 
 
+def require(strategy: str, module: str, package: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        sys.exit(
+            f"`{strategy}` needs the package `{package}`, which {sys.executable} cannot import ({error}); "
+            "install it with pip, or set TUNELAB_PYTHON"
+        )
+
+
 def check(package: str, name: str) -> None:
     """Prints the package's version, or fails with the reason why it cannot run this strategy."""
     try:
         version = importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:
         sys.exit(f"{sys.executable} has no `{package}`; install it with pip, or set TUNELAB_PYTHON")
-    known = OPTUNA_SAMPLERS if package == "optuna" else importlib.import_module("kernel_tuner.interface").strategy_map
+    strategy = f"{package}:{name}"
+    root = require(strategy, package, package)
+    known = OPTUNA_SAMPLERS if package == "optuna" else root.interface.strategy_map
     if name not in known:
         sys.exit(f"{package} {version} has no strategy `{name}`; there are {', '.join(sorted(known))}")
+    for module, needed in LATE_IMPORTS.get(strategy, {}).items():
+        require(strategy, module, needed)
+    if package == "kernel_tuner":
+        try:
+            # Reading an attribute loads the strategy's module.
+            hasattr(known[name], "tune")
+        except ImportError as error:
+            sys.exit(f"`{strategy}` cannot be loaded by {sys.executable}: {error}")
     print(package, version)
 
 

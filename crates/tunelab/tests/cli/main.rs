@@ -13,6 +13,7 @@ mod formats;
 mod leaks;
 mod live;
 mod manual;
+mod peers;
 mod plugins;
 mod problems;
 mod project;
