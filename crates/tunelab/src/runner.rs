@@ -27,7 +27,7 @@ pub(crate) struct Runner {
     out: Option<PathBuf>,
     /// How many replayed runs, or compilers, work at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    pub(crate) jobs: Option<NonZeroUsize>,
     /// Discards the runs of the strategy with this label and makes them again
     #[arg(long, value_name = "LABEL")]
     redo: Vec<String>,
@@ -48,6 +48,14 @@ impl Runner {
         self.out.clone().unwrap_or_else(|| Path::new("results").join(file_stem(file)))
     }
 
+    pub(crate) fn options(&self) -> RunOptions {
+        let mut options = RunOptions::default();
+        options.restart = self.restart;
+        options.redo = self.redo.clone();
+        options.reuse = self.reuse.clone();
+        options
+    }
+
     pub(crate) fn run(
         &self,
         experiment: &Experiment,
@@ -58,9 +66,8 @@ impl Runner {
         let progress = Arc::new(Progress::new(experiment));
         let watched = progress.clone();
         stop_on_signal(environment.stop.clone(), move || notify(format!("\nstopped; {}", watched.latest())))?;
-        let mut options = RunOptions::default();
-        (options.shard, options.restart) = (shard, self.restart);
-        (options.redo, options.reuse) = (self.redo.clone(), self.reuse.clone());
+        let mut options = self.options();
+        options.shard = shard;
         let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect_vec();
         options.command =
             format!("tunelab {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default());

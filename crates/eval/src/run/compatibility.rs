@@ -1,9 +1,76 @@
 //! Decides whether a result folder can be extended by an experiment.
 
+use std::path::Path;
+
 use itertools::Itertools;
 use tunelab_records::journal::{Plan, ProblemPlan, Results, StrategyPlan};
 
 use super::RunOptions;
+use crate::problem_file::unknown;
+use crate::{Error, Experiment};
+
+impl Experiment {
+    /// Refuses options that name a strategy which this experiment lacks.
+    pub fn check_options(&self, options: &RunOptions) -> Result<(), Error> {
+        let labels = || self.strategies.iter().map(|(strategy, _)| &strategy.label);
+        match options.redo.iter().chain(&options.reuse).find(|label| !labels().contains(label)) {
+            Some(label) => Err(Error::Invalid(unknown("label", label, labels()))),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether `results`, read from `folder`, hold all runs of this experiment, or of their shard of it.
+    ///
+    /// It writes nothing, and refuses the changes that [`run`](Self::run) refuses, except those that can follow from
+    /// another device: a cluster's login node seldom has that of its jobs.
+    pub fn is_finished_in(
+        &self,
+        results: &Results,
+        folder: &Path,
+        options: &RunOptions,
+    ) -> Result<bool, Error> {
+        let old = results.plan();
+        let mut new = self.plan(results, options)?;
+        new.shard = old.shard;
+        for problem in &mut new.problems {
+            if let Some(known) = results.problem(&problem.name) {
+                adopt_device(problem, &known.plan);
+            }
+        }
+        check(results, &new, options)
+            .map_err(|cause| Error::Invalid(format!("{} cannot be resumed: {cause}", folder.display())))?;
+        let is_same = |(old, new): (&ProblemPlan, &ProblemPlan)| {
+            old.name == new.name && old.budget == new.budget && problem_changes(old, new).is_empty()
+        };
+        Ok(results.unfinished_runs() == 0
+            && old.seed == new.seed
+            && old.repeats == new.repeats
+            && old.strategies == new.strategies
+            && old.problems.len() == new.problems.len()
+            && old.problems.iter().zip(&new.problems).all(is_same))
+    }
+}
+
+/// Takes from `old` all that can differ only because `new` was read for another device or driver.
+fn adopt_device(new: &mut ProblemPlan, old: &ProblemPlan) {
+    if new.replayed || old.replayed {
+        return;
+    }
+    let is_other_model = new.provenance.device.name != old.provenance.device.name;
+    new.provenance.device = old.provenance.device.clone();
+    if !is_other_model {
+        return;
+    }
+    new.rules = old.rules.clone();
+    new.count = old.count.clone();
+    new.budget = old.budget;
+    // Constants, values and sources can all derive from the device's facts.
+    if new.provenance.constants.contains_key("device_compute_units") {
+        new.provenance.constants = old.provenance.constants.clone();
+        new.parameters = old.parameters.clone();
+        new.fingerprints = old.fingerprints.clone();
+    }
+}
 
 /// Names the first thing that would make old and new results incomparable, and what to do about it.
 pub(super) fn check(old: &Results, new: &Plan, options: &RunOptions) -> Result<(), String> {

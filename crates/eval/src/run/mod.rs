@@ -15,7 +15,6 @@ use tunelab_records::journal::{End, Journal, Plan, Record, Results, RunKey, Shar
 
 use crate::experiment::executable_hash;
 use crate::problem::Source;
-use crate::problem_file::unknown;
 use crate::{Environment, Error, Experiment, Problem};
 use search_loop::Job;
 
@@ -78,11 +77,7 @@ impl Experiment {
         options: &RunOptions,
         observe: Observer<'_>,
     ) -> Result<Outcome, Error> {
-        let labels = || self.strategies.iter().map(|(strategy, _)| &strategy.label);
-        if let Some(label) = options.redo.iter().chain(&options.reuse).find(|label| !labels().contains(label))
-        {
-            return Err(Error::Invalid(unknown("label", label, labels())));
-        }
+        self.check_options(options)?;
         let mut journal = Journal::open(folder)?;
         if options.restart {
             journal = journal.set_aside()?;

@@ -20,14 +20,14 @@ use crate::runner::{Runner, Spending, conclude};
   tunelab run study.toml --redo annealing")]
 pub(super) struct Run {
     /// An experiment file
-    experiment: PathBuf,
+    pub(super) experiment: PathBuf,
     /// Does only part I of N equal parts of the runs, with I counted from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     #[command(flatten)]
-    runner: Runner,
+    pub(super) runner: Runner,
     #[command(flatten)]
-    target: Target,
+    pub(super) target: Target,
 }
 
 impl Run {

@@ -19,6 +19,7 @@ mod problems;
 mod project;
 mod reports;
 mod research;
+mod resubmit;
 mod resume;
 mod shards;
 mod sources;

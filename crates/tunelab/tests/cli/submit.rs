@@ -1,6 +1,7 @@
 //! `tunelab submit`.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -50,7 +51,74 @@ fn mistakes_are_found_before_anything_is_queued() {
     project.write("study.toml", sound.replace("annealing", "anealing"));
     assert_says(&project.refuse("submit study.toml --dry-run"), &["study.toml:", "annealing"]);
     project.write("study.toml", sound.replace("seed = 4", "seed = 5"));
+    assert_says(&project.refuse("submit study.toml --out taken --dry-run"), &["the seed has changed"]);
+    project.write("study.toml", sound.replace("repeats = 5", "repeats = 6"));
     assert_says(&project.refuse("submit study.toml --out taken --dry-run"), &["holds other results"]);
+}
+
+#[test]
+fn the_shards_get_the_flags_of_run_as_they_were_given() {
+    let project = Project::new();
+    live_problem(&project, "");
+    project.write("study.toml", "[[problem]]\nfile = 'live.toml'\n[[strategy]]\nuse = 'exhaustive'");
+    let plan =
+        project.succeed("submit study.toml --launches 3 --set 'x=[1, 2]' --cpus 2 --restart --dry-run");
+    let script = plan.lines().find(|line| line.contains("--shard ")).unwrap();
+    let words = shlex::split(script).unwrap();
+    for word in ["--launches=3", "--set=x=[1, 2]", "--jobs=2", "--restart"] {
+        assert!(words.contains(&word.to_owned()), "{word} is not in {script}");
+    }
+    assert_says(&project.refuse("submit study.toml --shard 0/2 --dry-run"), &["cannot pass --shard "]);
+    assert_says(&project.refuse("submit study.toml --redo nobody --dry-run"), &["unknown label `nobody`"]);
+}
+
+#[test]
+fn no_spelling_of_an_array_reaches_the_merge_and_none_of_a_name_is_taken() {
+    let project = Project::new();
+    study(&project);
+    let submit = |words: &str| {
+        let extras = words.split(' ').map(|word| format!("--sbatch={word}")).join(" ");
+        format!("submit study.toml {extras} --sbatch=-Aa --dry-run")
+    };
+    let plan = project.succeed(&submit("-H"));
+    let (_, plain_merge) = plan.split_once("\n\n").unwrap();
+    for array in
+        ["-H --array=0-7:2", "-H --array 0-7:2", "-H --ar=0-7:2", "-H -a0-7:2", "-H -a 0-7:2", "-Ha0-7:2"]
+    {
+        let plan = project.succeed(&submit(array));
+        let (shards, merge) = plan.split_once("\n\n").unwrap();
+        assert_says(shards, &["0-7:2"]);
+        assert_eq!(merge, plain_merge, "{array}");
+    }
+    for name in ["--job-name=mine", "--job mine", "-Jmine", "-vJ mine"] {
+        assert_says(&project.refuse(&submit(name)), &["would rename the jobs"]);
+    }
+}
+
+#[test]
+fn queued_jobs_are_found_wherever_they_wait_and_the_merge_is_one_job() {
+    let Some(mut cluster) = Cluster::start() else { return };
+    study(&cluster.project);
+    cluster.project.variables.push(("SBATCH_ARRAY_INX", "0-3".into()));
+    cluster.project.variables.push(("SQUEUE_STATES", "RUNNING".into()));
+    // Slurm hides no partition from its own administrator, so this shows what others would be told.
+    cluster.project.write(
+        "bin/squeue",
+        "#!/bin/sh\ncase \" $* \" in *' --all '*) PATH=${PATH#*:} exec squeue \"$@\";; esac",
+    );
+    let folder = cluster.project.root.join("bin");
+    fs::set_permissions(folder.join("squeue"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    cluster.project.variables.push(("PATH", path.into()));
+
+    let project = &cluster.project;
+    let answer = project.succeed("submit study.toml --shards 2 --partition unseen --sbatch=-Ha0-1%1");
+    let [shards, merge] =
+        [0, 1].map(|job| cluster.ask(&format!("scontrol --all show job {}", job_ids(&answer)[job])));
+    assert_says(&shards, &["ArrayTaskThrottle=1"]);
+    assert!(merge.contains("merge.sh") && !merge.contains("ArrayTaskId"), "{merge}");
+    let (status, _, refusal) = project.call("submit study.toml");
+    assert!(status == 1 && refusal.contains("still in the queue"), "{refusal}");
 }
 
 #[test]
@@ -70,6 +138,13 @@ fn slurm_gives_the_rows_of_one_machine() {
     project.succeed("run study.toml --out whole");
     assert_eq!(project.succeed("export out"), project.succeed("export whole"));
     assert_says(&project.succeed("submit study.toml --out out"), &["nothing to submit"]);
+
+    project.record("b.csv", 3);
+    assert_says(&project.refuse("submit study.toml --out out"), &["the recording", "--restart"]);
+    project.succeed("submit study.toml --out out --restart");
+    cluster.wait_for_jobs();
+    project.succeed("run study.toml --out whole --restart");
+    assert_eq!(project.succeed("export out"), project.succeed("export whole"));
 }
 
 #[test]

@@ -1,20 +1,23 @@
 //! `tunelab submit`.
 
+mod earlier;
+mod extras;
+mod forward;
 mod shards;
 mod slurm;
 
 use std::io::Write;
-use std::num::NonZeroUsize;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Path};
 
 use clap::Args;
 use itertools::Itertools;
 use tunelab_eval::{Environment, Error, Experiment};
-use tunelab_records::{file_stem, hash_bytes, hash_file};
+use tunelab_records::{hash_bytes, hash_file};
 
-use crate::arguments::Target;
 use crate::error::Failure;
 use crate::output::notify;
+use earlier::{Request, Standing, cannot_tell};
+use forward::Forwarded;
 use shards::Shards;
 use slurm::{Job, command_line, path_text, queued};
 
@@ -24,17 +27,9 @@ use slurm::{Job, command_line, path_text, queued};
   tunelab submit study.toml --out results/study --shards 16 --time 2:00:00
   tunelab submit live.toml --out results/live --partition gpu --gpus 1 --sbatch=--exclusive --dry-run")]
 pub(super) struct Submit {
-    /// An experiment file
-    experiment: PathBuf,
-    /// The result folder, which all nodes must reach [default: results/ and the file's stem]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
     /// How many parts the runs are split into [default: as before, or 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     shards: Option<u16>,
-    /// The cores of each shard
-    #[arg(long, short, alias = "cpus", value_name = "N")]
-    jobs: Option<NonZeroUsize>,
     /// The partition
     #[arg(long, value_name = "NAME")]
     partition: Option<String>,
@@ -54,29 +49,31 @@ pub(super) struct Submit {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    target: Target,
+    forwarded: Forwarded,
 }
 
 impl Submit {
-    pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
-        self.target.apply(&mut environment);
-        match Experiment::read(&self.experiment, &environment) {
-            Err(Error::Device(cause)) => {
-                notify(format!("warning: only the jobs can check the live problems: {cause}"))
-            }
-            other => drop(other?),
-        }
-        let default = || Path::new("results").join(file_stem(&self.experiment));
-        let folder = path::absolute(self.out.clone().unwrap_or_else(default))?;
-        let source_hash = hash_file(&self.experiment)?;
-        if shards::is_merged(&folder, &source_hash)? {
+    pub(super) fn execute(self, environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+        extras::check(&self.sbatch)?;
+        let request = self.request(environment)?;
+        let run = &self.forwarded.run;
+        let folder = path::absolute(run.runner.folder(&run.experiment))?;
+        if request.is_merged(&folder)? {
             return Ok(writeln!(output, "{} is finished; there is nothing to submit", folder.display())?);
         }
         let shards = Shards::find(&folder, self.shards.map(usize::from))?;
-        let unfinished = shards.unfinished(&source_hash)?;
+        let standings: Vec<Standing> =
+            shards.folders().map(|shard| request.standing_of_shard(&shard)).try_collect()?;
+        let has_work = |standing: &Standing| !matches!(standing, Standing::Finished | Standing::Unchecked);
+        let unfinished = standings.iter().positions(has_work).collect_vec();
+        if unfinished.is_empty() && standings.contains(&Standing::Unchecked) {
+            return Err(cannot_tell(shards.root(), ", or join them as they are with `tunelab merge`"));
+        }
         let array =
             (!unfinished.is_empty()).then(|| self.array(&folder, &shards, &unfinished)).transpose()?;
-        let merge = self.merge(&folder, &shards)?;
+        let mut merge = self.merge(&folder, &shards)?;
+        // If its job refuses or never starts, an outdated shard still looks finished to the merge.
+        merge.needs_success = standings.contains(&Standing::Outdated);
         if self.dry_run {
             array.iter().try_for_each(|array| writeln!(output, "{}", array.describe(None)))?;
             return Ok(write!(output, "{}", merge.describe(array.map(|_| "ARRAY_JOB_ID")))?);
@@ -90,6 +87,9 @@ impl Submit {
         let array = array.map(|array| array.submit(None)).transpose()?;
         // The folders fix the number of shards, so they are made only once Slurm has accepted that number.
         shards.create()?;
+        if request.options.restart {
+            earlier::set_aside(&folder)?;
+        }
         if let Some(id) = &array {
             writeln!(output, "job {id} runs {} of {} shards", unfinished.len(), shards.count())?;
         }
@@ -101,18 +101,36 @@ impl Submit {
         )?)
     }
 
+    fn request(&self, mut environment: Environment) -> Result<Request, Failure> {
+        let run = &self.forwarded.run;
+        run.target.apply(&mut environment);
+        run.runner.apply(&mut environment);
+        let options = run.runner.options();
+        let experiment = match Experiment::read(&run.experiment, &environment) {
+            Err(Error::Device(cause)) => {
+                notify(format!("warning: only the jobs can check the live problems: {cause}"));
+                None
+            }
+            other => Some(other?),
+        };
+        if let Some(experiment) = &experiment {
+            experiment.check_options(&options)?;
+        }
+        let source_hash = hash_file(&run.experiment)?;
+        Ok(Request { experiment, source_hash, options, is_rework: self.forwarded.is_rework })
+    }
+
     fn array(&self, folder: &Path, shards: &Shards, unfinished: &[usize]) -> Result<Job, Failure> {
-        let mut words = vec![program()?, "run".to_owned(), path_text(&path::absolute(&self.experiment)?)?];
-        words.extend(self.jobs.map(|jobs| format!("--jobs={jobs}")));
-        words.extend(self.target.device.iter().map(|device| format!("--device={device}")));
-        words.extend(self.target.set.iter().map(|(name, value)| format!("--set={name}={value}")));
+        let run = &self.forwarded.run;
+        let mut words = vec![program()?, "run".to_owned(), path_text(&path::absolute(&run.experiment)?)?];
+        words.extend(self.forwarded.words.iter().cloned());
         let (index, count) = ("\"$SLURM_ARRAY_TASK_ID\"", shards.count());
         let out = format!("{}/{}", command_line([path_text(shards.root())?]), shards.name(index));
         // With `exec`, Slurm's signal at the time limit reaches tunelab itself.
         let script = format!("exec {} --shard {index}/{count} --out {out}", command_line(words));
         let mut job = self.job(folder, "shard", "%A_%a", script)?;
         job.options.push(format!("--array={}", ranges(unfinished)));
-        job.options.extend(self.jobs.map(|jobs| format!("--cpus-per-task={jobs}")));
+        job.options.extend(run.runner.jobs.map(|jobs| format!("--cpus-per-task={jobs}")));
         // Unlike --gpus, this works with every way in which a cluster allocates its nodes.
         job.options.extend(self.gpus.iter().map(|gpus| format!("--gres=gpu:{gpus}")));
         job.options.extend(self.sbatch.iter().cloned());
@@ -124,7 +142,7 @@ impl Submit {
         let each = format!("{}/{}", command_line([path_text(shards.root())?]), shards.name("*"));
         let script = format!("{program} merge {each} --out {out} >/dev/null &&\nexec {program} report {out}");
         let mut job = self.job(folder, "merge", "%j", script)?;
-        job.options.extend(self.sbatch.iter().cloned());
+        job.options.extend(extras::without_array(&self.sbatch));
         Ok(job)
     }
 

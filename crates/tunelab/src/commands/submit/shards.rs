@@ -2,10 +2,8 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use tunelab_records::journal::Results;
 use tunelab_records::{Cause, RecordError};
 
 use crate::error::Failure;
@@ -50,45 +48,13 @@ impl Shards {
     }
 
     pub(super) fn create(&self) -> Result<(), RecordError> {
-        let mut folders = (0..self.count).map(|index| self.root.join(self.name(index)));
-        folders.try_for_each(|folder| {
+        self.folders().try_for_each(|folder| {
             fs::create_dir_all(&folder).map_err(|error| Cause::Write(error).in_file(&folder))
         })
     }
 
-    /// The shards that lack runs, or that ran another version of the experiment file.
-    pub(super) fn unfinished(&self, source_hash: &str) -> Result<Vec<usize>, RecordError> {
-        let mut unfinished = Vec::new();
-        for index in 0..self.count {
-            if !read(&self.root.join(self.name(index)))?.is_some_and(|shard| is_finished(&shard, source_hash))
-            {
-                unfinished.push(index);
-            }
-        }
-        Ok(unfinished)
-    }
-}
-
-/// Whether `folder` holds the whole experiment. Other results there would stand in the way of the merge.
-pub(super) fn is_merged(folder: &Path, source_hash: &str) -> Result<bool, Failure> {
-    match read(folder)? {
-        None => Ok(false),
-        Some(results) if results.plan().shard.is_none() && is_finished(&results, source_hash) => Ok(true),
-        Some(_) => Err(Failure::BadInput(format!(
-            "{} holds other results than those of this experiment file as it is now, and a merge never \
-             overwrites them; choose another folder, or rename its journal.jsonl",
-            folder.display()
-        ))),
-    }
-}
-
-fn is_finished(results: &Results, source_hash: &str) -> bool {
-    results.plan().source_hash == source_hash && results.unfinished_runs() == 0
-}
-
-fn read(folder: &Path) -> Result<Option<Results>, RecordError> {
-    match Results::read(folder) {
-        Err(RecordError { cause: Cause::Read(error), .. }) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+    /// The folder of each shard, in order.
+    pub(super) fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        (0..self.count).map(|index| self.root.join(self.name(index)))
     }
 }

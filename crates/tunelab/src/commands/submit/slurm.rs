@@ -13,6 +13,8 @@ use crate::error::Failure;
 pub(super) struct Job {
     pub(super) name: String,
     pub(super) options: Vec<String>,
+    /// Whether the job is cancelled if the one that it follows fails.
+    pub(super) needs_success: bool,
     path: String,
     script: String,
 }
@@ -38,15 +40,25 @@ impl Job {
         Ok(Self {
             name,
             options,
+            needs_success: false,
             path: format!("{folder}/{kind}.sh"),
             script: format!("#!/bin/sh\n{commands}\n"),
         })
     }
 
-    /// A job that follows another starts however that one ends, so that it never waits for ever.
+    /// A job that follows another starts or is cancelled when that one ends, so that it never waits for ever.
     fn arguments(&self, after: Option<&str>) -> Vec<String> {
-        let dependency = after.map(|id| format!("--dependency=afterany:{id}"));
-        self.options.iter().cloned().chain(dependency).chain([self.path.clone()]).collect()
+        let mut arguments = self.options.clone();
+        match after {
+            Some(id) if self.needs_success => {
+                arguments.push(format!("--dependency=afterok:{id}"));
+                arguments.push("--kill-on-invalid-dep=yes".to_owned());
+            }
+            Some(id) => arguments.push(format!("--dependency=afterany:{id}")),
+            None => {}
+        }
+        arguments.push(self.path.clone());
+        arguments
     }
 
     /// The command that submits it, and its script.
@@ -73,14 +85,23 @@ impl Job {
 
 /// The numbers of the waiting and running jobs that have this name, if there are any.
 pub(super) fn queued(name: &str) -> Result<Option<String>, Failure> {
-    let answer =
-        call("squeue", &["--noheader".to_owned(), "--format=%F".to_owned(), format!("--name={name}")])?;
+    // Without --all, squeue leaves out the jobs in hidden partitions.
+    let arguments = ["--all", "--noheader", "--format=%F", &format!("--name={name}")].map(String::from);
+    let answer = call("squeue", &arguments)?;
     Ok(Some(answer.split_whitespace().sorted().dedup().join(" ")).filter(|ids| !ids.is_empty()))
 }
 
 fn call(program: &str, arguments: &[String]) -> Result<String, Failure> {
-    let output = Command::new(program).args(arguments).stdin(Stdio::null()).stderr(Stdio::inherit()).output();
-    match output {
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(Stdio::null()).stderr(Stdio::inherit());
+    // This would make an array of the merge, and the user's defaults for squeue could hide jobs.
+    command.env_remove("SBATCH_ARRAY_INX");
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"SQUEUE_") {
+            command.env_remove(name);
+        }
+    }
+    match command.output() {
         Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
         Ok(output) => Err(Failure::Other(format!("{program} failed ({})", output.status))),
         Err(error) => Err(Failure::Other(format!("Slurm's `{program}` cannot be run: {error}"))),
