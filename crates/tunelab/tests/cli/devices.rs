@@ -2,13 +2,11 @@
 
 use std::fs::{self, File};
 
-use itertools::Itertools;
-
 use crate::live::cases;
 use crate::project::{Project, assert_says};
 
 /// The devices on which PoCL's own trace shows a kernel, when `tune` is given `--device CHOICE`.
-fn devices_at_work(project: &Project, choice: &str) -> Vec<String> {
+fn devices_at_work(project: &Project, choice: &str) -> Vec<usize> {
     // Every worker opens the trace anew, which would empty a plain file. The open end keeps the reader reading.
     let pipe = project.root.join("trace");
     let open_end = File::options().read(true).write(true).open(&pipe).unwrap();
@@ -18,9 +16,12 @@ fn devices_at_work(project: &Project, choice: &str) -> Vec<String> {
     assert_eq!(result["spent"]["statuses"], serde_json::json!({ "ok": 12 }));
     drop(open_end);
     let trace = reader.join().unwrap();
-    let launches = trace.lines().filter(|line| line.contains("ndrange_kernel"));
-    let devices = launches.filter_map(|line| line.split('|').find(|field| field.contains("DEV")));
-    devices.map(str::to_owned).sorted().dedup().collect()
+    // Workers tear each other's lines, so this looks only for the numbers that exist. PoCL counts from 1.
+    let has_launched = |device: &usize| {
+        let field = format!("| DEV {} |", device + 1);
+        trace.lines().any(|line| line.contains(&field) && line.contains("ndrange_kernel"))
+    };
+    (0..2).filter(has_launched).collect()
 }
 
 #[test]
@@ -35,6 +36,6 @@ fn two_devices_of_one_model_share_a_run() {
     assert!(project.command("mkfifo").arg("trace").status().unwrap().success());
     project.variables.push(("POCL_TRACING", "text".into()));
     project.variables.push(("POCL_TRACING_OPT", project.root.join("trace")));
-    assert_eq!(devices_at_work(&project, "1").len(), 1);
-    assert_eq!(devices_at_work(&project, "all").len(), 2);
+    assert_eq!(devices_at_work(&project, "1"), [1]);
+    assert_eq!(devices_at_work(&project, "all"), [0, 1]);
 }
