@@ -32,6 +32,9 @@ pub enum Cause {
     /// It was expected to hold measurements, but is a T1 description.
     #[error("this T1 file describes a space but holds no measurements")]
     OnlyASpace,
+    /// It has the form of a recording, but not one row.
+    #[error("there are no measurements")]
+    NoMeasurements,
     /// A later version of tunelab wrote it.
     #[error("its format has version {0}, which needs a later tunelab")]
     Version(u64),

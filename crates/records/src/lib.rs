@@ -8,12 +8,13 @@ pub mod journal;
 mod measurement;
 mod objective;
 mod provenance;
+mod python;
 mod recording;
 mod text;
 
 pub use community::{CommunityError, CommunityRange};
 pub use error::{Cause, RecordError};
-pub use import::ReadOptions;
+pub use import::{DecimalMark, ReadOptions, TimeUnit};
 pub use measurement::{Cost, Measurement, Metrics, Status, median};
 pub use objective::{Budget, Objective};
 pub use provenance::{DeviceIdentity, Provenance, Usage};

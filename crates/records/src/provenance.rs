@@ -64,6 +64,9 @@ pub struct Provenance {
     /// The problem's size along each of its dimensions.
     #[serde(skip_serializing_if = "is_default")]
     pub size: Vec<u64>,
+    /// Kernel Tuner's `problem_size`, where that holds expressions. It replays a cache only with the same ones.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stated_size: Option<serde_json::Value>,
     /// The constants that the kernel was given.
     #[serde(skip_serializing_if = "is_default")]
     pub constants: Assignment,

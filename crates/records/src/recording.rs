@@ -20,9 +20,10 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Reads a tunelab recording, a Kernel Tuner cache, T4, CLBlast tuner JSON or a CSV table, gzipped or not.
+    /// Reads a tunelab recording, a Kernel Tuner cache, T4, KTT's or CLBlast's JSON, or a table, gzipped or not.
     ///
-    /// The format is told from the content, and JSON is read as a stream.
+    /// A table is CSV, a JSON list of objects or, with the feature `parquet`, Parquet. The format is told from
+    /// the content.
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self, RecordError> {
         import::read(path, options)
     }

@@ -33,7 +33,12 @@ pub fn write_header(results: &Results, mut output: impl Write) -> Result<(), Exp
             "two definitions would be named {name}; rename a problem or parameter"
         )));
     }
-    writeln!(output, "/* The best configurations that tunelab found. */\n#pragma once\n")?;
+    writeln!(output, "/* The best configurations that tunelab found. */")?;
+    for problem in results.problems() {
+        let objective = format!("{}: {}", problem.plan.name, problem.plan.objective);
+        writeln!(output, "/* {} */", objective.replace(|c: char| c == '*' || c.is_control(), "_"))?;
+    }
+    writeln!(output, "#pragma once\n")?;
     definitions.iter().try_for_each(|(name, value)| writeln!(output, "#define {name} {value}"))?;
     Ok(output.flush()?)
 }

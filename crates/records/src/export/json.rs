@@ -1,15 +1,15 @@
-//! Recordings as tunelab's own JSON, as T4 and as a Kernel Tuner cache.
+//! Recordings as tunelab's own JSON and as T4.
 
 use std::io::{self, Write};
 
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
-use tunelab_space::{Parameter, Value};
+use tunelab_space::{Assignment, Parameter};
 
-use super::{RECORDING_FORMAT, RECORDING_VERSION};
+use super::{EXACT_STATUS, RECORDING_FORMAT, RECORDING_VERSION};
 use crate::journal::Row;
-use crate::{Measurement, Recording, Status};
+use crate::{Measurement, Recording, Status, python};
 
 /// Writes tunelab's own format, which keeps everything.
 pub fn write_recording(recording: &Recording, output: impl Write) -> io::Result<()> {
@@ -48,8 +48,8 @@ pub fn write_t4(recording: &Recording, output: impl Write) -> io::Result<()> {
             json!({ "name": name, "value": value, "unit": if name == "time" { "ms" } else { "" } })
         });
         let [compilation, validation, benchmark, framework] = costs(measured);
-        let result = json!({
-            "configuration": recording.space().assignment(configuration),
+        let mut result = json!({
+            "configuration": python_values(recording.space().assignment(configuration)),
             "times": {
                 "compilation": compilation, "compilation_time": compilation, "validation": validation,
                 "benchmark": benchmark, "framework": framework, "search_algorithm": 0, "runtimes": measured.samples,
@@ -59,45 +59,21 @@ pub fn write_t4(recording: &Recording, output: impl Write) -> io::Result<()> {
             "measurements": measurements.collect_vec(),
             "objectives": [objective.name()],
         });
+        if measured.status == Status::Crash {
+            result[EXACT_STATUS] = json!(measured.status);
+        }
         (None, result)
     });
     write_document(&header, "results", ['[', ']'], results, output)
 }
 
-/// Writes a cache that Kernel Tuner can replay in its simulation mode.
-pub fn write_cache(recording: &Recording, output: impl Write) -> io::Result<()> {
-    let (space, provenance, objective) =
-        (recording.space(), &recording.provenance, recording.objective().name());
-    let declared: Map<_, _> =
-        space.parameters().iter().map(|p| (p.name().to_owned(), json!(p.values()))).collect();
-    let header = json!({
-        "device_name": provenance.device.name,
-        "kernel_name": provenance.kernel,
-        "problem_size": if provenance.size.is_empty() { json!([1]) } else { json!(provenance.size) },
-        "tune_params_keys": declared.keys().collect_vec(),
-        "tune_params": declared,
-        "objective": objective,
-        "metadata": { "credit": provenance.credit, "synthetic": provenance.synthetic, "partial": provenance.partial },
-    });
-    let entries = recording.rows().iter().map(|(configuration, measured)| {
-        let mut entry: Map<_, _> =
-            space.assignment(configuration).into_iter().map(|(n, v)| (n, json!(v))).collect();
-        entry.extend(
-            results_of(measured, objective).into_iter().map(|(name, value)| (name.to_owned(), value)),
-        );
-        if measured.status == Status::Ok {
-            entry.insert("times".to_owned(), json!(measured.samples));
-        }
-        let keys = ["compile_time", "verification_time", "benchmark_time", "framework_time"];
-        entry.extend(keys.map(String::from).into_iter().zip(costs(measured).map(Json::from)));
-        entry.insert("strategy_time".to_owned(), json!(0));
-        (Some(space.values(configuration).map(python_text).join(",")), entry)
-    });
-    write_document(&header, "cache", ['{', '}'], entries, output)
+/// A configuration as Kernel Tuner writes it.
+pub(super) fn python_values(values: Assignment) -> Map<String, Json> {
+    values.into_iter().map(|(name, value)| (name, python::to_json(&value))).collect()
 }
 
 /// Each result by name, or for a failure Kernel Tuner's word for it under `time` and the objective.
-fn results_of<'a>(measured: &'a Measurement, objective: &'a str) -> Vec<(&'a str, Json)> {
+pub(super) fn results_of<'a>(measured: &'a Measurement, objective: &'a str) -> Vec<(&'a str, Json)> {
     let word = match measured.status {
         Status::Ok => {
             let results = measured.time.map(|time| ("time", time)).into_iter().chain(measured.metrics.iter());
@@ -111,7 +87,7 @@ fn results_of<'a>(measured: &'a Measurement, objective: &'a str) -> Vec<(&'a str
 }
 
 /// Milliseconds for compiling, verifying, timed launches and the rest, which together keep the whole cost.
-fn costs(measured: &Measurement) -> [f64; 4] {
+pub(super) fn costs(measured: &Measurement) -> [f64; 4] {
     let cost = measured.cost;
     let launches =
         measured.samples.iter().copied().reduce(|sum, sample| sum + sample).unwrap_or(cost.measure * 1e3);
@@ -119,20 +95,8 @@ fn costs(measured: &Measurement) -> [f64; 4] {
     [cost.compile * 1e3, cost.verify * 1e3, launches, rest]
 }
 
-/// Python's `str`, from which Kernel Tuner makes its keys.
-fn python_text(value: &Value) -> String {
-    let text = value.to_string();
-    match (value, text.split_once('e')) {
-        (Value::Bool(flag), _) => if *flag { "True" } else { "False" }.to_owned(),
-        (Value::Float(_), Some((digits, exponent))) => {
-            format!("{digits}e{:+03}", exponent.parse().unwrap_or(0))
-        }
-        _ => text,
-    }
-}
-
 /// Writes `header` with one more key, whose items each get a line.
-fn write_document(
+pub(super) fn write_document(
     header: &Json,
     key: &str,
     [open, close]: [char; 2],

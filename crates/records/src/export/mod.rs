@@ -1,5 +1,6 @@
 //! Writes results in formats that other programs read.
 
+mod cache;
 mod csv;
 mod evaluations;
 mod header;
@@ -12,13 +13,17 @@ use itertools::Itertools;
 use crate::import::Collector;
 use crate::journal::{ProblemResults, Results};
 use crate::{ReadOptions, Recording};
+pub(crate) use cache::{CACHE_ENTRY_KEYS, SIZE_IS_UNKNOWN};
+pub use cache::write_cache;
 pub use csv::{inert_cell, write_csv};
 pub use evaluations::{Evaluation, evaluations, metric_columns};
 pub use header::write_header;
-pub use json::{write_cache, write_recording, write_t4};
+pub use json::{write_recording, write_t4};
 
 pub(crate) const RECORDING_FORMAT: &str = "tunelab-recording";
 pub(crate) const RECORDING_VERSION: u64 = 1;
+/// The key that keeps a failure's status where another tool's format has no word for it.
+pub(crate) const EXACT_STATUS: &str = "tunelab_status";
 
 /// Why results cannot be exported.
 #[derive(Debug, thiserror::Error)]

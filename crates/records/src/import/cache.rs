@@ -1,11 +1,13 @@
 //! Kernel Tuner's cache files.
 
 use serde_json::Value as Json;
+use tunelab_space::{Assignment, Expression};
 
 use super::cost::RecordedCost;
 use super::json::{self, Entry};
-use super::{Collector, failure_named, objective_named, status_named};
-use crate::Measurement;
+use super::{Collector, failure_named, status_named};
+use crate::export::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
+use crate::{Measurement, Status};
 
 pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> Result<(), String> {
     let mut measurement =
@@ -14,8 +16,9 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
     for (key, value) in entry.iter().filter(|(key, _)| !names.contains(key)) {
         match (cost.part(key), value.as_f64(), value.as_str()) {
             (Some(part), number, _) => *part = number,
+            (_, _, word) if key == "__error__" => measurement.status = failure_named(word.unwrap_or_default()),
             (_, Some(number), _) => collector.set_result(&mut measurement, key, number),
-            (_, _, Some(word)) if key == "time" || key == "__error__" => {
+            (_, _, Some(word)) if key == "time" && measurement.status == Status::Ok => {
                 measurement.status = failure_named(word)
             }
             // Older versions put the failure under the objective, whichever metric that is.
@@ -25,21 +28,41 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
             _ => {}
         }
     }
+    measurement.status = json::field(&entry, EXACT_STATUS)?.unwrap_or(measurement.status);
     measurement.cost = cost.with_samples(&measurement.samples);
-    let value = |name| {
-        entry.get(name).map(json::parameter_value).ok_or(format!("this entry has no value for `{name}`"))
-    };
-    let values: Vec<_> = names.iter().map(value).collect::<Result<_, _>>()?;
-    collector.push(names.iter().map(String::as_str).zip(values), measurement)
+    let mut values = Vec::new();
+    for name in names {
+        let value = entry.get(name).ok_or_else(|| format!("this entry has no value for `{name}`"))?;
+        if CACHE_ENTRY_KEYS.contains(&name.as_str()) {
+            return Err(format!("parameter `{name}` has the name of a result, which has overwritten its values"));
+        }
+        values.push((name.as_str(), json::parameter_value(value)));
+    }
+    collector.push(values, measurement)
 }
 
-pub(super) fn describe(collector: &mut Collector, header: &Entry) {
-    collector.objective = header.get("objective").and_then(Json::as_str).map(objective_named);
+pub(super) fn describe(collector: &mut Collector, header: &Entry) -> Result<(), String> {
+    let metadata: Entry = json::field(header, "metadata")?.unwrap_or_default();
+    collector.name_objectives(header.get("objective"))?;
+    collector.adopt_objective(json::field(&metadata, "tunelab_objective")?);
     let provenance = &mut collector.provenance;
     provenance.kernel = json::text(header, "kernel_name");
     provenance.device.name = json::text(header, "device_name");
-    provenance.size = match header.get("problem_size") {
-        Some(Json::Array(sizes)) => sizes.iter().filter_map(Json::as_u64).collect(),
-        size => size.and_then(Json::as_u64).into_iter().collect(),
-    };
+    if json::field(&metadata, SIZE_IS_UNKNOWN)? == Some(true) {
+        return Ok(());
+    }
+    let Some(stated) = header.get("problem_size") else { return Ok(()) };
+    let extents = stated.as_array().map_or(std::slice::from_ref(stated), Vec::as_slice);
+    provenance.size = extents.iter().map(extent).collect::<Option<_>>().unwrap_or_default();
+    if !extents.iter().all(Json::is_u64) {
+        provenance.stated_size = Some(stated.clone());
+    }
+    Ok(())
+}
+
+/// One side of a problem's size, unless it depends on the parameters.
+fn extent(json: &Json) -> Option<u64> {
+    let Some(text) = json.as_str() else { return json.as_u64() };
+    let value = Expression::parse(text).ok()?.evaluate(&Assignment::new()).ok()?;
+    u64::try_from(value.as_whole()?).ok()
 }

@@ -1,18 +1,37 @@
 //! Gathers rows from any format, and checks them as a whole.
 
+use std::fmt;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
+use serde_json::Value as Json;
 use tunelab_space::{Parameter, Space, Value, suggestion};
 
 use super::ReadOptions;
+use super::direction::objective_among;
 use super::python_json::INFINITE;
 use crate::{Measurement, Objective, Provenance, Recording, Status};
 
 /// The value that Kernel Tuner gives a failed configuration.
 const FAILED: f64 = 1e20;
+
+/// Where a row stands in its file, counted from 1.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Line(usize),
+    Row(usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Line(number) => write!(formatter, "line {number}"),
+            Self::Row(number) => write!(formatter, "row {number}"),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Collector {
@@ -20,9 +39,11 @@ pub(crate) struct Collector {
     columns: IndexMap<String, IndexSet<Value, FxBuildHasher>, FxBuildHasher>,
     positions: Vec<Vec<u32>>,
     pub(super) measurements: Vec<Measurement>,
-    /// The line of each row, where rows are lines.
-    pub(super) lines: Vec<u64>,
+    /// The place of each row of a table.
+    pub(super) places: Vec<Place>,
     metric_names: IndexSet<Arc<str>, FxBuildHasher>,
+    /// The objectives that the file names without a direction.
+    pub(super) objective_names: Vec<String>,
     pub(crate) objective: Option<Objective>,
     pub(crate) provenance: Provenance,
 }
@@ -69,6 +90,49 @@ impl Collector {
         }
     }
 
+    /// Notes the objectives in a name or a list of names.
+    pub(super) fn name_objectives(&mut self, names: Option<&Json>) -> Result<(), String> {
+        let names = match names {
+            None | Some(Json::Null) => &[],
+            Some(Json::Array(names)) => names.as_slice(),
+            Some(name) => std::slice::from_ref(name),
+        };
+        for name in names {
+            let name = name.as_str().ok_or_else(|| format!("the objective {name} is not a name"))?;
+            if !self.objective_names.iter().any(|known| known == name) {
+                self.objective_names.push(name.to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the objective that tunelab noted in another tool's format, unless the file now names another.
+    pub(super) fn adopt_objective(&mut self, noted: Option<Objective>) {
+        self.objective = noted.filter(|noted| self.objective_names.iter().all(|name| name == noted.name()));
+    }
+
+    /// Multiplies all times, samples and costs.
+    pub(super) fn scale_times(&mut self, factor: f64) {
+        for measurement in &mut self.measurements {
+            let cost = &mut measurement.cost;
+            let costs = [&mut cost.compile, &mut cost.verify, &mut cost.measure, &mut cost.other];
+            for time in measurement.time.iter_mut().chain(&mut measurement.samples).chain(costs) {
+                *time *= factor;
+            }
+        }
+    }
+
+    /// Turns values such as `"32"` into numbers, unless that would make two of them one.
+    pub(super) fn parse_text_values(&mut self) {
+        let parse = |value: &Value| value.as_str().map_or_else(|| value.clone(), Value::from_text);
+        for values in self.columns.values_mut() {
+            let parsed: IndexSet<Value, FxBuildHasher> = values.iter().map(parse).collect();
+            if parsed.len() == values.len() {
+                *values = parsed;
+            }
+        }
+    }
+
     pub(super) fn drop_parameter_if_constant(&mut self, name: &str) {
         if let Some((column, ..)) = self.columns.get_full(name).filter(|(_, _, values)| values.len() == 1) {
             self.columns.shift_remove_index(column);
@@ -82,7 +146,10 @@ impl Collector {
         if self.positions.is_empty() {
             return Err("there are no measurements".to_owned());
         }
-        let objective = options.objective.clone().or(self.objective.take()).unwrap_or_default();
+        let objective = match options.objective.clone().or(self.objective.take()) {
+            Some(objective) => objective,
+            None => objective_among(&self.objective_names)?,
+        };
         self.check_objective(&objective)?;
         self.measurements.iter_mut().for_each(|measurement| objective.judge(measurement));
         let parameters =
@@ -106,20 +173,23 @@ impl Collector {
         {
             let describe = |row: usize| {
                 let result = objective.value(&measurements[row]).map(|value| value.to_string());
-                let place =
-                    self.lines.get(row).map_or(format!("row {}", row + 1), |line| format!("line {line}"));
+                let place = self.places.get(row).copied().unwrap_or(Place::Row(row + 1));
                 format!("{} in {place}", result.unwrap_or_else(|| measurements[row].status.to_string()))
             };
             let values =
                 space.assignment(&configurations[a]).iter().map(|(n, v)| format!("{n}={v}")).join(" ");
+            let is_table = !self.places.is_empty();
+            let hint = if is_table { "name all parameters with --parameters, " } else { "" };
             return Err(format!(
-                "conflicting duplicate rows for {values}: `{}` is {} and {}; remove one, or set \
-                 `keep_best_duplicate = true` on the problem",
+                "conflicting duplicate rows for {values}: `{}` is {} and {}; {hint}remove one, or give \
+                 --keep-best-duplicate (on a problem, `keep_best_duplicate = true`)",
                 objective.name(),
                 describe(a.min(b)),
                 describe(a.max(b)),
             ));
         }
+        // A configuration that was caught wrong once stays wrong, however good its other rows look.
+        order.sort_by_key(|&row| (&configurations[row], measurements[row].status != Status::Incorrect));
         order.dedup_by_key(|row| &configurations[*row]);
         let rows =
             order.iter().map(|&row| (configurations[row].clone(), std::mem::take(&mut measurements[row])));

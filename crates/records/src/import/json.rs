@@ -10,10 +10,10 @@ use serde_json::{Map, Value as Json};
 use tunelab_space::Value;
 
 use super::python_json::PythonJson;
-use super::{Collector, cache, clblast, t4};
+use super::{Collector, ReadOptions, TimeUnit, cache, clblast, ktt, t4};
 use crate::export::{RECORDING_FORMAT, RECORDING_VERSION};
 use crate::journal::Row;
-use crate::{Cause, RecordError};
+use crate::{Cause, RecordError, python};
 
 pub(super) type Entry = Map<String, Json>;
 
@@ -23,6 +23,7 @@ enum Format {
     Cache,
     T4,
     Clblast,
+    Ktt,
 }
 
 #[derive(Default)]
@@ -34,11 +35,15 @@ struct Document {
     names: Option<Vec<String>>,
     /// Entries that come before those names.
     early: Vec<Entry>,
+    /// Whether a key that holds rows was met, be it without any.
+    has_rows_key: bool,
+    t4_units: t4::Units,
+    given_unit: Option<TimeUnit>,
     collector: Collector,
 }
 
-pub(super) fn read(path: &Path, text: impl Read) -> Result<Collector, RecordError> {
-    let mut document = Document::default();
+pub(super) fn read(path: &Path, text: impl Read, options: &ReadOptions) -> Result<Collector, RecordError> {
+    let mut document = Document { given_unit: options.time_unit, ..Document::default() };
     let mut parser =
         serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, PythonJson::new(text)));
     let outcome = parser.deserialize_map(&mut document).and_then(|()| parser.end());
@@ -47,25 +52,30 @@ pub(super) fn read(path: &Path, text: impl Read) -> Result<Collector, RecordErro
         (Some(version), _) if is_own && version > RECORDING_VERSION => {
             Err(Cause::Version(version).in_file(path))
         }
-        (_, Err(error)) if error.is_io() => Err(Cause::Read(error.into()).in_file(path)),
         // Kernel Tuner closes its cache only when tuning ends.
         (_, Err(error)) if error.is_eof() && document.format == Some(Format::Cache) => {
             document.collector.provenance.partial = true;
             document.finish().map_err(|cause| cause.in_file(path))
         }
-        (_, Err(error)) => {
-            let hint = if error.is_eof() { "the file is cut short: " } else { "" };
-            Err(Cause::Content(format!("{hint}{error}")).at(path, Some(error.line())))
-        }
+        (_, Err(error)) => Err(describe_error(path, error)),
         (_, Ok(())) => document.finish().map_err(|cause| cause.in_file(path)),
     }
+}
+
+pub(super) fn describe_error(path: &Path, error: serde_json::Error) -> RecordError {
+    if error.is_io() {
+        return Cause::Read(error.into()).in_file(path);
+    }
+    let hint = if error.is_eof() { "the file is cut short: " } else { "" };
+    Cause::Content(format!("{hint}{error}")).at(path, Some(error.line()))
 }
 
 impl Document {
     fn add(&mut self, format: Format, entry: Entry) -> Result<(), String> {
         self.format = Some(format);
         match (format, &self.names) {
-            (Format::T4, _) => t4::add(&mut self.collector, &entry),
+            (Format::T4, _) => t4::add(&mut self.collector, &mut self.t4_units, &entry),
+            (Format::Ktt, _) => ktt::add(&mut self.collector, entry),
             (Format::Clblast, _) => clblast::add(&mut self.collector, &entry),
             (Format::Cache, Some(names)) => cache::add(&mut self.collector, names, entry),
             (Format::Own, Some(names)) => {
@@ -90,9 +100,12 @@ impl Document {
         if self.header.contains_key("ConfigurationSpace") {
             return Err(Cause::OnlyASpace);
         }
+        if self.format.is_none() && self.has_rows_key {
+            return Err(Cause::NoMeasurements);
+        }
         let format = self.format.ok_or_else(|| {
-            let cause =
-                "there are no measurements under `cache` (Kernel Tuner), `results` (T4, CLBlast) or `rows`";
+            let cause = "there are no measurements under `cache` (Kernel Tuner), `results` (T4, CLBlast), \
+                         `Results` (KTT) or `rows`";
             Cause::Content(cause.to_owned())
         })?;
         self.complete(format).map_err(Cause::Content)?;
@@ -113,8 +126,9 @@ impl Document {
                 self.collector.objective = field(&self.header, "objective")?;
                 self.collector.provenance = field(&self.header, "provenance")?.unwrap_or_default();
             }
-            Format::Cache => cache::describe(&mut self.collector, &self.header),
-            Format::T4 => t4::describe(&mut self.collector, &self.header)?,
+            Format::Cache => cache::describe(&mut self.collector, &self.header)?,
+            Format::T4 => t4::describe(&mut self.collector, &self.t4_units, &self.header, self.given_unit)?,
+            Format::Ktt => ktt::describe(&mut self.collector, &self.header, self.given_unit)?,
             Format::Clblast => clblast::describe(&mut self.collector, &self.header),
         }
         let provenance = &mut self.collector.provenance;
@@ -137,7 +151,10 @@ impl<'de> Visitor<'de> for &mut Document {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
-                "cache" | "results" | "rows" => map.next_value_seed(Entries { document: self, key: &key })?,
+                "cache" | "results" | "Results" | "rows" => {
+                    self.has_rows_key = true;
+                    map.next_value_seed(Entries { document: self, key: &key })?;
+                }
                 "tune_params_keys" | "parameter_names" => self.names = Some(map.next_value()?),
                 _ => drop(self.header.insert(key, map.next_value()?)),
             }
@@ -157,6 +174,7 @@ impl Entries<'_> {
         let format = match self.key {
             "cache" => Format::Cache,
             "rows" => Format::Own,
+            "Results" => Format::Ktt,
             _ if entry.contains_key("parameters") && !entry.contains_key("configuration") => Format::Clblast,
             _ => Format::T4,
         };
@@ -204,9 +222,26 @@ pub(super) fn text(entry: &Entry, key: &str) -> String {
     entry.get(key).and_then(Json::as_str).unwrap_or_default().to_owned()
 }
 
-/// A parameter's value. Kernel Tuner also tunes over lists and `None`, which are kept as their text.
+/// The unit that a file states under `key`, or else the one that the user gave.
+pub(super) fn time_unit(
+    metadata: &Entry,
+    key: &str,
+    given: Option<TimeUnit>,
+) -> Result<Option<TimeUnit>, String> {
+    let stated = text(metadata, key);
+    match (stated.parse(), given) {
+        (Ok(unit), Some(given)) if unit != given => {
+            Err(format!("`{key}` is `{stated}`, which --time-unit contradicts"))
+        }
+        (Ok(unit), _) => Ok(Some(unit)),
+        (Err(cause), None) if !stated.is_empty() => Err(format!("`{key}`: {cause}; give --time-unit")),
+        (Err(_), _) => Ok(given),
+    }
+}
+
+/// A parameter's value. A tuple or `None` is kept as its Python text.
 pub(super) fn parameter_value(json: &Json) -> Value {
-    Value::deserialize(json).unwrap_or_else(|_| json.to_string().into())
+    Value::deserialize(json).unwrap_or_else(|_| python::literal(json).into())
 }
 
 pub(super) fn samples(json: Option<&Json>) -> Vec<f64> {

@@ -1,48 +1,66 @@
 //! T4, the field's format for results.
 
+use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::cost::RecordedCost;
 use super::json::{self, Entry};
-use super::{Collector, failure_named, milliseconds_in, objective_named, status_named};
+use super::{Collector, TimeUnit, failure_named, status_named};
+use crate::export::EXACT_STATUS;
 use crate::{Measurement, Status};
 
 /// Holds a time that has its own unit, until the file's unit has been applied to all the others.
 const TIME_IN_MILLISECONDS: &str = "\0time";
 
+/// What the results say about units.
+#[derive(Default)]
+pub(super) struct Units {
+    /// The unit that each metric first had.
+    of_metrics: IndexMap<String, String>,
+    /// The milliseconds in the unit of `times`, as far as an objective with a unit shows it.
+    implied: Option<f64>,
+}
+
+impl Units {
+    /// A metric's value in the unit that the metric first had.
+    fn convert(&mut self, name: &str, value: f64, unit: &str) -> Result<f64, String> {
+        if unit.is_empty() {
+            return Ok(value);
+        }
+        let first = self.of_metrics.entry(name.to_owned()).or_insert_with(|| unit.to_owned());
+        match (unit.parse::<TimeUnit>(), first.parse::<TimeUnit>()) {
+            _ if first == unit => Ok(value),
+            (Ok(unit), Ok(first)) => Ok(value * unit.milliseconds() / first.milliseconds()),
+            _ => Err(format!("`{name}` is in `{unit}` here and in `{first}` before")),
+        }
+    }
+
+    /// The runtimes have the unit of a time that sums them up, unless they differ from it by thousands.
+    fn learn(&mut self, time: f64, unit: TimeUnit, runtimes: &[f64]) {
+        let ratio = mean(runtimes).map_or(1.0, |runtime| time / runtime);
+        if self.implied.is_none() && time > 0.0 && ratio.is_normal() && ratio > 0.0 {
+            let thousands = ratio.log(1e3).round() as i32;
+            self.implied = Some(unit.milliseconds() * 1e3_f64.powi(thousands));
+        }
+    }
+}
+
 /// Reads times as if they were milliseconds, since the file's unit may come after its results.
-pub(super) fn add(collector: &mut Collector, entry: &Entry) -> Result<(), String> {
+pub(super) fn add(collector: &mut Collector, units: &mut Units, entry: &Entry) -> Result<(), String> {
     let configuration = entry.get("configuration").and_then(Json::as_object);
     let configuration = configuration.ok_or("this result has no `configuration` object")?;
     let times = entry.get("times").unwrap_or(&Json::Null);
-    let mut measurement =
-        Measurement { samples: json::samples(times.get("runtimes")), ..Measurement::default() };
-    if let Some(word) = entry.get("invalidity").and_then(Json::as_str) {
-        measurement.status = status_named(word).ok_or_else(|| format!("`{word}` is not a T4 invalidity"))?;
-    }
+    let mut measurement = Measurement {
+        status: status(entry)?,
+        samples: json::samples(times.get("runtimes")),
+        ..Measurement::default()
+    };
+    collector.name_objectives(entry.get("objectives"))?;
     let results = entry.get("measurements").and_then(Json::as_array).into_iter().flatten();
     let mut has_time = false;
     for result in results.filter_map(Json::as_object) {
-        let (name, unit) = (json::text(result, "name"), json::text(result, "unit"));
-        let value = result.get("value").unwrap_or(&Json::Null);
-        has_time |= name == "time";
-        match value.as_f64().or_else(|| mean(&json::samples(Some(value)))) {
-            Some(time) if name == "time" && !unit.is_empty() => {
-                collector.set_result(&mut measurement, "time", time);
-                if measurement.time.take().is_some() {
-                    collector.set_result(
-                        &mut measurement,
-                        TIME_IN_MILLISECONDS,
-                        time * milliseconds_in(&unit)?,
-                    );
-                }
-            }
-            Some(number) => collector.set_result(&mut measurement, &name, number),
-            None if name == "time" && measurement.status == Status::Ok => {
-                measurement.status = failure_named(value.as_str().unwrap_or_default());
-            }
-            None => {}
-        }
+        has_time |= json::text(result, "name") == "time";
+        add_result(collector, units, &mut measurement, result)?;
     }
     if !has_time && measurement.status == Status::Ok {
         measurement.time = mean(&measurement.samples);
@@ -56,32 +74,79 @@ pub(super) fn add(collector: &mut Collector, entry: &Entry) -> Result<(), String
         strategy: part("search_algorithm"),
     };
     measurement.cost = cost.with_samples(&measurement.samples);
-    if collector.objective.is_none() {
-        collector.objective =
-            entry.get("objectives").and_then(|names| names.get(0)?.as_str()).map(objective_named);
-    }
     collector.push(
         configuration.iter().map(|(name, value)| (name.as_str(), json::parameter_value(value))),
         measurement,
     )
 }
 
+fn status(entry: &Entry) -> Result<Status, String> {
+    if let Some(exact) = json::field(entry, EXACT_STATUS)? {
+        return Ok(exact);
+    }
+    let word = entry.get("invalidity").and_then(Json::as_str).unwrap_or("correct");
+    let status = status_named(word).ok_or_else(|| format!("`{word}` is not a T4 invalidity"))?;
+    let is_wrong = entry.get("correctness").is_some_and(|mark| mark == false || mark.as_f64() == Some(0.0));
+    Ok(if status == Status::Ok && is_wrong { Status::Incorrect } else { status })
+}
+
+fn add_result(
+    collector: &mut Collector,
+    units: &mut Units,
+    measurement: &mut Measurement,
+    result: &Entry,
+) -> Result<(), String> {
+    let name = json::text(result, "name");
+    let unit = json::text(result, "unit");
+    let value = result.get("value").unwrap_or(&Json::Null);
+    let Some(number) = value.as_f64().or_else(|| mean(&json::samples(Some(value)))) else {
+        if name == "time" && measurement.status == Status::Ok {
+            measurement.status = failure_named(value.as_str().unwrap_or_default());
+        }
+        return Ok(());
+    };
+    let sums_up_runtimes = name == "time" || collector.objective_names.contains(&name);
+    if sums_up_runtimes
+        && measurement.status == Status::Ok
+        && let Ok(unit) = unit.parse()
+    {
+        units.learn(number, unit, &measurement.samples);
+    }
+    if name != "time" {
+        collector.set_result(measurement, &name, units.convert(&name, number, &unit)?);
+        return Ok(());
+    }
+    collector.set_result(measurement, "time", number);
+    if !unit.is_empty() && measurement.time.take().is_some() {
+        let milliseconds = number * unit.parse::<TimeUnit>()?.milliseconds();
+        collector.set_result(measurement, TIME_IN_MILLISECONDS, milliseconds);
+    }
+    Ok(())
+}
+
 fn mean(samples: &[f64]) -> Option<f64> {
     (!samples.is_empty()).then(|| samples.iter().sum::<f64>() / samples.len() as f64)
 }
 
-pub(super) fn describe(collector: &mut Collector, header: &Entry) -> Result<(), String> {
+pub(super) fn describe(
+    collector: &mut Collector,
+    units: &Units,
+    header: &Entry,
+    given_unit: Option<TimeUnit>,
+) -> Result<(), String> {
     let metadata: Entry = json::field(header, "metadata")?.unwrap_or_default();
+    let stated = json::time_unit(&metadata, "timeunit", given_unit)?.map(TimeUnit::milliseconds);
     // The format's own tools take a missing unit as seconds.
-    let scale = milliseconds_in(&json::text(&metadata, "timeunit"))?;
+    collector.scale_times(stated.or(units.implied).unwrap_or(TimeUnit::Seconds.milliseconds()));
     for measurement in &mut collector.measurements {
-        measurement.time =
-            measurement.metrics.remove(TIME_IN_MILLISECONDS).or(measurement.time.map(|t| t * scale));
-        let cost = &mut measurement.cost;
-        let costs = [&mut cost.compile, &mut cost.verify, &mut cost.measure, &mut cost.other];
-        measurement.samples.iter_mut().chain(costs).for_each(|time| *time *= scale);
+        measurement.time = measurement.metrics.remove(TIME_IN_MILLISECONDS).or(measurement.time);
     }
     collector.provenance = json::field(&metadata, "provenance")?.unwrap_or_default();
-    collector.objective = json::field(&metadata, "tunelab_objective")?.or(collector.objective.take());
+    collector.adopt_objective(json::field(&metadata, "tunelab_objective")?);
+    if json::text(&metadata, "autotuner") == "KTT" {
+        collector.provenance.device.name = json::text(&metadata, "device");
+        // KTT writes every value as a string.
+        collector.parse_text_values();
+    }
     Ok(())
 }

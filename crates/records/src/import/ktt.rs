@@ -1,0 +1,75 @@
+//! The JSON output of the Kernel Tuning Toolkit, KTT.
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::cost::RecordedCost;
+use super::json::{self, Entry};
+use super::{Collector, TimeUnit, status_named};
+use crate::{Measurement, Status};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct KernelResult {
+    #[serde(default)]
+    kernel_name: String,
+    status: String,
+    configuration: Vec<Pair>,
+    total_duration: Option<f64>,
+    total_overhead: Option<f64>,
+    compilation_overhead: Option<f64>,
+    validation_overhead: Option<f64>,
+    searcher_overhead: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Pair {
+    name: String,
+    value: Json,
+}
+
+/// Reads times as if they were milliseconds, since the file's unit may come after its results.
+pub(super) fn add(collector: &mut Collector, entry: Entry) -> Result<(), String> {
+    let result = KernelResult::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
+    let status = status_named(&result.status)
+        .ok_or_else(|| format!("`{}` is not a status of KTT", result.status))?;
+    let kernel = &mut collector.provenance.kernel;
+    if kernel.is_empty() {
+        kernel.clone_from(&result.kernel_name);
+    } else if !result.kernel_name.is_empty() && *kernel != result.kernel_name {
+        return Err(format!(
+            "the results are of two kernels, `{kernel}` and `{}`; save each kernel's in a file of its own",
+            result.kernel_name
+        ));
+    }
+    let mut measurement = Measurement { status, ..Measurement::default() };
+    if status == Status::Ok {
+        let duration = result.total_duration.ok_or("this result has no `TotalDuration`")?;
+        collector.set_result(&mut measurement, "time", duration);
+    }
+    let itemised = [result.compilation_overhead, result.validation_overhead, result.searcher_overhead];
+    let cost = RecordedCost {
+        compile: result.compilation_overhead,
+        verify: result.validation_overhead,
+        benchmark: measurement.time,
+        framework: result.total_overhead.map(|total| total - itemised.iter().flatten().sum::<f64>()),
+        strategy: result.searcher_overhead,
+    };
+    measurement.cost = cost.with_samples(&[]);
+    let values = result.configuration.iter().map(|pair| (&*pair.name, json::parameter_value(&pair.value)));
+    collector.push(values, measurement)
+}
+
+pub(super) fn describe(
+    collector: &mut Collector,
+    header: &Entry,
+    given_unit: Option<TimeUnit>,
+) -> Result<(), String> {
+    let metadata: Entry = json::field(header, "Metadata")?.unwrap_or_default();
+    let unit = json::time_unit(&metadata, "TimeUnit", given_unit)?
+        .ok_or("`Metadata` has no `TimeUnit`; give --time-unit s, ms, us or ns")?;
+    collector.scale_times(unit.milliseconds());
+    collector.provenance.device.name = json::text(&metadata, "Device");
+    Ok(())
+}

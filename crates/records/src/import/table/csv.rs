@@ -1,0 +1,141 @@
+//! Finds a CSV table's separator and header, and splits it into columns.
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+use itertools::Itertools;
+
+use super::numbers::{self, Notation};
+use super::{Column, Fault, Place, ReadOptions, Table, headings, objective_name, optuna};
+use crate::import::status_named;
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// How far down the header may stand, below titles and comments.
+const LATEST_HEADER: usize = 50;
+
+struct Line {
+    number: usize,
+    cells: StringRecord,
+}
+
+struct Header {
+    line: Line,
+    separator: u8,
+    objective_column: usize,
+}
+
+pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
+    let objective = objective_name(options);
+    let headers = SEPARATORS.iter().filter_map(|&separator| find_header(text, separator, objective));
+    let header = headers.max_by_key(|header| header.line.cells.len()).ok_or_else(|| Fault {
+        place: None,
+        cause: format!(
+            "this is no recording: neither JSON nor a table with a column named `{objective}`; if another column \
+             is the objective, name it with --minimise or --maximise"
+        ),
+    })?;
+    let headings = &header.line.cells;
+    let mut rows = Vec::new();
+    for line in lines(text, header.separator) {
+        if line.number > header.line.number && line.cells != *headings && !line.is_comment() {
+            let place = Some(Place::Line(line.number));
+            check_row(&line, &header, objective).map_err(|cause| Fault { place, cause })?;
+            rows.push(line);
+        }
+    }
+    let places = rows.iter().map(|line| Place::Line(line.number)).collect_vec();
+    let cells_of = |column| rows.iter().map(|line| line.cells.get(column).unwrap_or_default()).collect_vec();
+    let notation =
+        Notation::new(header.separator, options.decimal, rows.iter().flat_map(|line| &line.cells));
+    let columns = headings.iter().enumerate().map(|(column, heading)| {
+        let read = notation.read(&cells_of(column));
+        let doubt = read.doubtful_row.map(|row| Fault {
+            place: Some(places[row]),
+            cause: numbers::describe_doubt(&rows[row].cells[column], heading),
+        });
+        Column { doubt, ..Column::new(heading, read.cells) }
+    });
+    let columns = columns.collect();
+    Ok(Table { columns, places, header: Some(Place::Line(header.line.number)), ..Table::default() })
+}
+
+/// The lines that are not blank.
+fn lines(text: &str, separator: u8) -> impl Iterator<Item = Line> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(separator);
+    let mut counted = 0;
+    let mut number = 1;
+    // Text in memory, with rows of any length, cannot fail to be read.
+    let records = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
+    records.filter(|cells| cells.iter().any(|cell| !cell.is_empty())).map(move |cells| {
+        // The reader's own line numbers leave out the blank lines just before a row.
+        let start = cells.position().map_or(counted, |position| position.byte() as usize);
+        let start = text.len() - text[start..].trim_start_matches('\n').len();
+        number += text[counted..start].matches('\n').count();
+        counted = start;
+        Line { number, cells }
+    })
+}
+
+/// A title can mention the objective too, so the header is the last line that does before the numbers begin.
+fn find_header(text: &str, separator: u8, objective: &str) -> Option<Header> {
+    let mut found: Option<Header> = None;
+    for line in lines(text, separator).take(LATEST_HEADER) {
+        let column = line.objective_column(objective);
+        if let Some(header) = &found {
+            if line.is_comment() && !header.line.is_comment() {
+                continue;
+            }
+            if line.cells.get(header.objective_column).is_some_and(numbers::is_numeric) {
+                break;
+            }
+            if column.is_some_and(|column| line.could_be_row(column)) && !header.line.has_numbers() {
+                continue;
+            }
+        }
+        if let Some(objective_column) = column {
+            found = Some(Header { line, separator, objective_column });
+        }
+    }
+    found
+}
+
+fn check_row(line: &Line, header: &Header, objective: &str) -> Result<(), String> {
+    let width = header.line.cells.len();
+    let first = &line.cells[0];
+    if !line.has_numbers() && line.objective_column(objective).is_some_and(|at| !line.could_be_row(at)) {
+        return Err(format!(
+            "this looks like another header after that in line {}; remove the title or the second table",
+            header.line.number
+        ));
+    }
+    if let Some(extra) = line.cells.iter().skip(width).find(|cell| !cell.is_empty()) {
+        return Err(format!("`{extra}` is beyond the {width} columns of the header in line {}", header.line.number));
+    }
+    if line.cells.len() == 1 && !numbers::is_numeric(first) {
+        return Err(format!("`{first}` is a title or a remark, not a row; remove it, or put # before it"));
+    }
+    Ok(())
+}
+
+impl Line {
+    fn is_comment(&self) -> bool {
+        self.cells[0].starts_with('#')
+    }
+
+    fn has_numbers(&self) -> bool {
+        self.cells.iter().any(numbers::is_numeric)
+    }
+
+    /// Where the objective stands, if this line is a header.
+    fn objective_column(&self, objective: &str) -> Option<usize> {
+        if self.cells.iter().filter(|cell| !cell.is_empty()).count() < 2 {
+            return None;
+        }
+        let named = self.cells.iter().position(|cell| headings::may_hold(cell, objective));
+        named.or_else(|| optuna::value_columns(self.cells.iter()).first().copied())
+    }
+
+    /// Whether the cell that names the objective is as well a status, as `runtime` is.
+    fn could_be_row(&self, objective_column: usize) -> bool {
+        status_named(&self.cells[objective_column]).is_some()
+    }
+}

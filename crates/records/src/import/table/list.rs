@@ -1,0 +1,61 @@
+//! A JSON list of objects, such as the results that Kernel Tuner's `tune_kernel` returns.
+
+use indexmap::IndexMap;
+use serde_json::Value as Json;
+use tunelab_space::Value;
+
+use super::{Column, Fault, Place, Table};
+use crate::import::json::parameter_value;
+
+pub(super) fn to_table(mut items: Vec<Json>) -> Result<Table, Fault> {
+    // `tune_kernel` returns the results together with their environment.
+    if let [Json::Array(results), Json::Object(_)] = &mut items[..] {
+        items = std::mem::take(results);
+    }
+    let mut places = Vec::new();
+    let mut columns = IndexMap::<String, Vec<Option<Value>>>::new();
+    for (item, number) in items.into_iter().zip(1..) {
+        let place = Place::Row(number);
+        let fields = match item {
+            Json::Object(fields) => fields,
+            // Kernel Tuner's stand-in for what its budget did not reach.
+            Json::Null => continue,
+            _ => return Err(Fault { place: Some(place), cause: "this is not an object".to_owned() }),
+        };
+        for (heading, json) in flatten(fields) {
+            let cell = cell(&heading, &json);
+            let cells = columns.entry(heading).or_default();
+            cells.resize(places.len(), None);
+            cells.push(cell);
+        }
+        places.push(place);
+    }
+    let columns = columns.into_iter().map(|(heading, mut cells)| {
+        cells.resize(places.len(), None);
+        Column::new(&heading, cells)
+    });
+    Ok(Table { columns: columns.collect(), places, ..Table::default() })
+}
+
+/// Gives the keys of Optuna's `params` the headings that its data frame has for them.
+fn flatten(fields: serde_json::Map<String, Json>) -> Vec<(String, Json)> {
+    let mut flat = Vec::new();
+    for (key, json) in fields {
+        match json {
+            Json::Object(inner) if key == "params" => {
+                flat.extend(inner.into_iter().map(|(name, json)| (format!("{key}_{name}"), json)));
+            }
+            json => flat.push((key, json)),
+        }
+    }
+    flat
+}
+
+fn cell(heading: &str, json: &Json) -> Option<Value> {
+    match heading {
+        "times" => Some(json.to_string().into()),
+        // pandas fills these in for the rows that have not failed.
+        "__error__" if json.is_null() || json == "?" => None,
+        _ => Some(parameter_value(json)),
+    }
+}

@@ -1,0 +1,139 @@
+//! Decides what each column of a table holds.
+
+use itertools::Itertools;
+use tunelab_space::suggestion;
+
+use super::headings::{Heading, Unit, may_hold};
+use super::verdicts::Verdict;
+use super::{Column, ReadOptions, Table, objective_name};
+use crate::TimeUnit;
+use crate::import::cost::RecordedCost;
+
+#[derive(PartialEq)]
+pub(super) enum Role {
+    Parameter,
+    /// `time` or the objective, which has a number or marks a failure.
+    Result { name: String, scale: f64 },
+    /// Any other column, of which only numbers are kept.
+    Metric,
+    /// A part of the cost, by Kernel Tuner's name for it.
+    Cost { name: String, scale: f64 },
+    /// The unit of each row's time.
+    TimeUnit,
+    /// The time of each launch, as a JSON list.
+    Samples,
+    Verdict(Verdict),
+    Unused,
+}
+
+pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, String> {
+    let objective = objective_name(options);
+    let headings = || table.columns.iter().map(|column| column.heading.as_str());
+    let listed = &options.parameters;
+    if let Some(missing) = listed.iter().find(|name| table.column(name).is_none()) {
+        return Err(format!("there is no column `{missing}`{}", suggestion(missing, headings())));
+    }
+    if !headings().any(|heading| may_hold(heading, objective)) {
+        return Err(format!(
+            "no column is named `{objective}`{}; name the objective with --minimise or --maximise",
+            suggestion(objective, headings())
+        ));
+    }
+    let is_stated_parameter = |column: &Column| {
+        if listed.is_empty() { column.is_marked_parameter } else { listed.contains(&column.heading) }
+    };
+    let has_clear_time = table
+        .columns
+        .iter()
+        .any(|column| !is_stated_parameter(column) && Heading::parse(&column.heading).is_time());
+    let mut known = Vec::new();
+    for column in &table.columns {
+        if is_stated_parameter(column) {
+            known.push(Some(Role::Parameter));
+        } else {
+            known.push(role_by_name(column, has_clear_time, options)?);
+        }
+    }
+
+    let is_result = |role: &Option<Role>| matches!(role, Some(Role::Result { .. } | Role::Cost { .. }));
+    let first_result = known.iter().position(is_result).unwrap_or(known.len());
+    let results_lead = !known[..first_result].contains(&None);
+    let infers_parameters = listed.is_empty() && !table.marks_parameters;
+    let mut roles = Vec::new();
+    for (place, (column, role)) in table.columns.iter().zip(known).enumerate() {
+        let may_be_parameter = infers_parameters && (results_lead || place < first_result);
+        roles.push(match role {
+            Some(role) => role,
+            None if may_be_parameter && !column.heading.ends_with("/s") => Role::Parameter,
+            None => Verdict::among_results(column).map_or(Role::Metric, Role::Verdict),
+        });
+    }
+    check_names(table, &roles)?;
+    Ok(roles)
+}
+
+/// The role of a column with a well-known name, such as `time`, `Time (us)` or `compile_time_s`.
+fn role_by_name(column: &Column, has_clear_time: bool, options: &ReadOptions) -> Result<Option<Role>, String> {
+    let objective = objective_name(options);
+    if objective != "time" && may_hold(&column.heading, objective) {
+        return Ok(Some(Role::Result { name: objective.to_owned(), scale: 1.0 }));
+    }
+    let heading = Heading::parse(&column.heading);
+    if heading.is_time() || (heading.may_be_time() && !has_clear_time) {
+        if let (Unit::Known(stated), Some(given)) = (&heading.unit, options.time_unit)
+            && *stated != given
+        {
+            return Err(format!("`{}` states a unit, which --time-unit contradicts", column.heading));
+        }
+        let scale = scale(column, &heading, options.time_unit)?;
+        return Ok(Some(Role::Result { name: "time".to_owned(), scale }));
+    }
+    if RecordedCost::default().part(&heading.name).is_some() {
+        let scale = scale(column, &heading, options.time_unit)?;
+        return Ok(Some(Role::Cost { name: heading.name, scale }));
+    }
+    let has_time_units = || column.values().any(|value| value.to_string().parse::<TimeUnit>().is_ok());
+    Ok(match heading.name.as_str() {
+        "unit" | "units" | "time_unit" | "timeunit" if has_time_units() => Some(Role::TimeUnit),
+        "times" => Some(Role::Samples),
+        "timestamp" => Some(Role::Unused),
+        // pandas writes its index under these.
+        _ if column.heading.is_empty() || column.heading.starts_with("__index_level_") => Some(Role::Unused),
+        _ => Verdict::anywhere(column).map(Role::Verdict),
+    })
+}
+
+/// The milliseconds in a column's unit.
+fn scale(column: &Column, heading: &Heading, given: Option<TimeUnit>) -> Result<f64, String> {
+    match (&heading.unit, given) {
+        (&Unit::Known(unit), _) | (_, Some(unit)) => Ok(unit.milliseconds()),
+        (Unit::Unstated, None) => Ok(1.0),
+        (Unit::Unknown(unit), None) => {
+            let is_garbled = unit.contains(char::REPLACEMENT_CHARACTER);
+            let fault = if is_garbled { "unreadable, as the file is not in UTF-8" } else { "not known" };
+            Err(format!("the unit of `{}` is {fault}; give --time-unit s, ms, us or ns", column.heading))
+        }
+    }
+}
+
+fn check_names(table: &Table, roles: &[Role]) -> Result<(), String> {
+    if !roles.contains(&Role::Parameter) {
+        return Err("no column is a parameter; name them with --parameters".to_owned());
+    }
+    let mut parameters = Vec::new();
+    let mut results = Vec::new();
+    for (column, role) in table.columns.iter().zip(roles) {
+        match role {
+            Role::Parameter => parameters.push(&column.heading),
+            Role::Result { name, .. } | Role::Cost { name, .. } => results.push(name),
+            Role::Metric => results.push(&column.heading),
+            _ => {}
+        }
+    }
+    match parameters.into_iter().duplicates().chain(results.into_iter().duplicates()).next() {
+        Some(name) => {
+            Err(format!("two columns hold `{name}`; rename one, or list it in --parameters if it is a parameter"))
+        }
+        None => Ok(()),
+    }
+}

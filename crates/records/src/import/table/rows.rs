@@ -1,0 +1,127 @@
+//! Turns a table's rows into measurements.
+
+use tunelab_space::Value;
+
+use super::roles::Role;
+use super::{Collector, Column, Fault, Table, number_in, numbers};
+use crate::import::cost::RecordedCost;
+use crate::import::failure_named;
+use crate::{Measurement, Status, TimeUnit};
+
+struct Reader<'a> {
+    table: &'a Table,
+    roles: &'a [Role],
+    objective: &'a str,
+    collector: Collector,
+}
+
+pub(super) fn collect(table: &Table, roles: &[Role], objective: &str) -> Result<Collector, Fault> {
+    let mut reader = Reader { table, roles, objective, collector: Collector::default() };
+    for row in 0..table.places.len() {
+        reader.add(row).map_err(|cause| table.fault_in_row(row, cause))?;
+    }
+    reader.collector.places = table.places.clone();
+    reader.collector.provenance.partial = table.is_partial;
+    Ok(reader.collector)
+}
+
+impl<'a> Reader<'a> {
+    fn columns(&self) -> impl Iterator<Item = (&'a Column, &'a Role)> + use<'a> {
+        self.table.columns.iter().zip(self.roles)
+    }
+
+    fn add(&mut self, row: usize) -> Result<(), String> {
+        let mut measurement = Measurement::default();
+        let mut cost = RecordedCost::default();
+        let mut values = Vec::new();
+        for (column, role) in self.columns() {
+            let cell = column.cells[row].as_ref();
+            match role {
+                Role::Parameter => values.push((&*column.heading, cell.cloned().unwrap_or_else(|| "".into()))),
+                Role::Result { name, scale } => match strict_number(column, cell)? {
+                    Some(number) => {
+                        self.collector.set_result(&mut measurement, name, number);
+                        if name == "time" && measurement.time.is_some() {
+                            measurement.time = Some(number * self.own_unit(row, *scale)?);
+                        }
+                    }
+                    None if name == self.objective => {
+                        measurement.status = failure_named(column.text(row).unwrap_or_default());
+                    }
+                    None => {}
+                },
+                Role::Metric => {
+                    if let Some(number) = column.number(row) {
+                        self.collector.set_result(&mut measurement, &column.heading, number);
+                    } else if let Some(text) = column.text(row).filter(|text| numbers::has_thousands(text)) {
+                        return Err(numbers::describe_doubt(text, &column.heading));
+                    }
+                }
+                Role::Cost { name, scale } => {
+                    if let Some(part) = cost.part(name) {
+                        *part = strict_number(column, cell)?.map(|number| number * scale);
+                    }
+                }
+                Role::Samples => {
+                    let list = column.text(row).and_then(|text| serde_json::from_str(text).ok());
+                    measurement.samples = list.unwrap_or_default();
+                }
+                Role::TimeUnit | Role::Verdict(_) | Role::Unused => {}
+            }
+        }
+        self.apply_verdicts(row, &mut measurement)?;
+        let sample_scale = self.time_scale();
+        for sample in &mut measurement.samples {
+            *sample *= sample_scale;
+        }
+        cost.benchmark = cost.benchmark.or(measurement.time);
+        measurement.cost = cost.with_samples(&measurement.samples);
+        self.collector.push(values, measurement)
+    }
+
+    /// The milliseconds in the unit of the time's column.
+    fn time_scale(&self) -> f64 {
+        let scale = self.roles.iter().find_map(|role| match role {
+            Role::Result { name, scale } if name == "time" => Some(*scale),
+            _ => None,
+        });
+        scale.unwrap_or(1.0)
+    }
+
+    /// The milliseconds in the unit that a row states for its time, or else `usual`.
+    fn own_unit(&self, row: usize, usual: f64) -> Result<f64, String> {
+        let Some((column, _)) = self.columns().find(|(_, role)| **role == Role::TimeUnit) else {
+            return Ok(usual);
+        };
+        let stated = column.cells[row].as_ref().map(Value::to_string).unwrap_or_default();
+        stated.parse().map(TimeUnit::milliseconds).map_err(|cause| format!("under `{}`, {cause}", column.heading))
+    }
+
+    fn apply_verdicts(&self, row: usize, measurement: &mut Measurement) -> Result<(), String> {
+        let has_no_result = measurement.status != Status::Ok;
+        for (column, role) in self.columns() {
+            let Role::Verdict(verdict) = role else { continue };
+            let has_failed = measurement.status != Status::Ok;
+            let status = verdict.read(&column.heading, column.cells[row].as_ref(), has_failed)?;
+            // A variant that never ran is not correct either, but it has given no wrong output.
+            let is_implied = has_no_result && status == Status::Incorrect && !verdict.names_status();
+            if status != Status::Ok && !is_implied && measurement.status != Status::Incorrect {
+                measurement.status = status;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The number in a cell that has either one or the word for a failure.
+fn strict_number(column: &Column, cell: Option<&Value>) -> Result<Option<f64>, String> {
+    let Some(text) = cell.and_then(Value::as_str) else { return Ok(cell.and_then(number_in)) };
+    if numbers::is_numeric(text) {
+        return Err(numbers::describe_doubt(text, &column.heading));
+    }
+    // `#DIV/0!` and `Error 5` are failures.
+    if text.contains(|c: char| c.is_ascii_digit()) && !text.starts_with(['#', 'E', 'e']) {
+        return Err(format!("`{text}` under `{}` is not a number; a unit belongs in the header", column.heading));
+    }
+    Ok(None)
+}

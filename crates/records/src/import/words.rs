@@ -1,0 +1,38 @@
+//! The words of names, and those that other tools have for a status.
+
+use crate::Status;
+
+/// The words of a name such as `compile_time`, `Time (us)` or `TotalDuration`, in lower case.
+pub(super) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if previous.is_lowercase() && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        previous = letter;
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+/// The status that a word of tunelab, T4, Kernel Tuner, KTT or Optuna stands for.
+pub(super) fn status_named(word: &str) -> Option<Status> {
+    match word.trim().to_lowercase().as_str() {
+        "ok" | "correct" | "success" | "complete" | "pass" | "passed" | "valid" => Some(Status::Ok),
+        "compile" | "compilationfailedconfig" | "compilationfailed" => Some(Status::Compile),
+        "runtime" | "runtimefailedconfig" | "computationfailed" => Some(Status::Runtime),
+        "errorconfig" | "error" | "fail" | "failed" | "failure" => Some(Status::Runtime),
+        "timeout" => Some(Status::Timeout),
+        "crash" => Some(Status::Crash),
+        "incorrect" | "correctness" | "validationfailed" => Some(Status::Incorrect),
+        "wrong" | "mismatch" | "invalid" => Some(Status::Incorrect),
+        "limit" | "constraints" | "invalidconfig" | "devicelimitsexceeded" => Some(Status::Limit),
+        _ => None,
+    }
+}
+
+/// The status of an entry that has `word` where a number belongs.
+pub(super) fn failure_named(word: &str) -> Status {
+    status_named(word).filter(|status| *status != Status::Ok).unwrap_or(Status::Runtime)
+}
