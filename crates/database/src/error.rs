@@ -25,6 +25,9 @@ pub enum Error {
     /// Results do not fit the database, or the database does not fit a format.
     #[error("{0}")]
     Unfit(String),
+    /// A header of CLBlast only declares or includes tables, up to its last line.
+    #[error("line {0}: the file ends without a CLBlast table")]
+    NoTable(usize),
     /// A result folder or a recording cannot be read.
     #[cfg(feature = "import")]
     #[error(transparent)]

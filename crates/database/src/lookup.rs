@@ -49,6 +49,8 @@ pub struct Answer<'a> {
     pub nearest_size: Option<&'a [u64]>,
     /// How the configuration did in that layer, and at that size. An imported row has no evidence.
     pub evidence: Option<Evidence>,
+    /// What that layer's measurements were after, such as `minimise time`. An imported row has none.
+    pub objectives: &'a [String],
     /// What launching it takes, if that is known.
     pub needs: Option<&'a Needs>,
 }
@@ -123,6 +125,7 @@ impl Database {
                     matched: node.scope.layer,
                     nearest_size,
                     evidence: choice.evidence,
+                    objectives: if choice.evidence.is_some() { &node.objectives } else { &[] },
                     needs: entry.needs.as_ref(),
                 });
             } else if !node.ranking.is_empty() {

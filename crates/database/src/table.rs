@@ -87,6 +87,11 @@ impl Section {
         Some(if self.maximise { value.recip() } else { value })
     }
 
+    /// The objective with its direction, such as `minimise time`.
+    pub(crate) fn aim(&self) -> String {
+        format!("{} {}", if self.maximise { "maximise" } else { "minimise" }, self.objective)
+    }
+
     /// The best of the winners that still work, or else of all rows, with its cost.
     pub(crate) fn winner(&self) -> Option<(&Values, f64)> {
         let working = self.rows.iter().filter_map(|(values, outcome)| Some((values, self.cost(outcome)?)));

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use tunelab_eval::Environment;
-use tunelab_records::{Objective, ReadOptions};
+use tunelab_records::{DecimalMark, Objective, ReadOptions, TimeUnit};
 use tunelab_space::Value;
 
 /// Reads `NAME=VALUE`.
@@ -43,17 +43,27 @@ pub(crate) struct Reading {
     /// The result to maximise
     #[arg(long, alias = "maximize", value_name = "NAME")]
     maximise: Option<String>,
-    /// The columns of a CSV table that are parameters
+    /// The columns of a table that are parameters
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     parameters: Vec<String>,
     /// Where a recording has conflicting rows for one configuration, keeps the best
     #[arg(long)]
     keep_best_duplicate: bool,
+    /// The decimal mark of a CSV table: `point` or `comma`. The other one may then separate thousands
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<DecimalMark>,
+    /// The unit of a recording's times, where it states no known one: `s`, `ms`, `us` or `ns`
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<TimeUnit>,
 }
 
 impl Reading {
     pub(crate) fn is_given(&self) -> bool {
-        self.options().objective.is_some() || !self.parameters.is_empty() || self.keep_best_duplicate
+        self.options().objective.is_some()
+            || !self.parameters.is_empty()
+            || self.keep_best_duplicate
+            || self.decimal.is_some()
+            || self.time_unit.is_some()
     }
 
     pub(crate) fn options(&self) -> ReadOptions {
@@ -62,6 +72,8 @@ impl Reading {
             self.minimise.clone().map(Objective::Minimise).or(self.maximise.clone().map(Objective::Maximise));
         options.parameters = self.parameters.clone();
         options.keep_best_duplicate = self.keep_best_duplicate;
+        options.decimal = self.decimal;
+        options.time_unit = self.time_unit;
         options
     }
 }

@@ -58,6 +58,8 @@ pub(crate) struct Node {
     pub(crate) ranking: Vec<Choice>,
     /// The measured sizes.
     pub(crate) anchors: Vec<Anchor>,
+    /// What its measurements were after.
+    pub(crate) objectives: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,7 @@ pub(crate) struct Answers {
 #[derive(Default)]
 struct Members<'a> {
     profiles: Vec<&'a Profile<'a>>,
+    objectives: BTreeSet<String>,
     imported: Vec<usize>,
     /// The devices below it that have imported rows, from which its own imported row was made.
     imported_devices: usize,
@@ -85,9 +88,11 @@ impl Answers {
         let profiles = profiles.collect_vec();
 
         let mut scopes = BTreeMap::<Scope, Members<'_>>::new();
-        for profile in &profiles {
+        for (profile, section) in profiles.iter().zip(table.sections.values()) {
             for scope in profile.setting.device.scopes() {
-                scopes.entry(scope).or_default().profiles.push(profile);
+                let members = scopes.entry(scope).or_default();
+                members.profiles.push(profile);
+                members.objectives.insert(section.aim());
             }
         }
         for (scope, rows) in &table.imported {
@@ -135,7 +140,8 @@ impl Node {
             let anchors = sizes::anchors(&members.profiles, entries, &failed, scope.layer, measured.first());
             ([measured, imported].concat(), anchors)
         };
-        Self { folded: fold_device(&scope.device), scope, ranking, anchors }
+        let objectives = members.objectives.iter().cloned().collect();
+        Self { folded: fold_device(&scope.device), scope, ranking, anchors, objectives }
     }
 
     /// The best choice that `fits`, with the measured size that it is based on.

@@ -11,10 +11,14 @@ use crate::value::{Kind, Value};
 
 pub(crate) fn read_tables(text: &str) -> Result<Vec<(Kernel, Table)>, Error> {
     let entries = initialisers(text)?;
+    let last_line = text.lines().count().max(1);
+    // Every table has four parts and names its precision. A text with just one of the two is a damaged table.
+    if !text.contains("Precision::k") && entries.iter().all(|entry| entry.parts::<4>("").is_err()) {
+        return Err(Error::NoTable(last_line));
+    }
     if entries.is_empty() {
         return Err(Error::Malformed(
-            text.lines().count().max(1),
-            "the file ends without a CLBlast table".into(),
+last_line,            "the file ends without a CLBlast table".into(),
         ));
     }
     entries.iter().map(read_entry).collect()

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tunelab_records::journal::Results;
-use tunelab_records::{ReadOptions, Recording, read_text};
+use tunelab_records::{Cause, ReadOptions, Recording, read_text};
 
 use crate::table::{Kernel, Table};
 use crate::{Database, Error, OnRevision, clblast};
@@ -39,8 +39,22 @@ impl Database {
         options: &ReadOptions,
         on_revision: OnRevision,
     ) -> Result<Self, Error> {
+        Self::import_skipping(paths, labels, options, on_revision, Err)
+    }
+
+    /// As [`import`](Self::import), but a file of CLBlast without results or tables is skipped if `on_empty`,
+    /// which gets its error, returns `Ok`.
+    pub fn import_skipping(
+        paths: &[PathBuf],
+        labels: &Labels,
+        options: &ReadOptions,
+        on_revision: OnRevision,
+        mut on_empty: impl FnMut(Error) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
         let mut inputs = Inputs::default();
-        paths.iter().try_for_each(|path| inputs.read(path, options))?;
+        for path in paths {
+            inputs.read(path, options, &mut on_empty)?;
+        }
         let Inputs { mut batches, from_tuners, mut tables } = inputs;
         batches.extend(tuner::join_stages(from_tuners));
         labels.apply(batches.iter_mut().map(|(_, batch)| &mut batch.provenance).collect())?;
@@ -89,7 +103,12 @@ impl Database {
 }
 
 impl<'a> Inputs<'a> {
-    fn read(&mut self, path: &'a Path, options: &ReadOptions) -> Result<(), Error> {
+    fn read(
+        &mut self,
+        path: &'a Path,
+        options: &ReadOptions,
+        on_empty: impl FnOnce(Error) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         if path.is_dir() {
             let batches = Batch::from_results(&Results::read(path)?).map(|batch| (path, batch)).collect_vec();
             if batches.is_empty() {
@@ -99,14 +118,25 @@ impl<'a> Inputs<'a> {
             return Ok(());
         }
         let start = start_of(path).map_err(|error| Error::Read(error).in_file(path))?;
-        let is_header = path.extension().is_some_and(|extension| extension == "hpp" || extension == "h");
+        let is_header = path
+            .extension()
+            .is_some_and(|extension| ["hpp", "h", "cpp"].iter().any(|known| extension == *known));
         if is_header
             || ["DatabaseEntry", "Precision::", "kDeviceType"].iter().any(|word| start.contains(word))
         {
-            let tables = clblast::read_tables(&read_text(path)?).map_err(|error| error.in_file(path))?;
+            let tables = match clblast::read_tables(&read_text(path)?) {
+                Err(empty @ Error::NoTable(_)) => return on_empty(empty.in_file(path)),
+                tables => tables.map_err(|error| error.in_file(path))?,
+            };
             self.tables.extend(tables.into_iter().map(|(kernel, table)| (path, kernel, table)));
         } else if start.contains("\"kernel_family\"") {
-            self.from_tuners.push((path, tuner::read(path)?));
+            match tuner::read(path) {
+                // A tuner writes its file even if no configuration worked.
+                Err(Error::Record(error)) if matches!(error.cause, Cause::NoMeasurements) => {
+                    on_empty(error.into())?
+                }
+                batch => self.from_tuners.push((path, batch?)),
+            }
         } else if start.contains("\"tunelab-database\"") {
             return Err(
                 Error::Unfit("this is a database; take it in with `db merge`".to_owned()).in_file(path)

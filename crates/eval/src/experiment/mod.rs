@@ -1,7 +1,9 @@
 //! Problems × strategies × repeats.
 
 mod budget;
+mod copies;
 mod file;
+mod priors;
 mod problems;
 mod strategies;
 

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tunelab_records::{Objective, ReadOptions, Recording, Status, file_stem, hash_file};
+use tunelab_records::{
+    DecimalMark, Objective, ReadOptions, Recording, Status, TimeUnit, file_stem, hash_file,
+};
 use tunelab_space::Assignment;
-use tunelab_strategies::Prior;
 
 use super::BudgetRule;
 use super::file::{ExperimentSpec, check_limits};
@@ -35,9 +36,15 @@ pub(super) struct ProblemEntry {
     budget: Option<BudgetRule>,
     in_flight: Option<usize>,
     noisy: Option<bool>,
-    /// The columns of a CSV table that are parameters.
+    /// The columns of a table that are parameters.
     parameters: Vec<String>,
     keep_best_duplicate: bool,
+    /// The decimal mark of a CSV table: `point` or `comma`.
+    #[schemars(with = "Option<String>")]
+    decimal: Option<DecimalMark>,
+    /// The unit of times that state no known one: `s`, `ms`, `us` or `ns`.
+    #[schemars(with = "Option<String>")]
+    time_unit: Option<TimeUnit>,
     credit: Option<String>,
     synthetic: bool,
     partial: bool,
@@ -80,11 +87,25 @@ impl<'a> Loader<'a> {
         entry.objective.clone().or(self.spec.objective.clone())
     }
 
+    fn read_options(&self, entry: &ProblemEntry) -> ReadOptions {
+        let mut options = ReadOptions::default();
+        options.objective = self.objective(entry);
+        options.parameters = entry.parameters.clone();
+        options.keep_best_duplicate = entry.keep_best_duplicate;
+        options.decimal = entry.decimal;
+        options.time_unit = entry.time_unit;
+        options
+    }
+
     fn live(&self, entry: &ProblemEntry, file: &Path, place: &Place) -> Result<Vec<Problem>, Error> {
         let is_plain = entry.noisy.is_none() && entry.parameters.is_empty() && !entry.keep_best_duplicate;
         place.require(
             is_plain,
             "`noisy`, `parameters` and `keep_best_duplicate` are for problems with `replay`",
+        )?;
+        place.require(
+            entry.decimal.is_none() && entry.time_unit.is_none(),
+            "`decimal` and `time_unit` are for problems with `replay`",
         )?;
         let path = place.folder().join(file);
         path.metadata().map_err(|error| place.at("file").error(format!("{}: {error}", path.display())))?;
@@ -134,10 +155,7 @@ impl<'a> Loader<'a> {
     ) -> Result<Vec<(Problem, Option<PathBuf>)>, Error> {
         let is_plain = entry.set.is_empty() && entry.each.is_empty() && entry.device.is_none();
         place.require(is_plain, "`set`, `each` and `device` are for problems with `file`")?;
-        let mut options = ReadOptions::default();
-        options.objective = self.objective(entry);
-        options.parameters = entry.parameters.clone();
-        options.keep_best_duplicate = entry.keep_best_duplicate;
+        let options = self.read_options(entry);
         let found = find_files(&entry.replay, &place.at("replay"))?;
         let is_single = matches!(&found[..], [(_, false)]);
         let paths = found.into_iter().map(|(path, _)| path).collect_vec();
@@ -187,12 +205,11 @@ impl<'a> Loader<'a> {
             if is_match && path.canonicalize().ok() == own_file {
                 continue;
             }
-            let mut options = ReadOptions::default();
-            options.objective = Some(problem.plan.objective.clone());
+            let in_prior = |error| place.at("prior").error(error);
+            let given = self.read_options(entry);
             let (recording, hash) =
-                self.recording(&path, &options).map_err(|error| place.at("prior").error(error))?;
-            let name = format!("prior {} (`{}`)", problem.priors.len() + 1, file_stem(&path));
-            problem = problem.with_prior(Prior::from(&*recording).into()).with_fingerprint(&name, &hash);
+                problem.read_prior(&given, |options| self.recording(&path, options)).map_err(in_prior)?;
+            problem = problem.with_recorded_prior(&path, &recording, &hash).map_err(in_prior)?;
         }
         Ok(problem)
     }

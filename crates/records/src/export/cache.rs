@@ -42,7 +42,8 @@ pub fn write_cache(recording: &Recording, output: impl Write) -> io::Result<()> 
     let provenance = &recording.provenance;
     let mut declared = Map::new();
     for parameter in space.parameters() {
-        declared.insert(parameter.name().to_owned(), parameter.values().iter().map(python::to_json).collect());
+        declared
+            .insert(parameter.name().to_owned(), parameter.values().iter().map(python::to_json).collect());
     }
     let size = problem_size(provenance);
     let header = json!({
@@ -109,7 +110,9 @@ fn check_values(recording: &Recording) -> Result<(), String> {
     }
     let keys = recording.rows().iter().map(|(configuration, _)| key(space, configuration));
     match keys.duplicates().next() {
-        Some(key) => Err(format!("two configurations would have the key `{key}`, their values with commas between")),
+        Some(key) => {
+            Err(format!("two configurations would have the key `{key}`, their values with commas between"))
+        }
         None => Ok(()),
     }
 }

@@ -16,7 +16,9 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
     for (key, value) in entry.iter().filter(|(key, _)| !names.contains(key)) {
         match (cost.part(key), value.as_f64(), value.as_str()) {
             (Some(part), number, _) => *part = number,
-            (_, _, word) if key == "__error__" => measurement.status = failure_named(word.unwrap_or_default()),
+            (_, _, word) if key == "__error__" => {
+                measurement.status = failure_named(word.unwrap_or_default())
+            }
             (_, Some(number), _) => collector.set_result(&mut measurement, key, number),
             (_, _, Some(word)) if key == "time" && measurement.status == Status::Ok => {
                 measurement.status = failure_named(word)
@@ -34,7 +36,9 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
     for name in names {
         let value = entry.get(name).ok_or_else(|| format!("this entry has no value for `{name}`"))?;
         if CACHE_ENTRY_KEYS.contains(&name.as_str()) {
-            return Err(format!("parameter `{name}` has the name of a result, which has overwritten its values"));
+            return Err(format!(
+                "parameter `{name}` has the name of a result, which has overwritten its values"
+            ));
         }
         values.push((name.as_str(), json::parameter_value(value)));
     }

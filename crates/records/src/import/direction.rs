@@ -70,7 +70,8 @@ mod tests {
 
     #[test]
     fn only_a_clear_name_has_a_direction() {
-        let lower = ["time", "TotalDuration", "nvml_energy", "cost", "loss", "time_ms", "time/s", "Energy (J)"];
+        let lower =
+            ["time", "TotalDuration", "nvml_energy", "cost", "loss", "time_ms", "time/s", "Energy (J)"];
         let higher = ["GFLOP/s", "TB/s", "GFLOPS/W", "TFLOP/J", "gflops", "GFlops", "fitness", "rate (GB/s)"];
         let unknown = ["value", "err", "J/GFLOPS", "ms_per_gflops", "error_score", "misses/s", "uptime", ""];
         for name in lower {

@@ -32,8 +32,8 @@ struct Pair {
 /// Reads times as if they were milliseconds, since the file's unit may come after its results.
 pub(super) fn add(collector: &mut Collector, entry: Entry) -> Result<(), String> {
     let result = KernelResult::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
-    let status = status_named(&result.status)
-        .ok_or_else(|| format!("`{}` is not a status of KTT", result.status))?;
+    let status =
+        status_named(&result.status).ok_or_else(|| format!("`{}` is not a status of KTT", result.status))?;
     let kernel = &mut collector.provenance.kernel;
     if kernel.is_empty() {
         kernel.clone_from(&result.kernel_name);

@@ -63,7 +63,8 @@ pub(super) fn winner(study: &Study) -> Vec<Block> {
         row![name, shown(&value), default]
     });
     let table = Table::new("winner", "The best configuration.", ["Parameter", "Best", "Default"], rows);
-    let mut blocks = vec![Block::Verdict(verdict + "."), Block::Table(table)];
+    verdict += &format!(". The objective is to {}.", plan.objective);
+    let mut blocks = vec![Block::Verdict(verdict), Block::Table(table)];
     blocks.extend((!results.finalists.is_empty()).then(|| Block::Table(finalists(results))));
     blocks.push(Block::Caveats(caveats(study)));
     blocks

@@ -1,6 +1,6 @@
 //! `tunelab export`.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -94,7 +94,12 @@ impl Export {
             Format::Parquet => tunelab_report::write_parquet(&self.results()?, output)?,
             Format::Recording => write_recording(&self.recording()?, output)?,
             Format::T4 => write_t4(&self.recording()?, output)?,
-            Format::Cache => write_cache(&self.recording()?, output)?,
+            Format::Cache => match write_cache(&self.recording()?, output) {
+                Err(unfit) if unfit.kind() == ErrorKind::InvalidData => {
+                    return Err(Failure::bad_input(unfit));
+                }
+                written => written?,
+            },
             Format::Header => write_header(&self.results()?, output)?,
         }
         Ok(())

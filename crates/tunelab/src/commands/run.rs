@@ -53,8 +53,9 @@ impl Run {
 fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Result<()> {
     for problem in results.problems().filter(|problem| stopped || !problem.plan.replayed) {
         let best = results.winner(problem).map(|(values, best)| {
+            let objective = &problem.plan.objective;
             let values = tunelab_space::describe(&problem.assignment(values));
-            ["best".to_owned(), format!("{} at {values}", quantity(best, &problem.plan.objective))]
+            ["best".to_owned(), format!("{} at {values} ({objective})", quantity(best, objective))]
         });
         let spending = (!problem.plan.replayed).then(|| Spending::new(results, problem).lines());
         let heading = ["problem".to_owned(), super::tune::heading(&problem.plan)];

@@ -7,11 +7,10 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
 use tunelab_eval::{BudgetRule, Environment, Experiment, Outcome, Problem};
+use tunelab_records::Objective;
 use tunelab_records::journal::{Finalist, ProblemPlan, ProblemResults};
-use tunelab_records::{Objective, ReadOptions, Recording, file_stem, hash_file};
 use tunelab_report::internal::number;
 use tunelab_space::{Value, describe};
-use tunelab_strategies::Prior;
 
 use super::db::{keep_results, start_warm};
 use crate::arguments::{Reading, Target, named_value};
@@ -108,12 +107,8 @@ impl Tune {
                     Err(_) => error.into(),
                 }
             })?;
-        for (path, number) in self.prior.iter().zip(1..) {
-            let mut options = ReadOptions::default();
-            options.objective = Some(problem.plan().objective.clone());
-            let prior = Prior::from(&Recording::read(path, &options)?);
-            let name = format!("prior {number} (`{}`)", file_stem(path));
-            problem = problem.with_prior(prior.into()).with_fingerprint(&name, &hash_file(path)?);
+        for path in &self.prior {
+            problem = problem.with_prior_file(path, &self.reading.options())?;
         }
         let is_limited = self.seconds.is_some() || self.fraction.is_some() || self.strategy == "exhaustive";
         let mut rule = BudgetRule::default();
@@ -156,6 +151,7 @@ fn as_text(outcome: &Outcome, problem: &ProblemResults, output: &mut dyn Write) 
     let values = |values| describe(&problem.assignment(values));
     let mut lines = vec![["problem".to_owned(), heading(&problem.plan)]];
     let mut add = |heading: &str, text| lines.push([heading.to_owned(), text]);
+    add("objective", objective.to_string());
     if let Some(winner) = problem.finalists.first() {
         let (low, high, rounds) = (number(winner.interval.0), number(winner.interval.1), winner.rounds.len());
         add("best", values(&winner.values));

@@ -43,8 +43,7 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
     }
     let places = rows.iter().map(|line| Place::Line(line.number)).collect_vec();
     let cells_of = |column| rows.iter().map(|line| line.cells.get(column).unwrap_or_default()).collect_vec();
-    let notation =
-        Notation::new(header.separator, options.decimal, rows.iter().flat_map(|line| &line.cells));
+    let notation = Notation::new(header.separator, options.decimal, rows.iter().flat_map(|line| &line.cells));
     let columns = headings.iter().enumerate().map(|(column, heading)| {
         let read = notation.read(&cells_of(column));
         let doubt = read.doubtful_row.map(|row| Fault {
@@ -108,7 +107,10 @@ fn check_row(line: &Line, header: &Header, objective: &str) -> Result<(), String
         ));
     }
     if let Some(extra) = line.cells.iter().skip(width).find(|cell| !cell.is_empty()) {
-        return Err(format!("`{extra}` is beyond the {width} columns of the header in line {}", header.line.number));
+        return Err(format!(
+            "`{extra}` is beyond the {width} columns of the header in line {}",
+            header.line.number
+        ));
     }
     if line.cells.len() == 1 && !numbers::is_numeric(first) {
         return Err(format!("`{first}` is a title or a remark, not a row; remove it, or put # before it"));

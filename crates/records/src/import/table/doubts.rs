@@ -9,13 +9,41 @@ use crate::import::direction::known_objective;
 use crate::import::words::words;
 
 const COUNTER_NAMES: [&str; 16] = [
-    "", "id", "idx", "index", "no", "nr", "number", "row", "line", "rank", "run", "trial", "repetition",
-    "iteration", "evaluation", "unnamed 0",
+    "",
+    "id",
+    "idx",
+    "index",
+    "no",
+    "nr",
+    "number",
+    "row",
+    "line",
+    "rank",
+    "run",
+    "trial",
+    "repetition",
+    "iteration",
+    "evaluation",
+    "unnamed 0",
 ];
 /// Last words of results, beside those whose direction is known.
 const RESULT_WORDS: [&str; 16] = [
-    "power", "occupancy", "cycles", "efficiency", "accuracy", "temperature", "elapsed", "gbps", "gbs", "perf",
-    "performance", "mean", "median", "avg", "std", "stddev",
+    "power",
+    "occupancy",
+    "cycles",
+    "efficiency",
+    "accuracy",
+    "temperature",
+    "elapsed",
+    "gbps",
+    "gbs",
+    "perf",
+    "performance",
+    "mean",
+    "median",
+    "avg",
+    "std",
+    "stddev",
 ];
 const SUMMARY_WORDS: [&str; 16] = [
     "total", "totals", "subtotal", "sum", "mean", "average", "avg", "median", "min", "minimum", "max",
@@ -28,7 +56,13 @@ const FEWEST_ROWS_FOR_ORDER: usize = 6;
 
 pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Result<(), Fault> {
     let with_role = |wanted: &dyn Fn(&Role) -> bool| {
-        table.columns.iter().zip(roles).filter(|(_, role)| wanted(role)).map(|(column, _)| column).collect_vec()
+        table
+            .columns
+            .iter()
+            .zip(roles)
+            .filter(|(_, role)| wanted(role))
+            .map(|(column, _)| column)
+            .collect_vec()
     };
     let parameters = with_role(&|role| *role == Role::Parameter);
     let are_inferred = options.parameters.is_empty() && !table.marks_parameters;
@@ -46,7 +80,8 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
     }
     let name = objective_name(options);
     let objective = with_role(&|role| matches!(role, Role::Result { name: own, .. } if own == name));
-    let others = with_role(&|role| matches!(role, Role::Metric | Role::Verdict(super::verdicts::Verdict::Remark)));
+    let others =
+        with_role(&|role| matches!(role, Role::Metric | Role::Verdict(super::verdicts::Verdict::Remark)));
     check_parameters(&parameters, objective.first().copied())
         .and_then(|()| check_for_more_parameters(&parameters, &others))
         .map_err(|cause| table.fault_in_header(cause))
@@ -57,8 +92,10 @@ fn check_rows(table: &Table, parameters: &[&Column], are_inferred: bool) -> Resu
     for column in parameters.iter().copied().chain(table.columns.first()) {
         if let Some(row) = find_summary(column, are_inferred) {
             let text = column.text(row).unwrap_or_default();
-            let remedy = if is_common_value(text) { ", or give --parameters if it is a configuration" } else { "" };
-            let cause = format!("`{text}` under `{}` looks like a summary row; remove it{remedy}", column.heading);
+            let remedy =
+                if is_common_value(text) { ", or give --parameters if it is a configuration" } else { "" };
+            let cause =
+                format!("`{text}` under `{}` looks like a summary row; remove it{remedy}", column.heading);
             return Err(table.fault_in_row(row, cause));
         }
     }
@@ -176,11 +213,13 @@ fn behaves_like_result(column: &Column, others: &[&Column], objective: Option<&C
     }
     let recurring = others.iter().copied().filter(|other| other.distinct() * 4 <= rows * 3).collect_vec();
     let is_redundant = (0..rows).map(|row| key(&recurring, row)).all_unique();
-    let combinations = recurring.iter().fold(1_usize, |product, other| product.saturating_mul(other.distinct()));
+    let combinations =
+        recurring.iter().fold(1_usize, |product, other| product.saturating_mul(other.distinct()));
     // A sparse sample of a large space can have a parameter whose values never recur.
     let is_dense = combinations <= 2 * rows;
     let follows = objective.is_some_and(|objective| follows_order(column, objective));
-    (is_redundant && (is_dense || !column.has_numbers())) || (follows && (is_redundant || has_fractions(column)))
+    (is_redundant && (is_dense || !column.has_numbers()))
+        || (follows && (is_redundant || has_fractions(column)))
 }
 
 fn has_fractions(column: &Column) -> bool {

@@ -21,13 +21,17 @@ pub(super) enum Unit {
 const GARBLED: [char; 3] = [char::REPLACEMENT_CHARACTER, '?', 'â'];
 
 fn words(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_alphanumeric() && !GARBLED.contains(&c)).filter(|word| !word.is_empty()).collect()
+    text.split(|c: char| !c.is_alphanumeric() && !GARBLED.contains(&c))
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 impl Heading {
     pub(super) fn parse(heading: &str) -> Self {
         let lower = heading.to_lowercase();
-        if let Some((name, unit)) = lower.strip_suffix([')', ']']).and_then(|rest| rest.split_once(['(', '['])) {
+        if let Some((name, unit)) =
+            lower.strip_suffix([')', ']']).and_then(|rest| rest.split_once(['(', '[']))
+        {
             let unit = unit.trim().trim_start_matches("in ");
             let unit = unit.parse().map_or_else(|_| Unit::Unknown(unit.to_owned()), Unit::Known);
             return Self { name: words(name).join("_"), unit };

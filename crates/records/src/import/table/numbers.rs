@@ -130,7 +130,8 @@ impl Notation {
                 return !is_decimal;
             }
             // A program that writes `1.250` does not write `750` in the same column, unless it groups digits.
-            let is_mixed = largest_whole.is_some_and(|whole| whole < 1000 && (whole >= 100 || text.ends_with('0')));
+            let is_mixed =
+                largest_whole.is_some_and(|whole| whole < 1000 && (whole >= 100 || text.ends_with('0')));
             match self.shown.confirm(mark) {
                 Some(is_decimal) => !is_decimal || is_mixed,
                 None => mark != usual || is_mixed || (self.separator != b',' && largest_whole.is_some()),

@@ -36,7 +36,10 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
         let Some(name) = column.heading.strip_prefix(PARAMETER_PREFIX) else { continue };
         column.is_marked_parameter = true;
         let is_listed_whole = options.parameters.contains(&column.heading);
-        if !is_listed_whole && !headings::may_hold(name, objective) && !taken.iter().any(|other| other == name) {
+        if !is_listed_whole
+            && !headings::may_hold(name, objective)
+            && !taken.iter().any(|other| other == name)
+        {
             column.heading = name.to_owned();
         }
     }

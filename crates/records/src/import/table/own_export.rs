@@ -7,12 +7,22 @@ use tunelab_space::{Assignment, Value};
 use super::{Column, Fault, ReadOptions, Table};
 
 /// The columns that describe a run, not a configuration.
-const OF_THE_RUN: [&str; 9] =
-    ["problem", "strategy", "repeat", "evaluation", "best", "elapsed_s", "configuration", "cut_short", "observed"];
+const OF_THE_RUN: [&str; 9] = [
+    "problem",
+    "strategy",
+    "repeat",
+    "evaluation",
+    "best",
+    "elapsed_s",
+    "configuration",
+    "cut_short",
+    "observed",
+];
 
 /// Gives each parameter in `configuration` a column. Any other table is left as it is.
 pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Fault> {
-    let found = ["problem", "configuration", "objective", "best", "time"].map(|heading| table.column(heading));
+    let found =
+        ["problem", "configuration", "objective", "best", "time"].map(|heading| table.column(heading));
     let [Some(problems), Some(configurations), Some(objective), Some(best), Some(time)] = found else {
         return Ok(());
     };
@@ -26,7 +36,9 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
         )));
     }
     let minimised_time = |row: usize| {
-        objective.number(row).is_none_or(|value| Some(value) == time.number(row) && best.number(row) <= Some(value))
+        objective
+            .number(row)
+            .is_none_or(|value| Some(value) == time.number(row) && best.number(row) <= Some(value))
     };
     if options.objective.is_none() && !(0..table.places.len()).all(minimised_time) {
         let cause = "these runs did not minimise `time`; name their objective with --minimise or --maximise";
@@ -46,12 +58,15 @@ fn parameter_columns(table: &Table, configurations: &Column) -> Result<Vec<Colum
     let rows = table.places.len();
     let mut columns = IndexMap::<String, Vec<Option<Value>>>::new();
     for row in 0..rows {
-        let values: Assignment = serde_json::from_str(configurations.text(row).unwrap_or_default())
-            .map_err(|error| table.fault_in_row(row, format!("`configuration` is no JSON object: {error}")))?;
+        let values: Assignment =
+            serde_json::from_str(configurations.text(row).unwrap_or_default()).map_err(|error| {
+                table.fault_in_row(row, format!("`configuration` is no JSON object: {error}"))
+            })?;
         for (name, value) in values {
             columns.entry(name).or_insert_with(|| vec![None; rows])[row] = Some(value);
         }
     }
-    let marked = |(name, cells): (String, _)| Column { is_marked_parameter: true, ..Column::new(&name, cells) };
+    let marked =
+        |(name, cells): (String, _)| Column { is_marked_parameter: true, ..Column::new(&name, cells) };
     Ok(columns.into_iter().map(marked).collect())
 }

@@ -40,7 +40,8 @@ fn read_table(bytes: &[u8]) -> PolarsResult<Table> {
             columns.push(Column { doubt, ..Column::new(&field.name, vec![None; rows]) });
             continue;
         };
-        let cells = read_cells(bytes, metadata, ArrowField::new(field.name.clone(), dtype, field.is_nullable))?;
+        let cells =
+            read_cells(bytes, metadata, ArrowField::new(field.name.clone(), dtype, field.is_nullable))?;
         if cells.len() != rows {
             return Err(PolarsError::ComputeError(format!("column `{}` lacks rows", field.name).into()));
         }
@@ -68,7 +69,8 @@ fn read_cells(bytes: &[u8], metadata: &FileMetadata, field: ArrowField) -> Polar
         for chunk in group.columns_under_root_iter(&field.name).into_iter().flatten() {
             let range = chunk.byte_range();
             let content = bytes.get(range.start as usize..range.end as usize);
-            let content = content.ok_or_else(|| PolarsError::ComputeError("a column lies beyond its end".into()))?;
+            let content =
+                content.ok_or_else(|| PolarsError::ComputeError("a column lies beyond its end".into()))?;
             chunks.push((chunk, content.to_vec().into()));
         }
         let (arrays, _) = to_deserializer(chunks, field.clone(), None)?;
@@ -85,7 +87,9 @@ fn cell(value: AnyValue<'_>) -> Option<Value> {
         AnyValue::Boolean(flag) => Some(flag.into()),
         AnyValue::String(text) => Some(text.into()),
         // The shortest text of an `f32` is the number that was meant: 0.1, not 0.10000000149.
-        AnyValue::Float32(number) => number.to_string().parse::<f64>().ok().filter(|n| !n.is_nan()).map(Value::from),
+        AnyValue::Float32(number) => {
+            number.to_string().parse::<f64>().ok().filter(|n| !n.is_nan()).map(Value::from)
+        }
         AnyValue::Float64(number) => (!number.is_nan()).then(|| number.into()),
         integer => Some(Value::from_text(&integer.to_string())),
     }

@@ -13,11 +13,17 @@ use crate::import::cost::RecordedCost;
 pub(super) enum Role {
     Parameter,
     /// `time` or the objective, which has a number or marks a failure.
-    Result { name: String, scale: f64 },
+    Result {
+        name: String,
+        scale: f64,
+    },
     /// Any other column, of which only numbers are kept.
     Metric,
     /// A part of the cost, by Kernel Tuner's name for it.
-    Cost { name: String, scale: f64 },
+    Cost {
+        name: String,
+        scale: f64,
+    },
     /// The unit of each row's time.
     TimeUnit,
     /// The time of each launch, as a JSON list.
@@ -73,7 +79,11 @@ pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, 
 }
 
 /// The role of a column with a well-known name, such as `time`, `Time (us)` or `compile_time_s`.
-fn role_by_name(column: &Column, has_clear_time: bool, options: &ReadOptions) -> Result<Option<Role>, String> {
+fn role_by_name(
+    column: &Column,
+    has_clear_time: bool,
+    options: &ReadOptions,
+) -> Result<Option<Role>, String> {
     let objective = objective_name(options);
     if objective != "time" && may_hold(&column.heading, objective) {
         return Ok(Some(Role::Result { name: objective.to_owned(), scale: 1.0 }));
@@ -131,9 +141,9 @@ fn check_names(table: &Table, roles: &[Role]) -> Result<(), String> {
         }
     }
     match parameters.into_iter().duplicates().chain(results.into_iter().duplicates()).next() {
-        Some(name) => {
-            Err(format!("two columns hold `{name}`; rename one, or list it in --parameters if it is a parameter"))
-        }
+        Some(name) => Err(format!(
+            "two columns hold `{name}`; rename one, or list it in --parameters if it is a parameter"
+        )),
         None => Ok(()),
     }
 }

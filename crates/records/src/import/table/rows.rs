@@ -37,7 +37,9 @@ impl<'a> Reader<'a> {
         for (column, role) in self.columns() {
             let cell = column.cells[row].as_ref();
             match role {
-                Role::Parameter => values.push((&*column.heading, cell.cloned().unwrap_or_else(|| "".into()))),
+                Role::Parameter => {
+                    values.push((&*column.heading, cell.cloned().unwrap_or_else(|| "".into())))
+                }
                 Role::Result { name, scale } => match strict_number(column, cell)? {
                     Some(number) => {
                         self.collector.set_result(&mut measurement, name, number);
@@ -94,7 +96,10 @@ impl<'a> Reader<'a> {
             return Ok(usual);
         };
         let stated = column.cells[row].as_ref().map(Value::to_string).unwrap_or_default();
-        stated.parse().map(TimeUnit::milliseconds).map_err(|cause| format!("under `{}`, {cause}", column.heading))
+        stated
+            .parse()
+            .map(TimeUnit::milliseconds)
+            .map_err(|cause| format!("under `{}`, {cause}", column.heading))
     }
 
     fn apply_verdicts(&self, row: usize, measurement: &mut Measurement) -> Result<(), String> {
@@ -121,7 +126,10 @@ fn strict_number(column: &Column, cell: Option<&Value>) -> Result<Option<f64>, S
     }
     // `#DIV/0!` and `Error 5` are failures.
     if text.contains(|c: char| c.is_ascii_digit()) && !text.starts_with(['#', 'E', 'e']) {
-        return Err(format!("`{text}` under `{}` is not a number; a unit belongs in the header", column.heading));
+        return Err(format!(
+            "`{text}` under `{}` is not a number; a unit belongs in the header",
+            column.heading
+        ));
     }
     Ok(None)
 }

@@ -71,7 +71,12 @@ impl Verdict {
     }
 
     /// The status that a cell stands for. A blank one says nothing of a row that has failed anyway.
-    pub(super) fn read(self, heading: &str, cell: Option<&Value>, has_failed: bool) -> Result<Status, String> {
+    pub(super) fn read(
+        self,
+        heading: &str,
+        cell: Option<&Value>,
+        has_failed: bool,
+    ) -> Result<Status, String> {
         let Some(value) = cell else {
             if self == Self::IsRight && !has_failed {
                 return Err(format!("`{heading}` is blank, so this row may be right or wrong; fill it in"));
@@ -85,8 +90,9 @@ impl Verdict {
             )
         };
         match self {
-            Self::Status => status_of(value)
-                .ok_or_else(|| format!("`{value}` is not a status; known are {}", Status::ALL.iter().join(", "))),
+            Self::Status => status_of(value).ok_or_else(|| {
+                format!("`{value}` is not a status; known are {}", Status::ALL.iter().join(", "))
+            }),
             Self::IsRight | Self::IsWrong => {
                 let is_count = self == Self::IsWrong && value.as_whole().is_some_and(|count| count > 0);
                 let is_right = match (status_of(value), truth_of(value)) {
@@ -101,7 +107,8 @@ impl Verdict {
             Self::Remark => {
                 let first_word = words(&value.to_string()).into_iter().next().unwrap_or_default();
                 // As remarks, T4's words for failures are too common to mean one.
-                let is_vague = ["compile", "runtime", "correctness", "limit", "constraints"].contains(&&*first_word);
+                let is_vague =
+                    ["compile", "runtime", "correctness", "limit", "constraints"].contains(&&*first_word);
                 Ok(status_named(&first_word).filter(|_| !is_vague).unwrap_or_default())
             }
         }

@@ -10,6 +10,7 @@ use tunelab_records::Usage;
 use super::{DeviceFields, Extents, Location, not_held};
 use crate::arguments::Reading;
 use crate::error::Failure;
+use crate::output::notify;
 
 #[derive(Args)]
 struct Revision {
@@ -77,7 +78,11 @@ impl Add {
             labels.usage = Some(Usage::new(self.needs_local_memory, vec![self.needs_work_group]));
         }
         let policy = self.revision.policy();
-        let added = Database::import(&self.inputs, &labels, &self.reading.options(), policy)?;
+        let warn = |empty| {
+            notify(format!("warning: {empty}, so it is skipped"));
+            Ok(())
+        };
+        let added = Database::import_skipping(&self.inputs, &labels, &self.reading.options(), policy, warn)?;
         self.location.update(output, |database| database.merge(added, policy))
     }
 }

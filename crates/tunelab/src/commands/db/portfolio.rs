@@ -78,10 +78,11 @@ impl Portfolio {
             let best = best
                 .map(|(values, best)| format!("{} at {}", quantity(best, &plan.objective), describe(values)));
             let line = format!(
-                "{}: best of {}: {}",
+                "{}: best of {}: {} ({})",
                 plan.name,
                 timed.len(),
-                best.as_deref().unwrap_or("none works")
+                best.as_deref().unwrap_or("none works"),
+                plan.objective
             );
             if self.json {
                 notify(line)

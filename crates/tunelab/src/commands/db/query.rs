@@ -83,6 +83,7 @@ impl Lookup {
 fn as_json(answer: &Answer<'_>) -> serde_json::Value {
     json!({
         "configuration": answer.iter().map(|(name, value)| (name, json!(value))).collect::<serde_json::Value>(),
+        "objectives": answer.objectives,
         "matched": answer.matched,
         "nearest_size": answer.nearest_size,
         "evidence": answer.evidence,
@@ -98,8 +99,13 @@ fn as_text(answer: &Answer<'_>, output: &mut dyn Write) -> io::Result<()> {
         let coverage = 100.0 * evidence.coverage;
         format!("coverage {coverage:.0}% of {} {devices}{at}, worst slowdown {worst}", evidence.devices)
     });
+    let objective = match answer.objectives {
+        [] => "not known; this row was imported".to_owned(),
+        known => known.join(", "),
+    };
     let lines = [
         ("configuration", Some(answer.to_string())),
+        ("objective", Some(objective)),
         ("matched", Some(answer.matched.to_string())),
         ("nearest size", answer.nearest_size.map(|size| size.iter().join("x"))),
         ("evidence", Some(evidence)),

@@ -41,8 +41,13 @@ pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Failu
         plan.provenance.kernel,
         start.priors.len()
     ));
-    let priors = start.priors.into_iter().map(|prior| Prior::new(prior.space, prior.losses).into());
-    Ok(priors.fold(problem.with_first(first), Problem::with_prior))
+    let mut problem = problem.with_first(first);
+    for measured in start.priors {
+        let prior = Prior::new(measured.space, measured.losses);
+        problem.check_prior(&path.display().to_string(), &prior)?;
+        problem = problem.with_prior(prior.into());
+    }
+    Ok(problem)
 }
 
 /// Adds a live tuning's results. A replay measures nothing new.
