@@ -17,9 +17,7 @@ pub(crate) fn read_tables(text: &str) -> Result<Vec<(Kernel, Table)>, Error> {
         return Err(Error::NoTable(last_line));
     }
     if entries.is_empty() {
-        return Err(Error::Malformed(
-last_line,            "the file ends without a CLBlast table".into(),
-        ));
+        return Err(Error::Malformed(last_line, "the file ends without a CLBlast table".into()));
     }
     entries.iter().map(read_entry).collect()
 }

@@ -24,6 +24,8 @@ pub(crate) use collector::Collector;
 pub use options::{DecimalMark, ReadOptions, TimeUnit};
 use words::{failure_named, status_named};
 
+/// The bytes at the start of a text from which its format is told.
+const TELLING_BYTES: u64 = 4096;
 const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
 
 pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Recording, RecordError> {
@@ -40,9 +42,13 @@ pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Recording, Reco
     collector.finish(options).map_err(|cause| Cause::Content(cause).in_file(path))
 }
 
-fn read_text(path: &Path, text: impl Read, options: &ReadOptions) -> Result<Collector, RecordError> {
-    let mut text = BufReader::with_capacity(1 << 16, text);
-    let start = text.fill_buf().map_err(|error| Cause::Read(error).in_file(path))?;
+fn read_text(path: &Path, mut text: impl Read, options: &ReadOptions) -> Result<Collector, RecordError> {
+    let mut start = Vec::new();
+    text.by_ref()
+        .take(TELLING_BYTES)
+        .read_to_end(&mut start)
+        .map_err(|error| Cause::Read(error).in_file(path))?;
+    let text = start.chain(text);
     let mut signs = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
     match (signs.next(), signs.next()) {
         (None, _) => Err(Cause::Content("the file is empty".to_owned()).in_file(path)),

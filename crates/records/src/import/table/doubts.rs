@@ -4,28 +4,15 @@ use itertools::Itertools;
 use tunelab_space::Value;
 
 use super::roles::Role;
+use super::verdicts::Verdict;
 use super::{Column, Fault, ReadOptions, Table, number_in, objective_name};
 use crate::import::direction::known_objective;
 use crate::import::words::words;
 
-const COUNTER_NAMES: [&str; 16] = [
-    "",
-    "id",
-    "idx",
-    "index",
-    "no",
-    "nr",
-    "number",
-    "row",
-    "line",
-    "rank",
-    "run",
-    "trial",
-    "repetition",
-    "iteration",
-    "evaluation",
-    "unnamed 0",
-];
+const COUNTER_NAMES: [&str; 12] =
+    ["", "id", "idx", "index", "no", "nr", "number", "row", "line", "rank", "evaluation", "unnamed 0"];
+/// These count the measurements of each configuration, so their values recur.
+const REPEAT_NAMES: [&str; 4] = ["run", "trial", "repetition", "iteration"];
 /// Last words of results, beside those whose direction is known.
 const RESULT_WORDS: [&str; 16] = [
     "power",
@@ -80,8 +67,7 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
     }
     let name = objective_name(options);
     let objective = with_role(&|role| matches!(role, Role::Result { name: own, .. } if own == name));
-    let others =
-        with_role(&|role| matches!(role, Role::Metric | Role::Verdict(super::verdicts::Verdict::Remark)));
+    let others = with_role(&|role| matches!(role, Role::Metric | Role::Verdict(Verdict::Remark)));
     check_parameters(&parameters, objective.first().copied())
         .and_then(|()| check_for_more_parameters(&parameters, &others))
         .map_err(|cause| table.fault_in_header(cause))
@@ -175,7 +161,10 @@ fn check_parameters(parameters: &[&Column], objective: Option<&Column>) -> Resul
 
 fn is_named_like_counter(column: &Column) -> bool {
     let is_whole = column.values().all(|value| number_in(value).is_some() && value.as_whole().is_some());
-    is_whole && COUNTER_NAMES.contains(&words(&column.heading).join(" ").as_str())
+    let name = words(&column.heading).join(" ");
+    let is_unique = column.distinct() == column.cells.len();
+    is_whole
+        && (REPEAT_NAMES.contains(&name.as_str()) || (is_unique && COUNTER_NAMES.contains(&name.as_str())))
 }
 
 /// Whether a column has each of 0, 1, 2 and so on once, or each of 1, 2, 3, in any order.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tunelab_space::Value;
 
-use super::Column;
+use super::{Column, numbers};
 use crate::Status;
 use crate::import::words::{failure_named, status_named, words};
 
@@ -14,6 +14,9 @@ const WRONG: [&str; 6] = ["incorrect", "invalid", "wrong", "failed", "mismatch",
 const PERHAPS_RIGHT: [&str; 9] =
     ["pass", "check", "checked", "verify", "verification", "validation", "validity", "match", "matches"];
 const PERHAPS_WRONG: [&str; 4] = ["error", "errors", "fail", "failure"];
+/// What can stand beside those, as in `has_error` or `matches reference`.
+const FILLERS: [&str; 11] =
+    ["is", "has", "no", "not", "num", "flag", "result", "status", "output", "ref", "reference"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
@@ -46,20 +49,22 @@ impl Verdict {
 
     /// The verdict of a column that is no parameter.
     pub(super) fn among_results(column: &Column) -> Option<Self> {
-        let words = words(&column.heading);
+        let mut words = words(&column.heading);
+        let is_negated = words.iter().any(|word| word == "no" || word == "not");
+        words.retain(|word| !FILLERS.contains(&word.as_str()));
         let has = |known: &[&str]| words.iter().any(|word| known.contains(&word.as_str()));
+        let is_only = |known: &[&str]| words.len() == 1 && has(known);
+        let says_right = has(&RIGHT) || is_only(&PERHAPS_RIGHT);
+        let says_wrong = has(&WRONG) || is_only(&PERHAPS_WRONG);
         let is_yes_or_no = column.values().all(|value| truth_of(value).is_some());
-        let says_right = has(&RIGHT) || has(&PERHAPS_RIGHT);
-        let says_wrong = has(&WRONG) || has(&PERHAPS_WRONG);
         let is_count = words == ["errors"] && column.values().all(|value| value.as_whole().is_some());
         if column.values().next().is_none() {
             None
         } else if is_count {
             Some(Self::IsWrong)
         } else if is_yes_or_no && (says_right || says_wrong) {
-            let is_negated = has(&["no", "not"]);
             Some(if says_wrong == is_negated { Self::IsRight } else { Self::IsWrong })
-        } else if column.has_numbers() {
+        } else if column.has_numbers() || column.values().filter_map(Value::as_str).any(numbers::is_numeric) {
             None
         } else {
             Some(Self::Remark)
