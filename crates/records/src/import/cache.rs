@@ -14,6 +14,9 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
         Measurement { samples: json::samples(entry.get("times")), ..Measurement::default() };
     let mut cost = RecordedCost::default();
     for (key, value) in entry.iter().filter(|(key, _)| !names.contains(key)) {
+        if key == "time" {
+            json::refuse_quoted_number(key, value)?;
+        }
         match (cost.part(key), value.as_f64(), value.as_str()) {
             (Some(part), number, _) => *part = number,
             (_, _, word) if key == "__error__" => {

@@ -244,6 +244,14 @@ pub(super) fn parameter_value(json: &Json) -> Value {
     Value::deserialize(json).unwrap_or_else(|_| python::literal(json).into())
 }
 
+/// Refuses a result such as `"2.5"`, which would otherwise pass for the word of a failure.
+pub(super) fn refuse_quoted_number(name: &str, json: &Json) -> Result<(), String> {
+    match json.as_str().and_then(|text| text.trim().parse::<f64>().ok()) {
+        Some(number) if number.is_finite() => Err(format!("`{name}` is the string {json}, not a number")),
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn samples(json: Option<&Json>) -> Vec<f64> {
     let items = json.and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
     let mut samples = Vec::with_capacity(items.len());

@@ -101,6 +101,7 @@ fn add_result(
     let value = result.get("value").unwrap_or(&Json::Null);
     let Some(number) = value.as_f64().or_else(|| mean(&json::samples(Some(value)))) else {
         if name == "time" && measurement.status == Status::Ok {
+            json::refuse_quoted_number(&name, value)?;
             measurement.status = failure_named(value.as_str().unwrap_or_default());
         }
         return Ok(());

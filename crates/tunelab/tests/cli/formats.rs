@@ -146,10 +146,11 @@ fn damage_and_conflicts_are_named() {
     let archive = gzipped(&cache().to_string());
     let mut flipped = archive.clone();
     flipped[archive.len() - 6] ^= 1;
-    let faults: [(&[u8], &str); 6] = [
+    let faults: [(&[u8], &str); 7] = [
         (&archive[..archive.len() / 2], "cut short"),
         (&flipped, "damaged"),
         (b"", "empty"),
+        (br#"{"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": "2.5"}}}"#, "not a number"),
         (b"x,time\n1,2\n2,3\n1,4\n", "x"),
         (b"x,time\n1,2\n2,3 ms\n", "data:3: `3 ms`"),
         (br#"{"format": "tunelab-recording", "version": 99, "rows": []}"#, "later tunelab"),

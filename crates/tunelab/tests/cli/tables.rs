@@ -139,6 +139,23 @@ fn parameters_after_the_time_are_asked_for() {
 }
 
 #[test]
+fn a_row_number_is_not_the_only_parameter() {
+    let project = Project::without_opencl();
+    for heading in ["id", "n"] {
+        let text = table(&format!("{heading},time,group,work"), |row, values, time| {
+            format!("{row},{time},{values}")
+        });
+        assert_doubt(&project, &text, &["number the rows", "--parameters"]);
+        assert_winner(&project, &text, "--parameters group,work");
+    }
+    assert_winner(
+        &project,
+        table("GB/s,time,group,work", |_, values, time| format!("{},{time},{values}", 7.0 / time)),
+        "",
+    );
+}
+
+#[test]
 fn a_row_marked_wrong_is_a_failure() {
     let project = Project::without_opencl();
     for (heading, right, wrong) in [
@@ -177,7 +194,9 @@ fn titles_are_passed_over_and_summaries_refused() {
     ] {
         assert_winner(&project, format!("{title}{}", plain()), "");
     }
-    for footer in ["Minimum,1,0.5", "best,3,0.8", ",,0.5", "Total time,,23", "made by a script", "a,b,time"] {
+    for footer in
+        ["Minimum,1,0.5", "best,3,0.8", ",,0.5", "Total time,,23", "made by a script", "a,b,time", "-,-,[ms]"]
+    {
         assert_doubt(&project, format!("{}{footer}\n", plain()), &["data:8"]);
     }
     assert_doubt(&project, "layout,time\nrows,3\ntiles,2\nAverage,2.5\n", &["data:4", "summary"]);

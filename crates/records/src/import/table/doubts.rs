@@ -226,9 +226,30 @@ fn key<'a>(columns: &[&'a Column], row: usize) -> Vec<&'a Option<Value>> {
     columns.iter().map(|column| &column.cells[row]).collect()
 }
 
+/// In `id,time,size`, all that stands before the results is the row's number.
+fn check_only_parameter(only: &Column, others: &[&Column]) -> Result<(), String> {
+    let rows = only.cells.len();
+    let candidates =
+        others.iter().filter(|other| other.distinct() > 1 && !is_named_like_result(other)).collect_vec();
+    let recurring =
+        candidates.iter().filter(|other| 2 * other.distinct() <= rows).map(|other| **other).collect_vec();
+    let is_redundant = rows >= FEWEST_ROWS && (0..rows).map(|row| key(&recurring, row)).all_unique();
+    if (is_named_like_counter(only) && !candidates.is_empty()) || (counts(only) && is_redundant) {
+        return Err(format!(
+            "column `{}` seems to number the rows, and no other stands before the results; name the parameters \
+             with --parameters A,B (on a problem, `parameters`)",
+            only.heading
+        ));
+    }
+    Ok(())
+}
+
 /// Where rows have the same parameters and differ in a later column, that can be a parameter too.
 fn check_for_more_parameters(parameters: &[&Column], others: &[&Column]) -> Result<(), String> {
     let rows = parameters.first().map_or(0, |column| column.cells.len());
+    if let [only] = parameters {
+        check_only_parameter(only, others)?;
+    }
     let configurations = (0..rows).map(|row| key(parameters, row)).unique().count();
     if configurations == rows {
         return Ok(());

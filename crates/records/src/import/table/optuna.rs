@@ -5,17 +5,23 @@ use itertools::Itertools;
 use super::{Fault, ReadOptions, Table, headings};
 use crate::import::direction::{ask_for_direction, objective_among};
 
-const PARAMETER_PREFIX: &str = "params_";
 /// The value of such a trial is missing, or only a step on the way.
 const UNFINISHED: [&str; 3] = ["pruned", "running", "waiting"];
+
+/// The name in a heading such as `params_edge`.
+fn parameter_in(heading: &str) -> Option<&str> {
+    let (prefix, name) = heading.split_once(['_', ' '])?;
+    prefix.eq_ignore_ascii_case("params").then_some(name)
+}
 
 /// Where the objectives stand, if these are the headings of a table of trials.
 pub(super) fn value_columns<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<usize> {
     let headings = headings.collect_vec();
-    if !headings.iter().any(|heading| heading.starts_with(PARAMETER_PREFIX)) {
+    if !headings.iter().any(|heading| parameter_in(heading).is_some()) {
         return Vec::new();
     }
-    let is_value = |heading: &&str| matches!(heading.split('_').next(), Some("value" | "values"));
+    let is_value =
+        |heading: &&str| matches!(heading.to_lowercase().split(['_', ' ']).next(), Some("value" | "values"));
     headings.iter().positions(is_value).collect()
 }
 
@@ -25,7 +31,8 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
     if values.is_empty() {
         return Ok(());
     }
-    if options.objective.is_none() {
+    let has_time = table.columns.iter().any(|column| headings::may_hold(&column.heading, "time"));
+    if options.objective.is_none() && !has_time {
         let names = values.iter().map(|&column| table.columns[column].heading.clone()).collect_vec();
         let cause = objective_among(&names).err().unwrap_or_else(|| ask_for_direction(&names[0]));
         return Err(table.fault_in_header(cause));
@@ -33,7 +40,7 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
     let objective = super::objective_name(options);
     let taken = table.columns.iter().map(|column| column.heading.clone()).collect_vec();
     for column in &mut table.columns {
-        let Some(name) = column.heading.strip_prefix(PARAMETER_PREFIX) else { continue };
+        let Some(name) = parameter_in(&column.heading) else { continue };
         column.is_marked_parameter = true;
         let is_listed_whole = options.parameters.contains(&column.heading);
         if !is_listed_whole
@@ -43,14 +50,17 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
             column.heading = name.to_owned();
         }
     }
-    table.columns.retain(|column| column.heading != "number" || options.parameters.contains(&column.heading));
+
     table.marks_parameters = true;
     drop_unfinished(table);
     Ok(())
 }
 
 fn drop_unfinished(table: &mut Table) {
-    let Some(states) = table.column("state") else { return };
+    let Some(states) = table.columns.iter().find(|column| column.heading.eq_ignore_ascii_case("state"))
+    else {
+        return;
+    };
     let is_finished =
         |row| states.text(row).is_none_or(|state| !UNFINISHED.contains(&state.to_lowercase().as_str()));
     let kept = (0..table.places.len()).filter(|&row| is_finished(row)).collect_vec();

@@ -63,14 +63,16 @@ pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, 
 
     let is_result = |role: &Option<Role>| matches!(role, Some(Role::Result { .. } | Role::Cost { .. }));
     let first_result = known.iter().position(is_result).unwrap_or(known.len());
-    let results_lead = !known[..first_result].contains(&None);
+    let is_rate = |column: &Column| column.heading.ends_with("/s");
+    let mut leading = table.columns.iter().zip(&known).take(first_result);
+    let results_lead = leading.all(|(column, role)| role.is_some() || is_rate(column));
     let infers_parameters = listed.is_empty() && !table.marks_parameters;
     let mut roles = Vec::new();
     for (place, (column, role)) in table.columns.iter().zip(known).enumerate() {
         let may_be_parameter = infers_parameters && (results_lead || place < first_result);
         roles.push(match role {
             Some(role) => role,
-            None if may_be_parameter && !column.heading.ends_with("/s") => Role::Parameter,
+            None if may_be_parameter && !is_rate(column) => Role::Parameter,
             None => Verdict::among_results(column).map_or(Role::Metric, Role::Verdict),
         });
     }

@@ -121,13 +121,16 @@ impl<'a> Reader<'a> {
 /// The number in a cell that has either one or the word for a failure.
 fn strict_number(column: &Column, cell: Option<&Value>) -> Result<Option<f64>, String> {
     let Some(text) = cell.and_then(Value::as_str) else { return Ok(cell.and_then(number_in)) };
-    if numbers::is_numeric(text) {
+    if text.trim_matches(['(', ')', '[', ']']).parse::<TimeUnit>().is_ok() {
+        return Err(format!("this is a row of units; move `{text}` into the header, as in `time (us)`"));
+    }
+    if numbers::has_thousands(text) {
         return Err(numbers::describe_doubt(text, &column.heading));
     }
     // `#DIV/0!` and `Error 5` are failures.
-    if text.contains(|c: char| c.is_ascii_digit()) && !text.starts_with(['#', 'E', 'e']) {
+    if text.contains(char::is_numeric) && !text.starts_with(['#', 'E', 'e']) {
         return Err(format!(
-            "`{text}` under `{}` is not a number; a unit belongs in the header",
+            "`{text}` under `{}` is text, not a number; a unit belongs in the header",
             column.heading
         ));
     }
