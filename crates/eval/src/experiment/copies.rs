@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_records::{Objective, Recording};
 use tunelab_space::{Configuration, Space, Value};
@@ -20,10 +21,12 @@ const EQUAL_DIGITS: f64 = 3.0;
 const ROUNDED_DIGITS: f64 = 8.0;
 /// A third of the results is enough if each agrees in so many digits.
 const PRECISE_DIGITS: f64 = 5.0;
+/// Coarse rounding leaves few digits, but chance does not round so many results alike.
+const ROUNDED_RESULTS: usize = 30;
 /// The results from which the rounding of a file is told.
 const INSPECTED: usize = 500;
 
-pub(super) struct Copy {
+pub(super) struct Overlap {
     pub(super) agreeing: usize,
     pub(super) compared: usize,
 }
@@ -41,6 +44,8 @@ struct Agreement {
     result: f64,
     digits: f64,
     is_equal: bool,
+    /// Whether it is within half a step.
+    is_nearest: bool,
 }
 
 /// The places of parameters that both spaces have, and of those that only the prior has.
@@ -51,7 +56,7 @@ struct Columns {
     only_theirs: Vec<usize>,
 }
 
-pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Copy> {
+pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Overlap> {
     let columns = Columns::new(recording.space(), &prior.space);
     if columns.ours.is_empty() {
         return None;
@@ -69,7 +74,7 @@ pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Copy> {
     let our_rounding = Rounding::of(recording.rows().iter().filter_map(|(_, row)| objective.value(row)));
 
     // A table of several devices has the copy under one value of a further column.
-    let mut parts = indexmap::IndexMap::<Vec<Value>, Vec<Pair<'_>>>::new();
+    let mut parts = IndexMap::<Vec<Value>, Vec<Pair<'_>>>::new();
     for (configuration, loss) in &prior.losses {
         if let Some(loss) = *loss
             && let Some(ours) = own.get(&key(&prior.space, configuration, &columns.theirs))
@@ -87,9 +92,9 @@ pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Copy> {
     parts.iter().find_map(|pairs| {
         let their_rounding = Rounding::of(pairs.iter().map(|pair| pair.theirs));
         SCALES.into_iter().find_map(|scale| {
-            let tolerance =
+            let step_at =
                 |theirs: f64| (their_rounding.step(theirs) * scale).max(our_rounding.step(theirs * scale));
-            judge(pairs, scale, tolerance, handicap, own.len())
+            judge(pairs, scale, step_at, handicap, own.len())
         })
     })
 }
@@ -103,17 +108,18 @@ fn result_of(loss: f64, objective: &Objective) -> f64 {
 fn judge(
     pairs: &[Pair<'_>],
     scale: f64,
-    tolerance: impl Fn(f64) -> f64,
+    step_at: impl Fn(f64) -> f64,
     handicap: f64,
     own_configurations: usize,
-) -> Option<Copy> {
+) -> Option<Overlap> {
     let mut compared = 0;
     let mut agreements = Vec::new();
     for pair in pairs {
         let result = pair.theirs * scale;
         let noise = result.abs() * RELATIVE_NOISE;
+        let step = step_at(pair.theirs);
         // Just under a whole step takes in truncation, and leaves out the next number.
-        let tolerance = (0.999 * tolerance(pair.theirs)).max(noise);
+        let tolerance = (0.999 * step).max(noise);
         // Where our results lie close together, any number would find its like.
         let is_crowded = pair.ours.len() > 1
             && [-4.0, -2.0, 2.0, 4.0]
@@ -125,7 +131,9 @@ fn judge(
         compared += 1;
         if pair.has_near(result, tolerance) {
             let digits = (result.abs() / tolerance).log10().max(0.0);
-            agreements.push(Agreement { result, digits, is_equal: pair.has_near(result, noise) });
+            let is_equal = pair.has_near(result, noise);
+            let is_nearest = pair.has_near(result, step / 2.0 + noise);
+            agreements.push(Agreement { result, digits, is_equal, is_nearest });
         }
     }
     let distinct = agreements.iter().unique_by(|agreement| agreement.result.to_bits()).collect_vec();
@@ -134,11 +142,15 @@ fn judge(
     let are_equal = agreements.iter().all(|agreement| agreement.is_equal);
     let needed_digits = handicap + if are_equal { EQUAL_DIGITS } else { ROUNDED_DIGITS };
 
-    let is_whole_copy = are_equal && agreements.len() == compared && compared >= own_configurations;
+    let all_agree = agreements.len() == compared;
+    let is_whole_copy = all_agree && are_equal && compared >= own_configurations;
+    let are_nearest = agreements.iter().all(|agreement| agreement.is_nearest);
+    let is_rounded_copy = all_agree && are_nearest && compared >= ROUNDED_RESULTS && distinct.len() >= 3;
     let mostly_agrees =
         agreements.len() as f64 >= AGREEING_SHARE * compared as f64 && digits >= needed_digits;
     let partly_agrees = precise >= 3 && 3 * precise >= compared;
-    (is_whole_copy || mostly_agrees || partly_agrees).then_some(Copy { agreeing: agreements.len(), compared })
+    (is_whole_copy || is_rounded_copy || mostly_agrees || partly_agrees)
+        .then_some(Overlap { agreeing: agreements.len(), compared })
 }
 
 impl Pair<'_> {

@@ -36,6 +36,7 @@ fn a_copy_is_refused_in_any_form() {
         .map(|format| project.succeed(&format!("export own.csv --format {format}")));
     let tables = [
         project.read("own.csv"),
+        table("x,y,time", |x, y, time| Some(format!("{x},{y},{time:.0}"))),
         table("x,y,time", |x, y, time| Some(format!("{x},{y},{time:.1}"))),
         table("Y,X,time (s)", |x, y, time| Some(format!("{y},{x},{:.2e}", time / 1e3))),
         table("x,y,time", |x, y, time| Some(format!("{x},{y},{}", (time * 1e3).floor()))),

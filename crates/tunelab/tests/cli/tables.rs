@@ -87,7 +87,8 @@ fn a_unit_is_known_or_asked_for() {
 #[test]
 fn a_column_that_gives_the_result_away_is_no_parameter() {
     let project = Project::without_opencl();
-    let columns: [(&str, fn(usize, f64) -> String); 8] = [
+    type MakeCell = fn(usize, f64) -> String;
+    let columns: [(&str, MakeCell); 8] = [
         ("ID", |row, _| (10 * row + 7).to_string()),
         ("#", |row, _| row.to_string()),
         ("Unnamed: 0", |row, _| row.to_string()),
@@ -115,6 +116,8 @@ fn parameters_that_only_resemble_those_are_read() {
         ("op,check,time\nsum,0,4\nsum,1,3\nmax,0,2\nmax,1,5\n", json!({ "op": "max", "check": 0 })),
         ("RANK,LZ,time\n0,0,4\n0,1,3\n1,0,2\n1,1,5\n", json!({ "RANK": 1, "LZ": 0 })),
         ("x,time,bounds_check\n1,2,0\n2,3,1\n", json!({ "x": 1 })),
+        ("method,time\nserial,4\ntreeSum,2\n", json!({ "method": "treeSum" })),
+        ("x,y,time\n2,8,4\n4,8,3\n1,16,2\n3,16,5\n", json!({ "x": 1, "y": 16 })),
         ("unroll,time\n1,4\n2,3\nauto,2\n", json!({ "unroll": "auto" })),
         ("type,flag,time\nf, ,1\nf,-O3,2\nd,,3\n", json!({ "type": "f", "flag": "" })),
         ("type,status,time\nf,runtime,\nd,ok,2\n", json!({ "type": "d" })),
@@ -194,9 +197,16 @@ fn titles_are_passed_over_and_summaries_refused() {
     ] {
         assert_winner(&project, format!("{title}{}", plain()), "");
     }
-    for footer in
-        ["Minimum,1,0.5", "best,3,0.8", ",,0.5", "Total time,,23", "made by a script", "a,b,time", "-,-,[ms]"]
-    {
+    for footer in [
+        "Minimum,1,0.5",
+        "best,3,0.8",
+        ",,0.5",
+        "Total time,,23",
+        "made by a script",
+        "a,b,time",
+        "-,-,[ms]",
+        "8,min,2.75\n16,min,0.875",
+    ] {
         assert_doubt(&project, format!("{}{footer}\n", plain()), &["data:8"]);
     }
     assert_doubt(&project, "layout,time\nrows,3\ntiles,2\nAverage,2.5\n", &["data:4", "summary"]);

@@ -76,7 +76,9 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
 /// Refuses rows that are no configurations: summaries, units and remarks.
 fn check_rows(table: &Table, parameters: &[&Column], are_inferred: bool) -> Result<(), Fault> {
     for column in parameters.iter().copied().chain(table.columns.first()) {
-        if let Some(row) = find_summary(column, are_inferred) {
+        let is_parameter = parameters.iter().any(|parameter| std::ptr::eq(*parameter, column));
+        let is_vouched_for = !are_inferred && (is_parameter || !column.has_numbers());
+        if let Some(row) = find_summary(column, is_vouched_for) {
             let text = column.text(row).unwrap_or_default();
             let remedy =
                 if is_common_value(text) { ", or give --parameters if it is a configuration" } else { "" };
@@ -108,28 +110,27 @@ fn check_rows(table: &Table, parameters: &[&Column], are_inferred: bool) -> Resu
 
 /// Whether the word for a summary is also one that parameters have as a value.
 fn is_common_value(text: &str) -> bool {
-    ["min", "max", "sum", "best", "mean", "avg", "count"].contains(&text)
+    ["min", "max", "sum", "best", "mean", "avg", "count"].iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
-/// A row that has a word such as `Total` where no other row has it: among numbers, or at the table's end.
-fn find_summary(column: &Column, are_inferred: bool) -> Option<usize> {
-    let is_summary = |row: &usize| {
-        let text = column.text(*row).unwrap_or_default();
-        let words = words(text);
-        let is_label = |word: &String| SUMMARY_WORDS.contains(&word.as_str());
-        !text.contains(['_', '-', '=']) && words.iter().any(is_label)
+/// The first row with a word such as `Total`: among numbers, or at the end of a column of other words.
+fn find_summary(column: &Column, is_vouched_for: bool) -> Option<usize> {
+    let is_numeric = column.has_numbers();
+    let is_label = |word: &str| SUMMARY_WORDS.contains(&word.trim_end_matches([':', '.']));
+    let is_summary = |text: &str| {
+        let lower = text.to_lowercase();
+        if is_numeric { lower.split_whitespace().any(is_label) } else { is_label(&lower) }
     };
     let rows = column.cells.len();
-    let suspects = (0..rows).filter(|row| column.text(*row).is_some()).filter(is_summary).collect_vec();
-    if suspects.len() > SUMMARY_WORDS.len() || !suspects.iter().map(|&row| &column.cells[row]).all_unique() {
-        return None;
-    }
+    let suspects = (0..rows).filter(|&row| column.text(row).is_some_and(is_summary)).collect_vec();
     let first = *suspects.first()?;
     let is_at_end = first > 0 && first + suspects.len() == rows;
-    if !column.has_numbers() && !is_at_end {
+    let recurs = !suspects.iter().map(|&row| &column.cells[row]).all_unique();
+    if !is_numeric && (recurs || !is_at_end) {
         return None;
     }
-    suspects.into_iter().find(|&row| are_inferred || !column.text(row).is_some_and(is_common_value))
+    // Whoever lists the parameters vouches for a value such as `max`.
+    suspects.into_iter().find(|&row| !is_vouched_for || !column.text(row).is_some_and(is_common_value))
 }
 
 /// Refuses a column that was taken for a parameter only by its place. It would give the results away.
@@ -160,15 +161,18 @@ fn check_parameters(parameters: &[&Column], objective: Option<&Column>) -> Resul
 }
 
 fn is_named_like_counter(column: &Column) -> bool {
-    let is_whole = column.values().all(|value| number_in(value).is_some() && value.as_whole().is_some());
     let name = words(&column.heading).join(" ");
-    let is_unique = column.distinct() == column.cells.len();
-    is_whole
-        && (REPEAT_NAMES.contains(&name.as_str()) || (is_unique && COUNTER_NAMES.contains(&name.as_str())))
+    let is_unique = || column.distinct() == column.cells.len();
+    let has_name =
+        REPEAT_NAMES.contains(&name.as_str()) || (COUNTER_NAMES.contains(&name.as_str()) && is_unique());
+    has_name && column.values().all(|value| number_in(value).is_some() && value.as_whole().is_some())
 }
 
 /// Whether a column has each of 0, 1, 2 and so on once, or each of 1, 2, 3, in any order.
 fn counts(column: &Column) -> bool {
+    if !column.cells.iter().all_unique() {
+        return false;
+    }
     let numbers = column.values().filter_map(Value::as_whole).sorted().collect_vec();
     let is_unbroken = numbers.iter().tuple_windows().all(|(a, b)| a.checked_add(1) == Some(*b));
     numbers.len() == column.cells.len() && matches!(numbers.first(), Some(0 | 1)) && is_unbroken
@@ -179,7 +183,9 @@ fn numbers_the_rows(column: &Column, others: &[&Column]) -> bool {
         return column.distinct() > 1;
     }
     let varies_otherwise = |other: &&Column| other.distinct() > 1 && !counts(other);
-    column.cells.len() >= FEWEST_ROWS && counts(column) && others.iter().any(varies_otherwise)
+    // In a few rows, a parameter can have each of its values once by chance.
+    let fewest_rows = if column.cells.is_sorted() { FEWEST_ROWS } else { FEWEST_ROWS_FOR_ORDER };
+    column.cells.len() >= fewest_rows && counts(column) && others.iter().any(varies_otherwise)
 }
 
 fn is_named_like_result(column: &Column) -> bool {
@@ -196,7 +202,7 @@ fn behaves_like_result(column: &Column, others: &[&Column], objective: Option<&C
     if rows < FEWEST_ROWS || column.distinct() * 4 <= rows * 3 {
         return false;
     }
-    let fractions = column.values().filter(|value| value.as_float().is_some() && value.as_whole().is_none());
+    let fractions = column.values().filter(|value| is_fraction(value));
     if rows >= FEWEST_ROWS_FOR_FRACTIONS && fractions.unique().count() * 4 > rows * 3 {
         return true;
     }
@@ -207,12 +213,15 @@ fn behaves_like_result(column: &Column, others: &[&Column], objective: Option<&C
     // A sparse sample of a large space can have a parameter whose values never recur.
     let is_dense = combinations <= 2 * rows;
     let follows = objective.is_some_and(|objective| follows_order(column, objective));
-    (is_redundant && (is_dense || !column.has_numbers()))
-        || (follows && (is_redundant || has_fractions(column)))
+    if is_redundant {
+        is_dense || follows || !column.has_numbers()
+    } else {
+        follows && column.values().any(is_fraction)
+    }
 }
 
-fn has_fractions(column: &Column) -> bool {
-    column.values().any(|value| value.as_float().is_some() && value.as_whole().is_none())
+fn is_fraction(value: &Value) -> bool {
+    value.as_float().is_some() && value.as_whole().is_none()
 }
 
 /// Whether a column only rises, or only falls, as the objective rises.
@@ -249,6 +258,9 @@ fn check_for_more_parameters(parameters: &[&Column], others: &[&Column]) -> Resu
     let rows = parameters.first().map_or(0, |column| column.cells.len());
     if let [only] = parameters {
         check_only_parameter(only, others)?;
+    }
+    if others.is_empty() {
+        return Ok(());
     }
     let configurations = (0..rows).map(|row| key(parameters, row)).unique().count();
     if configurations == rows {

@@ -18,7 +18,7 @@ mod verdicts;
 use std::io::Read;
 use std::path::Path;
 
-use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use tunelab_space::Value;
 
 use super::collector::Place;
@@ -145,7 +145,7 @@ impl Column {
     }
 
     fn distinct(&self) -> usize {
-        self.cells.iter().unique().count()
+        self.cells.iter().collect::<FxHashSet<_>>().len()
     }
 }
 

@@ -51,14 +51,12 @@ pub(super) fn describe_doubt(cell: &str, heading: &str) -> String {
 
 /// The only mark of a number that has one.
 fn mark_of(cell: &str) -> Option<DecimalMark> {
-    if !is_numeric(cell) {
+    if !cell.contains(['.', ',']) || !is_numeric(cell) {
         None
     } else if cell.contains('.') {
         cell.parse::<f64>().ok().map(|_| DecimalMark::Point)
-    } else if cell.contains(',') {
-        cell.replace(',', ".").parse::<f64>().ok().map(|_| DecimalMark::Comma)
     } else {
-        None
+        cell.replace(',', ".").parse::<f64>().ok().map(|_| DecimalMark::Comma)
     }
 }
 
@@ -102,6 +100,9 @@ impl Notation {
     }
 
     fn value(&self, text: &str) -> Value {
+        if let Ok(whole) = text.parse::<i64>() {
+            return whole.into();
+        }
         if !is_numeric(text) {
             return Value::from_text(text);
         }
