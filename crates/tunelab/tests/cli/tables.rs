@@ -209,6 +209,7 @@ fn titles_are_passed_over_and_summaries_refused() {
     ] {
         assert_doubt(&project, format!("{}{footer}\n", plain()), &["data:8"]);
     }
+    assert_doubt(&project, "x,time\n-,-\n1,2\n", &["data:2", "units"]);
     assert_doubt(&project, "layout,time\nrows,3\ntiles,2\nAverage,2.5\n", &["data:4", "summary"]);
     assert_doubt(&project, ",x,time\n0,2,3\n1,4,2\nmean,3,2.5\n", &["data:4", "summary"]);
     assert_eq!(

@@ -5,9 +5,9 @@ use tunelab_space::Value;
 
 use super::roles::Role;
 use super::verdicts::Verdict;
-use super::{Column, Fault, ReadOptions, Table, number_in, objective_name};
+use super::{Column, Fault, Place, ReadOptions, Table, number_in, objective_name};
 use crate::import::direction::known_objective;
-use crate::import::words::words;
+use crate::import::words::{status_named, words};
 
 const COUNTER_NAMES: [&str; 12] =
     ["", "id", "idx", "index", "no", "nr", "number", "row", "line", "rank", "evaluation", "unnamed 0"];
@@ -53,6 +53,7 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
     };
     let parameters = with_role(&|role| *role == Role::Parameter);
     let are_inferred = options.parameters.is_empty() && !table.marks_parameters;
+    check_first_row(table, &parameters)?;
     if !table.marks_parameters {
         check_rows(table, &parameters, are_inferred)?;
     }
@@ -71,6 +72,28 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
     check_parameters(&parameters, objective.first().copied())
         .and_then(|()| check_for_more_parameters(&parameters, &others))
         .map_err(|cause| table.fault_in_header(cause))
+}
+
+/// Refuses a header's second line: dashes or brackets above numbers, with no number or status anywhere beside them.
+fn check_first_row(table: &Table, parameters: &[&Column]) -> Result<(), Fault> {
+    let is_data =
+        |column: &Column| column.number(0).is_some() || column.text(0).and_then(status_named).is_some();
+    let is_line = matches!(table.places.first(), Some(Place::Line(_)));
+    if !is_line || table.columns.iter().any(is_data) {
+        return Ok(());
+    }
+    let is_placeholder = |text: &str| !text.starts_with(char::is_alphabetic);
+    match parameters.iter().find(|column| column.has_numbers() && column.text(0).is_some_and(is_placeholder))
+    {
+        Some(column) => {
+            let cause = format!(
+                "this row has no number under `{}` or elsewhere; remove it if it holds units",
+                column.heading
+            );
+            Err(table.fault_in_row(0, cause))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Refuses rows that are no configurations: summaries, units and remarks.
