@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use tunelab_device::Device;
 use tunelab_records::Usage;
-use tunelab_space::{Assignment, Expression, Part, Space, SpaceBuilder, SpaceError, Value, suggestion};
+use tunelab_space::{
+    Allowance, Assignment, Expression, Part, Space, SpaceBuilder, SpaceError, Value, suggestion,
+};
 
 use super::ProblemFile;
 use super::formula::{Formula, python_text};
@@ -57,11 +59,18 @@ impl ProblemFile {
                 .at(name)
                 .require(is_finite, format!("`{name}` is not a finite number"))?;
         }
+        let allowance = Allowance::default();
         for (name, text) in &self.spec.derived {
             let place = self.place.at("derived").at(name);
             let value = match overrides.get(name) {
                 Some(value) => value.clone(),
-                None => Formula::new(text, &constants, place.clone())?.value(&constants)?,
+                None => {
+                    let formula = Formula::new(text, &constants, place.clone())?;
+                    formula
+                        .expression
+                        .evaluate_within(&constants, &allowance)
+                        .map_err(|error| place.error(error))?
+                }
             };
             place.require(
                 constants.insert(name.clone(), value).is_none(),
@@ -105,6 +114,7 @@ impl ProblemFile {
             constants.iter().fold(builder, |builder, (name, value)| builder.constant(name, value.clone()));
         let mut ignored = spec.ignore.clone();
         let is_number = |text: &str| Value::from_text(text.trim()).as_float().is_some();
+        let allowance = Allowance::default();
         for (name, values) in &spec.parameters {
             let replacement = overrides.get(name).map(|value| match value.as_str() {
                 Some(list) if list.starts_with('[') => Several::One(value.clone()),
@@ -117,7 +127,9 @@ impl ProblemFile {
                 Several::One(text @ Value::Str(_)) => {
                     let Formula { expression, place } =
                         Formula::new(text, constants, self.place_of(&Part::Parameter(name.clone())))?;
-                    expression.evaluate_list(constants).map_err(|error| place.error(error))?
+                    expression
+                        .evaluate_list_within(constants, &allowance)
+                        .map_err(|error| place.error(error))?
                 }
                 listed => listed.to_vec(),
             };
