@@ -61,6 +61,12 @@ pub struct ProblemPlan {
     pub charges_strategy_time: bool,
     /// Whether outputs are checked against a reference.
     pub verified: bool,
+    /// Whether a kernel's buffers were restored before every timed launch of every evaluation.
+    #[serde(skip_serializing_if = "is_default")]
+    pub restores_buffers: bool,
+    /// What casts doubt on the results, such as a parameter that nothing reads.
+    #[serde(skip_serializing_if = "is_default")]
+    pub warnings: Vec<String>,
     /// The space's parameters.
     pub parameters: Vec<Parameter>,
     /// A description of each rule of the space.

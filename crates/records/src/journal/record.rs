@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
 
 use super::{Plan, Step};
-use crate::{Budget, Measurement, is_default};
+use crate::{Budget, Measurement, Status, is_default};
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,8 @@ pub enum Record {
     Finalists(String, Vec<Finalist>),
     /// All earlier runs with this label no longer count.
     Discarded(String),
+    /// A configuration of the named problem was measured again. This replaces its evaluations that had the given status.
+    Overruled(String, Status, Row),
 }
 
 /// Names one run.

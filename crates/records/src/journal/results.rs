@@ -1,5 +1,6 @@
 //! What a journal's records add up to.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tunelab_space::{Assignment, Value};
 
 use super::{Ending, Finalist, Plan, ProblemPlan, Record, Row, RunKey, StrategyPlan, file};
-use crate::RecordError;
+use crate::{RecordError, Status};
 
 /// One evaluation of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +60,10 @@ pub struct ProblemResults {
     /// The best configurations measured afresh, best first, unless evaluations have been added since.
     pub finalists: Vec<Finalist>,
     runs: IndexMap<String, IndexMap<usize, Run>>,
+    /// For a live problem, where each configuration stands in `rows`.
+    places: HashMap<Vec<Value>, Vec<usize>>,
+    /// The log of each configuration that was ever incorrect.
+    caught_wrong: HashMap<Vec<Value>, String>,
 }
 
 impl ProblemResults {
@@ -92,6 +97,46 @@ impl ProblemResults {
             }
             Some(best.map(|(_, step)| step))
         })
+    }
+
+    /// What was wrong with a live configuration, if it was ever `incorrect`. All its evaluations then are.
+    pub fn caught_wrong(&self, values: &[Value]) -> Option<&str> {
+        self.caught_wrong.get(values).map(String::as_str)
+    }
+
+    fn add_live_row(&mut self, mut row: Row) {
+        if row.measurement.status == Status::Incorrect {
+            self.condemn(&row);
+        } else if let Some(log) = self.caught_wrong(&row.values) {
+            row.measurement.fail(Status::Incorrect, log);
+        }
+        self.places.entry(row.values.clone()).or_default().push(self.rows.len());
+        self.rows.push(row);
+    }
+
+    /// A race shows only now and then, so no other result outweighs one that was wrong.
+    fn condemn(&mut self, wrong: &Row) {
+        if self.caught_wrong.contains_key(&wrong.values) {
+            return;
+        }
+        self.caught_wrong.insert(wrong.values.clone(), wrong.measurement.log.clone());
+        for &place in self.places.get(&wrong.values).into_iter().flatten() {
+            self.rows[place].measurement.fail(Status::Incorrect, &wrong.measurement.log);
+        }
+    }
+
+    fn overrule(&mut self, status: Status, new: &Row) {
+        if new.measurement.status == Status::Incorrect {
+            self.condemn(new);
+        }
+        if self.caught_wrong.contains_key(&new.values) {
+            return;
+        }
+        for &place in self.places.get(&new.values).into_iter().flatten() {
+            if self.rows[place].measurement.status == status {
+                self.rows[place].measurement = new.measurement.clone();
+            }
+        }
     }
 
     fn run_mut(&mut self, key: RunKey) -> &mut Run {
@@ -207,6 +252,7 @@ impl Results {
                 let problem = self.problem_mut(&name)?;
                 rows.iter().try_for_each(|row| problem.check_width(&row.values))?;
                 problem.runs.clear();
+                problem.places.clear();
                 problem.rows = rows;
             }
             Record::Replayed(key, steps, ending) => {
@@ -220,7 +266,7 @@ impl Results {
                 let problem = self.problem_mut(&key.problem)?;
                 problem.check_width(&row.values)?;
                 let step = Step::new(problem.rows.len(), elapsed_s, None);
-                problem.rows.push(row);
+                problem.add_live_row(row);
                 problem.finalists.clear();
                 problem.run_mut(key).steps.push(step);
             }
@@ -233,6 +279,12 @@ impl Results {
                 let problem = self.problem_mut(&name)?;
                 finalists.iter().try_for_each(|finalist| problem.check_width(&finalist.values))?;
                 problem.finalists = finalists;
+            }
+            Record::Overruled(name, status, row) => {
+                let problem = self.problem_mut(&name)?;
+                problem.check_width(&row.values)?;
+                problem.overrule(status, &row);
+                problem.finalists.clear();
             }
             Record::Discarded(label) => {
                 for problem in self.problems.values_mut() {
