@@ -99,10 +99,12 @@ impl Section {
         working.min_by(|a, b| is_other(a.0).cmp(&is_other(b.0)).then(a.1.total_cmp(&b.1)))
     }
 
-    /// Of two results for one configuration, a failure counts, or else the better one.
+    /// Of two results for one configuration, a failure counts, `incorrect` above all, or else the better one.
     pub(crate) fn record(&mut self, values: Values, outcome: Outcome) {
         let is_kept = |old: &Outcome| match (old, &outcome) {
-            (Outcome::Failed(old), Outcome::Failed(new)) => old <= new,
+            (Outcome::Failed(old), Outcome::Failed(new)) => {
+                (old != "incorrect", old) <= (new != "incorrect", new)
+            }
             _ => self.cost(old) <= self.cost(&outcome),
         };
         if !self.rows.get(&values).is_some_and(is_kept) {

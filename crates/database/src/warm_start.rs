@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use tunelab_records::Provenance;
+use tunelab_records::{Provenance, Status};
 use tunelab_space::{self as space, Assignment, Configuration, Parameter, Space};
 
 use crate::answers::distance;
 use crate::import::{from_stored, stored_device};
 use crate::matching::Wanted;
-use crate::table::{Section, Setting, Table};
+use crate::table::{Outcome, Section, Setting, Table};
 use crate::{Database, Value};
 
 /// The most sections that serve as priors. A strategy's model grows with each.
@@ -71,6 +71,16 @@ impl Database {
             winners: winners.unique().map(|values| assignment(table, &values)).collect(),
             priors: priors.filter_map(|(_, section)| measured(table, section)).take(PRIORS).collect(),
         }
+    }
+
+    /// The configurations that are held to have failed with `status` on a problem's device and at its size.
+    pub fn failures(&self, problem: &Provenance, status: Status) -> Vec<Assignment> {
+        let Ok(answered) = self.find_table(&problem.kernel, &problem.precision) else { return Vec::new() };
+        let setting = Setting { device: stored_device(&problem.device), size: problem.size.clone() };
+        let Some(section) = answered.table.sections.get(&setting) else { return Vec::new() };
+        let wanted = Outcome::Failed(status.to_string());
+        let failed = section.rows.iter().filter(|(_, outcome)| **outcome == wanted);
+        failed.map(|(values, _)| assignment(&answered.table, values)).collect()
     }
 
     /// The winners that a problem's kernel has on its device, at all sizes. They make up its portfolio.
