@@ -1,60 +1,52 @@
 //! Runs a user's program inside a worker, whose process group then takes it along when it is killed.
 
-use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use tunelab_records::Status;
 
-use crate::protocol::{Activity, Failure, Finished, Refusal, RunCommand, WORKER_VARIABLE};
-use crate::serve::Reporter;
+use crate::capture::{capture_file, tail};
+use crate::error::DeviceError;
+use crate::fault::{Fault, Refusal};
+use crate::protocol::{CommandOutput, RunCommand};
+use crate::wire::{Activity, Reporter, WORKER_VARIABLE};
 
-/// The most bytes kept of what a process prints.
-const MAX_TAIL: u64 = 16 << 10;
-
-/// A nameless file for a process's output. Unlike a pipe, it needs no reader and never blocks the writer.
-pub fn capture_file() -> io::Result<File> {
-    Ok(tempfile::Builder::new().append(true).tempfile()?.into_file())
-}
-
-/// The end of what such a file holds.
-pub fn tail(file: &File) -> io::Result<String> {
-    let length = file.metadata()?.len();
-    let mut bytes = vec![0; length.min(MAX_TAIL) as usize];
-    file.read_exact_at(&mut bytes, length.saturating_sub(MAX_TAIL))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-pub(crate) fn run(job: &RunCommand, reporter: &Reporter) -> Result<Finished, Refusal> {
-    let unusable = |error: io::Error| Refusal::Driver(format!("cannot keep a command's output: {error}"));
-    let (program, arguments) =
-        job.arguments.split_first().ok_or(Refusal::Problem("a command is empty".to_owned()))?;
+pub(crate) fn run(task: &RunCommand, reporter: &Reporter) -> Result<CommandOutput, Refusal> {
+    let unusable = |error: io::Error| DeviceError::Worker(format!("cannot keep a command's output: {error}"));
+    let Some((program, arguments)) = task.arguments.split_first() else {
+        return Err(Refusal::of_problem("a command is empty"));
+    };
     let output = capture_file().map_err(unusable)?;
     let is_path = program.contains('/');
-    let mut command = Command::new(if is_path { job.folder.join(program) } else { program.into() });
+    let mut command = Command::new(if is_path { task.folder.join(program) } else { program.into() });
     command
         .args(arguments)
         .env_remove(WORKER_VARIABLE)
-        .envs(job.environment.iter().cloned())
-        .current_dir(&job.folder);
-    command.stdin(Stdio::null()).stdout(output.try_clone().map_err(unusable)?);
+        .envs(task.environment.iter().cloned())
+        .current_dir(&task.folder)
+        .stdin(Stdio::null())
+        .stdout(output.try_clone().map_err(unusable)?);
 
-    let is_build = job.on_error == Status::Compile;
-    reporter.begin(if is_build { Activity::Compiling } else { Activity::Measuring }, job.timeout);
+    let is_build = task.on_error == Status::Compile;
+    let activity = if is_build { Activity::Compiling } else { Activity::Measuring };
+    reporter.begin(activity, task.timeout);
     let started = Instant::now();
-    let status = command.status().map_err(|error| match format!("cannot start `{program}`: {error}") {
-        // A program in the variant's folder is missing because of that variant's build.
-        cause if is_path && !is_build => Failure::new(job.on_error, cause).into(),
-        cause => Refusal::Problem(cause),
+    let exit = command.status().map_err(|error| {
+        let cause = format!("cannot start `{program}`: {error}");
+        if is_path && !is_build {
+            // A program in the variant's folder is missing because of that variant's build.
+            Fault::new(task.on_error, cause).into()
+        } else {
+            Refusal::of_problem(cause)
+        }
     })?;
     let milliseconds = started.elapsed().as_secs_f64() * 1e3;
-    let output = tail(&output).map_err(unusable)?;
-    if status.success() {
-        return Ok(Finished { milliseconds, output });
+    let text = tail(&output).map_err(unusable)?;
+    if exit.success() {
+        return Ok(CommandOutput { milliseconds, text });
     }
-    let kind = if status.code().is_some() { job.on_error } else { Status::Crash };
-    Err(Failure::of_process(kind, format!("`{program}` ended with {status}\n{output}").trim_end(), status)
-        .into())
+    let status = if exit.code().is_some() { task.on_error } else { Status::Crash };
+    let log = format!("`{program}` ended with {exit}\n{text}");
+    Err(Fault::of_process(status, log.trim_end(), exit).into())
 }

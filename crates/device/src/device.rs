@@ -1,13 +1,11 @@
-//! Lists and chooses devices.
+//! Describes and chooses devices.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tunelab_records::DeviceIdentity;
 use tunelab_space::Limits;
 
-use crate::protocol::ListDevices;
-use crate::worker::Worker;
-use crate::{DeviceError, Stop, WorkerCommand};
+use crate::error::DeviceError;
 
 /// An OpenCL device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,16 +32,6 @@ impl Device {
     pub fn is_cpu(&self) -> bool {
         self.identity.kind == "CPU"
     }
-}
-
-/// Every device of every platform. There is at least one.
-pub fn devices(command: &WorkerCommand, stop: &Stop) -> Result<Vec<Device>, DeviceError> {
-    let mut worker = Worker::new(command, stop);
-    let listed = worker.call(ListDevices)?;
-    worker.dismiss();
-    let devices =
-        listed.map_err(|failure| DeviceError::Worker(format!("cannot list devices: {}", failure.log)))?;
-    if devices.is_empty() { Err(DeviceError::NoPlatform) } else { Ok(devices) }
 }
 
 /// The devices that `choice` names, which are all of one model.

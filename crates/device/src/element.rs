@@ -1,4 +1,4 @@
-//! OpenCL's scalar and vector types.
+//! The scalar and vector types of kernels.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,7 +7,9 @@ use half::f16;
 use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
 
+/// A type of numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names are those of Rust")]
 pub enum Scalar {
     I8,
     U8,
@@ -60,6 +62,7 @@ impl Scalar {
         [I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
     };
 
+    /// The size of one number.
     pub fn bytes(self) -> usize {
         with_type!(self, T => size_of::<T>())
     }
@@ -70,6 +73,11 @@ impl Scalar {
 
     pub(crate) fn numpy_code(self) -> &'static str {
         NAMES[self as usize].3
+    }
+
+    /// Whether it is a floating-point type.
+    pub fn is_float(self) -> bool {
+        self.epsilon().is_some()
     }
 
     /// The gap between 1 and the next number, for floating-point types.
@@ -91,7 +99,30 @@ impl Scalar {
             };
             number.map(|number| bytes.extend(number.to_ne_bytes()))
         });
-        fitted.ok_or_else(|| format!("{value} does not fit the type {}", NAMES[self as usize].1))
+        fitted.ok_or_else(|| format!("{value} does not fit the type {self}"))
+    }
+
+    /// Appends one of its numbers as one of the type `wanted`. An integer stays exact or is refused.
+    pub(crate) fn convert(self, number: &[u8], wanted: Self, bytes: &mut Vec<u8>) -> Result<(), String> {
+        if self == wanted {
+            bytes.extend(number);
+            return Ok(());
+        }
+        let is_whole = !self.is_float() || self.decode(number).all(|number| number.fract() == 0.0);
+        let fitted = with_type!(self, From => with_type!(wanted, To => {
+            let converted: Option<To> = num_traits::cast(bytemuck::pod_read_unaligned::<From>(number));
+            converted.map(|converted| bytes.extend(converted.to_ne_bytes()))
+        }));
+        if fitted.is_some() && (is_whole || wanted.is_float()) {
+            return Ok(());
+        }
+        Err(format!("{} does not fit the type {wanted}", self.display(number, 0)))
+    }
+
+    /// The number with this index among `bytes`, in full.
+    pub(crate) fn display(self, bytes: &[u8], index: usize) -> String {
+        let number = &bytes[index * self.bytes()..][..self.bytes()];
+        with_type!(self, T => format!("{:?}", bytemuck::pod_read_unaligned::<T>(number)))
     }
 
     pub(crate) fn decode(self, bytes: &[u8]) -> impl Iterator<Item = f64> {
@@ -102,19 +133,48 @@ impl Scalar {
     }
 }
 
+impl fmt::Display for Scalar {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(NAMES[*self as usize].1)
+    }
+}
+
 /// A scalar, or a vector of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Element {
+    /// The type of each lane.
     pub scalar: Scalar,
+    /// 1 for a scalar.
     pub lanes: usize,
 }
 
 impl Element {
+    /// The lanes that an element can have.
+    pub(crate) const LANES: [usize; 6] = [1, 2, 3, 4, 8, 16];
+
+    /// The type that OpenCL C calls so, such as `uint4`.
+    pub fn named_in_opencl(name: &str) -> Option<Self> {
+        Self::all().find(|element| element.opencl_name() == name)
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        itertools::iproduct!(Scalar::ALL, Self::LANES).map(|(scalar, lanes)| Self { scalar, lanes })
+    }
+
+    /// Its name in OpenCL C.
+    pub fn opencl_name(self) -> String {
+        match self.lanes {
+            1 => self.scalar.opencl_name().to_owned(),
+            lanes => format!("{}{lanes}", self.scalar.opencl_name()),
+        }
+    }
+
     /// The scalars that one element takes up: a vector of three is stored as four.
     pub fn stored_lanes(self) -> usize {
         self.lanes.next_power_of_two()
     }
 
+    /// The size of one element.
     pub fn bytes(self) -> usize {
         self.stored_lanes() * self.scalar.bytes()
     }
@@ -127,13 +187,8 @@ impl FromStr for Element {
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.to_lowercase();
         let found =
-            itertools::iproduct!(NAMES, [1, 2, 3, 4, 8, 16]).find(|&((_, short, opencl, _), lanes)| {
-                match lanes {
-                    1 => lower == short || lower == opencl,
-                    _ => lower == format!("{short}x{lanes}") || lower == format!("{opencl}{lanes}"),
-                }
-            });
-        found.map(|((scalar, ..), lanes)| Self { scalar, lanes }).ok_or_else(|| {
+            Self::all().find(|element| lower == element.to_string() || lower == element.opencl_name());
+        found.ok_or_else(|| {
             let known = NAMES.map(|(_, short, ..)| short).join(", ");
             format!("unknown type `{text}`; known are {known}, vectors such as f32x4, and OpenCL's names such as float4")
         })
@@ -142,7 +197,9 @@ impl FromStr for Element {
 
 impl fmt::Display for Element {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(NAMES[self.scalar as usize].1)?;
-        if self.lanes == 1 { Ok(()) } else { write!(formatter, "x{}", self.lanes) }
+        match self.lanes {
+            1 => write!(formatter, "{}", self.scalar),
+            lanes => write!(formatter, "{}x{lanes}", self.scalar),
+        }
     }
 }

@@ -1,7 +1,11 @@
 //! Faults that are not a variant's.
 
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
 /// Why work on a device cannot go on.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum DeviceError {
     /// There is no OpenCL library, platform or device.
@@ -22,4 +26,11 @@ pub enum DeviceError {
     /// [`Stop::request`](crate::Stop::request) was called.
     #[error("stopped")]
     Stopped,
+    /// A variant failed while the disk that holds this folder was full, so the failure is not held against it.
+    #[error(
+        "the disk is full: there is no space left for {}. Make room, or point TMPDIR or the driver's cache \
+         elsewhere; the same command then goes on",
+        .0.display()
+    )]
+    DiskFull(PathBuf),
 }

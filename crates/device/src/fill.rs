@@ -1,10 +1,8 @@
 //! The first contents of buffers.
 
-use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use npyz::{DType, NpyFile, Order, WriteOptions, WriterBuilder};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -12,18 +10,30 @@ use serde::{Deserialize, Serialize};
 use tunelab_space::{Assignment, Expression, Object, Value};
 
 use crate::element::{Scalar, with_type};
+use crate::npy::read_npy;
 
 const RANDOM_BLOCK: usize = 1 << 20;
 
+/// The contents of a buffer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fill {
     /// These bytes, repeated.
     Pattern(Vec<u8>),
-    /// Uniform numbers from the first bound up to but not including the second; by default from -1 to 1, or
-    /// for integers from 0 to 100.
-    Random { seed: u64, range: Option<(f64, f64)> },
-    /// An expression of `i`, with the values of its other names as a JSON object.
-    Expression { text: String, scope: String },
+    /// Uniform numbers.
+    Random {
+        /// What decides them.
+        seed: u64,
+        /// From the first bound up to but not including the second; by default from -1 to 1, or for integers
+        /// from 0 to 100.
+        range: Option<(f64, f64)>,
+    },
+    /// Numbers that follow from their index.
+    Expression {
+        /// An expression of `i`.
+        text: String,
+        /// The values of its other names, as a JSON object.
+        scope: String,
+    },
     /// A NumPy array, in the order in which the file stores it.
     Npy(PathBuf),
     /// A file of bare bytes.
@@ -83,41 +93,4 @@ fn computed(scalar: Scalar, count: usize, text: &str, scope: &str) -> Result<Vec
         scalar.encode(&expression.evaluate_with(&objects).map_err(|error| error.to_string())?, &mut bytes)?;
     }
     Ok(bytes)
-}
-
-/// Reads an array of any numeric type, and converts it to `wanted`.
-fn read_npy(path: &Path, wanted: Scalar) -> io::Result<Vec<u8>> {
-    let file = NpyFile::new(BufReader::new(File::open(path)?))?;
-    let described = file.dtype().descr();
-    if file.order() == Order::Fortran && file.shape().iter().filter(|&&length| length > 1).count() > 1 {
-        return Err(io::Error::other(
-            "the array is in Fortran order; save it flattened, in the order the kernel reads",
-        ));
-    }
-    let stored = Scalar::ALL
-        .into_iter()
-        .find(|scalar| described.trim_end_matches('\'').ends_with(scalar.numpy_code()));
-    let stored =
-        stored.ok_or_else(|| io::Error::other(format!("the type {described} is not a plain number")))?;
-    let mut bytes = Vec::new();
-    with_type!(stored, T => for number in file.data::<T>().map_err(io::Error::other)? {
-        let number = number?.to_ne_bytes();
-        if stored == wanted {
-            bytes.extend(number);
-        } else {
-            stored.decode(&number).try_for_each(|number| wanted.encode(&number.into(), &mut bytes)).map_err(io::Error::other)?;
-        }
-    });
-    Ok(bytes)
-}
-
-pub(crate) fn write_npy(path: &Path, scalar: Scalar, bytes: &[u8]) -> io::Result<()> {
-    let stored = DType::new_scalar(format!("<{}", scalar.numpy_code()).parse().map_err(io::Error::other)?);
-    let file = BufWriter::new(File::create(path)?);
-    with_type!(scalar, T => {
-        let shape = [(bytes.len() / scalar.bytes()) as u64];
-        let mut writer = WriteOptions::<T>::new().dtype(stored).shape(&shape).writer(file).begin_nd()?;
-        writer.extend(bytes.chunks_exact(scalar.bytes()).map(bytemuck::pod_read_unaligned::<T>))?;
-        writer.finish()
-    })
 }

@@ -1,39 +1,56 @@
-//! Compiles, launches, times and verifies OpenCL kernels in worker processes.
+//! Compiles, launches, times and verifies kernels in worker processes.
 //!
 //! No driver is ever loaded into the calling process, so a variant that hangs or crashes costs one worker.
 //! By default a worker is the same executable, whose `main` must begin with [`serve_if_worker`].
 
+mod backend;
+mod bench;
+mod capture;
 mod command;
 mod device;
-#[allow(missing_docs, reason = "only `internal` exports what lacks them")]
+mod disk;
 mod element;
 mod error;
-#[allow(missing_docs, reason = "only `internal` exports what lacks them")]
+mod fault;
 mod fill;
+mod listing;
+mod lock;
+mod npy;
 mod opencl;
-#[allow(missing_docs, reason = "only `internal` exports what lacks them")]
+mod process;
 mod protocol;
+mod scratch;
 mod serve;
-#[allow(missing_docs, reason = "only `internal` exports what lacks them")]
-mod source;
-#[allow(missing_docs, reason = "only `internal` exports what lacks them")]
+mod signature;
+mod stop;
 mod timing;
-#[allow(missing_docs, reason = "only `internal` exports what lacks them")]
+mod wire;
 mod worker;
+mod workload;
 
-pub use device::{Device, devices, select_devices};
+pub use device::{Device, select_devices};
 pub use error::DeviceError;
+pub use listing::devices;
+pub use process::WorkerCommand;
 pub use serve::serve_if_worker;
-pub use worker::{Stop, WorkerCommand};
+pub use stop::Stop;
 
 /// What the other crates of the same release of tunelab need. It can change with any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::command::{capture_file, tail};
+    pub use crate::backend::{Backend, Bound, Bounds, Comparison, Verdict};
+    pub use crate::capture::{capture_file, tail};
+    pub use crate::disk::{compiler_folders, ensure_room};
     pub use crate::element::{Element, Scalar};
+    pub use crate::fault::{Fault, Refusal};
     pub use crate::fill::Fill;
+    pub use crate::lock::{Resource, reserve};
     pub use crate::protocol::*;
-    pub use crate::source::{Sources, inline_sources};
+    pub use crate::scratch::{Scratch, remove_abandoned_scratch};
+    pub use crate::serve::serve_if_worker_with;
+    pub use crate::signature::{KernelParameter, Passing, Signature};
+    pub use crate::stop::any_of;
     pub use crate::timing::Timing;
     pub use crate::worker::Worker;
+    pub use crate::workload::*;
 }

@@ -4,60 +4,76 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc;
-use std::time::Duration;
 
 use rustix::process::{Signal, getpid, kill_process_group};
-use serde::Serialize;
 
-use crate::protocol::{Activity, GREETING, Message, Refusal, Request, WORKER_VARIABLE, receive, send};
-use crate::{command, opencl};
+use crate::backend::Backend;
+use crate::bench::Bench;
+use crate::command;
+use crate::fault::Refusal;
+use crate::opencl::OpenCl;
+use crate::protocol::Order;
+use crate::wire::{GREETING, Reporter, WORKER_VARIABLE, receive};
 
 /// If this process was started as a worker, serves until it is no longer needed and exits. Otherwise returns.
 ///
 /// Call it first in `main`. `tunelab::main` does.
 pub fn serve_if_worker() {
+    serve_if_worker_with::<OpenCl>();
+}
+
+/// The same as [`serve_if_worker`], with another back end.
+pub fn serve_if_worker_with<B: Backend>() {
     if std::env::var_os(WORKER_VARIABLE).is_some() {
-        if let Err(error) = serve() {
+        if let Err(error) = serve::<B>() {
             eprintln!("tunelab worker: {error}");
         }
         std::process::exit(1);
     }
 }
 
-/// Tells the parent what the worker is doing.
-pub(crate) struct Reporter(UnixStream);
-
-impl Reporter {
-    /// The parent kills the worker unless it reports again within `allowed`.
-    pub(crate) fn begin(&self, activity: Activity, allowed: Duration) {
-        // If the parent is gone, the listening thread is about to end this process.
-        send(&self.0, &Message::<()>::Begins(activity, allowed)).ok();
-    }
-
-    fn end(&self, outcome: Result<impl Serialize, Refusal>) -> io::Result<()> {
-        send(&self.0, &Message::Ends(outcome))
-    }
-}
-
-fn serve() -> io::Result<()> {
+fn serve<B: Backend>() -> io::Result<()> {
     let mut channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     channel.write_all(GREETING.as_bytes())?;
     let reporter = Reporter(channel.try_clone()?);
-    let (sender, requests) = mpsc::channel();
+    let (sender, orders) = mpsc::channel::<Order>();
     // The channel closes however the parent dies, and this thread sees that even while a kernel hangs.
     std::thread::spawn(move || {
-        while receive(&channel).is_ok_and(|request: Request| sender.send(request).is_ok()) {}
+        while let Ok(order) = receive(&channel) {
+            sender.send(order).ok();
+        }
         kill_process_group(getpid(), Signal::KILL).ok();
     });
-    let mut driver = opencl::Driver::default();
-    for request in requests {
-        match request {
-            Request::ListDevices(_) => reporter.end(opencl::list_devices()),
-            Request::Compile(job) => reporter.end(driver.compile(&job, &reporter)),
-            Request::Prepare(job) => reporter.end(driver.prepare(&job, &reporter)),
-            Request::Measure(job) => reporter.end(driver.measure(&job, &reporter)),
-            Request::RunCommand(job) => reporter.end(command::run(&job, &reporter)),
-        }?;
+    let mut bench = None;
+    for order in orders {
+        carry_out::<B>(&order, &mut bench, &reporter)?;
     }
     Ok(())
+}
+
+fn carry_out<B: Backend>(order: &Order, bench: &mut Option<Bench<B>>, reporter: &Reporter) -> io::Result<()> {
+    match order {
+        Order::ListDevices(_) => reporter.end(B::devices().map_err(Refusal::from)),
+        Order::RunCommand(task) => reporter.end(command::run(task, reporter)),
+        Order::Compile(task) => {
+            reporter.end(open(bench, task.device).and_then(|bench| bench.compile(task, reporter)))
+        }
+        Order::ResolveTypes(task) => {
+            reporter.end(open(bench, task.device).and_then(|bench| bench.resolve_types(task, reporter)))
+        }
+        Order::Prepare(task) => {
+            reporter.end(open(bench, task.device).and_then(|bench| bench.prepare(&task.workload, reporter)))
+        }
+        Order::Measure(task) => {
+            reporter.end(open(bench, task.device).and_then(|bench| bench.measure(task, reporter)))
+        }
+    }
+}
+
+/// Opens the device when it is first needed. A worker only ever uses one.
+fn open<B: Backend>(bench: &mut Option<Bench<B>>, device: usize) -> Result<&mut Bench<B>, Refusal> {
+    match bench {
+        Some(bench) => Ok(bench),
+        None => Ok(bench.insert(Bench::new(B::open(device)?))),
+    }
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// A variant this many times slower than the best is cut short.
 const HOPELESS: f64 = 50.0;
 
+/// How often a variant is launched.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Timing {
@@ -12,10 +13,13 @@ pub struct Timing {
     pub warmup: usize,
     /// A fixed number of timed launches, in place of the rule below.
     pub launches: Option<usize>,
+    /// The fewest timed launches.
     pub min_launches: usize,
+    /// The most timed launches.
     pub max_launches: usize,
-    /// Launching stops once the standard error is this fraction of the mean, or after `max_seconds`.
+    /// Launching stops once the standard error is this fraction of the mean.
     pub precision: f64,
+    /// Or once the launches have taken so long.
     pub max_seconds: f64,
     /// Whether the device's cache is overwritten before each timed launch.
     pub flush_cache: bool,

@@ -15,9 +15,7 @@ const CONTENDING: f64 = 0.25;
 impl Problem {
     /// The objective of each configuration, or its failure. Those near the best get the median of five rounds.
     pub fn compare(&self, configurations: &[Assignment]) -> Result<Vec<Result<f64, Status>>, Error> {
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(self.plan.in_flight).build();
-        let measured =
-            threads.map_err(|error| Error::Evaluator(error.into()))?.install(|| self.rounds(configurations));
+        let measured = self.threads()?.install(|| self.rounds(configurations));
         if let Source::Live(evaluator) = &self.source {
             evaluator.release();
         }

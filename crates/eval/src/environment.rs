@@ -2,13 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexMap;
 use tunelab_device::{Device, Stop, WorkerCommand, select_devices};
 use tunelab_space::Assignment;
 use tunelab_strategies::{Factory, Registry};
 
 use crate::evaluators::Crews;
-use crate::kernel::SourceGenerator;
+use crate::kernel::Generators;
 use crate::{Error, Generated, GeneratorInput, external};
 
 /// The strategies, generators, processes and devices that experiments can use.
@@ -30,7 +29,7 @@ pub struct Environment {
     pub overrides: Assignment,
     /// A fixed number of timed launches for every variant, in place of what problem files say.
     pub launches: Option<usize>,
-    pub(crate) generators: IndexMap<String, SourceGenerator>,
+    pub(crate) generators: Generators,
     /// Set while an experiment file is read, whose problems share their worker processes.
     pub(crate) crews: Option<Arc<Crews>>,
     listed: Arc<OnceLock<Vec<Device>>>,
@@ -52,7 +51,7 @@ impl From<Registry> for Environment {
             device: None,
             overrides: Assignment::new(),
             launches: None,
-            generators: IndexMap::new(),
+            generators: Generators::new(),
             crews: None,
             listed: Arc::default(),
         }

@@ -12,6 +12,8 @@ mod problem;
 mod problem_file;
 mod run;
 mod schema;
+mod setback;
+mod warnings;
 
 pub use environment::Environment;
 pub use error::Error;

@@ -95,6 +95,11 @@ fn reword(message: &str) -> String {
     }
 }
 
+/// The cause for a `name` that is not among the `known` ones of its `kind`.
+pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a String>) -> String {
+    format!("unknown {kind} `{name}`{}", suggestion(name, known.into_iter().map(String::as_str)))
+}
+
 /// A list, for which a single item may also stand alone.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected one value or a list of values of the right kind")]

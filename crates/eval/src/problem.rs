@@ -3,12 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tunelab_records::journal::ProblemPlan;
-use tunelab_records::{Budget, Cause, Measurement, Objective, ReadOptions, Recording, file_stem, hash_file};
+use tunelab_records::journal::{ProblemPlan, Row};
+use tunelab_records::{
+    Budget, Cause, Measurement, Objective, ReadOptions, Recording, Status, file_stem, hash_file,
+};
 use tunelab_space::{Configuration, Space};
 use tunelab_strategies::Prior;
 
 use crate::problem_file::unknown;
+use crate::warnings::Warnings;
 use crate::{Environment, Error, Evaluator, ProblemFile, Request};
 
 /// The most evaluations pending at once.
@@ -22,11 +25,15 @@ pub struct Problem {
     pub(crate) space: Space,
     pub(crate) priors: Vec<Arc<Prior>>,
     pub(crate) first: Vec<Configuration>,
+    /// Configurations that are known from elsewhere to be incorrect.
+    pub(crate) caught_wrong: Vec<Row>,
     pub(crate) source: Source,
     /// The names that can be the objective, where they are known beforehand.
     pub(crate) results: Option<Vec<String>>,
     /// How many measurements can be under way at once.
     pub(crate) devices: usize,
+    /// What its evaluator has to say while it works.
+    pub(crate) warnings: Warnings,
 }
 
 #[derive(Clone)]
@@ -74,7 +81,17 @@ impl Problem {
         plan.count = space.count().map(ToString::to_string);
         plan.in_flight = 1;
         plan.provenance.constants = space.constants().clone();
-        Self { plan, space, priors: Vec::new(), first: Vec::new(), source, results: None, devices: 1 }
+        Self {
+            plan,
+            space,
+            priors: Vec::new(),
+            first: Vec::new(),
+            caught_wrong: Vec::new(),
+            source,
+            results: None,
+            devices: 1,
+            warnings: Warnings::default(),
+        }
     }
 
     /// Sets what is optimised. A recording's objective is chosen when it is read.
@@ -109,6 +126,15 @@ impl Problem {
     /// Has each run evaluate these configurations of the problem's space before those of its strategy.
     pub fn with_first(mut self, first: impl IntoIterator<Item = Configuration>) -> Self {
         self.first.extend(first);
+        self
+    }
+
+    /// Has live runs hold these configurations of the problem's space to be `incorrect`, for the reason in `log`.
+    pub fn with_caught_wrong(mut self, wrong: impl IntoIterator<Item = Configuration>, log: &str) -> Self {
+        for configuration in wrong {
+            let values = self.space.values(&configuration).cloned();
+            self.caught_wrong.push(Row::new(values, Measurement::failed(Status::Incorrect, log)));
+        }
         self
     }
 
@@ -149,6 +175,12 @@ impl Problem {
         };
         self.plan.objective.judge(&mut measurement);
         Ok(measurement)
+    }
+
+    /// A thread for each evaluation that may be in flight.
+    pub(crate) fn threads(&self) -> Result<rayon::ThreadPool, Error> {
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(self.plan.in_flight).build();
+        threads.map_err(|error| Error::Evaluator(error.into()))
     }
 
     /// Reads a recording, or gives `None` for a problem file or a T1 file.

@@ -34,9 +34,19 @@ pub(crate) struct Runner {
     /// Keeps the runs of the strategy with this label although its build has changed
     #[arg(long, value_name = "LABEL")]
     reuse: Vec<String>,
+    /// Measures the configurations that failed with this status again, and keeps the rest
+    #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = status)]
+    retry: Vec<Status>,
     /// Renames the folder's journal and starts anew
     #[arg(long)]
     restart: bool,
+}
+
+fn status(word: &str) -> Result<Status, String> {
+    let found = Status::ALL.iter().find(|status| status.to_string().eq_ignore_ascii_case(word.trim()));
+    found
+        .copied()
+        .ok_or_else(|| "the statuses to retry are compile, runtime, timeout, crash and limit".to_owned())
 }
 
 impl Runner {
@@ -53,6 +63,7 @@ impl Runner {
         options.restart = self.restart;
         options.redo = self.redo.clone();
         options.reuse = self.reuse.clone();
+        options.retry = self.retry.clone();
         options
     }
 

@@ -1,57 +1,149 @@
-//! The side of a worker that talks to the driver.
+//! The OpenCL back end.
 
-mod buffers;
-mod check;
-mod measure;
+mod checks;
 mod platforms;
 mod session;
+mod signatures;
 
-use crate::protocol::{Activity, Compile, Compiled, Measure, Measured, Prepare, Program, Refusal};
-use crate::serve::Reporter;
-use buffers::Buffers;
-use check::Checker;
-pub(crate) use platforms::list_devices;
-use session::Session;
+use std::time::Duration;
 
-/// A worker's device and what it keeps there between variants. A worker only ever uses one device.
-#[derive(Default)]
-pub(crate) struct Driver(Option<Bench>);
+use opencl3::error_codes::ClError;
+use opencl3::event::{CL_RUNNING, Event};
+use opencl3::kernel::Kernel;
+use opencl3::program::Program;
 
-struct Bench {
+use crate::backend::{Backend, Bound, Comparison, Verdict};
+use crate::device::Device;
+use crate::element::{Element, Scalar};
+use crate::error::DeviceError;
+use crate::fault::Fault;
+use crate::protocol::{Compiled, SourceCode};
+use crate::workload::{Binary, Launch};
+use checks::Checks;
+use session::{Memory, Session};
+
+pub(crate) struct OpenCl {
     session: Session,
-    buffers: Buffers,
-    checker: Checker,
-    /// The latest reference, which often runs again with other arguments.
-    reference: Option<(Program, opencl3::program::Program)>,
+    device: Device,
+    checks: Checks,
 }
 
-impl Driver {
-    fn open(&mut self, device: usize) -> Result<&mut Bench, Refusal> {
-        let open = || {
-            Session::open(device).map(|session| Bench {
-                session,
-                buffers: Buffers::default(),
-                checker: Checker::default(),
-                reference: None,
-            })
+impl Backend for OpenCl {
+    type Memory = Memory;
+    type Module = Program;
+    type Function = Kernel;
+
+    fn devices() -> Result<Vec<Device>, DeviceError> {
+        platforms::list_devices()
+    }
+
+    fn open(index: usize) -> Result<Self, DeviceError> {
+        let Some((platform, handle)) = platforms::handles().nth(index) else {
+            return Err(DeviceError::Worker(format!("cannot open device {index}: it is gone")));
         };
-        let bench = self.0.take().map_or_else(open, Ok)?;
-        Ok(self.0.insert(bench))
+        let cannot_open =
+            |error: ClError| DeviceError::Worker(format!("cannot open device {index}: {error}"));
+        let device = platforms::describe(index, &platform, &handle).map_err(cannot_open)?;
+        let session = Session::open(handle).map_err(cannot_open)?;
+        Ok(Self { checks: Checks::new(&device), session, device })
     }
 
-    pub(crate) fn compile(&mut self, job: &Compile, reporter: &Reporter) -> Result<Compiled, Refusal> {
-        let bench = self.open(job.device)?;
-        reporter.begin(Activity::Compiling, job.timeout);
-        Ok(bench.session.compile_to_binary(&job.program)?)
+    fn device(&self) -> &Device {
+        &self.device
     }
 
-    pub(crate) fn prepare(&mut self, job: &Prepare, reporter: &Reporter) -> Result<(), Refusal> {
-        self.open(job.device)?.prepare(&job.workload, reporter)
+    fn compile(&self, code: &SourceCode, entries: &[String]) -> Result<Compiled, Fault> {
+        let mut code = code.clone();
+        code.options += " -cl-kernel-arg-info";
+        let (program, log) = self.session.compile(&code)?;
+        let kernels = signatures::kernel_names(&program);
+        let mut described = Vec::new();
+        for entry in entries.iter().filter(|entry| kernels.contains(entry)) {
+            described.push(signatures::describe(&program, entry)?);
+        }
+        let binary = Binary { bytes: program.get_binaries()?.concat(), options: code.options };
+        Ok(Compiled { binary: binary.into(), log, kernels, signatures: described })
     }
 
-    pub(crate) fn measure(&mut self, job: &Measure, reporter: &Reporter) -> Result<Measured, Refusal> {
-        let bench = self.open(job.device)?;
-        bench.prepare(&job.workload, reporter)?;
-        bench.measure(job, reporter)
+    fn resolve_types(&self, code: &SourceCode, names: &[String]) -> Vec<Option<Element>> {
+        signatures::resolve_types(&self.session, code, names).unwrap_or_else(|_| vec![None; names.len()])
     }
+
+    fn load(&self, binary: &Binary) -> Result<Program, Fault> {
+        self.session.load(binary)
+    }
+
+    fn bind(&self, module: &Program, entry: &str, arguments: &[Bound<'_, Memory>]) -> Result<Kernel, Fault> {
+        self.session.kernel(module, entry, arguments)
+    }
+
+    fn launch(&self, kernel: &Kernel, launch: &Launch, on_running: Option<&dyn Fn()>) -> Result<f64, Fault> {
+        let event = self.session.start(kernel, &launch.global, &launch.local)?;
+        if let Some(on_running) = on_running {
+            // PoCL generates code for a work-group's shape at its first launch.
+            if self.device.is_cpu() {
+                wait_until_running(&event)?;
+            }
+            on_running();
+        }
+        event.wait()?;
+        let start = i128::from(event.profiling_command_start()?);
+        let end = i128::from(event.profiling_command_end()?);
+        Ok((end - start) as f64 / 1e6)
+    }
+
+    fn largest_buffer(&self) -> Result<u64, Fault> {
+        Ok(self.session.device.max_mem_alloc_size()?)
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Memory, Fault> {
+        Ok(self.session.allocate(bytes)?)
+    }
+
+    fn part_of(&self, whole: &Memory, start: usize, bytes: usize) -> Result<Memory, Fault> {
+        Ok(self.session.part_of(whole, start, bytes)?)
+    }
+
+    fn write(&self, memory: &mut Memory, start: usize, bytes: &[u8]) -> Result<(), Fault> {
+        Ok(self.session.write(memory, start, bytes)?)
+    }
+
+    fn read(&self, memory: &Memory, start: usize, length: usize) -> Result<Vec<u8>, Fault> {
+        Ok(self.session.read(memory, start, length)?)
+    }
+
+    fn copy(&self, from: &Memory, start: usize, to: &Memory, bytes: usize) -> Result<(), Fault> {
+        Ok(self.session.copy(from, start, to, bytes)?)
+    }
+
+    fn finish(&self) -> Result<(), Fault> {
+        Ok(self.session.finish()?)
+    }
+
+    fn prepare_checks(&mut self, scalar: Scalar) -> Result<(), Fault> {
+        self.checks.prepare(&self.session, scalar)
+    }
+
+    fn compare(&self, comparison: &Comparison<'_, Memory>) -> Result<Verdict, Fault> {
+        self.checks.compare(&self.session, comparison)
+    }
+
+    fn differ(&self, pairs: &[([&Memory; 2], usize)]) -> Result<Vec<bool>, Fault> {
+        self.checks.differ(&self.session, pairs)
+    }
+
+    fn checksum(&self, buffers: &[(&Memory, usize)]) -> Result<u32, Fault> {
+        self.checks.checksum(&self.session, buffers)
+    }
+
+    fn live_objects(&self) -> u32 {
+        self.session.context.reference_count().unwrap_or(0)
+    }
+}
+
+fn wait_until_running(event: &Event) -> Result<(), ClError> {
+    while event.command_execution_status()?.0 > CL_RUNNING {
+        std::thread::sleep(Duration::from_micros(500));
+    }
+    Ok(())
 }

@@ -7,8 +7,8 @@ use opencl3::platform::{Platform, get_platforms};
 use tunelab_records::DeviceIdentity;
 use tunelab_space::Limits;
 
-use crate::Device;
-use crate::protocol::Refusal;
+use crate::device::Device;
+use crate::error::DeviceError;
 
 /// Without a library or a platform, and for a platform without devices, the calls fail: that is an empty list.
 pub(super) fn handles() -> impl Iterator<Item = (Platform, cl::Device)> {
@@ -18,13 +18,15 @@ pub(super) fn handles() -> impl Iterator<Item = (Platform, cl::Device)> {
     })
 }
 
-pub(crate) fn list_devices() -> Result<Vec<Device>, Refusal> {
+pub(super) fn list_devices() -> Result<Vec<Device>, DeviceError> {
     let described =
         handles().enumerate().map(|(index, (platform, device))| describe(index, &platform, &device));
-    described.try_collect().map_err(|error| Refusal::Driver(format!("a device cannot be queried: {error}")))
+    described
+        .try_collect()
+        .map_err(|error| DeviceError::Worker(format!("a device cannot be queried: {error}")))
 }
 
-fn describe(index: usize, platform: &Platform, device: &cl::Device) -> Result<Device, ClError> {
+pub(super) fn describe(index: usize, platform: &Platform, device: &cl::Device) -> Result<Device, ClError> {
     let extensions = device.extensions()?;
     let mut identity = DeviceIdentity::default();
     identity.name = device.name()?.trim().to_owned();

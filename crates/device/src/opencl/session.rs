@@ -16,19 +16,15 @@ use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 use tunelab_records::Status;
 
-use super::platforms::handles;
-use crate::protocol::{self, Compiled, Failure, Refusal};
+use crate::backend::Bound;
+use crate::fault::Fault;
+use crate::protocol::SourceCode;
+use crate::workload::Binary;
 
 /// The most bytes kept of a compiler's log. The first error is the one that matters.
 const MAX_LOG: usize = 16 << 10;
 
 pub(super) type Memory = Buffer<u8>;
-
-pub(super) enum Bound<'a> {
-    Bytes(&'a [u8]),
-    Memory(&'a Memory),
-    Local(usize),
-}
 
 pub(super) struct Session {
     queue: CommandQueue,
@@ -37,54 +33,44 @@ pub(super) struct Session {
 }
 
 /// A driver's error while running a variant. Most leave the context unusable.
-impl From<ClError> for Failure {
+impl From<ClError> for Fault {
     fn from(error: ClError) -> Self {
         Self::spoiling(Status::Runtime, format!("the driver reported {error}"))
     }
 }
 
-impl From<ClError> for Refusal {
-    fn from(error: ClError) -> Self {
-        Self::Variant(error.into())
-    }
-}
-
 impl Session {
-    pub(super) fn open(index: usize) -> Result<Self, Refusal> {
-        let cannot_open = |cause: String| Refusal::Driver(format!("cannot open device {index}: {cause}"));
-        let (_, device) = handles().nth(index).ok_or_else(|| cannot_open("it is gone".to_owned()))?;
-        let context = Context::from_device(&device).map_err(|error| cannot_open(error.to_string()))?;
+    pub(super) fn open(device: Device) -> Result<Self, ClError> {
+        let context = Context::from_device(&device)?;
         // The replacement of this call needs OpenCL 2.0, which some drivers lack.
         #[allow(deprecated)]
-        let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE);
-        Ok(Self { queue: queue.map_err(|error| cannot_open(error.to_string()))?, context, device })
+        let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)?;
+        Ok(Self { queue, context, device })
     }
 
-    pub(super) fn compile(&self, program: &protocol::Program) -> Result<(Program, String), Failure> {
-        self.build(Program::create_from_source(&self.context, &program.source)?, &program.options)
+    /// The program, and the compiler's log.
+    pub(super) fn compile(&self, code: &SourceCode) -> Result<(Program, String), Fault> {
+        self.build(Program::create_from_source(&self.context, &code.text)?, &code.options)
     }
 
-    pub(super) fn compile_to_binary(&self, program: &protocol::Program) -> Result<Compiled, Failure> {
-        let (built, log) = self.compile(program)?;
-        Ok(Compiled { binary: built.get_binaries()?.concat(), log })
-    }
-
-    pub(super) fn load(&self, binary: &[u8], options: &str) -> Result<Program, Failure> {
+    pub(super) fn load(&self, binary: &Binary) -> Result<Program, Fault> {
+        let devices = [self.device.id()];
         // SAFETY: the device is the context's own, and it has one binary.
-        let program = unsafe { Program::create_from_binary(&self.context, &[self.device.id()], &[binary]) }?;
-        Ok(self.build(program, options)?.0)
+        let program = unsafe { Program::create_from_binary(&self.context, &devices, &[&binary.bytes]) }?;
+        let (program, _) = self.build(program, &binary.options)?;
+        Ok(program)
     }
 
-    fn build(&self, mut program: Program, options: &str) -> Result<(Program, String), Failure> {
+    fn build(&self, mut program: Program, options: &str) -> Result<(Program, String), Fault> {
         let outcome = program.build(&[self.device.id()], options);
         let mut log = program.get_build_log(self.device.id()).unwrap_or_default().trim().to_owned();
         log.truncate(log.floor_char_boundary(MAX_LOG));
         match outcome {
             Ok(()) => Ok((program, log)),
             // NVIDIA's assembler, not the launch, refuses a kernel with too much local memory.
-            Err(_) if log.contains("uses too much") => Err(Failure::new(Status::Limit, log)),
+            Err(_) if log.contains("uses too much") => Err(Fault::new(Status::Limit, log)),
             Err(error) => {
-                Err(Failure::new(Status::Compile, if log.is_empty() { error.to_string() } else { log }))
+                Err(Fault::new(Status::Compile, if log.is_empty() { error.to_string() } else { log }))
             }
         }
     }
@@ -129,18 +115,18 @@ impl Session {
         &self,
         program: &Program,
         entry: &str,
-        arguments: &[Bound<'_>],
-    ) -> Result<Kernel, Failure> {
+        arguments: &[Bound<'_, Memory>],
+    ) -> Result<Kernel, Fault> {
         let kernel = Kernel::create(program, entry).map_err(|error| {
             let known = program.get_kernel_names().unwrap_or_default().replace(';', ", ");
-            Failure::new(
+            Fault::new(
                 Status::Compile,
                 format!("there is no kernel `{entry}` ({error}); the program has: {known}"),
             )
         })?;
         let (taken, given) = (kernel.num_args()?, arguments.len());
         if taken as usize != given {
-            return Err(Failure::new(
+            return Err(Fault::new(
                 Status::Runtime,
                 format!("kernel `{entry}` takes {taken} arguments, but gets {given}"),
             ));
@@ -158,7 +144,7 @@ impl Session {
                 }
             };
             outcome.map_err(|error| {
-                Failure::new(
+                Fault::new(
                     Status::Runtime,
                     format!("argument {} of `{entry}` has another type ({error})", index + 1),
                 )
@@ -172,13 +158,13 @@ impl Session {
             let log = format!(
                 "kernel `{entry}` needs {needed} bytes of local memory, and the device has {available}"
             );
-            return Err(Failure::new(Status::Limit, log));
+            return Err(Fault::new(Status::Limit, log));
         }
         Ok(kernel)
     }
 
     /// Starts a kernel. With an empty `local`, the driver chooses the work-group.
-    pub(super) fn start(&self, kernel: &Kernel, global: &[usize], local: &[usize]) -> Result<Event, Failure> {
+    pub(super) fn start(&self, kernel: &Kernel, global: &[usize], local: &[usize]) -> Result<Event, Fault> {
         let shape = if local.len() == global.len() { local.as_ptr() } else { ptr::null() };
         // SAFETY: `global` has a size for each dimension, and so has `shape` unless it is null.
         let event = unsafe {
@@ -196,11 +182,11 @@ impl Session {
             let log =
                 format!("the launch of {global:?} work-items in groups of {local:?} was refused: {error}");
             match error.0 {
-                _ if is_uneven => Failure::new(Status::Runtime, log + "; `local` does not divide `global`"),
+                _ if is_uneven => Fault::new(Status::Runtime, log + "; `local` does not divide `global`"),
                 codes::CL_INVALID_WORK_GROUP_SIZE
                 | codes::CL_INVALID_WORK_ITEM_SIZE
-                | codes::CL_OUT_OF_RESOURCES => Failure::new(Status::Limit, log),
-                _ => Failure::spoiling(Status::Runtime, log),
+                | codes::CL_OUT_OF_RESOURCES => Fault::new(Status::Limit, log),
+                _ => Fault::spoiling(Status::Runtime, log),
             }
         })?;
         self.queue.flush()?;

@@ -15,20 +15,27 @@ use crate::Environment;
 pub(crate) type Crews = Mutex<HashMap<Vec<usize>, Arc<Crew>>>;
 
 pub(crate) struct Crew {
-    /// Each with the index of the device that it compiles for.
-    pub(super) compilers: Pool<(Worker, usize)>,
-    pub(super) measurers: Pool<(Worker, Device)>,
+    pub(super) compilers: Pool<Member>,
+    pub(super) measurers: Pool<Member>,
     /// The problems that have yet to release it.
     engagements: AtomicUsize,
 }
 
+/// A worker, with the device that it works for.
+pub(super) struct Member {
+    pub(super) worker: Worker,
+    pub(super) device: Device,
+}
+
 impl Crew {
     pub(super) fn engage(devices: &[Device], environment: &Environment) -> Arc<Self> {
-        let worker = || Worker::new(&environment.worker, &environment.stop);
+        let worker = || Worker::new(&environment.worker);
+        let compiler = |device: &Device| Member { worker: worker().in_background(), device: device.clone() };
+        let measurer = |device: &Device| Member { worker: worker(), device: device.clone() };
         let compiled_for = devices.iter().cycle().take(environment.jobs.max(1));
         let new = Arc::new(Self {
-            compilers: Pool::new(compiled_for.map(|device| (worker().in_background(), device.index))),
-            measurers: Pool::new(devices.iter().rev().map(|device| (worker(), device.clone()))),
+            compilers: Pool::new(compiled_for.map(compiler)),
+            measurers: Pool::new(devices.iter().rev().map(measurer)),
             engagements: AtomicUsize::new(0),
         });
         let crew = match &environment.crews {
@@ -46,8 +53,8 @@ impl Crew {
         let before =
             self.engagements.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| n.checked_sub(1));
         if before.unwrap_or(0) <= 1 {
-            self.compilers.for_each_idle(|(worker, _)| worker.dismiss());
-            self.measurers.for_each_idle(|(worker, _)| worker.dismiss());
+            self.compilers.for_each_idle(|member| member.worker.dismiss());
+            self.measurers.for_each_idle(|member| member.worker.dismiss());
         }
     }
 }

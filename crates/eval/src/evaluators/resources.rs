@@ -1,16 +1,12 @@
-//! What the threads of an evaluator share: workers, finished builds, and the right to time something.
+//! What the threads of an evaluator share: workers and finished builds.
 
 use std::collections::HashMap;
-use std::fs::{File, TryLockError};
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use tunelab_device::{DeviceError, Stop};
-use tunelab_records::{Cause, hash_bytes};
 use tunelab_space::Value;
 
-use crate::{Error, Request};
+use super::Request;
 
 /// Lends items to threads, the most recently returned first, so that no more workers start than are needed.
 pub(super) struct Pool<T> {
@@ -55,10 +51,16 @@ impl<T> Builds<T> {
         self.0.lock().get(&key(request)).cloned()
     }
 
-    pub(super) fn offer(&self, request: &Request<'_>, build: T) -> Arc<T> {
-        let build = Arc::new(build);
-        self.0.lock().extend(request.will_repeat.then(|| (key(request), build.clone())));
+    /// Keeps a build if its configuration is going to be measured again.
+    pub(super) fn offer(&self, request: &Request<'_>, build: Arc<T>) -> Arc<T> {
+        if request.will_repeat {
+            self.0.lock().insert(key(request), build.clone());
+        }
         build
+    }
+
+    pub(super) fn forget(&self, request: &Request<'_>) {
+        self.0.lock().remove(&key(request));
     }
 
     pub(super) fn clear(&self) {
@@ -68,29 +70,4 @@ impl<T> Builds<T> {
 
 fn key(request: &Request<'_>) -> Vec<Value> {
     request.values.values().cloned().collect()
-}
-
-/// Waits until no other tunelab process times anything on the named device, and keeps it so until dropped.
-pub(super) fn reserve(device: &str, stop: &Stop) -> Result<impl Drop + use<>, Error> {
-    struct Reservation(File);
-
-    impl Drop for Reservation {
-        fn drop(&mut self) {
-            // Closing alone would leave the lock with any child that is just being forked.
-            self.0.unlock().ok();
-        }
-    }
-
-    let path = std::env::temp_dir().join(format!("tunelab-{:.16}.lock", hash_bytes(device)));
-    let unusable = |error| Error::from(Cause::Write(error).in_file(&path));
-    // Another user's file can still be opened for reading, which is enough to lock it.
-    let file = File::open(&path).or_else(|_| File::create(&path)).map_err(unusable)?;
-    while !stop.is_requested() {
-        match file.try_lock() {
-            Ok(()) => return Ok(Reservation(file)),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-            Err(TryLockError::Error(error)) => return Err(unusable(error)),
-        }
-    }
-    Err(DeviceError::Stopped.into())
 }

@@ -34,7 +34,7 @@ pub(super) struct Child {
 
 impl Child {
     pub(super) fn start(program: &Program, timeout: Duration) -> Result<Self, StrategyError> {
-        let mut guardian = Worker::new(&program.worker, &program.stop);
+        let mut guardian = Worker::new(&program.worker);
         let (errors, (channel, other_end)) = (capture_file()?, UnixStream::pair()?);
         channel.set_read_timeout(Some(POLL))?;
         channel.set_write_timeout(Some(timeout))?;
@@ -43,7 +43,7 @@ impl Child {
             .stdin(OwnedFd::from(other_end.try_clone()?))
             .stdout(OwnedFd::from(other_end))
             .stderr(errors.try_clone()?);
-        let process = command.process_group(guardian.process_group()?).spawn();
+        let process = command.process_group(guardian.process_group(&program.stop)?).spawn();
         let process =
             process.map_err(|error| format!("`{}` cannot be started: {error}", program.words[0]))?;
         let (channel, stop) = (BufReader::new(channel), program.stop.clone());

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use tempfile::TempDir;
+use tunelab_device::internal::Scratch;
 use tunelab_device::{Stop, WorkerCommand};
 use tunelab_records::{hash_bytes, hash_file};
 use tunelab_strategies::{Factory, OptionValues};
@@ -29,14 +29,14 @@ struct Program {
     words: Vec<String>,
     folder: PathBuf,
     /// Holds [`MODULES`].
-    modules: TempDir,
+    modules: Scratch,
     worker: WorkerCommand,
     stop: Stop,
 }
 
 impl Program {
     fn new(words: Vec<String>, folder: &Path, environment: &Environment) -> Result<Self, Error> {
-        let modules = TempDir::with_prefix("tunelab-python-")?;
+        let modules = Scratch::new("python")?;
         MODULES.iter().try_for_each(|(name, text)| std::fs::write(modules.path().join(name), text))?;
         let (worker, stop) = (environment.worker.clone(), environment.stop.clone());
         Ok(Self { words, folder: std::path::absolute(folder.join("."))?, modules, worker, stop })

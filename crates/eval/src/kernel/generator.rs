@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use tunelab_space::Assignment;
 
 pub(crate) type SourceGenerator = Arc<dyn Fn(&GeneratorInput<'_>) -> Result<Generated, String> + Send + Sync>;
+
+/// Generators by the names that problem files use.
+pub(crate) type Generators = IndexMap<String, SourceGenerator>;
 
 /// What a generator is given.
 #[derive(Clone, Debug)]

@@ -3,10 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+use tunelab_device::internal::Fault;
+use tunelab_records::Status;
 use tunelab_space::{Assignment, Expression, Value, suggestion};
 
 use crate::Error;
 use crate::place::Place;
+use crate::setback::Setback;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Formula {
@@ -36,6 +39,18 @@ impl Formula {
 
     pub(crate) fn value(&self, scope: &Assignment) -> Result<Value, Error> {
         self.expression.evaluate(scope).map_err(|error| self.place.error(error))
+    }
+
+    /// Its value as a size. A variant for which it is none cannot be launched.
+    pub(crate) fn size(&self, scope: &Assignment) -> Result<usize, Setback> {
+        let value = self.value(scope)?;
+        match value.as_whole().map(usize::try_from) {
+            Some(Ok(size)) if size > 0 => Ok(size),
+            _ => {
+                let log = format!("the size `{self}` is {value}, not a positive integer");
+                Err(Fault::new(Status::Runtime, log).into())
+            }
+        }
     }
 }
 

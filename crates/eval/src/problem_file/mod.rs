@@ -8,16 +8,16 @@ mod t1;
 
 use std::path::Path;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_device::Device;
 use tunelab_records::{Provenance, read_text};
-use tunelab_space::{Assignment, Explanation, Space, SpaceError, suggestion};
+use tunelab_space::{Assignment, Explanation, Space, SpaceError};
 
-use crate::evaluators::{CommandEvaluator, OpenClEvaluator};
+use crate::evaluators::{CommandEvaluator, KernelEvaluator};
 use crate::kernel::Kernel;
+pub(crate) use crate::place::unknown;
 use crate::place::{Place, read_toml};
-use crate::{Environment, Error, Evaluator, Problem};
+use crate::{Environment, Error, Problem};
 use formula::{Formula, fill_in};
 use metrics::{Metrics, WithMetrics};
 use spec::ProblemSpec;
@@ -38,16 +38,6 @@ struct Resolved {
     default: Option<Assignment>,
     /// The constants, with the default configuration or else some other.
     example: Assignment,
-}
-
-/// An evaluator with what a journal needs to know of it.
-pub(crate) struct Equipped {
-    pub(crate) evaluator: Box<dyn Evaluator>,
-    pub(crate) fingerprints: IndexMap<String, String>,
-    pub(crate) source_hash: String,
-    /// The results that it measures itself.
-    pub(crate) reports: Vec<String>,
-    pub(crate) verified: bool,
 }
 
 impl ProblemFile {
@@ -125,17 +115,10 @@ impl ProblemFile {
                 self.place
                     .at("reference")
                     .require(spec.reference.is_none(), "a [reference] needs a [kernel]")?;
-                CommandEvaluator::equip(
-                    command,
-                    &spec.timing,
-                    constants,
-                    &example,
-                    &self.place.at("command"),
-                    environment,
-                )?
+                CommandEvaluator::equip(command, &spec.timing, &space, &example, &self.place, environment)?
             }
-            None => OpenClEvaluator::equip(
-                Kernel::new(spec, &space, &example, &self.place, environment)?,
+            None => KernelEvaluator::equip(
+                Kernel::new(spec, &space, &example, &self.place, &environment.generators)?,
                 devices,
                 environment,
             )?,
@@ -150,9 +133,14 @@ impl ProblemFile {
         let mut problem =
             Problem::live(&provenance.kernel, space.clone(), WithMetrics(equipped.evaluator, metrics));
         problem.results = Some(results);
+        problem.warnings = equipped.warnings;
         problem.devices = devices.len().max(1);
         let plan = &mut problem.plan;
-        (plan.provenance, plan.default, plan.verified) = (provenance, default, equipped.verified);
+        plan.provenance = provenance;
+        plan.default = default;
+        plan.verified = equipped.verified;
+        plan.restores_buffers = spec.kernel.is_some();
+        plan.warnings = equipped.doubts;
         plan.in_flight = environment.jobs + devices.len();
         plan.fingerprints = equipped.fingerprints;
         plan.fingerprints
@@ -225,9 +213,4 @@ impl ProblemFile {
         }
         Ok(())
     }
-}
-
-/// The cause for a `name` that is not among the `known` ones of its `kind`.
-pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a String>) -> String {
-    format!("unknown {kind} `{name}`{}", suggestion(name, known.into_iter().map(String::as_str)))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use tunelab_device::internal::Timing;
+use tunelab_device::internal::{Timing, Tolerance};
 use tunelab_records::Objective;
 use tunelab_space::{Assignment, Limits, Value};
 
@@ -119,6 +119,9 @@ pub(crate) struct ProgramSpec {
     pub(crate) depends_on: Vec<String>,
     pub(crate) relative_tolerance: Option<f64>,
     pub(crate) absolute_tolerance: Option<f64>,
+    /// Expressions for further definitions, made where the source names them. Only T1 files have any.
+    #[serde(skip)]
+    pub(crate) macros: IndexMap<String, Text>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -137,7 +140,7 @@ pub(crate) struct StageSpec {
     /// The stage runs only where this holds.
     #[schemars(with = "Option<schema::Value>")]
     pub(crate) condition: Option<Text>,
-    /// If false, it runs only in the launch that is checked.
+    /// If false, its time does not count: it prepares the timed stages, or gathers what is checked.
     pub(crate) timed: Option<bool>,
 }
 
@@ -165,6 +168,14 @@ pub(crate) struct ArgumentSpec {
     /// Whether the buffer is checked.
     #[serde(default)]
     pub(crate) output: bool,
+    /// If false, timed launches see what earlier ones left in the buffer.
+    pub(crate) restore: Option<bool>,
+    /// Whether the kernel is meant to take it as another type, or as `const` although it is an output.
+    #[serde(default)]
+    pub(crate) reinterpret: bool,
+    /// In place of the reference's. Only T1 files have one for each output.
+    #[serde(skip)]
+    pub(crate) tolerance: Option<Tolerance>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

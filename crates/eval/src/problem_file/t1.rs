@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
+use tunelab_device::internal::{Element, Tolerance};
 use tunelab_records::Cause;
 use tunelab_space::{Assignment, Expression, Object, Value};
 
@@ -14,6 +15,8 @@ use crate::Error;
 use crate::place::{Lines, Place};
 
 const AXES: [&str; 3] = ["X", "Y", "Z"];
+/// Below this distance, KTT's relative comparison lets any number pass.
+const NEGLIGIBLE: f64 = 1e-4;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -74,7 +77,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<ProblemFile, Error> {
     });
     let kernel =
         Kernel { json: &document.kernel_specification, parameters, folder: path.parent().unwrap_or(path) };
-    let obstacle = kernel.translate(&mut spec).err();
+    let translated = kernel.translate(&mut spec);
 
     let mut lines = Lines::new();
     let mut note = |keys: &[&str], written: &str| {
@@ -90,7 +93,12 @@ pub(super) fn read(path: &Path, text: &str) -> Result<ProblemFile, Error> {
     for (number, condition) in conditions.iter().enumerate() {
         note(&["space", "constraints", &number.to_string()], &condition.expression);
     }
-    let spec = ProblemSpec::deserialize(spec).map_err(|error| invalid(error.to_string(), None))?;
+    for (number, argument) in items(&document.kernel_specification["Arguments"]).iter().enumerate() {
+        note(&["kernel", "argument", &number.to_string()], argument["Name"].as_str().unwrap_or("Arguments"));
+    }
+    note(&["kernel", "entry"], "KernelName");
+    let mut spec = ProblemSpec::deserialize(spec).map_err(|error| invalid(error.to_string(), None))?;
+    let obstacle = translated.and_then(|()| kernel.complete(&mut spec)).err();
     Ok(ProblemFile { spec, place: Place::root(path, lines), is_t1: true, obstacle })
 }
 
@@ -151,6 +159,31 @@ impl Kernel<'_> {
         Ok(())
     }
 
+    /// Adds what a problem file has no keys for.
+    fn complete(&self, spec: &mut ProblemSpec) -> Result<(), String> {
+        let Some(kernel) = &mut spec.kernel else { return Ok(()) };
+        kernel.macros.insert("kernel_tuner".to_owned(), 1.into());
+        // Kernel Tuner runs only files with a problem size. In others, these names can be the kernel's own.
+        if !items(&self.json["ProblemSize"]).is_empty() {
+            for ((axis, global), local) in ["x", "y", "z"].iter().zip(&*kernel.global).zip(&*kernel.local) {
+                kernel.macros.insert(format!("grid_size_{axis}"), format!("({global}) // ({local})").into());
+                kernel.macros.insert(format!("block_size_{axis}"), local.clone());
+            }
+        }
+        for reference in items(&self.json["ReferenceArguments"]) {
+            let target = plain(&reference["TargetName"]);
+            let Some(argument) = kernel.argument.iter_mut().find(|argument| argument.name == target) else {
+                continue;
+            };
+            let tolerance = tolerance(reference, is_integer(&argument.kind));
+            let tolerance = tolerance.map_err(|cause| format!("the reference for `{target}`: {cause}"))?;
+            if argument.tolerance.replace(tolerance).is_some() {
+                return Err(format!("argument `{target}` has two references"));
+            }
+        }
+        Ok(())
+    }
+
     /// With a `ProblemSize`, work-groups are counted as Kernel Tuner does, since `GlobalSize` is then often wrong.
     fn sizes(&self) -> Result<(Vec<String>, Vec<String>), String> {
         let size = |key: &str, axis: &str| self.json[key].get(axis).map_or("1".to_owned(), plain);
@@ -203,6 +236,7 @@ impl Kernel<'_> {
                 "length": self.length(&argument["Size"])?,
                 "fill": fill(argument)?,
                 "seed": argument["RandomSeed"].as_u64().filter(|_| argument["FillType"] == "Random"),
+                "range": random_range(argument, is_integer(&kind)),
                 "output": references.iter().any(|reference| reference["TargetName"] == name),
             })),
             other => Err(format!("the memory type {other} is not supported")),
@@ -239,4 +273,38 @@ fn fill(argument: &Json) -> Result<Json, String> {
         "BinaryRaw" => Ok(json!({ "raw": plain(&argument["DataSource"]) })),
         other => Err(format!("the fill type {other} is not supported")),
     }
+}
+
+fn is_integer(kind: &str) -> bool {
+    kind.parse::<Element>().is_ok_and(|element| !element.scalar.is_float())
+}
+
+/// As in KTT, random numbers lie between 0 and the `FillValue`.
+fn random_range(argument: &Json, is_integer: bool) -> Option<(f64, f64)> {
+    let bound = argument["FillValue"].as_f64()?;
+    if argument["FillType"] != "Random" || bound == 0.0 {
+        return None;
+    }
+    let beyond = if is_integer { 1.0 } else { 0.0 };
+    Some((bound.min(0.0), bound.max(0.0) + beyond))
+}
+
+/// What KTT makes of a reference's method and threshold. It holds integers to be equal whatever they say.
+fn tolerance(reference: &Json, is_integer: bool) -> Result<Tolerance, String> {
+    let threshold = match &reference["ValidationThreshold"] {
+        Json::Null => return Ok(Tolerance::default()),
+        written => written.as_f64().filter(|threshold| *threshold >= 0.0),
+    };
+    let threshold = threshold.ok_or("its `ValidationThreshold` must be a number from 0 up")?;
+    let tolerance = match reference["ValidationMethod"].as_str() {
+        None | Some("SideBySideComparison") => {
+            Tolerance::Combined { relative: None, absolute: Some(threshold) }
+        }
+        Some("SideBySideRelativeComparison") => {
+            Tolerance::Either { relative: threshold, absolute: NEGLIGIBLE }
+        }
+        Some("AbsoluteDifference") => Tolerance::Total(threshold),
+        Some(other) => return Err(format!("the validation method {other} is not known")),
+    };
+    Ok(if is_integer { Tolerance::default() } else { tolerance })
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 use itertools::Itertools;
 use tunelab_records::journal::{Plan, ProblemPlan, Results, StrategyPlan};
 
-use super::RunOptions;
+use super::{RunOptions, retry};
 use crate::problem_file::unknown;
 use crate::{Error, Experiment};
 
 impl Experiment {
-    /// Refuses options that name a strategy which this experiment lacks.
+    /// Refuses options that name a strategy which this experiment lacks, or a status that cannot be retried.
     pub fn check_options(&self, options: &RunOptions) -> Result<(), Error> {
+        retry::check(&options.retry)?;
         let labels = || self.strategies.iter().map(|(strategy, _)| &strategy.label);
         match options.redo.iter().chain(&options.reuse).find(|label| !labels().contains(label)) {
             Some(label) => Err(Error::Invalid(unknown("label", label, labels()))),

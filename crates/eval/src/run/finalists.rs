@@ -7,7 +7,8 @@ use rand::seq::SliceRandom;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 use tunelab_device::{DeviceError, Stop};
-use tunelab_records::journal::{Finalist, ProblemResults, Results};
+use tunelab_records::Status;
+use tunelab_records::journal::{Finalist, Journal, ProblemResults, Record, Results, Row};
 use tunelab_space::{Value, describe};
 use tunelab_strategies::Generator;
 
@@ -23,53 +24,77 @@ const FEWEST_ROUNDS: usize = 8;
 /// The chance of telling any two equal finalists apart.
 const SIGNIFICANCE: f64 = 0.05;
 
-/// Measures the candidates and the default in rounds, each in a new order, so that drift favours none.
-pub(super) fn compete(
+/// Ranks the best configurations in the journal. One that fails now is journalled as failed, and is out.
+pub(super) fn crown(
     problem: &Problem,
-    results: &Results,
-    known: &ProblemResults,
+    journal: &mut Journal,
+    stop: &Stop,
+    observe: &dyn Fn(Event<'_>),
+) -> Result<(), Error> {
+    let name = &problem.plan.name;
+    let default = problem.plan.default.as_ref().map(|default| default.values().cloned().collect_vec());
+    let finalists = loop {
+        let Some(known) = journal.results().problem(name) else { return Ok(()) };
+        let candidates = candidates(journal.results(), known);
+        if candidates.is_empty() {
+            break Vec::new();
+        }
+        let sound_default = default.iter().filter(|default| known.caught_wrong(default).is_none());
+        let entrants = candidates.iter().chain(sound_default).unique();
+        let entrants = entrants.map(|values| entrant(values, Some(values) == default.as_ref())).collect();
+        let finalists = compete(problem, entrants, journal, stop, observe)?;
+        // If the default alone is left, the next best have yet to be held against it.
+        if finalists.iter().any(|finalist| candidates.contains(&finalist.values)) {
+            break finalists;
+        }
+    };
+    let ranked = rank(finalists, |value| problem.plan.objective.orient(value));
+    Ok(journal.append(Record::Finalists(name.clone(), ranked))?)
+}
+
+/// Measures in rounds, each in a new order, so that drift favours none.
+fn compete(
+    problem: &Problem,
+    mut finalists: Vec<Finalist>,
+    journal: &mut Journal,
     stop: &Stop,
     observe: &dyn Fn(Event<'_>),
 ) -> Result<Vec<Finalist>, Error> {
-    let default = problem.plan.default.as_ref().map(|default| default.values().cloned().collect_vec());
-    let candidates = candidates(results, known);
-    let entrants = candidates.iter().chain(default.iter().filter(|_| !candidates.is_empty())).unique();
-    let mut finalists =
-        entrants.map(|values| entrant(values, Some(values) == default.as_ref())).collect_vec();
-    let (started, generator) = (Instant::now(), &mut Generator::new(results.plan().seed));
-    let is_narrow = |rounds: &[f64]| margin(rounds, SIGNIFICANCE) <= NARROW * rounds.iter().mean().abs();
+    let started = Instant::now();
+    let mut generator = Generator::new(journal.results().plan().seed);
+    let is_narrow = |finalist: &Finalist| {
+        margin(&finalist.rounds, SIGNIFICANCE) <= NARROW * finalist.rounds.iter().mean().abs()
+    };
     for round in 0..ROUNDS {
-        if round >= FEWEST_ROUNDS
-            && (started.elapsed() > PATIENCE || finalists.iter().all(|each| is_narrow(&each.rounds)))
-        {
+        if round >= FEWEST_ROUNDS && (started.elapsed() > PATIENCE || finalists.iter().all(is_narrow)) {
             break;
         }
-        finalists.shuffle(generator);
+        finalists.shuffle(&mut generator);
         for mut finalist in std::mem::take(&mut finalists) {
             if stop.is_requested() {
                 return Err(DeviceError::Stopped.into());
             }
-            let values = known.assignment(&finalist.values);
-            let measured = problem.evaluate(&Request { will_repeat: true, ..Request::new(&values) })?;
-            match problem.plan.objective.value(&measured) {
-                Some(value) => {
-                    finalist.rounds.push(value);
-                    finalists.push(finalist);
-                }
-                None => {
-                    let (values, status) = (describe(&values), measured.status);
-                    observe(Event::Warning(&format!(
-                        "finalist {values} is out, with status {status}: {}",
-                        measured.log
-                    )));
-                }
+            let names = problem.plan.parameters.iter().map(|parameter| parameter.name().to_owned());
+            let values = names.zip(finalist.values.iter().cloned()).collect();
+            let request = Request { will_repeat: true, ..Request::new(&values).ending_at(stop) };
+            let measured = problem.evaluate(&request)?;
+            if let Some(value) = problem.plan.objective.value(&measured) {
+                finalist.rounds.push(value);
+                finalists.push(finalist);
+                continue;
             }
+            let warning = format!(
+                "finalist {} is out, with status {}: {}",
+                describe(&values),
+                measured.status,
+                measured.log
+            );
+            let row = Row::new(finalist.values, measured);
+            journal.append(Record::Overruled(problem.plan.name.clone(), Status::Ok, row))?;
+            observe(Event::Warning(&warning));
         }
     }
-    if finalists.is_empty() && !candidates.is_empty() {
-        return Err(Error::Evaluator("every finalist failed when it was measured again".into()));
-    }
-    Ok(rank(finalists, |value| problem.plan.objective.orient(value)))
+    Ok(finalists)
 }
 
 fn candidates(results: &Results, problem: &ProblemResults) -> Vec<Vec<Value>> {

@@ -7,8 +7,9 @@ use std::time::Instant;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use itertools::Itertools;
 use parking_lot::Mutex;
+use tunelab_device::internal::any_of;
 use tunelab_records::journal::{Journal, Record, Row};
-use tunelab_records::{Measurement, Objective};
+use tunelab_records::{Measurement, Objective, Status};
 use tunelab_space::Configuration;
 use tunelab_strategies::{Context, Search};
 
@@ -60,6 +61,8 @@ pub(super) fn run(
     };
     history.into_iter().for_each(|(_, measurement, _)| live.take_note(&measurement));
 
+    // An error ends this run's evaluations, and no other work that shares the environment.
+    let cancel = &any_of([job.stop]);
     let outcome = std::thread::scope(|scope| {
         let report = |work: &dyn Fn() -> Finished| {
             let panicked = |_| Err(Error::Evaluator("the evaluator panicked".into()));
@@ -69,11 +72,11 @@ pub(super) fn run(
         for _ in 0..plan.in_flight {
             let (queue, best_time): (&Receiver<Configuration>, _) = (&queue, &best_time);
             scope.spawn(move || {
-                for configuration in queue.iter().take_while(|_| !job.stop.is_requested()) {
+                for configuration in queue.iter().take_while(|_| !cancel.is_requested()) {
                     let values = job.problem.space.assignment(&configuration);
                     let request = Request {
                         best_time: best_time.lock().filter(|_| may_cut_short),
-                        ..Request::new(&values)
+                        ..Request::new(&values).ending_at(cancel)
                     };
                     report(&|| Ok(Some((configuration.clone(), job.problem.evaluate(&request)?))));
                 }
@@ -82,14 +85,14 @@ pub(super) fn run(
         }
         let outcome = job.drive(|| Ok(search), &mut live);
         if outcome.is_err() {
-            job.stop.request();
+            cancel.request();
         }
         live.submissions = None;
         outcome
     });
     // What finished while the run was being stopped need not be measured again.
-    for (configuration, measurement) in live.finished.try_iter().flatten().flatten().collect_vec() {
-        live.record(&configuration, &measurement)?;
+    for (configuration, mut measurement) in live.finished.try_iter().flatten().flatten().collect_vec() {
+        live.record(&configuration, &mut measurement)?;
     }
     let mut ending = outcome?;
     ending.strategy_s += resuming_s;
@@ -164,9 +167,14 @@ impl Live<'_> {
         self.busy_s += measurement.cost.total() - measurement.cost.compile;
     }
 
-    fn record(&mut self, configuration: &Configuration, measurement: &Measurement) -> Result<f64, Error> {
+    fn record(&mut self, configuration: &Configuration, measurement: &mut Measurement) -> Result<f64, Error> {
         let elapsed_s = self.elapsed_s();
-        let row = Row::new(self.job.problem.space.values(configuration).cloned(), measurement.clone());
+        let values = self.job.problem.space.values(configuration).cloned().collect_vec();
+        let known = self.journal.results().problem(&self.job.problem.plan.name);
+        if let Some(log) = known.and_then(|known| known.caught_wrong(&values)) {
+            measurement.fail(Status::Incorrect, log);
+        }
+        let row = Row::new(values, measurement.clone());
         self.journal.append(Record::Evaluated(self.job.key(), row, elapsed_s))?;
         self.take_note(measurement);
         Ok(elapsed_s)
@@ -184,10 +192,10 @@ impl Results<'static> for Live<'_> {
         _: f64,
     ) -> Result<(Configuration, Cow<'static, Measurement>, f64), Error> {
         while !self.job.stop.is_requested() {
-            if let Some((configuration, measurement)) =
+            if let Some((configuration, mut measurement)) =
                 self.finished.recv().map_err(|error| Error::Evaluator(error.into()))??
             {
-                let elapsed_s = self.record(&configuration, &measurement)?;
+                let elapsed_s = self.record(&configuration, &mut measurement)?;
                 (self.progress)(
                     context.progress(),
                     self.best_loss.map(|loss| self.job.problem.plan.objective.orient(loss)),

@@ -4,6 +4,7 @@ mod compatibility;
 mod finalists;
 mod live;
 mod replay;
+mod retry;
 mod search_loop;
 
 use std::path::Path;
@@ -11,12 +12,17 @@ use std::path::Path;
 use itertools::Itertools;
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use tunelab_device::internal::remove_abandoned_scratch;
+use tunelab_records::Status;
 use tunelab_records::journal::{End, Journal, Plan, Record, Results, RunKey, Shard};
 
 use crate::experiment::executable_hash;
 use crate::problem::Source;
 use crate::{Environment, Error, Experiment, Problem};
 use search_loop::Job;
+
+const UNRESTORED: &str = "this folder has times from a version that did not restore buffers between launches; if \
+                          the kernel reads what it writes, they are wrong, and --restart measures them anew";
 
 /// Choices for one start of an experiment.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +34,8 @@ pub struct RunOptions {
     pub redo: Vec<String>,
     /// The labels of strategies whose earlier runs are kept although their build has changed.
     pub reuse: Vec<String>,
+    /// Live evaluations that failed with one of these are made again. `Incorrect` cannot be among them.
+    pub retry: Vec<Status>,
     /// Whether to rename the folder's journal and begin a new one.
     pub restart: bool,
     /// The command line, to be kept with live measurements.
@@ -78,6 +86,7 @@ impl Experiment {
         observe: Observer<'_>,
     ) -> Result<Outcome, Error> {
         self.check_options(options)?;
+        remove_abandoned_scratch();
         let mut journal = Journal::open(folder)?;
         if options.restart {
             journal = journal.set_aside()?;
@@ -88,6 +97,9 @@ impl Experiment {
         options.redo.iter().try_for_each(|label| journal.append(Record::Discarded(label.clone())))?;
         if *journal.results().plan() != plan {
             journal.append(Record::Plan(plan.clone().into()))?;
+        }
+        for warning in plan.problems.iter().flat_map(|problem| &problem.warnings).unique() {
+            observe(Event::Warning(warning));
         }
 
         let jobs = plan.runs().filter(|(_, strategy, _)| *strategy < self.strategies.len()).map(
@@ -101,7 +113,7 @@ impl Experiment {
         );
         let jobs = jobs.collect_vec();
         let left = jobs.iter().filter(|job| end_of(job, journal.results()).is_none()).collect_vec();
-        let stopped = match self.work(&left, &mut journal, environment, observe) {
+        let stopped = match self.work(&left, &mut journal, environment, options, observe) {
             Err(error) if error.is_stop() => true,
             other => other.map(|()| false)?,
         };
@@ -126,6 +138,11 @@ impl Experiment {
         plan.problems = self.problems.iter().map(|problem| problem.plan.clone()).collect();
         for problem in plan.problems.iter_mut().filter(|problem| !problem.replayed) {
             problem.provenance.command = options.command.clone();
+            let earlier = old.problem(&problem.name).filter(|earlier| !earlier.rows.is_empty());
+            if problem.restores_buffers && earlier.is_some_and(|earlier| !earlier.plan.restores_buffers) {
+                problem.restores_buffers = false;
+                problem.warnings.push(UNRESTORED.to_owned());
+            }
         }
         plan.strategies = self.strategies.iter().map(|(strategy, _)| strategy.clone()).collect();
         // Tuning again with another strategy adds to what the earlier ones found.
@@ -140,6 +157,7 @@ impl Experiment {
         jobs: &[&Job<'_>],
         journal: &mut Journal,
         environment: &Environment,
+        options: &RunOptions,
         observe: Observer<'_>,
     ) -> Result<(), Error> {
         let done = Mutex::new(0.0);
@@ -158,12 +176,16 @@ impl Experiment {
             let mut own = jobs.iter().filter(|job| std::ptr::eq(job.problem, problem)).collect_vec();
             // Strategies take turns, so that a device that drifts is as good or bad for each.
             own.sort_by_key(|job| job.repeat);
-            let outcome = own.into_iter().try_for_each(|job| {
-                live::run(job, &**evaluator, journal, &|share, best| report(job, 0.0, share, best))?;
-                *done.lock() += 1.0;
-                Ok(())
-            });
-            let outcome = outcome.and_then(|()| self.crown(problem, journal, environment, observe));
+            let search = || {
+                note_caught_wrong(problem, journal)?;
+                retry::run(problem, &options.retry, journal, &environment.stop)?;
+                for job in own {
+                    live::run(job, &**evaluator, journal, &|share, best| report(job, 0.0, share, best))?;
+                    *done.lock() += 1.0;
+                }
+                self.crown(problem, journal, environment, observe)
+            };
+            let outcome = problem.warnings.pass_on(|warning| observe(Event::Warning(warning)), search);
             evaluator.release();
             outcome?;
         }
@@ -178,13 +200,24 @@ impl Experiment {
         observe: Observer<'_>,
     ) -> Result<(), Error> {
         let known = journal.results().problem(&problem.plan.name);
-        let Some(known) = known.filter(|known| self.is_tuning && known.finalists.is_empty()) else {
-            return Ok(());
-        };
-        observe(Event::Finalists);
-        let finalists = finalists::compete(problem, journal.results(), known, &environment.stop, observe)?;
-        Ok(journal.append(Record::Finalists(problem.plan.name.clone(), finalists))?)
+        if self.is_tuning && known.is_some_and(|known| known.finalists.is_empty()) {
+            observe(Event::Finalists);
+            finalists::crown(problem, journal, &environment.stop, observe)?;
+        }
+        Ok(())
     }
+}
+
+/// Journals what is known from elsewhere to be wrong.
+fn note_caught_wrong(problem: &Problem, journal: &mut Journal) -> Result<(), Error> {
+    let name = &problem.plan.name;
+    for row in &problem.caught_wrong {
+        let known = journal.results().problem(name);
+        if known.is_some_and(|known| known.caught_wrong(&row.values).is_none()) {
+            journal.append(Record::Overruled(name.clone(), Status::Ok, row.clone()))?;
+        }
+    }
+    Ok(())
 }
 
 fn end_of<'a>(job: &Job<'_>, results: &'a Results) -> Option<&'a End> {

@@ -65,7 +65,9 @@ pub(crate) fn caveats(study: &Study) -> Vec<String> {
     let credits =
         credits.filter(|credit| !credit.is_empty()).unique().map(|credit| format!("Data: {credit}"));
     let few = few_runs(study).filter(|_| is_comparison);
-    let all = gaps(study).into_iter().chain(early_ends(study)).chain(few).chain(marks).chain(credits);
+    let warnings = study.problems.iter().flat_map(|problem| &problem.results.plan.warnings).unique();
+    let warnings = warnings.map(|warning| format!("Warning: {warning}."));
+    let all = warnings.chain(gaps(study)).chain(early_ends(study)).chain(few).chain(marks).chain(credits);
     all.map(|text| printable(&text)).collect()
 }
 

@@ -13,7 +13,7 @@ use tunelab_space::{Assignment, Space, Value, describe};
 
 use crate::arguments::{Reading, Target, named_value};
 use crate::error::Failure;
-use crate::output::{columns, write_json};
+use crate::output::{columns, notify, write_json};
 
 /// Runs one variant and shows its build, launches, timings and first wrong elements
 #[derive(Args)]
@@ -42,6 +42,9 @@ impl Try {
     pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
         self.target.apply(&mut environment);
         let problem = Problem::read(&self.problem, &self.reading.options(), &environment)?;
+        for warning in &problem.plan().warnings {
+            notify(format!("warning: {warning}"));
+        }
         let given: Assignment = self.values.into_iter().collect();
         let mut values =
             problem.plan().default.clone().unwrap_or_else(|| completion(problem.space(), &given));

@@ -200,6 +200,7 @@ fn as_json(outcome: &Outcome, problem: &ProblemResults, folder: &Path) -> serde_
         "device": problem.plan.provenance.device,
         "objective": problem.plan.objective,
         "verified": problem.plan.verified,
+        "warnings": problem.plan.warnings,
         "best": best,
         "default": problem.finalists.iter().find(|finalist| finalist.is_default).map(finalist),
         "spent": Spending::new(&outcome.results, problem),

@@ -9,48 +9,45 @@ use tunelab_device::{Stop, WorkerCommand};
 /// On PoCL every live buffer, program, queue and event holds a reference to its context.
 #[test]
 fn device_objects_stay_constant() {
-    let mut worker = Worker::new(&WorkerCommand::new(env!("CARGO_BIN_EXE_tunelab")), &Stop::default());
-    let (timeout, source) =
-        (Duration::from_secs(300), "kernel void run(global int* y) { y[get_global_id(0)] = 7; }");
-    let program = Program { source: source.to_owned(), options: String::new() };
-    let binary = worker.call(Compile { device: 0, program, timeout }).unwrap().unwrap().binary;
+    let mut worker = Worker::new(&WorkerCommand::new(env!("CARGO_BIN_EXE_tunelab")));
+    let stop = Stop::default();
+    let timeout = Duration::from_secs(300);
+    let text = "kernel void run(global int* y) { y[get_global_id(0)] = 7; }".to_owned();
+    let code = SourceCode { text, options: String::new(), folder: None };
+    let binary =
+        worker.call(Compile { device: 0, code, entries: Vec::new(), timeout }, &stop).unwrap().binary;
     let mut references = (0..90).filter_map(|number| {
         // Buffers change their size, and every third variant is wrong.
-        let (length, expected) = (64 << (number % 2), if number % 3 == 2 { 8i32 } else { 7 });
-        let (fill, expected) =
-            (Fill::Pattern(vec![0]), Expected::Given(Fill::Pattern(expected.to_ne_bytes().into())));
-        let buffers = vec![BufferSpec {
+        let length = 64 << (number % 2);
+        let expected: i32 = if number % 3 == 2 { 8 } else { 7 };
+        let buffer = BufferSpec {
             name: "y".to_owned(),
             element: "i32".parse().unwrap(),
             length,
-            fill,
-            expected,
-        }];
-        let arguments = vec![Argument::Buffer(0)];
-        let measured = worker.call(Measure {
+            fill: Fill::Pattern(vec![0]),
+            expected: Expected::Given(Fill::Pattern(expected.to_ne_bytes().into())),
+            tolerance: Tolerance::default(),
+            restore: true,
+        };
+        let launch = Launch {
+            entry: "run".to_owned(),
+            arguments: vec![Argument::Buffer(0)],
+            global: vec![length],
+            local: vec![8],
+            timed: true,
+        };
+        let task = Measure {
             device: 0,
-            workload: Workload {
-                buffers,
-                reference: None,
-                relative_tolerance: None,
-                absolute_tolerance: None,
-                compile_timeout: timeout,
-            },
+            workload: Workload { buffers: vec![buffer], reference: None },
             binary: binary.clone(),
-            options: String::new(),
-            launches: vec![Launch {
-                entry: "run".to_owned(),
-                arguments,
-                global: vec![length],
-                local: vec![8],
-                timed: true,
-            }],
+            launches: vec![launch],
             timing: Timing::default(),
             best: None,
             timeout,
+            compile_timeout: timeout,
             dump: None,
-        });
-        Some(measured.unwrap().ok()?.context_references)
+        };
+        Some(worker.call(task, &stop).ok()?.live_objects)
     });
     // An event can outlive its wait for a moment, so the least of each half counts.
     let halves = [(); 2].map(|()| references.by_ref().take(30).min().unwrap());

@@ -5,7 +5,9 @@ use std::path::Path;
 use itertools::Itertools;
 use tunelab_database::{Batch, Database};
 use tunelab_eval::Problem;
+use tunelab_records::Status;
 use tunelab_records::journal::Results;
+use tunelab_space::describe;
 use tunelab_strategies::Prior;
 
 use super::store;
@@ -41,7 +43,10 @@ pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Failu
         plan.provenance.kernel,
         start.priors.len()
     ));
-    let mut problem = problem.with_first(first);
+    let wrong =
+        database.failures(&plan.provenance, Status::Incorrect).iter().filter_map(resolve).collect_vec();
+    let log = format!("it was caught wrong before, as {} records; `db remove` forgets that", path.display());
+    let mut problem = problem.with_first(first).with_caught_wrong(wrong, &log);
     for measured in start.priors {
         let prior = Prior::new(measured.space, measured.losses);
         problem.check_prior(&path.display().to_string(), &prior)?;
@@ -55,6 +60,27 @@ pub(crate) fn keep_results(results: &Results, path: &Path) -> Result<(), Failure
     if results.problems().all(|problem| !problem.plan.replayed) {
         store(Batch::from_results(results), path)?;
         notify(format!("results added to {}", path.display()));
+        warn_of_failed_winners(results, path)?;
+    }
+    Ok(())
+}
+
+/// In a database a failure outweighs a success, so it can answer with another winner than the one just printed.
+fn warn_of_failed_winners(results: &Results, path: &Path) -> Result<(), Failure> {
+    let database = Database::read(path)?;
+    for problem in results.problems() {
+        let Some((values, _)) = results.winner(problem) else { continue };
+        let winner = problem.assignment(values);
+        for &status in Status::ALL {
+            if database.failures(&problem.plan.provenance, status).contains(&winner) {
+                notify(format!(
+                    "warning: {} holds an earlier `{status}` of {}, and will not answer with it until `db remove` \
+                     has forgotten that",
+                    path.display(),
+                    describe(&winner)
+                ));
+            }
+        }
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ const REWRITTEN: [&str; 2] = ["experiment", "out"];
 /// What every submitted shard gets as it was given.
 const SETTINGS: [&str; 5] = ["jobs", "device", "set", "launches", "reuse"];
 /// Likewise, but these make work even for a finished shard.
-const REWORK: [&str; 2] = ["redo", "restart"];
+const REWORK: [&str; 3] = ["redo", "retry", "restart"];
 
 pub(super) struct Forwarded {
     pub(super) run: Run,

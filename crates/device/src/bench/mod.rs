@@ -1,0 +1,89 @@
+//! The side of a worker that compiles, verifies and times, with any back end.
+
+mod buffers;
+mod expectation;
+mod measure;
+mod prepare;
+
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use crate::backend::Backend;
+use crate::element::Element;
+use crate::error::DeviceError;
+use crate::fault::Refusal;
+use crate::protocol::{Compile, Compiled, Measure, Measured, ResolveTypes};
+use crate::wire::{Activity, Reporter};
+use crate::workload::Workload;
+use prepare::Prepared;
+
+/// A worker's device, and what it keeps there between variants.
+pub(crate) struct Bench<B: Backend> {
+    backend: B,
+    prepared: Option<Prepared<B>>,
+}
+
+impl<B: Backend> Bench<B> {
+    pub(crate) fn new(backend: B) -> Self {
+        Self { backend, prepared: None }
+    }
+
+    pub(crate) fn compile(&self, task: &Compile, reporter: &Reporter) -> Result<Compiled, Refusal> {
+        let _moved = WorkingFolder::enter(task.code.folder.as_deref())?;
+        reporter.begin(Activity::Compiling, task.timeout);
+        Ok(self.backend.compile(&task.code, &task.entries)?)
+    }
+
+    pub(crate) fn resolve_types(
+        &self,
+        task: &ResolveTypes,
+        reporter: &Reporter,
+    ) -> Result<Vec<Option<Element>>, Refusal> {
+        let _moved = WorkingFolder::enter(task.code.folder.as_deref())?;
+        reporter.begin(Activity::Compiling, task.timeout);
+        Ok(self.backend.resolve_types(&task.code, &task.names))
+    }
+
+    pub(crate) fn prepare(&mut self, workload: &Workload, reporter: &Reporter) -> Result<(), Refusal> {
+        self.prepared = Some(self.take_prepared(workload, reporter)?);
+        Ok(())
+    }
+
+    pub(crate) fn measure(&mut self, task: &Measure, reporter: &Reporter) -> Result<Measured, Refusal> {
+        let prepared = self.take_prepared(&task.workload, reporter)?;
+        let prepared = self.prepared.insert(prepared);
+        measure::measure(&self.backend, prepared, task, reporter)
+    }
+
+    fn take_prepared(&mut self, workload: &Workload, reporter: &Reporter) -> Result<Prepared<B>, Refusal> {
+        match self.prepared.take() {
+            Some(prepared) if prepared.workload == *workload => Ok(prepared),
+            last => Prepared::new(&mut self.backend, workload, last, reporter),
+        }
+    }
+}
+
+/// Has the process work in another folder until it is dropped.
+///
+/// Compilers get relative paths, since drivers split their options at spaces and cache builds by them.
+struct WorkingFolder {
+    earlier: Option<PathBuf>,
+}
+
+impl WorkingFolder {
+    fn enter(folder: Option<&Path>) -> Result<Self, DeviceError> {
+        let Some(folder) = folder else { return Ok(Self { earlier: None }) };
+        let unusable = |error: io::Error| DeviceError::Worker(format!("{}: {error}", folder.display()));
+        let earlier = env::current_dir().ok();
+        env::set_current_dir(folder).map_err(unusable)?;
+        Ok(Self { earlier })
+    }
+}
+
+impl Drop for WorkingFolder {
+    fn drop(&mut self) {
+        if let Some(earlier) = &self.earlier {
+            env::set_current_dir(earlier).ok();
+        }
+    }
+}

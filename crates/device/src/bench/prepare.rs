@@ -1,0 +1,239 @@
+//! Sets up a workload's buffers, and what is expected of them.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use tunelab_records::Status;
+
+use super::buffers::{Slot, bind, contents, reset_all};
+use super::expectation::Expectation;
+use crate::backend::Backend;
+use crate::element::Scalar;
+use crate::fault::{Fault, Refusal};
+use crate::wire::{Activity, Reporter};
+use crate::workload::{Argument, BufferSpec, Expected, Reference, Workload};
+
+/// The time for filling buffers and for the reference, which is often far slower than any variant.
+const PREPARATION_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A workload on the device.
+pub(super) struct Prepared<B: Backend> {
+    pub(super) workload: Workload,
+    pub(super) slots: Vec<Slot<B>>,
+    pub(super) expectations: Vec<Expectation<B>>,
+    /// Of the first contents and the expectations, which no kernel should ever reach.
+    checksum: u32,
+    /// Two buffers larger than the cache; copying one to the other flushes it.
+    pub(super) ballast: Option<[B::Memory; 2]>,
+}
+
+impl<B: Backend> Prepared<B> {
+    /// Takes over from the `last` workload only what would come out the same if it were made anew.
+    pub(super) fn new(
+        backend: &mut B,
+        workload: &Workload,
+        last: Option<Self>,
+        reporter: &Reporter,
+    ) -> Result<Self, Refusal> {
+        reporter.begin(Activity::Preparing, PREPARATION_TIMEOUT);
+        prepare_checks(backend, workload)?;
+        let mut old_slots = Vec::new().into_iter();
+        let mut expectations = None;
+        if let Some(last) = last {
+            old_slots = last.slots.into_iter();
+            if Grounds::of(&last.workload) == Grounds::of(workload) {
+                expectations = Some(last.expectations);
+            }
+        }
+        let mut slots = Vec::new();
+        for (number, spec) in workload.buffers.iter().enumerate() {
+            match old_slots.next().filter(|slot| slot.spec == *spec) {
+                Some(kept) => slots.push(kept),
+                None => slots.push(Slot::new(backend, spec, number)?),
+            }
+        }
+        let expectations = match expectations {
+            Some(kept) => kept,
+            None => expect(backend, workload, &slots)?,
+        };
+        let mut prepared =
+            Self { workload: workload.clone(), slots, expectations, checksum: 0, ballast: None };
+        prepared.checksum = prepared.current_checksum(backend)?;
+        Ok(prepared)
+    }
+
+    /// Fails if an output is wrong.
+    pub(super) fn check_outputs(&self, backend: &B) -> Result<(), Fault> {
+        for expectation in &self.expectations {
+            if let Some(log) = expectation.mismatch(backend, &self.slots[expectation.slot])? {
+                self.check_bounds(backend)?;
+                return Err(Fault::new(Status::Incorrect, log));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails after a write outside the buffers, when nothing in this process can be trusted any more.
+    pub(super) fn check_bounds(&self, backend: &B) -> Result<(), Fault> {
+        check_guards(backend, &self.slots)?;
+        if self.current_checksum(backend)? != self.checksum {
+            let log = "wrote far outside its buffers, into the copies kept for checking";
+            return Err(Fault::spoiling(Status::Incorrect, log));
+        }
+        Ok(())
+    }
+
+    /// What makes the check weaker than it looks.
+    pub(super) fn doubts(&self) -> Vec<String> {
+        let mut doubts = Vec::new();
+        for expectation in &self.expectations {
+            let spec = &self.slots[expectation.slot].spec;
+            let non_finite = expectation.worth.non_finite;
+            if expectation.worth.is_changed && 2 * non_finite > numbers(spec) {
+                doubts.push(format!(
+                    "{non_finite} of the {} numbers expected in `{}` are NaN or infinite, and wrong kernels can \
+                     match those; check the inputs' `fill` and `range`",
+                    numbers(spec),
+                    spec.name
+                ));
+            }
+        }
+        doubts
+    }
+
+    fn current_checksum(&self, backend: &B) -> Result<u32, Fault> {
+        let mut copies = self.slots.iter().map(|slot| (&slot.pristine, slot.guarded_words())).collect_vec();
+        for expectation in &self.expectations {
+            copies.push((&expectation.values, self.slots[expectation.slot].spec.bytes() / 4));
+        }
+        backend.checksum(&copies)
+    }
+}
+
+/// All that a workload's expectations follow from.
+#[derive(PartialEq)]
+struct Grounds<'a> {
+    reference: Option<&'a Reference>,
+    /// Each buffer that is checked or given to the reference, with its place.
+    buffers: Vec<(usize, &'a BufferSpec)>,
+}
+
+impl<'a> Grounds<'a> {
+    fn of(workload: &'a Workload) -> Self {
+        let reference = workload.reference.as_ref();
+        let launches = reference.iter().flat_map(|reference| &reference.launches);
+        let given = launches.flat_map(|launch| &launch.arguments).collect_vec();
+        let mut buffers = Vec::new();
+        for (number, spec) in workload.buffers.iter().enumerate() {
+            if spec.expected != Expected::Anything || given.contains(&&Argument::Buffer(number)) {
+                buffers.push((number, spec));
+            }
+        }
+        Self { reference, buffers }
+    }
+}
+
+fn prepare_checks<B: Backend>(backend: &mut B, workload: &Workload) -> Result<(), Refusal> {
+    let outputs = workload.buffers.iter().filter(|spec| spec.expected != Expected::Anything);
+    let mut scalars = outputs.map(|spec| spec.element.scalar).collect_vec();
+    if scalars.is_empty() {
+        scalars.push(Scalar::U32);
+    }
+    for scalar in scalars {
+        backend.prepare_checks(scalar).map_err(|fault| {
+            Refusal::of_problem(format!("the device cannot check {scalar}: {}", fault.log))
+        })?;
+    }
+    Ok(())
+}
+
+fn expect<B: Backend>(
+    backend: &B,
+    workload: &Workload,
+    slots: &[Slot<B>],
+) -> Result<Vec<Expectation<B>>, Refusal> {
+    if let Some(reference) = &workload.reference {
+        run_reference(backend, reference, slots).map_err(|fault| reference_failure(reference, fault))?;
+    }
+    let mut expectations = Vec::new();
+    for (number, slot) in slots.iter().enumerate() {
+        if slot.spec.expected == Expected::Anything {
+            continue;
+        }
+        let mut values = backend.allocate(slot.spec.bytes())?;
+        match &slot.spec.expected {
+            Expected::Given(fill) => backend.write(&mut values, 0, &contents(&slot.spec, fill)?)?,
+            _ => slot.copy_to(backend, &values)?,
+        }
+        slot.reset(backend)?;
+        expectations.push(Expectation::new(backend, slot, number, values)?);
+    }
+    refuse_worthless(&expectations, slots)?;
+    Ok(expectations)
+}
+
+fn run_reference<B: Backend>(backend: &B, reference: &Reference, slots: &[Slot<B>]) -> Result<(), Fault> {
+    reset_all(backend, slots)?;
+    let module = backend.load(&reference.binary)?;
+    for launch in &reference.launches {
+        let function = bind(backend, slots, &module, launch)?;
+        backend.launch(&function, launch, None)?;
+    }
+    check_guards(backend, slots)
+}
+
+fn reference_failure(reference: &Reference, mut fault: Fault) -> Refusal {
+    if !reference.follows_variant {
+        return Refusal::of_problem(format!("the reference failed ({}): {}", fault.status, fault.log));
+    }
+    fault.log = format!("it cannot be checked, as the reference fails for its values: {}", fault.log);
+    if fault.status == Status::Incorrect {
+        fault.status = Status::Runtime;
+    }
+    fault.into()
+}
+
+fn check_guards<B: Backend>(backend: &B, slots: &[Slot<B>]) -> Result<(), Fault> {
+    for slot in slots {
+        if let Some(log) = slot.overrun(backend)? {
+            return Err(Fault::spoiling(Status::Incorrect, log));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses expectations with which wrong kernels would pass as verified.
+fn refuse_worthless<B: Backend>(expectations: &[Expectation<B>], slots: &[Slot<B>]) -> Result<(), Refusal> {
+    let spec_of = |expectation: &Expectation<B>| &slots[expectation.slot].spec;
+    for expectation in expectations {
+        let spec = spec_of(expectation);
+        if expectation.worth.is_changed && expectation.worth.non_finite == numbers(spec) {
+            return Err(Refusal::of_problem(format!(
+                "the reference proves nothing: all that it expects in `{}` is NaN or infinite, which wrong \
+                 kernels give too; check the inputs' `fill` and `range`, and whether {} can hold the results",
+                spec.name, spec.element.scalar
+            )));
+        }
+    }
+    if expectations.is_empty() || expectations.iter().any(|each| each.worth.catches_empty_kernel) {
+        return Ok(());
+    }
+    let names = expectations.iter().map(|each| format!("`{}`", spec_of(each).name)).join(", ");
+    let cause = if expectations.iter().any(|each| each.worth.is_changed) {
+        format!(
+            "whatever it changes in {names} is within the tolerance, NaN or infinite, so a kernel that does \
+             nothing useful would pass; tighten the tolerance, or change the arguments' `fill`"
+        )
+    } else {
+        format!(
+            "it leaves every output ({names}) as it was, so a kernel that does nothing would pass; check which \
+             arguments have `output = true`, and their `fill` and `type`"
+        )
+    };
+    Err(Refusal::of_problem(format!("the reference proves nothing: {cause}")))
+}
+
+/// The numbers in a buffer, without the padding of vectors.
+fn numbers(spec: &BufferSpec) -> u64 {
+    (spec.length * spec.element.lanes) as u64
+}

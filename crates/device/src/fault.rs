@@ -1,0 +1,100 @@
+//! Why a variant did not work, and why a worker has no answer.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use rustix::process::Signal;
+use serde::{Deserialize, Serialize};
+use tunelab_records::{Measurement, Status};
+
+use crate::error::DeviceError;
+
+/// What a compiler's driver prints when one of its own processes was killed.
+const KILLED_HELPER: [&str; 2] = ["Killed signal terminated program", "unable to execute command: Killed"];
+
+/// Why a variant did not work.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fault {
+    /// What the variant is recorded as.
+    pub status: Status,
+    /// What the compiler, the driver or the check said.
+    pub log: String,
+    /// Whether the worker can no longer be trusted.
+    pub(crate) spoils_worker: bool,
+    /// The signal that ended a process, if one did.
+    signal: Option<i32>,
+}
+
+impl Fault {
+    /// A fault that leaves the worker fit for the next variant.
+    pub fn new(status: Status, log: impl Into<String>) -> Self {
+        Self { status, log: log.into(), spoils_worker: false, signal: None }
+    }
+
+    /// A fault after which the worker is replaced.
+    pub fn spoiling(status: Status, log: impl Into<String>) -> Self {
+        Self { spoils_worker: true, ..Self::new(status, log) }
+    }
+
+    /// The fault of a process that has ended like this.
+    pub(crate) fn of_process(status: Status, log: impl Into<String>, exit: ExitStatus) -> Self {
+        // A shell passes a signal on as 128 plus its number.
+        let passed_on = exit.code().and_then(|code| Signal::from_named_raw(code - 128));
+        let signal = exit.signal().or(passed_on.map(Signal::as_raw));
+        Self { signal, ..Self::new(status, log) }
+    }
+
+    /// Whether something else than the variant can have caused it, such as the killer of processes that
+    /// take too much memory, or damage that an earlier variant did.
+    pub fn deserves_second_try(&self) -> bool {
+        let lost_a_helper = KILLED_HELPER.iter().any(|message| self.log.contains(message));
+        self.status == Status::Crash || self.signal.is_some() || lost_a_helper
+    }
+
+    /// Whether a process ended as it would if the whole job were being stopped.
+    pub(crate) fn was_terminated(&self) -> bool {
+        self.signal == Some(Signal::TERM.as_raw()) || self.signal == Some(Signal::INT.as_raw())
+    }
+
+    /// Adds what a process printed to the log, unless it is there already.
+    pub(crate) fn add_to_log(&mut self, printed: &str) {
+        let printed = printed.trim_end();
+        if !self.log.contains(printed) {
+            self.log = format!("{}\n{printed}", self.log);
+        }
+    }
+}
+
+impl From<Fault> for Measurement {
+    fn from(fault: Fault) -> Self {
+        Self::failed(fault.status, fault.log)
+    }
+}
+
+/// Why a task has no answer.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Refusal {
+    /// The variant is at fault, and the search goes on.
+    Variant(Fault),
+    /// The problem, the device or the machine is at fault.
+    Device(DeviceError),
+}
+
+impl Refusal {
+    /// No variant of this problem can work.
+    pub(crate) fn of_problem(cause: impl Into<String>) -> Self {
+        Self::Device(DeviceError::Problem(cause.into()))
+    }
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Self {
+        Self::Variant(fault)
+    }
+}
+
+impl From<DeviceError> for Refusal {
+    fn from(error: DeviceError) -> Self {
+        Self::Device(error)
+    }
+}

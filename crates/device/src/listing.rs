@@ -1,0 +1,24 @@
+//! Asks a worker which devices there are.
+
+use crate::device::Device;
+use crate::error::DeviceError;
+use crate::fault::Refusal;
+use crate::process::WorkerCommand;
+use crate::protocol::ListDevices;
+use crate::stop::Stop;
+use crate::worker::Worker;
+
+/// Every device of every platform. There is at least one.
+pub fn devices(command: &WorkerCommand, stop: &Stop) -> Result<Vec<Device>, DeviceError> {
+    let mut worker = Worker::new(command);
+    let listed = worker.call(ListDevices, stop);
+    worker.dismiss();
+    match listed {
+        Ok(devices) if devices.is_empty() => Err(DeviceError::NoPlatform),
+        Ok(devices) => Ok(devices),
+        Err(Refusal::Device(error)) => Err(error),
+        Err(Refusal::Variant(fault)) => {
+            Err(DeviceError::Worker(format!("cannot list devices: {}", fault.log)))
+        }
+    }
+}

@@ -1,0 +1,38 @@
+// Compares and checksums buffers where they are. T is the scalar type, REAL the type that tolerances are
+// computed in, and LOAD(p, i) reads one scalar.
+
+#define FOR_OWN(i, count) for (ulong i = BEGIN(count); i < END(count); i += STEP)
+
+kernel void compare(global const T* found, global const T* expected, ulong count, uint stored_lanes, uint lanes,
+                    REAL relative, REAL absolute, REAL least, global uint* verdict) {
+    uint wrong = 0, wrong_where_finite = 0, non_finite = 0;
+    FOR_OWN(i, count) {
+        if ((i & (stored_lanes - 1)) >= lanes) continue;
+        const REAL a = LOAD(found, i), b = LOAD(expected, i);
+        if (!isfinite(b)) non_finite++;
+        // Two large integers can be one REAL.
+        if (LOAD(found, i) == LOAD(expected, i) || (isnan(a) && isnan(b))) continue;
+        const REAL allowed = fmax(least, absolute + relative * fabs(b));
+        if (isfinite(b) && allowed > 0 && fabs(a - b) <= allowed) continue;
+        if (wrong++ == 0) atomic_min(verdict + 3, (uint)(i / STRETCH));
+        if (isfinite(b)) wrong_where_finite++;
+    }
+    if (wrong) atomic_add(verdict, wrong);
+    if (wrong_where_finite) atomic_add(verdict + 1, wrong_where_finite);
+    if (non_finite) atomic_add(verdict + 2, non_finite);
+}
+
+kernel void differ(global const uint* one, global const uint* other, ulong count, global uint* flags, uint flag) {
+    uint bits = 0;
+    FOR_OWN(i, count) bits |= one[i] ^ other[i];
+    if (bits) flags[flag] = 1;
+}
+
+kernel void checksum(global const uint* words, ulong count, global uint* sum) {
+    uint own = 0;
+    FOR_OWN(i, count) {
+        const uint mixed = (words[i] ^ ((uint)i * 0x9e3779b9u)) * 0x85ebca6bu;
+        own += mixed ^ (mixed >> 15);
+    }
+    atomic_add(sum, own);
+}

@@ -1,0 +1,131 @@
+//! The data that a variant works on, and how it is launched.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::element::Element;
+use crate::fill::Fill;
+
+/// The data that a variant works on, and what it must make of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workload {
+    /// The buffers in global memory.
+    pub buffers: Vec<BufferSpec>,
+    /// What computes the outputs that are [`Expected::AsReference`].
+    pub reference: Option<Reference>,
+}
+
+/// A program whose outputs are taken to be right.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    /// Its code.
+    pub binary: Arc<Binary>,
+    /// Its stages.
+    pub launches: Vec<Launch>,
+    /// Whether it differs from one variant to the next. If it then fails, other variants can still be checked.
+    pub follows_variant: bool,
+}
+
+/// A compiled program, which another process can load.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Binary {
+    /// The code, in the back end's own form.
+    pub bytes: Vec<u8>,
+    /// The options that it was compiled with.
+    pub options: String,
+}
+
+/// A buffer in global memory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BufferSpec {
+    /// What messages call it.
+    pub name: String,
+    /// The type of its elements.
+    pub element: Element,
+    /// The number of its elements.
+    pub length: usize,
+    /// Its contents before a launch.
+    pub fill: Fill,
+    /// Its contents after a launch.
+    pub expected: Expected,
+    /// How far those may be off.
+    pub tolerance: Tolerance,
+    /// Whether it gets its first contents back before each timed launch.
+    pub restore: bool,
+}
+
+impl BufferSpec {
+    /// The scalars that it takes up, padding included.
+    pub(crate) fn scalars(&self) -> usize {
+        self.length * self.element.stored_lanes()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.length.saturating_mul(self.element.bytes())
+    }
+}
+
+/// What a buffer must hold after a launch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Expected {
+    /// It is not checked.
+    Anything,
+    /// What the reference leaves in it.
+    AsReference,
+    /// These contents.
+    Given(Fill),
+}
+
+/// How far an output may be from what is expected.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Tolerance {
+    /// Each number may be off by `absolute` + `relative` × |expected|.
+    Combined {
+        /// By default it follows from the type, or is 0 if there is an absolute one.
+        relative: Option<f64>,
+        /// By default the relative one times the typical magnitude.
+        absolute: Option<f64>,
+    },
+    /// Each number may be off by the larger of `absolute` and `relative` × |expected|.
+    Either {
+        /// A share of the expected magnitude.
+        relative: f64,
+        /// A distance.
+        absolute: f64,
+    },
+    /// All numbers together may be off by so much.
+    Total(f64),
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self::Combined { relative: None, absolute: None }
+    }
+}
+
+/// One stage of a program.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Launch {
+    /// The kernel function.
+    pub entry: String,
+    /// What it is given.
+    pub arguments: Vec<Argument>,
+    /// The work-items along each dimension.
+    pub global: Vec<usize>,
+    /// The same for a work-group. Empty if the driver chooses.
+    pub local: Vec<usize>,
+    /// A launch that is not timed only prepares or gathers what is checked.
+    pub timed: bool,
+}
+
+/// What a kernel is given for one of its parameters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Argument {
+    /// A value.
+    Bytes(Vec<u8>),
+    /// One of the workload's buffers.
+    Buffer(usize),
+    /// So many bytes of local memory.
+    Local(usize),
+}

@@ -1,0 +1,146 @@
+//! Turns a kernel's variants and its reference into binaries whose arguments have been checked.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use parking_lot::{Mutex, RwLock};
+use tunelab_device::internal::{
+    Compile, Compiled, Fault, Refusal, ResolveTypes, SourceCode, Task, Worker, compiler_folders, ensure_room,
+};
+use tunelab_device::{Device, DeviceError, Stop};
+use tunelab_records::{Cost, Status};
+
+use super::crew::Crew;
+use crate::kernel::{Instance, Kernel, Mismatch, Typedefs, typedef_names};
+use crate::setback::Setback;
+
+/// One problem's use of the worker processes.
+pub(super) struct Compiler {
+    pub(super) kernel: Kernel,
+    pub(super) crew: Arc<Crew>,
+    /// On a CPU device, compilers hold this for reading and the measurer for writing.
+    pub(super) cores: Option<RwLock<()>>,
+    /// The folders whose disks must have room for a failure to be the variant's.
+    folders: Vec<PathBuf>,
+    /// What they stood for in the first program that had them.
+    typedefs: Mutex<Typedefs>,
+}
+
+/// What one evaluation has spent, and what ends it early.
+pub(super) struct Errand {
+    pub(super) stop: Stop,
+    pub(super) cost: Cost,
+    /// A crash that did not happen again at the second try.
+    pub(super) forgiven: Option<Fault>,
+}
+
+impl Errand {
+    pub(super) fn new(stop: Stop) -> Self {
+        Self { stop, cost: Cost::default(), forgiven: None }
+    }
+}
+
+/// Which worker compiles.
+#[derive(Clone, Copy)]
+pub(super) enum Hands {
+    Compilers,
+    /// It has nothing else to do before the reference is built, and so gets its device opened early.
+    Measurer,
+}
+
+/// A program that has compiled.
+pub(super) struct Build {
+    pub(super) compiled: Compiled,
+    /// Where the problem file disagrees with it, if it does.
+    pub(super) mismatch: Option<Mismatch>,
+}
+
+impl Compiler {
+    pub(super) fn new(kernel: Kernel, crew: Arc<Crew>, devices: &[Device]) -> Self {
+        Self {
+            kernel,
+            crew,
+            cores: devices.iter().any(Device::is_cpu).then(RwLock::default),
+            folders: devices.first().map(compiler_folders).unwrap_or_default(),
+            typedefs: Mutex::default(),
+        }
+    }
+
+    pub(super) fn build(
+        &self,
+        instance: &Instance<'_>,
+        hands: Hands,
+        errand: &mut Errand,
+    ) -> Result<Build, Setback> {
+        let code = instance.code()?;
+        let task = |device| Compile {
+            device,
+            code: code.clone(),
+            entries: instance.launches.iter().map(|launch| launch.entry.clone()).unique().collect(),
+            timeout: self.kernel.timeouts.compile,
+        };
+        let compiled = self.have_compiled(task, hands, errand)?;
+
+        let names = typedef_names(&compiled);
+        let mut known = self.typedefs.lock();
+        let is_new = names.iter().any(|name| !known.contains_key(name));
+        if is_new {
+            known.extend(self.resolve(&code, &names, errand)?);
+        }
+        let mut mismatch = self.kernel.check_signatures(instance, &compiled, &known).err();
+        drop(known);
+        // A typedef can stand for something else in this variant than in the first.
+        if mismatch.is_some() && !is_new && !names.is_empty() {
+            let own = self.resolve(&code, &names, errand)?;
+            mismatch = self.kernel.check_signatures(instance, &compiled, &own).err();
+        }
+        Ok(Build { compiled, mismatch })
+    }
+
+    /// Has `worker` do a task. What fails while a disk is full ends the run, and is held against no variant.
+    pub(super) fn call<T: Task>(
+        &self,
+        worker: &mut Worker,
+        task: T,
+        errand: &mut Errand,
+    ) -> Result<T::Answer, Setback> {
+        let outcome = worker.call(task, &errand.stop);
+        errand.cost += worker.cost();
+        if let Some(fault) = worker.forgiven() {
+            errand.forgiven = Some(fault.clone());
+        }
+        match &outcome {
+            Err(Refusal::Variant(fault)) if matches!(fault.status, Status::Incorrect | Status::Limit) => {}
+            Err(Refusal::Variant(fault)) => ensure_room(&fault.log, &self.folders)?,
+            Err(Refusal::Device(DeviceError::Problem(cause) | DeviceError::Worker(cause))) => {
+                ensure_room(cause, &self.folders)?;
+            }
+            _ => {}
+        }
+        Ok(outcome?)
+    }
+
+    fn resolve(&self, code: &SourceCode, names: &[String], errand: &mut Errand) -> Result<Typedefs, Setback> {
+        let timeout = self.kernel.timeouts.compile;
+        let task = |device| ResolveTypes { device, code: code.clone(), names: names.to_vec(), timeout };
+        let elements = self.have_compiled(task, Hands::Compilers, errand)?;
+        Ok(names.iter().cloned().zip(elements).collect())
+    }
+
+    fn have_compiled<T: Task>(
+        &self,
+        task: impl FnOnce(usize) -> T,
+        hands: Hands,
+        errand: &mut Errand,
+    ) -> Result<T::Answer, Setback> {
+        let pool = match hands {
+            Hands::Compilers => &self.crew.compilers,
+            Hands::Measurer => &self.crew.measurers,
+        };
+        pool.with(|member| {
+            let _sharing = self.cores.as_ref().map(RwLock::read);
+            self.call(&mut member.worker, task(member.device.index), errand)
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! Compiles variants in many processes at once, and measures them in one process for each device.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use parking_lot::RwLock;
+use tunelab_device::internal::{
+    Binary, Fault, Measure, Measured, Prepare, Resource, Task, Workload, reserve,
+};
+use tunelab_device::{Device, Stop};
+use tunelab_records::{Measurement, Status};
+use tunelab_space::Assignment;
+
+use super::compiler::{Compiler, Errand, Hands};
+use super::crew::Crew;
+use super::references::References;
+use super::resources::Builds;
+use super::viability::Viability;
+use super::{Equipped, Evaluator, Request, second_try_warning};
+use crate::environment::Environment;
+use crate::error::Error;
+use crate::kernel::{Instance, Kernel, stage_metric};
+use crate::setback::{Setback, settle};
+use crate::warnings::Warnings;
+
+pub(crate) struct KernelEvaluator {
+    compiler: Compiler,
+    references: References,
+    viability: Viability,
+    binaries: Builds<Binary>,
+    stop: Stop,
+    warnings: Warnings,
+}
+
+impl KernelEvaluator {
+    pub(crate) fn equip(
+        kernel: Kernel,
+        devices: &[Device],
+        environment: &Environment,
+    ) -> Result<Equipped, Error> {
+        let mut fingerprints = kernel.fingerprints();
+        let mut source_hash = kernel.source_hash();
+        let example = kernel.example();
+        let tried =
+            kernel.reference(&example, &example).and(kernel.buffers(&example)).and(kernel.variant(&example));
+        match tried.map(|instance| instance.generated_hash) {
+            Err(Setback::Run(error)) => return Err(error),
+            Ok(Some(hash)) => {
+                source_hash = hash.clone();
+                fingerprints.insert("the generated source".to_owned(), hash);
+            }
+            _ => {}
+        }
+        let mut reports = vec!["time".to_owned()];
+        reports.extend(kernel.stage_metrics());
+        let verified = kernel.is_verified;
+        let doubts = kernel.warnings.clone();
+        let warnings = Warnings::default();
+        let evaluator = Self {
+            compiler: Compiler::new(kernel, Crew::engage(devices, environment), devices),
+            references: References::new(warnings.clone()),
+            viability: Viability::default(),
+            binaries: Builds::new(),
+            stop: environment.stop.clone(),
+            warnings: warnings.clone(),
+        };
+        Ok(Equipped {
+            evaluator: Box::new(evaluator),
+            fingerprints,
+            source_hash,
+            reports,
+            verified,
+            doubts,
+            warnings,
+        })
+    }
+
+    fn measure(&self, request: &Request<'_>, errand: &mut Errand) -> Result<Measurement, Setback> {
+        let kernel = &self.compiler.kernel;
+        let instance = kernel.variant(request.values)?;
+        let buffers = kernel.buffers(request.values)?;
+        let dump = request.trial.and_then(|trial| trial.dump.clone());
+        describe(&instance, request);
+        if let Some(folder) = &dump {
+            instance.dump(folder)?;
+        }
+        let binary = self.build(&instance, request, errand)?;
+        let reference = self.references.get(&self.compiler, request.values, errand)?;
+        let task = |device| Measure {
+            device,
+            workload: Workload { buffers, reference },
+            binary,
+            launches: instance.launches.clone(),
+            timing: kernel.timing.clone(),
+            best: request.best_time,
+            timeout: kernel.timeouts.run,
+            compile_timeout: kernel.timeouts.compile,
+            dump,
+        };
+        let measured = self.on_device(task, request, errand)?;
+        for doubt in &measured.doubts {
+            self.warnings.give(doubt.clone());
+        }
+        Ok(measurement(&instance, measured))
+    }
+
+    fn build(
+        &self,
+        instance: &Instance<'_>,
+        request: &Request<'_>,
+        errand: &mut Errand,
+    ) -> Result<Arc<Binary>, Setback> {
+        if let Some(binary) = self.binaries.get(request) {
+            return Ok(binary);
+        }
+        let build = self.compiler.build(instance, Hands::Compilers, errand);
+        // Whoever looks into one variant wants that variant's log.
+        if let Err(Setback::Variant(Fault { status: Status::Compile, .. })) = &build
+            && request.trial.is_none()
+        {
+            self.viability.ensure_hope(&self.compiler, errand)?;
+        }
+        let build = build?;
+        request.note("compiler log", || build.compiled.log);
+        if let Some(mismatch) = build.mismatch {
+            self.viability.ensure_hope(&self.compiler, errand)?;
+            self.warnings.give(format!("some variants cannot be launched: {}", mismatch.message));
+            return Err(Fault::new(mismatch.status, mismatch.message).into());
+        }
+        self.viability.note_survivor();
+        Ok(self.binaries.offer(request, build.compiled.binary))
+    }
+
+    /// Has a measuring worker do the task for its device, with that device to itself.
+    fn on_device<T: Task>(
+        &self,
+        task: impl FnOnce(usize) -> T,
+        request: &Request<'_>,
+        errand: &mut Errand,
+    ) -> Result<T::Answer, Setback> {
+        self.compiler.crew.measurers.with(|member| {
+            let _alone = self.compiler.cores.as_ref().map(RwLock::write);
+            let _reserved =
+                reserve(&Resource::of(&member.device), &errand.stop, &|text| self.warnings.give(text))?;
+            let outcome = self.compiler.call(&mut member.worker, task(member.device.index), errand);
+            request.note("printed", || member.worker.printed().to_owned());
+            outcome
+        })
+    }
+
+    fn prepare_for(&self, values: &Assignment) -> Result<(), Setback> {
+        let errand = &mut Errand::new(self.stop.clone());
+        let buffers = self.compiler.kernel.buffers(values)?;
+        // The reference may compile only for a variant that is yet to come. If for none, that one says so.
+        let Ok(reference) = self.references.get(&self.compiler, values, errand) else { return Ok(()) };
+        let task = |device| Prepare { device, workload: Workload { buffers, reference } };
+        self.on_device(task, &Request::new(values), errand)
+    }
+}
+
+impl Evaluator for KernelEvaluator {
+    fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
+        let mut errand = Errand::new(request.stop_or(&self.stop));
+        let outcome = self.measure(request, &mut errand);
+        if outcome.is_ok()
+            && let Some(crash) = &errand.forgiven
+        {
+            self.warnings.give(second_try_warning(request, crash));
+        }
+        settle(outcome, errand.cost)
+    }
+
+    fn prepare(&self) -> Result<(), Error> {
+        match self.prepare_for(&self.compiler.kernel.example()) {
+            Err(Setback::Run(error)) => Err(error),
+            // A failure that is the example's own comes up again if that variant is evaluated.
+            _ => Ok(()),
+        }
+    }
+
+    fn release(&self) {
+        self.compiler.crew.release();
+        self.binaries.clear();
+    }
+}
+
+fn measurement(instance: &Instance<'_>, measured: Measured) -> Measurement {
+    let mut measurement = Measurement::timed(measured.samples);
+    measurement.cut_short = measured.cut_short;
+    let stages = instance.timed_stages();
+    if stages.len() > 1 {
+        for (stage, time) in stages.into_iter().zip(measured.stages) {
+            let name = stage_metric(stage);
+            let earlier = measurement.metrics.get(&name).unwrap_or(0.0);
+            measurement.metrics.set(name, earlier + time);
+        }
+    }
+    measurement
+}
+
+fn describe(instance: &Instance<'_>, request: &Request<'_>) {
+    request.note("definitions", || {
+        instance.definitions.iter().map(|(name, text)| format!("{name}={text}")).join(" ")
+    });
+    request.note("build options", || match instance.options() {
+        "" => "none".to_owned(),
+        options => options.to_owned(),
+    });
+    for launch in &instance.launches {
+        let local = if launch.local.is_empty() {
+            "left to the driver".to_owned()
+        } else {
+            format!("{:?}", launch.local)
+        };
+        request.note("launch", || format!("{}: global {:?}, local {local}", launch.entry, launch.global));
+    }
+}

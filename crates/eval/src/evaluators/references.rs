@@ -1,0 +1,132 @@
+//! Builds the reference kernel that each variant is checked against.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tunelab_device::DeviceError;
+use tunelab_device::internal::{Binary, Fault, Reference};
+use tunelab_records::Status;
+use tunelab_space::{Assignment, describe};
+
+use super::compiler::{Compiler, Errand, Hands};
+use crate::error::Error;
+use crate::kernel::Instance;
+use crate::setback::Setback;
+use crate::warnings::Warnings;
+
+/// The most builds that are kept of a reference that follows the variant.
+const KEPT: usize = 64;
+
+pub(super) struct References {
+    /// The configuration that the reference is compiled for, once one has been found.
+    base: Mutex<Option<Assignment>>,
+    /// By their text.
+    binaries: Mutex<HashMap<String, Arc<Binary>>>,
+    warnings: Warnings,
+}
+
+impl References {
+    pub(super) fn new(warnings: Warnings) -> Self {
+        Self { base: Mutex::default(), binaries: Mutex::default(), warnings }
+    }
+
+    /// The reference for the variant with these values, if the problem has a reference kernel.
+    pub(super) fn get(
+        &self,
+        compiler: &Compiler,
+        values: &Assignment,
+        errand: &Errand,
+    ) -> Result<Option<Reference>, Setback> {
+        if !compiler.kernel.has_reference_kernel() {
+            return Ok(None);
+        }
+        // No one variant is charged for the reference.
+        let errand = &mut Errand::new(errand.stop.clone());
+        let base = self.base(compiler, values, errand)?;
+        let Some(instance) = compiler.kernel.reference(&base, values)? else { return Ok(None) };
+        let binary =
+            self.binary(compiler, &instance, Hands::Compilers, errand).map_err(|setback| match setback {
+                Setback::Variant(Fault { status, log, .. }) => {
+                    let log = format!("it cannot be checked, as the reference fails for its values: {log}");
+                    Fault::new(status, log).into()
+                }
+                other => other,
+            })?;
+        let follows_variant = compiler.kernel.reference_follows_variant();
+        Ok(Some(Reference { binary, launches: instance.launches, follows_variant }))
+    }
+
+    /// A reference often shares its file with the kernel, and so compiles only where the kernel does.
+    fn base(
+        &self,
+        compiler: &Compiler,
+        values: &Assignment,
+        errand: &mut Errand,
+    ) -> Result<Assignment, Error> {
+        let mut base = self.base.lock();
+        if let Some(base) = &*base {
+            return Ok(base.clone());
+        }
+        let example = compiler.kernel.example();
+        let Err(fault) = self.try_base(compiler, &example, errand)? else {
+            return Ok(base.insert(example).clone());
+        };
+        let mut candidates = compiler.kernel.probes();
+        candidates.push(values.clone());
+        for candidate in candidates.into_iter().filter(|candidate| *candidate != example) {
+            match self.try_base(compiler, &candidate, errand)? {
+                Ok(()) => {
+                    self.warnings.give(format!(
+                        "the reference does not compile for {}, so it is built for {}",
+                        describe(&example),
+                        describe(&candidate)
+                    ));
+                    return Ok(base.insert(candidate).clone());
+                }
+                Err(again) if again.status == Status::Timeout => break,
+                Err(_) => {}
+            }
+        }
+        Err(DeviceError::Problem(format!("the reference failed ({}): {}", fault.status, fault.log)).into())
+    }
+
+    /// Builds the reference for one configuration. The inner error says why it cannot be.
+    fn try_base(
+        &self,
+        compiler: &Compiler,
+        base: &Assignment,
+        errand: &mut Errand,
+    ) -> Result<Result<(), Fault>, Error> {
+        let built = compiler.kernel.reference(base, base).and_then(|instance| match instance {
+            Some(instance) => self.binary(compiler, &instance, Hands::Measurer, errand).map(drop),
+            None => Ok(()),
+        });
+        match built {
+            Ok(()) => Ok(Ok(())),
+            Err(Setback::Variant(fault)) => Ok(Err(fault)),
+            Err(Setback::Run(error)) => Err(error),
+        }
+    }
+
+    fn binary(
+        &self,
+        compiler: &Compiler,
+        instance: &Instance<'_>,
+        hands: Hands,
+        errand: &mut Errand,
+    ) -> Result<Arc<Binary>, Setback> {
+        if let Some(binary) = self.binaries.lock().get(&instance.text) {
+            return Ok(binary.clone());
+        }
+        let build = compiler.build(instance, hands, errand)?;
+        if let Some(mismatch) = build.mismatch {
+            return Err(Error::Invalid(mismatch.message).into());
+        }
+        let mut binaries = self.binaries.lock();
+        if binaries.len() >= KEPT {
+            binaries.clear();
+        }
+        Ok(binaries.entry(instance.text.clone()).or_insert(build.compiled.binary).clone())
+    }
+}

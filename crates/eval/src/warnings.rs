@@ -1,0 +1,55 @@
+//! Carries what an evaluator has to say to whoever watches the run.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use crossbeam_channel::{Sender, unbounded};
+use parking_lot::Mutex;
+
+/// One problem's warnings. Each is given once, on standard error unless a run passes it on.
+#[derive(Clone, Default)]
+pub(crate) struct Warnings(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    given: HashSet<String>,
+    listener: Option<Sender<String>>,
+}
+
+impl Warnings {
+    pub(crate) fn give(&self, warning: String) {
+        let mut state = self.0.lock();
+        if !state.given.insert(warning.clone()) {
+            return;
+        }
+        match &state.listener {
+            Some(listener) => drop(listener.send(warning)),
+            None => drop(writeln!(io::stderr(), "warning: {warning}")),
+        }
+    }
+
+    /// Passes them to `listen` while `work` is done.
+    pub(crate) fn pass_on<T>(&self, listen: impl Fn(&str) + Send, work: impl FnOnce() -> T) -> T {
+        let (sender, warnings) = unbounded();
+        *self.0.lock() = State { given: HashSet::new(), listener: Some(sender) };
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                for warning in warnings {
+                    listen(&warning);
+                }
+            });
+            let _hang_up = HangUp(self);
+            work()
+        })
+    }
+}
+
+/// Ends the listening thread, even if the work panics.
+struct HangUp<'a>(&'a Warnings);
+
+impl Drop for HangUp<'_> {
+    fn drop(&mut self) {
+        self.0.0.lock().listener = None;
+    }
+}
