@@ -92,6 +92,13 @@ impl Project {
         journal.lines().filter(|line| line.contains(text)).count()
     }
 
+    /// How many scratch folders this project's commands have in their temporary folder.
+    pub(crate) fn scratch_folders(&self) -> usize {
+        let entries = fs::read_dir(self.root.parent().unwrap()).unwrap().flatten();
+        let folders = entries.filter(|entry| entry.path().is_dir());
+        folders.filter(|folder| folder.file_name().to_string_lossy().starts_with("tunelab-")).count()
+    }
+
     /// The living processes that this project's commands have started, directly or not.
     pub(crate) fn processes(&self) -> usize {
         let mark = format!("TMPDIR={}\0", self.root.parent().unwrap().display());

@@ -27,7 +27,10 @@ impl Project {
         let directory = TempDir::new().unwrap();
         let root = directory.path().join("it's a \"study\" $HOME [*] 100%j");
         fs::create_dir(&root).unwrap();
-        Self { root, variables: vec![("TMPDIR", directory.path().to_owned())], _directory: directory }
+        // With a lock of its own, a test that hangs a variant keeps no other test waiting.
+        let variables =
+            ["TMPDIR", "TUNELAB_LOCK_DIR"].map(|name| (name, directory.path().to_owned())).to_vec();
+        Self { root, variables, _directory: directory }
     }
 
     pub(crate) fn write(&self, name: &str, text: impl AsRef<[u8]>) {

@@ -1,6 +1,4 @@
-//! Kernels made of several files, and kernels that T1 describes.
-
-use serde_json::json;
+//! Kernels made of several files.
 
 use crate::live::{cases, statuses};
 use crate::project::{Project, assert_says};
@@ -50,37 +48,4 @@ fn whatever_changes_results_is_refused_by_name() {
     }
     project.succeed("run all.toml --out out");
     assert_eq!(project.journalled("evaluated"), 1);
-}
-
-#[test]
-fn a_t1_file_is_a_space_and_if_it_is_opencl_a_live_problem() {
-    let project = Project::live();
-    let mut t1 = json!({
-        "ConfigurationSpace": {
-            "TuningParameters": [
-                { "Name": "group", "Type": "int", "Values": "[2**i for i in range(3, 6)]" },
-                { "Name": "wrong", "Type": "int", "Values": "[0, 1]" },
-            ],
-            "Conditions": [{ "Expression": "group == 8 or not wrong", "Parameters": ["group"] }],
-        },
-        "KernelSpecification": {
-            "Language": "OpenCL", "KernelName": "scale", "KernelFile": "scale.cl", "GlobalSizeType": "OpenCL",
-            "GlobalSize": { "X": "64" }, "LocalSize": { "X": "group" },
-            "Arguments": [
-                { "Name": "a", "Type": "float", "MemoryType": "Scalar", "FillValue": 3 },
-                { "Name": "y", "Type": "float", "MemoryType": "Vector", "Size": 64, "FillType": "Constant", "FillValue": 2 },
-            ],
-            "ReferenceArguments": [{ "Name": "six", "TargetName": "y", "FillType": "Constant", "FillValue": 6 }],
-        },
-    });
-    project.write(
-        "scale.cl",
-        "kernel void scale(float a, global float* y) { y[get_global_id(0)] *= a + wrong; }",
-    );
-    project.write("t1.json", t1.to_string());
-    assert_eq!(project.json("tune t1.json")["spent"]["statuses"], json!({ "ok": 3, "incorrect": 1 }));
-    t1["KernelSpecification"]["Language"] = json!("CUDA");
-    project.write("t1.json", t1.to_string());
-    assert_eq!(project.json("space t1.json")["valid"], 4);
-    assert_says(&project.refuse("tune t1.json"), &["t1.json", "its language is CUDA"]);
 }

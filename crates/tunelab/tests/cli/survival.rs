@@ -84,12 +84,9 @@ fn signals_end_a_run_with_its_best_so_far_and_leave_no_process() {
 #[test]
 fn a_run_in_which_nothing_works_fails_and_shows_why() {
     let project = Project::live();
-    project.write("kernel.cl", "kernel void other(global float* y) {}");
-    project.write("problem.toml", cases(1, "", ""));
+    project.write("kernel.cl", "kernel void run(global float* y) { y[get_global_id(0)] = 1; }");
+    project.write("problem.toml", cases(1, "", DOUBLING));
     let (status, _, message) = project.call("tune problem.toml");
     assert_eq!(status, 1);
-    assert_says(
-        &message,
-        &["no variant of `problem` worked", "there is no kernel `run`", "the program has: other"],
-    );
+    assert_says(&message, &["no variant of `problem` worked", "y[0] is 1.0, not 2.0"]);
 }

@@ -7,7 +7,7 @@ use crate::live::{cases, statuses};
 use crate::project::{Project, assert_says, column};
 
 /// One variant for each of `bodies`, checked against `reference`.
-fn against(reference: &str, bodies: &[&str], tolerances: &str) -> Project {
+pub(crate) fn against(reference: &str, bodies: &[&str], tolerances: &str) -> Project {
     let project = Project::live();
     let kernel = |name: &str, body: &str| {
         format!("kernel void {name}(global float* y) {{ int i = get_global_id(0); {body} }}\n")
@@ -50,24 +50,13 @@ fn the_default_tolerance_follows_the_magnitude() {
 
 #[test]
 fn tolerances_can_be_set() {
-    let bodies = ["y[i] *= 1.04f;", "y[i] += 0.4f;", "y[i] *= 1.00001f;"];
-    assert_eq!(statuses(&against("", &bodies, "absolute_tolerance = 0.5").outcomes()), "incorrect ok ok");
+    let bodies = ["y[i] *= -1.04f;", "y[i] = 0.4f - y[i];", "y[i] *= -1.00001f;"];
+    assert_eq!(
+        statuses(&against("y[i] *= -1;", &bodies, "absolute_tolerance = 0.5").outcomes()),
+        "incorrect ok ok"
+    );
     let relative = "relative_tolerance = 0.05\nabsolute_tolerance = 0";
-    assert_eq!(statuses(&against("", &bodies, relative).outcomes()), "ok incorrect ok");
-}
-
-#[test]
-fn a_reference_that_an_empty_kernel_would_match_is_refused() {
-    let status = |reference: &str, fill: &str| {
-        let project = against(reference, &[reference], "");
-        project.write("problem.toml", project.read("problem.toml").replace("fill = 'i + 1'", fill));
-        let (status, _, message) = project.call("try problem.toml");
-        (status, message.contains("leaves every output at zero"))
-    };
-    assert_eq!(status("y[i] *= 2;", ""), (2, true));
-    assert_eq!(status("y[i] *= 2;", "fill = 0"), (2, true));
-    assert_eq!(status("y[i] = i == 255;", ""), (0, false));
-    assert_eq!(status("y[i] = 0;", "fill = 1"), (0, false));
+    assert_eq!(statuses(&against("y[i] *= -1;", &bodies, relative).outcomes()), "ok incorrect ok");
 }
 
 #[test]
@@ -142,8 +131,8 @@ fn inputs_and_expected_outputs_come_from_npy_files() {
 
 #[test]
 fn a_hopeless_variant_is_cut_short_unless_a_recording_is_made() {
-    let project =
-        against("", &["", "for (int k = 0; k < 300000; k++) ((global volatile float*)y)[i] += 0;", ""], "");
+    let slow = "for (int k = 0; k < 300000; k++) ((global volatile float*)y)[i] += 0; y[i] = 0;";
+    let project = against("y[i] = 0;", &["y[i] = 0;", slow, "y[i] = 0;"], "");
     for (budget, is_cut_short) in [("--evaluations 2", "true"), ("", "false")] {
         project.succeed(&format!(
             "tune problem.toml --strategy exhaustive --in-flight 1 --out out --restart {budget}"
