@@ -16,7 +16,11 @@ fn made_up(devices: usize, sizes: u64) -> Result<String, std::fmt::Error> {
     let generator = &mut ChaCha8Rng::seed_from_u64(1);
     let names: Vec<char> = ('A'..='J').collect();
     let mut text = Database::default().to_string();
-    writeln!(text, "{}", serde_json::json!({ "kernel": { "name": "gemm", "parameters": names } }))?;
+    writeln!(
+        text,
+        "{}",
+        serde_json::json!({ "kernel": { "name": "gemm", "parameters": names } })
+    )?;
     for (number, size) in itertools::iproduct!(0..devices, 1..=sizes) {
         let (architecture, name) = (format!("SM{}.0", number % 10), format!("Model {number}"));
         let device = serde_json::json!({ "type": "GPU", "vendor": "NVIDIA", "architecture": architecture, "name": name });
@@ -37,7 +41,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (devices, sizes) in [(5, 1), (1, 50), (200, 1), (40, 50)] {
         let text = made_up(devices, sizes)?;
         let mut query = Query::new("gemm", "32");
-        (query.device.vendor, query.device.name) = ("NVIDIA Corporation".into(), "Another model".into());
+        (query.device.vendor, query.device.name) =
+            ("NVIDIA Corporation".into(), "Another model".into());
         query.size = vec![300, 200, 100];
         let started = Instant::now();
         let database: Database = text.parse()?;

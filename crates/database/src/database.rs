@@ -39,7 +39,10 @@ impl Answered {
 
 impl From<Table> for Answered {
     fn from(table: Table) -> Self {
-        Self { table, answers: OnceLock::new() }
+        Self {
+            table,
+            answers: OnceLock::new(),
+        }
     }
 }
 
@@ -65,7 +68,11 @@ pub enum OnRevision {
 impl OnRevision {
     /// Inputs that come together have no order in which one could replace another.
     pub(crate) fn among_inputs(self) -> Self {
-        if self == Self::Replace { Self::Refuse } else { self }
+        if self == Self::Replace {
+            Self::Refuse
+        } else {
+            self
+        }
     }
 }
 
@@ -86,7 +93,10 @@ pub struct Selection {
 impl Selection {
     fn has_kernel(&self, kernel: &Kernel) -> bool {
         self.kernel.iter().all(|name| *name == kernel.name)
-            && self.precision.iter().all(|precision| *precision == kernel.precision)
+            && self
+                .precision
+                .iter()
+                .all(|precision| *precision == kernel.precision)
     }
 
     fn has_device(&self, device: &Device) -> bool {
@@ -96,7 +106,9 @@ impl Selection {
 
 impl Database {
     pub(crate) fn tables(&self) -> impl Iterator<Item = (&Kernel, &Table)> {
-        self.tables.iter().map(|(kernel, answered)| (kernel, &answered.table))
+        self.tables
+            .iter()
+            .map(|(kernel, answered)| (kernel, &answered.table))
     }
 
     /// Whether it holds nothing.
@@ -130,12 +142,18 @@ impl Database {
         let is_rewritten =
             sources.iter().all(|known| !known.is_empty()) && sources[0].is_disjoint(sources[1]);
         let change = if old.parameters != new.parameters {
-            format!("its parameters were {} and are {}", old.parameters.join(", "), new.parameters.join(", "))
+            format!(
+                "its parameters were {} and are {}",
+                old.parameters.join(", "),
+                new.parameters.join(", ")
+            )
         } else if is_rewritten && on_revision != OnRevision::Mix {
             let [old, new] = sources.map(|hashes| hashes.iter().join(" or "));
             format!("the hash of its source was {old} and is {new}")
         } else {
-            return old.join(new).map_err(|cause| Error::Unfit(format!("{title}: {cause}")));
+            return old
+                .join(new)
+                .map_err(|cause| Error::Unfit(format!("{title}: {cause}")));
         };
         if on_revision != OnRevision::Replace {
             return Err(Error::Revision(title, change));
@@ -147,7 +165,11 @@ impl Database {
     /// Takes out what is selected, and returns it.
     pub fn remove(&mut self, selection: &Selection) -> Self {
         let mut removed = Self::default();
-        for (kernel, answered) in self.tables.iter_mut().filter(|(kernel, _)| selection.has_kernel(kernel)) {
+        for (kernel, answered) in self
+            .tables
+            .iter_mut()
+            .filter(|(kernel, _)| selection.has_kernel(kernel))
+        {
             let table = answered.edit();
             let sections = table.sections.extract_if(.., |setting, _| {
                 selection.has_device(&setting.device)
@@ -169,9 +191,9 @@ impl Database {
             removed.tables.insert(kernel.clone(), part.into());
         }
         for database in [&mut *self, &mut removed] {
-            database
-                .tables
-                .retain(|_, Answered { table, .. }| table.sections.len() + table.imported.len() > 0);
+            database.tables.retain(|_, Answered { table, .. }| {
+                table.sections.len() + table.imported.len() > 0
+            });
         }
         removed
     }
@@ -181,16 +203,32 @@ impl Database {
         let mut lines = Vec::new();
         for (kernel, table) in self.tables() {
             lines.push(kernel.to_string());
-            for (device, sections) in &table.sections.iter().chunk_by(|(setting, _)| &setting.device) {
+            for (device, sections) in &table
+                .sections
+                .iter()
+                .chunk_by(|(setting, _)| &setting.device)
+            {
                 let (sizes, rows): (Vec<_>, Vec<_>) = sections
                     .map(|(setting, section)| (setting.size.iter().join("x"), section.rows.len()))
                     .unzip();
                 let sizes = sizes.iter().filter(|size| !size.is_empty()).join(", ");
                 let at = if sizes.is_empty() { "" } else { " at " };
-                lines.push(format!("  {device}: {} measured{at}{sizes}", rows.iter().sum::<usize>()));
+                lines.push(format!(
+                    "  {device}: {} measured{at}{sizes}",
+                    rows.iter().sum::<usize>()
+                ));
             }
-            lines.extend(table.imported.keys().map(|scope| format!("  {scope}: imported")));
+            lines.extend(
+                table
+                    .imported
+                    .keys()
+                    .map(|scope| format!("  {scope}: imported")),
+            );
         }
-        if lines.is_empty() { "nothing".to_owned() } else { lines.join("\n") }
+        if lines.is_empty() {
+            "nothing".to_owned()
+        } else {
+            lines.join("\n")
+        }
     }
 }

@@ -42,7 +42,8 @@ pub enum Layer {
 }
 
 impl Layer {
-    pub(crate) const ALL: [Self; 4] = [Self::Device, Self::Architecture, Self::Vendor, Self::Global];
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Device, Self::Architecture, Self::Vendor, Self::Global];
 }
 
 impl fmt::Display for Layer {
@@ -61,11 +62,27 @@ pub(crate) struct Scope {
 impl Device {
     /// The device's own scope and each wider one that enough is known for.
     pub(crate) fn scopes(&self) -> impl Iterator<Item = Scope> + use<> {
-        let architecture = Self { name: String::new(), ..self.clone() };
-        let vendor = Self { architecture: String::new(), ..architecture.clone() };
-        let is_known = [true, !self.architecture.is_empty(), !self.vendor.is_empty(), true];
-        let scopes = [self.clone(), architecture, vendor, Self::default()].into_iter().zip(Layer::ALL);
-        scopes.zip(is_known).filter(|(_, known)| *known).map(|((device, layer), _)| Scope { device, layer })
+        let architecture = Self {
+            name: String::new(),
+            ..self.clone()
+        };
+        let vendor = Self {
+            architecture: String::new(),
+            ..architecture.clone()
+        };
+        let is_known = [
+            true,
+            !self.architecture.is_empty(),
+            !self.vendor.is_empty(),
+            true,
+        ];
+        let scopes = [self.clone(), architecture, vendor, Self::default()]
+            .into_iter()
+            .zip(Layer::ALL);
+        scopes
+            .zip(is_known)
+            .filter(|(_, known)| *known)
+            .map(|((device, layer), _)| Scope { device, layer })
     }
 
     pub(crate) fn fields(&self) -> [&str; 4] {
@@ -73,15 +90,26 @@ impl Device {
     }
 
     fn family(&self) -> String {
-        [&self.vendor, &self.kind, &self.architecture].into_iter().filter(|field| !field.is_empty()).join(" ")
+        [&self.vendor, &self.kind, &self.architecture]
+            .into_iter()
+            .filter(|field| !field.is_empty())
+            .join(" ")
     }
 }
 
 impl fmt::Display for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(if self.name.is_empty() { "an unnamed device" } else { &self.name })?;
+        formatter.write_str(if self.name.is_empty() {
+            "an unnamed device"
+        } else {
+            &self.name
+        })?;
         let family = self.family();
-        if family.is_empty() { Ok(()) } else { write!(formatter, " ({family})") }
+        if family.is_empty() {
+            Ok(())
+        } else {
+            write!(formatter, " ({family})")
+        }
     }
 }
 

@@ -21,7 +21,11 @@ impl Database {
             let (old, new) = tables.or(&empty, &empty);
             if !is_in_both || old.table != new.table {
                 lines.push(format!("{mark} {kernel}"));
-                let revision = if is_in_both { revision(&old.table, &new.table) } else { Vec::new() };
+                let revision = if is_in_both {
+                    revision(&old.table, &new.table)
+                } else {
+                    Vec::new()
+                };
                 let changes = [revision, results(&old.table, &new.table), answers(old, new)];
                 lines.extend(changes.iter().flatten().map(|change| format!("  {change}")));
             }
@@ -35,7 +39,12 @@ fn pair<'a, K: Ord, V>(
     new: &'a BTreeMap<K, V>,
 ) -> impl Iterator<Item = (&'a K, EitherOrBoth<&'a V>)> {
     let pairs = old.iter().merge_join_by(new, |a, b| a.0.cmp(b.0));
-    pairs.map(|pair| (pair.clone().reduce(|a, _| a).0, pair.map_any(|a| a.1, |b| b.1)))
+    pairs.map(|pair| {
+        (
+            pair.clone().reduce(|a, _| a).0,
+            pair.map_any(|a| a.1, |b| b.1),
+        )
+    })
 }
 
 fn mark<T>(pair: &EitherOrBoth<T>) -> char {
@@ -53,9 +62,15 @@ fn differs<T: PartialEq>(pair: &EitherOrBoth<T>) -> bool {
 fn revision(old: &Table, new: &Table) -> Vec<String> {
     let [old, new] = [old, new].map(|table| {
         let known = format!("{} configurations", table.needs.len());
-        [table.parameters.join(", "), table.origin.sources.iter().join(", "), known]
+        [
+            table.parameters.join(", "),
+            table.origin.sources.iter().join(", "),
+            known,
+        ]
     });
-    let facts = ["parameters", "source", "needs known for"].into_iter().zip(old.iter().zip(&new));
+    let facts = ["parameters", "source", "needs known for"]
+        .into_iter()
+        .zip(old.iter().zip(&new));
     facts
         .filter(|(_, (old, new))| old != new)
         .map(|(fact, (old, new))| format!("~ {fact}: {old} -> {new}"))
@@ -64,10 +79,16 @@ fn revision(old: &Table, new: &Table) -> Vec<String> {
 
 fn results(old: &Table, new: &Table) -> Vec<String> {
     let none = BTreeMap::new();
-    let measured =
-        pair(&old.sections, &new.sections).filter(|(_, pair)| differs(pair)).map(|(setting, sections)| {
-            let (old, new) = sections.clone().map_any(|old| &old.rows, |new| &new.rows).or(&none, &none);
-            let counts = pair(old, new).filter(|(_, rows)| differs(rows)).counts_by(|(_, rows)| mark(&rows));
+    let measured = pair(&old.sections, &new.sections)
+        .filter(|(_, pair)| differs(pair))
+        .map(|(setting, sections)| {
+            let (old, new) = sections
+                .clone()
+                .map_any(|old| &old.rows, |new| &new.rows)
+                .or(&none, &none);
+            let counts = pair(old, new)
+                .filter(|(_, rows)| differs(rows))
+                .counts_by(|(_, rows)| mark(&rows));
             let words = [('+', "added"), ('~', "changed"), ('-', "removed")];
             let counts = words
                 .iter()
@@ -76,25 +97,41 @@ fn results(old: &Table, new: &Table) -> Vec<String> {
             format!(
                 "{} results of {setting}: {}",
                 mark(&sections),
-                if counts.is_empty() { "same rows" } else { &counts }
+                if counts.is_empty() {
+                    "same rows"
+                } else {
+                    &counts
+                }
             )
         });
     let imported = pair(&old.imported, &new.imported).filter(|(_, rows)| differs(rows));
-    let imported = imported.map(|(_, rows)| mark(&rows)).sorted().dedup_with_count();
-    measured.chain(imported.map(|(count, mark)| format!("{mark} imported rows: {count}"))).collect()
+    let imported = imported
+        .map(|(_, rows)| mark(&rows))
+        .sorted()
+        .dedup_with_count();
+    measured
+        .chain(imported.map(|(count, mark)| format!("{mark} imported rows: {count}")))
+        .collect()
 }
 
 /// The answers that were given and are now other ones. New and lost answers follow from the results.
 fn answers(old: &Answered, new: &Answered) -> Vec<String> {
-    if [old, new].iter().any(|answered| answered.table.parameters.is_empty()) {
+    if [old, new]
+        .iter()
+        .any(|answered| answered.table.parameters.is_empty())
+    {
         return Vec::new();
     }
     let [old, new] = [old, new].map(|answered| {
         let answers = answered.answers();
         let rankings = answers.nodes.iter().flat_map(|node| {
             let sized = node.anchors.iter().filter(|_| node.anchors.len() > 1);
-            let sized =
-                sized.map(|anchor| (format!(" at {}", anchor.size.iter().join("x")), &anchor.ranking));
+            let sized = sized.map(|anchor| {
+                (
+                    format!(" at {}", anchor.size.iter().join("x")),
+                    &anchor.ranking,
+                )
+            });
             sized
                 .chain([(String::new(), &node.ranking)])
                 .map(|(at, ranking)| (format!("{}{at}", node.scope), ranking))
@@ -102,12 +139,17 @@ fn answers(old: &Answered, new: &Answered) -> Vec<String> {
         let best = rankings.filter_map(|(title, ranking)| {
             Some((
                 title,
-                describe(&answered.table.parameters, &answers.entries[ranking.first()?.entry].values),
+                describe(
+                    &answered.table.parameters,
+                    &answers.entries[ranking.first()?.entry].values,
+                ),
             ))
         });
         best.collect::<BTreeMap<_, _>>()
     });
-    let changed =
-        pair(&old, &new).filter_map(|(title, pair)| Some((title, pair.both().filter(|(a, b)| a != b)?)));
-    changed.map(|(title, (old, new))| format!("~ answer for {title}: {old} -> {new}")).collect()
+    let changed = pair(&old, &new)
+        .filter_map(|(title, pair)| Some((title, pair.both().filter(|(a, b)| a != b)?)));
+    changed
+        .map(|(title, (old, new))| format!("~ answer for {title}: {old} -> {new}"))
+        .collect()
 }

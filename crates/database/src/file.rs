@@ -13,15 +13,19 @@ impl Database {
     /// Reads a database file of at most 256 MiB, in UTF-8.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let mut text = String::new();
-        let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
-        let parsed = read.map_err(Error::Read).and_then(|_| check_length(&text)?.parse());
+        let read =
+            File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
+        let parsed = read
+            .map_err(Error::Read)
+            .and_then(|_| check_length(&text)?.parse());
         parsed.map_err(|error| error.in_file(path))
     }
 
     /// Reads several files as one database. Different revisions are refused unless `on_revision` says to mix them.
     pub fn read_all(paths: &[PathBuf], on_revision: OnRevision) -> Result<Self, Error> {
         paths.iter().try_fold(Self::default(), |all, path| {
-            all.merge(Self::read(path)?, on_revision.among_inputs()).map_err(|error| error.in_file(path))
+            all.merge(Self::read(path)?, on_revision.among_inputs())
+                .map_err(|error| error.in_file(path))
         })
     }
 
@@ -35,31 +39,54 @@ impl Database {
         let unwritable = |error| Error::Write(error).in_file(path);
         // Through a link, the file that it points to is replaced, and all its names share one lock.
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        target.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable)?;
-        let lock =
-            File::options().append(true).create(true).open(beside(&target, "lock")).map_err(unwritable)?;
+        target
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .map_err(unwritable)?;
+        let lock = File::options()
+            .append(true)
+            .create(true)
+            .open(beside(&target, "lock"))
+            .map_err(unwritable)?;
         lock.lock().map_err(unwritable)?;
-        let old = if target.try_exists().map_err(unwritable)? { Self::read(path)? } else { Self::default() };
+        let old = if target.try_exists().map_err(unwritable)? {
+            Self::read(path)?
+        } else {
+            Self::default()
+        };
         let new = change(old.clone())?;
         if new != old {
             let text = new.to_string();
-            replace(&target, check_length(&text).map_err(|error| error.in_file(path))?)
-                .map_err(unwritable)?;
+            replace(
+                &target,
+                check_length(&text).map_err(|error| error.in_file(path))?,
+            )
+            .map_err(unwritable)?;
         }
         Ok((old, new))
     }
 }
 
 fn check_length(text: &str) -> Result<&str, Error> {
-    let too_long =
-        || Error::Unfit(format!("a database holds at most {} MiB; split it by kernel", MAX_BYTES >> 20));
-    Some(text).filter(|text| text.len() as u64 <= MAX_BYTES).ok_or_else(too_long)
+    let too_long = || {
+        Error::Unfit(format!(
+            "a database holds at most {} MiB; split it by kernel",
+            MAX_BYTES >> 20
+        ))
+    };
+    Some(text)
+        .filter(|text| text.len() as u64 <= MAX_BYTES)
+        .ok_or_else(too_long)
 }
 
 /// A hidden file next to `path`.
 fn beside(path: &Path, extension: &str) -> PathBuf {
     let mut name = OsString::from(".");
-    name.extend([path.file_name().unwrap_or_default(), ".".as_ref(), extension.as_ref()]);
+    name.extend([
+        path.file_name().unwrap_or_default(),
+        ".".as_ref(),
+        extension.as_ref(),
+    ]);
     path.with_file_name(name)
 }
 

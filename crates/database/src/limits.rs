@@ -30,10 +30,19 @@ pub(crate) type Amounts = [u64; 5];
 
 impl Needs {
     pub(crate) fn amounts(&self) -> Amounts {
-        let most =
-            |of: &dyn Fn(&[u64]) -> u64| self.work_groups.iter().map(|shape| of(shape)).max().unwrap_or(1);
+        let most = |of: &dyn Fn(&[u64]) -> u64| {
+            self.work_groups
+                .iter()
+                .map(|shape| of(shape))
+                .max()
+                .unwrap_or(1)
+        };
         let along = |dimension: usize| most(&|shape| shape.get(dimension).copied().unwrap_or(1));
-        let items = most(&|shape| shape.iter().fold(1, |product: u64, &side| product.saturating_mul(side)));
+        let items = most(&|shape| {
+            shape
+                .iter()
+                .fold(1, |product: u64, &side| product.saturating_mul(side))
+        });
         [self.local_memory, items, along(0), along(1), along(2)]
     }
 }
@@ -42,19 +51,40 @@ impl Limits {
     /// `None` if nothing is limited.
     pub(crate) fn amounts(&self) -> Option<Amounts> {
         let along = |dimension: usize| self.work_item_sizes.get(dimension).copied();
-        let stated = [self.local_memory, self.work_group_size, along(0), along(1), along(2)];
-        stated.iter().any(Option::is_some).then(|| stated.map(|limit| limit.unwrap_or(u64::MAX)))
+        let stated = [
+            self.local_memory,
+            self.work_group_size,
+            along(0),
+            along(1),
+            along(2),
+        ];
+        stated
+            .iter()
+            .any(Option::is_some)
+            .then(|| stated.map(|limit| limit.unwrap_or(u64::MAX)))
     }
 }
 
 #[cfg(feature = "import")]
 impl From<tunelab_space::Limits> for Limits {
     fn from(limits: tunelab_space::Limits) -> Self {
-        let tunelab_space::Limits { local_memory, work_group_size, work_item_sizes, .. } = limits;
-        Self { local_memory, work_group_size, work_item_sizes }
+        let tunelab_space::Limits {
+            local_memory,
+            work_group_size,
+            work_item_sizes,
+            ..
+        } = limits;
+        Self {
+            local_memory,
+            work_group_size,
+            work_item_sizes,
+        }
     }
 }
 
 pub(crate) fn is_within(needed: &Amounts, available: &Amounts) -> bool {
-    needed.iter().zip(available).all(|(needed, available)| needed <= available)
+    needed
+        .iter()
+        .zip(available)
+        .all(|(needed, available)| needed <= available)
 }

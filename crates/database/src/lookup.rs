@@ -31,7 +31,11 @@ pub struct Query {
 impl Query {
     /// A query for any device and size.
     pub fn new(kernel: &str, precision: &str) -> Self {
-        Self { kernel: kernel.to_owned(), precision: precision.to_owned(), ..Self::default() }
+        Self {
+            kernel: kernel.to_owned(),
+            precision: precision.to_owned(),
+            ..Self::default()
+        }
     }
 }
 
@@ -63,7 +67,9 @@ impl<'a> Answer<'a> {
 
     /// The value of a parameter.
     pub fn get(&self, name: &str) -> Option<&'a Value> {
-        self.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+        self.iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value)
     }
 }
 
@@ -107,13 +113,17 @@ impl Database {
     pub fn lookup(&self, query: &Query) -> Result<Answer<'_>, Miss> {
         let answered = self.find_table(&query.kernel, &query.precision)?;
         let answers = answered.answers();
-        if let Some(count) = answers.dimensions.filter(|&count| ![0, count].contains(&query.size.len())) {
+        if let Some(count) = answers
+            .dimensions
+            .filter(|&count| ![0, count].contains(&query.size.len()))
+        {
             return Err(Miss::Dimensions(count));
         }
         let (wanted, limits) = (Wanted::new(&query.device), query.limits.amounts());
         let fits = |entry: usize| {
             let needed = answers.entries[entry].amounts.as_ref();
-            limits.is_none_or(|available| needed.is_some_and(|needed| is_within(needed, &available)))
+            limits
+                .is_none_or(|available| needed.is_some_and(|needed| is_within(needed, &available)))
         };
         let mut miss = Miss::Device;
         for node in answers.nodes_for(&wanted) {
@@ -125,11 +135,19 @@ impl Database {
                     matched: node.scope.layer,
                     nearest_size,
                     evidence: choice.evidence,
-                    objectives: if choice.evidence.is_some() { &node.objectives } else { &[] },
+                    objectives: if choice.evidence.is_some() {
+                        &node.objectives
+                    } else {
+                        &[]
+                    },
                     needs: entry.needs.as_ref(),
                 });
             } else if !node.ranking.is_empty() {
-                miss = if answered.table.needs.is_empty() { Miss::UnknownNeeds } else { Miss::Limits };
+                miss = if answered.table.needs.is_empty() {
+                    Miss::UnknownNeeds
+                } else {
+                    Miss::Limits
+                };
             }
         }
         Err(miss)
@@ -139,22 +157,49 @@ impl Database {
     pub(crate) fn find_table(&self, name: &str, precision: &str) -> Result<&Answered, Miss> {
         let is_known = self.tables.keys().any(|kernel| kernel.name == name);
         let named = self.tables.iter().filter(|(kernel, _)| {
-            if is_known { kernel.name == name } else { kernel.name.eq_ignore_ascii_case(name) }
+            if is_known {
+                kernel.name == name
+            } else {
+                kernel.name.eq_ignore_ascii_case(name)
+            }
         });
-        let with = |precision: &str| named.clone().find(|(kernel, _)| kernel.precision == precision);
-        let only = || named.clone().exactly_one().ok().filter(|_| precision.is_empty());
-        let miss = if named.clone().next().is_some() { Miss::Precision } else { Miss::Kernel };
-        with(precision).or_else(|| with("")).or_else(only).map(|(_, answered)| answered).ok_or(miss)
+        let with = |precision: &str| {
+            named
+                .clone()
+                .find(|(kernel, _)| kernel.precision == precision)
+        };
+        let only = || {
+            named
+                .clone()
+                .exactly_one()
+                .ok()
+                .filter(|_| precision.is_empty())
+        };
+        let miss = if named.clone().next().is_some() {
+            Miss::Precision
+        } else {
+            Miss::Kernel
+        };
+        with(precision)
+            .or_else(|| with(""))
+            .or_else(only)
+            .map(|(_, answered)| answered)
+            .ok_or(miss)
     }
 }
 
 impl Answers {
     /// The node of each layer that fits the device best, narrowest first.
     pub(crate) fn nodes_for<'a>(&'a self, wanted: &Wanted<'_>) -> impl Iterator<Item = &'a Node> {
-        self.nodes.chunk_by(|a, b| a.scope.layer == b.scope.layer).filter_map(|layer| {
-            let fitting =
-                layer.iter().filter_map(|node| Some((wanted.fit(&node.scope, &node.folded)?, node)));
-            fitting.min_by_key(|(fit, _)| Reverse(*fit)).map(|(_, node)| node)
-        })
+        self.nodes
+            .chunk_by(|a, b| a.scope.layer == b.scope.layer)
+            .filter_map(|layer| {
+                let fitting = layer
+                    .iter()
+                    .filter_map(|node| Some((wanted.fit(&node.scope, &node.folded)?, node)));
+                fitting
+                    .min_by_key(|(fit, _)| Reverse(*fit))
+                    .map(|(_, node)| node)
+            })
     }
 }

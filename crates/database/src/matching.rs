@@ -20,15 +20,21 @@ pub(crate) const FOLDED_BYTES: usize = 255;
 
 /// Lower case with single spaces between words, without what only some drivers put in front, and without aliases.
 pub(crate) fn fold(text: &[u8]) -> Vec<u8> {
-    let words = text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let words = text
+        .split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty());
     let mut folded = words.collect::<Vec<_>>().join(&b' ');
     folded.truncate(FOLDED_BYTES);
     folded.make_ascii_lowercase();
-    if let Some((_, usual)) = ALIASES.iter().find(|(alias, _)| alias.as_bytes().eq_ignore_ascii_case(&folded))
+    if let Some((_, usual)) = ALIASES
+        .iter()
+        .find(|(alias, _)| alias.as_bytes().eq_ignore_ascii_case(&folded))
     {
         return usual.to_ascii_lowercase().into_bytes();
     }
-    let prefix = [POCL_PREFIX, "nvidia "].into_iter().find(|prefix| folded.starts_with(prefix.as_bytes()));
+    let prefix = [POCL_PREFIX, "nvidia "]
+        .into_iter()
+        .find(|prefix| folded.starts_with(prefix.as_bytes()));
     folded.drain(..prefix.map_or(0, str::len));
     folded
 }
@@ -50,9 +56,17 @@ pub(crate) struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub(crate) fn new(device: &'a Device) -> Self {
-        let name = device.name.strip_prefix(POCL_PREFIX).unwrap_or(&device.name).as_bytes();
+        let name = device
+            .name
+            .strip_prefix(POCL_PREFIX)
+            .unwrap_or(&device.name)
+            .as_bytes();
         let cut_name = fold(&name[..name.len().min(CLBLAST_NAME_BYTES)]);
-        Self { fields: device.fields(), folded: fold_device(device), cut_name }
+        Self {
+            fields: device.fields(),
+            folded: fold_device(device),
+            cut_name,
+        }
     }
 
     /// How well a scope fits, higher being better, unless it is for other devices.

@@ -24,7 +24,11 @@ pub(crate) struct Kernel {
 
 impl fmt::Display for Kernel {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let precision = if self.precision.is_empty() { "any" } else { &self.precision };
+        let precision = if self.precision.is_empty() {
+            "any"
+        } else {
+            &self.precision
+        };
         write!(formatter, "`{}` (precision {precision})", self.name)
     }
 }
@@ -39,13 +43,20 @@ pub(crate) struct Setting {
 impl fmt::Display for Setting {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.device.fmt(formatter)?;
-        if self.size.is_empty() { Ok(()) } else { write!(formatter, " at {}", self.size.iter().format("x")) }
+        if self.size.is_empty() {
+            Ok(())
+        } else {
+            write!(formatter, " at {}", self.size.iter().format("x"))
+        }
     }
 }
 
 /// A positive value of the objective, or the status of a failure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a result: a number, or a status such as \"compile\"")]
+#[serde(
+    untagged,
+    expecting = "expected a result: a number, or a status such as \"compile\""
+)]
 pub(crate) enum Outcome {
     Worked(f64),
     Failed(String),
@@ -61,7 +72,9 @@ impl Outcome {
             Self::Failed(status)
                 if status == "ok" || !status.bytes().all(|byte| byte.is_ascii_lowercase()) =>
             {
-                Err(format!("\"{status}\" is neither a number nor the status of a failure"))
+                Err(format!(
+                    "\"{status}\" is neither a number nor the status of a failure"
+                ))
             }
             _ => Ok(()),
         }
@@ -83,18 +96,31 @@ pub(crate) struct Section {
 impl Section {
     /// A positive number that is lower for a better result, in proportion to time where the objective is a rate.
     pub(crate) fn cost(&self, outcome: &Outcome) -> Option<f64> {
-        let Outcome::Worked(value) = *outcome else { return None };
+        let Outcome::Worked(value) = *outcome else {
+            return None;
+        };
         Some(if self.maximise { value.recip() } else { value })
     }
 
     /// The objective with its direction, such as `minimise time`.
     pub(crate) fn aim(&self) -> String {
-        format!("{} {}", if self.maximise { "maximise" } else { "minimise" }, self.objective)
+        format!(
+            "{} {}",
+            if self.maximise {
+                "maximise"
+            } else {
+                "minimise"
+            },
+            self.objective
+        )
     }
 
     /// The best of the winners that still work, or else of all rows, with its cost.
     pub(crate) fn winner(&self) -> Option<(&Values, f64)> {
-        let working = self.rows.iter().filter_map(|(values, outcome)| Some((values, self.cost(outcome)?)));
+        let working = self
+            .rows
+            .iter()
+            .filter_map(|(values, outcome)| Some((values, self.cost(outcome)?)));
         let is_other = |values: &Values| !self.winners.contains(values);
         working.min_by(|a, b| is_other(a.0).cmp(&is_other(b.0)).then(a.1.total_cmp(&b.1)))
     }
@@ -115,12 +141,25 @@ impl Section {
     fn join(&mut self, other: Self) -> Result<(), String> {
         if (&self.objective, self.maximise) != (&other.objective, other.maximise) {
             let [old, new] = [&*self, &other].map(|section| {
-                format!("{} `{}`", if section.maximise { "maximise" } else { "minimise" }, section.objective)
+                format!(
+                    "{} `{}`",
+                    if section.maximise {
+                        "maximise"
+                    } else {
+                        "minimise"
+                    },
+                    section.objective
+                )
             });
-            return Err(format!("the objective is to {old} in some results and to {new} in others"));
+            return Err(format!(
+                "the objective is to {old} in some results and to {new} in others"
+            ));
         }
         for (name, new) in other.constants {
-            let old = self.constants.entry(name.clone()).or_insert_with(|| new.clone());
+            let old = self
+                .constants
+                .entry(name.clone())
+                .or_insert_with(|| new.clone());
             if *old != new {
                 return Err(format!(
                     "the constant `{name}` is {old} in some results and {new} in others; tell them apart by \
@@ -129,7 +168,10 @@ impl Section {
             }
         }
         self.winners.extend(other.winners);
-        other.rows.into_iter().for_each(|(values, outcome)| self.record(values, outcome));
+        other
+            .rows
+            .into_iter()
+            .for_each(|(values, outcome)| self.record(values, outcome));
         Ok(())
     }
 }
@@ -161,30 +203,57 @@ impl Table {
         if let Some(name) = names.iter().duplicates().next() {
             return Err(format!("parameter `{name}` is listed twice"));
         }
-        let (order, parameters) = names.iter().cloned().enumerate().sorted_by(|a, b| a.1.cmp(&b.1)).unzip();
-        Ok((Self { parameters, ..Self::default() }, order))
+        let (order, parameters) = names
+            .iter()
+            .cloned()
+            .enumerate()
+            .sorted_by(|a, b| a.1.cmp(&b.1))
+            .unzip();
+        Ok((
+            Self {
+                parameters,
+                ..Self::default()
+            },
+            order,
+        ))
     }
 
     pub(crate) fn check_width(&self, values: &[Value]) -> Result<(), String> {
         let (found, wanted) = (values.len(), self.parameters.len());
-        if found == wanted { Ok(()) } else { Err(format!("{found} values stand for {wanted} parameters")) }
+        if found == wanted {
+            Ok(())
+        } else {
+            Err(format!("{found} values stand for {wanted} parameters"))
+        }
     }
 
     /// The number of dimensions that its sizes have, if it has any.
     pub(crate) fn dimensions(&self) -> Option<usize> {
-        self.sections.keys().map(|setting| setting.size.len()).find(|&count| count > 0)
+        self.sections
+            .keys()
+            .map(|setting| setting.size.len())
+            .find(|&count| count > 0)
     }
 
     pub(crate) fn add_section(&mut self, setting: Setting, section: Section) -> Result<(), String> {
         let count = setting.size.len();
         if count > MAX_DIMENSIONS {
-            return Err(format!("{setting}: a size has at most {MAX_DIMENSIONS} dimensions"));
+            return Err(format!(
+                "{setting}: a size has at most {MAX_DIMENSIONS} dimensions"
+            ));
         }
-        if let Some(usual) = self.dimensions().filter(|&usual| count > 0 && count != usual) {
-            return Err(format!("{setting}: the kernel's other sizes have {usual} dimensions, not {count}"));
+        if let Some(usual) = self
+            .dimensions()
+            .filter(|&usual| count > 0 && count != usual)
+        {
+            return Err(format!(
+                "{setting}: the kernel's other sizes have {usual} dimensions, not {count}"
+            ));
         }
         match self.sections.get_mut(&setting) {
-            Some(known) => known.join(section).map_err(|cause| format!("{setting}: {cause}")),
+            Some(known) => known
+                .join(section)
+                .map_err(|cause| format!("{setting}: {cause}")),
             None => {
                 self.sections.insert(setting, section);
                 Ok(())
@@ -207,8 +276,14 @@ impl Table {
         self.origin.credits.extend(other.origin.credits);
         let may_replace = !other.imported.is_empty();
         self.imported.extend(other.imported);
-        other.needs.into_iter().for_each(|(values, needs)| self.add_needs(values, needs));
-        other.sections.into_iter().try_for_each(|(setting, section)| self.add_section(setting, section))?;
+        other
+            .needs
+            .into_iter()
+            .for_each(|(values, needs)| self.add_needs(values, needs));
+        other
+            .sections
+            .into_iter()
+            .try_for_each(|(setting, section)| self.add_section(setting, section))?;
         if may_replace {
             self.forget_unused_needs();
         }
@@ -217,7 +292,10 @@ impl Table {
 
     /// Every configuration that is measured or imported, in order.
     pub(crate) fn configurations(&self) -> BTreeSet<&Values> {
-        let measured = self.sections.values().flat_map(|section| section.rows.keys());
+        let measured = self
+            .sections
+            .values()
+            .flat_map(|section| section.rows.keys());
         measured.chain(self.imported.values().flatten()).collect()
     }
 

@@ -48,7 +48,11 @@ impl Value {
 
     /// The text of a string.
     pub fn as_str(&self) -> Option<&str> {
-        if let Kind::Str(text) = &self.0 { Some(text) } else { None }
+        if let Kind::Str(text) = &self.0 {
+            Some(text)
+        } else {
+            None
+        }
     }
 }
 
@@ -64,5 +68,9 @@ impl fmt::Display for Value {
 }
 
 pub(crate) fn describe(parameters: &[String], values: &[Value]) -> String {
-    parameters.iter().zip(values).map(|(name, value)| format!("{name}={value}")).join(" ")
+    parameters
+        .iter()
+        .zip(values)
+        .map(|(name, value)| format!("{name}={value}"))
+        .join(" ")
 }

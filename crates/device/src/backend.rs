@@ -62,7 +62,12 @@ pub trait Backend: Sized {
     fn allocate(&self, bytes: usize) -> Result<Self::Memory, Fault>;
 
     /// A buffer that is a stretch of another.
-    fn part_of(&self, whole: &Self::Memory, start: usize, bytes: usize) -> Result<Self::Memory, Fault>;
+    fn part_of(
+        &self,
+        whole: &Self::Memory,
+        start: usize,
+        bytes: usize,
+    ) -> Result<Self::Memory, Fault>;
 
     /// Writes to a buffer, from `start` bytes in.
     fn write(&self, memory: &mut Self::Memory, start: usize, bytes: &[u8]) -> Result<(), Fault>;
@@ -71,7 +76,13 @@ pub trait Backend: Sized {
     fn read(&self, memory: &Self::Memory, start: usize, length: usize) -> Result<Vec<u8>, Fault>;
 
     /// Begins to copy `bytes` from `start` in one buffer to the beginning of another.
-    fn copy(&self, from: &Self::Memory, start: usize, to: &Self::Memory, bytes: usize) -> Result<(), Fault>;
+    fn copy(
+        &self,
+        from: &Self::Memory,
+        start: usize,
+        to: &Self::Memory,
+        bytes: usize,
+    ) -> Result<(), Fault>;
 
     /// Waits for all copies.
     fn finish(&self) -> Result<(), Fault>;
@@ -136,7 +147,9 @@ impl Bounds {
         if found == expected || (found.is_nan() && expected.is_nan()) {
             return true;
         }
-        let allowed = self.least.max(self.absolute + self.relative * expected.abs());
+        let allowed = self
+            .least
+            .max(self.absolute + self.relative * expected.abs());
         expected.is_finite() && (found - expected).abs() <= allowed
     }
 }

@@ -11,7 +11,10 @@ const MAX_IN_MEMORY: u64 = 16 << 20;
 
 /// A nameless file for a process's output.
 pub fn capture_file() -> io::Result<File> {
-    Ok(tempfile::Builder::new().append(true).tempfile()?.into_file())
+    Ok(tempfile::Builder::new()
+        .append(true)
+        .tempfile()?
+        .into_file())
 }
 
 /// The same in memory, where the complaint about a full disk is not lost to that disk.

@@ -13,13 +13,18 @@ use crate::protocol::{CommandOutput, RunCommand};
 use crate::wire::{Activity, Reporter, WORKER_VARIABLE};
 
 pub(crate) fn run(task: &RunCommand, reporter: &Reporter) -> Result<CommandOutput, Refusal> {
-    let unusable = |error: io::Error| DeviceError::Worker(format!("cannot keep a command's output: {error}"));
+    let unusable =
+        |error: io::Error| DeviceError::Worker(format!("cannot keep a command's output: {error}"));
     let Some((program, arguments)) = task.arguments.split_first() else {
         return Err(Refusal::of_problem("a command is empty"));
     };
     let output = capture_file().map_err(unusable)?;
     let is_path = program.contains('/');
-    let mut command = Command::new(if is_path { task.folder.join(program) } else { program.into() });
+    let mut command = Command::new(if is_path {
+        task.folder.join(program)
+    } else {
+        program.into()
+    });
     command
         .args(arguments)
         .env_remove(WORKER_VARIABLE)
@@ -29,7 +34,11 @@ pub(crate) fn run(task: &RunCommand, reporter: &Reporter) -> Result<CommandOutpu
         .stdout(output.try_clone().map_err(unusable)?);
 
     let is_build = task.on_error == Status::Compile;
-    let activity = if is_build { Activity::Compiling } else { Activity::Measuring };
+    let activity = if is_build {
+        Activity::Compiling
+    } else {
+        Activity::Measuring
+    };
     reporter.begin(activity, task.timeout);
     let started = Instant::now();
     let exit = command.status().map_err(|error| {
@@ -46,7 +55,11 @@ pub(crate) fn run(task: &RunCommand, reporter: &Reporter) -> Result<CommandOutpu
     if exit.success() {
         return Ok(CommandOutput { milliseconds, text });
     }
-    let status = if exit.code().is_some() { task.on_error } else { Status::Crash };
+    let status = if exit.code().is_some() {
+        task.on_error
+    } else {
+        Status::Crash
+    };
     let log = format!("`{program}` ended with {exit}\n{text}");
     Err(Fault::of_process(status, log.trim_end(), exit).into())
 }

@@ -38,9 +38,14 @@ impl Device {
 ///
 /// A choice is an index, a type such as `gpu` or part of a name; several of those with commas between them;
 /// or `all`, for every device of the default one's model. The default is the first GPU, or else the first device.
-pub fn select_devices(devices: &[Device], choice: Option<&str>) -> Result<Vec<Device>, DeviceError> {
+pub fn select_devices(
+    devices: &[Device],
+    choice: Option<&str>,
+) -> Result<Vec<Device>, DeviceError> {
     let first_gpu = devices.iter().find(|device| device.identity.kind == "GPU");
-    let default = first_gpu.or(devices.first()).ok_or(DeviceError::NoPlatform)?;
+    let default = first_gpu
+        .or(devices.first())
+        .ok_or(DeviceError::NoPlatform)?;
     let find = |word: &str| {
         let word = word.trim().to_lowercase();
         let matches = |device: &&Device| match word.parse::<usize>() {
@@ -55,18 +60,31 @@ pub fn select_devices(devices: &[Device], choice: Option<&str>) -> Result<Vec<De
                 .iter()
                 .map(|device| format!("[{}] {}", device.index, device.identity.name))
                 .join(", ");
-            DeviceError::Selection(format!("no device matches `{word}`; the devices are {known}"))
+            DeviceError::Selection(format!(
+                "no device matches `{word}`; the devices are {known}"
+            ))
         })
     };
     let chosen: Vec<&Device> = match choice {
         None => vec![default],
-        Some("all") => devices.iter().filter(|device| device.identity == default.identity).collect(),
+        Some("all") => devices
+            .iter()
+            .filter(|device| device.identity == default.identity)
+            .collect(),
         Some(words) => words.split(',').map(find).try_collect()?,
     };
-    match chosen.iter().map(|device| &device.identity).all_equal_value() {
+    match chosen
+        .iter()
+        .map(|device| &device.identity)
+        .all_equal_value()
+    {
         Err(Some((one, other))) => Err(DeviceError::Selection(format!(
             "devices that share a run must be of one model, not {one} and {other}"
         ))),
-        _ => Ok(chosen.into_iter().unique_by(|device| device.index).cloned().collect()),
+        _ => Ok(chosen
+            .into_iter()
+            .unique_by(|device| device.index)
+            .cloned()
+            .collect()),
     }
 }

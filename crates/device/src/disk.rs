@@ -39,11 +39,15 @@ pub fn compiler_folders(device: &Device) -> Vec<PathBuf> {
 }
 
 fn is_full(folder: &Path) -> bool {
-    let Some(disk) = folder.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok()) else {
+    let Some(disk) = folder
+        .ancestors()
+        .find_map(|folder| rustix::fs::statvfs(folder).ok())
+    else {
         return false;
     };
     // Some file systems count neither, and report totals of zero.
-    let lacks_bytes = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_BYTES;
+    let lacks_bytes =
+        disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_BYTES;
     let lacks_files = disk.f_files > 0 && disk.f_favail < LEAST_FILES;
     lacks_bytes || lacks_files
 }

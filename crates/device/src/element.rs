@@ -103,7 +103,12 @@ impl Scalar {
     }
 
     /// Appends one of its numbers as one of the type `wanted`. An integer stays exact or is refused.
-    pub(crate) fn convert(self, number: &[u8], wanted: Self, bytes: &mut Vec<u8>) -> Result<(), String> {
+    pub(crate) fn convert(
+        self,
+        number: &[u8],
+        wanted: Self,
+        bytes: &mut Vec<u8>,
+    ) -> Result<(), String> {
         if self == wanted {
             bytes.extend(number);
             return Ok(());
@@ -116,7 +121,10 @@ impl Scalar {
         if fitted.is_some() && (is_whole || wanted.is_float()) {
             return Ok(());
         }
-        Err(format!("{} does not fit the type {wanted}", self.display(number, 0)))
+        Err(format!(
+            "{} does not fit the type {wanted}",
+            self.display(number, 0)
+        ))
     }
 
     /// The number with this index among `bytes`, in full.
@@ -186,8 +194,8 @@ impl FromStr for Element {
     /// Reads `f32` and `f32x4`, or `float` and `float4`.
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.to_lowercase();
-        let found =
-            Self::all().find(|element| lower == element.to_string() || lower == element.opencl_name());
+        let found = Self::all()
+            .find(|element| lower == element.to_string() || lower == element.opencl_name());
         found.ok_or_else(|| {
             let known = NAMES.map(|(_, short, ..)| short).join(", ");
             format!("unknown type `{text}`; known are {known}, vectors such as f32x4, and OpenCL's names such as float4")

@@ -10,7 +10,10 @@ use tunelab_records::{Measurement, Status};
 use crate::error::DeviceError;
 
 /// What a compiler's driver prints when one of its own processes was killed.
-const KILLED_HELPER: [&str; 2] = ["Killed signal terminated program", "unable to execute command: Killed"];
+const KILLED_HELPER: [&str; 2] = [
+    "Killed signal terminated program",
+    "unable to execute command: Killed",
+];
 
 /// Why a variant did not work.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,26 +31,41 @@ pub struct Fault {
 impl Fault {
     /// A fault that leaves the worker fit for the next variant.
     pub fn new(status: Status, log: impl Into<String>) -> Self {
-        Self { status, log: log.into(), spoils_worker: false, signal: None }
+        Self {
+            status,
+            log: log.into(),
+            spoils_worker: false,
+            signal: None,
+        }
     }
 
     /// A fault after which the worker is replaced.
     pub fn spoiling(status: Status, log: impl Into<String>) -> Self {
-        Self { spoils_worker: true, ..Self::new(status, log) }
+        Self {
+            spoils_worker: true,
+            ..Self::new(status, log)
+        }
     }
 
     /// The fault of a process that has ended like this.
     pub(crate) fn of_process(status: Status, log: impl Into<String>, exit: ExitStatus) -> Self {
         // A shell passes a signal on as 128 plus its number.
-        let passed_on = exit.code().and_then(|code| Signal::from_named_raw(code - 128));
+        let passed_on = exit
+            .code()
+            .and_then(|code| Signal::from_named_raw(code - 128));
         let signal = exit.signal().or(passed_on.map(Signal::as_raw));
-        Self { signal, ..Self::new(status, log) }
+        Self {
+            signal,
+            ..Self::new(status, log)
+        }
     }
 
     /// Whether something else than the variant can have caused it, such as the killer of processes that
     /// take too much memory, or damage that an earlier variant did.
     pub fn deserves_second_try(&self) -> bool {
-        let lost_a_helper = KILLED_HELPER.iter().any(|message| self.log.contains(message));
+        let lost_a_helper = KILLED_HELPER
+            .iter()
+            .any(|message| self.log.contains(message));
         self.status == Status::Crash || self.signal.is_some() || lost_a_helper
     }
 

@@ -46,9 +46,11 @@ impl Fill {
         let length = count * scalar.bytes();
         let from_file = |path: &Path, bytes: io::Result<Vec<u8>>| match bytes {
             Ok(bytes) if bytes.len() == length => Ok(bytes),
-            Ok(bytes) => {
-                Err(format!("{} holds {} numbers, not {count}", path.display(), bytes.len() / scalar.bytes()))
-            }
+            Ok(bytes) => Err(format!(
+                "{} holds {} numbers, not {count}",
+                path.display(),
+                bytes.len() / scalar.bytes()
+            )),
             Err(error) => Err(format!("{}: {error}", path.display())),
         };
         match self {
@@ -61,7 +63,12 @@ impl Fill {
     }
 }
 
-fn random(scalar: Scalar, count: usize, seed: u64, range: Option<(f64, f64)>) -> Result<Vec<u8>, String> {
+fn random(
+    scalar: Scalar,
+    count: usize,
+    seed: u64,
+    range: Option<(f64, f64)>,
+) -> Result<Vec<u8>, String> {
     let is_float = scalar.epsilon().is_some();
     let (low, high) = range.unwrap_or(if is_float { (-1.0, 1.0) } else { (0.0, 100.0) });
     let mut bytes = vec![0; count * scalar.bytes()];
@@ -76,7 +83,13 @@ fn random(scalar: Scalar, count: usize, seed: u64, range: Option<(f64, f64)>) ->
             number.map(|number| place.copy_from_slice(&number.to_ne_bytes())).is_some()
         }))
     });
-    if fits { Ok(bytes) } else { Err(format!("the range from {low} to {high} does not fit the type")) }
+    if fits {
+        Ok(bytes)
+    } else {
+        Err(format!(
+            "the range from {low} to {high} does not fit the type"
+        ))
+    }
 }
 
 fn computed(scalar: Scalar, count: usize, text: &str, scope: &str) -> Result<Vec<u8>, String> {
@@ -90,7 +103,12 @@ fn computed(scalar: Scalar, count: usize, text: &str, scope: &str) -> Result<Vec
         if let Some(slot) = slot {
             objects[slot] = Value::Int(index).into();
         }
-        scalar.encode(&expression.evaluate_with(&objects).map_err(|error| error.to_string())?, &mut bytes)?;
+        scalar.encode(
+            &expression
+                .evaluate_with(&objects)
+                .map_err(|error| error.to_string())?,
+            &mut bytes,
+        )?;
     }
     Ok(bytes)
 }

@@ -17,8 +17,9 @@ pub fn devices(command: &WorkerCommand, stop: &Stop) -> Result<Vec<Device>, Devi
         Ok(devices) if devices.is_empty() => Err(DeviceError::NoPlatform),
         Ok(devices) => Ok(devices),
         Err(Refusal::Device(error)) => Err(error),
-        Err(Refusal::Variant(fault)) => {
-            Err(DeviceError::Worker(format!("cannot list devices: {}", fault.log)))
-        }
+        Err(Refusal::Variant(fault)) => Err(DeviceError::Worker(format!(
+            "cannot list devices: {}",
+            fault.log
+        ))),
     }
 }

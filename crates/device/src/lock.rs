@@ -32,7 +32,10 @@ pub struct Resource {
 impl Resource {
     /// The host's cores, which commands and CPU devices share.
     pub fn host() -> Self {
-        Self { key: "host".to_owned(), description: "this machine's cores".to_owned() }
+        Self {
+            key: "host".to_owned(),
+            description: "this machine's cores".to_owned(),
+        }
     }
 
     /// What kernels on a device run on.
@@ -40,9 +43,15 @@ impl Resource {
         if device.is_cpu() {
             return Self::host();
         }
-        let serial = device.serial.clone().unwrap_or_else(|| device.index.to_string());
+        let serial = device
+            .serial
+            .clone()
+            .unwrap_or_else(|| device.index.to_string());
         let name = &device.identity.name;
-        Self { key: format!("{name} {serial}"), description: name.clone() }
+        Self {
+            key: format!("{name} {serial}"),
+            description: name.clone(),
+        }
     }
 }
 
@@ -67,7 +76,10 @@ pub fn reserve(
             let holder = timing.holder().or_else(|| queue.holder());
             if holder != Some(std::process::id()) {
                 let holder = holder.map_or("another tunelab process".to_owned(), describe_process);
-                explain(format!("waiting for {holder} to finish a timing on {}", resource.description));
+                explain(format!(
+                    "waiting for {holder} to finish a timing on {}",
+                    resource.description
+                ));
             }
         }
         std::thread::sleep(RETRY);
@@ -115,7 +127,10 @@ impl LockFile {
         )))
     }
 
-    fn acquire(&self, wait: &mut impl FnMut() -> Result<(), DeviceError>) -> Result<(), DeviceError> {
+    fn acquire(
+        &self,
+        wait: &mut impl FnMut() -> Result<(), DeviceError>,
+    ) -> Result<(), DeviceError> {
         loop {
             match self.file.try_lock() {
                 Ok(()) => break,
@@ -140,7 +155,9 @@ impl LockFile {
 
     /// The lock holds without a signature, so a full disk or another user's file is no obstacle.
     fn sign(&self, holder: &str) {
-        self.file.write_all_at(format!("{holder:PID_WIDTH$}").as_bytes(), 0).ok();
+        self.file
+            .write_all_at(format!("{holder:PID_WIDTH$}").as_bytes(), 0)
+            .ok();
     }
 
     fn holder(&self) -> Option<u32> {
@@ -153,16 +170,19 @@ impl LockFile {
 fn open_for_everyone(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     // Anyone can write to the folder, and must not be able to send the signature elsewhere.
-    options.read(true).write(true).custom_flags(OFlags::NOFOLLOW.bits() as i32);
+    options
+        .read(true)
+        .write(true)
+        .custom_flags(OFlags::NOFOLLOW.bits() as i32);
     match options.clone().create_new(true).open(path) {
         Ok(file) => {
             file.set_permissions(Permissions::from_mode(0o666))?;
             Ok(file)
         }
         // Reading is enough to lock another user's file.
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            options.open(path).or_else(|_| options.write(false).open(path))
-        }
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => options
+            .open(path)
+            .or_else(|_| options.write(false).open(path)),
         Err(error) => Err(error),
     }
 }

@@ -18,9 +18,15 @@ pub(crate) fn read_npy(path: &Path, wanted: Scalar) -> io::Result<Vec<u8>> {
         ));
     }
     let described = file.dtype().descr();
-    let is_stored = |scalar: &Scalar| described.trim_end_matches('\'').ends_with(scalar.numpy_code());
+    let is_stored = |scalar: &Scalar| {
+        described
+            .trim_end_matches('\'')
+            .ends_with(scalar.numpy_code())
+    };
     let Some(stored) = Scalar::ALL.into_iter().find(is_stored) else {
-        return Err(io::Error::other(format!("the type {described} is not a plain number")));
+        return Err(io::Error::other(format!(
+            "the type {described} is not a plain number"
+        )));
     };
     let mut bytes = Vec::new();
     with_type!(stored, T => for number in file.data::<T>().map_err(io::Error::other)? {
@@ -30,7 +36,11 @@ pub(crate) fn read_npy(path: &Path, wanted: Scalar) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn write_npy(path: &Path, scalar: Scalar, bytes: &[u8]) -> io::Result<()> {
-    let stored = DType::new_scalar(format!("<{}", scalar.numpy_code()).parse().map_err(io::Error::other)?);
+    let stored = DType::new_scalar(
+        format!("<{}", scalar.numpy_code())
+            .parse()
+            .map_err(io::Error::other)?,
+    );
     let file = BufWriter::new(File::create(path)?);
     let shape = [(bytes.len() / scalar.bytes()) as u64];
     with_type!(scalar, T => {

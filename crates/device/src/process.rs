@@ -71,7 +71,11 @@ impl Process {
             .stdout(printed.try_clone()?)
             .stderr(printed.try_clone()?)
             .spawn()?;
-        Ok(Self { child, channel, printed })
+        Ok(Self {
+            child,
+            channel,
+            printed,
+        })
     }
 
     /// Its process id, which is also that of its group.
@@ -88,7 +92,11 @@ impl Process {
 
     /// Reads what it says, until `allowed` has passed or a stop is requested.
     pub(crate) fn listen<'a>(&'a self, allowed: Duration, stop: &'a Stop) -> impl Read + 'a {
-        Watch { process: self, stop, time_left: allowed }
+        Watch {
+            process: self,
+            stop,
+            time_left: allowed,
+        }
     }
 
     /// Kills the worker with all that it started.
@@ -105,7 +113,11 @@ impl Process {
     /// What to report of a process that has broken off a task.
     pub(crate) fn death(&mut self) -> Fault {
         match self.end() {
-            Ok(exit) => Fault::of_process(Status::Crash, format!("the worker process died ({exit})"), exit),
+            Ok(exit) => Fault::of_process(
+                Status::Crash,
+                format!("the worker process died ({exit})"),
+                exit,
+            ),
             Err(error) => Fault::new(Status::Crash, format!("the worker process died ({error})")),
         }
     }
@@ -133,7 +145,10 @@ impl Read for Watch<'_> {
             }
             trim(&self.process.printed).ok();
             let waited = since.elapsed().min(LONGEST_GAP);
-            self.time_left = self.time_left.checked_sub(waited).ok_or(ErrorKind::TimedOut)?;
+            self.time_left = self
+                .time_left
+                .checked_sub(waited)
+                .ok_or(ErrorKind::TimedOut)?;
         }
         Err(ErrorKind::Other.into())
     }

@@ -34,7 +34,10 @@ impl Scratch {
             // Where folders cannot be locked, no other process can lock and remove this one either.
             lock.lock().ok();
             if folder.path().exists() {
-                return Ok(Self { folder, _lock: lock });
+                return Ok(Self {
+                    folder,
+                    _lock: lock,
+                });
             }
         }
     }
@@ -47,7 +50,9 @@ impl Scratch {
 
 /// Removes the scratch folders whose owners are dead. One that cannot be removed harms nothing.
 pub fn remove_abandoned_scratch() {
-    let Ok(entries) = fs::read_dir(std::env::temp_dir()) else { return };
+    let Ok(entries) = fs::read_dir(std::env::temp_dir()) else {
+        return;
+    };
     let suffix = host_suffix();
     for entry in entries.flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();

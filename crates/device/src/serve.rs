@@ -51,19 +51,22 @@ fn serve<B: Backend>() -> io::Result<()> {
     Ok(())
 }
 
-fn carry_out<B: Backend>(order: &Order, bench: &mut Option<Bench<B>>, reporter: &Reporter) -> io::Result<()> {
+fn carry_out<B: Backend>(
+    order: &Order,
+    bench: &mut Option<Bench<B>>,
+    reporter: &Reporter,
+) -> io::Result<()> {
     match order {
         Order::ListDevices(_) => reporter.end(B::devices().map_err(Refusal::from)),
         Order::RunCommand(task) => reporter.end(command::run(task, reporter)),
         Order::Compile(task) => {
             reporter.end(open(bench, task.device).and_then(|bench| bench.compile(task, reporter)))
         }
-        Order::ResolveTypes(task) => {
-            reporter.end(open(bench, task.device).and_then(|bench| bench.resolve_types(task, reporter)))
-        }
-        Order::Prepare(task) => {
-            reporter.end(open(bench, task.device).and_then(|bench| bench.prepare(&task.workload, reporter)))
-        }
+        Order::ResolveTypes(task) => reporter
+            .end(open(bench, task.device).and_then(|bench| bench.resolve_types(task, reporter))),
+        Order::Prepare(task) => reporter.end(
+            open(bench, task.device).and_then(|bench| bench.prepare(&task.workload, reporter)),
+        ),
         Order::Measure(task) => {
             reporter.end(open(bench, task.device).and_then(|bench| bench.measure(task, reporter)))
         }

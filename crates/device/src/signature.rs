@@ -43,7 +43,9 @@ pub enum Passing {
 
 impl fmt::Display for KernelParameter {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, type_name, .. } = self;
+        let Self {
+            name, type_name, ..
+        } = self;
         let constness = if self.is_const { "const " } else { "" };
         match self.passing {
             Passing::Value | Passing::Handle => write!(formatter, "{type_name} {name}"),

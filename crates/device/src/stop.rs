@@ -28,5 +28,8 @@ impl Stop {
 /// A stop that is requested whenever one of `followed` is. Requesting it leaves those as they are.
 pub fn any_of<'a>(followed: impl IntoIterator<Item = &'a Stop>) -> Stop {
     let followed = followed.into_iter().cloned().collect();
-    Stop(Arc::new(Flag { is_set: AtomicBool::new(false), followed }))
+    Stop(Arc::new(Flag {
+        is_set: AtomicBool::new(false),
+        followed,
+    }))
 }

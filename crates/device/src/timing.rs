@@ -71,12 +71,18 @@ impl Timing {
     fn is_enough(&self, samples: &[f64]) -> bool {
         let (count, total) = (samples.len() as f64, samples.iter().sum::<f64>());
         let mean = total / count;
-        let variance = samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / (count - 1.0);
+        let variance = samples
+            .iter()
+            .map(|sample| (sample - mean).powi(2))
+            .sum::<f64>()
+            / (count - 1.0);
         let is_tight = (variance / count).sqrt() <= self.precision * mean;
         match self.launches {
             Some(launches) => samples.len() >= launches,
             None if samples.len() >= self.max_launches => true,
-            None => samples.len() >= self.min_launches && (is_tight || total >= self.max_seconds * 1e3),
+            None => {
+                samples.len() >= self.min_launches && (is_tight || total >= self.max_seconds * 1e3)
+            }
         }
     }
 }
@@ -87,7 +93,9 @@ mod tests {
 
     fn sample(timing: &Timing, best: Option<f64>, times: &[f64]) -> (usize, bool) {
         let mut later = times.iter().copied().cycle().skip(1);
-        let (samples, cut_short) = timing.sample(times[0], best, || later.next().ok_or(())).unwrap();
+        let (samples, cut_short) = timing
+            .sample(times[0], best, || later.next().ok_or(()))
+            .unwrap();
         (samples.len(), cut_short)
     }
 
@@ -97,12 +105,29 @@ mod tests {
         assert_eq!(sample(&timing, None, &[1.0]), (4, false));
         assert_eq!(sample(&timing, None, &[1.0, 2.0]), (32, false));
         assert_eq!(sample(&timing, None, &[100.0, 200.0]), (7, false));
-        assert_eq!(sample(&Timing { launches: Some(7), ..timing }, Some(1e-3), &[1.0]), (7, false));
+        assert_eq!(
+            sample(
+                &Timing {
+                    launches: Some(7),
+                    ..timing
+                },
+                Some(1e-3),
+                &[1.0]
+            ),
+            (7, false)
+        );
     }
 
     #[test]
     fn only_a_variant_that_is_slow_twice_is_cut_short() {
         assert_eq!(sample(&Timing::default(), Some(1.0), &[100.0]), (1, true));
-        assert_eq!(sample(&Timing::default(), Some(1.0), &[100.0, 1.0, 1.0, 1.0, 1.0, 1.0]), (4, false));
+        assert_eq!(
+            sample(
+                &Timing::default(),
+                Some(1.0),
+                &[100.0, 1.0, 1.0, 1.0, 1.0, 1.0]
+            ),
+            (4, false)
+        );
     }
 }

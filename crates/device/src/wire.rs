@@ -12,7 +12,11 @@ use crate::fault::Refusal;
 /// The environment variable that makes a process a worker.
 pub(crate) const WORKER_VARIABLE: &str = "TUNELAB_WORKER";
 /// What a worker says first.
-pub(crate) const GREETING: &str = concat!("tunelab worker ", env!("CARGO_PKG_VERSION"), ", protocol 2\n");
+pub(crate) const GREETING: &str = concat!(
+    "tunelab worker ",
+    env!("CARGO_PKG_VERSION"),
+    ", protocol 2\n"
+);
 
 /// What a worker is busy with, for its cost.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +62,8 @@ pub(crate) fn receive<T: DeserializeOwned>(mut channel: impl Read) -> io::Result
     let mut length = [0; 8];
     channel.read_exact(&mut length)?;
     let mut bytes = Vec::new();
-    channel.take(u64::from_le_bytes(length)).read_to_end(&mut bytes)?;
+    channel
+        .take(u64::from_le_bytes(length))
+        .read_to_end(&mut bytes)?;
     postcard::from_bytes(&bytes).map_err(io::Error::other)
 }

@@ -21,7 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 /// How long after its children a signal for the whole job may reach this process.
 const SIGNAL_DELAY: Duration = Duration::from_secs(2);
 const BACKGROUND_NICENESS: i32 = 5;
-const ADVICE: &str = "its `main` must begin with `serve_if_worker()` of the same version of tunelab";
+const ADVICE: &str =
+    "its `main` must begin with `serve_if_worker()` of the same version of tunelab";
 
 /// A worker process that is started when first needed, and again after each loss.
 pub struct Worker {
@@ -129,7 +130,11 @@ impl Worker {
         Ok(group)
     }
 
-    fn attempt<Answer: DeserializeOwned>(&mut self, order: &Order, stop: &Stop) -> Result<Answer, Refusal> {
+    fn attempt<Answer: DeserializeOwned>(
+        &mut self,
+        order: &Order,
+        stop: &Stop,
+    ) -> Result<Answer, Refusal> {
         let outcome = match self.exchange(order, stop) {
             Err(Mishap::LostEarly(_)) => self.exchange(order, stop),
             outcome => outcome,
@@ -137,7 +142,11 @@ impl Worker {
         Ok(outcome?)
     }
 
-    fn exchange<Answer: DeserializeOwned>(&mut self, order: &Order, stop: &Stop) -> Result<Answer, Mishap> {
+    fn exchange<Answer: DeserializeOwned>(
+        &mut self,
+        order: &Order,
+        stop: &Stop,
+    ) -> Result<Answer, Mishap> {
         self.cost = Cost::default();
         let is_starting = self.process.is_none();
         let turn = (self.in_background && is_starting).then(turn_to_start);
@@ -149,8 +158,8 @@ impl Worker {
             })?,
         };
         let mut activity = Activity::Preparing;
-        let heard =
-            send(&process.channel, order).and_then(|()| self.follow(&process, &mut activity, turn, stop));
+        let heard = send(&process.channel, order)
+            .and_then(|()| self.follow(&process, &mut activity, turn, stop));
         self.printed = process.take_printed();
         let is_lost = heard.is_err();
         let mut fault = match heard {
@@ -180,7 +189,10 @@ impl Worker {
         if !is_lost || activity != Activity::Preparing {
             return Err(Mishap::Refused(fault.into()));
         }
-        let cause = format!("while opening the device or running the reference: {}", fault.log);
+        let cause = format!(
+            "while opening the device or running the reference: {}",
+            fault.log
+        );
         match fault.status {
             Status::Crash => Err(Mishap::LostEarly(cause)),
             _ => Err(DeviceError::Worker(cause).into()),
@@ -226,10 +238,13 @@ impl Worker {
 
     fn start(&self, stop: &Stop) -> Result<Process, DeviceError> {
         if std::env::var_os(WORKER_VARIABLE).is_some() {
-            return Err(DeviceError::Worker(format!("this program was started as a worker, so {ADVICE}")));
+            return Err(DeviceError::Worker(format!(
+                "this program was started as a worker, so {ADVICE}"
+            )));
         }
-        let process = Process::spawn(&self.command)
-            .map_err(|error| DeviceError::Worker(format!("cannot start a worker process: {error}")))?;
+        let process = Process::spawn(&self.command).map_err(|error| {
+            DeviceError::Worker(format!("cannot start a worker process: {error}"))
+        })?;
         if self.in_background {
             setpriority_process(Some(process.id()), BACKGROUND_NICENESS).ok();
         }
@@ -242,7 +257,9 @@ impl Worker {
             return Err(DeviceError::Stopped);
         }
         let printed = process.take_printed();
-        Err(DeviceError::Worker(format!("the worker program did not answer; {ADVICE}\n{printed}")))
+        Err(DeviceError::Worker(format!(
+            "the worker program did not answer; {ADVICE}\n{printed}"
+        )))
     }
 }
 

@@ -100,7 +100,10 @@ pub enum Tolerance {
 
 impl Default for Tolerance {
     fn default() -> Self {
-        Self::Combined { relative: None, absolute: None }
+        Self::Combined {
+            relative: None,
+            absolute: None,
+        }
     }
 }
 

@@ -15,7 +15,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         let start = Instant::now();
         let space = ProblemFile::read(&path)?.space(&Environment::default())?;
         let generator = &mut Generator::new(0);
-        black_box((space.count(), (0..1000).map(|_| space.sample(generator)).collect::<Vec<_>>()));
+        black_box((
+            space.count(),
+            (0..1000)
+                .map(|_| space.sample(generator))
+                .collect::<Vec<_>>(),
+        ));
         best = best.min(start.elapsed());
     }
     println!("{best:.1?}");

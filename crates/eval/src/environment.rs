@@ -73,9 +73,16 @@ impl Environment {
 
     /// The registry's strategy with this name, or for `kernel_tuner:NAME` and `optuna:NAME`, that package's.
     pub fn strategy(&self, name: &str) -> Result<Factory, Error> {
-        match name.split_once(':').filter(|(package, _)| external::PEERS.contains(package)) {
+        match name
+            .split_once(':')
+            .filter(|(package, _)| external::PEERS.contains(package))
+        {
             Some((package, name)) => external::peer(package, name, self),
-            None => self.registry.get(name).cloned().map_err(|error| Error::Invalid(error.to_string())),
+            None => self
+                .registry
+                .get(name)
+                .cloned()
+                .map_err(|error| Error::Invalid(error.to_string())),
         }
     }
 

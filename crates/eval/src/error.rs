@@ -26,7 +26,8 @@ impl Error {
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::File(error) => !matches!(error.cause, Cause::Write(_) | Cause::Locked),
-            Self::Invalid(_) | Self::Device(DeviceError::Selection(_) | DeviceError::Problem(_)) => true,
+            Self::Invalid(_)
+            | Self::Device(DeviceError::Selection(_) | DeviceError::Problem(_)) => true,
             _ => false,
         }
     }

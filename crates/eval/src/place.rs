@@ -26,11 +26,17 @@ pub(crate) struct Place {
 
 impl Place {
     pub(crate) fn root(path: &Path, lines: Lines) -> Self {
-        Self { file: Arc::new((path.to_owned(), lines)), keys: Vec::new() }
+        Self {
+            file: Arc::new((path.to_owned(), lines)),
+            keys: Vec::new(),
+        }
     }
 
     pub(crate) fn at(&self, key: impl Display) -> Self {
-        Self { file: self.file.clone(), keys: [&self.keys[..], &[key.to_string()]].concat() }
+        Self {
+            file: self.file.clone(),
+            keys: [&self.keys[..], &[key.to_string()]].concat(),
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -44,12 +50,20 @@ impl Place {
 
     /// An error at this value's line or, if the value is missing, at that of what should hold it.
     pub(crate) fn error(&self, cause: impl Display) -> Error {
-        let line = (0..=self.keys.len()).rev().find_map(|depth| self.file.1.get(&self.keys[..depth]));
-        Cause::Content(cause.to_string()).at(self.path(), line.copied()).into()
+        let line = (0..=self.keys.len())
+            .rev()
+            .find_map(|depth| self.file.1.get(&self.keys[..depth]));
+        Cause::Content(cause.to_string())
+            .at(self.path(), line.copied())
+            .into()
     }
 
     pub(crate) fn require(&self, holds: bool, cause: impl Display) -> Result<(), Error> {
-        if holds { Ok(()) } else { Err(self.error(cause)) }
+        if holds {
+            Ok(())
+        } else {
+            Err(self.error(cause))
+        }
     }
 }
 
@@ -58,26 +72,38 @@ pub(crate) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<(T, Place), 
     let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
     let line_at = |offset: usize| 1 + breaks.partition_point(|&end| end < offset);
     let refuse = |error: toml::de::Error| {
-        Cause::Content(reword(error.message())).at(path, error.span().map(|span| line_at(span.start)))
+        Cause::Content(reword(error.message()))
+            .at(path, error.span().map(|span| line_at(span.start)))
     };
     let table = DeTable::parse(&text).map_err(refuse)?;
     let mut lines = Lines::from([(Vec::new(), 1)]);
-    let mut unseen: Vec<_> =
-        table.get_ref().iter().map(|(key, value)| (vec![key.to_string()], value)).collect();
+    let mut unseen: Vec<_> = table
+        .get_ref()
+        .iter()
+        .map(|(key, value)| (vec![key.to_string()], value))
+        .collect();
     while let Some((keys, value)) = unseen.pop() {
         let below = |key: String| [&keys[..], &[key]].concat();
         match value.get_ref() {
-            DeValue::Table(table) => {
-                unseen.extend(table.iter().map(|(key, value)| (below(key.to_string()), value)))
-            }
-            DeValue::Array(items) => {
-                unseen.extend(items.iter().zip(0..).map(|(item, n)| (below(format!("{n}")), item)))
-            }
+            DeValue::Table(table) => unseen.extend(
+                table
+                    .iter()
+                    .map(|(key, value)| (below(key.to_string()), value)),
+            ),
+            DeValue::Array(items) => unseen.extend(
+                items
+                    .iter()
+                    .zip(0..)
+                    .map(|(item, n)| (below(format!("{n}")), item)),
+            ),
             _ => {}
         }
         lines.insert(keys, line_at(value.span().start));
     }
-    Ok((T::deserialize(toml::de::Deserializer::from(table)).map_err(refuse)?, Place::root(path, lines)))
+    Ok((
+        T::deserialize(toml::de::Deserializer::from(table)).map_err(refuse)?,
+        Place::root(path, lines),
+    ))
 }
 
 /// Replaces serde's list of all known names with the nearest one.
@@ -96,13 +122,23 @@ fn reword(message: &str) -> String {
 }
 
 /// The cause for a `name` that is not among the `known` ones of its `kind`.
-pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a String>) -> String {
-    format!("unknown {kind} `{name}`{}", suggestion(name, known.into_iter().map(String::as_str)))
+pub(crate) fn unknown<'a>(
+    kind: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a String>,
+) -> String {
+    format!(
+        "unknown {kind} `{name}`{}",
+        suggestion(name, known.into_iter().map(String::as_str))
+    )
 }
 
 /// A list, for which a single item may also stand alone.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected one value or a list of values of the right kind")]
+#[serde(
+    untagged,
+    expecting = "expected one value or a list of values of the right kind"
+)]
 #[schemars(inline)]
 pub(crate) enum Several<T> {
     Many(Vec<T>),

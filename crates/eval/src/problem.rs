@@ -50,7 +50,11 @@ impl Problem {
 
     /// A problem whose results are looked up, with a clock that runs by the recorded costs.
     pub fn replay(name: &str, recording: Arc<Recording>) -> Self {
-        let mut problem = Self::new(name, recording.space().clone(), Source::Replay(recording.clone()));
+        let mut problem = Self::new(
+            name,
+            recording.space().clone(),
+            Source::Replay(recording.clone()),
+        );
         problem.plan.replayed = true;
         problem.plan.objective = recording.objective().clone();
         problem.plan.provenance = recording.provenance.clone();
@@ -59,7 +63,11 @@ impl Problem {
     }
 
     /// Reads a problem file, a T1 file or a recording.
-    pub fn read(path: &Path, options: &ReadOptions, environment: &Environment) -> Result<Self, Error> {
+    pub fn read(
+        path: &Path,
+        options: &ReadOptions,
+        environment: &Environment,
+    ) -> Result<Self, Error> {
         match Self::read_recording(path, options)? {
             Some(recording) => Ok(Self::replay(&file_stem(path), recording.into())
                 .with_fingerprint("the recording", &hash_file(path)?)),
@@ -68,7 +76,9 @@ impl Problem {
                 options
                     .objective
                     .iter()
-                    .try_fold(problem, |problem, objective| problem.with_objective(objective.clone()))
+                    .try_fold(problem, |problem, objective| {
+                        problem.with_objective(objective.clone())
+                    })
             }
         }
     }
@@ -96,10 +106,16 @@ impl Problem {
 
     /// Sets what is optimised. A recording's objective is chosen when it is read.
     pub fn with_objective(mut self, objective: Objective) -> Result<Self, Error> {
-        if let Some(results) =
-            self.results.as_ref().filter(|results| !results.iter().any(|name| name == objective.name()))
+        if let Some(results) = self
+            .results
+            .as_ref()
+            .filter(|results| !results.iter().any(|name| name == objective.name()))
         {
-            return Err(Error::Invalid(unknown("objective", objective.name(), results)));
+            return Err(Error::Invalid(unknown(
+                "objective",
+                objective.name(),
+                results,
+            )));
         }
         self.plan.objective = objective;
         Ok(self)
@@ -130,17 +146,26 @@ impl Problem {
     }
 
     /// Has live runs hold these configurations of the problem's space to be `incorrect`, for the reason in `log`.
-    pub fn with_caught_wrong(mut self, wrong: impl IntoIterator<Item = Configuration>, log: &str) -> Self {
+    pub fn with_caught_wrong(
+        mut self,
+        wrong: impl IntoIterator<Item = Configuration>,
+        log: &str,
+    ) -> Self {
         for configuration in wrong {
             let values = self.space.values(&configuration).cloned();
-            self.caught_wrong.push(Row::new(values, Measurement::failed(Status::Incorrect, log)));
+            self.caught_wrong.push(Row::new(
+                values,
+                Measurement::failed(Status::Incorrect, log),
+            ));
         }
         self
     }
 
     /// Names something that results depend on, so that a result folder is not resumed once `value` has changed.
     pub fn with_fingerprint(mut self, name: &str, value: &str) -> Self {
-        self.plan.fingerprints.insert(name.to_owned(), value.to_owned());
+        self.plan
+            .fingerprints
+            .insert(name.to_owned(), value.to_owned());
         self
     }
 
@@ -156,8 +181,10 @@ impl Problem {
 
     /// Measures, or looks up, one configuration outside any run.
     pub fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
-        let configuration =
-            self.space.resolve(request.values).map_err(|error| Error::Invalid(error.to_string()))?;
+        let configuration = self
+            .space
+            .resolve(request.values)
+            .map_err(|error| Error::Invalid(error.to_string()))?;
         let mut measurement = match &self.source {
             Source::Replay(recording) => recording
                 .row_of(&configuration)
@@ -165,8 +192,10 @@ impl Problem {
                 .unwrap_or_default(),
             Source::Live(evaluator) => {
                 let started = std::time::Instant::now();
-                let mut measurement = evaluator
-                    .evaluate(&Request { values: &self.space.assignment(&configuration), ..*request })?;
+                let mut measurement = evaluator.evaluate(&Request {
+                    values: &self.space.assignment(&configuration),
+                    ..*request
+                })?;
                 if measurement.cost.total() == 0.0 {
                     measurement.cost.measure = started.elapsed().as_secs_f64();
                 }
@@ -179,13 +208,18 @@ impl Problem {
 
     /// A thread for each evaluation that may be in flight.
     pub(crate) fn threads(&self) -> Result<rayon::ThreadPool, Error> {
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(self.plan.in_flight).build();
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.plan.in_flight)
+            .build();
         threads.map_err(|error| Error::Evaluator(error.into()))
     }
 
     /// Reads a recording, or gives `None` for a problem file or a T1 file.
     pub fn read_recording(path: &Path, options: &ReadOptions) -> Result<Option<Recording>, Error> {
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        {
             return Ok(None);
         }
         match Recording::read(path, options) {

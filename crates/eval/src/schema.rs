@@ -56,8 +56,19 @@ mod tests {
     use super::*;
 
     fn assert_same_keys<T: JsonSchema>(real: Value) {
-        let keys = |object: &Value| object.as_object().unwrap().keys().cloned().sorted().collect_vec();
-        assert_eq!(keys(&schemars::schema_for!(T).to_value()["properties"]), keys(&real));
+        let keys = |object: &Value| {
+            object
+                .as_object()
+                .unwrap()
+                .keys()
+                .cloned()
+                .sorted()
+                .collect_vec()
+        };
+        assert_eq!(
+            keys(&schemars::schema_for!(T).to_value()["properties"]),
+            keys(&real)
+        );
     }
 
     #[test]

@@ -16,7 +16,10 @@ pub(crate) enum Setback {
 }
 
 /// The result of an evaluation that took `cost`.
-pub(crate) fn settle(outcome: Result<Measurement, Setback>, cost: Cost) -> Result<Measurement, Error> {
+pub(crate) fn settle(
+    outcome: Result<Measurement, Setback>,
+    cost: Cost,
+) -> Result<Measurement, Error> {
     let mut measurement = match outcome {
         Ok(measurement) => measurement,
         Err(Setback::Variant(fault)) => fault.into(),

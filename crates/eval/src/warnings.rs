@@ -32,7 +32,10 @@ impl Warnings {
     /// Passes them to `listen` while `work` is done.
     pub(crate) fn pass_on<T>(&self, listen: impl Fn(&str) + Send, work: impl FnOnce() -> T) -> T {
         let (sender, warnings) = unbounded();
-        *self.0.lock() = State { given: HashSet::new(), listener: Some(sender) };
+        *self.0.lock() = State {
+            given: HashSet::new(),
+            listener: Some(sender),
+        };
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 for warning in warnings {

@@ -18,7 +18,9 @@ pub enum CommunityError {
     #[error("the community's percentile must be above {START_PERCENTILE} and at most 1, not {0}")]
     Percentile(f64),
     /// There is nothing to search for.
-    #[error("the community's budget rule needs successful configurations that differ in their objective")]
+    #[error(
+        "the community's budget rule needs successful configurations that differ in their objective"
+    )]
     NoSpread,
 }
 
@@ -44,16 +46,24 @@ impl CommunityRange {
         if !(percentile > START_PERCENTILE && percentile <= 1.0) {
             return Err(CommunityError::Percentile(percentile));
         }
-        let losses = measurements.clone().filter_map(|measurement| objective.loss(measurement));
+        let losses = measurements
+            .clone()
+            .filter_map(|measurement| objective.loss(measurement));
         let worst_first = losses.sorted_by(|a, b| b.total_cmp(a)).collect_vec();
-        let draws = |percentile| draws_needed(&worst_first, percentile).ok_or(CommunityError::NoSpread);
+        let draws =
+            |percentile| draws_needed(&worst_first, percentile).ok_or(CommunityError::NoSpread);
         let (first, last) = match (draws(START_PERCENTILE)?, draws(percentile)?) {
             (first, last) if last >= first + 2 => (first, last),
             (0, last) => (0, last + 2),
             (first, last) => (first - 1, last + 1),
         };
-        let median_cost_s = median(measurements.map(|measurement| measurement.cost.total())).unwrap_or(0.0);
-        Ok(Self { first, last, median_cost_s })
+        let median_cost_s =
+            median(measurements.map(|measurement| measurement.cost.total())).unwrap_or(0.0);
+        Ok(Self {
+            first,
+            last,
+            median_cost_s,
+        })
     }
 }
 
@@ -92,7 +102,10 @@ mod tests {
         times: impl IntoIterator<Item = u32>,
         percentile: f64,
     ) -> Result<(usize, usize), CommunityError> {
-        let measurements = times.into_iter().map(|time| Measurement::timed([time.into()])).collect_vec();
+        let measurements = times
+            .into_iter()
+            .map(|time| Measurement::timed([time.into()]))
+            .collect_vec();
         CommunityRange::new(&Objective::default(), measurements.iter(), percentile)
             .map(|range| (range.first, range.last))
     }

@@ -27,7 +27,9 @@ pub enum Cause {
     #[error("cannot be written: {0}")]
     Write(io::Error),
     /// Another process is writing it.
-    #[error("another tunelab process is writing to this folder; wait for it, or choose another with --out")]
+    #[error(
+        "another tunelab process is writing to this folder; wait for it, or choose another with --out"
+    )]
     Locked,
     /// It was expected to hold measurements, but is a T1 description.
     #[error("this T1 file describes a space but holds no measurements")]
@@ -51,6 +53,10 @@ impl Cause {
 
     /// Attaches the file and the line.
     pub fn at(self, path: &Path, line: Option<usize>) -> RecordError {
-        RecordError { path: path.to_owned(), line, cause: self }
+        RecordError {
+            path: path.to_owned(),
+            line,
+            cause: self,
+        }
     }
 }

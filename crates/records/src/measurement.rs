@@ -9,7 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::is_default;
 
 /// How an evaluation ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
@@ -32,8 +34,15 @@ pub enum Status {
 
 impl Status {
     /// Every status, `Ok` first.
-    pub const ALL: &[Self] =
-        &[Self::Ok, Self::Compile, Self::Runtime, Self::Timeout, Self::Crash, Self::Incorrect, Self::Limit];
+    pub const ALL: &[Self] = &[
+        Self::Ok,
+        Self::Compile,
+        Self::Runtime,
+        Self::Timeout,
+        Self::Crash,
+        Self::Incorrect,
+        Self::Limit,
+    ];
 }
 
 impl fmt::Display for Status {
@@ -88,7 +97,9 @@ pub struct Metrics(Vec<(Arc<str>, f64)>);
 impl Metrics {
     /// The value of a metric.
     pub fn get(&self, name: &str) -> Option<f64> {
-        self.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+        self.iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value)
     }
 
     /// Adds or replaces a metric.
@@ -159,33 +170,60 @@ impl Measurement {
     /// A success whose time is the median of these launches, in milliseconds.
     pub fn timed(samples: impl Into<Vec<f64>>) -> Self {
         let samples = samples.into();
-        Self { time: median(samples.iter().copied()), samples, ..Self::default() }
+        Self {
+            time: median(samples.iter().copied()),
+            samples,
+            ..Self::default()
+        }
     }
 
     /// A failure with its explanation.
     pub fn failed(status: Status, log: impl Into<String>) -> Self {
-        Self { status, log: log.into(), ..Self::default() }
+        Self {
+            status,
+            log: log.into(),
+            ..Self::default()
+        }
     }
 
     /// Turns this into a failure, keeping its cost.
     pub fn fail(&mut self, status: Status, log: impl Into<String>) {
-        *self = Self { cost: self.cost, ..Self::failed(status, log) };
+        *self = Self {
+            cost: self.cost,
+            ..Self::failed(status, log)
+        };
     }
 
     /// The value of `time` or of a metric, unless the evaluation failed.
     pub fn get(&self, name: &str) -> Option<f64> {
-        if name == "time" { self.time } else { self.metrics.get(name) }.filter(|_| self.status == Status::Ok)
+        if name == "time" {
+            self.time
+        } else {
+            self.metrics.get(name)
+        }
+        .filter(|_| self.status == Status::Ok)
     }
 
     /// Makes a success into a failure if it has a time that is not positive, or any result that is not finite.
     pub(crate) fn reject_impossible(&mut self) {
-        let mut results = self.metrics.iter().chain(self.time.map(|time| ("time", time)));
+        let mut results = self
+            .metrics
+            .iter()
+            .chain(self.time.map(|time| ("time", time)));
         let impossible =
             results.find(|&(name, value)| !value.is_finite() || (name == "time" && value <= 0.0));
-        let log = impossible.map(|(name, value)| format!("`{name}` is {value}, which cannot be a result"));
+        let log = impossible
+            .map(|(name, value)| format!("`{name}` is {value}, which cannot be a result"));
         drop(results);
         if let Some(log) = log {
-            self.fail(if self.status == Status::Ok { Status::Runtime } else { self.status }, log);
+            self.fail(
+                if self.status == Status::Ok {
+                    Status::Runtime
+                } else {
+                    self.status
+                },
+                log,
+            );
         }
         self.samples.retain(|sample| sample.is_finite());
     }

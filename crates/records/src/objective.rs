@@ -55,14 +55,21 @@ impl Objective {
     pub fn judge(&self, measurement: &mut Measurement) {
         measurement.reject_impossible();
         if measurement.status == Status::Ok && self.value(measurement).is_none() {
-            measurement.fail(Status::Runtime, format!("there is no result named `{}`", self.name()));
+            measurement.fail(
+                Status::Runtime,
+                format!("there is no result named `{}`", self.name()),
+            );
         }
     }
 }
 
 impl fmt::Display for Objective {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let direction = if matches!(self, Self::Minimise(_)) { "minimise" } else { "maximise" };
+        let direction = if matches!(self, Self::Minimise(_)) {
+            "minimise"
+        } else {
+            "maximise"
+        };
         write!(formatter, "{direction} {}", self.name())
     }
 }
@@ -86,6 +93,9 @@ pub struct Budget {
 impl Budget {
     /// A budget of so many evaluations.
     pub fn of_evaluations(evaluations: usize) -> Self {
-        Self { evaluations: Some(evaluations), ..Self::default() }
+        Self {
+            evaluations: Some(evaluations),
+            ..Self::default()
+        }
     }
 }

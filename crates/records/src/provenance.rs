@@ -27,8 +27,16 @@ pub struct DeviceIdentity {
 
 impl fmt::Display for DeviceIdentity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(if self.name.is_empty() { "an unnamed device" } else { &self.name })?;
-        if self.driver.is_empty() { Ok(()) } else { write!(formatter, " (driver {})", self.driver) }
+        formatter.write_str(if self.name.is_empty() {
+            "an unnamed device"
+        } else {
+            &self.name
+        })?;
+        if self.driver.is_empty() {
+            Ok(())
+        } else {
+            write!(formatter, " (driver {})", self.driver)
+        }
     }
 }
 
@@ -46,7 +54,10 @@ pub struct Usage {
 impl Usage {
     /// Puts the two together.
     pub fn new(local_memory: Option<String>, work_groups: Vec<Vec<String>>) -> Self {
-        Self { local_memory, work_groups }
+        Self {
+            local_memory,
+            work_groups,
+        }
     }
 }
 

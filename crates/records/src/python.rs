@@ -20,7 +20,9 @@ pub(crate) fn literal(json: &Json) -> String {
         Json::Null => "None".to_owned(),
         Json::Bool(true) => "True".to_owned(),
         Json::Bool(false) => "False".to_owned(),
-        Json::Number(number) if number.is_f64() => float_literal(number.as_f64().unwrap_or_default()),
+        Json::Number(number) if number.is_f64() => {
+            float_literal(number.as_f64().unwrap_or_default())
+        }
         Json::String(text) if text.contains('\'') && !text.contains('"') => json.to_string(),
         Json::String(text) => format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'")),
         Json::Array(items) if items.len() == 1 => format!("({},)", literal(&items[0])),
@@ -48,7 +50,10 @@ pub(crate) fn to_json(value: &Value) -> Json {
         ("True", "true"),
         ("False", "false"),
     ];
-    let Some(text) = value.as_str().filter(|text| *text == "None" || text.starts_with('(')) else {
+    let Some(text) = value
+        .as_str()
+        .filter(|text| *text == "None" || text.starts_with('('))
+    else {
         return json!(value);
     };
     let mut translated = text.to_owned();

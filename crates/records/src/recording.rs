@@ -35,8 +35,18 @@ impl Recording {
         objective: Objective,
         provenance: Provenance,
     ) -> Self {
-        let numbers = rows.iter().map(|(configuration, _)| configuration.clone()).zip(0..).collect();
-        Self { space, rows, numbers, objective, provenance }
+        let numbers = rows
+            .iter()
+            .map(|(configuration, _)| configuration.clone())
+            .zip(0..)
+            .collect();
+        Self {
+            space,
+            rows,
+            numbers,
+            objective,
+            provenance,
+        }
     }
 
     /// The recorded configurations, failures included.
@@ -56,12 +66,20 @@ impl Recording {
 
     /// Where a configuration stands in [`rows`](Self::rows).
     pub fn row_of(&self, configuration: &Configuration) -> Option<usize> {
-        self.numbers.get(configuration).map(|&number| number as usize)
+        self.numbers
+            .get(configuration)
+            .map(|&number| number as usize)
     }
 
     /// The objective's values in the successful rows, best first.
     pub fn ranked_values(&self) -> Vec<f64> {
-        let losses = self.rows.iter().filter_map(|(_, measurement)| self.objective.loss(measurement));
-        losses.sorted_by(f64::total_cmp).map(|loss| self.objective.orient(loss)).collect()
+        let losses = self
+            .rows
+            .iter()
+            .filter_map(|(_, measurement)| self.objective.loss(measurement));
+        losses
+            .sorted_by(f64::total_cmp)
+            .map(|loss| self.objective.orient(loss))
+            .collect()
     }
 }

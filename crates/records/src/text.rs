@@ -14,19 +14,28 @@ const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// Decodes by the byte order mark, and otherwise as UTF-8 with bad bytes replaced.
 pub(crate) fn decode(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(bytes)
+    DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .build(bytes)
 }
 
 /// Reads a text file of at most 16 MiB, in UTF-8 or, with a byte order mark, UTF-16.
 pub fn read_text(path: &Path) -> Result<String, RecordError> {
     let mut text = String::new();
     File::open(path)
-        .and_then(|file| decode(file).take(MAX_TEXT_BYTES + 1).read_to_string(&mut text))
+        .and_then(|file| {
+            decode(file)
+                .take(MAX_TEXT_BYTES + 1)
+                .read_to_string(&mut text)
+        })
         .map_err(|error| Cause::Read(error).in_file(path))?;
     if text.len() as u64 > MAX_TEXT_BYTES {
-        return Err(
-            Cause::Content(format!("is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20)).in_file(path)
-        );
+        return Err(Cause::Content(format!(
+            "is larger than the limit of {} MiB",
+            MAX_TEXT_BYTES >> 20
+        ))
+        .in_file(path));
     }
     Ok(text)
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use tunelab_records::journal::{
-    Ending, Journal, Plan, ProblemPlan, Record, Results, Row, RunKey, Shard, Step, StrategyPlan, merge,
+    Ending, Journal, Plan, ProblemPlan, Record, Results, Row, RunKey, Shard, Step, StrategyPlan,
+    merge,
 };
 use tunelab_records::{Measurement, export};
 use tunelab_space::{Parameter, Value};
@@ -27,7 +28,10 @@ fn plan() -> Plan {
 }
 
 fn row(number: usize) -> Row {
-    Row::new([Value::Int(number as i64)], Measurement::timed([0.1 + number as f64]))
+    Row::new(
+        [Value::Int(number as i64)],
+        Measurement::timed([0.1 + number as f64]),
+    )
 }
 
 /// Writes all runs of a plan; what a run visits depends only on which run it is.
@@ -35,17 +39,24 @@ fn run(folder: &Path, plan: Plan) {
     let mut journal = Journal::open(folder).unwrap();
     let mut append = |record| journal.append(record).unwrap();
     append(Record::Plan(Box::new(plan.clone())));
-    append(Record::Table("replayed".to_owned(), (0..20).map(row).collect()));
+    append(Record::Table(
+        "replayed".to_owned(),
+        (0..20).map(row).collect(),
+    ));
     for (problem, strategy, repeat) in plan.runs() {
-        let key = RunKey::new(&plan.problems[problem].name, &plan.strategies[strategy].label, repeat);
+        let key = RunKey::new(
+            &plan.problems[problem].name,
+            &plan.strategies[strategy].label,
+            repeat,
+        );
         let visits = [(10 + repeat, 1.0), (strategy * 3 + repeat, 2.5)];
         if plan.problems[problem].replayed {
             let steps = visits.map(|(number, elapsed)| Step::new(number, elapsed, None));
             append(Record::Replayed(key, steps.into(), Ending::default()));
         } else {
-            visits
-                .into_iter()
-                .for_each(|(number, elapsed)| append(Record::Evaluated(key.clone(), row(number), elapsed)));
+            visits.into_iter().for_each(|(number, elapsed)| {
+                append(Record::Evaluated(key.clone(), row(number), elapsed))
+            });
             append(Record::Ended(key, Ending::default()));
         }
     }
@@ -55,8 +66,11 @@ fn run(folder: &Path, plan: Plan) {
 fn shards(root: &Path, count: usize, change: impl Fn(&mut Plan)) -> Vec<PathBuf> {
     let shard = |index: usize| {
         let (folder, mut plan) = (root.join(format!("shard-{index}")), plan());
-        (plan.shard, plan.processor, plan.build) =
-            (Shard::new(index, count), "one".to_owned(), "abba".to_owned());
+        (plan.shard, plan.processor, plan.build) = (
+            Shard::new(index, count),
+            "one".to_owned(),
+            "abba".to_owned(),
+        );
         if index + 1 == count {
             change(&mut plan);
         }
@@ -75,7 +89,11 @@ fn rows(folder: &Path) -> String {
 fn refusal(root: &Path, shards: &[PathBuf]) -> String {
     let out = root.join("out");
     let message = merge(shards, &out).unwrap_err().to_string();
-    assert_eq!(fs::read_dir(out).unwrap().count(), 0, "a refused merge leaves nothing");
+    assert_eq!(
+        fs::read_dir(out).unwrap().count(),
+        0,
+        "a refused merge leaves nothing"
+    );
     message
 }
 
@@ -88,7 +106,11 @@ fn any_number_of_shards_gives_the_rows_of_one_machine() {
         shards.reverse();
         let merged = merge(&shards, &root.path().join("out")).unwrap();
         assert!(merged.plan().mixtures.is_empty() && merged.plan().shard.is_none());
-        assert_eq!(rows(&root.path().join("out")), rows(&root.path().join("whole")), "{count} shards");
+        assert_eq!(
+            rows(&root.path().join("out")),
+            rows(&root.path().join("whole")),
+            "{count} shards"
+        );
     }
 }
 
@@ -123,16 +145,37 @@ fn shards_of_other_experiments_builds_or_devices_are_refused() {
     let changes: [(Change, &str); 7] = [
         (|plan| plan.seed = 7, "seed: 7 against 0"),
         (|plan| plan.version = "9".to_owned(), "version"),
-        (|plan| plan.shard = Shard::new(1, 3), "the number of shards: 3 against 2"),
+        (
+            |plan| plan.shard = Shard::new(1, 3),
+            "the number of shards: 3 against 2",
+        ),
         (|plan| plan.strategies[1].revision = 2, "`s1` revision"),
-        (|plan| plan.strategies[0].build = "beef".to_owned(), "`s0` build"),
-        (|plan| plan.problems[1].provenance.device.name = "H100".to_owned(), "device name: \"H100\""),
-        (|plan| drop(plan.problems[0].fingerprints.insert("a.cl".into(), "1".into())), "a.cl"),
+        (
+            |plan| plan.strategies[0].build = "beef".to_owned(),
+            "`s0` build",
+        ),
+        (
+            |plan| plan.problems[1].provenance.device.name = "H100".to_owned(),
+            "device name: \"H100\"",
+        ),
+        (
+            |plan| {
+                drop(
+                    plan.problems[0]
+                        .fingerprints
+                        .insert("a.cl".into(), "1".into()),
+                )
+            },
+            "a.cl",
+        ),
     ];
     for (change, difference) in changes {
         let root = TempDir::new().unwrap();
         let message = refusal(root.path(), &shards(root.path(), 2, change));
-        assert!(message.contains("shard-1 differs") && message.contains(difference), "{message}");
+        assert!(
+            message.contains("shard-1 differs") && message.contains(difference),
+            "{message}"
+        );
     }
 }
 
@@ -157,6 +200,11 @@ fn results_are_never_overwritten() {
     let root = TempDir::new().unwrap();
     let shards = shards(root.path(), 2, |_| ());
     let before = rows(&shards[0]);
-    assert!(merge(&shards, &shards[0]).unwrap_err().to_string().contains("already holds results"));
+    assert!(
+        merge(&shards, &shards[0])
+            .unwrap_err()
+            .to_string()
+            .contains("already holds results")
+    );
     assert_eq!(rows(&shards[0]), before);
 }

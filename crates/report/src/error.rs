@@ -33,6 +33,8 @@ pub(crate) fn write_file(
     fill: impl FnOnce(fs::File) -> io::Result<()>,
 ) -> Result<(), ReportError> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    (folder.and_then(|()| fill(fs::File::create(path)?)))
-        .map_err(|cause| ReportError::Write { path: path.to_owned(), cause })
+    (folder.and_then(|()| fill(fs::File::create(path)?))).map_err(|cause| ReportError::Write {
+        path: path.to_owned(),
+        cause,
+    })
 }

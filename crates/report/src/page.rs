@@ -64,8 +64,9 @@ fn blocks(content: &[Block]) -> Markup {
 }
 
 fn table(table: &Table) -> Markup {
-    let classes: Vec<_> =
-        (0..table.headings.len()).map(|column| (!table.is_flush_left(column)).then_some("number")).collect();
+    let classes: Vec<_> = (0..table.headings.len())
+        .map(|column| (!table.is_flush_left(column)).then_some("number"))
+        .collect();
     html! {
         figure.table {
             .scroll {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 use polars::prelude::{
-    Column, DataFrame, Float64Chunked, IntoColumn, KeyValueMetadata, NewChunkedArray, ParquetCompression,
-    ParquetWriter, PolarsError, PolarsResult, StatisticsOptions,
+    Column, DataFrame, Float64Chunked, IntoColumn, KeyValueMetadata, NewChunkedArray,
+    ParquetCompression, ParquetWriter, PolarsError, PolarsResult, StatisticsOptions,
 };
 use tunelab_records::export::{Evaluation, evaluations, metric_columns};
 use tunelab_records::journal::Results;
@@ -43,7 +43,10 @@ fn frame(rows: &[Evaluation], metrics: &[(&str, String)]) -> PolarsResult<DataFr
         Column::new(name.into(), rows.iter().map(read).collect_vec())
     };
     let count = |name: &str, read: fn(&Evaluation) -> usize| {
-        Column::new(name.into(), rows.iter().map(|row| read(row) as i64).collect_vec())
+        Column::new(
+            name.into(),
+            rows.iter().map(|row| read(row) as i64).collect_vec(),
+        )
     };
     let number = |name: &str, read: &dyn Fn(&Evaluation) -> Option<f64>| {
         Float64Chunked::from_iter_options(name.into(), rows.iter().map(read)).into_column()
@@ -53,16 +56,30 @@ fn frame(rows: &[Evaluation], metrics: &[(&str, String)]) -> PolarsResult<DataFr
         text("strategy", |row| row.strategy),
         count("repeat", |row| row.repeat),
         count("evaluation", |row| row.number),
-        Column::new("status".into(), rows.iter().map(|row| row.measurement.status.to_string()).collect_vec()),
+        Column::new(
+            "status".into(),
+            rows.iter()
+                .map(|row| row.measurement.status.to_string())
+                .collect_vec(),
+        ),
         number("objective", &|row| row.objective),
         number("best", &|row| row.best),
         number("elapsed_s", &|row| Some(row.step.elapsed_s())),
         text("configuration", |row| &row.configuration),
         number("time", &|row| row.measurement.get("time")),
         number("cost_s", &|row| Some(row.measurement.cost.total())),
-        Column::new("cut_short".into(), rows.iter().map(|row| row.measurement.cut_short).collect_vec()),
+        Column::new(
+            "cut_short".into(),
+            rows.iter()
+                .map(|row| row.measurement.cut_short)
+                .collect_vec(),
+        ),
         number("observed", &|row| row.step.observed()),
     ];
-    columns.extend(metrics.iter().map(|(name, heading)| number(heading, &|row| row.measurement.get(name))));
+    columns.extend(
+        metrics
+            .iter()
+            .map(|(name, heading)| number(heading, &|row| row.measurement.get(name))),
+    );
     DataFrame::new(rows.len(), columns)
 }

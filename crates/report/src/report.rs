@@ -26,24 +26,36 @@ impl<'a> Report<'a> {
     /// Analyses the selected part of the results.
     pub fn new(results: &'a Results, selection: Selection) -> Result<Self, ReportError> {
         selection.check(results.plan())?;
-        Ok(Self { study: Study::new(results, &selection), selection })
+        Ok(Self {
+            study: Study::new(results, &selection),
+            selection,
+        })
     }
 
     pub(crate) fn of_all(results: &'a Results) -> Self {
-        Self { study: Study::new(results, &Selection::default()), selection: Selection::default() }
+        Self {
+            study: Study::new(results, &Selection::default()),
+            selection: Selection::default(),
+        }
     }
 
     /// The strategies as plain text, best first, with who won and what to know before trusting that.
     pub fn ranking(&self) -> String {
-        let legend =
-            format!("AUC: mean {} over the budget. Final: at its end. [95% interval]", self.study.measure());
+        let legend = format!(
+            "AUC: mean {} over the budget. Final: at its end. [95% interval]",
+            self.study.measure()
+        );
         let mut lines = vec![
             ranking_table(&self.study).to_plain(),
             String::new(),
             legend,
             printable(&verdict(&self.study)),
         ];
-        lines.extend(caveats(&self.study).iter().map(|caveat| format!("note: {caveat}")));
+        lines.extend(
+            caveats(&self.study)
+                .iter()
+                .map(|caveat| format!("note: {caveat}")),
+        );
         lines.join("\n") + "\n"
     }
 
@@ -76,10 +88,22 @@ impl<'a> Report<'a> {
     fn write_tables_of(&self, sections: &[Section], folder: &Path) -> Result<PathBuf, ReportError> {
         let folder = folder.join("tables");
         let notes = caveats(&self.study).into_iter().map(|caveat| row![caveat]);
-        let notes = Table::new("notes", "What to know before trusting the other tables.", ["Note"], notes);
-        let blocks = sections.iter().flat_map(|section| unfolded(&section.blocks));
-        let tables =
-            blocks.filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+        let notes = Table::new(
+            "notes",
+            "What to know before trusting the other tables.",
+            ["Note"],
+            notes,
+        );
+        let blocks = sections
+            .iter()
+            .flat_map(|section| unfolded(&section.blocks));
+        let tables = blocks.filter_map(|block| {
+            if let Block::Table(table) = block {
+                Some(table)
+            } else {
+                None
+            }
+        });
         for table in tables.chain([&notes]) {
             let path = folder.join(&table.name);
             write_file(&path.with_extension("csv"), |file| table.write_csv(file))?;
@@ -100,13 +124,30 @@ impl<'a> Report<'a> {
     fn write_page(&self, sections: &[Section], folder: &Path) -> Result<PathBuf, ReportError> {
         let plan = self.study.results.plan();
         let facts = if plan.is_tuning {
-            vec![format!("Tuned with {}", plan.strategies.iter().map(|strategy| &strategy.label).join(", "))]
+            vec![format!(
+                "Tuned with {}",
+                plan.strategies
+                    .iter()
+                    .map(|strategy| &strategy.label)
+                    .join(", ")
+            )]
         } else {
             let strategies = counted(self.study.strategies.len(), "strategy").replace("ys", "ies");
-            vec![strategies, counted(self.study.problems.len(), "problem"), counted(plan.repeats, "repeat")]
+            vec![
+                strategies,
+                counted(self.study.problems.len(), "problem"),
+                counted(plan.repeats, "repeat"),
+            ]
         };
-        let selected = self.selection.describe().map(|selected| format!("selected by {selected}"));
-        let subtitle = facts.into_iter().chain([format!("seed {}", plan.seed)]).chain(selected).join(" · ");
+        let selected = self
+            .selection
+            .describe()
+            .map(|selected| format!("selected by {selected}"));
+        let subtitle = facts
+            .into_iter()
+            .chain([format!("seed {}", plan.seed)])
+            .chain(selected)
+            .join(" · ");
         let path = folder.join("report.html");
         write_text(&path, &page(&plan.name, &subtitle, sections))?;
         Ok(path)
@@ -118,14 +159,26 @@ fn write_text(path: &Path, text: &str) -> Result<(), ReportError> {
 }
 
 fn write_figures(sections: &[Section], folder: &Path) -> Result<(), ReportError> {
-    let blocks = sections.iter().flat_map(|section| unfolded(&section.blocks));
-    let figures =
-        blocks.flat_map(|block| if let Block::Figures(figures) = block { &figures[..] } else { &[] });
-    figures.collect_vec().into_par_iter().try_for_each(|figure| {
-        let path = folder.join("figures").join(&figure.name);
-        write_text(&path.with_extension("svg"), &figure.to_svg())?;
-        write_file(&path.with_extension("pdf"), |mut file| file.write_all(&figure.to_pdf()?))
-    })
+    let blocks = sections
+        .iter()
+        .flat_map(|section| unfolded(&section.blocks));
+    let figures = blocks.flat_map(|block| {
+        if let Block::Figures(figures) = block {
+            &figures[..]
+        } else {
+            &[]
+        }
+    });
+    figures
+        .collect_vec()
+        .into_par_iter()
+        .try_for_each(|figure| {
+            let path = folder.join("figures").join(&figure.name);
+            write_text(&path.with_extension("svg"), &figure.to_svg())?;
+            write_file(&path.with_extension("pdf"), |mut file| {
+                file.write_all(&figure.to_pdf()?)
+            })
+        })
 }
 
 fn unfolded(blocks: &[Block]) -> Vec<&Block> {

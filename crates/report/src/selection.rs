@@ -33,12 +33,29 @@ impl Selection {
     pub(crate) fn check(&self, plan: &Plan) -> Result<(), ReportError> {
         let tags = plan.problems.iter().flat_map(|problem| &problem.tags);
         all_known("tag", &self.tags, tags.unique().collect())?;
-        all_known("label", &self.labels, plan.strategies.iter().map(|strategy| &strategy.label).collect())?;
-        let tagged = Self { problems: Vec::new(), ..self.clone() };
-        let names =
-            plan.problems.iter().filter(|problem| tagged.has_problem(problem)).map(|problem| &problem.name);
         all_known(
-            if self.tags.is_empty() { "problem" } else { "so tagged problem" },
+            "label",
+            &self.labels,
+            plan.strategies
+                .iter()
+                .map(|strategy| &strategy.label)
+                .collect(),
+        )?;
+        let tagged = Self {
+            problems: Vec::new(),
+            ..self.clone()
+        };
+        let names = plan
+            .problems
+            .iter()
+            .filter(|problem| tagged.has_problem(problem))
+            .map(|problem| &problem.name);
+        all_known(
+            if self.tags.is_empty() {
+                "problem"
+            } else {
+                "so tagged problem"
+            },
             &self.problems,
             names.collect(),
         )
@@ -46,21 +63,36 @@ impl Selection {
 
     /// A name for a folder that differs between selections, unless everything is selected.
     pub fn name(&self) -> Option<String> {
-        let words = [&self.tags, &self.problems, &self.labels].into_iter().flatten().join("_");
+        let words = [&self.tags, &self.problems, &self.labels]
+            .into_iter()
+            .flatten()
+            .join("_");
         let hash = hash_bytes(self.describe()?.as_bytes());
         Some(format!("{}-{hash:.6}", safe_letters(&words)))
     }
 
     /// What is selected, unless it is everything.
     pub(crate) fn describe(&self) -> Option<String> {
-        let parts = [("tags", &self.tags), ("problems", &self.problems), ("labels", &self.labels)];
+        let parts = [
+            ("tags", &self.tags),
+            ("problems", &self.problems),
+            ("labels", &self.labels),
+        ];
         let parts = parts.iter().filter(|(_, words)| !words.is_empty());
-        Some(parts.map(|(kind, words)| format!("{kind} {}", words.join(", "))).join("; "))
-            .filter(|text| !text.is_empty())
+        Some(
+            parts
+                .map(|(kind, words)| format!("{kind} {}", words.join(", ")))
+                .join("; "),
+        )
+        .filter(|text| !text.is_empty())
     }
 }
 
-fn all_known(kind: &'static str, wanted: &[String], known: Vec<&String>) -> Result<(), ReportError> {
+fn all_known(
+    kind: &'static str,
+    wanted: &[String],
+    known: Vec<&String>,
+) -> Result<(), ReportError> {
     match wanted.iter().find(|word| !known.contains(word)) {
         Some(word) => Err(ReportError::Unknown {
             kind,

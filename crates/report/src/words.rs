@@ -7,7 +7,10 @@ const LISTED: usize = 6;
 
 /// Text on one line, without characters that a terminal obeys or XML forbids.
 pub(crate) fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{FFFE}' | '\u{FFFF}'), " ")
+    text.replace(
+        |letter: char| letter.is_control() || matches!(letter, '\u{FFFE}' | '\u{FFFF}'),
+        " ",
+    )
 }
 
 /// A number with four significant digits, or with all its digits before the point.
@@ -30,7 +33,11 @@ pub(crate) fn short_number(value: f64) -> String {
 
 /// `p = 0.012` or `p < 0.001`.
 pub(crate) fn p_value(value: f64) -> String {
-    if value < 0.001 { "p < 0.001".to_owned() } else { format!("p = {value:.3}") }
+    if value < 0.001 {
+        "p < 0.001".to_owned()
+    } else {
+        format!("p = {value:.3}")
+    }
 }
 
 /// `1 run` or `2 runs`.
@@ -46,23 +53,39 @@ pub(crate) fn listed(names: impl IntoIterator<Item = impl ToString>) -> String {
         names.push(format!("{rest} more"));
     }
     let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+    if names.is_empty() {
+        last
+    } else {
+        format!("{} and {last}", names.join(", "))
+    }
 }
 
 /// The text with a capital first letter.
 pub(crate) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// The start of a name, in letters that every file system and LaTeX take.
 pub(crate) fn safe_letters(name: &str) -> String {
     let is_safe = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_');
-    name.chars().take(60).map(|letter| if is_safe(letter) { letter } else { '_' }).collect()
+    name.chars()
+        .take(60)
+        .map(|letter| if is_safe(letter) { letter } else { '_' })
+        .collect()
 }
 
 /// A part of a file name. It ends in `place` unless it is the name itself.
 pub(crate) fn file_stem(name: &str, place: usize) -> String {
     let safe = safe_letters(name);
-    if safe == name { safe } else { format!("{safe}+{place}") }
+    if safe == name {
+        safe
+    } else {
+        format!("{safe}+{place}")
+    }
 }

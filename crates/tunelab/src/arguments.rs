@@ -29,7 +29,10 @@ pub(crate) struct Target {
 impl Target {
     pub(crate) fn apply(&self, environment: &mut Environment) {
         environment.device = self.device.clone().or(environment.device.take());
-        environment.launches = self.launches.map(|launches| launches as usize).or(environment.launches);
+        environment.launches = self
+            .launches
+            .map(|launches| launches as usize)
+            .or(environment.launches);
         environment.overrides.extend(self.set.iter().cloned());
     }
 }
@@ -38,7 +41,12 @@ impl Target {
 #[derive(Args)]
 pub(crate) struct Reading {
     /// The result to minimise: `time`, a metric or a column
-    #[arg(long, alias = "minimize", value_name = "NAME", conflicts_with = "maximise")]
+    #[arg(
+        long,
+        alias = "minimize",
+        value_name = "NAME",
+        conflicts_with = "maximise"
+    )]
     minimise: Option<String>,
     /// The result to maximise
     #[arg(long, alias = "maximize", value_name = "NAME")]
@@ -68,8 +76,11 @@ impl Reading {
 
     pub(crate) fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
-        options.objective =
-            self.minimise.clone().map(Objective::Minimise).or(self.maximise.clone().map(Objective::Maximise));
+        options.objective = self
+            .minimise
+            .clone()
+            .map(Objective::Minimise)
+            .or(self.maximise.clone().map(Objective::Maximise));
         options.parameters = self.parameters.clone();
         options.keep_best_duplicate = self.keep_best_duplicate;
         options.decimal = self.decimal;

@@ -31,14 +31,22 @@ pub(crate) fn write_to(
 }
 
 /// Leaves any old file as it is unless the new one is complete.
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
+fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     let folder = path.parent().unwrap_or(Path::new(""));
-    let draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    let draft = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
     let mut file = BufWriter::new(draft.as_file());
     if path.extension().is_some_and(|extension| extension == "gz") {
         let mut archive = BufWriter::new(GzEncoder::new(&mut file, Compression::best()));
         write(&mut archive)?;
-        archive.into_inner().map_err(IntoInnerError::into_error)?.finish()?;
+        archive
+            .into_inner()
+            .map_err(IntoInnerError::into_error)?
+            .finish()?;
     } else {
         write(&mut file)?;
     }

@@ -31,13 +31,21 @@ impl Failure {
             return ExitCode::SUCCESS;
         }
         notify(format!("error: {self}"));
-        ExitCode::from(if matches!(self, Self::BadInput(_)) { 2 } else { 1 })
+        ExitCode::from(if matches!(self, Self::BadInput(_)) {
+            2
+        } else {
+            1
+        })
     }
 }
 
 impl From<tunelab_eval::Error> for Failure {
     fn from(error: tunelab_eval::Error) -> Self {
-        if error.is_bad_input() { Self::bad_input(error) } else { Self::Other(error.to_string()) }
+        if error.is_bad_input() {
+            Self::bad_input(error)
+        } else {
+            Self::Other(error.to_string())
+        }
     }
 }
 

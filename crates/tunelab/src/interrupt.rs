@@ -11,7 +11,10 @@ use tunelab_device::Stop;
 const GRACE: Duration = Duration::from_millis(1500);
 
 /// Requests `stop` at the first signal. If the process is still there soon after, calls `last_words` and exits.
-pub(crate) fn stop_on_signal(stop: Stop, last_words: impl FnOnce() + Send + 'static) -> io::Result<()> {
+pub(crate) fn stop_on_signal(
+    stop: Stop,
+    last_words: impl FnOnce() + Send + 'static,
+) -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     std::thread::spawn(move || {
         signals.forever().next();

@@ -41,5 +41,7 @@ pub fn main(environment: impl Into<Environment>) -> ExitCode {
     serve_if_worker();
     let mut environment = environment.into();
     maxpy::register(&mut environment);
-    commands::Cli::parse().execute(environment).map_or_else(error::Failure::report, |()| ExitCode::SUCCESS)
+    commands::Cli::parse()
+        .execute(environment)
+        .map_or_else(error::Failure::report, |()| ExitCode::SUCCESS)
 }

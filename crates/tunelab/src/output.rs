@@ -16,7 +16,10 @@ pub(crate) fn notify(line: impl Display) {
 
 /// Logs hold whatever a program printed, and a terminal would obey its control characters.
 fn harmless(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && !letter.is_ascii_whitespace(), "\u{FFFD}")
+    text.replace(
+        |letter: char| letter.is_control() && !letter.is_ascii_whitespace(),
+        "\u{FFFD}",
+    )
 }
 
 pub(crate) fn write_json(output: &mut dyn Write, content: &impl Serialize) -> io::Result<()> {
@@ -25,23 +28,46 @@ pub(crate) fn write_json(output: &mut dyn Write, content: &impl Serialize) -> io
 }
 
 /// Aligns rows in columns.
-pub(crate) fn columns<R: IntoIterator<Item: ToString>>(rows: impl IntoIterator<Item = R>) -> String {
+pub(crate) fn columns<R: IntoIterator<Item: ToString>>(
+    rows: impl IntoIterator<Item = R>,
+) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).add_rows(rows);
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table
+        .column_iter_mut()
+        .for_each(|column| _ = column.set_padding((0, 2)));
     harmless(&table.trim_fmt())
 }
 
 /// `1.234 ms` or `56.78 GB/s`.
 pub(crate) fn quantity(value: f64, objective: &Objective) -> String {
-    format!("{} {}", number(value), if objective.name() == "time" { "ms" } else { objective.name() })
+    format!(
+        "{} {}",
+        number(value),
+        if objective.name() == "time" {
+            "ms"
+        } else {
+            objective.name()
+        }
+    )
 }
 
 /// How many measurements have each status that occurs.
-pub(crate) fn tally<'a>(measurements: impl IntoIterator<Item = &'a Measurement>) -> Vec<(Status, usize)> {
-    measurements.into_iter().map(|measurement| measurement.status).counts().into_iter().sorted().collect()
+pub(crate) fn tally<'a>(
+    measurements: impl IntoIterator<Item = &'a Measurement>,
+) -> Vec<(Status, usize)> {
+    measurements
+        .into_iter()
+        .map(|measurement| measurement.status)
+        .counts()
+        .into_iter()
+        .sorted()
+        .collect()
 }
 
 pub(crate) fn describe_tally(tally: &[(Status, usize)]) -> String {
-    tally.iter().map(|(status, count)| format!("{count} {status}")).join(", ")
+    tally
+        .iter()
+        .map(|(status, count)| format!("{count} {status}"))
+        .join(", ")
 }

@@ -22,21 +22,36 @@ pub(crate) struct Progress {
 impl Progress {
     pub(crate) fn new(experiment: &Experiment) -> Self {
         let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {eta} left  {wide_msg}");
-        let bar = ProgressBar::new(STEPS).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let bar = ProgressBar::new(STEPS)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         bar.enable_steady_tick(Duration::from_millis(250));
         let plans = experiment.problems().iter().map(|problem| problem.plan());
-        let objectives = plans.map(|plan| (plan.name.clone(), plan.objective.clone())).collect();
-        Self { bar, objectives, logged: Mutex::new(Instant::now()) }
+        let objectives = plans
+            .map(|plan| (plan.name.clone(), plan.objective.clone()))
+            .collect();
+        Self {
+            bar,
+            objectives,
+            logged: Mutex::new(Instant::now()),
+        }
     }
 
     pub(crate) fn show(&self, event: Event<'_>) {
         match event {
-            Event::Progress { share, problem, best, .. } => {
+            Event::Progress {
+                share,
+                problem,
+                best,
+                ..
+            } => {
                 self.bar.set_position((share * STEPS as f64) as u64);
                 if let Some((best, (_, objective))) =
                     best.zip(self.objectives.iter().find(|(name, _)| name == problem))
                 {
-                    self.bar.set_message(format!("{problem}: best so far {}", quantity(best, objective)));
+                    self.bar.set_message(format!(
+                        "{problem}: best so far {}",
+                        quantity(best, objective)
+                    ));
                 }
                 let mut logged = self.logged.lock();
                 if self.bar.is_hidden() && logged.elapsed() > LOG_INTERVAL {
@@ -49,9 +64,9 @@ impl Progress {
                     ));
                 }
             }
-            Event::Finalists => {
-                self.bar.set_message(format!("{}; measuring the finalists again", self.latest()))
-            }
+            Event::Finalists => self
+                .bar
+                .set_message(format!("{}; measuring the finalists again", self.latest())),
             Event::Warning(warning) => self.bar.suspend(|| notify(format!("warning: {warning}"))),
             _ => {}
         }

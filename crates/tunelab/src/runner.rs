@@ -43,10 +43,12 @@ pub(crate) struct Runner {
 }
 
 fn status(word: &str) -> Result<Status, String> {
-    let found = Status::ALL.iter().find(|status| status.to_string().eq_ignore_ascii_case(word.trim()));
-    found
-        .copied()
-        .ok_or_else(|| "the statuses to retry are compile, runtime, timeout, crash and limit".to_owned())
+    let found = Status::ALL
+        .iter()
+        .find(|status| status.to_string().eq_ignore_ascii_case(word.trim()));
+    found.copied().ok_or_else(|| {
+        "the statuses to retry are compile, runtime, timeout, crash and limit".to_owned()
+    })
 }
 
 impl Runner {
@@ -55,7 +57,9 @@ impl Runner {
     }
 
     pub(crate) fn folder(&self, file: &Path) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| Path::new("results").join(file_stem(file)))
+        self.out
+            .clone()
+            .unwrap_or_else(|| Path::new("results").join(file_stem(file)))
     }
 
     pub(crate) fn options(&self) -> RunOptions {
@@ -76,12 +80,19 @@ impl Runner {
     ) -> Result<Outcome, Failure> {
         let progress = Arc::new(Progress::new(experiment));
         let watched = progress.clone();
-        stop_on_signal(environment.stop.clone(), move || notify(format!("\nstopped; {}", watched.latest())))?;
+        stop_on_signal(environment.stop.clone(), move || {
+            notify(format!("\nstopped; {}", watched.latest()))
+        })?;
         let mut options = self.options();
         options.shard = shard;
-        let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect_vec();
-        options.command =
-            format!("tunelab {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default());
+        let words = std::env::args_os()
+            .skip(1)
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect_vec();
+        options.command = format!(
+            "tunelab {}",
+            shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+        );
         let outcome = experiment.run(folder, environment, &options, &|event| progress.show(event));
         progress.clear();
         Ok(outcome?)
@@ -96,8 +107,14 @@ pub(crate) fn conclude(outcome: &Outcome, folder: &Path) -> Result<(), Failure> 
             folder.display()
         )));
     }
-    notify(format!("report: {}", tunelab_report::write_html(&outcome.results, folder)?.display()));
-    let distinct = outcome.failed_runs.iter().unique_by(|(run, cause)| (&run.strategy, cause));
+    notify(format!(
+        "report: {}",
+        tunelab_report::write_html(&outcome.results, folder)?.display()
+    ));
+    let distinct = outcome
+        .failed_runs
+        .iter()
+        .unique_by(|(run, cause)| (&run.strategy, cause));
     for (run, cause) in distinct.take(LISTED_FAILURES) {
         notify(format!(
             "strategy `{}` failed on `{}`, repeat {}: {cause}",
@@ -110,10 +127,17 @@ pub(crate) fn conclude(outcome: &Outcome, folder: &Path) -> Result<(), Failure> 
             outcome.failed_runs.len()
         )));
     }
-    for problem in outcome.results.problems().filter(|problem| outcome.results.winner(problem).is_none()) {
-        let Some(first) = evaluated(&outcome.results, problem).next() else { continue };
-        let statuses =
-            describe_tally(&tally(evaluated(&outcome.results, problem).map(|row| &row.measurement)));
+    for problem in outcome
+        .results
+        .problems()
+        .filter(|problem| outcome.results.winner(problem).is_none())
+    {
+        let Some(first) = evaluated(&outcome.results, problem).next() else {
+            continue;
+        };
+        let statuses = describe_tally(&tally(
+            evaluated(&outcome.results, problem).map(|row| &row.measurement),
+        ));
         let (name, log) = (&problem.plan.name, &first.measurement.log);
         return Err(Failure::Other(format!(
             "no variant of `{name}` worked ({statuses}). The first failure:\n{log}"
@@ -127,7 +151,10 @@ pub(crate) fn evaluated<'a>(
     results: &'a Results,
     problem: &'a ProblemResults,
 ) -> impl Iterator<Item = &'a Row> {
-    results.runs(problem).flat_map(|(_, _, run)| &run.steps).map(|step| &problem.rows[step.row()])
+    results
+        .runs(problem)
+        .flat_map(|(_, _, run)| &run.steps)
+        .map(|step| &problem.rows[step.row()])
 }
 
 /// What all runs on a problem evaluated, and the seconds that they spent.
@@ -154,18 +181,28 @@ impl Spending {
         let runs = || results.runs(problem).map(|(_, _, run)| run);
         let endings = || runs().filter_map(|run| run.ending.as_ref());
         // A sum of no floats is -0.0.
-        let total = |parts: &mut dyn Iterator<Item = f64>| parts.fold(0.0, |total, part| total + part);
+        let total =
+            |parts: &mut dyn Iterator<Item = f64>| parts.fold(0.0, |total, part| total + part);
         Self {
             evaluations: evaluated(results, problem).count(),
             statuses: tally(evaluated(results, problem).map(|row| &row.measurement)),
             seconds: [
-                ("elapsed", total(&mut runs().filter_map(|run| Some(run.steps.last()?.elapsed_s())))),
+                (
+                    "elapsed",
+                    total(&mut runs().filter_map(|run| Some(run.steps.last()?.elapsed_s()))),
+                ),
                 ("compile", cost.compile),
                 ("load", cost.load),
                 ("verify", cost.verify),
                 ("measure", cost.measure),
-                ("strategy", total(&mut endings().map(|ending| ending.strategy_s))),
-                ("waiting", total(&mut endings().map(|ending| ending.waiting_s))),
+                (
+                    "strategy",
+                    total(&mut endings().map(|ending| ending.strategy_s)),
+                ),
+                (
+                    "waiting",
+                    total(&mut endings().map(|ending| ending.waiting_s)),
+                ),
             ],
         }
     }
@@ -173,17 +210,31 @@ impl Spending {
     /// Each heading with its text.
     pub(crate) fn lines(&self) -> [[String; 2]; 2] {
         let [(_, elapsed), parts @ ..] = self.seconds;
-        let pace = if elapsed > 0.0 { self.evaluations as f64 / elapsed } else { 0.0 };
+        let pace = if elapsed > 0.0 {
+            self.evaluations as f64 / elapsed
+        } else {
+            0.0
+        };
         let (statuses, pace) = (describe_tally(&self.statuses), number(pace));
-        let statuses = if statuses.is_empty() { statuses } else { format!(" ({statuses})") };
+        let statuses = if statuses.is_empty() {
+            statuses
+        } else {
+            format!(" ({statuses})")
+        };
         [
             [
                 "evaluations".into(),
-                format!("{} in {elapsed:.1} s, {pace} a second{statuses}", self.evaluations),
+                format!(
+                    "{} in {elapsed:.1} s, {pace} a second{statuses}",
+                    self.evaluations
+                ),
             ],
             [
                 "seconds".into(),
-                parts.iter().map(|(activity, seconds)| format!("{activity} {seconds:.1}")).join(", "),
+                parts
+                    .iter()
+                    .map(|(activity, seconds)| format!("{activity} {seconds:.1}"))
+                    .join(", "),
             ],
         ]
     }

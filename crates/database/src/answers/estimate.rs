@@ -34,28 +34,49 @@ struct Model {
 }
 
 impl<'a> Profile<'a> {
-    pub(super) fn new(setting: &'a Setting, section: &Section, number: impl Fn(&Values) -> usize) -> Self {
+    pub(super) fn new(
+        setting: &'a Setting,
+        section: &Section,
+        number: impl Fn(&Values) -> usize,
+    ) -> Self {
         let (mut slowdowns, mut failed) = (BTreeMap::new(), Vec::new());
         let winner = section.winner();
         for (values, outcome) in &section.rows {
             match section.cost(outcome).zip(winner) {
                 Some((cost, (best_values, best))) => {
-                    let least = if values == best_values { 1.0 } else { 1.0 + 1e-9 };
+                    let least = if values == best_values {
+                        1.0
+                    } else {
+                        1.0 + 1e-9
+                    };
                     slowdowns.insert(number(values), (cost / best).clamp(least, 1e9));
                 }
                 None => failed.push(number(values)),
             }
         }
-        let median = slowdowns.values().copied().sorted_by(f64::total_cmp).nth(slowdowns.len() / 2);
-        Self { setting, typical: CAUTION * median.unwrap_or(1.0), slowdowns, failed, model: OnceCell::new() }
+        let median = slowdowns
+            .values()
+            .copied()
+            .sorted_by(f64::total_cmp)
+            .nth(slowdowns.len() / 2);
+        Self {
+            setting,
+            typical: CAUTION * median.unwrap_or(1.0),
+            slowdowns,
+            failed,
+            model: OnceCell::new(),
+        }
     }
 
     /// The measured slowdown, or else a cautious estimate.
     pub(super) fn slowdown(&self, entry: usize, entries: &[Entry]) -> f64 {
         self.slowdowns.get(&entry).copied().unwrap_or_else(|| {
             let model = self.model.get_or_init(|| self.fit(entries));
-            let effects: f64 =
-                entries[entry].levels.iter().filter_map(|level| model.effects.get(level)).sum();
+            let effects: f64 = entries[entry]
+                .levels
+                .iter()
+                .filter_map(|level| model.effects.get(level))
+                .sum();
             CAUTION * libm::exp((model.mean + effects).max(0.0) + model.spread)
         })
     }
@@ -63,16 +84,23 @@ impl<'a> Profile<'a> {
     /// Backfitting, in which a failure counts as the worst slowdown.
     fn fit(&self, entries: &[Entry]) -> Model {
         let worst = self.slowdowns.values().copied().fold(1.0, f64::max);
-        let rows = self.slowdowns.iter().chain(self.failed.iter().map(|entry| (entry, &worst)));
-        let (rows, mut residuals): (Vec<&Entry>, Vec<f64>) =
-            rows.map(|(&entry, &slowdown)| (&entries[entry], libm::log(slowdown))).unzip();
+        let rows = self
+            .slowdowns
+            .iter()
+            .chain(self.failed.iter().map(|entry| (entry, &worst)));
+        let (rows, mut residuals): (Vec<&Entry>, Vec<f64>) = rows
+            .map(|(&entry, &slowdown)| (&entries[entry], libm::log(slowdown)))
+            .unzip();
         let count = rows.len().max(1) as f64;
         let mean = residuals.iter().sum::<f64>() / count;
         residuals.iter_mut().for_each(|residual| *residual -= mean);
 
         let mut rows_with = BTreeMap::<usize, Vec<usize>>::new();
         for (row, entry) in rows.iter().enumerate() {
-            entry.levels.iter().for_each(|&level| rows_with.entry(level).or_default().push(row));
+            entry
+                .levels
+                .iter()
+                .for_each(|&level| rows_with.entry(level).or_default().push(row));
         }
         let mut effects = BTreeMap::new();
         for (&level, rows) in std::iter::repeat_n(&rows_with, FITTING_ROUNDS).flatten() {
@@ -82,7 +110,15 @@ impl<'a> Profile<'a> {
             rows.iter().for_each(|&row| residuals[row] -= change);
             *effect += change;
         }
-        let variance = residuals.iter().map(|residual| residual * residual).sum::<f64>() / count;
-        Model { mean, effects, spread: variance.sqrt() }
+        let variance = residuals
+            .iter()
+            .map(|residual| residual * residual)
+            .sum::<f64>()
+            / count;
+        Model {
+            mean,
+            effects,
+            spread: variance.sqrt(),
+        }
     }
 }

@@ -84,7 +84,10 @@ impl Answers {
     pub(crate) fn new(table: &Table) -> Self {
         let entries = entries(table);
         let number = |values: &Values| entries.partition_point(|entry| entry.values < *values);
-        let profiles = table.sections.iter().map(|(setting, section)| Profile::new(setting, section, number));
+        let profiles = table
+            .sections
+            .iter()
+            .map(|(setting, section)| Profile::new(setting, section, number));
         let profiles = profiles.collect_vec();
 
         let mut scopes = BTreeMap::<Scope, Members<'_>>::new();
@@ -97,14 +100,27 @@ impl Answers {
         }
         for (scope, rows) in &table.imported {
             scopes.entry(scope.clone()).or_default().imported = rows.iter().map(number).collect();
-            for wider in scope.device.scopes().skip(1).filter(|_| scope.layer == Layer::Device) {
+            for wider in scope
+                .device
+                .scopes()
+                .skip(1)
+                .filter(|_| scope.layer == Layer::Device)
+            {
                 scopes.entry(wider).or_default().imported_devices += 1;
             }
         }
-        let nodes = scopes.into_iter().map(|(scope, members)| Node::new(scope, &members, &entries));
+        let nodes = scopes
+            .into_iter()
+            .map(|(scope, members)| Node::new(scope, &members, &entries));
         let nodes = nodes.filter(|node| !node.ranking.is_empty() || !node.anchors.is_empty());
-        let nodes = nodes.sorted_by_key(|node| (node.scope.layer, node.scope.device.kind != "GPU")).collect();
-        Self { nodes, dimensions: table.dimensions(), entries }
+        let nodes = nodes
+            .sorted_by_key(|node| (node.scope.layer, node.scope.device.kind != "GPU"))
+            .collect();
+        Self {
+            nodes,
+            dimensions: table.dimensions(),
+            entries,
+        }
     }
 }
 
@@ -129,19 +145,45 @@ fn entries(table: &Table) -> Vec<Entry> {
 impl Node {
     fn new(scope: Scope, members: &Members<'_>, entries: &[Entry]) -> Self {
         let pool = Pool::new(&members.profiles, entries);
-        let failed: BTreeSet<usize> = members.profiles.iter().flat_map(|p| &p.failed).copied().collect();
-        let imported = members.imported.iter().filter(|entry| !failed.contains(entry));
-        let imported = imported.map(|&entry| Choice { entry, evidence: None }).collect_vec();
+        let failed: BTreeSet<usize> = members
+            .profiles
+            .iter()
+            .flat_map(|p| &p.failed)
+            .copied()
+            .collect();
+        let imported = members
+            .imported
+            .iter()
+            .filter(|entry| !failed.contains(entry));
+        let imported = imported
+            .map(|&entry| Choice {
+                entry,
+                evidence: None,
+            })
+            .collect_vec();
         let measured = pool.rank(&failed);
         // A default that another database drew from many devices is not given up for one drawn from fewer.
-        let (ranking, anchors) = if !imported.is_empty() && members.imported_devices > pool.devices() {
-            ([imported, measured].concat(), Vec::new())
-        } else {
-            let anchors = sizes::anchors(&members.profiles, entries, &failed, scope.layer, measured.first());
-            ([measured, imported].concat(), anchors)
-        };
+        let (ranking, anchors) =
+            if !imported.is_empty() && members.imported_devices > pool.devices() {
+                ([imported, measured].concat(), Vec::new())
+            } else {
+                let anchors = sizes::anchors(
+                    &members.profiles,
+                    entries,
+                    &failed,
+                    scope.layer,
+                    measured.first(),
+                );
+                ([measured, imported].concat(), anchors)
+            };
         let objectives = members.objectives.iter().cloned().collect();
-        Self { folded: fold_device(&scope.device), scope, ranking, anchors, objectives }
+        Self {
+            folded: fold_device(&scope.device),
+            scope,
+            ranking,
+            anchors,
+            objectives,
+        }
     }
 
     /// The best choice that `fits`, with the measured size that it is based on.
@@ -150,7 +192,13 @@ impl Node {
         size: &[u64],
         fits: impl Fn(usize) -> bool,
     ) -> Option<(Choice, Option<&[u64]>)> {
-        let by_size = sizes::choose(&self.anchors, size, &fits).map(|(choice, size)| (choice, Some(size)));
-        by_size.or_else(|| Some((*self.ranking.iter().find(|choice| fits(choice.entry))?, None)))
+        let by_size =
+            sizes::choose(&self.anchors, size, &fits).map(|(choice, size)| (choice, Some(size)));
+        by_size.or_else(|| {
+            Some((
+                *self.ranking.iter().find(|choice| fits(choice.entry))?,
+                None,
+            ))
+        })
     }
 }

@@ -36,24 +36,58 @@ pub(super) fn anchors<'a>(
     single: Option<&Choice>,
 ) -> Vec<Anchor> {
     let mut by_size = BTreeMap::<&[u64], Vec<_>>::new();
-    for &profile in profiles.iter().filter(|profile| !profile.setting.size.is_empty()) {
-        by_size.entry(&profile.setting.size).or_default().push(profile);
+    for &profile in profiles
+        .iter()
+        .filter(|profile| !profile.setting.size.is_empty())
+    {
+        by_size
+            .entry(&profile.setting.size)
+            .or_default()
+            .push(profile);
     }
     // A device's winner at one size stands even if it fails at another. A default must have failed nowhere.
-    let excluded = if layer == Layer::Device { &BTreeSet::new() } else { failed };
+    let excluded = if layer == Layer::Device {
+        &BTreeSet::new()
+    } else {
+        failed
+    };
     let sized = by_size.into_iter().map(|(size, profiles)| {
         let pool = Pool::new(&profiles, entries);
-        (Anchor { size: size.to_vec(), ranking: pool.rank(excluded), portfolio: Vec::new() }, pool)
+        (
+            Anchor {
+                size: size.to_vec(),
+                ranking: pool.rank(excluded),
+                portfolio: Vec::new(),
+            },
+            pool,
+        )
     });
-    let (mut anchors, pools): (Vec<_>, Vec<_>) =
-        sized.filter(|(anchor, _)| !anchor.ranking.is_empty()).unzip();
+    let (mut anchors, pools): (Vec<_>, Vec<_>) = sized
+        .filter(|(anchor, _)| !anchor.ranking.is_empty())
+        .unzip();
     if anchors.len() > 1 {
         let winners = anchors.iter().map(|anchor| anchor.ranking[0].entry);
-        let mut winners = winners.filter(|entry| !failed.contains(entry)).unique().collect_vec();
-        winners.extend(single.filter(|_| winners.is_empty()).map(|choice| choice.entry));
-        let candidates = winners.iter().step_by(winners.len().div_ceil(CANDIDATES).max(1)).map(|&entry| {
-            (entry, pools.iter().map(|pool| (1000.0 / pool.mean_slowdown(entry)).round() as u64).collect())
-        });
+        let mut winners = winners
+            .filter(|entry| !failed.contains(entry))
+            .unique()
+            .collect_vec();
+        winners.extend(
+            single
+                .filter(|_| winners.is_empty())
+                .map(|choice| choice.entry),
+        );
+        let candidates = winners
+            .iter()
+            .step_by(winners.len().div_ceil(CANDIDATES).max(1))
+            .map(|&entry| {
+                (
+                    entry,
+                    pools
+                        .iter()
+                        .map(|pool| (1000.0 / pool.mean_slowdown(entry)).round() as u64)
+                        .collect(),
+                )
+            });
         for (entry, speeds) in portfolio(candidates.collect(), anchors.len()) {
             for ((anchor, pool), speed) in anchors.iter_mut().zip(&pools).zip(speeds) {
                 anchor.portfolio.push((pool.choice(entry), speed));
@@ -67,11 +101,24 @@ pub(super) fn anchors<'a>(
 fn portfolio(mut candidates: Vec<(usize, Vec<u64>)>, sizes: usize) -> Vec<(usize, Vec<u64>)> {
     let (mut members, mut best) = (Vec::new(), vec![0; sizes]);
     while members.len() < PORTFOLIO {
-        let gain = |speeds: &[u64]| speeds.iter().zip(&best).map(|(new, old)| new.saturating_sub(*old)).sum();
-        let gains = candidates.iter().map(|(_, speeds)| gain(speeds)).enumerate();
-        let Some((place, 1u64..)) = gains.min_by_key(|&(_, gain)| Reverse(gain)) else { break };
+        let gain = |speeds: &[u64]| {
+            speeds
+                .iter()
+                .zip(&best)
+                .map(|(new, old)| new.saturating_sub(*old))
+                .sum()
+        };
+        let gains = candidates
+            .iter()
+            .map(|(_, speeds)| gain(speeds))
+            .enumerate();
+        let Some((place, 1u64..)) = gains.min_by_key(|&(_, gain)| Reverse(gain)) else {
+            break;
+        };
         let member = candidates.remove(place);
-        best.iter_mut().zip(&member.1).for_each(|(old, new)| *old = *new.max(old));
+        best.iter_mut()
+            .zip(&member.1)
+            .for_each(|(old, new)| *old = *new.max(old));
         members.push(member);
     }
     members
@@ -86,8 +133,13 @@ fn scale(extent: u64) -> i64 {
 
 /// The squared distance of two sizes by their ratios: that of each extent, and that of the whole.
 pub(crate) fn distance(one: &[u64], other: &[u64]) -> u64 {
-    let steps = one.iter().zip(other).map(|(one, other)| scale(*one) - scale(*other));
-    let (squares, sum) = steps.fold((0, 0), |(squares, sum), step| (squares + step * step, sum + step));
+    let steps = one
+        .iter()
+        .zip(other)
+        .map(|(one, other)| scale(*one) - scale(*other));
+    let (squares, sum) = steps.fold((0, 0), |(squares, sum), step| {
+        (squares + step * step, sum + step)
+    });
     (squares + sum * sum) as u64 + SOFTENING
 }
 
@@ -97,17 +149,29 @@ pub(super) fn choose<'a>(
     size: &[u64],
     fits: &impl Fn(usize) -> bool,
 ) -> Option<(Choice, &'a [u64])> {
-    let comparable = anchors.iter().filter(|anchor| anchor.size.len() == size.len());
-    let nearest = comparable.min_by_key(|anchor| (distance(&anchor.size, size), anchor.size != size))?;
+    let comparable = anchors
+        .iter()
+        .filter(|anchor| anchor.size.len() == size.len());
+    let nearest =
+        comparable.min_by_key(|anchor| (distance(&anchor.size, size), anchor.size != size))?;
     let least = distance(&nearest.size, size);
     let mut scores = [0; PORTFOLIO];
     for anchor in anchors {
         let weight = (1024 * least / distance(&anchor.size, size)).pow(3);
-        scores.iter_mut().zip(&anchor.portfolio).for_each(|(score, (_, speed))| *score += weight * speed);
+        scores
+            .iter_mut()
+            .zip(&anchor.portfolio)
+            .for_each(|(score, (_, speed))| *score += weight * speed);
     }
-    let members = nearest.portfolio.iter().map(|(choice, _)| choice).zip(scores);
+    let members = nearest
+        .portfolio
+        .iter()
+        .map(|(choice, _)| choice)
+        .zip(scores);
     let members = members.filter(|(choice, _)| nearest.size != size && fits(choice.entry));
-    let member = members.min_by_key(|(_, score)| Reverse(*score)).map(|(choice, _)| choice);
+    let member = members
+        .min_by_key(|(_, score)| Reverse(*score))
+        .map(|(choice, _)| choice);
     let choice = member.or_else(|| nearest.ranking.iter().find(|choice| fits(choice.entry)))?;
     Some((*choice, &nearest.size))
 }

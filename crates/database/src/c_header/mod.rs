@@ -18,14 +18,22 @@ impl Database {
         let tables = self.tables.iter().map(|(kernel, answered)| {
             let (answers, parameters) = (answered.answers(), &answered.table.parameters);
             let parameters = data.counted("char *const", parameters.iter().map(literal).collect());
-            let nodes = answers.nodes.iter().map(|node| data.node(node, answers)).collect();
-            let (nodes, dimensions) = (data.counted("tunelab_node", nodes), answers.dimensions.unwrap_or(0));
+            let nodes = answers
+                .nodes
+                .iter()
+                .map(|node| data.node(node, answers))
+                .collect();
+            let (nodes, dimensions) = (
+                data.counted("tunelab_node", nodes),
+                answers.dimensions.unwrap_or(0),
+            );
             let (name, precision) = (literal(&kernel.name), literal(&kernel.precision));
             format!("    {{{name}, {precision}, {parameters}, {nodes}, {dimensions}}},\n")
         });
         let tables: String = tables.collect();
-        let aliases = ALIASES
-            .map(|(alias, usual)| format!("{{{}, {}}}", literal(alias), literal(usual.to_lowercase())));
+        let aliases = ALIASES.map(|(alias, usual)| {
+            format!("{{{}, {}}}", literal(alias), literal(usual.to_lowercase()))
+        });
         Ok(format!(
             "/* Tuned configurations, written by `tunelab db export --format c`. Format version 1. */\n\
              #ifndef TUNELAB_DATABASE_H\n#define TUNELAB_DATABASE_H\n\n{types}\n\
@@ -64,15 +72,22 @@ struct Definitions {
 impl Definitions {
     /// A pointer to an array of these items.
     fn array(&mut self, element: &'static str, items: impl IntoIterator<Item = String>) -> String {
-        let separator = if ["tunelab_node", "tunelab_anchor"].contains(&element) { ",\n    " } else { ", " };
+        let separator = if ["tunelab_node", "tunelab_anchor"].contains(&element) {
+            ",\n    "
+        } else {
+            ", "
+        };
         let (items, number) = (items.into_iter().join(separator), self.names.len());
         if items.is_empty() {
             return "NULL".to_owned();
         }
-        let name = self.names.entry((element, items)).or_insert_with_key(|(_, items)| {
-            self.text += &format!("static const {element} tunelab_{number}[] = {{{items}}};\n");
-            format!("tunelab_{number}")
-        });
+        let name = self
+            .names
+            .entry((element, items))
+            .or_insert_with_key(|(_, items)| {
+                self.text += &format!("static const {element} tunelab_{number}[] = {{{items}}};\n");
+                format!("tunelab_{number}")
+            });
         name.clone()
     }
 
@@ -82,19 +97,34 @@ impl Definitions {
         format!("{}, {count}", self.array(element, items))
     }
 
-    fn choices<'a>(&mut self, choices: impl IntoIterator<Item = &'a Choice>, answers: &Answers) -> String {
+    fn choices<'a>(
+        &mut self,
+        choices: impl IntoIterator<Item = &'a Choice>,
+        answers: &Answers,
+    ) -> String {
         let entries = choices.into_iter().map(|choice| {
             let entry = &answers.entries[choice.entry];
-            let numbers = entry.values.iter().map(|value| match value.as_int().unwrap_or(0) {
-                i64::MIN => format!("{} - 1", i64::MIN + 1),
-                number => number.to_string(),
-            });
+            let numbers = entry
+                .values
+                .iter()
+                .map(|value| match value.as_int().unwrap_or(0) {
+                    i64::MIN => format!("{} - 1", i64::MIN + 1),
+                    number => number.to_string(),
+                });
             let values = self.array("long long", numbers);
-            let texts =
-                self.array("char *const", entry.values.iter().map(|value| literal(value.to_string())));
-            let (known, needs) = (u8::from(entry.amounts.is_some()), entry.amounts.unwrap_or_default());
+            let texts = self.array(
+                "char *const",
+                entry.values.iter().map(|value| literal(value.to_string())),
+            );
+            let (known, needs) = (
+                u8::from(entry.amounts.is_some()),
+                entry.amounts.unwrap_or_default(),
+            );
             let needs = needs.iter().map(unsigned).join(", ");
-            self.array("tunelab_entry", [format!("{{{values}, {texts}, {known}, {{{needs}}}}}")])
+            self.array(
+                "tunelab_entry",
+                [format!("{{{values}, {texts}, {known}, {{{needs}}}}}")],
+            )
         });
         let entries = entries.collect();
         self.counted("tunelab_entry *const", entries)
@@ -103,13 +133,22 @@ impl Definitions {
     fn node(&mut self, node: &Node, answers: &Answers) -> String {
         let anchors = node.anchors.iter().map(|anchor| {
             let size = self.array("unsigned long long", anchor.size.iter().map(unsigned));
-            let speeds =
-                self.array("unsigned short", anchor.portfolio.iter().map(|(_, speed)| speed.to_string()));
-            format!("{{{size}, {speeds}, {}}}", self.choices(&anchor.ranking, answers))
+            let speeds = self.array(
+                "unsigned short",
+                anchor.portfolio.iter().map(|(_, speed)| speed.to_string()),
+            );
+            format!(
+                "{{{size}, {speeds}, {}}}",
+                self.choices(&anchor.ranking, answers)
+            )
         });
         let anchors = anchors.collect();
-        let members =
-            node.anchors.iter().take(1).flat_map(|anchor| &anchor.portfolio).map(|(choice, _)| choice);
+        let members = node
+            .anchors
+            .iter()
+            .take(1)
+            .flat_map(|anchor| &anchor.portfolio)
+            .map(|(choice, _)| choice);
         format!(
             "{{TUNELAB_{}, {{{}}}, {{{}}}, {}, {}, {}}}",
             node.scope.layer.to_string().to_uppercase(),

@@ -19,8 +19,12 @@ const PRECISIONS: [(&str, &str); 6] = [
     ("", "Any"),
 ];
 /// Each type as we store it, and its name after `kDeviceType`.
-const TYPES: [(&str, &str); 4] =
-    [("CPU", "CPU"), ("GPU", "GPU"), ("accelerator", "Accelerator"), ("", "All")];
+const TYPES: [(&str, &str); 4] = [
+    ("CPU", "CPU"),
+    ("GPU", "GPU"),
+    ("accelerator", "Accelerator"),
+    ("", "All"),
+];
 /// What stands for all vendors, architectures or names.
 const DEFAULT: &str = "default";
 const DEFAULT_NAME: &str = "kDeviceNameDefault";

@@ -17,16 +17,23 @@ pub(crate) fn read_tables(text: &str) -> Result<Vec<(Kernel, Table)>, Error> {
         return Err(Error::NoTable(last_line));
     }
     if entries.is_empty() {
-        return Err(Error::Malformed(last_line, "the file ends without a CLBlast table".into()));
+        return Err(Error::Malformed(
+            last_line,
+            "the file ends without a CLBlast table".into(),
+        ));
     }
     entries.iter().map(read_entry).collect()
 }
 
 fn read_entry(entry: &Item<'_>) -> Result<(Kernel, Table), Error> {
-    let [name, precision, parameters, vendors] = entry.parts("kernel, precision, parameters and vendors")?;
+    let [name, precision, parameters, vendors] =
+        entry.parts("kernel, precision, parameters and vendors")?;
     let precision = precision.constant("Precision::k", &PRECISIONS)?;
-    let names: Vec<String> =
-        parameters.list()?.iter().map(|name| name.text().map(str::to_owned)).try_collect()?;
+    let names: Vec<String> = parameters
+        .list()?
+        .iter()
+        .map(|name| name.text().map(str::to_owned))
+        .try_collect()?;
     let (mut table, order) = Table::sorting(&names).map_err(|cause| parameters.fault(cause))?;
     for vendor in vendors.list()? {
         let [kind, name, groups] = vendor.parts("type, vendor and architectures")?;
@@ -34,20 +41,39 @@ fn read_entry(entry: &Item<'_>) -> Result<(Kernel, Table), Error> {
         for group in groups.list()? {
             let [architecture, rows] = group.parts("an architecture and its devices")?;
             let (architecture, rows) = match rows.list()? {
-                [Item { content: Content::Word(_), .. }, ..] => (String::new(), std::slice::from_ref(group)),
+                [
+                    Item {
+                        content: Content::Word(_),
+                        ..
+                    },
+                    ..,
+                ] => (String::new(), std::slice::from_ref(group)),
                 rows => (architecture.field()?, rows),
             };
             for row in rows {
                 let [name, values] = row.parts("a device and its values")?;
                 let family = (kind.clone(), vendor.clone(), architecture.clone());
-                table.imported.entry(scope(family, name)?).or_default().push(values.values(&order)?);
+                table
+                    .imported
+                    .entry(scope(family, name)?)
+                    .or_default()
+                    .push(values.values(&order)?);
             }
         }
     }
-    Ok((Kernel { name: name.text()?.to_owned(), precision }, table))
+    Ok((
+        Kernel {
+            name: name.text()?.to_owned(),
+            precision,
+        },
+        table,
+    ))
 }
 
-fn scope((kind, vendor, architecture): (String, String, String), name: &Item<'_>) -> Result<Scope, Error> {
+fn scope(
+    (kind, vendor, architecture): (String, String, String),
+    name: &Item<'_>,
+) -> Result<Scope, Error> {
     let name = match &name.content {
         Content::Word(DEFAULT_NAME) => DEFAULT,
         Content::List(_) => name.parts::<1>("a name")?[0].text()?.trim_end(),
@@ -59,8 +85,20 @@ fn scope((kind, vendor, architecture): (String, String, String), name: &Item<'_>
         () if !vendor.is_empty() || !kind.is_empty() => Layer::Vendor,
         () => Layer::Global,
     };
-    let name = if layer == Layer::Device { name.to_owned() } else { String::new() };
-    Ok(Scope { device: Device { kind, vendor, architecture, name }, layer })
+    let name = if layer == Layer::Device {
+        name.to_owned()
+    } else {
+        String::new()
+    };
+    Ok(Scope {
+        device: Device {
+            kind,
+            vendor,
+            architecture,
+            name,
+        },
+        layer,
+    })
 }
 
 impl Item<'_> {
@@ -78,42 +116,83 @@ impl Item<'_> {
     }
 
     fn list(&self) -> Result<&[Self], Error> {
-        if let Content::List(items) = &self.content { Ok(items) } else { Err(self.unexpected("a list")) }
+        if let Content::List(items) = &self.content {
+            Ok(items)
+        } else {
+            Err(self.unexpected("a list"))
+        }
     }
 
     fn parts<const N: usize>(&self, wanted: &str) -> Result<&[Self; N], Error> {
-        self.list().ok().and_then(|items| items.try_into().ok()).ok_or_else(|| self.unexpected(wanted))
+        self.list()
+            .ok()
+            .and_then(|items| items.try_into().ok())
+            .ok_or_else(|| self.unexpected(wanted))
     }
 
     fn text(&self) -> Result<&str, Error> {
-        if let Content::Text(text) = &self.content { Ok(text) } else { Err(self.unexpected("a string")) }
+        if let Content::Text(text) = &self.content {
+            Ok(text)
+        } else {
+            Err(self.unexpected("a string"))
+        }
     }
 
     /// A vendor or an architecture, which is empty if it stands for all.
     fn field(&self) -> Result<String, Error> {
-        self.text().map(|text| if text == DEFAULT { "" } else { text }.to_owned())
+        self.text()
+            .map(|text| if text == DEFAULT { "" } else { text }.to_owned())
     }
 
     fn constant(&self, prefix: &str, known: &[(&str, &str)]) -> Result<String, Error> {
-        let name = if let Content::Word(word) = self.content { word.rsplit_once(prefix) } else { None };
-        let found = known.iter().find(|(_, known)| name.is_some_and(|(_, name)| name == *known));
-        let wanted =
-            || format!("one of {}", known.iter().map(|(_, name)| format!("{prefix}{name}")).join(", "));
-        found.map(|(stored, _)| (*stored).to_owned()).ok_or_else(|| self.unexpected(&wanted()))
+        let name = if let Content::Word(word) = self.content {
+            word.rsplit_once(prefix)
+        } else {
+            None
+        };
+        let found = known
+            .iter()
+            .find(|(_, known)| name.is_some_and(|(_, name)| name == *known));
+        let wanted = || {
+            format!(
+                "one of {}",
+                known
+                    .iter()
+                    .map(|(_, name)| format!("{prefix}{name}"))
+                    .join(", ")
+            )
+        };
+        found
+            .map(|(stored, _)| (*stored).to_owned())
+            .ok_or_else(|| self.unexpected(&wanted()))
     }
 
     /// The values at the places in `order`. Zeros may follow them.
     fn values(&self, order: &[usize]) -> Result<Vec<Value>, Error> {
         let number = |item: &Self| {
-            let number = if let Content::Word(word) = item.content { word.parse().ok() } else { None };
+            let number = if let Content::Word(word) = item.content {
+                word.parse().ok()
+            } else {
+                None
+            };
             number
                 .filter(|number: &i64| *number >= 0)
                 .ok_or_else(|| item.unexpected("a whole number from 0 up"))
         };
         let numbers: Vec<i64> = self.list()?.iter().map(number).try_collect()?;
-        if numbers.get(order.len()..).is_none_or(|padding| padding.iter().any(|&number| number != 0)) {
-            return Err(self.fault(format!("{} values stand for {} parameters", numbers.len(), order.len())));
+        if numbers
+            .get(order.len()..)
+            .is_none_or(|padding| padding.iter().any(|&number| number != 0))
+        {
+            return Err(self.fault(format!(
+                "{} values stand for {} parameters",
+                numbers.len(),
+                order.len()
+            )));
         }
-        Ok(order.iter().map(|&place| Value(Kind::Int(numbers[place]))).collect())
+        Ok(order
+            .iter()
+            .map(|&place| Value(Kind::Int(numbers[place])))
+            .collect())
     }
 }

@@ -20,7 +20,10 @@ pub(super) enum Content<'a> {
 
 /// The value of each definition `… = { … }` in a text.
 pub(super) fn initialisers(text: &str) -> Result<Vec<Item<'_>>, Error> {
-    let mut scanner = Scanner { rest: text, line: 1 };
+    let mut scanner = Scanner {
+        rest: text,
+        line: 1,
+    };
     let mut found = Vec::new();
     while let Some(next) = scanner.peek()? {
         if next == '"' {
@@ -63,7 +66,9 @@ impl<'a> Scanner<'a> {
             if self.rest.starts_with("//") || self.rest.starts_with('#') {
                 self.take_while(|c| c != '\n' && c != '\r');
             } else if let Some(comment) = self.rest.strip_prefix("/*") {
-                let length = comment.find("*/").ok_or_else(|| self.fault("this comment has no end"))?;
+                let length = comment
+                    .find("*/")
+                    .ok_or_else(|| self.fault("this comment has no end"))?;
                 self.advance(length + 4);
             } else {
                 return Ok(self.rest.chars().next());
@@ -77,7 +82,9 @@ impl<'a> Scanner<'a> {
         let content = match next {
             Some('"') => Content::Text(self.text()?),
             Some('{') => Content::List(self.list(depth)?),
-            Some(other) => match self.take_while(|c| c.is_ascii_alphanumeric() || "_:.-".contains(c)) {
+            Some(other) => match self
+                .take_while(|c| c.is_ascii_alphanumeric() || "_:.-".contains(c))
+            {
                 "" => return Err(self.fault(format!("`{other}` stands where a value belongs"))),
                 "Name" | "Params" if self.peek()? == Some('{') => Content::List(self.list(depth)?),
                 word => Content::Word(word),
@@ -100,9 +107,9 @@ impl<'a> Scanner<'a> {
                 Some(',') => drop(self.advance(1)),
                 Some('}') => {}
                 _ => {
-                    return Err(
-                        self.fault(format!("a comma is missing, or the end of the list from line {opened}"))
-                    );
+                    return Err(self.fault(format!(
+                        "a comma is missing, or the end of the list from line {opened}"
+                    )));
                 }
             }
         }
@@ -115,7 +122,10 @@ impl<'a> Scanner<'a> {
         let mut bytes = Vec::new();
         loop {
             bytes.extend(self.take_while(|c| !"\"\\\n".contains(c)).bytes());
-            let octal = self.rest.get(1..4).and_then(|digits| u8::from_str_radix(digits, 8).ok());
+            let octal = self
+                .rest
+                .get(1..4)
+                .and_then(|digits| u8::from_str_radix(digits, 8).ok());
             let (byte, length) = match (self.rest.as_bytes(), octal) {
                 ([b'"', ..], _) => break,
                 ([b'\\', escaped @ (b'"' | b'\'' | b'\\' | b'?'), ..], _) => (*escaped, 2),

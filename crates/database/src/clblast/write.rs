@@ -41,21 +41,39 @@ impl Database {
 
 fn entry(kernel: &Kernel, answered: &Answered, size: &[u64]) -> Result<String, String> {
     let (parameters, answers) = (&answered.table.parameters, answered.answers());
-    let precision = PRECISIONS.iter().find(|(stored, _)| *stored == kernel.precision);
+    let precision = PRECISIONS
+        .iter()
+        .find(|(stored, _)| *stored == kernel.precision);
     let (_, precision) = precision.ok_or("its precisions are 16, 32, 64, 3232 and 6464")?;
     if parameters.len() > VALUES {
-        return Err(format!("it takes at most {VALUES} parameters, not {}", parameters.len()));
+        return Err(format!(
+            "it takes at most {VALUES} parameters, not {}",
+            parameters.len()
+        ));
     }
-    if let Some(count) = answers.dimensions.filter(|&count| ![0, count].contains(&size.len())) {
-        return Err(format!("its sizes have {count} dimensions, not {}", size.len()));
+    if let Some(count) = answers
+        .dimensions
+        .filter(|&count| ![0, count].contains(&size.len()))
+    {
+        return Err(format!(
+            "its sizes have {count} dimensions, not {}",
+            size.len()
+        ));
     }
     let mut vendors = BTreeMap::<(Field<'_>, &str), BTreeMap<Field<'_>, String>>::new();
     for node in &answers.nodes {
         let device = &node.scope.device;
-        let kind = TYPES.iter().find(|(stored, _)| *stored == device.kind).map_or("All", |(_, name)| name);
+        let kind = TYPES
+            .iter()
+            .find(|(stored, _)| *stored == device.kind)
+            .map_or("All", |(_, name)| name);
         let [vendor, architecture] =
             [&device.vendor, &device.architecture].map(|text| (text.is_empty(), &**text));
-        let rows = vendors.entry((vendor, kind)).or_default().entry(architecture).or_default();
+        let rows = vendors
+            .entry((vendor, kind))
+            .or_default()
+            .entry(architecture)
+            .or_default();
         for entry in entries_of(node, size) {
             let values = params(&answers.entries[entry].values, parameters)?;
             *rows += &format!("          {{ {}, Params{{ {values} }} }},\n", name(node));
@@ -72,8 +90,14 @@ fn entry(kernel: &Kernel, answered: &Answered, size: &[u64]) -> Result<String, S
             groups.format("")
         )
     });
-    let identifier = kernel.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let initial = if identifier.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "Kernel" };
+    let identifier = kernel
+        .name
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let initial = if identifier.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        ""
+    } else {
+        "Kernel"
+    };
     Ok(format!(
         "const DatabaseEntry {initial}{identifier}{precision} = {{\n  {}, Precision::k{precision}, {{{}}}, {{\n{}  }}\n}};\n",
         literal(&kernel.name),
@@ -97,9 +121,18 @@ fn entries_of(node: &Node, size: &[u64]) -> Vec<usize> {
 
 fn name(node: &Node) -> String {
     if node.scope.layer != Layer::Device {
-        return format!("{DEFAULT_NAME:width$}", width = CLBLAST_NAME_BYTES + r#"Name{""}"#.len());
+        return format!(
+            "{DEFAULT_NAME:width$}",
+            width = CLBLAST_NAME_BYTES + r#"Name{""}"#.len()
+        );
     }
-    let padded = node.scope.device.name.bytes().chain(std::iter::repeat(b' ')).take(CLBLAST_NAME_BYTES);
+    let padded = node
+        .scope
+        .device
+        .name
+        .bytes()
+        .chain(std::iter::repeat(b' '))
+        .take(CLBLAST_NAME_BYTES);
     format!("Name{{{}}}", literal(padded.collect_vec()))
 }
 

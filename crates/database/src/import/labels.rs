@@ -28,18 +28,33 @@ impl Labels {
     pub(super) fn apply(&self, mut inputs: Vec<&mut Provenance>) -> Result<(), Error> {
         let (inputs, device) = (&mut inputs[..], &self.device);
         label(inputs, "kernel", &self.kernel, |input| &mut input.kernel)?;
-        label(inputs, "precision", &self.precision, |input| &mut input.precision)?;
+        label(inputs, "precision", &self.precision, |input| {
+            &mut input.precision
+        })?;
         label(inputs, "size", &self.size, |input| &mut input.size)?;
         label(inputs, "type", &device.kind, |input| &mut input.device.kind)?;
-        label(inputs, "vendor", &device.vendor, |input| &mut input.device.vendor)?;
-        label(inputs, "architecture", &device.architecture, |input| &mut input.device.architecture)?;
+        label(inputs, "vendor", &device.vendor, |input| {
+            &mut input.device.vendor
+        })?;
+        label(inputs, "architecture", &device.architecture, |input| {
+            &mut input.device.architecture
+        })?;
         label(inputs, "name", &device.name, |input| &mut input.device.name)?;
-        label(inputs, "needs-work-group", &self.usage.clone().unwrap_or_default(), |input| &mut input.usage)
+        label(
+            inputs,
+            "needs-work-group",
+            &self.usage.clone().unwrap_or_default(),
+            |input| &mut input.usage,
+        )
     }
 
     pub(super) fn apply_to_kernels(&self, mut kernels: Vec<&mut Kernel>) -> Result<(), Error> {
-        label(&mut kernels, "kernel", &self.kernel, |kernel| &mut kernel.name)?;
-        label(&mut kernels, "precision", &self.precision, |kernel| &mut kernel.precision)
+        label(&mut kernels, "kernel", &self.kernel, |kernel| {
+            &mut kernel.name
+        })?;
+        label(&mut kernels, "precision", &self.precision, |kernel| {
+            &mut kernel.precision
+        })
     }
 }
 

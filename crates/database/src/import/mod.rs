@@ -55,22 +55,36 @@ impl Database {
         for path in paths {
             inputs.read(path, options, &mut on_empty)?;
         }
-        let Inputs { mut batches, from_tuners, mut tables } = inputs;
+        let Inputs {
+            mut batches,
+            from_tuners,
+            mut tables,
+        } = inputs;
         batches.extend(tuner::join_stages(from_tuners));
-        labels.apply(batches.iter_mut().map(|(_, batch)| &mut batch.provenance).collect())?;
+        labels.apply(
+            batches
+                .iter_mut()
+                .map(|(_, batch)| &mut batch.provenance)
+                .collect(),
+        )?;
         labels.apply_to_kernels(tables.iter_mut().map(|(_, kernel, _)| kernel).collect())?;
 
         let on_revision = on_revision.among_inputs();
         let mut database = Self::default();
         for (path, kernel, mut table) in tables {
-            let usage = labels.usage.clone().unwrap_or_else(|| needs::of_clblast(&kernel, &table.parameters));
+            let usage = labels
+                .usage
+                .clone()
+                .unwrap_or_else(|| needs::of_clblast(&kernel, &table.parameters));
             let added = needs::work_out(&mut table, &usage, &Default::default());
             added
                 .and_then(|()| database.add_table(kernel, table, on_revision))
                 .map_err(|e| e.in_file(path))?;
         }
         for (path, batch) in batches {
-            database = database.add(batch, on_revision).map_err(|error| error.in_file(path))?;
+            database = database
+                .add(batch, on_revision)
+                .map_err(|error| error.in_file(path))?;
         }
         Ok(database)
     }
@@ -78,21 +92,31 @@ impl Database {
     /// Fails if [`add`](Self::add) would refuse the batch, which lets a caller find out before measuring.
     pub fn check(&self, batch: &Batch) -> Result<(), Error> {
         let (kernel, table) = batch.clone().into_table()?;
-        let Some(held) = self.tables.get(&kernel).map(|held| &held.table) else { return Ok(()) };
+        let Some(held) = self.tables.get(&kernel).map(|held| &held.table) else {
+            return Ok(());
+        };
         // Only its own section can clash with the batch, and any one with a size can stand for the others.
-        let own = table.sections.keys().filter_map(|setting| held.sections.get_key_value(setting));
-        let sections = own.chain(held.sections.iter().find(|(setting, _)| !setting.size.is_empty()));
+        let own = table
+            .sections
+            .keys()
+            .filter_map(|setting| held.sections.get_key_value(setting));
+        let sections = own.chain(
+            held.sections
+                .iter()
+                .find(|(setting, _)| !setting.size.is_empty()),
+        );
         let excerpt = Table {
             parameters: held.parameters.clone(),
             origin: held.origin.clone(),
-            sections: sections.map(|(setting, section)| (setting.clone(), section.clone())).collect(),
+            sections: sections
+                .map(|(setting, section)| (setting.clone(), section.clone()))
+                .collect(),
             ..Table::default()
         };
-        Self { tables: [(kernel.clone(), excerpt.into())].into() }.add_table(
-            kernel,
-            table,
-            OnRevision::Refuse,
-        )
+        Self {
+            tables: [(kernel.clone(), excerpt.into())].into(),
+        }
+        .add_table(kernel, table, OnRevision::Refuse)
     }
 
     /// This database with a batch of measurements. Adding the same ones again changes nothing.
@@ -110,9 +134,13 @@ impl<'a> Inputs<'a> {
         on_empty: impl FnOnce(Error) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if path.is_dir() {
-            let batches = Batch::from_results(&Results::read(path)?).map(|batch| (path, batch)).collect_vec();
+            let batches = Batch::from_results(&Results::read(path)?)
+                .map(|batch| (path, batch))
+                .collect_vec();
             if batches.is_empty() {
-                return Err(Error::Unfit("the folder has no measurements yet".to_owned()).in_file(path));
+                return Err(
+                    Error::Unfit("the folder has no measurements yet".to_owned()).in_file(path),
+                );
             }
             self.batches.extend(batches);
             return Ok(());
@@ -122,13 +150,19 @@ impl<'a> Inputs<'a> {
             .extension()
             .is_some_and(|extension| ["hpp", "h", "cpp"].iter().any(|known| extension == *known));
         if is_header
-            || ["DatabaseEntry", "Precision::", "kDeviceType"].iter().any(|word| start.contains(word))
+            || ["DatabaseEntry", "Precision::", "kDeviceType"]
+                .iter()
+                .any(|word| start.contains(word))
         {
             let tables = match clblast::read_tables(&read_text(path)?) {
                 Err(empty @ Error::NoTable(_)) => return on_empty(empty.in_file(path)),
                 tables => tables.map_err(|error| error.in_file(path))?,
             };
-            self.tables.extend(tables.into_iter().map(|(kernel, table)| (path, kernel, table)));
+            self.tables.extend(
+                tables
+                    .into_iter()
+                    .map(|(kernel, table)| (path, kernel, table)),
+            );
         } else if start.contains("\"kernel_family\"") {
             match tuner::read(path) {
                 // A tuner writes its file even if no configuration worked.
@@ -139,10 +173,12 @@ impl<'a> Inputs<'a> {
             }
         } else if start.contains("\"tunelab-database\"") {
             return Err(
-                Error::Unfit("this is a database; take it in with `db merge`".to_owned()).in_file(path)
+                Error::Unfit("this is a database; take it in with `db merge`".to_owned())
+                    .in_file(path),
             );
         } else {
-            self.batches.push((path, Batch::from(&Recording::read(path, options)?)));
+            self.batches
+                .push((path, Batch::from(&Recording::read(path, options)?)));
         }
         Ok(())
     }
@@ -151,6 +187,8 @@ impl<'a> Inputs<'a> {
 /// Only words in ASCII are looked for, so UTF-16 merely has to lose its zeros.
 fn start_of(path: &Path) -> std::io::Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(TELLING_BYTES).read_to_end(&mut bytes)?;
+    File::open(path)?
+        .take(TELLING_BYTES)
+        .read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).replace('\0', ""))
 }

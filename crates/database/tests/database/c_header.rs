@@ -54,7 +54,12 @@ fn random_query(generator: &mut ChaCha8Rng) -> Query {
     let mut query = Query::new(kernel, precision);
     query.device = device(DEVICES.choose(generator).unwrap());
     let device = &mut query.device;
-    for field in [&mut device.kind, &mut device.vendor, &mut device.architecture, &mut device.name] {
+    for field in [
+        &mut device.kind,
+        &mut device.vendor,
+        &mut device.architecture,
+        &mut device.name,
+    ] {
         *field = match generator.random_range(0..12) {
             0 => String::new(),
             1 => field.to_uppercase(),
@@ -68,27 +73,63 @@ fn random_query(generator: &mut ChaCha8Rng) -> Query {
             _ => continue,
         };
     }
-    let extents = [0, 1, 16, 16, 17, 100, 256, 256, 999, 4096, 4096, 70_000, u64::MAX];
+    let extents = [
+        0,
+        1,
+        16,
+        16,
+        17,
+        100,
+        256,
+        256,
+        999,
+        4096,
+        4096,
+        70_000,
+        u64::MAX,
+    ];
     query.size = (0..*[0, 1, 2, 2, 2, 2, 2].choose(generator).unwrap())
         .map(|_| *extents.choose(generator).unwrap())
         .collect();
-    query.limits.local_memory = generator.random_bool(0.3).then(|| generator.random_range(50..700));
-    query.limits.work_group_size = generator.random_bool(0.3).then(|| generator.random_range(1..13));
-    query.limits.work_item_sizes =
-        (0..generator.random_range(-6..3)).map(|_| generator.random_range(1..7)).collect();
+    query.limits.local_memory = generator
+        .random_bool(0.3)
+        .then(|| generator.random_range(50..700));
+    query.limits.work_group_size = generator
+        .random_bool(0.3)
+        .then(|| generator.random_range(1..13));
+    query.limits.work_item_sizes = (0..generator.random_range(-6..3))
+        .map(|_| generator.random_range(1..7))
+        .collect();
     query
 }
 
 fn initialiser(query: &Query) -> String {
-    let Query { kernel, precision, device, size, limits, .. } = query;
-    let texts =
-        [kernel, precision, &device.kind, &device.vendor, &device.architecture, &device.name].map(|text| {
-            if text.is_empty() {
-                "NULL".into()
-            } else {
-                format!("\"{}\"", text.bytes().map(|b| format!("\\{b:03o}")).join(""))
-            }
-        });
+    let Query {
+        kernel,
+        precision,
+        device,
+        size,
+        limits,
+        ..
+    } = query;
+    let texts = [
+        kernel,
+        precision,
+        &device.kind,
+        &device.vendor,
+        &device.architecture,
+        &device.name,
+    ]
+    .map(|text| {
+        if text.is_empty() {
+            "NULL".into()
+        } else {
+            format!(
+                "\"{}\"",
+                text.bytes().map(|b| format!("\\{b:03o}")).join("")
+            )
+        }
+    });
     format!(
         "{{{}, (const unsigned long long[]){{{}0}}, {}, {}, {}, {{{}0}}}},\n",
         texts.join(", "),
@@ -96,7 +137,11 @@ fn initialiser(query: &Query) -> String {
         size.len(),
         limits.local_memory.unwrap_or(0),
         limits.work_group_size.unwrap_or(0),
-        limits.work_item_sizes.iter().map(|limit| format!("{limit}, ")).join(""),
+        limits
+            .work_item_sizes
+            .iter()
+            .map(|limit| format!("{limit}, "))
+            .join(""),
     )
 }
 
@@ -114,27 +159,43 @@ fn the_header_answers_as_the_library_does() {
     let mut for_any_precision = batch(DEVICES[0], &[], &random_rows(generator, 0.5));
     for_any_precision.provenance.precision.clear();
     let imported = import_text(include_str!("today.hpp")).unwrap();
-    let database =
-        database(batches.into_iter().chain([for_any_precision])).merge(imported, OnRevision::Refuse).unwrap();
+    let database = database(batches.into_iter().chain([for_any_precision]))
+        .merge(imported, OnRevision::Refuse)
+        .unwrap();
     let queries = (0..4000).map(|_| random_query(generator)).collect_vec();
-    let answers = queries.iter().map(|query| database.lookup(query).ok()).collect_vec();
-    let layers = answers.iter().counts_by(|answer| answer.as_ref().map(|answer| answer.matched.to_string()));
-    assert!(layers.len() == 5 && layers.values().all(|&count| count > 100), "{layers:?}");
+    let answers = queries
+        .iter()
+        .map(|query| database.lookup(query).ok())
+        .collect_vec();
+    let layers = answers
+        .iter()
+        .counts_by(|answer| answer.as_ref().map(|answer| answer.matched.to_string()));
+    assert!(
+        layers.len() == 5 && layers.values().all(|&count| count > 100),
+        "{layers:?}"
+    );
 
     let folder = tempfile::tempdir().unwrap();
     let table = format!(
         "static const tunelab_query queries[] = {{\n{}}};\n",
         queries.iter().map(initialiser).join("")
     );
-    for (name, text) in
-        [("tuned.h", database.to_c_header().unwrap()), ("queries.h", table), ("main.c", PROGRAM.into())]
-    {
+    for (name, text) in [
+        ("tuned.h", database.to_c_header().unwrap()),
+        ("queries.h", table),
+        ("main.c", PROGRAM.into()),
+    ] {
         fs::write(folder.path().join(name), text).unwrap();
     }
-    fs::write(folder.path().join("unused.cpp"), "#include \"tuned.h\"\n#include \"tuned.h\"\n").unwrap();
-    for (compiler, arguments) in
-        [("cc", ["-std=c99", "-omain", "main.c"]), ("c++", ["-std=c++11", "-fsyntax-only", "unused.cpp"])]
-    {
+    fs::write(
+        folder.path().join("unused.cpp"),
+        "#include \"tuned.h\"\n#include \"tuned.h\"\n",
+    )
+    .unwrap();
+    for (compiler, arguments) in [
+        ("cc", ["-std=c99", "-omain", "main.c"]),
+        ("c++", ["-std=c++11", "-fsyntax-only", "unused.cpp"]),
+    ] {
         let strict = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"];
         assert!(
             Command::new(compiler)
@@ -146,14 +207,22 @@ fn the_header_answers_as_the_library_does() {
                 .success()
         );
     }
-    let printed =
-        String::from_utf8(Command::new(folder.path().join("main")).output().unwrap().stdout).unwrap();
+    let printed = String::from_utf8(
+        Command::new(folder.path().join("main"))
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
     for ((query, answer), line) in queries.iter().zip(answers).zip_eq(printed.lines()) {
         let expected = answer.map(|answer| {
             format!(
                 "{}{}",
                 answer.matched,
-                answer.iter().map(|(name, value)| format!(" {name}={value}={value}")).join("")
+                answer
+                    .iter()
+                    .map(|(name, value)| format!(" {name}={value}={value}"))
+                    .join("")
             )
         });
         assert_eq!(line, expected.unwrap_or_default(), "{query:?}");

@@ -12,7 +12,12 @@ use tunelab_space::Parameter;
 pub(crate) fn device(text: &str) -> Device {
     let mut fields = text.split('/').map(str::to_owned);
     let mut device = Device::default();
-    for field in [&mut device.kind, &mut device.vendor, &mut device.architecture, &mut device.name] {
+    for field in [
+        &mut device.kind,
+        &mut device.vendor,
+        &mut device.architecture,
+        &mut device.name,
+    ] {
         *field = fields.next().unwrap();
     }
     device
@@ -20,7 +25,8 @@ pub(crate) fn device(text: &str) -> Device {
 
 pub(crate) fn provenance(on: &str, size: &[u64]) -> Provenance {
     let (mut provenance, device) = (Provenance::default(), device(on));
-    (provenance.kernel, provenance.precision, provenance.size) = ("k".into(), "32".into(), size.to_vec());
+    (provenance.kernel, provenance.precision, provenance.size) =
+        ("k".into(), "32".into(), size.to_vec());
     (provenance.device.kind, provenance.device.vendor) = (device.kind, device.vendor);
     (provenance.device.architecture, provenance.device.name) = (device.architecture, device.name);
     provenance.usage = Usage::new(Some("100 * A".into()), vec![vec!["B".into(), "2".into()]]);
@@ -33,15 +39,18 @@ pub(crate) type Row = ([i64; 2], Option<f64>);
 pub(crate) fn batch(on: &str, size: &[u64], rows: &[Row]) -> Batch {
     let parameters = ["B", "A"].map(|name| Parameter::new(name, [0]));
     let mut batch = Batch::new(&provenance(on, size), &Objective::default(), &parameters);
-    rows.iter()
-        .for_each(|([a, b], time)| batch.push(&[(*b).into(), (*a).into()], time.ok_or(Status::Compile)));
+    rows.iter().for_each(|([a, b], time)| {
+        batch.push(&[(*b).into(), (*a).into()], time.ok_or(Status::Compile))
+    });
     batch
 }
 
 pub(crate) fn database(batches: impl IntoIterator<Item = Batch>) -> Database {
     batches
         .into_iter()
-        .fold(Database::default(), |database, batch| database.add(batch, OnRevision::Refuse).unwrap())
+        .fold(Database::default(), |database, batch| {
+            database.add(batch, OnRevision::Refuse).unwrap()
+        })
 }
 
 pub(crate) fn query(on: &str, size: &[u64]) -> Query {
@@ -51,7 +60,13 @@ pub(crate) fn query(on: &str, size: &[u64]) -> Query {
 }
 
 pub(crate) fn numbers(database: &Database, query: &Query) -> Vec<i64> {
-    database.lookup(query).unwrap().values.iter().map(|value| value.as_int().unwrap()).collect()
+    database
+        .lookup(query)
+        .unwrap()
+        .values
+        .iter()
+        .map(|value| value.as_int().unwrap())
+        .collect()
 }
 
 pub(crate) fn generator(seed: u64) -> ChaCha8Rng {
@@ -61,14 +76,21 @@ pub(crate) fn generator(seed: u64) -> ChaCha8Rng {
 /// A share of 36 configurations with random times, one in ten of which fail.
 pub(crate) fn random_rows(generator: &mut ChaCha8Rng, share: f64) -> Vec<Row> {
     let all = itertools::iproduct!(1..=6, 1..=6).filter_map(|(a, b)| {
-        let time = generator.random_bool(0.9).then(|| generator.random_range(1.0..5.0));
+        let time = generator
+            .random_bool(0.9)
+            .then(|| generator.random_range(1.0..5.0));
         generator.random_bool(share).then_some(([a, b], time))
     });
     all.collect()
 }
 
 pub(crate) fn import(path: &Path) -> Result<Database, Error> {
-    Database::import(&[path.to_owned()], &Labels::default(), &ReadOptions::default(), OnRevision::Refuse)
+    Database::import(
+        &[path.to_owned()],
+        &Labels::default(),
+        &ReadOptions::default(),
+        OnRevision::Refuse,
+    )
 }
 
 pub(crate) fn import_text(text: impl AsRef<[u8]>) -> Result<Database, Error> {

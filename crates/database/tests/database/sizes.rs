@@ -17,18 +17,26 @@ fn tiles() -> impl Iterator<Item = [i64; 2]> {
 }
 
 fn best(size: [u64; 2]) -> [i64; 2] {
-    tiles().min_by(|a, b| time(*a, size).total_cmp(&time(*b, size))).unwrap()
+    tiles()
+        .min_by(|a, b| time(*a, size).total_cmp(&time(*b, size)))
+        .unwrap()
 }
 
 fn sizes() -> impl Iterator<Item = [u64; 2]> {
-    itertools::iproduct!([3, 13, 50, 210, 900, 3500], [3, 13, 50, 210, 900, 3500]).map(|(m, n)| [m, n])
+    itertools::iproduct!([3, 13, 50, 210, 900, 3500], [3, 13, 50, 210, 900, 3500])
+        .map(|(m, n)| [m, n])
 }
 
 fn timed_everywhere() -> Database {
-    database(
-        sizes()
-            .map(|size| batch(ON, &size, &tiles().map(|tile| (tile, Some(time(tile, size)))).collect_vec())),
-    )
+    database(sizes().map(|size| {
+        batch(
+            ON,
+            &size,
+            &tiles()
+                .map(|tile| (tile, Some(time(tile, size))))
+                .collect_vec(),
+        )
+    }))
 }
 
 #[test]
@@ -36,22 +44,32 @@ fn a_measured_size_gets_its_own_winner() {
     let database = timed_everywhere();
     for size in sizes() {
         assert_eq!(numbers(&database, &query(ON, &size)), best(size));
-        assert_eq!(database.lookup(&query(ON, &size)).unwrap().nearest_size, Some(&size[..]));
+        assert_eq!(
+            database.lookup(&query(ON, &size)).unwrap().nearest_size,
+            Some(&size[..])
+        );
     }
 }
 
 #[test]
 fn a_small_portfolio_beats_the_best_single_configuration_at_other_sizes() {
     let (database, generator) = (timed_everywhere(), &mut generator(3));
-    let unseen = (0..300).map(|_| [(); 2].map(|()| generator.random_range(1.0..12.0f64).exp2() as u64));
+    let unseen =
+        (0..300).map(|_| [(); 2].map(|()| generator.random_range(1.0..12.0f64).exp2() as u64));
     let unseen = unseen.filter(|size| !sizes().contains(size)).collect_vec();
     let pick = |size: &[u64]| numbers(&database, &query(ON, size)).try_into().unwrap();
     let mean = |pick: &dyn Fn(&[u64]) -> [i64; 2]| {
-        unseen.iter().map(|&size| time(best(size), size) / time(pick(&size), size)).sum::<f64>()
+        unseen
+            .iter()
+            .map(|&size| time(best(size), size) / time(pick(&size), size))
+            .sum::<f64>()
             / unseen.len() as f64
     };
     let (by_size, single) = (mean(&pick), mean(&|_| pick(&[])));
-    assert!(by_size > 0.85 && by_size > single + 0.2, "{by_size} and {single}");
+    assert!(
+        by_size > 0.85 && by_size > single + 0.2,
+        "{by_size} and {single}"
+    );
     assert!(unseen.iter().map(|size| pick(size)).unique().count() <= 12);
 }
 
@@ -67,7 +85,15 @@ fn without_timings_across_sizes_the_nearest_winner_answers() {
 #[test]
 fn an_unseen_size_gets_nothing_that_failed_at_any_or_passes_a_limit() {
     let database = database([
-        batch(ON, &[10], &[([5, 1], Some(1.0)), ([4, 1], Some(2.0)), ([1, 1], Some(3.0))]),
+        batch(
+            ON,
+            &[10],
+            &[
+                ([5, 1], Some(1.0)),
+                ([4, 1], Some(2.0)),
+                ([1, 1], Some(3.0)),
+            ],
+        ),
         batch(ON, &[1000], &[([5, 1], None), ([4, 1], Some(1.0))]),
     ]);
     let mut query = query(ON, &[11]);

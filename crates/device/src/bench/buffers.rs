@@ -35,8 +35,9 @@ impl<B: Backend> Slot<B> {
         let most = backend.largest_buffer()?;
         if bytes.saturating_add(2 * GUARD) as u64 > most {
             let name = &spec.name;
-            let log =
-                format!("argument `{name}` needs {bytes} bytes, and the device allows {most} in a buffer");
+            let log = format!(
+                "argument `{name}` needs {bytes} bytes, and the device allows {most} in a buffer"
+            );
             return Err(Fault::new(Status::Limit, log).into());
         }
         let guard = guard_zone(number);
@@ -46,7 +47,13 @@ impl<B: Backend> Slot<B> {
         backend.write(&mut pristine, GUARD + bytes, &guard)?;
         let guarded = backend.allocate(bytes + 2 * GUARD)?;
         let data = backend.part_of(&guarded, GUARD, bytes)?;
-        Ok(Self { spec: spec.clone(), data, guarded, pristine, guard })
+        Ok(Self {
+            spec: spec.clone(),
+            data,
+            guarded,
+            pristine,
+            guard,
+        })
     }
 
     /// The whole 32-bit words of the buffer and its guards, which cover all of the buffer itself.
@@ -66,7 +73,12 @@ impl<B: Backend> Slot<B> {
 
     /// Begins to put back the first contents, and the guards.
     pub(super) fn reset(&self, backend: &B) -> Result<(), Fault> {
-        backend.copy(&self.pristine, 0, &self.guarded, self.spec.bytes() + 2 * GUARD)
+        backend.copy(
+            &self.pristine,
+            0,
+            &self.guarded,
+            self.spec.bytes() + 2 * GUARD,
+        )
     }
 
     /// Begins to put back the first contents. The guards keep the traces of earlier launches.
@@ -76,13 +88,24 @@ impl<B: Backend> Slot<B> {
 
     /// Describes the first write into a guard zone, if there was one.
     pub(super) fn overrun(&self, backend: &B) -> Result<Option<String>, Fault> {
-        let BufferSpec { name, length, element, .. } = &self.spec;
+        let BufferSpec {
+            name,
+            length,
+            element,
+            ..
+        } = &self.spec;
         for start in [GUARD + self.spec.bytes(), 0] {
             let found = backend.read(&self.guarded, start, GUARD)?;
-            if let Some(offset) = found.iter().zip(&self.guard).position(|(found, guard)| found != guard) {
+            if let Some(offset) = found
+                .iter()
+                .zip(&self.guard)
+                .position(|(found, guard)| found != guard)
+            {
                 let byte = (start + offset) as isize - GUARD as isize;
                 let index = byte.div_euclid(element.bytes() as isize);
-                return Ok(Some(format!("wrote outside `{name}`: at index {index}, of {length}")));
+                return Ok(Some(format!(
+                    "wrote outside `{name}`: at index {index}, of {length}"
+                )));
             }
         }
         Ok(None)

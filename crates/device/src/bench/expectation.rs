@@ -40,38 +40,73 @@ pub(super) struct Worth {
 
 impl<B: Backend> Expectation<B> {
     /// `slot`, the buffer with this `number`, must hold its first contents.
-    pub(super) fn new(backend: &B, slot: &Slot<B>, number: usize, values: B::Memory) -> Result<Self, Fault> {
-        let mut expectation =
-            Self { slot: number, values, bounds: Bounds::default(), total: None, worth: Worth::default() };
+    pub(super) fn new(
+        backend: &B,
+        slot: &Slot<B>,
+        number: usize,
+        values: B::Memory,
+    ) -> Result<Self, Fault> {
+        let mut expectation = Self {
+            slot: number,
+            values,
+            bounds: Bounds::default(),
+            total: None,
+            worth: Worth::default(),
+        };
         let changes = expectation.compare(backend, slot)?;
         match slot.spec.tolerance {
             Tolerance::Total(total) => expectation.total = Some(total),
             Tolerance::Either { relative, absolute } => {
-                expectation.bounds = Bounds { relative, absolute: 0.0, least: absolute };
+                expectation.bounds = Bounds {
+                    relative,
+                    absolute: 0.0,
+                    least: absolute,
+                };
             }
-            Tolerance::Combined { relative, absolute: Some(absolute) } => {
-                expectation.bounds = Bounds { relative: relative.unwrap_or(0.0), absolute, least: 0.0 };
+            Tolerance::Combined {
+                relative,
+                absolute: Some(absolute),
+            } => {
+                expectation.bounds = Bounds {
+                    relative: relative.unwrap_or(0.0),
+                    absolute,
+                    least: 0.0,
+                };
             }
-            Tolerance::Combined { relative, absolute: None } => {
+            Tolerance::Combined {
+                relative,
+                absolute: None,
+            } => {
                 let relative = relative.unwrap_or(default_tolerance(slot.spec.element.scalar));
                 // This term lets through sums that cancel to nearly nothing.
                 let absolute = relative * expectation.typical_magnitude(backend, slot, changes)?;
-                expectation.bounds = Bounds { relative, absolute, least: 0.0 };
+                expectation.bounds = Bounds {
+                    relative,
+                    absolute,
+                    least: 0.0,
+                };
             }
         }
         let catches_empty_kernel = match expectation.total {
-            Some(total) => changes.wrong_where_finite > 0 && expectation.distance(backend, slot)? > total,
+            Some(total) => {
+                changes.wrong_where_finite > 0 && expectation.distance(backend, slot)? > total
+            }
             None => expectation.compare(backend, slot)?.wrong_where_finite > 0,
         };
-        expectation.worth =
-            Worth { is_changed: changes.wrong > 0, catches_empty_kernel, non_finite: changes.non_finite };
+        expectation.worth = Worth {
+            is_changed: changes.wrong > 0,
+            catches_empty_kernel,
+            non_finite: changes.non_finite,
+        };
         Ok(expectation)
     }
 
     /// Describes what is wrong with the buffer's contents, if anything is.
     pub(super) fn mismatch(&self, backend: &B, slot: &Slot<B>) -> Result<Option<String>, Fault> {
         let verdict = self.compare(backend, slot)?;
-        let Some(start) = verdict.near_first_wrong else { return Ok(None) };
+        let Some(start) = verdict.near_first_wrong else {
+            return Ok(None);
+        };
         let name = &slot.spec.name;
         let summary = match self.total {
             Some(total) => {
@@ -105,12 +140,20 @@ impl<B: Backend> Expectation<B> {
     }
 
     /// The median magnitude of what a launch computes. Numbers that it leaves alone say nothing of its rounding.
-    fn typical_magnitude(&self, backend: &B, slot: &Slot<B>, changes: Verdict) -> Result<f64, Fault> {
+    fn typical_magnitude(
+        &self,
+        backend: &B,
+        slot: &Slot<B>,
+        changes: Verdict,
+    ) -> Result<f64, Fault> {
         let scalars = slot.spec.scalars();
         let evenly = (0..scalars).step_by(scalars.div_ceil(PROBES).max(Verdict::STRETCH));
         let mut magnitudes = Vec::new();
         for start in evenly.chain(changes.near_first_wrong) {
-            for pair in self.stretch(backend, slot, start, Verdict::STRETCH)?.pairs() {
+            for pair in self
+                .stretch(backend, slot, start, Verdict::STRETCH)?
+                .pairs()
+            {
                 if pair.expected.is_normal() && pair.expected != pair.found {
                     magnitudes.push(pair.expected.abs());
                 }
@@ -136,15 +179,19 @@ impl<B: Backend> Expectation<B> {
     fn examples(&self, backend: &B, slot: &Slot<B>, start: usize) -> Result<String, Fault> {
         let stretch = self.stretch(backend, slot, start, Verdict::STRETCH)?;
         let scalar = slot.spec.element.scalar;
-        let is_exact =
-            scalar.epsilon().is_none() && self.bounds.relative == 0.0 && self.bounds.absolute == 0.0;
+        let is_exact = scalar.epsilon().is_none()
+            && self.bounds.relative == 0.0
+            && self.bounds.absolute == 0.0;
         let mut lines = Vec::new();
         for pair in stretch.pairs() {
             let found = scalar.display(&stretch.found, pair.offset);
             let expected = scalar.display(&stretch.expected, pair.offset);
             // Two large integers can be one float.
-            let is_wrong =
-                if is_exact { found != expected } else { !self.bounds.admit(pair.found, pair.expected) };
+            let is_wrong = if is_exact {
+                found != expected
+            } else {
+                !self.bounds.admit(pair.found, pair.expected)
+            };
             if is_wrong && lines.len() < SHOWN {
                 lines.push(format!(
                     "\n{}[{}] is {found}, not {expected}",
@@ -168,13 +215,20 @@ impl<B: Backend> Expectation<B> {
         let length = most.min(slot.spec.scalars() - start) * size;
         let found = slot.read(backend, start * size, length)?;
         let expected = backend.read(&self.values, start * size, length)?;
-        Ok(Stretch { spec: &slot.spec, start, found, expected })
+        Ok(Stretch {
+            spec: &slot.spec,
+            start,
+            found,
+            expected,
+        })
     }
 }
 
 /// The square root of the type's epsilon leaves half of its digits to the order of a sum. Integers must be equal.
 fn default_tolerance(scalar: Scalar) -> f64 {
-    scalar.epsilon().map_or(0.0, |epsilon| epsilon.sqrt().min(LOOSEST_DEFAULT))
+    scalar
+        .epsilon()
+        .map_or(0.0, |epsilon| epsilon.sqrt().min(LOOSEST_DEFAULT))
 }
 
 struct Stretch<'a> {
@@ -195,8 +249,16 @@ impl Stretch<'_> {
     /// Its numbers, without the padding of vectors.
     fn pairs(&self) -> impl Iterator<Item = Pair> {
         let element = self.spec.element;
-        let numbers = element.scalar.decode(&self.found).zip(element.scalar.decode(&self.expected));
-        let pairs = numbers.enumerate().map(|(offset, (found, expected))| Pair { offset, found, expected });
-        pairs.filter(move |pair| (self.start + pair.offset) % element.stored_lanes() < element.lanes)
+        let numbers = element
+            .scalar
+            .decode(&self.found)
+            .zip(element.scalar.decode(&self.expected));
+        let pairs = numbers.enumerate().map(|(offset, (found, expected))| Pair {
+            offset,
+            found,
+            expected,
+        });
+        pairs
+            .filter(move |pair| (self.start + pair.offset) % element.stored_lanes() < element.lanes)
     }
 }

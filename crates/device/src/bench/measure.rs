@@ -51,9 +51,19 @@ pub(super) fn measure<B: Backend>(
         stages.push(Stage { function, launch });
     }
     // Untimed stages after the last timed one only gather what is checked.
-    let last_timed = task.launches.iter().rposition(|launch| launch.timed).unwrap_or(0);
+    let last_timed = task
+        .launches
+        .iter()
+        .rposition(|launch| launch.timed)
+        .unwrap_or(0);
     let (work, gathering) = stages.split_at(last_timed + 1);
-    Session { backend, prepared, task, reporter }.run(work, gathering)
+    Session {
+        backend,
+        prepared,
+        task,
+        reporter,
+    }
+    .run(work, gathering)
 }
 
 fn ballast_bytes<B: Backend>(backend: &B) -> Result<usize, Fault> {
@@ -87,7 +97,11 @@ impl<'a, B: Backend> Session<'a, B> {
         })?;
 
         // A buffer that was not restored makes later outputs differ by design.
-        if changed.iter().chain(&gathered).all(|slot| slot.spec.restore) {
+        if changed
+            .iter()
+            .chain(&gathered)
+            .all(|slot| slot.spec.restore)
+        {
             self.check_again(gathering)?;
         }
         self.begin(Activity::Verifying);
@@ -106,8 +120,11 @@ impl<'a, B: Backend> Session<'a, B> {
         let on_running = || self.reporter.begin(Activity::Measuring, self.task.timeout);
         let mut total = 0.0;
         for stage in stages {
-            self.reporter.begin(Activity::Loading, self.task.compile_timeout);
-            let time = self.backend.launch(&stage.function, stage.launch, Some(&on_running))?;
+            self.reporter
+                .begin(Activity::Loading, self.task.compile_timeout);
+            let time = self
+                .backend
+                .launch(&stage.function, stage.launch, Some(&on_running))?;
             if stage.launch.timed {
                 total += time;
             }
@@ -136,18 +153,29 @@ impl<'a, B: Backend> Session<'a, B> {
     fn check_again(&self, gathering: &[Stage<'_, B>]) -> Result<(), Fault> {
         self.timed_launches(gathering)?;
         self.begin(Activity::Verifying);
-        self.prepared.check_outputs(self.backend).map_err(|mut fault| {
-            fault.log = format!("the first launch was right, but not the last: {}", fault.log);
-            fault
-        })
+        self.prepared
+            .check_outputs(self.backend)
+            .map_err(|mut fault| {
+                fault.log = format!(
+                    "the first launch was right, but not the last: {}",
+                    fault.log
+                );
+                fault
+            })
     }
 
     /// The buffers that no longer have their first contents.
     fn changed_slots(&self) -> Result<Vec<&'a Slot<B>>, Fault> {
         let slots = &self.prepared.slots;
-        let pairs = slots.iter().map(|slot| ([&slot.guarded, &slot.pristine], slot.guarded_words()));
+        let pairs = slots
+            .iter()
+            .map(|slot| ([&slot.guarded, &slot.pristine], slot.guarded_words()));
         let differing = self.backend.differ(&pairs.collect_vec())?;
-        Ok(slots.iter().zip(differing).filter_map(|(slot, differs)| differs.then_some(slot)).collect())
+        Ok(slots
+            .iter()
+            .zip(differing)
+            .filter_map(|(slot, differs)| differs.then_some(slot))
+            .collect())
     }
 
     fn restore(&self, slots: &[&Slot<B>]) -> Result<(), Fault> {
@@ -165,14 +193,17 @@ impl<'a, B: Backend> Session<'a, B> {
             && let Some([from, to]) = &self.prepared.ballast
         {
             self.begin(Activity::Measuring);
-            self.backend.copy(from, 0, to, ballast_bytes(self.backend)?)?;
+            self.backend
+                .copy(from, 0, to, ballast_bytes(self.backend)?)?;
             self.backend.finish()?;
         }
         Ok(())
     }
 
     fn dump(&self, moment: &str) -> Result<(), Refusal> {
-        let Some(folder) = &self.task.dump else { return Ok(()) };
+        let Some(folder) = &self.task.dump else {
+            return Ok(());
+        };
         for slot in &self.prepared.slots {
             let path = folder.join(format!("{}.{moment}.npy", slot.spec.name));
             let bytes = slot.read(self.backend, 0, slot.spec.bytes())?;
@@ -191,5 +222,7 @@ impl<'a, B: Backend> Session<'a, B> {
 /// The median time of each stage over some rounds.
 fn stage_medians(rounds: &[Vec<f64>]) -> Vec<f64> {
     let stages = rounds.first().map_or(0, Vec::len);
-    (0..stages).filter_map(|stage| median(rounds.iter().map(|round| round[stage]))).collect()
+    (0..stages)
+        .filter_map(|stage| median(rounds.iter().map(|round| round[stage])))
+        .collect()
 }

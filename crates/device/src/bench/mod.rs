@@ -25,7 +25,10 @@ pub(crate) struct Bench<B: Backend> {
 
 impl<B: Backend> Bench<B> {
     pub(crate) fn new(backend: B) -> Self {
-        Self { backend, prepared: None }
+        Self {
+            backend,
+            prepared: None,
+        }
     }
 
     pub(crate) fn compile(&self, task: &Compile, reporter: &Reporter) -> Result<Compiled, Refusal> {
@@ -44,18 +47,30 @@ impl<B: Backend> Bench<B> {
         Ok(self.backend.resolve_types(&task.code, &task.names))
     }
 
-    pub(crate) fn prepare(&mut self, workload: &Workload, reporter: &Reporter) -> Result<(), Refusal> {
+    pub(crate) fn prepare(
+        &mut self,
+        workload: &Workload,
+        reporter: &Reporter,
+    ) -> Result<(), Refusal> {
         self.prepared = Some(self.take_prepared(workload, reporter)?);
         Ok(())
     }
 
-    pub(crate) fn measure(&mut self, task: &Measure, reporter: &Reporter) -> Result<Measured, Refusal> {
+    pub(crate) fn measure(
+        &mut self,
+        task: &Measure,
+        reporter: &Reporter,
+    ) -> Result<Measured, Refusal> {
         let prepared = self.take_prepared(&task.workload, reporter)?;
         let prepared = self.prepared.insert(prepared);
         measure::measure(&self.backend, prepared, task, reporter)
     }
 
-    fn take_prepared(&mut self, workload: &Workload, reporter: &Reporter) -> Result<Prepared<B>, Refusal> {
+    fn take_prepared(
+        &mut self,
+        workload: &Workload,
+        reporter: &Reporter,
+    ) -> Result<Prepared<B>, Refusal> {
         match self.prepared.take() {
             Some(prepared) if prepared.workload == *workload => Ok(prepared),
             last => Prepared::new(&mut self.backend, workload, last, reporter),
@@ -72,8 +87,11 @@ struct WorkingFolder {
 
 impl WorkingFolder {
     fn enter(folder: Option<&Path>) -> Result<Self, DeviceError> {
-        let Some(folder) = folder else { return Ok(Self { earlier: None }) };
-        let unusable = |error: io::Error| DeviceError::Worker(format!("{}: {error}", folder.display()));
+        let Some(folder) = folder else {
+            return Ok(Self { earlier: None });
+        };
+        let unusable =
+            |error: io::Error| DeviceError::Worker(format!("{}: {error}", folder.display()));
         let earlier = env::current_dir().ok();
         env::set_current_dir(folder).map_err(unusable)?;
         Ok(Self { earlier })

@@ -56,8 +56,13 @@ impl<B: Backend> Prepared<B> {
             Some(kept) => kept,
             None => expect(backend, workload, &slots)?,
         };
-        let mut prepared =
-            Self { workload: workload.clone(), slots, expectations, checksum: 0, ballast: None };
+        let mut prepared = Self {
+            workload: workload.clone(),
+            slots,
+            expectations,
+            checksum: 0,
+            ballast: None,
+        };
         prepared.checksum = prepared.current_checksum(backend)?;
         Ok(prepared)
     }
@@ -102,9 +107,16 @@ impl<B: Backend> Prepared<B> {
     }
 
     fn current_checksum(&self, backend: &B) -> Result<u32, Fault> {
-        let mut copies = self.slots.iter().map(|slot| (&slot.pristine, slot.guarded_words())).collect_vec();
+        let mut copies = self
+            .slots
+            .iter()
+            .map(|slot| (&slot.pristine, slot.guarded_words()))
+            .collect_vec();
         for expectation in &self.expectations {
-            copies.push((&expectation.values, self.slots[expectation.slot].spec.bytes() / 4));
+            copies.push((
+                &expectation.values,
+                self.slots[expectation.slot].spec.bytes() / 4,
+            ));
         }
         backend.checksum(&copies)
     }
@@ -134,7 +146,10 @@ impl<'a> Grounds<'a> {
 }
 
 fn prepare_checks<B: Backend>(backend: &mut B, workload: &Workload) -> Result<(), Refusal> {
-    let outputs = workload.buffers.iter().filter(|spec| spec.expected != Expected::Anything);
+    let outputs = workload
+        .buffers
+        .iter()
+        .filter(|spec| spec.expected != Expected::Anything);
     let mut scalars = outputs.map(|spec| spec.element.scalar).collect_vec();
     if scalars.is_empty() {
         scalars.push(Scalar::U32);
@@ -153,7 +168,8 @@ fn expect<B: Backend>(
     slots: &[Slot<B>],
 ) -> Result<Vec<Expectation<B>>, Refusal> {
     if let Some(reference) = &workload.reference {
-        run_reference(backend, reference, slots).map_err(|fault| reference_failure(reference, fault))?;
+        run_reference(backend, reference, slots)
+            .map_err(|fault| reference_failure(reference, fault))?;
     }
     let mut expectations = Vec::new();
     for (number, slot) in slots.iter().enumerate() {
@@ -172,7 +188,11 @@ fn expect<B: Backend>(
     Ok(expectations)
 }
 
-fn run_reference<B: Backend>(backend: &B, reference: &Reference, slots: &[Slot<B>]) -> Result<(), Fault> {
+fn run_reference<B: Backend>(
+    backend: &B,
+    reference: &Reference,
+    slots: &[Slot<B>],
+) -> Result<(), Fault> {
     reset_all(backend, slots)?;
     let module = backend.load(&reference.binary)?;
     for launch in &reference.launches {
@@ -184,9 +204,15 @@ fn run_reference<B: Backend>(backend: &B, reference: &Reference, slots: &[Slot<B
 
 fn reference_failure(reference: &Reference, mut fault: Fault) -> Refusal {
     if !reference.follows_variant {
-        return Refusal::of_problem(format!("the reference failed ({}): {}", fault.status, fault.log));
+        return Refusal::of_problem(format!(
+            "the reference failed ({}): {}",
+            fault.status, fault.log
+        ));
     }
-    fault.log = format!("it cannot be checked, as the reference fails for its values: {}", fault.log);
+    fault.log = format!(
+        "it cannot be checked, as the reference fails for its values: {}",
+        fault.log
+    );
     if fault.status == Status::Incorrect {
         fault.status = Status::Runtime;
     }
@@ -203,7 +229,10 @@ fn check_guards<B: Backend>(backend: &B, slots: &[Slot<B>]) -> Result<(), Fault>
 }
 
 /// Refuses expectations with which wrong kernels would pass as verified.
-fn refuse_worthless<B: Backend>(expectations: &[Expectation<B>], slots: &[Slot<B>]) -> Result<(), Refusal> {
+fn refuse_worthless<B: Backend>(
+    expectations: &[Expectation<B>],
+    slots: &[Slot<B>],
+) -> Result<(), Refusal> {
     let spec_of = |expectation: &Expectation<B>| &slots[expectation.slot].spec;
     for expectation in expectations {
         let spec = spec_of(expectation);
@@ -215,10 +244,17 @@ fn refuse_worthless<B: Backend>(expectations: &[Expectation<B>], slots: &[Slot<B
             )));
         }
     }
-    if expectations.is_empty() || expectations.iter().any(|each| each.worth.catches_empty_kernel) {
+    if expectations.is_empty()
+        || expectations
+            .iter()
+            .any(|each| each.worth.catches_empty_kernel)
+    {
         return Ok(());
     }
-    let names = expectations.iter().map(|each| format!("`{}`", spec_of(each).name)).join(", ");
+    let names = expectations
+        .iter()
+        .map(|each| format!("`{}`", spec_of(each).name))
+        .join(", ");
     let cause = if expectations.iter().any(|each| each.worth.is_changed) {
         format!(
             "whatever it changes in {names} is within the tolerance, NaN or infinite, so a kernel that does \
@@ -230,7 +266,9 @@ fn refuse_worthless<B: Backend>(expectations: &[Expectation<B>], slots: &[Slot<B
              arguments have `output = true`, and their `fill` and `type`"
         )
     };
-    Err(Refusal::of_problem(format!("the reference proves nothing: {cause}")))
+    Err(Refusal::of_problem(format!(
+        "the reference proves nothing: {cause}"
+    )))
 }
 
 /// The numbers in a buffer, without the padding of vectors.

@@ -40,8 +40,15 @@ pub(super) struct Checks {
 
 impl Checks {
     pub(super) fn new(device: &Device) -> Self {
-        let layout = if device.is_cpu() { STRETCHES } else { INTERLEAVED };
-        Self { programs: HashMap::new(), layout }
+        let layout = if device.is_cpu() {
+            STRETCHES
+        } else {
+            INTERLEAVED
+        };
+        Self {
+            programs: HashMap::new(),
+            layout,
+        }
     }
 
     pub(super) fn prepare(&mut self, session: &Session, scalar: Scalar) -> Result<(), Fault> {
@@ -56,9 +63,24 @@ impl Checks {
             Scalar::F16 => "#define LOAD(p, i) vload_half(i, p)\n",
             _ => "#define LOAD(p, i) p[i]\n",
         };
-        let sizes = format!("#define T {}\n#define STRETCH {}\n", scalar.opencl_name(), Verdict::STRETCH);
-        let text = [real, load, &sizes, self.layout.definitions, include_str!("checks.cl")].concat();
-        let (program, _) = session.compile(&SourceCode { text, options: String::new(), folder: None })?;
+        let sizes = format!(
+            "#define T {}\n#define STRETCH {}\n",
+            scalar.opencl_name(),
+            Verdict::STRETCH
+        );
+        let text = [
+            real,
+            load,
+            &sizes,
+            self.layout.definitions,
+            include_str!("checks.cl"),
+        ]
+        .concat();
+        let (program, _) = session.compile(&SourceCode {
+            text,
+            options: String::new(),
+            folder: None,
+        })?;
         self.programs.insert(scalar, program);
         Ok(())
     }
@@ -69,7 +91,13 @@ impl Checks {
         comparison: &Comparison<'_, Memory>,
     ) -> Result<Verdict, Fault> {
         const NOWHERE: u32 = u32::MAX;
-        let Comparison { found, expected, element, scalars, bounds } = *comparison;
+        let Comparison {
+            found,
+            expected,
+            element,
+            scalars,
+            bounds,
+        } = *comparison;
         let real = |number: f64| match element.scalar {
             Scalar::F64 => number.to_ne_bytes().to_vec(),
             _ => (number as f32).to_ne_bytes().to_vec(),
@@ -86,7 +114,12 @@ impl Checks {
             Bound::Bytes(&real(bounds.least)),
             Bound::Memory(&verdict),
         ];
-        self.start(session, self.programs.get(&element.scalar), "compare", &arguments)?;
+        self.start(
+            session,
+            self.programs.get(&element.scalar),
+            "compare",
+            &arguments,
+        )?;
         let [wrong, wrong_where_finite, non_finite, stretch]: [u32; 4] =
             bytemuck::pod_read_unaligned(&session.read(&verdict, 0, 16)?);
         Ok(Verdict {
@@ -120,11 +153,18 @@ impl Checks {
         Ok(flags.chunks_exact(4).map(|flag| flag != [0; 4]).collect())
     }
 
-    pub(super) fn checksum(&self, session: &Session, buffers: &[(&Memory, usize)]) -> Result<u32, Fault> {
+    pub(super) fn checksum(
+        &self,
+        session: &Session,
+        buffers: &[(&Memory, usize)],
+    ) -> Result<u32, Fault> {
         let sum = counters(session, &[0])?;
         for &(memory, words) in buffers {
-            let arguments =
-                [Bound::Memory(memory), Bound::Bytes(&(words as u64).to_ne_bytes()), Bound::Memory(&sum)];
+            let arguments = [
+                Bound::Memory(memory),
+                Bound::Bytes(&(words as u64).to_ne_bytes()),
+                Bound::Memory(&sum),
+            ];
             self.start(session, self.any_program(), "checksum", &arguments)?;
         }
         Ok(bytemuck::pod_read_unaligned(&session.read(&sum, 0, 4)?))
@@ -143,8 +183,8 @@ impl Checks {
         entry: &str,
         arguments: &[Bound<'_, Memory>],
     ) -> Result<(), Fault> {
-        let program =
-            program.ok_or_else(|| Fault::spoiling(Status::Runtime, "the checks are not prepared"))?;
+        let program = program
+            .ok_or_else(|| Fault::spoiling(Status::Runtime, "the checks are not prepared"))?;
         let kernel = session.kernel(program, entry, arguments)?;
         session.start(&kernel, &[self.layout.work_items], &[])?;
         Ok(())

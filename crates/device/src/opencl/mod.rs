@@ -39,13 +39,19 @@ impl Backend for OpenCl {
 
     fn open(index: usize) -> Result<Self, DeviceError> {
         let Some((platform, handle)) = platforms::handles().nth(index) else {
-            return Err(DeviceError::Worker(format!("cannot open device {index}: it is gone")));
+            return Err(DeviceError::Worker(format!(
+                "cannot open device {index}: it is gone"
+            )));
         };
         let cannot_open =
             |error: ClError| DeviceError::Worker(format!("cannot open device {index}: {error}"));
         let device = platforms::describe(index, &platform, &handle).map_err(cannot_open)?;
         let session = Session::open(handle).map_err(cannot_open)?;
-        Ok(Self { checks: Checks::new(&device), session, device })
+        Ok(Self {
+            checks: Checks::new(&device),
+            session,
+            device,
+        })
     }
 
     fn device(&self) -> &Device {
@@ -61,23 +67,42 @@ impl Backend for OpenCl {
         for entry in entries.iter().filter(|entry| kernels.contains(entry)) {
             described.push(signatures::describe(&program, entry)?);
         }
-        let binary = Binary { bytes: program.get_binaries()?.concat(), options: code.options };
-        Ok(Compiled { binary: binary.into(), log, kernels, signatures: described })
+        let binary = Binary {
+            bytes: program.get_binaries()?.concat(),
+            options: code.options,
+        };
+        Ok(Compiled {
+            binary: binary.into(),
+            log,
+            kernels,
+            signatures: described,
+        })
     }
 
     fn resolve_types(&self, code: &SourceCode, names: &[String]) -> Vec<Option<Element>> {
-        signatures::resolve_types(&self.session, code, names).unwrap_or_else(|_| vec![None; names.len()])
+        signatures::resolve_types(&self.session, code, names)
+            .unwrap_or_else(|_| vec![None; names.len()])
     }
 
     fn load(&self, binary: &Binary) -> Result<Program, Fault> {
         self.session.load(binary)
     }
 
-    fn bind(&self, module: &Program, entry: &str, arguments: &[Bound<'_, Memory>]) -> Result<Kernel, Fault> {
+    fn bind(
+        &self,
+        module: &Program,
+        entry: &str,
+        arguments: &[Bound<'_, Memory>],
+    ) -> Result<Kernel, Fault> {
         self.session.kernel(module, entry, arguments)
     }
 
-    fn launch(&self, kernel: &Kernel, launch: &Launch, on_running: Option<&dyn Fn()>) -> Result<f64, Fault> {
+    fn launch(
+        &self,
+        kernel: &Kernel,
+        launch: &Launch,
+        on_running: Option<&dyn Fn()>,
+    ) -> Result<f64, Fault> {
         let event = self.session.start(kernel, &launch.global, &launch.local)?;
         if let Some(on_running) = on_running {
             // PoCL generates code for a work-group's shape at its first launch.

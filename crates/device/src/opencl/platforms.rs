@@ -12,21 +12,30 @@ use crate::error::DeviceError;
 
 /// Without a library or a platform, and for a platform without devices, the calls fail: that is an empty list.
 pub(super) fn handles() -> impl Iterator<Item = (Platform, cl::Device)> {
-    get_platforms().unwrap_or_default().into_iter().flat_map(|platform| {
-        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
-        ids.into_iter().map(move |id| (platform, cl::Device::new(id)))
-    })
+    get_platforms()
+        .unwrap_or_default()
+        .into_iter()
+        .flat_map(|platform| {
+            let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+            ids.into_iter()
+                .map(move |id| (platform, cl::Device::new(id)))
+        })
 }
 
 pub(super) fn list_devices() -> Result<Vec<Device>, DeviceError> {
-    let described =
-        handles().enumerate().map(|(index, (platform, device))| describe(index, &platform, &device));
+    let described = handles()
+        .enumerate()
+        .map(|(index, (platform, device))| describe(index, &platform, &device));
     described
         .try_collect()
         .map_err(|error| DeviceError::Worker(format!("a device cannot be queried: {error}")))
 }
 
-pub(super) fn describe(index: usize, platform: &Platform, device: &cl::Device) -> Result<Device, ClError> {
+pub(super) fn describe(
+    index: usize,
+    platform: &Platform,
+    device: &cl::Device,
+) -> Result<Device, ClError> {
     let extensions = device.extensions()?;
     let mut identity = DeviceIdentity::default();
     identity.name = device.name()?.trim().to_owned();
@@ -40,18 +49,30 @@ pub(super) fn describe(index: usize, platform: &Platform, device: &cl::Device) -
     }
     .to_owned();
     if extensions.contains("cl_nv_device_attribute_query") {
-        let (major, minor) = (device.compute_capability_major_nv()?, device.compute_capability_minor_nv()?);
+        let (major, minor) = (
+            device.compute_capability_major_nv()?,
+            device.compute_capability_minor_nv()?,
+        );
         identity.architecture = format!("SM{major}.{minor}");
     } else if extensions.contains("cl_amd_device_attribute_query") {
         // AMD's drivers give the architecture as the name.
-        identity.architecture =
-            std::mem::replace(&mut identity.name, device.board_name_amd()?.trim().to_owned());
+        identity.architecture = std::mem::replace(
+            &mut identity.name,
+            device.board_name_amd()?.trim().to_owned(),
+        );
     }
     let mut limits = Limits::default();
     limits.local_memory = Some(device.local_mem_size()?);
     limits.work_group_size = Some(device.max_work_group_size()? as u64);
-    limits.work_item_sizes = device.max_work_item_sizes()?.into_iter().map(|size| size as u64).collect();
-    let uuid = extensions.contains("cl_khr_device_uuid").then(|| device.uuid_khr().ok()).flatten();
+    limits.work_item_sizes = device
+        .max_work_item_sizes()?
+        .into_iter()
+        .map(|size| size as u64)
+        .collect();
+    let uuid = extensions
+        .contains("cl_khr_device_uuid")
+        .then(|| device.uuid_khr().ok())
+        .flatten();
     Ok(Device {
         index,
         platform: platform.name()?,

@@ -45,33 +45,50 @@ impl Session {
         // The replacement of this call needs OpenCL 2.0, which some drivers lack.
         #[allow(deprecated)]
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)?;
-        Ok(Self { queue, context, device })
+        Ok(Self {
+            queue,
+            context,
+            device,
+        })
     }
 
     /// The program, and the compiler's log.
     pub(super) fn compile(&self, code: &SourceCode) -> Result<(Program, String), Fault> {
-        self.build(Program::create_from_source(&self.context, &code.text)?, &code.options)
+        self.build(
+            Program::create_from_source(&self.context, &code.text)?,
+            &code.options,
+        )
     }
 
     pub(super) fn load(&self, binary: &Binary) -> Result<Program, Fault> {
         let devices = [self.device.id()];
         // SAFETY: the device is the context's own, and it has one binary.
-        let program = unsafe { Program::create_from_binary(&self.context, &devices, &[&binary.bytes]) }?;
+        let program =
+            unsafe { Program::create_from_binary(&self.context, &devices, &[&binary.bytes]) }?;
         let (program, _) = self.build(program, &binary.options)?;
         Ok(program)
     }
 
     fn build(&self, mut program: Program, options: &str) -> Result<(Program, String), Fault> {
         let outcome = program.build(&[self.device.id()], options);
-        let mut log = program.get_build_log(self.device.id()).unwrap_or_default().trim().to_owned();
+        let mut log = program
+            .get_build_log(self.device.id())
+            .unwrap_or_default()
+            .trim()
+            .to_owned();
         log.truncate(log.floor_char_boundary(MAX_LOG));
         match outcome {
             Ok(()) => Ok((program, log)),
             // NVIDIA's assembler, not the launch, refuses a kernel with too much local memory.
             Err(_) if log.contains("uses too much") => Err(Fault::new(Status::Limit, log)),
-            Err(error) => {
-                Err(Fault::new(Status::Compile, if log.is_empty() { error.to_string() } else { log }))
-            }
+            Err(error) => Err(Fault::new(
+                Status::Compile,
+                if log.is_empty() {
+                    error.to_string()
+                } else {
+                    log
+                },
+            )),
         }
     }
 
@@ -80,28 +97,65 @@ impl Session {
         unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) }
     }
 
-    pub(super) fn part_of(&self, whole: &Memory, start: usize, bytes: usize) -> Result<Memory, ClError> {
+    pub(super) fn part_of(
+        &self,
+        whole: &Memory,
+        start: usize,
+        bytes: usize,
+    ) -> Result<Memory, ClError> {
         // SAFETY: the driver checks the region, and keeps the whole alive as long as the part.
         unsafe { whole.create_sub_buffer(CL_MEM_READ_WRITE, start, bytes) }
     }
 
-    pub(super) fn write(&self, memory: &mut Memory, start: usize, bytes: &[u8]) -> Result<(), ClError> {
+    pub(super) fn write(
+        &self,
+        memory: &mut Memory,
+        start: usize,
+        bytes: &[u8],
+    ) -> Result<(), ClError> {
         // SAFETY: the call blocks, so `bytes` outlives the transfer.
-        unsafe { self.queue.enqueue_write_buffer(memory, CL_BLOCKING, start, bytes, &[]) }.map(drop)
+        unsafe {
+            self.queue
+                .enqueue_write_buffer(memory, CL_BLOCKING, start, bytes, &[])
+        }
+        .map(drop)
     }
 
-    pub(super) fn read(&self, memory: &Memory, start: usize, length: usize) -> Result<Vec<u8>, ClError> {
+    pub(super) fn read(
+        &self,
+        memory: &Memory,
+        start: usize,
+        length: usize,
+    ) -> Result<Vec<u8>, ClError> {
         let mut bytes = vec![0; length];
         // SAFETY: the call blocks, so `bytes` outlives the transfer.
-        unsafe { self.queue.enqueue_read_buffer(memory, CL_BLOCKING, start, &mut bytes, &[]) }?;
+        unsafe {
+            self.queue
+                .enqueue_read_buffer(memory, CL_BLOCKING, start, &mut bytes, &[])
+        }?;
         Ok(bytes)
     }
 
     /// Copies `bytes` from `start` in one buffer to the beginning of another.
-    pub(super) fn copy(&self, from: &Memory, start: usize, to: &Memory, bytes: usize) -> Result<(), ClError> {
+    pub(super) fn copy(
+        &self,
+        from: &Memory,
+        start: usize,
+        to: &Memory,
+        bytes: usize,
+    ) -> Result<(), ClError> {
         // SAFETY: both handles are live, the driver checks the ranges, and the wait list is empty.
         let event = unsafe {
-            enqueue_copy_buffer(self.queue.get(), from.get(), to.get(), start, 0, bytes, 0, ptr::null())
+            enqueue_copy_buffer(
+                self.queue.get(),
+                from.get(),
+                to.get(),
+                start,
+                0,
+                bytes,
+                0,
+                ptr::null(),
+            )
         };
         event.map(Event::new).map(drop).map_err(ClError)
     }
@@ -118,7 +172,10 @@ impl Session {
         arguments: &[Bound<'_, Memory>],
     ) -> Result<Kernel, Fault> {
         let kernel = Kernel::create(program, entry).map_err(|error| {
-            let known = program.get_kernel_names().unwrap_or_default().replace(';', ", ");
+            let known = program
+                .get_kernel_names()
+                .unwrap_or_default()
+                .replace(';', ", ");
             Fault::new(
                 Status::Compile,
                 format!("there is no kernel `{entry}` ({error}); the program has: {known}"),
@@ -146,12 +203,17 @@ impl Session {
             outcome.map_err(|error| {
                 Fault::new(
                     Status::Runtime,
-                    format!("argument {} of `{entry}` has another type ({error})", index + 1),
+                    format!(
+                        "argument {} of `{entry}` has another type ({error})",
+                        index + 1
+                    ),
                 )
             })?;
         }
-        let (needed, available) =
-            (kernel.get_local_mem_size(self.device.id())?, self.device.local_mem_size()?);
+        let (needed, available) = (
+            kernel.get_local_mem_size(self.device.id())?,
+            self.device.local_mem_size()?,
+        );
         // NVIDIA's driver reports a few bytes of its own on top of a kernel that fits exactly.
         const DRIVER_BYTES: u64 = 64;
         if needed > available + DRIVER_BYTES {
@@ -164,8 +226,17 @@ impl Session {
     }
 
     /// Starts a kernel. With an empty `local`, the driver chooses the work-group.
-    pub(super) fn start(&self, kernel: &Kernel, global: &[usize], local: &[usize]) -> Result<Event, Fault> {
-        let shape = if local.len() == global.len() { local.as_ptr() } else { ptr::null() };
+    pub(super) fn start(
+        &self,
+        kernel: &Kernel,
+        global: &[usize],
+        local: &[usize],
+    ) -> Result<Event, Fault> {
+        let shape = if local.len() == global.len() {
+            local.as_ptr()
+        } else {
+            ptr::null()
+        };
         // SAFETY: `global` has a size for each dimension, and so has `shape` unless it is null.
         let event = unsafe {
             self.queue.enqueue_nd_range_kernel(
@@ -178,11 +249,17 @@ impl Session {
             )
         };
         let event = event.map_err(|error| {
-            let is_uneven = global.iter().zip(local).any(|(global, local)| global % local != 0);
-            let log =
-                format!("the launch of {global:?} work-items in groups of {local:?} was refused: {error}");
+            let is_uneven = global
+                .iter()
+                .zip(local)
+                .any(|(global, local)| global % local != 0);
+            let log = format!(
+                "the launch of {global:?} work-items in groups of {local:?} was refused: {error}"
+            );
             match error.0 {
-                _ if is_uneven => Fault::new(Status::Runtime, log + "; `local` does not divide `global`"),
+                _ if is_uneven => {
+                    Fault::new(Status::Runtime, log + "; `local` does not divide `global`")
+                }
                 codes::CL_INVALID_WORK_GROUP_SIZE
                 | codes::CL_INVALID_WORK_ITEM_SIZE
                 | codes::CL_OUT_OF_RESOURCES => Fault::new(Status::Limit, log),

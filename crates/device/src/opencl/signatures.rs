@@ -15,19 +15,30 @@ use crate::signature::{KernelParameter, Passing, Signature};
 
 pub(super) fn kernel_names(program: &Program) -> Vec<String> {
     let names = program.kernel_names().split(';');
-    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    names
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(super) fn describe(program: &Program, entry: &str) -> Result<Signature, ClError> {
     let kernel = Kernel::create(program, entry)?;
-    let parameters = (0..kernel.num_args()?).map(|index| parameter(&kernel, index).ok()).collect();
-    Ok(Signature { entry: entry.to_owned(), parameters })
+    let parameters = (0..kernel.num_args()?)
+        .map(|index| parameter(&kernel, index).ok())
+        .collect();
+    Ok(Signature {
+        entry: entry.to_owned(),
+        parameters,
+    })
 }
 
 fn parameter(kernel: &Kernel, index: u32) -> Result<KernelParameter, ClError> {
     let written = kernel.get_arg_type_name(index)?;
-    let type_name = written.trim_end_matches(['*', ' ']).replace("unsigned ", "u");
-    let is_handle = type_name == "sampler_t" || (type_name.starts_with("image") && type_name.ends_with("_t"));
+    let type_name = written
+        .trim_end_matches(['*', ' '])
+        .replace("unsigned ", "u");
+    let is_handle =
+        type_name == "sampler_t" || (type_name.starts_with("image") && type_name.ends_with("_t"));
     // A typedef can hide the star of a pointer, but not its address space.
     let passing = match kernel.get_arg_address_qualifier(index)? {
         _ if is_handle => Passing::Handle,
@@ -37,7 +48,12 @@ fn parameter(kernel: &Kernel, index: u32) -> Result<KernelParameter, ClError> {
         _ => Passing::Global,
     };
     let is_const = kernel.get_arg_type_qualifier(index)? & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
-    Ok(KernelParameter { name: kernel.get_arg_name(index)?, type_name, passing, is_const })
+    Ok(KernelParameter {
+        name: kernel.get_arg_name(index)?,
+        type_name,
+        passing,
+        is_const,
+    })
 }
 
 /// The driver names a typedef and not what it stands for. So for each name the program gets one more kernel,
@@ -72,7 +88,10 @@ fn probe(number: usize, name: &str) -> String {
             Scalar::F16 if element.lanes > 1 => "defined(cl_khr_fp16)",
             _ => "1",
         };
-        let is_it = format!("__builtin_types_compatible_p({name}, {})", element.opencl_name());
+        let is_it = format!(
+            "__builtin_types_compatible_p({name}, {})",
+            element.opencl_name()
+        );
         text += &format!("#if {condition}\n+ {} * {is_it}\n#endif\n", place + 1);
     }
     text + &format!(", 1, 1))) void tunelab_probe_{number}(global int* tunelab_unused) {{}}\n")

@@ -71,7 +71,10 @@ impl CommandEvaluator {
         let place = file.at("command");
         let folder = std::path::absolute(place.folder().join("."))?;
         let mut scope = space.constants().clone();
-        scope.insert("problem_folder".to_owned(), folder.display().to_string().into());
+        scope.insert(
+            "problem_folder".to_owned(),
+            folder.display().to_string().into(),
+        );
         let mut watched = IndexMap::new();
         for file in spec.files.iter() {
             watched.insert(file.display().to_string(), place.folder().join(file));
@@ -92,31 +95,50 @@ impl CommandEvaluator {
         }
         let source_hash = hash_bytes(fingerprints.values().join(""));
         fingerprints.insert("the build command".to_owned(), spec.build.join(" "));
-        fingerprints.insert("the run command".to_owned(), spec.run.iter().chain(&*spec.reports).join(" "));
-        fingerprints.insert("the environment".to_owned(), serde_json::json!(spec.environment).to_string());
+        fingerprints.insert(
+            "the run command".to_owned(),
+            spec.run.iter().chain(&*spec.reports).join(" "),
+        );
+        fingerprints.insert(
+            "the environment".to_owned(),
+            serde_json::json!(spec.environment).to_string(),
+        );
 
         let warnings = Warnings::default();
         let evaluator = Self {
             spec: spec.clone(),
             scope,
-            files: spec.files.iter().map(|file| (folder.join(file), place_inside(file))).collect(),
+            files: spec
+                .files
+                .iter()
+                .map(|file| (folder.join(file), place_inside(file)))
+                .collect(),
             timeouts: Timeouts::new(spec.timeout_s, spec.compile_timeout_s, &place)?,
             timing: timing.clone(),
             place: place.clone(),
-            workers: Pool::new((0..environment.jobs.max(1)).map(|_| Worker::new(&environment.worker))),
+            workers: Pool::new(
+                (0..environment.jobs.max(1)).map(|_| Worker::new(&environment.worker)),
+            ),
             cores: RwLock::default(),
             folders: Builds::new(),
             stop: environment.stop.clone(),
             warnings: warnings.clone(),
         };
-        place.at("run").require(!spec.run.is_empty(), "`run` needs at least a program")?;
+        place
+            .at("run")
+            .require(!spec.run.is_empty(), "`run` needs at least a program")?;
         evaluator.task(Step::Build, example, &folder)?;
         evaluator.task(Step::Run, example, &folder)?;
         Ok(Equipped {
             evaluator: Box::new(evaluator),
             fingerprints,
             source_hash,
-            reports: ["time".to_owned()].iter().chain(&*spec.reports).unique().cloned().collect(),
+            reports: ["time".to_owned()]
+                .iter()
+                .chain(&*spec.reports)
+                .unique()
+                .cloned()
+                .collect(),
             verified: spec.verifies,
             doubts: unread_parameters(spec, space, watched.values(), file),
             warnings,
@@ -125,7 +147,12 @@ impl CommandEvaluator {
 
     fn task(&self, step: Step, values: &Assignment, folder: &Path) -> Result<RunCommand, Error> {
         let (key, words, timeout, on_error) = match step {
-            Step::Build => ("build", &self.spec.build, self.timeouts.compile, Status::Compile),
+            Step::Build => (
+                "build",
+                &self.spec.build,
+                self.timeouts.compile,
+                Status::Compile,
+            ),
             Step::Run => ("run", &self.spec.run, self.timeouts.run, Status::Runtime),
         };
         let mut scope = self.scope.clone();
@@ -143,13 +170,26 @@ impl CommandEvaluator {
         for (name, template) in &self.spec.environment {
             environment.push((name.clone(), fill(template, "environment")?));
         }
-        Ok(RunCommand { arguments, environment, folder: folder.to_owned(), timeout, on_error })
+        Ok(RunCommand {
+            arguments,
+            environment,
+            folder: folder.to_owned(),
+            timeout,
+            on_error,
+        })
     }
 
     /// Builds and runs a variant. What fails while the disk is full ends the run, and is not held against it.
     fn attempt(&self, request: &Request<'_>, stop: &Stop) -> (Result<Measurement, Setback>, Cost) {
-        let mut attempt = Attempt { request, stop, cost: Cost::default(), folder: None };
-        let outcome = self.build(&mut attempt).and_then(|folder| self.run(folder.path(), &mut attempt));
+        let mut attempt = Attempt {
+            request,
+            stop,
+            cost: Cost::default(),
+            folder: None,
+        };
+        let outcome = self
+            .build(&mut attempt)
+            .and_then(|folder| self.run(folder.path(), &mut attempt));
         let log = match &outcome {
             Err(Setback::Variant(fault)) => fault.log.clone(),
             Err(Setback::Run(error)) if !error.is_stop() => error.to_string(),
@@ -167,7 +207,10 @@ impl CommandEvaluator {
             return Ok(folder);
         }
         let _sharing = self.cores.read();
-        let folder = attempt.folder.insert(Arc::new(Scratch::new("variant")?)).clone();
+        let folder = attempt
+            .folder
+            .insert(Arc::new(Scratch::new("variant")?))
+            .clone();
         for (from, to) in &self.files {
             let to = folder.path().join(to);
             fs::create_dir_all(to.parent().unwrap_or(folder.path()))?;
@@ -190,10 +233,14 @@ impl CommandEvaluator {
         let task = self.task(Step::Run, request.values, folder)?;
         request.note("run", || format!("{:?}", task.arguments));
         let _alone = self.cores.write();
-        let _reserved = reserve(&Resource::host(), attempt.stop, &|text| self.warnings.give(text))?;
+        let _reserved = reserve(&Resource::host(), attempt.stop, &|text| {
+            self.warnings.give(text)
+        })?;
         let mut reported = Vec::new();
         let mut launch = || {
-            let output = self.workers.with(|worker| call(worker, task.clone(), attempt))?;
+            let output = self
+                .workers
+                .with(|worker| call(worker, task.clone(), attempt))?;
             let results = self.results(&output)?;
             let time = results.get("time").copied().unwrap_or(output.milliseconds);
             reported.push(results);
@@ -205,7 +252,9 @@ impl CommandEvaluator {
         measurement.cut_short = cut_short;
         for name in self.spec.reports.iter().filter(|name| *name != "time") {
             let typical = median(counted.iter().map(|results| results[name]));
-            measurement.metrics.set(name.as_str(), typical.unwrap_or(f64::NAN));
+            measurement
+                .metrics
+                .set(name.as_str(), typical.unwrap_or(f64::NAN));
         }
         Ok(measurement)
     }
@@ -221,19 +270,28 @@ impl CommandEvaluator {
             return Err(Fault::new(Status::Incorrect, output));
         }
         let result = |name: &String| {
-            let number = object[name].as_f64().filter(|&number| name != "time" || number > 0.0);
+            let number = object[name]
+                .as_f64()
+                .filter(|&number| name != "time" || number > 0.0);
             let log = || {
                 format!(
                     "the output does not end in a JSON object with a usable number for `{name}`:\n{output}"
                 )
             };
-            Ok((name.clone(), number.ok_or_else(|| Fault::new(Status::Runtime, log()))?))
+            Ok((
+                name.clone(),
+                number.ok_or_else(|| Fault::new(Status::Runtime, log()))?,
+            ))
         };
         self.spec.reports.iter().map(result).collect()
     }
 }
 
-fn call(worker: &mut Worker, task: RunCommand, attempt: &mut Attempt<'_>) -> Result<CommandOutput, Setback> {
+fn call(
+    worker: &mut Worker,
+    task: RunCommand,
+    attempt: &mut Attempt<'_>,
+) -> Result<CommandOutput, Setback> {
     let outcome = worker.call_once(task, attempt.stop);
     attempt.cost += worker.cost();
     Ok(outcome?)
@@ -246,8 +304,17 @@ fn unread_parameters<'a>(
     files: impl Iterator<Item = &'a PathBuf>,
     place: &Place,
 ) -> Vec<String> {
-    let commands = spec.build.iter().chain(&spec.run).chain(spec.environment.values()).join(" ");
-    let mut unread = space.parameters().iter().filter(|parameter| parameter.values().len() > 1).collect_vec();
+    let commands = spec
+        .build
+        .iter()
+        .chain(&spec.run)
+        .chain(spec.environment.values())
+        .join(" ");
+    let mut unread = space
+        .parameters()
+        .iter()
+        .filter(|parameter| parameter.values().len() > 1)
+        .collect_vec();
     let mut strike_off_variables = |text: &str| {
         // A program can also put the name of a variable together.
         let mut after_prefixes = text.split(VALUE_PREFIX).skip(1);
@@ -266,15 +333,29 @@ fn unread_parameters<'a>(
             "nothing seems to read parameter `{name}`: no command has `{{{name}}}`, and none of the `files` \
              names {VALUE_PREFIX}{name}"
         );
-        place.at("space").at("parameters").at(name).error(cause).to_string()
+        place
+            .at("space")
+            .at("parameters")
+            .at(name)
+            .error(cause)
+            .to_string()
     };
-    names.filter(|name| !commands.contains(&format!("{{{name}}}"))).map(warning).collect()
+    names
+        .filter(|name| !commands.contains(&format!("{{{name}}}")))
+        .map(warning)
+        .collect()
 }
 
 /// A file below the problem's folder keeps its path. Any other goes by its name alone.
 fn place_inside(file: &Path) -> PathBuf {
-    let is_below = file.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-    if is_below { file.to_owned() } else { file.file_name().unwrap_or_default().into() }
+    let is_below = file
+        .components()
+        .all(|part| matches!(part, std::path::Component::Normal(_)));
+    if is_below {
+        file.to_owned()
+    } else {
+        file.file_name().unwrap_or_default().into()
+    }
 }
 
 impl Evaluator for CommandEvaluator {

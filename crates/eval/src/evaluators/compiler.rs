@@ -6,7 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::{Mutex, RwLock};
 use tunelab_device::internal::{
-    Compile, Compiled, Fault, Refusal, ResolveTypes, SourceCode, Task, Worker, compiler_folders, ensure_room,
+    Compile, Compiled, Fault, Refusal, ResolveTypes, SourceCode, Task, Worker, compiler_folders,
+    ensure_room,
 };
 use tunelab_device::{Device, DeviceError, Stop};
 use tunelab_records::{Cost, Status};
@@ -37,7 +38,11 @@ pub(super) struct Errand {
 
 impl Errand {
     pub(super) fn new(stop: Stop) -> Self {
-        Self { stop, cost: Cost::default(), forgiven: None }
+        Self {
+            stop,
+            cost: Cost::default(),
+            forgiven: None,
+        }
     }
 }
 
@@ -77,7 +82,12 @@ impl Compiler {
         let task = |device| Compile {
             device,
             code: code.clone(),
-            entries: instance.launches.iter().map(|launch| launch.entry.clone()).unique().collect(),
+            entries: instance
+                .launches
+                .iter()
+                .map(|launch| launch.entry.clone())
+                .unique()
+                .collect(),
             timeout: self.kernel.timeouts.compile,
         };
         let compiled = self.have_compiled(task, hands, errand)?;
@@ -88,12 +98,18 @@ impl Compiler {
         if is_new {
             known.extend(self.resolve(&code, &names, errand)?);
         }
-        let mut mismatch = self.kernel.check_signatures(instance, &compiled, &known).err();
+        let mut mismatch = self
+            .kernel
+            .check_signatures(instance, &compiled, &known)
+            .err();
         drop(known);
         // A typedef can stand for something else in this variant than in the first.
         if mismatch.is_some() && !is_new && !names.is_empty() {
             let own = self.resolve(&code, &names, errand)?;
-            mismatch = self.kernel.check_signatures(instance, &compiled, &own).err();
+            mismatch = self
+                .kernel
+                .check_signatures(instance, &compiled, &own)
+                .err();
         }
         Ok(Build { compiled, mismatch })
     }
@@ -111,7 +127,8 @@ impl Compiler {
             errand.forgiven = Some(fault.clone());
         }
         match &outcome {
-            Err(Refusal::Variant(fault)) if matches!(fault.status, Status::Incorrect | Status::Limit) => {}
+            Err(Refusal::Variant(fault))
+                if matches!(fault.status, Status::Incorrect | Status::Limit) => {}
             Err(Refusal::Variant(fault)) => ensure_room(&fault.log, &self.folders)?,
             Err(Refusal::Device(DeviceError::Problem(cause) | DeviceError::Worker(cause))) => {
                 ensure_room(cause, &self.folders)?;
@@ -121,9 +138,19 @@ impl Compiler {
         Ok(outcome?)
     }
 
-    fn resolve(&self, code: &SourceCode, names: &[String], errand: &mut Errand) -> Result<Typedefs, Setback> {
+    fn resolve(
+        &self,
+        code: &SourceCode,
+        names: &[String],
+        errand: &mut Errand,
+    ) -> Result<Typedefs, Setback> {
         let timeout = self.kernel.timeouts.compile;
-        let task = |device| ResolveTypes { device, code: code.clone(), names: names.to_vec(), timeout };
+        let task = |device| ResolveTypes {
+            device,
+            code: code.clone(),
+            names: names.to_vec(),
+            timeout,
+        };
         let elements = self.have_compiled(task, Hands::Compilers, errand)?;
         Ok(names.iter().cloned().zip(elements).collect())
     }

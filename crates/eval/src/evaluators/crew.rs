@@ -30,8 +30,14 @@ pub(super) struct Member {
 impl Crew {
     pub(super) fn engage(devices: &[Device], environment: &Environment) -> Arc<Self> {
         let worker = || Worker::new(&environment.worker);
-        let compiler = |device: &Device| Member { worker: worker().in_background(), device: device.clone() };
-        let measurer = |device: &Device| Member { worker: worker(), device: device.clone() };
+        let compiler = |device: &Device| Member {
+            worker: worker().in_background(),
+            device: device.clone(),
+        };
+        let measurer = |device: &Device| Member {
+            worker: worker(),
+            device: device.clone(),
+        };
         let compiled_for = devices.iter().cycle().take(environment.jobs.max(1));
         let new = Arc::new(Self {
             compilers: Pool::new(compiled_for.map(compiler)),
@@ -39,9 +45,11 @@ impl Crew {
             engagements: AtomicUsize::new(0),
         });
         let crew = match &environment.crews {
-            Some(crews) => {
-                crews.lock().entry(devices.iter().map(|d| d.index).collect()).or_insert(new).clone()
-            }
+            Some(crews) => crews
+                .lock()
+                .entry(devices.iter().map(|d| d.index).collect())
+                .or_insert(new)
+                .clone(),
             None => new,
         };
         crew.engagements.fetch_add(1, Ordering::Relaxed);
@@ -50,11 +58,14 @@ impl Crew {
 
     /// Ends the processes once the last problem is done with them.
     pub(super) fn release(&self) {
-        let before =
-            self.engagements.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| n.checked_sub(1));
+        let before = self
+            .engagements
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| n.checked_sub(1));
         if before.unwrap_or(0) <= 1 {
-            self.compilers.for_each_idle(|member| member.worker.dismiss());
-            self.measurers.for_each_idle(|member| member.worker.dismiss());
+            self.compilers
+                .for_each_idle(|member| member.worker.dismiss());
+            self.measurers
+                .for_each_idle(|member| member.worker.dismiss());
         }
     }
 }

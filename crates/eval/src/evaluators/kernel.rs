@@ -41,8 +41,10 @@ impl KernelEvaluator {
         let mut fingerprints = kernel.fingerprints();
         let mut source_hash = kernel.source_hash();
         let example = kernel.example();
-        let tried =
-            kernel.reference(&example, &example).and(kernel.buffers(&example)).and(kernel.variant(&example));
+        let tried = kernel
+            .reference(&example, &example)
+            .and(kernel.buffers(&example))
+            .and(kernel.variant(&example));
         match tried.map(|instance| instance.generated_hash) {
             Err(Setback::Run(error)) => return Err(error),
             Ok(Some(hash)) => {
@@ -85,7 +87,9 @@ impl KernelEvaluator {
             instance.dump(folder)?;
         }
         let binary = self.build(&instance, request, errand)?;
-        let reference = self.references.get(&self.compiler, request.values, errand)?;
+        let reference = self
+            .references
+            .get(&self.compiler, request.values, errand)?;
         let task = |device| Measure {
             device,
             workload: Workload { buffers, reference },
@@ -115,7 +119,10 @@ impl KernelEvaluator {
         }
         let build = self.compiler.build(instance, Hands::Compilers, errand);
         // Whoever looks into one variant wants that variant's log.
-        if let Err(Setback::Variant(Fault { status: Status::Compile, .. })) = &build
+        if let Err(Setback::Variant(Fault {
+            status: Status::Compile,
+            ..
+        })) = &build
             && request.trial.is_none()
         {
             self.viability.ensure_hope(&self.compiler, errand)?;
@@ -124,7 +131,10 @@ impl KernelEvaluator {
         request.note("compiler log", || build.compiled.log);
         if let Some(mismatch) = build.mismatch {
             self.viability.ensure_hope(&self.compiler, errand)?;
-            self.warnings.give(format!("some variants cannot be launched: {}", mismatch.message));
+            self.warnings.give(format!(
+                "some variants cannot be launched: {}",
+                mismatch.message
+            ));
             return Err(Fault::new(mismatch.status, mismatch.message).into());
         }
         self.viability.note_survivor();
@@ -140,9 +150,12 @@ impl KernelEvaluator {
     ) -> Result<T::Answer, Setback> {
         self.compiler.crew.measurers.with(|member| {
             let _alone = self.compiler.cores.as_ref().map(RwLock::write);
-            let _reserved =
-                reserve(&Resource::of(&member.device), &errand.stop, &|text| self.warnings.give(text))?;
-            let outcome = self.compiler.call(&mut member.worker, task(member.device.index), errand);
+            let _reserved = reserve(&Resource::of(&member.device), &errand.stop, &|text| {
+                self.warnings.give(text)
+            })?;
+            let outcome = self
+                .compiler
+                .call(&mut member.worker, task(member.device.index), errand);
             request.note("printed", || member.worker.printed().to_owned());
             outcome
         })
@@ -152,8 +165,13 @@ impl KernelEvaluator {
         let errand = &mut Errand::new(self.stop.clone());
         let buffers = self.compiler.kernel.buffers(values)?;
         // The reference may compile only for a variant that is yet to come. If for none, that one says so.
-        let Ok(reference) = self.references.get(&self.compiler, values, errand) else { return Ok(()) };
-        let task = |device| Prepare { device, workload: Workload { buffers, reference } };
+        let Ok(reference) = self.references.get(&self.compiler, values, errand) else {
+            return Ok(());
+        };
+        let task = |device| Prepare {
+            device,
+            workload: Workload { buffers, reference },
+        };
         self.on_device(task, &Request::new(values), errand)
     }
 }
@@ -200,7 +218,11 @@ fn measurement(instance: &Instance<'_>, measured: Measured) -> Measurement {
 
 fn describe(instance: &Instance<'_>, request: &Request<'_>) {
     request.note("definitions", || {
-        instance.definitions.iter().map(|(name, text)| format!("{name}={text}")).join(" ")
+        instance
+            .definitions
+            .iter()
+            .map(|(name, text)| format!("{name}={text}"))
+            .join(" ")
     });
     request.note("build options", || match instance.options() {
         "" => "none".to_owned(),
@@ -212,6 +234,11 @@ fn describe(instance: &Instance<'_>, request: &Request<'_>) {
         } else {
             format!("{:?}", launch.local)
         };
-        request.note("launch", || format!("{}: global {:?}, local {local}", launch.entry, launch.global));
+        request.note("launch", || {
+            format!(
+                "{}: global {:?}, local {local}",
+                launch.entry, launch.global
+            )
+        });
     }
 }

@@ -65,7 +65,10 @@ pub(crate) struct Equipped {
 /// What the user is told of a variant that crashed, and then worked.
 fn second_try_warning(request: &Request<'_>, crash: &Fault) -> String {
     let cause = crash.log.lines().next().unwrap_or_default();
-    format!("{} worked only at the second try; at the first, {cause}", describe(request.values))
+    format!(
+        "{} worked only at the second try; at the first, {cause}",
+        describe(request.values)
+    )
 }
 
 /// One configuration to measure.
@@ -87,7 +90,13 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// A request to measure these values in full.
     pub fn new(values: &'a Assignment) -> Self {
-        Self { values, best_time: None, will_repeat: false, trial: None, stop: None }
+        Self {
+            values,
+            best_time: None,
+            will_repeat: false,
+            trial: None,
+            stop: None,
+        }
     }
 
     /// Whether the run that asked has been stopped or has failed, so that a long evaluation can give up.
@@ -108,10 +117,11 @@ impl<'a> Request<'a> {
     /// Notes a detail, if this request has a trial and there is anything to say.
     pub fn note(&self, heading: &str, text: impl FnOnce() -> String) {
         if let Some(trial) = self.trial {
-            trial
-                .notes
-                .lock()
-                .extend(Some(text()).filter(|text| !text.is_empty()).map(|text| (heading.to_owned(), text)));
+            trial.notes.lock().extend(
+                Some(text())
+                    .filter(|text| !text.is_empty())
+                    .map(|text| (heading.to_owned(), text)),
+            );
         }
     }
 }

@@ -28,7 +28,11 @@ pub(super) struct References {
 
 impl References {
     pub(super) fn new(warnings: Warnings) -> Self {
-        Self { base: Mutex::default(), binaries: Mutex::default(), warnings }
+        Self {
+            base: Mutex::default(),
+            binaries: Mutex::default(),
+            warnings,
+        }
     }
 
     /// The reference for the variant with these values, if the problem has a reference kernel.
@@ -44,17 +48,26 @@ impl References {
         // No one variant is charged for the reference.
         let errand = &mut Errand::new(errand.stop.clone());
         let base = self.base(compiler, values, errand)?;
-        let Some(instance) = compiler.kernel.reference(&base, values)? else { return Ok(None) };
-        let binary =
-            self.binary(compiler, &instance, Hands::Compilers, errand).map_err(|setback| match setback {
+        let Some(instance) = compiler.kernel.reference(&base, values)? else {
+            return Ok(None);
+        };
+        let binary = self
+            .binary(compiler, &instance, Hands::Compilers, errand)
+            .map_err(|setback| match setback {
                 Setback::Variant(Fault { status, log, .. }) => {
-                    let log = format!("it cannot be checked, as the reference fails for its values: {log}");
+                    let log = format!(
+                        "it cannot be checked, as the reference fails for its values: {log}"
+                    );
                     Fault::new(status, log).into()
                 }
                 other => other,
             })?;
         let follows_variant = compiler.kernel.reference_follows_variant();
-        Ok(Some(Reference { binary, launches: instance.launches, follows_variant }))
+        Ok(Some(Reference {
+            binary,
+            launches: instance.launches,
+            follows_variant,
+        }))
     }
 
     /// A reference often shares its file with the kernel, and so compiles only where the kernel does.
@@ -74,7 +87,10 @@ impl References {
         };
         let mut candidates = compiler.kernel.probes();
         candidates.push(values.clone());
-        for candidate in candidates.into_iter().filter(|candidate| *candidate != example) {
+        for candidate in candidates
+            .into_iter()
+            .filter(|candidate| *candidate != example)
+        {
             match self.try_base(compiler, &candidate, errand)? {
                 Ok(()) => {
                     self.warnings.give(format!(
@@ -88,7 +104,11 @@ impl References {
                 Err(_) => {}
             }
         }
-        Err(DeviceError::Problem(format!("the reference failed ({}): {}", fault.status, fault.log)).into())
+        Err(DeviceError::Problem(format!(
+            "the reference failed ({}): {}",
+            fault.status, fault.log
+        ))
+        .into())
     }
 
     /// Builds the reference for one configuration. The inner error says why it cannot be.
@@ -98,10 +118,15 @@ impl References {
         base: &Assignment,
         errand: &mut Errand,
     ) -> Result<Result<(), Fault>, Error> {
-        let built = compiler.kernel.reference(base, base).and_then(|instance| match instance {
-            Some(instance) => self.binary(compiler, &instance, Hands::Measurer, errand).map(drop),
-            None => Ok(()),
-        });
+        let built = compiler
+            .kernel
+            .reference(base, base)
+            .and_then(|instance| match instance {
+                Some(instance) => self
+                    .binary(compiler, &instance, Hands::Measurer, errand)
+                    .map(drop),
+                None => Ok(()),
+            });
         match built {
             Ok(()) => Ok(Ok(())),
             Err(Setback::Variant(fault)) => Ok(Err(fault)),
@@ -127,6 +152,9 @@ impl References {
         if binaries.len() >= KEPT {
             binaries.clear();
         }
-        Ok(binaries.entry(instance.text.clone()).or_insert(build.compiled.binary).clone())
+        Ok(binaries
+            .entry(instance.text.clone())
+            .or_insert(build.compiled.binary)
+            .clone())
     }
 }

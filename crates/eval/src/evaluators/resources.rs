@@ -16,7 +16,10 @@ pub(super) struct Pool<T> {
 
 impl<T> Pool<T> {
     pub(super) fn new(items: impl IntoIterator<Item = T>) -> Self {
-        Self { idle: Mutex::new(items.into_iter().collect()), returned: Condvar::new() }
+        Self {
+            idle: Mutex::new(items.into_iter().collect()),
+            returned: Condvar::new(),
+        }
     }
 
     pub(super) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {

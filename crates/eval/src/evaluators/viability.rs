@@ -59,9 +59,14 @@ impl Viability {
                 Err(Setback::Variant(_)) => continue,
                 Err(Setback::Run(error)) => return Err(error),
             };
-            match compiler.build(&instance, Hands::Compilers, errand).map(|build| build.mismatch) {
+            match compiler
+                .build(&instance, Hands::Compilers, errand)
+                .map(|build| build.mismatch)
+            {
                 Ok(Some(mismatch)) => mismatches.push(mismatch.message),
-                Err(Setback::Variant(fault)) if fault.status == Status::Compile => logs.push(fault.log),
+                Err(Setback::Variant(fault)) if fault.status == Status::Compile => {
+                    logs.push(fault.log)
+                }
                 Ok(None) | Err(Setback::Variant(_)) => return Ok(Finding::WorthSearching),
                 Err(Setback::Run(error)) => return Err(error),
             }
@@ -82,5 +87,7 @@ impl Viability {
 }
 
 fn first_error(log: &str) -> &str {
-    log.lines().find(|line| line.contains("error")).unwrap_or(log)
+    log.lines()
+        .find(|line| line.contains("error"))
+        .unwrap_or(log)
 }

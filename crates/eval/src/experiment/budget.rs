@@ -41,14 +41,18 @@ pub(super) type Fault = (&'static str, String);
 impl BudgetRule {
     /// The budget that this rule gives on a problem.
     pub fn resolve(&self, problem: &Problem) -> Result<Budget, Error> {
-        self.check().and_then(|()| self.apply(problem)).map_err(|(_, cause)| Error::Invalid(cause))
+        self.check()
+            .and_then(|()| self.apply(problem))
+            .map_err(|(_, cause)| Error::Invalid(cause))
     }
 
     pub(super) fn check(&self) -> Result<(), Fault> {
-        let require = |key, value: Option<f64>, is_sound: fn(f64) -> bool, range: &str| match value {
-            Some(value) if !is_sound(value) => {
-                Err((key, format!("the budget's `{key}` must be {range}, not {value}")))
-            }
+        let require = |key, value: Option<f64>, is_sound: fn(f64) -> bool, range: &str| match value
+        {
+            Some(value) if !is_sound(value) => Err((
+                key,
+                format!("the budget's `{key}` must be {range}, not {value}"),
+            )),
             _ => Ok(()),
         };
         require(
@@ -78,7 +82,9 @@ impl BudgetRule {
             let count = problem.space.count().ok_or_else(|| {
                 (
                     "fraction",
-                    format!("the space of `{name}` is too entangled to count, so it has no `fraction`"),
+                    format!(
+                        "the space of `{name}` is too entangled to count, so it has no `fraction`"
+                    ),
                 )
             })?;
             Ok(share_of(count, fraction))
@@ -98,15 +104,28 @@ impl BudgetRule {
         match self.community {
             Some(Unit::Seconds) if community.seconds.is_none() => {
                 let remedy = "count the budget with `community = \"evaluations\"`";
-                return Err(("community", format!("the recording of `{name}` has no costs; {remedy}")));
+                return Err((
+                    "community",
+                    format!("the recording of `{name}` has no costs; {remedy}"),
+                ));
             }
             Some(Unit::Seconds) => community.evaluations = None,
             _ => community.seconds = None,
         }
         let mut budget = Budget::default();
-        budget.evaluations =
-            [self.evaluations, by_fraction.transpose()?, community.evaluations].into_iter().flatten().min();
-        budget.seconds = self.seconds.into_iter().chain(community.seconds).reduce(f64::min);
+        budget.evaluations = [
+            self.evaluations,
+            by_fraction.transpose()?,
+            community.evaluations,
+        ]
+        .into_iter()
+        .flatten()
+        .min();
+        budget.seconds = self
+            .seconds
+            .into_iter()
+            .chain(community.seconds)
+            .reduce(f64::min);
         budget.target = self.target;
         Ok(budget)
     }
@@ -115,5 +134,7 @@ impl BudgetRule {
 fn share_of(count: &BigUint, fraction: f64) -> usize {
     let count: f64 = count.to_string().parse().unwrap_or(f64::INFINITY);
     // 0.07 × 100 comes out just above 7, and must not be rounded up to 8.
-    (fraction * count * (1.0 - 4.0 * f64::EPSILON)).ceil().max(1.0) as usize
+    (fraction * count * (1.0 - 4.0 * f64::EPSILON))
+        .ceil()
+        .max(1.0) as usize
 }

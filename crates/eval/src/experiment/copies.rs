@@ -65,13 +65,20 @@ pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Overlap>
     let mut own = HashMap::<Vec<Value>, Vec<f64>>::new();
     for (configuration, measurement) in recording.rows() {
         if let Some(result) = objective.value(measurement) {
-            own.entry(key(recording.space(), configuration, &columns.ours)).or_default().push(result);
+            own.entry(key(recording.space(), configuration, &columns.ours))
+                .or_default()
+                .push(result);
         }
     }
     for results in own.values_mut() {
         results.sort_by(f64::total_cmp);
     }
-    let our_rounding = Rounding::of(recording.rows().iter().filter_map(|(_, row)| objective.value(row)));
+    let our_rounding = Rounding::of(
+        recording
+            .rows()
+            .iter()
+            .filter_map(|(_, row)| objective.value(row)),
+    );
 
     // A table of several devices has the copy under one value of a further column.
     let mut parts = IndexMap::<Vec<Value>, Vec<Pair<'_>>>::new();
@@ -79,8 +86,14 @@ pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Overlap>
         if let Some(loss) = *loss
             && let Some(ours) = own.get(&key(&prior.space, configuration, &columns.theirs))
         {
-            let pair = Pair { theirs: result_of(loss, objective), ours };
-            parts.entry(key(&prior.space, configuration, &columns.only_theirs)).or_default().push(pair);
+            let pair = Pair {
+                theirs: result_of(loss, objective),
+                ours,
+            };
+            parts
+                .entry(key(&prior.space, configuration, &columns.only_theirs))
+                .or_default()
+                .push(pair);
         }
     }
     let mut parts = parts.into_values().collect_vec();
@@ -92,8 +105,9 @@ pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Overlap>
     parts.iter().find_map(|pairs| {
         let their_rounding = Rounding::of(pairs.iter().map(|pair| pair.theirs));
         SCALES.into_iter().find_map(|scale| {
-            let step_at =
-                |theirs: f64| (their_rounding.step(theirs) * scale).max(our_rounding.step(theirs * scale));
+            let step_at = |theirs: f64| {
+                (their_rounding.step(theirs) * scale).max(our_rounding.step(theirs * scale))
+            };
             judge(pairs, scale, step_at, handicap, own.len())
         })
     })
@@ -102,7 +116,11 @@ pub(super) fn find_copy(recording: &Recording, prior: &Prior) -> Option<Overlap>
 /// A recording's loss for a rate is its negative, and a database's its reciprocal.
 fn result_of(loss: f64, objective: &Objective) -> f64 {
     let is_reciprocal = matches!(objective, Objective::Maximise(_)) && loss > 0.0;
-    if is_reciprocal { loss.recip() } else { objective.orient(loss) }
+    if is_reciprocal {
+        loss.recip()
+    } else {
+        objective.orient(loss)
+    }
 }
 
 fn judge(
@@ -133,30 +151,51 @@ fn judge(
             let digits = (result.abs() / tolerance).log10().max(0.0);
             let is_equal = pair.has_near(result, noise);
             let is_nearest = pair.has_near(result, step / 2.0 + noise);
-            agreements.push(Agreement { result, digits, is_equal, is_nearest });
+            agreements.push(Agreement {
+                result,
+                digits,
+                is_equal,
+                is_nearest,
+            });
         }
     }
-    let distinct = agreements.iter().unique_by(|agreement| agreement.result.to_bits()).collect_vec();
+    let distinct = agreements
+        .iter()
+        .unique_by(|agreement| agreement.result.to_bits())
+        .collect_vec();
     let digits: f64 = distinct.iter().map(|agreement| agreement.digits).sum();
-    let precise = distinct.iter().filter(|agreement| agreement.digits >= PRECISE_DIGITS).count();
+    let precise = distinct
+        .iter()
+        .filter(|agreement| agreement.digits >= PRECISE_DIGITS)
+        .count();
     let are_equal = agreements.iter().all(|agreement| agreement.is_equal);
-    let needed_digits = handicap + if are_equal { EQUAL_DIGITS } else { ROUNDED_DIGITS };
+    let needed_digits = handicap
+        + if are_equal {
+            EQUAL_DIGITS
+        } else {
+            ROUNDED_DIGITS
+        };
 
     let all_agree = agreements.len() == compared;
     let is_whole_copy = all_agree && are_equal && compared >= own_configurations;
     let are_nearest = agreements.iter().all(|agreement| agreement.is_nearest);
-    let is_rounded_copy = all_agree && are_nearest && compared >= ROUNDED_RESULTS && distinct.len() >= 3;
+    let is_rounded_copy =
+        all_agree && are_nearest && compared >= ROUNDED_RESULTS && distinct.len() >= 3;
     let mostly_agrees =
         agreements.len() as f64 >= AGREEING_SHARE * compared as f64 && digits >= needed_digits;
     let partly_agrees = precise >= 3 && 3 * precise >= compared;
-    (is_whole_copy || is_rounded_copy || mostly_agrees || partly_agrees)
-        .then_some(Overlap { agreeing: agreements.len(), compared })
+    (is_whole_copy || is_rounded_copy || mostly_agrees || partly_agrees).then_some(Overlap {
+        agreeing: agreements.len(),
+        compared,
+    })
 }
 
 impl Pair<'_> {
     fn has_near(&self, result: f64, tolerance: f64) -> bool {
         let first = self.ours.partition_point(|&ours| ours < result - tolerance);
-        self.ours.get(first).is_some_and(|&ours| ours <= result + tolerance)
+        self.ours
+            .get(first)
+            .is_some_and(|&ours| ours <= result + tolerance)
     }
 }
 
@@ -166,7 +205,9 @@ impl Columns {
         for (place, parameter) in theirs.parameters().iter().enumerate() {
             let names = || ours.parameters().iter().map(|own| own.name());
             let exact = names().position(|name| name == parameter.name());
-            match exact.or_else(|| names().position(|name| name.eq_ignore_ascii_case(parameter.name()))) {
+            match exact
+                .or_else(|| names().position(|name| name.eq_ignore_ascii_case(parameter.name())))
+            {
                 Some(own_place) => {
                     columns.ours.push(own_place);
                     columns.theirs.push(place);
@@ -181,7 +222,11 @@ impl Columns {
 /// Some of a configuration's values. A format can have turned `32` into `"32"`.
 fn key(space: &Space, configuration: &Configuration, places: &[usize]) -> Vec<Value> {
     let values = space.values(configuration).collect_vec();
-    let plain = |value: &Value| value.as_str().map_or_else(|| value.clone(), Value::from_text);
+    let plain = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.clone(), Value::from_text)
+    };
     places.iter().map(|&place| plain(values[place])).collect()
 }
 
@@ -194,14 +239,21 @@ struct Rounding {
 
 impl Rounding {
     fn of(results: impl Iterator<Item = f64>) -> Self {
-        let mut rounding = Self { last_place: i32::MAX, digits: 1 };
+        let mut rounding = Self {
+            last_place: i32::MAX,
+            digits: 1,
+        };
         for result in results.filter(|result| result.is_normal()).take(INSPECTED) {
             // Twelve digits hide what converting a unit adds.
             let text = format!("{:.11e}", result.abs());
-            let Some((mantissa, exponent)) = text.split_once('e') else { continue };
+            let Some((mantissa, exponent)) = text.split_once('e') else {
+                continue;
+            };
             let digits = mantissa.trim_end_matches('0').len() as i32 - 1;
             rounding.digits = rounding.digits.max(digits);
-            rounding.last_place = rounding.last_place.min(exponent.parse().unwrap_or(0) + 1 - digits);
+            rounding.last_place = rounding
+                .last_place
+                .min(exponent.parse().unwrap_or(0) + 1 - digits);
         }
         // Results that are all tens are still whole numbers.
         rounding.last_place = rounding.last_place.min(0);

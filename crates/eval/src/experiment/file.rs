@@ -52,13 +52,26 @@ pub(super) fn read(path: &Path, environment: &Environment) -> Result<Experiment,
         format!("`repeats` must be from 1 to {MAX_REPEATS}"),
     )?;
     check_limits(spec.in_flight, spec.budget.as_ref(), &place)?;
-    place.require(!spec.problem.is_empty(), "an experiment needs at least one [[problem]]")?;
-    place.require(!spec.strategy.is_empty(), "an experiment needs at least one [[strategy]]")?;
+    place.require(
+        !spec.problem.is_empty(),
+        "an experiment needs at least one [[problem]]",
+    )?;
+    place.require(
+        !spec.strategy.is_empty(),
+        "an experiment needs at least one [[strategy]]",
+    )?;
 
-    let mut experiment =
-        Experiment::new(&spec.name.clone().unwrap_or_else(|| file_stem(path)), spec.seed, repeats);
+    let mut experiment = Experiment::new(
+        &spec.name.clone().unwrap_or_else(|| file_stem(path)),
+        spec.seed,
+        repeats,
+    );
     for (number, entry) in spec.strategy.iter().enumerate() {
-        entry.add_to(&mut experiment, &place.at("strategy").at(number), environment)?;
+        entry.add_to(
+            &mut experiment,
+            &place.at("strategy").at(number),
+            environment,
+        )?;
     }
     let mut sharing = environment.clone();
     sharing.crews = Some(Default::default());
@@ -66,12 +79,17 @@ pub(super) fn read(path: &Path, environment: &Environment) -> Result<Experiment,
     for (number, entry) in spec.problem.iter().enumerate() {
         let place = place.at("problem").at(number);
         for problem in loader.load(entry, &place)? {
-            experiment.add_problem(problem).map_err(|error| place.at("name").error(error))?;
+            experiment
+                .add_problem(problem)
+                .map_err(|error| place.at("name").error(error))?;
         }
     }
     let is_used = |name: &&String| {
-        let mut spaces =
-            experiment.problems.iter().filter(|problem| !problem.plan.replayed).map(|problem| &problem.space);
+        let mut spaces = experiment
+            .problems
+            .iter()
+            .filter(|problem| !problem.plan.replayed)
+            .map(|problem| &problem.space);
         spaces.any(|space| {
             space.constants().contains_key(*name)
                 || space.parameters().iter().any(|known| known.name() == *name)
@@ -93,6 +111,11 @@ pub(super) fn check_limits(
     place: &Place,
 ) -> Result<(), Error> {
     let is_sound = in_flight.is_none_or(|count| (1..=MAX_IN_FLIGHT).contains(&count));
-    place.at("in_flight").require(is_sound, format!("`in_flight` must be from 1 to {MAX_IN_FLIGHT}"))?;
-    budget.map_or(Ok(()), BudgetRule::check).map_err(|(key, cause)| place.at("budget").at(key).error(cause))
+    place.at("in_flight").require(
+        is_sound,
+        format!("`in_flight` must be from 1 to {MAX_IN_FLIGHT}"),
+    )?;
+    budget
+        .map_or(Ok(()), BudgetRule::check)
+        .map_err(|(key, cause)| place.at("budget").at(key).error(cause))
 }

@@ -50,15 +50,23 @@ impl Experiment {
         options: &OptionValues,
         seed: u64,
     ) -> Result<Self, Error> {
-        let mut experiment = Self { is_tuning: true, ..Self::new(&problem.plan.name, seed, 1) };
-        experiment.add_problem(problem)?.add_strategy(strategy.name(), strategy, options)?;
+        let mut experiment = Self {
+            is_tuning: true,
+            ..Self::new(&problem.plan.name, seed, 1)
+        };
+        experiment
+            .add_problem(problem)?
+            .add_strategy(strategy.name(), strategy, options)?;
         Ok(experiment)
     }
 
     /// Reads an experiment file with all that it names. Every mistake in them is found here, before any work.
     pub fn read(path: &Path, environment: &Environment) -> Result<Self, Error> {
         let experiment = file::read(path, environment)?;
-        Ok(Self { source_hash: hash_file(path)?, ..experiment })
+        Ok(Self {
+            source_hash: hash_file(path)?,
+            ..experiment
+        })
     }
 
     /// The JSON schema of experiment files.
@@ -85,7 +93,12 @@ impl Experiment {
         factory: &Factory,
         options: &OptionValues,
     ) -> Result<&mut Self, Error> {
-        if label.is_empty() || self.strategies.iter().any(|(known, _)| known.label == label) {
+        if label.is_empty()
+            || self
+                .strategies
+                .iter()
+                .any(|(known, _)| known.label == label)
+        {
             return Err(Error::Invalid(format!(
                 "each strategy needs a `label` of its own, and `{label}` is not one"
             )));
@@ -97,7 +110,9 @@ impl Experiment {
             .resolve(options)
             .map_err(|error| Error::Invalid(format!("{}: {error}", factory.name())))?;
         plan.revision = factory.revision();
-        plan.build = factory.build().map_or_else(executable_hash, |build| Ok(build.to_owned()))?;
+        plan.build = factory
+            .build()
+            .map_or_else(executable_hash, |build| Ok(build.to_owned()))?;
         self.strategies.push((plan, factory.clone()));
         Ok(self)
     }

@@ -20,8 +20,12 @@ impl Problem {
 
     /// Fails if a prior holds the measurements that this problem replays, which would give its optimum away.
     pub fn check_prior(&self, name: &str, prior: &Prior) -> Result<(), Error> {
-        let Source::Replay(recording) = &self.source else { return Ok(()) };
-        let Some(copy) = find_copy(recording, prior) else { return Ok(()) };
+        let Source::Replay(recording) = &self.source else {
+            return Ok(());
+        };
+        let Some(copy) = find_copy(recording, prior) else {
+            return Ok(());
+        };
         Err(Error::Invalid(format!(
             "{name} holds the problem's own measurements, so it cannot be a prior: it has the results of `{}` \
              for {} of the {} configurations that they share",
@@ -47,8 +51,12 @@ impl Problem {
             if let Ok(prior) = read(&settled) {
                 return Ok(prior);
             }
-            settled.parameters =
-                self.space.parameters().iter().map(|known| known.name().to_owned()).collect();
+            settled.parameters = self
+                .space
+                .parameters()
+                .iter()
+                .map(|known| known.name().to_owned())
+                .collect();
         }
         read(&settled).map_err(|_| first_error)
     }

@@ -43,11 +43,21 @@ impl Child {
             .stdin(OwnedFd::from(other_end.try_clone()?))
             .stdout(OwnedFd::from(other_end))
             .stderr(errors.try_clone()?);
-        let process = command.process_group(guardian.process_group(&program.stop)?).spawn();
-        let process =
-            process.map_err(|error| format!("`{}` cannot be started: {error}", program.words[0]))?;
+        let process = command
+            .process_group(guardian.process_group(&program.stop)?)
+            .spawn();
+        let process = process
+            .map_err(|error| format!("`{}` cannot be started: {error}", program.words[0]))?;
         let (channel, stop) = (BufReader::new(channel), program.stop.clone());
-        Ok(Self { process, channel, errors, guardian, stop, timeout, asked: Instant::now() })
+        Ok(Self {
+            process,
+            channel,
+            errors,
+            guardian,
+            stop,
+            timeout,
+            asked: Instant::now(),
+        })
     }
 
     pub(super) fn send(&mut self, message: &serde_json::Value) -> Result<(), StrategyError> {
@@ -74,7 +84,10 @@ impl Child {
             if self.stop.is_requested() || self.asked.elapsed() > self.timeout {
                 return Err(ErrorKind::WouldBlock.into());
             }
-            match (&mut self.channel).take(MAX_LINE).read_until(b'\n', &mut line) {
+            match (&mut self.channel)
+                .take(MAX_LINE)
+                .read_until(b'\n', &mut line)
+            {
                 Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
                 _ => {}
@@ -108,14 +121,25 @@ impl Child {
     fn fault(&self, cause: &str) -> StrategyError {
         let errors = tail(&self.errors).unwrap_or_default();
         let lines: Vec<&str> = errors.lines().collect();
-        format!("{cause}\n{}", lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")).trim_end().into()
+        format!(
+            "{cause}\n{}",
+            lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")
+        )
+        .trim_end()
+        .into()
     }
 }
 
 impl Drop for Child {
     /// The end of its input tells the process that the run is over.
     fn drop(&mut self) {
-        if !self.stop.is_requested() && self.channel.get_ref().shutdown(std::net::Shutdown::Both).is_ok() {
+        if !self.stop.is_requested()
+            && self
+                .channel
+                .get_ref()
+                .shutdown(std::net::Shutdown::Both)
+                .is_ok()
+        {
             self.await_exit();
         }
         self.guardian.dismiss();

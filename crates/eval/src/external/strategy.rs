@@ -6,7 +6,9 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
 use tunelab_space::{Assignment, Configuration, Space, describe};
-use tunelab_strategies::{Context, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError};
+use tunelab_strategies::{
+    Context, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError,
+};
 
 use super::Program;
 use super::child::Child;
@@ -46,13 +48,16 @@ impl ChildStrategy {
         setup: &Setup,
         mut options: OptionValues,
     ) -> Result<Self, StrategyError> {
-        let seconds =
-            options.shift_remove("timeout_s").map_or(Some(DEFAULT_TIMEOUT_S), |seconds| seconds.as_f64());
+        let seconds = options
+            .shift_remove("timeout_s")
+            .map_or(Some(DEFAULT_TIMEOUT_S), |seconds| seconds.as_f64());
         let timeout = seconds
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
             .filter(|time| !time.is_zero());
-        let mut child =
-            Child::start(program, timeout.ok_or("the option `timeout_s` must be a positive number")?)?;
+        let mut child = Child::start(
+            program,
+            timeout.ok_or("the option `timeout_s` must be a positive number")?,
+        )?;
         let parameters = setup
             .space
             .parameters()
@@ -70,10 +75,14 @@ impl ChildStrategy {
             "options": options,
         }))?;
         match child.receive()? {
-            Greeting::Ready { protocol: PROTOCOL } => Ok(Self { child, space: setup.space.clone() }),
-            Greeting::Ready { protocol } => {
-                Err(format!("it speaks protocol {protocol}, and this tunelab speaks {PROTOCOL}").into())
-            }
+            Greeting::Ready { protocol: PROTOCOL } => Ok(Self {
+                child,
+                space: setup.space.clone(),
+            }),
+            Greeting::Ready { protocol } => Err(format!(
+                "it speaks protocol {protocol}, and this tunelab speaks {PROTOCOL}"
+            )
+            .into()),
         }
     }
 
@@ -85,12 +94,20 @@ impl ChildStrategy {
 
     fn repair(&self, values: &Assignment) -> Result<Configuration, StrategyError> {
         let positions = self.space.parameters().iter().map(|parameter| {
-            let position = values.get(parameter.name()).and_then(|value| parameter.position(value));
+            let position = values
+                .get(parameter.name())
+                .and_then(|value| parameter.position(value));
             position.ok_or_else(|| {
-                format!("it gave {}, without one of the values of `{}`", describe(values), parameter.name())
+                format!(
+                    "it gave {}, without one of the values of `{}`",
+                    describe(values),
+                    parameter.name()
+                )
             })
         });
-        Ok(self.space.repair(&positions.collect::<Result<Vec<_>, _>>()?))
+        Ok(self
+            .space
+            .repair(&positions.collect::<Result<Vec<_>, _>>()?))
     }
 }
 
@@ -103,7 +120,9 @@ impl Strategy for ChildStrategy {
         loop {
             let space = &self.space;
             let answer = match self.child.receive()? {
-                Reply::Evaluate { configuration } => return Ok(self.resolve(&configuration)?.into()),
+                Reply::Evaluate { configuration } => {
+                    return Ok(self.resolve(&configuration)?.into());
+                }
                 Reply::Wait => return Ok(Proposal::Wait),
                 Reply::Done => return Ok(Proposal::Done),
                 Reply::Sample => match context.sample_new() {
@@ -111,7 +130,9 @@ impl Strategy for ChildStrategy {
                     None => return Ok(Proposal::Done),
                 },
                 Reply::IsValid { configuration } => json!(space.resolve(&configuration).is_ok()),
-                Reply::Repair { configuration } => json!(space.assignment(&self.repair(&configuration)?)),
+                Reply::Repair { configuration } => {
+                    json!(space.assignment(&self.repair(&configuration)?))
+                }
                 Reply::Neighbours { configuration } => {
                     json!(
                         space
@@ -121,9 +142,10 @@ impl Strategy for ChildStrategy {
                             .collect_vec()
                     )
                 }
-                Reply::Rows if space.size().is_some_and(|size| size <= MAX_ROWS) => {
-                    space.iter().map(|each| json!(space.values(&each).collect_vec())).collect()
-                }
+                Reply::Rows if space.size().is_some_and(|size| size <= MAX_ROWS) => space
+                    .iter()
+                    .map(|each| json!(space.values(&each).collect_vec()))
+                    .collect(),
                 Reply::Rows => {
                     return Err(format!(
                         "it must list the space, which has more than {MAX_ROWS} configurations"
@@ -131,7 +153,8 @@ impl Strategy for ChildStrategy {
                     .into());
                 }
             };
-            self.child.send(&json!({ "type": "answer", "answer": answer }))?;
+            self.child
+                .send(&json!({ "type": "answer", "answer": answer }))?;
         }
     }
 

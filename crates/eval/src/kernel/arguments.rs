@@ -50,7 +50,9 @@ enum Contents {
 impl ArgumentSpec {
     /// The type, which may be given as the name of a constant.
     pub(crate) fn element(&self, constants: &Assignment, place: &Place) -> Result<Element, Error> {
-        let name = constants.get(&self.kind).map_or(self.kind.clone(), Value::to_string);
+        let name = constants
+            .get(&self.kind)
+            .map_or(self.kind.clone(), Value::to_string);
         name.parse().map_err(|cause| place.at("type").error(cause))
     }
 }
@@ -68,7 +70,11 @@ impl Contents {
                 from_file(&file.as_ref().into(), Fill::Npy)
             }
             FillSpec::Written(text) => {
-                let with_index = scope.clone().into_iter().chain([("i".to_owned(), Value::Int(0))]).collect();
+                let with_index = scope
+                    .clone()
+                    .into_iter()
+                    .chain([("i".to_owned(), Value::Int(0))])
+                    .collect();
                 Formula::new(text, &with_index, place).map(Self::Computed)
             }
         }
@@ -78,10 +84,12 @@ impl Contents {
         match self {
             Self::Fixed(fill) | Self::File(fill, _) => Ok(fill.clone()),
             Self::Computed(formula) if formula.expression.names().contains("i") => {
-                let read =
-                    scope.iter().filter(|(name, _)| formula.expression.names().contains(name.as_str()));
-                let read: serde_json::Map<_, _> =
-                    read.map(|(name, value)| (name.clone(), serde_json::json!(value))).collect();
+                let read = scope
+                    .iter()
+                    .filter(|(name, _)| formula.expression.names().contains(name.as_str()));
+                let read: serde_json::Map<_, _> = read
+                    .map(|(name, value)| (name.clone(), serde_json::json!(value)))
+                    .collect();
                 Ok(Fill::Expression {
                     text: formula.to_string(),
                     scope: serde_json::Value::from(read).to_string(),
@@ -131,7 +139,10 @@ pub(super) fn declare(
         let kind = match (&spec.value, &spec.length) {
             (Some(lanes), None) if !spec.local => {
                 let fits = [1, element.lanes].contains(&lanes.len());
-                place.at("value").require(fits, format!("{} values do not make a {element}", lanes.len()))?;
+                place.at("value").require(
+                    fits,
+                    format!("{} values do not make a {element}", lanes.len()),
+                )?;
                 Kind::Scalar(Formula::list(lanes, scope, &place.at("value"))?)
             }
             (None, Some(length)) if spec.local => {
@@ -139,8 +150,10 @@ pub(super) fn declare(
             }
             (None, Some(length)) => {
                 let at_expected = file.at("reference").at("expected").at(&spec.name);
-                let expected =
-                    reference.expected.get(&spec.name).map(|fill| Contents::new(fill, scope, at_expected));
+                let expected = reference
+                    .expected
+                    .get(&spec.name)
+                    .map(|fill| Contents::new(fill, scope, at_expected));
                 let shared = Tolerance::Combined {
                     relative: reference.relative_tolerance,
                     absolute: reference.absolute_tolerance,
@@ -156,9 +169,10 @@ pub(super) fn declare(
                 }))
             }
             _ => {
-                return Err(
-                    place.error(format!("argument `{}` needs either a `value` or a `length`", spec.name))
-                );
+                return Err(place.error(format!(
+                    "argument `{}` needs either a `value` or a `length`",
+                    spec.name
+                )));
             }
         };
         declared.push(Declared {
@@ -187,13 +201,22 @@ fn check_keys(spec: &ArgumentSpec, reference: &ProgramSpec, place: &Place) -> Re
             spec.name
         ),
     )?;
-    place
-        .at("restore")
-        .require(is_buffer || spec.restore.is_none(), "only a global buffer can be restored")?;
+    place.at("restore").require(
+        is_buffer || spec.restore.is_none(),
+        "only a global buffer can be restored",
+    )?;
     let has_random_keys = spec.seed.is_some() || spec.range.is_some();
-    place.require(is_random(spec) || !has_random_keys, "`seed` and `range` need a random fill")?;
-    let is_ordered = spec.range.is_none_or(|(low, high)| low < high && (high - low).is_finite());
-    place.at("range").require(is_ordered, "a `range` goes from a lower to a higher finite number")
+    place.require(
+        is_random(spec) || !has_random_keys,
+        "`seed` and `range` need a random fill",
+    )?;
+    let is_ordered = spec
+        .range
+        .is_none_or(|(low, high)| low < high && (high - low).is_finite());
+    place.at("range").require(
+        is_ordered,
+        "a `range` goes from a lower to a higher finite number",
+    )
 }
 
 /// `seed` is the default for a random fill.
@@ -204,7 +227,10 @@ fn first_contents(
     place: &Place,
 ) -> Result<Contents, Error> {
     if is_random(spec) {
-        return Ok(Contents::Fixed(Fill::Random { seed: spec.seed.unwrap_or(seed), range: spec.range }));
+        return Ok(Contents::Fixed(Fill::Random {
+            seed: spec.seed.unwrap_or(seed),
+            range: spec.range,
+        }));
     }
     match &spec.fill {
         Some(fill) => Contents::new(fill, scope, place.at("fill")),
@@ -258,7 +284,11 @@ impl Declared {
             Kind::Local(_) => "local".to_owned(),
             Kind::Buffer(buffer) => buffer.fingerprint(),
         };
-        format!("{} [{}] {more}", self.element, self.formulas().iter().join(", "))
+        format!(
+            "{} [{}] {more}",
+            self.element,
+            self.formulas().iter().join(", ")
+        )
     }
 
     /// `buffer` is this argument's number among the buffers, if it is one.
@@ -268,7 +298,9 @@ impl Declared {
                 let stored = lanes.iter().cycle().take(self.element.stored_lanes());
                 Argument::Bytes(encode(self.element, stored, scope)?)
             }
-            Kind::Local(length) => Argument::Local(length.size(scope)?.saturating_mul(self.element.bytes())),
+            Kind::Local(length) => {
+                Argument::Local(length.size(scope)?.saturating_mul(self.element.bytes()))
+            }
             Kind::Buffer(_) => Argument::Buffer(buffer),
         })
     }
@@ -278,7 +310,9 @@ impl Declared {
         scope: &Assignment,
         has_reference: bool,
     ) -> Result<Option<BufferSpec>, Setback> {
-        let Kind::Buffer(buffer) = &self.kind else { return Ok(None) };
+        let Kind::Buffer(buffer) = &self.kind else {
+            return Ok(None);
+        };
         let expected = match &buffer.expected {
             Some(contents) => Expected::Given(contents.fill(self.element, scope)?),
             None if buffer.is_output && has_reference => Expected::AsReference,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use tunelab_space::Assignment;
 
-pub(crate) type SourceGenerator = Arc<dyn Fn(&GeneratorInput<'_>) -> Result<Generated, String> + Send + Sync>;
+pub(crate) type SourceGenerator =
+    Arc<dyn Fn(&GeneratorInput<'_>) -> Result<Generated, String> + Send + Sync>;
 
 /// Generators by the names that problem files use.
 pub(crate) type Generators = IndexMap<String, SourceGenerator>;
@@ -32,7 +33,10 @@ pub struct Generated {
 impl Generated {
     /// OpenCL C that is compiled after any source files of the problem.
     pub fn new(source: impl Into<String>) -> Self {
-        Self { source: source.into(), arguments: None }
+        Self {
+            source: source.into(),
+            arguments: None,
+        }
     }
 
     /// Sets what stages get that list no `arguments` of their own: names of arguments or of integer constants.

@@ -19,13 +19,24 @@ pub(super) fn warnings(
     texts: &[String],
     place: &Place,
 ) -> Vec<String> {
-    let is_parameter = |name: &str| space.parameters().iter().any(|parameter| parameter.name() == name);
+    let is_parameter = |name: &str| {
+        space
+            .parameters()
+            .iter()
+            .any(|parameter| parameter.name() == name)
+    };
     let is_defined = |name: &str| {
-        is_parameter(name) || space.constants().contains_key(name) || program.macros.contains_key(name)
+        is_parameter(name)
+            || space.constants().contains_key(name)
+            || program.macros.contains_key(name)
     };
     let mut warnings = Vec::new();
     for Redefinition { name, place } in program.sources.redefinitions(&is_defined) {
-        let kind = if is_parameter(&name) { "parameter" } else { "constant" };
+        let kind = if is_parameter(&name) {
+            "parameter"
+        } else {
+            "constant"
+        };
         warnings.push(format!(
             "{place}: the source redefines {kind} `{name}`, so from there on the problem's value does not count; \
              remove the directive, or put it under `#ifndef {name}`"
@@ -38,7 +49,12 @@ pub(super) fn warnings(
 
     let mut read: HashSet<&str> = program.names_read(declared).into_iter().collect();
     read.extend(declared.iter().flat_map(Declared::names_in_contents));
-    read.extend(texts.iter().chain([&program.options]).flat_map(|text| words(text)));
+    read.extend(
+        texts
+            .iter()
+            .chain([&program.options])
+            .flat_map(|text| words(text)),
+    );
     for parameter in space.parameters() {
         let name = parameter.name();
         if parameter.values().len() > 1 && !read.contains(name) && !program.sources.names(name) {
@@ -46,7 +62,14 @@ pub(super) fn warnings(
                 "nothing reads parameter `{name}`: neither the source nor a size or an argument names it, so its \
                  values differ only by noise"
             );
-            warnings.push(place.at("space").at("parameters").at(name).error(cause).to_string());
+            warnings.push(
+                place
+                    .at("space")
+                    .at("parameters")
+                    .at(name)
+                    .error(cause)
+                    .to_string(),
+            );
         }
     }
     warnings

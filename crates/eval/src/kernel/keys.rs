@@ -7,18 +7,38 @@ use crate::place::{Place, unknown};
 use crate::problem_file::spec::ProgramSpec;
 
 /// Refuses keys in the wrong one of the two tables, and names that do not match between them.
-pub(super) fn check_keys(kernel: &ProgramSpec, reference: &ProgramSpec, place: &Place) -> Result<(), Error> {
+pub(super) fn check_keys(
+    kernel: &ProgramSpec,
+    reference: &ProgramSpec,
+    place: &Place,
+) -> Result<(), Error> {
     let misplaced = [
         ("kernel", "expected", !kernel.expected.is_empty()),
         ("kernel", "depends_on", !kernel.depends_on.is_empty()),
-        ("kernel", "relative_tolerance", kernel.relative_tolerance.is_some()),
-        ("kernel", "absolute_tolerance", kernel.absolute_tolerance.is_some()),
+        (
+            "kernel",
+            "relative_tolerance",
+            kernel.relative_tolerance.is_some(),
+        ),
+        (
+            "kernel",
+            "absolute_tolerance",
+            kernel.absolute_tolerance.is_some(),
+        ),
         ("reference", "argument", !reference.argument.is_empty()),
         ("reference", "timeout_s", reference.timeout_s.is_some()),
-        ("reference", "compile_timeout_s", reference.compile_timeout_s.is_some()),
+        (
+            "reference",
+            "compile_timeout_s",
+            reference.compile_timeout_s.is_some(),
+        ),
     ];
     for (table, key, is_there) in misplaced {
-        let other = if table == "kernel" { "reference" } else { "kernel" };
+        let other = if table == "kernel" {
+            "reference"
+        } else {
+            "kernel"
+        };
         let cause = format!("`{key}` belongs in [{other}], not in [{table}]");
         place.at(table).at(key).require(!is_there, cause)?;
     }
@@ -31,16 +51,25 @@ pub(super) fn check_keys(kernel: &ProgramSpec, reference: &ProgramSpec, place: &
         let cause = format!("`{key}` must be a finite number from 0 up");
         place.at("reference").at(key).require(is_sound, cause)?;
     }
-    let names = kernel.argument.iter().map(|argument| &argument.name).collect_vec();
+    let names = kernel
+        .argument
+        .iter()
+        .map(|argument| &argument.name)
+        .collect_vec();
     for (number, name) in names.iter().enumerate() {
         let at_name = place.at("kernel").at("argument").at(number).at("name");
-        at_name.require(!names[..number].contains(name), format!("two arguments are named `{name}`"))?;
+        at_name.require(
+            !names[..number].contains(name),
+            format!("two arguments are named `{name}`"),
+        )?;
         at_name.require(!name.contains('/'), "an argument's name cannot hold a `/`")?;
     }
     match reference.expected.keys().find(|name| !names.contains(name)) {
-        Some(name) => {
-            Err(place.at("reference").at("expected").at(name).error(unknown("argument", name, names)))
-        }
+        Some(name) => Err(place
+            .at("reference")
+            .at("expected")
+            .at(name)
+            .error(unknown("argument", name, names))),
         None => Ok(()),
     }
 }
@@ -51,14 +80,18 @@ pub(super) fn check_names<'a>(
     place: &Place,
 ) -> Result<(), Error> {
     match names.find(|name| !is_identifier(name)) {
-        Some(name) => {
-            Err(place.at("space").at("parameters").at(name).error(format!("`{name}` cannot be a name in C")))
-        }
+        Some(name) => Err(place
+            .at("space")
+            .at("parameters")
+            .at(name)
+            .error(format!("`{name}` cannot be a name in C"))),
         None => Ok(()),
     }
 }
 
 pub(super) fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
+        && name
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || character == '_')
 }

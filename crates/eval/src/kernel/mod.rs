@@ -65,10 +65,18 @@ impl Kernel {
         let declared = arguments::declare(&kernel, &reference, space.constants(), example, place)?;
         let is_verified = spec.reference.is_some();
         let has_output = declared.iter().any(Declared::is_output);
-        at_reference.require(!is_verified || has_output, "no argument has `output = true`")?;
+        at_reference.require(
+            !is_verified || has_output,
+            "no argument has `output = true`",
+        )?;
 
         let texts = texts(space);
-        let surroundings = Surroundings { kernel: &kernel, scope: example, texts: &texts, generators };
+        let surroundings = Surroundings {
+            kernel: &kernel,
+            scope: example,
+            texts: &texts,
+            generators,
+        };
         let program = Program::new(&kernel, place.at("kernel"), &surroundings)?;
         program.check_arguments(example, &declared)?;
         let mut reference_program = None;
@@ -79,8 +87,16 @@ impl Kernel {
             followed.extend(program.names_read(&declared).into_iter().map(str::to_owned));
             reference_program = Some(program);
         }
-        if let Some(name) = reference.depends_on.iter().find(|name| !example.contains_key(*name)) {
-            return Err(at_reference.at("depends_on").error(unknown("parameter", name, example.keys())));
+        if let Some(name) = reference
+            .depends_on
+            .iter()
+            .find(|name| !example.contains_key(*name))
+        {
+            return Err(at_reference.at("depends_on").error(unknown(
+                "parameter",
+                name,
+                example.keys(),
+            )));
         }
         followed.retain(|name| example.contains_key(name) && !space.constants().contains_key(name));
         Ok(Self {
@@ -92,7 +108,11 @@ impl Kernel {
             example: example.clone(),
             followed,
             tolerances: [reference.relative_tolerance, reference.absolute_tolerance],
-            timeouts: Timeouts::new(kernel.timeout_s, kernel.compile_timeout_s, &place.at("kernel"))?,
+            timeouts: Timeouts::new(
+                kernel.timeout_s,
+                kernel.compile_timeout_s,
+                &place.at("kernel"),
+            )?,
             timing: spec.timing.clone(),
             is_verified,
         })
@@ -126,7 +146,9 @@ impl Kernel {
         base: &Assignment,
         values: &Assignment,
     ) -> Result<Option<Instance<'_>>, Setback> {
-        let Some(reference) = &self.reference else { return Ok(None) };
+        let Some(reference) = &self.reference else {
+            return Ok(None);
+        };
         let mut scope = self.scope(base);
         for (name, value) in values {
             if self.followed.contains(name) {
@@ -156,8 +178,14 @@ impl Kernel {
 
     /// Whether a compiler's message is the source's own way of turning a configuration down.
     pub(crate) fn is_own_error(&self, message: &str) -> bool {
-        let is_assertion = message.contains("static_assert") || message.contains("static assertion");
-        is_assertion || self.program.sources.error_messages().any(|own| message.contains(own))
+        let is_assertion =
+            message.contains("static_assert") || message.contains("static assertion");
+        is_assertion
+            || self
+                .program
+                .sources
+                .error_messages()
+                .any(|own| message.contains(own))
     }
 
     /// The example, and then a few configurations from all over the space. A small space is given whole.
@@ -169,8 +197,11 @@ impl Kernel {
             let mut generator = Generator::new(0);
             for step in 0..PROBES {
                 let along = |count: usize| (step * (count - 1) / (PROBES - 1)) as u32;
-                let positions =
-                    self.space.parameters().iter().map(|parameter| along(parameter.values().len()));
+                let positions = self
+                    .space
+                    .parameters()
+                    .iter()
+                    .map(|parameter| along(parameter.values().len()));
                 configurations.push(self.space.repair(&positions.collect_vec()));
                 configurations.push(self.space.sample(&mut generator));
             }
@@ -188,7 +219,10 @@ impl Kernel {
     /// The names under which stages' times are kept, if there are several.
     pub(crate) fn stage_metrics(&self) -> Vec<String> {
         let timed = self.program.stages.iter().filter(|stage| stage.timed);
-        let names = timed.map(|stage| stage_metric(&stage.name)).unique().collect_vec();
+        let names = timed
+            .map(|stage| stage_metric(&stage.name))
+            .unique()
+            .collect_vec();
         if names.len() > 1 { names } else { Vec::new() }
     }
 
@@ -205,7 +239,10 @@ impl Kernel {
             let text = format!("{number}: {}", declared.fingerprint());
             fingerprints.insert(format!("argument `{}`", declared.name), text);
         }
-        fingerprints.insert("the tolerances".to_owned(), serde_json::json!(self.tolerances).to_string());
+        fingerprints.insert(
+            "the tolerances".to_owned(),
+            serde_json::json!(self.tolerances).to_string(),
+        );
         fingerprints
     }
 
@@ -222,7 +259,13 @@ pub(crate) fn stage_metric(stage: &str) -> String {
 
 /// The texts among a space's constants and values.
 fn texts(space: &Space) -> Vec<String> {
-    let listed = space.parameters().iter().flat_map(|parameter| parameter.values());
+    let listed = space
+        .parameters()
+        .iter()
+        .flat_map(|parameter| parameter.values());
     let values = space.constants().values().chain(listed);
-    values.filter_map(|value| value.as_str()).map(str::to_owned).collect()
+    values
+        .filter_map(|value| value.as_str())
+        .map(str::to_owned)
+        .collect()
 }

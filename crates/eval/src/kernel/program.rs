@@ -62,7 +62,9 @@ pub(super) struct Origin<'a> {
 impl Instance<'_> {
     /// What the compiler gets.
     pub(crate) fn code(&self) -> Result<SourceCode, Error> {
-        let Program { sources, options, .. } = self.program;
+        let Program {
+            sources, options, ..
+        } = self.program;
         Ok(SourceCode {
             text: self.text.clone(),
             options: format!("{options}{}", sources.include_options),
@@ -78,7 +80,10 @@ impl Instance<'_> {
     /// The names of the launches that are timed.
     pub(crate) fn timed_stages(&self) -> Vec<&str> {
         let stages = self.origins.iter().map(|origin| origin.stage);
-        stages.filter(|stage| stage.timed).map(|stage| stage.name.as_str()).collect()
+        stages
+            .filter(|stage| stage.timed)
+            .map(|stage| stage.name.as_str())
+            .collect()
     }
 
     /// Writes the source, and all that it includes, into a folder.
@@ -94,22 +99,55 @@ impl Program {
         place: Place,
         surroundings: &Surroundings<'_>,
     ) -> Result<Self, Error> {
-        let Surroundings { kernel, scope, texts, generators } = *surroundings;
+        let Surroundings {
+            kernel,
+            scope,
+            texts,
+            generators,
+        } = *surroundings;
         let has_own = !spec.source.is_empty() || spec.generator.is_some();
-        let ProgramSpec { source: files, generator, .. } = if has_own { spec } else { kernel };
-        place.require(!files.is_empty() || generator.is_some(), "the key `source` is missing")?;
+        let ProgramSpec {
+            source: files,
+            generator,
+            ..
+        } = if has_own { spec } else { kernel };
+        place.require(
+            !files.is_empty() || generator.is_some(),
+            "the key `source` is missing",
+        )?;
         let generator = generator.as_ref().map(|name| {
             let found = generators.get(name).cloned();
-            found.ok_or_else(|| place.at("generator").error(unknown("generator", name, generators.keys())))
+            found.ok_or_else(|| {
+                place
+                    .at("generator")
+                    .error(unknown("generator", name, generators.keys()))
+            })
         });
 
-        let mut folders = spec.include.iter().chain(&*kernel.include).unique().cloned().collect_vec();
-        if let Some(missing) = folders.iter().find(|folder| !place.folder().join(folder).is_dir()) {
-            return Err(place.at("include").error(format!("there is no folder `{}`", missing.display())));
+        let mut folders = spec
+            .include
+            .iter()
+            .chain(&*kernel.include)
+            .unique()
+            .cloned()
+            .collect_vec();
+        if let Some(missing) = folders
+            .iter()
+            .find(|folder| !place.folder().join(folder).is_dir())
+        {
+            return Err(place
+                .at("include")
+                .error(format!("there is no folder `{}`", missing.display())));
         }
-        let options = spec.options.as_ref().or(kernel.options.as_ref()).map_or(&[][..], |options| options);
+        let options = spec
+            .options
+            .as_ref()
+            .or(kernel.options.as_ref())
+            .map_or(&[][..], |options| options);
         let options = take_include_options(options, place.folder(), &mut folders);
-        place.at("options").require(!options.contains('\0'), "an option holds a null character")?;
+        place
+            .at("options")
+            .require(!options.contains('\0'), "an option holds a null character")?;
         let hints = [texts, std::slice::from_ref(&options)].concat();
         let sources = Sources::read(place.folder(), files, folders, &hints)
             .map_err(|error| place.at("source").error(error))?;
@@ -121,7 +159,14 @@ impl Program {
             }
         }
         let stages = stages(spec, scope, &place)?;
-        Ok(Self { sources, generator: generator.transpose()?, options, macros, stages, place })
+        Ok(Self {
+            sources,
+            generator: generator.transpose()?,
+            options,
+            macros,
+            stages,
+            place,
+        })
     }
 
     pub(super) fn instance(
@@ -130,13 +175,22 @@ impl Program {
         declared: &[Declared],
     ) -> Result<Instance<'_>, Setback> {
         let generated = self.generate(scope, declared)?;
-        let all_arguments = match generated.as_ref().and_then(|generated| generated.arguments.clone()) {
+        let all_arguments = match generated
+            .as_ref()
+            .and_then(|generated| generated.arguments.clone())
+        {
             Some(names) => names,
-            None => declared.iter().map(|declared| declared.name.clone()).collect(),
+            None => declared
+                .iter()
+                .map(|declared| declared.name.clone())
+                .collect(),
         };
         let generated_source = generated.as_ref().map_or("", |generated| &generated.source);
         let definitions = self.definitions(generated_source, &all_arguments, scope, declared)?;
-        let mut text = definitions.iter().map(|(name, value)| format!("#define {name} {value}\n")).join("");
+        let mut text = definitions
+            .iter()
+            .map(|(name, value)| format!("#define {name} {value}\n"))
+            .join("");
         text += &self.sources.text;
         if generated.is_some() {
             text += &format!("#line 1 \"generated\"\n{generated_source}");
@@ -152,15 +206,35 @@ impl Program {
             }
         }
         if !launches.iter().any(|launch| launch.timed) {
-            return Err(self.place.error(format!("no timed stage runs for {}", describe(scope))).into());
+            return Err(self
+                .place
+                .error(format!("no timed stage runs for {}", describe(scope)))
+                .into());
         }
         let generated_hash = generated.is_some().then(|| hash_bytes(generated_source));
-        Ok(Instance { definitions, text, launches, origins, generated_hash, program: self })
+        Ok(Instance {
+            definitions,
+            text,
+            launches,
+            origins,
+            generated_hash,
+            program: self,
+        })
     }
 
-    fn generate(&self, scope: &Assignment, declared: &[Declared]) -> Result<Option<Generated>, Error> {
-        let Some(generate) = &self.generator else { return Ok(None) };
-        let mut input = GeneratorInput { values: scope, buffers: Vec::new(), scalars: Vec::new() };
+    fn generate(
+        &self,
+        scope: &Assignment,
+        declared: &[Declared],
+    ) -> Result<Option<Generated>, Error> {
+        let Some(generate) = &self.generator else {
+            return Ok(None);
+        };
+        let mut input = GeneratorInput {
+            values: scope,
+            buffers: Vec::new(),
+            scalars: Vec::new(),
+        };
         for argument in declared {
             if argument.is_buffer() {
                 input.buffers.push(&argument.name);
@@ -168,7 +242,9 @@ impl Program {
                 input.scalars.push(&argument.name);
             }
         }
-        generate(&input).map(Some).map_err(|cause| self.place.at("generator").error(cause))
+        generate(&input)
+            .map(Some)
+            .map_err(|cause| self.place.at("generator").error(cause))
     }
 
     /// Leaves out a value that is passed as an argument and never named in the source, so that the driver's
@@ -180,9 +256,14 @@ impl Program {
         scope: &Assignment,
         declared: &[Declared],
     ) -> Result<Vec<(String, String)>, Error> {
-        let listed = self.stages.iter().flat_map(|stage| stage.arguments.as_deref().unwrap_or(all_arguments));
+        let listed = self
+            .stages
+            .iter()
+            .flat_map(|stage| stage.arguments.as_deref().unwrap_or(all_arguments));
         let scalars = declared.iter().filter(|declared| !declared.is_buffer());
-        let computed = scalars.flat_map(Declared::formulas).flat_map(|formula| formula.expression.names());
+        let computed = scalars
+            .flat_map(Declared::formulas)
+            .flat_map(|formula| formula.expression.names());
         let mut only_passed = listed.map(String::as_str).chain(computed).collect_vec();
         only_passed.retain(|name| !self.sources.names(name));
         let texts = scope.values().filter_map(|value| value.as_str());
@@ -211,17 +292,37 @@ impl Program {
             fingerprints.insert(format!("macro `{name}`"), formula.to_string());
         }
         let launches = self.stages.iter().map(Stage::fingerprint).join("; ");
-        fingerprints.insert(format!("the {whose}'s compiler options"), self.options.clone());
+        fingerprints.insert(
+            format!("the {whose}'s compiler options"),
+            self.options.clone(),
+        );
         fingerprints.insert(format!("the {whose}'s launches"), launches);
         fingerprints
     }
 
     /// Refuses a name of an argument that does not exist, even in a stage that does not run.
-    pub(super) fn check_arguments(&self, scope: &Assignment, declared: &[Declared]) -> Result<(), Error> {
-        let known = || declared.iter().map(|declared| &declared.name).chain(scope.keys());
+    pub(super) fn check_arguments(
+        &self,
+        scope: &Assignment,
+        declared: &[Declared],
+    ) -> Result<(), Error> {
+        let known = || {
+            declared
+                .iter()
+                .map(|declared| &declared.name)
+                .chain(scope.keys())
+        };
         for stage in &self.stages {
-            if let Some(name) = stage.arguments.iter().flatten().find(|name| !known().contains(name)) {
-                return Err(stage.place.at("arguments").error(unknown("argument", name, known())));
+            if let Some(name) = stage
+                .arguments
+                .iter()
+                .flatten()
+                .find(|name| !known().contains(name))
+            {
+                return Err(stage
+                    .place
+                    .at("arguments")
+                    .error(unknown("argument", name, known())));
             }
         }
         Ok(())
@@ -235,7 +336,10 @@ impl Program {
                 Some(listed) => listed.contains(&argument.name),
                 None => true,
             };
-            let of_arguments = declared.iter().filter(is_given).flat_map(Declared::formulas);
+            let of_arguments = declared
+                .iter()
+                .filter(is_given)
+                .flat_map(Declared::formulas);
             for formula in stage.formulas().chain(of_arguments) {
                 names.extend(formula.expression.names());
             }
@@ -252,10 +356,17 @@ fn stages(spec: &ProgramSpec, scope: &Assignment, place: &Place) -> Result<Vec<S
         !is_single || spec.stage.is_empty(),
         "with stages, each has its own `entry`, sizes and `arguments`",
     )?;
-    place.require(spec.entry.is_some() || !spec.stage.is_empty(), "the key `entry` is missing")?;
+    place.require(
+        spec.entry.is_some() || !spec.stage.is_empty(),
+        "the key `entry` is missing",
+    )?;
     let mut stages = Vec::new();
     for (number, stage) in spec.stages().into_iter().enumerate() {
-        let place = if is_single { place.clone() } else { place.at("stage").at(number) };
+        let place = if is_single {
+            place.clone()
+        } else {
+            place.at("stage").at(number)
+        };
         stages.push(Stage::new(stage, scope, place)?);
     }
     Ok(stages)

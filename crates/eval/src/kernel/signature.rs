@@ -13,7 +13,10 @@ use super::program::{Instance, Origin};
 use crate::place::Place;
 
 /// What a constant or a parameter is passed as.
-const INT: Element = Element { scalar: Scalar::I32, lanes: 1 };
+const INT: Element = Element {
+    scalar: Scalar::I32,
+    lanes: 1,
+};
 
 /// The scalar or vector that each typedef stands for, if any.
 pub(crate) type Typedefs = HashMap<String, Option<Element>>;
@@ -29,7 +32,10 @@ pub(crate) struct Mismatch {
 
 impl Mismatch {
     fn new(status: Status, place: &Place, cause: String) -> Self {
-        Self { status, message: place.error(cause).to_string() }
+        Self {
+            status,
+            message: place.error(cause).to_string(),
+        }
     }
 }
 
@@ -47,11 +53,17 @@ struct Passed<'a> {
 
 /// The types in a program's signatures that need to be looked up.
 pub(crate) fn typedef_names(compiled: &Compiled) -> Vec<String> {
-    let parameters = compiled.signatures.iter().flat_map(|signature| &signature.parameters).flatten();
-    let names =
-        parameters.filter(|parameter| parameter.passing != Passing::Handle).map(|each| &each.type_name);
-    let is_typedef =
-        |name: &&String| is_identifier(name) && *name != "void" && Element::named_in_opencl(name).is_none();
+    let parameters = compiled
+        .signatures
+        .iter()
+        .flat_map(|signature| &signature.parameters)
+        .flatten();
+    let names = parameters
+        .filter(|parameter| parameter.passing != Passing::Handle)
+        .map(|each| &each.type_name);
+    let is_typedef = |name: &&String| {
+        is_identifier(name) && *name != "void" && Element::named_in_opencl(name).is_none()
+    };
     names.filter(is_typedef).unique().cloned().collect()
 }
 
@@ -65,23 +77,47 @@ pub(super) fn check(
     for (launch, origin) in instance.launches.iter().zip(&instance.origins) {
         let signature = find_signature(&launch.entry, origin, compiled)?;
         check_count(signature, origin)?;
-        for ((name, parameter), number) in origin.arguments.iter().zip(&signature.parameters).zip(1..) {
+        for ((name, parameter), number) in
+            origin.arguments.iter().zip(&signature.parameters).zip(1..)
+        {
             let Some(parameter) = parameter else { continue };
             let declared = declared.iter().find(|declared| declared.name == *name);
-            all.push(Passed { name, declared, parameter, number, entry: &launch.entry, origin });
+            all.push(Passed {
+                name,
+                declared,
+                parameter,
+                number,
+                entry: &launch.entry,
+                origin,
+            });
         }
     }
-    let mistyped = all.iter().filter_map(|passed| passed.check_type(typedefs).err());
-    let messages = mistyped.map(|mismatch| mismatch.message).unique().collect_vec();
+    let mistyped = all
+        .iter()
+        .filter_map(|passed| passed.check_type(typedefs).err());
+    let messages = mistyped
+        .map(|mismatch| mismatch.message)
+        .unique()
+        .collect_vec();
     if !messages.is_empty() {
-        return Err(Mismatch { status: Status::Runtime, message: messages.join("\n") });
+        return Err(Mismatch {
+            status: Status::Runtime,
+            message: messages.join("\n"),
+        });
     }
-    for output in declared.iter().filter(|declared| declared.is_output() && !declared.reinterpret) {
-        let uses = all.iter().filter(|passed| passed.name == output.name).collect_vec();
+    for output in declared
+        .iter()
+        .filter(|declared| declared.is_output() && !declared.reinterpret)
+    {
+        let uses = all
+            .iter()
+            .filter(|passed| passed.name == output.name)
+            .collect_vec();
         if let Some(first) = uses.first()
             && uses.iter().all(|passed| passed.is_read_only())
         {
-            let advice = "an output must be writable, so check `output` and the order of the arguments";
+            let advice =
+                "an output must be writable, so check `output` and the order of the arguments";
             return Err(first.mismatch("output", None, advice));
         }
     }
@@ -93,15 +129,23 @@ fn find_signature<'a>(
     origin: &Origin<'_>,
     compiled: &'a Compiled,
 ) -> Result<&'a Signature, Mismatch> {
-    compiled.signatures.iter().find(|signature| signature.entry == entry).ok_or_else(|| {
-        let known = if compiled.kernels.is_empty() { "none".to_owned() } else { compiled.kernels.join(", ") };
-        let mut cause = format!("there is no kernel `{entry}`; the program has: {known}");
-        let hint = suggestion(entry, compiled.kernels.iter().map(String::as_str));
-        if hint.contains("did you mean") {
-            cause += &hint;
-        }
-        Mismatch::new(Status::Compile, &origin.stage.place.at("entry"), cause)
-    })
+    compiled
+        .signatures
+        .iter()
+        .find(|signature| signature.entry == entry)
+        .ok_or_else(|| {
+            let known = if compiled.kernels.is_empty() {
+                "none".to_owned()
+            } else {
+                compiled.kernels.join(", ")
+            };
+            let mut cause = format!("there is no kernel `{entry}`; the program has: {known}");
+            let hint = suggestion(entry, compiled.kernels.iter().map(String::as_str));
+            if hint.contains("did you mean") {
+                cause += &hint;
+            }
+            Mismatch::new(Status::Compile, &origin.stage.place.at("entry"), cause)
+        })
 }
 
 fn check_count(signature: &Signature, origin: &Origin<'_>) -> Result<(), Mismatch> {
@@ -116,8 +160,16 @@ fn check_count(signature: &Signature, origin: &Origin<'_>) -> Result<(), Mismatc
         signature.parameters.iter().flatten().join(", "),
         origin.arguments.join(", ")
     );
-    let key = if origin.stage.arguments.is_some() { "arguments" } else { "entry" };
-    Err(Mismatch::new(Status::Runtime, &origin.stage.place.at(key), cause))
+    let key = if origin.stage.arguments.is_some() {
+        "arguments"
+    } else {
+        "entry"
+    };
+    Err(Mismatch::new(
+        Status::Runtime,
+        &origin.stage.place.at(key),
+        cause,
+    ))
 }
 
 impl Passed<'_> {
@@ -146,9 +198,13 @@ impl Passed<'_> {
                     "arguments are passed in order; a `value` makes a scalar, and a `length` a buffer",
                 );
             }
-            _ => return refuse("`local = true` is for pointers to local memory, and only for those"),
+            _ => {
+                return refuse("`local = true` is for pointers to local memory, and only for those");
+            }
         }
-        let Some(taken) = Element::named_in_opencl(type_name).or(meaning) else { return Ok(()) };
+        let Some(taken) = Element::named_in_opencl(type_name).or(meaning) else {
+            return Ok(());
+        };
         let given = self.element();
         let is_value = self.passing() == Passing::Value;
         let is_meant = self.declared.is_some_and(|declared| declared.reinterpret);
@@ -166,7 +222,13 @@ impl Passed<'_> {
 
     /// `key` is the one of the argument's keys to point at, and `meaning` what the parameter's typedef stands for.
     fn mismatch(&self, key: &str, meaning: Option<Element>, advice: &str) -> Mismatch {
-        let Self { name, parameter, number, entry, .. } = self;
+        let Self {
+            name,
+            parameter,
+            number,
+            entry,
+            ..
+        } = self;
         let kind = match self.passing() {
             Passing::Value => "a scalar",
             Passing::Local => "a local buffer",
@@ -179,7 +241,11 @@ impl Passed<'_> {
             element.opencl_name()
         );
         if let Some(meaning) = meaning {
-            cause += &format!(", where `{}` is {}", parameter.type_name, meaning.opencl_name());
+            cause += &format!(
+                ", where `{}` is {}",
+                parameter.type_name,
+                meaning.opencl_name()
+            );
         }
         let place = match self.declared {
             Some(declared) => declared.place.at(key),

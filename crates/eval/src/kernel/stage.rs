@@ -26,10 +26,16 @@ pub(super) struct Stage {
 impl Stage {
     pub(super) fn new(spec: StageSpec, scope: &Assignment, place: Place) -> Result<Self, Error> {
         let has_sizes = (1..=3).contains(&spec.global.len());
-        place.at("global").require(has_sizes, "`global` needs one, two or three sizes")?;
+        place
+            .at("global")
+            .require(has_sizes, "`global` needs one, two or three sizes")?;
         let is_matched = spec.local.is_empty() || spec.local.len() == spec.global.len();
-        place.at("local").require(is_matched, "`local` needs as many sizes as `global`")?;
-        let condition = spec.condition.map(|text| Formula::new(&text, scope, place.at("condition")));
+        place
+            .at("local")
+            .require(is_matched, "`local` needs as many sizes as `global`")?;
+        let condition = spec
+            .condition
+            .map(|text| Formula::new(&text, scope, place.at("condition")));
         Ok(Self {
             name: spec.name.unwrap_or(spec.entry.clone()),
             entry: spec.entry,
@@ -61,10 +67,18 @@ impl Stage {
         scope: &Assignment,
         declared: &[Declared],
     ) -> Result<Launch, Setback> {
-        let sizes = |formulas: &[Formula]| formulas.iter().map(|formula| formula.size(scope)).try_collect();
+        let sizes = |formulas: &[Formula]| {
+            formulas
+                .iter()
+                .map(|formula| formula.size(scope))
+                .try_collect()
+        };
         Ok(Launch {
             entry: self.entry.clone(),
-            arguments: names.iter().map(|name| self.argument(name, scope, declared)).try_collect()?,
+            arguments: names
+                .iter()
+                .map(|name| self.argument(name, scope, declared))
+                .try_collect()?,
             global: sizes(&self.global)?,
             local: sizes(&self.local)?,
             timed: self.timed,
@@ -72,21 +86,34 @@ impl Stage {
     }
 
     /// A declared argument, or else a constant or a parameter as an `int`.
-    fn argument(&self, name: &str, scope: &Assignment, declared: &[Declared]) -> Result<Argument, Setback> {
+    fn argument(
+        &self,
+        name: &str,
+        scope: &Assignment,
+        declared: &[Declared],
+    ) -> Result<Argument, Setback> {
         if let Some(place) = declared.iter().position(|declared| declared.name == name) {
-            let buffers_before = declared[..place].iter().filter(|earlier| earlier.is_buffer()).count();
+            let buffers_before = declared[..place]
+                .iter()
+                .filter(|earlier| earlier.is_buffer())
+                .count();
             return declared[place].argument(buffers_before, scope);
         }
         let refuse = |cause: String| self.place.at("arguments").error(cause);
         let known = declared.iter().map(|declared| &declared.name);
-        let value = scope.get(name).ok_or_else(|| refuse(unknown("argument", name, known)))?;
+        let value = scope
+            .get(name)
+            .ok_or_else(|| refuse(unknown("argument", name, known)))?;
         let mut bytes = Vec::new();
         Scalar::I32.encode(value, &mut bytes).map_err(refuse)?;
         Ok(Argument::Bytes(bytes))
     }
 
     pub(super) fn fingerprint(&self) -> String {
-        let arguments = self.arguments.as_ref().map_or("…".to_owned(), |names| names.join(", "));
+        let arguments = self
+            .arguments
+            .as_ref()
+            .map_or("…".to_owned(), |names| names.join(", "));
         let global = self.global.iter().join(", ");
         let local = self.local.iter().join(", ");
         let mut text = format!("{}({arguments}) [{global}] [{local}]", self.entry);

@@ -28,17 +28,30 @@ pub(crate) fn python_text(written: &Value) -> String {
 impl Formula {
     /// Refuses any name that is not in `scope`.
     pub(crate) fn new(written: &Value, scope: &Assignment, place: Place) -> Result<Self, Error> {
-        let expression = Expression::parse(&python_text(written)).map_err(|error| place.error(error))?;
-        expression.check_names(scope.keys().map(String::as_str)).map_err(|error| place.error(error))?;
+        let expression =
+            Expression::parse(&python_text(written)).map_err(|error| place.error(error))?;
+        expression
+            .check_names(scope.keys().map(String::as_str))
+            .map_err(|error| place.error(error))?;
         Ok(Self { expression, place })
     }
 
-    pub(crate) fn list(written: &[Value], scope: &Assignment, place: &Place) -> Result<Vec<Self>, Error> {
-        written.iter().enumerate().map(|(number, text)| Self::new(text, scope, place.at(number))).collect()
+    pub(crate) fn list(
+        written: &[Value],
+        scope: &Assignment,
+        place: &Place,
+    ) -> Result<Vec<Self>, Error> {
+        written
+            .iter()
+            .enumerate()
+            .map(|(number, text)| Self::new(text, scope, place.at(number)))
+            .collect()
     }
 
     pub(crate) fn value(&self, scope: &Assignment) -> Result<Value, Error> {
-        self.expression.evaluate(scope).map_err(|error| self.place.error(error))
+        self.expression
+            .evaluate(scope)
+            .map_err(|error| self.place.error(error))
     }
 
     /// Its value as a size. A variant for which it is none cannot be launched.
@@ -72,7 +85,9 @@ pub(crate) fn fill_in(template: &str, scope: &Assignment) -> Result<String, Stri
             continue;
         }
         let (name, after) = (rest.strip_prefix('{').and_then(|rest| rest.split_once('}')))
-            .ok_or_else(|| format!("a brace in `{template}` has no partner; double it to mean a brace"))?;
+            .ok_or_else(|| {
+                format!("a brace in `{template}` has no partner; double it to mean a brace")
+            })?;
         let value = scope.get(name).ok_or_else(|| {
             format!(
                 "unknown name `{name}` in `{template}`{}",
@@ -93,11 +108,19 @@ pub(crate) struct Timeouts {
 }
 
 impl Timeouts {
-    pub(crate) fn new(run_s: Option<f64>, compile_s: Option<f64>, place: &Place) -> Result<Self, Error> {
+    pub(crate) fn new(
+        run_s: Option<f64>,
+        compile_s: Option<f64>,
+        place: &Place,
+    ) -> Result<Self, Error> {
         let read = |seconds: f64, key: &str| {
-            let duration = Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
+            let duration = Duration::try_from_secs_f64(seconds)
+                .ok()
+                .filter(|duration| !duration.is_zero());
             duration.ok_or_else(|| {
-                place.at(key).error(format!("`{key}` must be a positive number, not {seconds}"))
+                place
+                    .at(key)
+                    .error(format!("`{key}` must be a positive number, not {seconds}"))
             })
         };
         Ok(Self {

@@ -26,31 +26,54 @@ impl Metrics {
     ) -> Result<Self, Error> {
         let mut scope = scope.clone();
         scope.extend(reports.iter().map(|name| (name.clone(), Value::Float(1.0))));
-        let mut metrics = Self { formulas: IndexMap::new(), constants: constants.clone(), results: reports };
+        let mut metrics = Self {
+            formulas: IndexMap::new(),
+            constants: constants.clone(),
+            results: reports,
+        };
         for (name, text) in written {
-            metrics.formulas.insert(name.clone(), Formula::new(text, &scope, place.at(name))?);
+            metrics
+                .formulas
+                .insert(name.clone(), Formula::new(text, &scope, place.at(name))?);
             let is_new = scope.insert(name.clone(), Value::Float(1.0)).is_none();
-            place.at(name).require(is_new, format!("the name `{name}` is already taken"))?;
+            place
+                .at(name)
+                .require(is_new, format!("the name `{name}` is already taken"))?;
             metrics.results.push(name.clone());
         }
         Ok(metrics)
     }
 
     pub(crate) fn add_to(&self, measurement: &mut Measurement, values: &Assignment) {
-        let mut scope: Assignment = self.constants.clone().into_iter().chain(values.clone()).collect();
+        let mut scope: Assignment = self
+            .constants
+            .clone()
+            .into_iter()
+            .chain(values.clone())
+            .collect();
         // A stage that did not run took no time.
         scope.extend(
-            self.results.iter().map(|name| (name.clone(), measurement.get(name).unwrap_or(0.0).into())),
+            self.results
+                .iter()
+                .map(|name| (name.clone(), measurement.get(name).unwrap_or(0.0).into())),
         );
         for (name, formula) in &self.formulas {
-            match formula.expression.evaluate(&scope).map(|value| value.as_float()) {
+            match formula
+                .expression
+                .evaluate(&scope)
+                .map(|value| value.as_float())
+            {
                 _ if measurement.status != Status::Ok => return,
                 Ok(Some(number)) => {
                     measurement.metrics.set(name.as_str(), number);
                     scope.insert(name.clone(), number.into());
                 }
-                Ok(None) => measurement.fail(Status::Runtime, format!("metric `{name}` is not a number")),
-                Err(error) => measurement.fail(Status::Runtime, format!("metric `{name}`: {error}")),
+                Ok(None) => {
+                    measurement.fail(Status::Runtime, format!("metric `{name}` is not a number"))
+                }
+                Err(error) => {
+                    measurement.fail(Status::Runtime, format!("metric `{name}`: {error}"))
+                }
             }
         }
     }

@@ -212,7 +212,9 @@ pub(crate) struct CommandSpec {
 }
 
 /// `[[kernel.arguments]]` is an easy slip, which the bare type error would not explain.
-fn argument_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+fn argument_names<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
     Option::deserialize(deserializer).map_err(|_| {
         serde::de::Error::custom(
             "`arguments` is a list of names; each argument is declared in a [[kernel.argument]]",

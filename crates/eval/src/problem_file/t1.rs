@@ -58,14 +58,33 @@ pub(super) fn read(path: &Path, text: &str) -> Result<ProblemFile, Error> {
     };
     let document: Document =
         serde_json::from_str(text).map_err(|e| invalid(e.to_string(), Some(e.line())))?;
-    let ConfigurationSpace { tuning_parameters: parameters, conditions } = &document.configuration_space;
-    let line_of =
-        |written: &str| Some(1 + text[..text.find(&json!(written).to_string())?].matches('\n').count());
-    if let Some(name) = parameters.iter().map(|parameter| &parameter.name).duplicates().next() {
-        return Err(invalid(format!("parameter `{name}` is declared twice"), line_of(name)));
+    let ConfigurationSpace {
+        tuning_parameters: parameters,
+        conditions,
+    } = &document.configuration_space;
+    let line_of = |written: &str| {
+        Some(
+            1 + text[..text.find(&json!(written).to_string())?]
+                .matches('\n')
+                .count(),
+        )
+    };
+    if let Some(name) = parameters
+        .iter()
+        .map(|parameter| &parameter.name)
+        .duplicates()
+        .next()
+    {
+        return Err(invalid(
+            format!("parameter `{name}` is declared twice"),
+            line_of(name),
+        ));
     }
     let by_name = |pick: fn(&TuningParameter) -> &Json| -> Map<_, _> {
-        parameters.iter().map(|parameter| (parameter.name.clone(), pick(parameter).clone())).collect()
+        parameters
+            .iter()
+            .map(|parameter| (parameter.name.clone(), pick(parameter).clone()))
+            .collect()
     };
     let mut spec = json!({
         "name": document.general["BenchmarkName"].as_str().map(|name| name.replace(['{', '}'], "")),
@@ -75,31 +94,54 @@ pub(super) fn read(path: &Path, text: &str) -> Result<ProblemFile, Error> {
             "default": Assignment::deserialize(Json::from(by_name(|parameter| &parameter.default))).ok(),
         },
     });
-    let kernel =
-        Kernel { json: &document.kernel_specification, parameters, folder: path.parent().unwrap_or(path) };
+    let kernel = Kernel {
+        json: &document.kernel_specification,
+        parameters,
+        folder: path.parent().unwrap_or(path),
+    };
     let translated = kernel.translate(&mut spec);
 
     let mut lines = Lines::new();
     let mut note = |keys: &[&str], written: &str| {
-        lines.extend(line_of(written).map(|line| (keys.iter().map(|&key| key.to_owned()).collect(), line)));
+        lines.extend(
+            line_of(written).map(|line| (keys.iter().map(|&key| key.to_owned()).collect(), line)),
+        );
     };
     note(&["space"], "ConfigurationSpace");
     note(&["kernel"], "KernelSpecification");
     note(&["reference"], "ReferenceArguments");
     for TuningParameter { name, values, .. } in parameters {
         let is_unique = |values: &&str| text.matches(&json!(values).to_string()).count() == 1;
-        note(&["space", "parameters", name], values.as_str().filter(is_unique).unwrap_or(name));
+        note(
+            &["space", "parameters", name],
+            values.as_str().filter(is_unique).unwrap_or(name),
+        );
     }
     for (number, condition) in conditions.iter().enumerate() {
-        note(&["space", "constraints", &number.to_string()], &condition.expression);
+        note(
+            &["space", "constraints", &number.to_string()],
+            &condition.expression,
+        );
     }
-    for (number, argument) in items(&document.kernel_specification["Arguments"]).iter().enumerate() {
-        note(&["kernel", "argument", &number.to_string()], argument["Name"].as_str().unwrap_or("Arguments"));
+    for (number, argument) in items(&document.kernel_specification["Arguments"])
+        .iter()
+        .enumerate()
+    {
+        note(
+            &["kernel", "argument", &number.to_string()],
+            argument["Name"].as_str().unwrap_or("Arguments"),
+        );
     }
     note(&["kernel", "entry"], "KernelName");
-    let mut spec = ProblemSpec::deserialize(spec).map_err(|error| invalid(error.to_string(), None))?;
+    let mut spec =
+        ProblemSpec::deserialize(spec).map_err(|error| invalid(error.to_string(), None))?;
     let obstacle = translated.and_then(|()| kernel.complete(&mut spec)).err();
-    Ok(ProblemFile { spec, place: Place::root(path, lines), is_t1: true, obstacle })
+    Ok(ProblemFile {
+        spec,
+        place: Place::root(path, lines),
+        is_t1: true,
+        obstacle,
+    })
 }
 
 struct Kernel<'a> {
@@ -110,7 +152,8 @@ struct Kernel<'a> {
 
 /// A string without its quotes, or any other JSON as it is written.
 fn plain(json: &Json) -> String {
-    json.as_str().map_or_else(|| json.to_string(), str::to_owned)
+    json.as_str()
+        .map_or_else(|| json.to_string(), str::to_owned)
 }
 
 fn items(json: &Json) -> &[Json] {
@@ -130,19 +173,30 @@ impl Kernel<'_> {
             None => return Err("there is no `KernelSpecification` with a `Language`".to_owned()),
         }
         let file = plain(&self.json["KernelFile"]);
-        let source =
-            [file.clone(), format!("../{file}")].into_iter().find(|file| self.folder.join(file).is_file());
-        let source =
-            source.ok_or(format!("its file `{file}` is neither beside this one nor one folder up"))?;
+        let source = [file.clone(), format!("../{file}")]
+            .into_iter()
+            .find(|file| self.folder.join(file).is_file());
+        let source = source.ok_or(format!(
+            "its file `{file}` is neither beside this one nor one folder up"
+        ))?;
         let references = items(&self.json["ReferenceArguments"]);
-        let arguments = items(&self.json["Arguments"]).iter().enumerate().map(|(number, argument)| {
-            let name = argument["Name"].as_str().map_or(format!("argument{number}"), str::to_owned);
-            self.argument(argument, &name, references).map_err(|cause| format!("argument `{name}`: {cause}"))
-        });
+        let arguments =
+            items(&self.json["Arguments"])
+                .iter()
+                .enumerate()
+                .map(|(number, argument)| {
+                    let name = argument["Name"]
+                        .as_str()
+                        .map_or(format!("argument{number}"), str::to_owned);
+                    self.argument(argument, &name, references)
+                        .map_err(|cause| format!("argument `{name}`: {cause}"))
+                });
         let arguments: Vec<Json> = arguments.try_collect()?;
         let (global, local) = self.sizes()?;
-        let expected: Map<_, _> =
-            references.iter().map(|r| Ok::<_, String>((plain(&r["TargetName"]), fill(r)?))).try_collect()?;
+        let expected: Map<_, _> = references
+            .iter()
+            .map(|r| Ok::<_, String>((plain(&r["TargetName"]), fill(r)?)))
+            .try_collect()?;
         spec["kernel"] = json!({
             "source": source,
             "entry": plain(&self.json["KernelName"]),
@@ -153,30 +207,51 @@ impl Kernel<'_> {
         });
         if let Some(first) = references.first() {
             let is_relative = first["ValidationMethod"] == "SideBySideRelativeComparison";
-            let key = if is_relative { "relative_tolerance" } else { "absolute_tolerance" };
-            spec["reference"] = json!({ "expected": expected, key: first["ValidationThreshold"].as_f64() });
+            let key = if is_relative {
+                "relative_tolerance"
+            } else {
+                "absolute_tolerance"
+            };
+            spec["reference"] =
+                json!({ "expected": expected, key: first["ValidationThreshold"].as_f64() });
         }
         Ok(())
     }
 
     /// Adds what a problem file has no keys for.
     fn complete(&self, spec: &mut ProblemSpec) -> Result<(), String> {
-        let Some(kernel) = &mut spec.kernel else { return Ok(()) };
+        let Some(kernel) = &mut spec.kernel else {
+            return Ok(());
+        };
         kernel.macros.insert("kernel_tuner".to_owned(), 1.into());
         // Kernel Tuner runs only files with a problem size. In others, these names can be the kernel's own.
         if !items(&self.json["ProblemSize"]).is_empty() {
-            for ((axis, global), local) in ["x", "y", "z"].iter().zip(&*kernel.global).zip(&*kernel.local) {
-                kernel.macros.insert(format!("grid_size_{axis}"), format!("({global}) // ({local})").into());
-                kernel.macros.insert(format!("block_size_{axis}"), local.clone());
+            for ((axis, global), local) in ["x", "y", "z"]
+                .iter()
+                .zip(&*kernel.global)
+                .zip(&*kernel.local)
+            {
+                kernel.macros.insert(
+                    format!("grid_size_{axis}"),
+                    format!("({global}) // ({local})").into(),
+                );
+                kernel
+                    .macros
+                    .insert(format!("block_size_{axis}"), local.clone());
             }
         }
         for reference in items(&self.json["ReferenceArguments"]) {
             let target = plain(&reference["TargetName"]);
-            let Some(argument) = kernel.argument.iter_mut().find(|argument| argument.name == target) else {
+            let Some(argument) = kernel
+                .argument
+                .iter_mut()
+                .find(|argument| argument.name == target)
+            else {
                 continue;
             };
             let tolerance = tolerance(reference, is_integer(&argument.kind));
-            let tolerance = tolerance.map_err(|cause| format!("the reference for `{target}`: {cause}"))?;
+            let tolerance =
+                tolerance.map_err(|cause| format!("the reference for `{target}`: {cause}"))?;
             if argument.tolerance.replace(tolerance).is_some() {
                 return Err(format!("argument `{target}` has two references"));
             }
@@ -189,22 +264,32 @@ impl Kernel<'_> {
         let size = |key: &str, axis: &str| self.json[key].get(axis).map_or("1".to_owned(), plain);
         let local = AXES.map(|axis| size("LocalSize", axis));
         let problem = items(&self.json["ProblemSize"]);
-        let global = AXES.iter().zip(&local).enumerate().map(|(number, (axis, local))| {
-            let divisors =
-                items(&self.json[format!("GridDiv{axis}")]).iter().map(|name| format!("({})", plain(name)));
-            let divisor = divisors.reduce(|a, b| format!("{a} * {b}")).unwrap_or(local.clone());
-            match problem.get(number) {
-                Some(extent) => format!("-(-({}) // ({divisor})) * ({local})", plain(extent)),
-                None if !problem.is_empty() => local.clone(),
-                None if self.json["GlobalSizeType"] == "CUDA" => {
-                    format!("({}) * ({local})", size("GlobalSize", axis))
+        let global = AXES
+            .iter()
+            .zip(&local)
+            .enumerate()
+            .map(|(number, (axis, local))| {
+                let divisors = items(&self.json[format!("GridDiv{axis}")])
+                    .iter()
+                    .map(|name| format!("({})", plain(name)));
+                let divisor = divisors
+                    .reduce(|a, b| format!("{a} * {b}"))
+                    .unwrap_or(local.clone());
+                match problem.get(number) {
+                    Some(extent) => format!("-(-({}) // ({divisor})) * ({local})", plain(extent)),
+                    None if !problem.is_empty() => local.clone(),
+                    None if self.json["GlobalSizeType"] == "CUDA" => {
+                        format!("({}) * ({local})", size("GlobalSize", axis))
+                    }
+                    None => size("GlobalSize", axis),
                 }
-                None => size("GlobalSize", axis),
-            }
-        });
+            });
         let global = global.collect_vec();
         for text in local.iter().chain(&global) {
-            let names = self.parameters.iter().map(|parameter| parameter.name.as_str());
+            let names = self
+                .parameters
+                .iter()
+                .map(|parameter| parameter.name.as_str());
             Expression::parse(text)
                 .and_then(|size| size.check_names(names))
                 .map_err(|error| format!("a launch size: {error}"))?;
@@ -246,14 +331,22 @@ impl Kernel<'_> {
     /// In a size, a parameter's name stands for its whole list of values.
     fn length(&self, size: &Json) -> Result<Value, String> {
         let list = |json: &Json| match json.as_str() {
-            Some(text) => {
-                Expression::parse(text).and_then(|list| list.evaluate_list(&Assignment::new())).ok()
-            }
-            None => items(json).iter().map(|item| Value::deserialize(item).ok()).collect(),
+            Some(text) => Expression::parse(text)
+                .and_then(|list| list.evaluate_list(&Assignment::new()))
+                .ok(),
+            None => items(json)
+                .iter()
+                .map(|item| Value::deserialize(item).ok())
+                .collect(),
         };
         let object = |name: &str| {
-            let parameter = self.parameters.iter().find(|parameter| parameter.name == name);
-            let values = parameter.map(|parameter| &parameter.values).or(self.json.get(name));
+            let parameter = self
+                .parameters
+                .iter()
+                .find(|parameter| parameter.name == name);
+            let values = parameter
+                .map(|parameter| &parameter.values)
+                .or(self.json.get(name));
             values
                 .and_then(list)
                 .map(Object::from_iter)
@@ -261,7 +354,9 @@ impl Kernel<'_> {
         };
         let expression = Expression::parse(&plain(size)).map_err(|error| error.to_string())?;
         let objects: Vec<Object> = expression.names().map(object).try_collect()?;
-        expression.evaluate_with(&objects).map_err(|error| error.to_string())
+        expression
+            .evaluate_with(&objects)
+            .map_err(|error| error.to_string())
     }
 }
 
@@ -276,7 +371,8 @@ fn fill(argument: &Json) -> Result<Json, String> {
 }
 
 fn is_integer(kind: &str) -> bool {
-    kind.parse::<Element>().is_ok_and(|element| !element.scalar.is_float())
+    kind.parse::<Element>()
+        .is_ok_and(|element| !element.scalar.is_float())
 }
 
 /// As in KTT, random numbers lie between 0 and the `FillValue`.
@@ -297,14 +393,20 @@ fn tolerance(reference: &Json, is_integer: bool) -> Result<Tolerance, String> {
     };
     let threshold = threshold.ok_or("its `ValidationThreshold` must be a number from 0 up")?;
     let tolerance = match reference["ValidationMethod"].as_str() {
-        None | Some("SideBySideComparison") => {
-            Tolerance::Combined { relative: None, absolute: Some(threshold) }
-        }
-        Some("SideBySideRelativeComparison") => {
-            Tolerance::Either { relative: threshold, absolute: NEGLIGIBLE }
-        }
+        None | Some("SideBySideComparison") => Tolerance::Combined {
+            relative: None,
+            absolute: Some(threshold),
+        },
+        Some("SideBySideRelativeComparison") => Tolerance::Either {
+            relative: threshold,
+            absolute: NEGLIGIBLE,
+        },
         Some("AbsoluteDifference") => Tolerance::Total(threshold),
         Some(other) => return Err(format!("the validation method {other} is not known")),
     };
-    Ok(if is_integer { Tolerance::default() } else { tolerance })
+    Ok(if is_integer {
+        Tolerance::default()
+    } else {
+        tolerance
+    })
 }

@@ -32,19 +32,32 @@ pub(super) fn crown(
     observe: &dyn Fn(Event<'_>),
 ) -> Result<(), Error> {
     let name = &problem.plan.name;
-    let default = problem.plan.default.as_ref().map(|default| default.values().cloned().collect_vec());
+    let default = problem
+        .plan
+        .default
+        .as_ref()
+        .map(|default| default.values().cloned().collect_vec());
     let finalists = loop {
-        let Some(known) = journal.results().problem(name) else { return Ok(()) };
+        let Some(known) = journal.results().problem(name) else {
+            return Ok(());
+        };
         let candidates = candidates(journal.results(), known);
         if candidates.is_empty() {
             break Vec::new();
         }
-        let sound_default = default.iter().filter(|default| known.caught_wrong(default).is_none());
+        let sound_default = default
+            .iter()
+            .filter(|default| known.caught_wrong(default).is_none());
         let entrants = candidates.iter().chain(sound_default).unique();
-        let entrants = entrants.map(|values| entrant(values, Some(values) == default.as_ref())).collect();
+        let entrants = entrants
+            .map(|values| entrant(values, Some(values) == default.as_ref()))
+            .collect();
         let finalists = compete(problem, entrants, journal, stop, observe)?;
         // If the default alone is left, the next best have yet to be held against it.
-        if finalists.iter().any(|finalist| candidates.contains(&finalist.values)) {
+        if finalists
+            .iter()
+            .any(|finalist| candidates.contains(&finalist.values))
+        {
             break finalists;
         }
     };
@@ -66,7 +79,9 @@ fn compete(
         margin(&finalist.rounds, SIGNIFICANCE) <= NARROW * finalist.rounds.iter().mean().abs()
     };
     for round in 0..ROUNDS {
-        if round >= FEWEST_ROUNDS && (started.elapsed() > PATIENCE || finalists.iter().all(is_narrow)) {
+        if round >= FEWEST_ROUNDS
+            && (started.elapsed() > PATIENCE || finalists.iter().all(is_narrow))
+        {
             break;
         }
         finalists.shuffle(&mut generator);
@@ -74,9 +89,16 @@ fn compete(
             if stop.is_requested() {
                 return Err(DeviceError::Stopped.into());
             }
-            let names = problem.plan.parameters.iter().map(|parameter| parameter.name().to_owned());
+            let names = problem
+                .plan
+                .parameters
+                .iter()
+                .map(|parameter| parameter.name().to_owned());
             let values = names.zip(finalist.values.iter().cloned()).collect();
-            let request = Request { will_repeat: true, ..Request::new(&values).ending_at(stop) };
+            let request = Request {
+                will_repeat: true,
+                ..Request::new(&values).ending_at(stop)
+            };
             let measured = problem.evaluate(&request)?;
             if let Some(value) = problem.plan.objective.value(&measured) {
                 finalist.rounds.push(value);
@@ -90,7 +112,11 @@ fn compete(
                 measured.log
             );
             let row = Row::new(finalist.values, measured);
-            journal.append(Record::Overruled(problem.plan.name.clone(), Status::Ok, row))?;
+            journal.append(Record::Overruled(
+                problem.plan.name.clone(),
+                Status::Ok,
+                row,
+            ))?;
             observe(Event::Warning(&warning));
         }
     }
@@ -98,8 +124,12 @@ fn compete(
 }
 
 fn candidates(results: &Results, problem: &ProblemResults) -> Vec<Vec<Value>> {
-    let rows = results.runs(problem).flat_map(|(_, _, run)| &run.steps).map(|step| &problem.rows[step.row()]);
-    let scored = rows.filter_map(|row| Some((problem.plan.objective.loss(&row.measurement)?, &row.values)));
+    let rows = results
+        .runs(problem)
+        .flat_map(|(_, _, run)| &run.steps)
+        .map(|step| &problem.rows[step.row()]);
+    let scored =
+        rows.filter_map(|row| Some((problem.plan.objective.loss(&row.measurement)?, &row.values)));
     scored
         .sorted_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, values)| values.clone())
@@ -125,10 +155,19 @@ fn rank(mut finalists: Vec<Finalist>, loss: impl Fn(f64) -> f64) -> Vec<Finalist
     }
     finalists.sort_by(|a, b| loss(a.mean).total_cmp(&loss(b.mean)));
     let pairs = (finalists.len() * finalists.len().saturating_sub(1) / 2).max(1);
-    let winner = finalists.first().map(|winner| winner.rounds.clone()).unwrap_or_default();
+    let winner = finalists
+        .first()
+        .map(|winner| winner.rounds.clone())
+        .unwrap_or_default();
     for finalist in &mut finalists {
-        let differences = finalist.rounds.iter().zip(&winner).map(|(own, best)| own - best).collect_vec();
-        finalist.tied = differences.iter().mean().abs() <= margin(&differences, SIGNIFICANCE / pairs as f64);
+        let differences = finalist
+            .rounds
+            .iter()
+            .zip(&winner)
+            .map(|(own, best)| own - best)
+            .collect_vec();
+        finalist.tied =
+            differences.iter().mean().abs() <= margin(&differences, SIGNIFICANCE / pairs as f64);
     }
     finalists
 }
@@ -136,7 +175,7 @@ fn rank(mut finalists: Vec<Finalist>, loss: impl Fn(f64) -> f64) -> Vec<Finalist
 /// Half the width of Student's interval for the mean.
 fn margin(values: &[f64], significance: f64) -> f64 {
     let count = values.len() as f64;
-    let quantile =
-        StudentsT::new(0.0, 1.0, count - 1.0).map_or(0.0, |t| t.inverse_cdf(1.0 - significance / 2.0));
+    let quantile = StudentsT::new(0.0, 1.0, count - 1.0)
+        .map_or(0.0, |t| t.inverse_cdf(1.0 - significance / 2.0));
     quantile * values.std_dev() / count.sqrt()
 }

@@ -39,8 +39,11 @@ pub(super) fn run(
         }
     };
     // A recording needs every variant measured in full.
-    let covers_space =
-        job.problem.space.size().is_some_and(|size| plan.budget.evaluations.is_none_or(|most| most >= size));
+    let covers_space = job
+        .problem
+        .space
+        .size()
+        .is_some_and(|size| plan.budget.evaluations.is_none_or(|most| most >= size));
     let may_cut_short = !(job.strategy.0.name == "exhaustive" && covers_space)
         && plan.objective != Objective::Maximise("time".into());
     let best_time = Mutex::new(None);
@@ -59,14 +62,18 @@ pub(super) fn run(
         best_loss: None,
         busy_s: 0.0,
     };
-    history.into_iter().for_each(|(_, measurement, _)| live.take_note(&measurement));
+    history
+        .into_iter()
+        .for_each(|(_, measurement, _)| live.take_note(&measurement));
 
     // An error ends this run's evaluations, and no other work that shares the environment.
     let cancel = &any_of([job.stop]);
     let outcome = std::thread::scope(|scope| {
         let report = |work: &dyn Fn() -> Finished| {
             let panicked = |_| Err(Error::Evaluator("the evaluator panicked".into()));
-            reports.send(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked)).ok();
+            reports
+                .send(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked))
+                .ok();
         };
         scope.spawn(move || report(&|| evaluator.prepare().map(|()| None)));
         for _ in 0..plan.in_flight {
@@ -78,7 +85,12 @@ pub(super) fn run(
                         best_time: best_time.lock().filter(|_| may_cut_short),
                         ..Request::new(&values).ending_at(cancel)
                     };
-                    report(&|| Ok(Some((configuration.clone(), job.problem.evaluate(&request)?))));
+                    report(&|| {
+                        Ok(Some((
+                            configuration.clone(),
+                            job.problem.evaluate(&request)?,
+                        )))
+                    });
                 }
                 report(&|| Ok(None));
             });
@@ -91,7 +103,9 @@ pub(super) fn run(
         outcome
     });
     // What finished while the run was being stopped need not be measured again.
-    for (configuration, mut measurement) in live.finished.try_iter().flatten().flatten().collect_vec() {
+    for (configuration, mut measurement) in
+        live.finished.try_iter().flatten().flatten().collect_vec()
+    {
         live.record(&configuration, &mut measurement)?;
     }
     let mut ending = outcome?;
@@ -103,15 +117,17 @@ pub(super) fn run(
 /// The run's journalled evaluations, and how many of the first its last strategy was told unasked.
 fn history(job: &Job<'_>, journal: &Journal) -> Result<(Vec<Past>, usize), Error> {
     let problem = journal.results().problem(&job.problem.plan.name);
-    let Some((problem, run)) = problem.and_then(|p| Some((p, p.run(&job.strategy.0.label, job.repeat)?)))
+    let Some((problem, run)) =
+        problem.and_then(|p| Some((p, p.run(&job.strategy.0.label, job.repeat)?)))
     else {
         return Ok((Vec::new(), 0));
     };
     let past = run.steps.iter().map(|step| {
         let row = &problem.rows[step.row()];
         let configuration = job.problem.space.resolve(&problem.assignment(&row.values));
-        let configuration = configuration
-            .map_err(|error| Error::Invalid(format!("the journal does not fit the space: {error}")))?;
+        let configuration = configuration.map_err(|error| {
+            Error::Invalid(format!("the journal does not fit the space: {error}"))
+        })?;
         Ok::<_, Error>((configuration, row.measurement.clone(), step.elapsed_s()))
     });
     Ok((past.try_collect()?, run.retold))
@@ -132,9 +148,11 @@ fn repeat(job: &Job<'_>, history: &[Past], unasked: usize) -> Option<Search> {
 
 fn retell(job: &Job<'_>, history: &[Past]) -> Search {
     let mut search = job.start();
-    history.iter().for_each(|(configuration, measurement, elapsed_s)| {
-        search.tell(configuration, measurement, *elapsed_s)
-    });
+    history
+        .iter()
+        .for_each(|(configuration, measurement, elapsed_s)| {
+            search.tell(configuration, measurement, *elapsed_s)
+        });
     search
 }
 
@@ -163,19 +181,33 @@ impl Live<'_> {
         let lower = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::min);
         let mut best_time = self.best_time.lock();
         *best_time = lower(*best_time, measurement.get("time"));
-        self.best_loss = lower(self.best_loss, self.job.problem.plan.objective.loss(measurement));
+        self.best_loss = lower(
+            self.best_loss,
+            self.job.problem.plan.objective.loss(measurement),
+        );
         self.busy_s += measurement.cost.total() - measurement.cost.compile;
     }
 
-    fn record(&mut self, configuration: &Configuration, measurement: &mut Measurement) -> Result<f64, Error> {
+    fn record(
+        &mut self,
+        configuration: &Configuration,
+        measurement: &mut Measurement,
+    ) -> Result<f64, Error> {
         let elapsed_s = self.elapsed_s();
-        let values = self.job.problem.space.values(configuration).cloned().collect_vec();
+        let values = self
+            .job
+            .problem
+            .space
+            .values(configuration)
+            .cloned()
+            .collect_vec();
         let known = self.journal.results().problem(&self.job.problem.plan.name);
         if let Some(log) = known.and_then(|known| known.caught_wrong(&values)) {
             measurement.fail(Status::Incorrect, log);
         }
         let row = Row::new(values, measurement.clone());
-        self.journal.append(Record::Evaluated(self.job.key(), row, elapsed_s))?;
+        self.journal
+            .append(Record::Evaluated(self.job.key(), row, elapsed_s))?;
         self.take_note(measurement);
         Ok(elapsed_s)
     }
@@ -183,7 +215,9 @@ impl Live<'_> {
 
 impl Results<'static> for Live<'_> {
     fn submit(&mut self, configuration: Configuration) {
-        self.submissions.iter().for_each(|submissions| drop(submissions.send(configuration.clone())));
+        self.submissions
+            .iter()
+            .for_each(|submissions| drop(submissions.send(configuration.clone())));
     }
 
     fn next(
@@ -192,13 +226,16 @@ impl Results<'static> for Live<'_> {
         _: f64,
     ) -> Result<(Configuration, Cow<'static, Measurement>, f64), Error> {
         while !self.job.stop.is_requested() {
-            if let Some((configuration, mut measurement)) =
-                self.finished.recv().map_err(|error| Error::Evaluator(error.into()))??
+            if let Some((configuration, mut measurement)) = self
+                .finished
+                .recv()
+                .map_err(|error| Error::Evaluator(error.into()))??
             {
                 let elapsed_s = self.record(&configuration, &mut measurement)?;
                 (self.progress)(
                     context.progress(),
-                    self.best_loss.map(|loss| self.job.problem.plan.objective.orient(loss)),
+                    self.best_loss
+                        .map(|loss| self.job.problem.plan.objective.orient(loss)),
                 );
                 return Ok((configuration, Cow::Owned(measurement), elapsed_s));
             }

@@ -92,27 +92,40 @@ impl Experiment {
             journal = journal.set_aside()?;
         }
         let plan = self.plan(journal.results(), options)?;
-        compatibility::check(journal.results(), &plan, options)
-            .map_err(|cause| Error::Invalid(format!("{} cannot be resumed: {cause}", folder.display())))?;
-        options.redo.iter().try_for_each(|label| journal.append(Record::Discarded(label.clone())))?;
+        compatibility::check(journal.results(), &plan, options).map_err(|cause| {
+            Error::Invalid(format!("{} cannot be resumed: {cause}", folder.display()))
+        })?;
+        options
+            .redo
+            .iter()
+            .try_for_each(|label| journal.append(Record::Discarded(label.clone())))?;
         if *journal.results().plan() != plan {
             journal.append(Record::Plan(plan.clone().into()))?;
         }
-        for warning in plan.problems.iter().flat_map(|problem| &problem.warnings).unique() {
+        for warning in plan
+            .problems
+            .iter()
+            .flat_map(|problem| &problem.warnings)
+            .unique()
+        {
             observe(Event::Warning(warning));
         }
 
-        let jobs = plan.runs().filter(|(_, strategy, _)| *strategy < self.strategies.len()).map(
-            |(problem, strategy, repeat)| Job {
+        let jobs = plan
+            .runs()
+            .filter(|(_, strategy, _)| *strategy < self.strategies.len())
+            .map(|(problem, strategy, repeat)| Job {
                 problem: &self.problems[problem],
                 strategy: &self.strategies[strategy],
                 repeat,
                 experiment_seed: self.seed,
                 stop: &environment.stop,
-            },
-        );
+            });
         let jobs = jobs.collect_vec();
-        let left = jobs.iter().filter(|job| end_of(job, journal.results()).is_none()).collect_vec();
+        let left = jobs
+            .iter()
+            .filter(|job| end_of(job, journal.results()).is_none())
+            .collect_vec();
         let stopped = match self.work(&left, &mut journal, environment, options, observe) {
             Err(error) if error.is_stop() => true,
             other => other.map(|()| false)?,
@@ -122,7 +135,11 @@ impl Experiment {
             End::Failed(cause) => Some((job.key(), cause.clone())),
             _ => None,
         };
-        Ok(Outcome { failed_runs: jobs.iter().filter_map(failure).collect(), results, stopped })
+        Ok(Outcome {
+            failed_runs: jobs.iter().filter_map(failure).collect(),
+            results,
+            stopped,
+        })
     }
 
     fn plan(&self, old: &Results, options: &RunOptions) -> Result<Plan, Error> {
@@ -132,23 +149,48 @@ impl Experiment {
         plan.shard = options.shard;
         plan.mixtures = old.plan().mixtures.clone();
         plan.source_hash = self.source_hash.clone();
-        plan.build = options.shard.map(|_| executable_hash()).transpose()?.unwrap_or_default();
+        plan.build = options
+            .shard
+            .map(|_| executable_hash())
+            .transpose()?
+            .unwrap_or_default();
         plan.version = env!("CARGO_PKG_VERSION").to_owned();
         plan.processor = processor();
-        plan.problems = self.problems.iter().map(|problem| problem.plan.clone()).collect();
+        plan.problems = self
+            .problems
+            .iter()
+            .map(|problem| problem.plan.clone())
+            .collect();
         for problem in plan.problems.iter_mut().filter(|problem| !problem.replayed) {
             problem.provenance.command = options.command.clone();
-            let earlier = old.problem(&problem.name).filter(|earlier| !earlier.rows.is_empty());
-            if problem.restores_buffers && earlier.is_some_and(|earlier| !earlier.plan.restores_buffers) {
+            let earlier = old
+                .problem(&problem.name)
+                .filter(|earlier| !earlier.rows.is_empty());
+            if problem.restores_buffers
+                && earlier.is_some_and(|earlier| !earlier.plan.restores_buffers)
+            {
                 problem.restores_buffers = false;
                 problem.warnings.push(UNRESTORED.to_owned());
             }
         }
-        plan.strategies = self.strategies.iter().map(|(strategy, _)| strategy.clone()).collect();
+        plan.strategies = self
+            .strategies
+            .iter()
+            .map(|(strategy, _)| strategy.clone())
+            .collect();
         // Tuning again with another strategy adds to what the earlier ones found.
-        let is_new = |label: &str| self.strategies.iter().all(|(strategy, _)| strategy.label != label);
-        plan.strategies
-            .extend(old.plan().strategies.iter().filter(|old| self.is_tuning && is_new(&old.label)).cloned());
+        let is_new = |label: &str| {
+            self.strategies
+                .iter()
+                .all(|(strategy, _)| strategy.label != label)
+        };
+        plan.strategies.extend(
+            old.plan()
+                .strategies
+                .iter()
+                .filter(|old| self.is_tuning && is_new(&old.label))
+                .cloned(),
+        );
         Ok(plan)
     }
 
@@ -170,22 +212,33 @@ impl Experiment {
                 best,
             });
         };
-        run_replayed(jobs, journal, environment, &|job, best| report(job, 1.0, 0.0, best))?;
+        run_replayed(jobs, journal, environment, &|job, best| {
+            report(job, 1.0, 0.0, best)
+        })?;
         for problem in &self.problems {
-            let Source::Live(evaluator) = &problem.source else { continue };
-            let mut own = jobs.iter().filter(|job| std::ptr::eq(job.problem, problem)).collect_vec();
+            let Source::Live(evaluator) = &problem.source else {
+                continue;
+            };
+            let mut own = jobs
+                .iter()
+                .filter(|job| std::ptr::eq(job.problem, problem))
+                .collect_vec();
             // Strategies take turns, so that a device that drifts is as good or bad for each.
             own.sort_by_key(|job| job.repeat);
             let search = || {
                 note_caught_wrong(problem, journal)?;
                 retry::run(problem, &options.retry, journal, &environment.stop)?;
                 for job in own {
-                    live::run(job, &**evaluator, journal, &|share, best| report(job, 0.0, share, best))?;
+                    live::run(job, &**evaluator, journal, &|share, best| {
+                        report(job, 0.0, share, best)
+                    })?;
                     *done.lock() += 1.0;
                 }
                 self.crown(problem, journal, environment, observe)
             };
-            let outcome = problem.warnings.pass_on(|warning| observe(Event::Warning(warning)), search);
+            let outcome = problem
+                .warnings
+                .pass_on(|warning| observe(Event::Warning(warning)), search);
             evaluator.release();
             outcome?;
         }
@@ -221,7 +274,9 @@ fn note_caught_wrong(problem: &Problem, journal: &mut Journal) -> Result<(), Err
 }
 
 fn end_of<'a>(job: &Job<'_>, results: &'a Results) -> Option<&'a End> {
-    let run = results.problem(&job.problem.plan.name)?.run(&job.strategy.0.label, job.repeat)?;
+    let run = results
+        .problem(&job.problem.plan.name)?
+        .run(&job.strategy.0.label, job.repeat)?;
     Some(&run.ending.as_ref()?.end)
 }
 
@@ -238,31 +293,50 @@ fn run_replayed(
     let replayed = replayed.collect_vec();
     for (job, recording) in &replayed {
         let name = &job.problem.plan.name;
-        if journal.results().problem(name).is_some_and(|known| known.rows.is_empty()) {
-            journal.append(Record::Table(name.clone(), replay::table(job.problem, recording)))?;
+        if journal
+            .results()
+            .problem(name)
+            .is_some_and(|known| known.rows.is_empty())
+        {
+            journal.append(Record::Table(
+                name.clone(),
+                replay::table(job.problem, recording),
+            ))?;
         }
     }
-    let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(environment.jobs.clamp(1, replayed.len().max(1))).build();
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(environment.jobs.clamp(1, replayed.len().max(1)))
+        .build();
     let journal = Mutex::new(journal);
-    threads.map_err(|error| Error::Evaluator(error.into()))?.install(|| {
-        replayed.iter().par_bridge().try_for_each(|(job, recording)| {
-            let (steps, ending) = replay::run(job, recording)?;
-            let objective = &job.problem.plan.objective;
-            let best = steps
+    threads
+        .map_err(|error| Error::Evaluator(error.into()))?
+        .install(|| {
+            replayed
                 .iter()
-                .filter_map(|step| objective.loss(&recording.rows()[step.row()].1))
-                .reduce(f64::min);
-            journal.lock().append(Record::Replayed(job.key(), steps, ending))?;
-            finished(job, best.map(|loss| objective.orient(loss)));
-            Ok(())
+                .par_bridge()
+                .try_for_each(|(job, recording)| {
+                    let (steps, ending) = replay::run(job, recording)?;
+                    let objective = &job.problem.plan.objective;
+                    let best = steps
+                        .iter()
+                        .filter_map(|step| objective.loss(&recording.rows()[step.row()].1))
+                        .reduce(f64::min);
+                    journal
+                        .lock()
+                        .append(Record::Replayed(job.key(), steps, ending))?;
+                    finished(job, best.map(|loss| objective.orient(loss)));
+                    Ok(())
+                })
         })
-    })
 }
 
 /// The processor's model where the system tells it, and otherwise its architecture.
 fn processor() -> String {
     let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    model.map_or(std::env::consts::ARCH, |(_, model)| model.trim()).to_owned()
+    let model = info
+        .lines()
+        .find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    model
+        .map_or(std::env::consts::ARCH, |(_, model)| model.trim())
+        .to_owned()
 }

@@ -27,7 +27,12 @@ pub(super) fn table(problem: &Problem, recording: &Recording) -> Vec<Row> {
 }
 
 fn drawable(measured: &Measurement) -> Vec<f64> {
-    measured.samples.iter().copied().filter(|&sample| measured.status == Status::Ok && sample > 0.0).collect()
+    measured
+        .samples
+        .iter()
+        .copied()
+        .filter(|&sample| measured.status == Status::Ok && sample > 0.0)
+        .collect()
 }
 
 pub(super) fn run(job: &Job<'_>, recording: &Recording) -> Result<(Vec<Step>, Ending), Error> {
@@ -73,14 +78,30 @@ impl<'a> Results<'a> for Replay<'a> {
         strategy_s: f64,
     ) -> Result<(Configuration, Cow<'a, Measurement>, f64), Error> {
         let rows = self.recording.rows();
-        self.now += if self.charges_strategy_time { strategy_s } else { 0.0 };
-        self.running.extend(self.submitted.drain(..).map(|row| (row, self.now + rows[row].1.cost.total())));
-        let eligible = self.running.iter().take(if self.keeps_order { 1 } else { usize::MAX });
+        self.now += if self.charges_strategy_time {
+            strategy_s
+        } else {
+            0.0
+        };
+        self.running.extend(
+            self.submitted
+                .drain(..)
+                .map(|row| (row, self.now + rows[row].1.cost.total())),
+        );
+        let eligible = self
+            .running
+            .iter()
+            .take(if self.keeps_order { 1 } else { usize::MAX });
         let first = eligible.position_min_by(|a, b| a.1.total_cmp(&b.1));
-        let (row, finish) = self.running.remove(first.ok_or(Error::Evaluator("nothing is pending".into()))?);
+        let (row, finish) = self
+            .running
+            .remove(first.ok_or(Error::Evaluator("nothing is pending".into()))?);
         self.now = self.now.max(finish);
         let (configuration, measured) = &rows[row];
-        let observed = self.noise.as_mut().and_then(|noise| drawable(measured).choose(noise).copied());
+        let observed = self
+            .noise
+            .as_mut()
+            .and_then(|noise| drawable(measured).choose(noise).copied());
         self.steps.push(Step::new(row, self.now, observed));
         // The other samples and the metrics would give the true time away.
         let seen = observed.map_or(Cow::Borrowed(measured), |time| {

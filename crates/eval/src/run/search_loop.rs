@@ -40,11 +40,21 @@ impl Job<'_> {
     }
 
     pub(super) fn seed(&self) -> u64 {
-        run_seed(self.experiment_seed, &self.problem.plan.name, &self.strategy.0.label, self.repeat)
+        run_seed(
+            self.experiment_seed,
+            &self.problem.plan.name,
+            &self.strategy.0.label,
+            self.repeat,
+        )
     }
 
     pub(super) fn start(&self) -> Search {
-        let Problem { plan, space, priors, .. } = self.problem;
+        let Problem {
+            plan,
+            space,
+            priors,
+            ..
+        } = self.problem;
         let mut setup = Setup::new(space.clone(), plan.budget, self.seed());
         (setup.objective, setup.in_flight, setup.priors) =
             (plan.objective.clone(), plan.in_flight, priors.clone());
@@ -61,7 +71,11 @@ impl Job<'_> {
         let mut ending = Ending::default();
         let mut thinking = Instant::now();
         let mut search = start()?;
-        search.context().pending().iter().for_each(|pending| results.submit(pending.clone()));
+        search
+            .context()
+            .pending()
+            .iter()
+            .for_each(|pending| results.submit(pending.clone()));
         loop {
             while let Some(proposed) = search.propose() {
                 results.submit(proposed);
@@ -75,7 +89,8 @@ impl Job<'_> {
                 (ending.end, ending.budget) = (end.clone(), self.problem.plan.budget);
                 return Ok(ending);
             }
-            let (configuration, measurement, elapsed_s) = results.next(search.context(), strategy_s)?;
+            let (configuration, measurement, elapsed_s) =
+                results.next(search.context(), strategy_s)?;
             thinking = Instant::now();
             search.tell(&configuration, &measurement, elapsed_s);
         }

@@ -10,7 +10,12 @@ use super::EXACT_STATUS;
 use super::json::{costs, python_values, results_of, write_document};
 use crate::{Measurement, Provenance, Recording, Status, python};
 
-const COST_KEYS: [&str; 4] = ["compile_time", "verification_time", "benchmark_time", "framework_time"];
+const COST_KEYS: [&str; 4] = [
+    "compile_time",
+    "verification_time",
+    "benchmark_time",
+    "framework_time",
+];
 /// The keys that an entry has beside its parameters and metrics.
 pub(crate) const CACHE_ENTRY_KEYS: [&str; 10] = [
     "time",
@@ -27,23 +32,30 @@ pub(crate) const CACHE_ENTRY_KEYS: [&str; 10] = [
 /// Marks a `problem_size` that is there only because Kernel Tuner needs one.
 pub(crate) const SIZE_IS_UNKNOWN: &str = "tunelab_size_is_unknown";
 /// Kernel Tuner takes an entry with one of these under any key for a failure.
-const FAILURE_WORDS: [&str; 4] =
-    ["ErrorConfig", "InvalidConfig", "CompilationFailedConfig", "RuntimeFailedConfig"];
+const FAILURE_WORDS: [&str; 4] = [
+    "ErrorConfig",
+    "InvalidConfig",
+    "CompilationFailedConfig",
+    "RuntimeFailedConfig",
+];
 
 /// Writes a cache that Kernel Tuner can replay in its simulation mode.
 ///
 /// A recording that a cache cannot hold whole is refused with [`io::ErrorKind::InvalidData`], before any output.
 pub fn write_cache(recording: &Recording, output: impl Write) -> io::Result<()> {
     if let Err(cause) = check_names(recording).and_then(|()| check_values(recording)) {
-        let cause = format!("a Kernel Tuner cache cannot hold this: {cause}; use --format t4 or recording");
+        let cause =
+            format!("a Kernel Tuner cache cannot hold this: {cause}; use --format t4 or recording");
         return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
     }
     let space = recording.space();
     let provenance = &recording.provenance;
     let mut declared = Map::new();
     for parameter in space.parameters() {
-        declared
-            .insert(parameter.name().to_owned(), parameter.values().iter().map(python::to_json).collect());
+        declared.insert(
+            parameter.name().to_owned(),
+            parameter.values().iter().map(python::to_json).collect(),
+        );
     }
     let size = problem_size(provenance);
     let header = json!({
@@ -59,7 +71,10 @@ pub fn write_cache(recording: &Recording, output: impl Write) -> io::Result<()> 
         },
     });
     let entries = recording.rows().iter().map(|(configuration, measured)| {
-        (Some(key(space, configuration)), entry(recording, configuration, measured))
+        (
+            Some(key(space, configuration)),
+            entry(recording, configuration, measured),
+        )
     });
     write_document(&header, "cache", ['{', '}'], entries, output)
 }
@@ -73,7 +88,11 @@ fn key(space: &Space, configuration: &Configuration) -> String {
     space.values(configuration).map(python::text_of).join(",")
 }
 
-fn entry(recording: &Recording, configuration: &Configuration, measured: &Measurement) -> Map<String, Json> {
+fn entry(
+    recording: &Recording,
+    configuration: &Configuration,
+    measured: &Measurement,
+) -> Map<String, Json> {
     let mut entry = python_values(recording.space().assignment(configuration));
     for (name, value) in results_of(measured, recording.objective().name()) {
         entry.insert(name.to_owned(), value);
@@ -81,7 +100,10 @@ fn entry(recording: &Recording, configuration: &Configuration, measured: &Measur
     if measured.status == Status::Ok {
         entry.insert("times".to_owned(), json!(measured.samples));
     }
-    if matches!(measured.status, Status::Incorrect | Status::Timeout | Status::Crash) {
+    if matches!(
+        measured.status,
+        Status::Incorrect | Status::Timeout | Status::Crash
+    ) {
         entry.insert(EXACT_STATUS.to_owned(), json!(measured.status));
     }
     for (key, cost) in COST_KEYS.into_iter().zip(costs(measured)) {
@@ -93,26 +115,50 @@ fn entry(recording: &Recording, configuration: &Configuration, measured: &Measur
 
 /// An entry has parameters, metrics and Kernel Tuner's own results side by side.
 fn check_names(recording: &Recording) -> Result<(), String> {
-    let parameters = recording.space().parameters().iter().map(|parameter| parameter.name());
-    let metrics = recording.rows().iter().flat_map(|(_, measured)| measured.metrics.iter());
+    let parameters = recording
+        .space()
+        .parameters()
+        .iter()
+        .map(|parameter| parameter.name());
+    let metrics = recording
+        .rows()
+        .iter()
+        .flat_map(|(_, measured)| measured.metrics.iter());
     let metrics = metrics.map(|(name, _)| name).unique();
-    match CACHE_ENTRY_KEYS.into_iter().chain(parameters).chain(metrics).duplicates().next() {
-        Some(name) => Err(format!("`{name}` would be two things in each entry, so rename it")),
+    match CACHE_ENTRY_KEYS
+        .into_iter()
+        .chain(parameters)
+        .chain(metrics)
+        .duplicates()
+        .next()
+    {
+        Some(name) => Err(format!(
+            "`{name}` would be two things in each entry, so rename it"
+        )),
         None => Ok(()),
     }
 }
 
 fn check_values(recording: &Recording) -> Result<(), String> {
     let space = recording.space();
-    let values = space.parameters().iter().flat_map(|parameter| parameter.values());
-    if let Some(word) = values.filter_map(|value| value.as_str()).find(|text| FAILURE_WORDS.contains(text)) {
+    let values = space
+        .parameters()
+        .iter()
+        .flat_map(|parameter| parameter.values());
+    if let Some(word) = values
+        .filter_map(|value| value.as_str())
+        .find(|text| FAILURE_WORDS.contains(text))
+    {
         return Err(format!("the value `{word}` would mark a failure"));
     }
-    let keys = recording.rows().iter().map(|(configuration, _)| key(space, configuration));
+    let keys = recording
+        .rows()
+        .iter()
+        .map(|(configuration, _)| key(space, configuration));
     match keys.duplicates().next() {
-        Some(key) => {
-            Err(format!("two configurations would have the key `{key}`, their values with commas between"))
-        }
+        Some(key) => Err(format!(
+            "two configurations would have the key `{key}`, their values with commas between"
+        )),
         None => Ok(()),
     }
 }

@@ -49,18 +49,29 @@ pub struct Evaluation<'a> {
 
 /// Every evaluation, in run order.
 pub fn evaluations(results: &Results) -> impl Iterator<Item = Evaluation<'_>> {
-    results.problems().flat_map(|problem| of_problem(results, problem))
+    results
+        .problems()
+        .flat_map(|problem| of_problem(results, problem))
 }
 
-fn of_problem<'a>(results: &'a Results, problem: &'a ProblemResults) -> impl Iterator<Item = Evaluation<'a>> {
-    let steps = results.runs(problem).flat_map(move |(strategy, repeat, run)| {
-        let steps = itertools::izip!(1.., &run.steps, problem.incumbents(run));
-        steps.map(move |(number, &step, best)| (&*strategy.label, repeat, number, step, best))
-    });
+fn of_problem<'a>(
+    results: &'a Results,
+    problem: &'a ProblemResults,
+) -> impl Iterator<Item = Evaluation<'a>> {
+    let steps = results
+        .runs(problem)
+        .flat_map(move |(strategy, repeat, run)| {
+            let steps = itertools::izip!(1.., &run.steps, problem.incumbents(run));
+            steps.map(move |(number, &step, best)| (&*strategy.label, repeat, number, step, best))
+        });
     let mut configurations: Vec<Option<Rc<str>>> = vec![None; problem.rows.len()];
     steps.map(move |(strategy, repeat, number, step, best)| {
         let row = &problem.rows[step.row()];
-        let as_json = || serde_json::json!(problem.assignment(&row.values)).to_string().into();
+        let as_json = || {
+            serde_json::json!(problem.assignment(&row.values))
+                .to_string()
+                .into()
+        };
         Evaluation {
             problem: &problem.plan.name,
             strategy,
@@ -70,7 +81,9 @@ fn of_problem<'a>(results: &'a Results, problem: &'a ProblemResults) -> impl Ite
             measurement: &row.measurement,
             objective: problem.value(step),
             best: best.and_then(|best| problem.value(best)),
-            configuration: configurations[step.row()].get_or_insert_with(as_json).clone(),
+            configuration: configurations[step.row()]
+                .get_or_insert_with(as_json)
+                .clone(),
         }
     })
 }
@@ -78,7 +91,15 @@ fn of_problem<'a>(results: &'a Results, problem: &'a ProblemResults) -> impl Ite
 /// Each metric that occurs, with a heading that no other column has.
 pub fn metric_columns(results: &Results) -> Vec<(&str, String)> {
     let rows = results.problems().flat_map(|problem| &problem.rows);
-    let names = rows.flat_map(|row| row.measurement.metrics.iter().map(|(name, _)| name)).unique();
-    let heading = |name| if COLUMNS.contains(&name) { format!("metric:{name}") } else { name.to_owned() };
+    let names = rows
+        .flat_map(|row| row.measurement.metrics.iter().map(|(name, _)| name))
+        .unique();
+    let heading = |name| {
+        if COLUMNS.contains(&name) {
+            format!("metric:{name}")
+        } else {
+            name.to_owned()
+        }
+    };
     names.map(|name| (name, heading(name))).collect()
 }

@@ -14,18 +14,31 @@ use crate::journal::Results;
 /// `membench/read` gives `READ_GS_VAL`.
 pub fn write_header(results: &Results, mut output: impl Write) -> Result<(), ExportError> {
     let last_part = |name: &str| identifier(name.rsplit('/').next().unwrap_or(name));
-    let can_shorten = results.problems().map(|problem| last_part(&problem.plan.name)).all_unique();
+    let can_shorten = results
+        .problems()
+        .map(|problem| last_part(&problem.plan.name))
+        .all_unique();
     let mut definitions = Vec::new();
     for problem in results.problems() {
         let name = &problem.plan.name;
-        let prefix = if can_shorten { last_part(name) } else { identifier(name) };
-        let prefix =
-            if prefix.starts_with(|c: char| c.is_ascii_alphabetic()) { prefix } else { format!("P{prefix}") };
-        let (winner, _) = (results.winner(problem))
-            .ok_or_else(|| ExportError::Unfit(format!("no configuration of problem `{name}` worked")))?;
+        let prefix = if can_shorten {
+            last_part(name)
+        } else {
+            identifier(name)
+        };
+        let prefix = if prefix.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            prefix
+        } else {
+            format!("P{prefix}")
+        };
+        let (winner, _) = (results.winner(problem)).ok_or_else(|| {
+            ExportError::Unfit(format!("no configuration of problem `{name}` worked"))
+        })?;
         let winner = problem.assignment(winner);
         definitions.extend(
-            winner.iter().map(|(name, value)| (format!("{prefix}_{}_VAL", identifier(name)), literal(value))),
+            winner.iter().map(|(name, value)| {
+                (format!("{prefix}_{}_VAL", identifier(name)), literal(value))
+            }),
         );
     }
     if let Some(name) = definitions.iter().map(|(name, _)| name).duplicates().next() {
@@ -36,15 +49,29 @@ pub fn write_header(results: &Results, mut output: impl Write) -> Result<(), Exp
     writeln!(output, "/* The best configurations that tunelab found. */")?;
     for problem in results.problems() {
         let objective = format!("{}: {}", problem.plan.name, problem.plan.objective);
-        writeln!(output, "/* {} */", objective.replace(|c: char| c == '*' || c.is_control(), "_"))?;
+        writeln!(
+            output,
+            "/* {} */",
+            objective.replace(|c: char| c == '*' || c.is_control(), "_")
+        )?;
     }
     writeln!(output, "#pragma once\n")?;
-    definitions.iter().try_for_each(|(name, value)| writeln!(output, "#define {name} {value}"))?;
+    definitions
+        .iter()
+        .try_for_each(|(name, value)| writeln!(output, "#define {name} {value}"))?;
     Ok(output.flush()?)
 }
 
 fn identifier(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }).collect()
+    name.chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() {
+                c.to_ascii_uppercase()
+            } else {
+                '_'
+            }
+        })
+        .collect()
 }
 
 /// A word such as `float4` stays a word, as the kernel got it. Any other string is quoted.

@@ -69,28 +69,46 @@ pub fn write_t4(recording: &Recording, output: impl Write) -> io::Result<()> {
 
 /// A configuration as Kernel Tuner writes it.
 pub(super) fn python_values(values: Assignment) -> Map<String, Json> {
-    values.into_iter().map(|(name, value)| (name, python::to_json(&value))).collect()
+    values
+        .into_iter()
+        .map(|(name, value)| (name, python::to_json(&value)))
+        .collect()
 }
 
 /// Each result by name, or for a failure Kernel Tuner's word for it under `time` and the objective.
-pub(super) fn results_of<'a>(measured: &'a Measurement, objective: &'a str) -> Vec<(&'a str, Json)> {
+pub(super) fn results_of<'a>(
+    measured: &'a Measurement,
+    objective: &'a str,
+) -> Vec<(&'a str, Json)> {
     let word = match measured.status {
         Status::Ok => {
-            let results = measured.time.map(|time| ("time", time)).into_iter().chain(measured.metrics.iter());
+            let results = measured
+                .time
+                .map(|time| ("time", time))
+                .into_iter()
+                .chain(measured.metrics.iter());
             return results.map(|(name, value)| (name, value.into())).collect();
         }
         Status::Compile => "CompilationFailedConfig",
         Status::Limit => "InvalidConfig",
         _ => "RuntimeFailedConfig",
     };
-    ["time", objective].into_iter().dedup().map(|name| (name, word.into())).collect()
+    ["time", objective]
+        .into_iter()
+        .dedup()
+        .map(|name| (name, word.into()))
+        .collect()
 }
 
 /// Milliseconds for compiling, verifying, timed launches and the rest, which together keep the whole cost.
 pub(super) fn costs(measured: &Measurement) -> [f64; 4] {
     let cost = measured.cost;
-    let launches =
-        measured.samples.iter().copied().reduce(|sum, sample| sum + sample).unwrap_or(cost.measure * 1e3);
+    let launches = measured
+        .samples
+        .iter()
+        .copied()
+        .reduce(|sum, sample| sum + sample)
+        .unwrap_or(cost.measure * 1e3);
     let rest = (cost.load + cost.other) * 1e3 + (cost.measure * 1e3 - launches).max(0.0);
     [cost.compile * 1e3, cost.verify * 1e3, launches, rest]
 }
@@ -109,7 +127,9 @@ pub(super) fn write_document(
     }
     write!(output, "\"{key}\": {open}")?;
     for (number, (name, item)) in items.enumerate() {
-        let name = name.map(|name| format!("{}: ", Json::from(name))).unwrap_or_default();
+        let name = name
+            .map(|name| format!("{}: ", Json::from(name)))
+            .unwrap_or_default();
         write!(output, "{}\n{name}", if number == 0 { "" } else { "," })?;
         serde_json::to_writer(&mut output, &item)?;
     }

@@ -40,12 +40,21 @@ pub enum ExportError {
 /// The configurations that a problem's runs evaluated. Of one measured several times, the first result counts.
 pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recording, ExportError> {
     let plan = &problem.plan;
-    let rows = results.runs(problem).flat_map(|(_, _, run)| &run.steps).map(|step| &problem.rows[step.row()]);
+    let rows = results
+        .runs(problem)
+        .flat_map(|(_, _, run)| &run.steps)
+        .map(|step| &problem.rows[step.row()]);
     let mut collector = Collector::default();
     let (mut count, mut cut_short) = (0usize, false);
     for row in rows.unique_by(|row| &row.values) {
-        let values = plan.parameters.iter().map(|parameter| parameter.name()).zip(row.values.iter().cloned());
-        collector.push(values, row.measurement.clone()).map_err(ExportError::Unfit)?;
+        let values = plan
+            .parameters
+            .iter()
+            .map(|parameter| parameter.name())
+            .zip(row.values.iter().cloned());
+        collector
+            .push(values, row.measurement.clone())
+            .map_err(ExportError::Unfit)?;
         (count, cut_short) = (count + 1, cut_short || row.measurement.cut_short);
     }
     collector.objective = Some(plan.objective.clone());

@@ -10,8 +10,10 @@ use crate::export::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
 use crate::{Measurement, Status};
 
 pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> Result<(), String> {
-    let mut measurement =
-        Measurement { samples: json::samples(entry.get("times")), ..Measurement::default() };
+    let mut measurement = Measurement {
+        samples: json::samples(entry.get("times")),
+        ..Measurement::default()
+    };
     let mut cost = RecordedCost::default();
     for (key, value) in entry.iter().filter(|(key, _)| !names.contains(key)) {
         if key == "time" {
@@ -37,7 +39,9 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
     measurement.cost = cost.with_samples(&measurement.samples);
     let mut values = Vec::new();
     for name in names {
-        let value = entry.get(name).ok_or_else(|| format!("this entry has no value for `{name}`"))?;
+        let value = entry
+            .get(name)
+            .ok_or_else(|| format!("this entry has no value for `{name}`"))?;
         if CACHE_ENTRY_KEYS.contains(&name.as_str()) {
             return Err(format!(
                 "parameter `{name}` has the name of a result, which has overwritten its values"
@@ -58,9 +62,17 @@ pub(super) fn describe(collector: &mut Collector, header: &Entry) -> Result<(), 
     if json::field(&metadata, SIZE_IS_UNKNOWN)? == Some(true) {
         return Ok(());
     }
-    let Some(stated) = header.get("problem_size") else { return Ok(()) };
-    let extents = stated.as_array().map_or(std::slice::from_ref(stated), Vec::as_slice);
-    provenance.size = extents.iter().map(extent).collect::<Option<_>>().unwrap_or_default();
+    let Some(stated) = header.get("problem_size") else {
+        return Ok(());
+    };
+    let extents = stated
+        .as_array()
+        .map_or(std::slice::from_ref(stated), Vec::as_slice);
+    provenance.size = extents
+        .iter()
+        .map(extent)
+        .collect::<Option<_>>()
+        .unwrap_or_default();
     if !extents.iter().all(Json::is_u64) {
         provenance.stated_size = Some(stated.clone());
     }
@@ -69,7 +81,12 @@ pub(super) fn describe(collector: &mut Collector, header: &Entry) -> Result<(), 
 
 /// One side of a problem's size, unless it depends on the parameters.
 fn extent(json: &Json) -> Option<u64> {
-    let Some(text) = json.as_str() else { return json.as_u64() };
-    let value = Expression::parse(text).ok()?.evaluate(&Assignment::new()).ok()?;
+    let Some(text) = json.as_str() else {
+        return json.as_u64();
+    };
+    let value = Expression::parse(text)
+        .ok()?
+        .evaluate(&Assignment::new())
+        .ok()?;
     u64::try_from(value.as_whole()?).ok()
 }

@@ -11,24 +11,43 @@ use crate::Measurement;
 const ENTRY_POINT: &str = "kernel";
 
 pub(super) fn add(collector: &mut Collector, entry: &Entry) -> Result<(), String> {
-    let parameters =
-        entry.get("parameters").and_then(Json::as_object).ok_or("`parameters` is not an object")?;
-    let time = entry.get("time").and_then(Json::as_f64).ok_or("this result has no number under `time`")?;
+    let parameters = entry
+        .get("parameters")
+        .and_then(Json::as_object)
+        .ok_or("`parameters` is not an object")?;
+    let time = entry
+        .get("time")
+        .and_then(Json::as_f64)
+        .ok_or("this result has no number under `time`")?;
     let mut measurement = Measurement::default();
     collector.set_result(&mut measurement, "time", time);
     measurement.cost = RecordedCost::default().with_samples(measurement.time.as_slice());
-    let values = parameters.iter().map(|(name, value)| (name.as_str(), json::parameter_value(value)));
-    collector.push(values.chain([(ENTRY_POINT, json::text(entry, "kernel").into())]), measurement)
+    let values = parameters
+        .iter()
+        .map(|(name, value)| (name.as_str(), json::parameter_value(value)));
+    collector.push(
+        values.chain([(ENTRY_POINT, json::text(entry, "kernel").into())]),
+        measurement,
+    )
 }
 
 pub(super) fn describe(collector: &mut Collector, header: &Entry) {
     collector.drop_parameter_if_constant(ENTRY_POINT);
     let text = |key: &str| json::text(header, key);
-    let either = |key: &str, older: &str| if header.contains_key(key) { text(key) } else { text(older) };
+    let either = |key: &str, older: &str| {
+        if header.contains_key(key) {
+            text(key)
+        } else {
+            text(older)
+        }
+    };
     let provenance = &mut collector.provenance;
     provenance.kernel = text("kernel_family");
     provenance.precision = text("precision");
-    provenance.size = ["arg_m", "arg_n", "arg_k"].iter().filter_map(|key| text(key).parse().ok()).collect();
+    provenance.size = ["arg_m", "arg_n", "arg_k"]
+        .iter()
+        .filter_map(|key| text(key).parse().ok())
+        .collect();
     provenance.device.name = either("clblast_device_name", "device");
     provenance.device.vendor = either("clblast_device_vendor", "device_vendor");
     provenance.device.kind = either("clblast_device_type", "device_type");

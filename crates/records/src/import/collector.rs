@@ -65,8 +65,11 @@ impl Collector {
                 .ok_or_else(|| format!("parameter `{name}` is in this row but not in the first"))?;
             positions[column] = known.insert_full(value).0 as u32;
         }
-        if let Some((name, _)) =
-            self.columns.keys().zip(&positions).find(|(_, position)| **position == u32::MAX)
+        if let Some((name, _)) = self
+            .columns
+            .keys()
+            .zip(&positions)
+            .find(|(_, position)| **position == u32::MAX)
         {
             return Err(format!("this row has no value for parameter `{name}`"));
         }
@@ -86,7 +89,9 @@ impl Collector {
         } else {
             let known = self.metric_names.get_index_of(name);
             let index = known.unwrap_or_else(|| self.metric_names.insert_full(name.into()).0);
-            measurement.metrics.set(self.metric_names[index].clone(), number);
+            measurement
+                .metrics
+                .set(self.metric_names[index].clone(), number);
         }
     }
 
@@ -98,7 +103,9 @@ impl Collector {
             Some(name) => std::slice::from_ref(name),
         };
         for name in names {
-            let name = name.as_str().ok_or_else(|| format!("the objective {name} is not a name"))?;
+            let name = name
+                .as_str()
+                .ok_or_else(|| format!("the objective {name} is not a name"))?;
             if !self.objective_names.iter().any(|known| known == name) {
                 self.objective_names.push(name.to_owned());
             }
@@ -108,15 +115,26 @@ impl Collector {
 
     /// Takes the objective that tunelab noted in another tool's format, unless the file now names another.
     pub(super) fn adopt_objective(&mut self, noted: Option<Objective>) {
-        self.objective = noted.filter(|noted| self.objective_names.iter().all(|name| name == noted.name()));
+        self.objective =
+            noted.filter(|noted| self.objective_names.iter().all(|name| name == noted.name()));
     }
 
     /// Multiplies all times, samples and costs.
     pub(super) fn scale_times(&mut self, factor: f64) {
         for measurement in &mut self.measurements {
             let cost = &mut measurement.cost;
-            let costs = [&mut cost.compile, &mut cost.verify, &mut cost.measure, &mut cost.other];
-            for time in measurement.time.iter_mut().chain(&mut measurement.samples).chain(costs) {
+            let costs = [
+                &mut cost.compile,
+                &mut cost.verify,
+                &mut cost.measure,
+                &mut cost.other,
+            ];
+            for time in measurement
+                .time
+                .iter_mut()
+                .chain(&mut measurement.samples)
+                .chain(costs)
+            {
                 *time *= factor;
             }
         }
@@ -124,7 +142,11 @@ impl Collector {
 
     /// Turns values such as `"32"` into numbers, unless that would make two of them one.
     pub(super) fn parse_text_values(&mut self) {
-        let parse = |value: &Value| value.as_str().map_or_else(|| value.clone(), Value::from_text);
+        let parse = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.clone(), Value::from_text)
+        };
         for values in self.columns.values_mut() {
             let parsed: IndexSet<Value, FxBuildHasher> = values.iter().map(parse).collect();
             if parsed.len() == values.len() {
@@ -134,7 +156,11 @@ impl Collector {
     }
 
     pub(super) fn drop_parameter_if_constant(&mut self, name: &str) {
-        if let Some((column, ..)) = self.columns.get_full(name).filter(|(_, _, values)| values.len() == 1) {
+        if let Some((column, ..)) = self
+            .columns
+            .get_full(name)
+            .filter(|(_, _, values)| values.len() == 1)
+        {
             self.columns.shift_remove_index(column);
             for row in &mut self.positions {
                 row.remove(column);
@@ -151,35 +177,67 @@ impl Collector {
             None => objective_among(&self.objective_names)?,
         };
         self.check_objective(&objective)?;
-        self.measurements.iter_mut().for_each(|measurement| objective.judge(measurement));
-        let parameters =
-            self.columns.into_iter().map(|(name, values)| Parameter::new(name, values)).collect_vec();
+        self.measurements
+            .iter_mut()
+            .for_each(|measurement| objective.judge(measurement));
+        let parameters = self
+            .columns
+            .into_iter()
+            .map(|(name, values)| Parameter::new(name, values))
+            .collect_vec();
         let (space, configurations) =
             Space::from_rows(&parameters, self.positions).map_err(|e| e.to_string())?;
 
         let measurements = &mut self.measurements;
         let rank = |row: usize| {
-            (objective.loss(&measurements[row]).unwrap_or(f64::INFINITY), measurements[row].status)
+            (
+                objective.loss(&measurements[row]).unwrap_or(f64::INFINITY),
+                measurements[row].status,
+            )
         };
         let mut order = (0..configurations.len()).collect_vec();
         order.sort_by(|&a, &b| {
-            let key = |row: usize| (&configurations[row], rank(row), measurements[row].cost.total());
-            key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal)
+            let key = |row: usize| {
+                (
+                    &configurations[row],
+                    rank(row),
+                    measurements[row].cost.total(),
+                )
+            };
+            key(a)
+                .partial_cmp(&key(b))
+                .unwrap_or(std::cmp::Ordering::Equal)
         });
-        let mut repeated =
-            order.iter().copied().tuple_windows().filter(|&(a, b)| configurations[a] == configurations[b]);
-        if let Some((a, b)) =
-            repeated.find(|&(a, b)| rank(a) != rank(b)).filter(|_| !options.keep_best_duplicate)
+        let mut repeated = order
+            .iter()
+            .copied()
+            .tuple_windows()
+            .filter(|&(a, b)| configurations[a] == configurations[b]);
+        if let Some((a, b)) = repeated
+            .find(|&(a, b)| rank(a) != rank(b))
+            .filter(|_| !options.keep_best_duplicate)
         {
             let describe = |row: usize| {
-                let result = objective.value(&measurements[row]).map(|value| value.to_string());
+                let result = objective
+                    .value(&measurements[row])
+                    .map(|value| value.to_string());
                 let place = self.places.get(row).copied().unwrap_or(Place::Row(row + 1));
-                format!("{} in {place}", result.unwrap_or_else(|| measurements[row].status.to_string()))
+                format!(
+                    "{} in {place}",
+                    result.unwrap_or_else(|| measurements[row].status.to_string())
+                )
             };
-            let values =
-                space.assignment(&configurations[a]).iter().map(|(n, v)| format!("{n}={v}")).join(" ");
+            let values = space
+                .assignment(&configurations[a])
+                .iter()
+                .map(|(n, v)| format!("{n}={v}"))
+                .join(" ");
             let is_table = !self.places.is_empty();
-            let hint = if is_table { "name all parameters with --parameters, " } else { "" };
+            let hint = if is_table {
+                "name all parameters with --parameters, "
+            } else {
+                ""
+            };
             return Err(format!(
                 "conflicting duplicate rows for {values}: `{}` is {} and {}; {hint}remove one, or give \
                  --keep-best-duplicate (on a problem, `keep_best_duplicate = true`)",
@@ -189,20 +247,44 @@ impl Collector {
             ));
         }
         // A configuration that was caught wrong once stays wrong, however good its other rows look.
-        order.sort_by_key(|&row| (&configurations[row], measurements[row].status != Status::Incorrect));
+        order.sort_by_key(|&row| {
+            (
+                &configurations[row],
+                measurements[row].status != Status::Incorrect,
+            )
+        });
         order.dedup_by_key(|row| &configurations[*row]);
-        let rows =
-            order.iter().map(|&row| (configurations[row].clone(), std::mem::take(&mut measurements[row])));
-        Ok(Recording::new(space, rows.collect(), objective, self.provenance))
+        let rows = order.iter().map(|&row| {
+            (
+                configurations[row].clone(),
+                std::mem::take(&mut measurements[row]),
+            )
+        });
+        Ok(Recording::new(
+            space,
+            rows.collect(),
+            objective,
+            self.provenance,
+        ))
     }
 
     fn check_objective(&self, objective: &Objective) -> Result<(), String> {
-        let successes = || self.measurements.iter().filter(|measurement| measurement.status == Status::Ok);
-        if successes().next().is_none() || successes().any(|success| objective.value(success).is_some()) {
+        let successes = || {
+            self.measurements
+                .iter()
+                .filter(|measurement| measurement.status == Status::Ok)
+        };
+        if successes().next().is_none()
+            || successes().any(|success| objective.value(success).is_some())
+        {
             return Ok(());
         }
-        let names =
-            successes().flat_map(|m| m.time.map(|_| "time").into_iter().chain(m.metrics.iter().map(|m| m.0)));
+        let names = successes().flat_map(|m| {
+            m.time
+                .map(|_| "time")
+                .into_iter()
+                .chain(m.metrics.iter().map(|m| m.0))
+        });
         Err(format!(
             "no row has a result named `{}`{}",
             objective.name(),

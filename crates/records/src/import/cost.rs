@@ -18,7 +18,11 @@ impl RecordedCost {
     pub(super) fn with_samples(self, samples: &[f64]) -> Cost {
         let usable = |part: &f64| (0.0..INFINITE).contains(part);
         let seconds = |part: Option<f64>| part.filter(usable).unwrap_or(0.0) / 1e3;
-        let measured = samples.iter().copied().filter(usable).reduce(|sum, sample| sum + sample);
+        let measured = samples
+            .iter()
+            .copied()
+            .filter(usable)
+            .reduce(|sum, sample| sum + sample);
         Cost {
             compile: seconds(self.compile),
             verify: seconds(self.verify),

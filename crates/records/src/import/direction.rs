@@ -6,7 +6,9 @@ use super::TimeUnit;
 use super::words::words;
 use crate::Objective;
 
-const MINIMISED: [&str; 8] = ["time", "runtime", "duration", "latency", "energy", "cost", "loss", "error"];
+const MINIMISED: [&str; 8] = [
+    "time", "runtime", "duration", "latency", "energy", "cost", "loss", "error",
+];
 const MAXIMISED: [&str; 4] = ["throughput", "bandwidth", "speedup", "fitness"];
 /// Work for each second, watt or joule is maximised.
 const RATE_DENOMINATORS: [&str; 6] = ["s", "sec", "second", "w", "watt", "j"];
@@ -25,11 +27,18 @@ pub(super) fn known_objective(name: &str) -> Option<Objective> {
             return denominator.parse::<TimeUnit>().ok().and(minimise);
         }
         let is_rate = RATE_DENOMINATORS.contains(&denominator.as_str());
-        return if is_rate && !NOT_WORK.contains(&amount.as_str()) { maximise } else { None };
+        return if is_rate && !NOT_WORK.contains(&amount.as_str()) {
+            maximise
+        } else {
+            None
+        };
     }
     let without_unit = name.split(['(', '[']).next()?;
     let mut words = words(without_unit);
-    if words.iter().any(|word| ["per", "neg", "negative", "inverse"].contains(&word.as_str())) {
+    if words
+        .iter()
+        .any(|word| ["per", "neg", "negative", "inverse"].contains(&word.as_str()))
+    {
         return None;
     }
     if words.len() > 1 {
@@ -70,15 +79,47 @@ mod tests {
 
     #[test]
     fn only_a_clear_name_has_a_direction() {
-        let lower =
-            ["time", "TotalDuration", "nvml_energy", "cost", "loss", "time_ms", "time/s", "Energy (J)"];
-        let higher = ["GFLOP/s", "TB/s", "GFLOPS/W", "TFLOP/J", "gflops", "GFlops", "fitness", "rate (GB/s)"];
-        let unknown = ["value", "err", "J/GFLOPS", "ms_per_gflops", "error_score", "misses/s", "uptime", ""];
+        let lower = [
+            "time",
+            "TotalDuration",
+            "nvml_energy",
+            "cost",
+            "loss",
+            "time_ms",
+            "time/s",
+            "Energy (J)",
+        ];
+        let higher = [
+            "GFLOP/s",
+            "TB/s",
+            "GFLOPS/W",
+            "TFLOP/J",
+            "gflops",
+            "GFlops",
+            "fitness",
+            "rate (GB/s)",
+        ];
+        let unknown = [
+            "value",
+            "err",
+            "J/GFLOPS",
+            "ms_per_gflops",
+            "error_score",
+            "misses/s",
+            "uptime",
+            "",
+        ];
         for name in lower {
-            assert_eq!(known_objective(name), Some(Objective::Minimise(name.to_owned())));
+            assert_eq!(
+                known_objective(name),
+                Some(Objective::Minimise(name.to_owned()))
+            );
         }
         for name in higher {
-            assert_eq!(known_objective(name), Some(Objective::Maximise(name.to_owned())));
+            assert_eq!(
+                known_objective(name),
+                Some(Objective::Maximise(name.to_owned()))
+            );
         }
         for name in unknown {
             assert_eq!(known_objective(name), None);

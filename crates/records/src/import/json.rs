@@ -42,13 +42,30 @@ struct Document {
     collector: Collector,
 }
 
-pub(super) fn read(path: &Path, text: impl Read, options: &ReadOptions) -> Result<Collector, RecordError> {
-    let mut document = Document { given_unit: options.time_unit, ..Document::default() };
-    let mut parser =
-        serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, PythonJson::new(text)));
-    let outcome = parser.deserialize_map(&mut document).and_then(|()| parser.end());
-    let is_own = document.header.get("format").is_some_and(|format| format == RECORDING_FORMAT);
-    match (document.header.get("version").and_then(Json::as_u64), outcome) {
+pub(super) fn read(
+    path: &Path,
+    text: impl Read,
+    options: &ReadOptions,
+) -> Result<Collector, RecordError> {
+    let mut document = Document {
+        given_unit: options.time_unit,
+        ..Document::default()
+    };
+    let mut parser = serde_json::Deserializer::from_reader(BufReader::with_capacity(
+        1 << 16,
+        PythonJson::new(text),
+    ));
+    let outcome = parser
+        .deserialize_map(&mut document)
+        .and_then(|()| parser.end());
+    let is_own = document
+        .header
+        .get("format")
+        .is_some_and(|format| format == RECORDING_FORMAT);
+    match (
+        document.header.get("version").and_then(Json::as_u64),
+        outcome,
+    ) {
         (Some(version), _) if is_own && version > RECORDING_VERSION => {
             Err(Cause::Version(version).in_file(path))
         }
@@ -66,7 +83,11 @@ pub(super) fn describe_error(path: &Path, error: serde_json::Error) -> RecordErr
     if error.is_io() {
         return Cause::Read(error.into()).in_file(path);
     }
-    let hint = if error.is_eof() { "the file is cut short: " } else { "" };
+    let hint = if error.is_eof() {
+        "the file is cut short: "
+    } else {
+        ""
+    };
     Cause::Content(format!("{hint}{error}")).at(path, Some(error.line()))
 }
 
@@ -79,7 +100,8 @@ impl Document {
             (Format::Clblast, _) => clblast::add(&mut self.collector, &entry),
             (Format::Cache, Some(names)) => cache::add(&mut self.collector, names, entry),
             (Format::Own, Some(names)) => {
-                let row = Row::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
+                let row =
+                    Row::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
                 if row.values.len() != names.len() {
                     return Err(format!(
                         "this row has {} values for {} parameters",
@@ -87,7 +109,10 @@ impl Document {
                         names.len()
                     ));
                 }
-                self.collector.push(names.iter().map(String::as_str).zip(row.values), row.measurement)
+                self.collector.push(
+                    names.iter().map(String::as_str).zip(row.values),
+                    row.measurement,
+                )
             }
             (_, None) => {
                 self.early.push(entry);
@@ -115,11 +140,13 @@ impl Document {
     fn complete(&mut self, format: Format) -> Result<(), String> {
         if self.names.is_none() && !self.early.is_empty() {
             let declared = self.header.get("tune_params").and_then(Json::as_object);
-            let declared = declared.ok_or("the parameters are not named, as by `tune_params_keys`")?;
+            let declared =
+                declared.ok_or("the parameters are not named, as by `tune_params_keys`")?;
             self.names = Some(declared.keys().cloned().collect());
         }
         for (number, entry) in std::mem::take(&mut self.early).into_iter().enumerate() {
-            self.add(format, entry).map_err(|cause| format!("row {}: {cause}", number + 1))?;
+            self.add(format, entry)
+                .map_err(|cause| format!("row {}: {cause}", number + 1))?;
         }
         match format {
             Format::Own => {
@@ -127,15 +154,27 @@ impl Document {
                 self.collector.provenance = field(&self.header, "provenance")?.unwrap_or_default();
             }
             Format::Cache => cache::describe(&mut self.collector, &self.header)?,
-            Format::T4 => t4::describe(&mut self.collector, &self.t4_units, &self.header, self.given_unit)?,
+            Format::T4 => t4::describe(
+                &mut self.collector,
+                &self.t4_units,
+                &self.header,
+                self.given_unit,
+            )?,
             Format::Ktt => ktt::describe(&mut self.collector, &self.header, self.given_unit)?,
             Format::Clblast => clblast::describe(&mut self.collector, &self.header),
         }
         let provenance = &mut self.collector.provenance;
-        for marks in self.header.get("metadata").and_then(Json::as_object).into_iter().chain([&self.header]) {
+        for marks in self
+            .header
+            .get("metadata")
+            .and_then(Json::as_object)
+            .into_iter()
+            .chain([&self.header])
+        {
             provenance.synthetic |= field(marks, "synthetic")?.unwrap_or(false);
             provenance.partial |= field(marks, "partial")?.unwrap_or(false);
-            provenance.credit = field(marks, "credit")?.unwrap_or(std::mem::take(&mut provenance.credit));
+            provenance.credit =
+                field(marks, "credit")?.unwrap_or(std::mem::take(&mut provenance.credit));
         }
         Ok(())
     }
@@ -153,7 +192,10 @@ impl<'de> Visitor<'de> for &mut Document {
             match key.as_str() {
                 "cache" | "results" | "Results" | "rows" => {
                     self.has_rows_key = true;
-                    map.next_value_seed(Entries { document: self, key: &key })?;
+                    map.next_value_seed(Entries {
+                        document: self,
+                        key: &key,
+                    })?;
                 }
                 "tune_params_keys" | "parameter_names" => self.names = Some(map.next_value()?),
                 _ => drop(self.header.insert(key, map.next_value()?)),
@@ -175,7 +217,9 @@ impl Entries<'_> {
             "cache" => Format::Cache,
             "rows" => Format::Own,
             "Results" => Format::Ktt,
-            _ if entry.contains_key("parameters") && !entry.contains_key("configuration") => Format::Clblast,
+            _ if entry.contains_key("parameters") && !entry.contains_key("configuration") => {
+                Format::Clblast
+            }
             _ => Format::T4,
         };
         self.document.add(format, entry).map_err(E::custom)
@@ -212,14 +256,21 @@ impl<'de> Visitor<'de> for Entries<'_> {
     }
 }
 
-pub(super) fn field<T: de::DeserializeOwned>(entry: &Entry, key: &str) -> Result<Option<T>, String> {
-    entry
-        .get(key)
-        .map_or(Ok(None), |json| Option::deserialize(json).map_err(|error| format!("`{key}`: {error}")))
+pub(super) fn field<T: de::DeserializeOwned>(
+    entry: &Entry,
+    key: &str,
+) -> Result<Option<T>, String> {
+    entry.get(key).map_or(Ok(None), |json| {
+        Option::deserialize(json).map_err(|error| format!("`{key}`: {error}"))
+    })
 }
 
 pub(super) fn text(entry: &Entry, key: &str) -> String {
-    entry.get(key).and_then(Json::as_str).unwrap_or_default().to_owned()
+    entry
+        .get(key)
+        .and_then(Json::as_str)
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The unit that a file states under `key`, or else the one that the user gave.
@@ -230,11 +281,13 @@ pub(super) fn time_unit(
 ) -> Result<Option<TimeUnit>, String> {
     let stated = text(metadata, key);
     match (stated.parse(), given) {
-        (Ok(unit), Some(given)) if unit != given => {
-            Err(format!("`{key}` is `{stated}`, which --time-unit contradicts"))
-        }
+        (Ok(unit), Some(given)) if unit != given => Err(format!(
+            "`{key}` is `{stated}`, which --time-unit contradicts"
+        )),
         (Ok(unit), _) => Ok(Some(unit)),
-        (Err(cause), None) if !stated.is_empty() => Err(format!("`{key}`: {cause}; give --time-unit")),
+        (Err(cause), None) if !stated.is_empty() => {
+            Err(format!("`{key}`: {cause}; give --time-unit"))
+        }
         (Err(_), _) => Ok(given),
     }
 }
@@ -246,8 +299,13 @@ pub(super) fn parameter_value(json: &Json) -> Value {
 
 /// Refuses a result such as `"2.5"`, which would otherwise pass for the word of a failure.
 pub(super) fn refuse_quoted_number(name: &str, json: &Json) -> Result<(), String> {
-    match json.as_str().and_then(|text| text.trim().parse::<f64>().ok()) {
-        Some(number) if number.is_finite() => Err(format!("`{name}` is the string {json}, not a number")),
+    match json
+        .as_str()
+        .and_then(|text| text.trim().parse::<f64>().ok())
+    {
+        Some(number) if number.is_finite() => {
+            Err(format!("`{name}` is the string {json}, not a number"))
+        }
         _ => Ok(()),
     }
 }

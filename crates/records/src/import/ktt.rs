@@ -31,9 +31,10 @@ struct Pair {
 
 /// Reads times as if they were milliseconds, since the file's unit may come after its results.
 pub(super) fn add(collector: &mut Collector, entry: Entry) -> Result<(), String> {
-    let result = KernelResult::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
-    let status =
-        status_named(&result.status).ok_or_else(|| format!("`{}` is not a status of KTT", result.status))?;
+    let result =
+        KernelResult::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
+    let status = status_named(&result.status)
+        .ok_or_else(|| format!("`{}` is not a status of KTT", result.status))?;
     let kernel = &mut collector.provenance.kernel;
     if kernel.is_empty() {
         kernel.clone_from(&result.kernel_name);
@@ -43,21 +44,35 @@ pub(super) fn add(collector: &mut Collector, entry: Entry) -> Result<(), String>
             result.kernel_name
         ));
     }
-    let mut measurement = Measurement { status, ..Measurement::default() };
+    let mut measurement = Measurement {
+        status,
+        ..Measurement::default()
+    };
     if status == Status::Ok {
-        let duration = result.total_duration.ok_or("this result has no `TotalDuration`")?;
+        let duration = result
+            .total_duration
+            .ok_or("this result has no `TotalDuration`")?;
         collector.set_result(&mut measurement, "time", duration);
     }
-    let itemised = [result.compilation_overhead, result.validation_overhead, result.searcher_overhead];
+    let itemised = [
+        result.compilation_overhead,
+        result.validation_overhead,
+        result.searcher_overhead,
+    ];
     let cost = RecordedCost {
         compile: result.compilation_overhead,
         verify: result.validation_overhead,
         benchmark: measurement.time,
-        framework: result.total_overhead.map(|total| total - itemised.iter().flatten().sum::<f64>()),
+        framework: result
+            .total_overhead
+            .map(|total| total - itemised.iter().flatten().sum::<f64>()),
         strategy: result.searcher_overhead,
     };
     measurement.cost = cost.with_samples(&[]);
-    let values = result.configuration.iter().map(|pair| (&*pair.name, json::parameter_value(&pair.value)));
+    let values = result
+        .configuration
+        .iter()
+        .map(|pair| (&*pair.name, json::parameter_value(&pair.value)));
     collector.push(values, measurement)
 }
 

@@ -31,7 +31,11 @@ const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
 pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Recording, RecordError> {
     let unreadable = |error| Cause::Read(error).in_file(path);
     let mut bytes = BufReader::new(open(path).map_err(unreadable)?);
-    let collector = if bytes.fill_buf().map_err(unreadable)?.starts_with(PARQUET_MAGIC) {
+    let collector = if bytes
+        .fill_buf()
+        .map_err(unreadable)?
+        .starts_with(PARQUET_MAGIC)
+    {
         table::read_parquet(path, bytes, options)?
     } else {
         read_text(path, text::decode(bytes), options)?
@@ -39,17 +43,26 @@ pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Recording, Reco
     if collector.measurements.is_empty() {
         return Err(Cause::NoMeasurements.in_file(path));
     }
-    collector.finish(options).map_err(|cause| Cause::Content(cause).in_file(path))
+    collector
+        .finish(options)
+        .map_err(|cause| Cause::Content(cause).in_file(path))
 }
 
-fn read_text(path: &Path, mut text: impl Read, options: &ReadOptions) -> Result<Collector, RecordError> {
+fn read_text(
+    path: &Path,
+    mut text: impl Read,
+    options: &ReadOptions,
+) -> Result<Collector, RecordError> {
     let mut start = Vec::new();
     text.by_ref()
         .take(TELLING_BYTES)
         .read_to_end(&mut start)
         .map_err(|error| Cause::Read(error).in_file(path))?;
     let text = start.chain(text);
-    let mut signs = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
+    let mut signs = start
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_whitespace());
     match (signs.next(), signs.next()) {
         (None, _) => Err(Cause::Content("the file is empty".to_owned()).in_file(path)),
         (Some(b'{'), _) => json::read(path, text, options),
@@ -74,7 +87,11 @@ struct Archive<R>(R);
 impl<R: Read> Read for Archive<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
-            let fault = if error.kind() == io::ErrorKind::UnexpectedEof { "cut short" } else { "damaged" };
+            let fault = if error.kind() == io::ErrorKind::UnexpectedEof {
+                "cut short"
+            } else {
+                "damaged"
+            };
             io::Error::other(format!("the gzip archive is {fault} ({error})"))
         })
     }

@@ -40,7 +40,9 @@ impl FromStr for DecimalMark {
         match text.to_lowercase().as_str() {
             "point" | "." => Ok(Self::Point),
             "comma" | "," => Ok(Self::Comma),
-            _ => Err(format!("`{text}` is not a decimal mark; known are point and comma")),
+            _ => Err(format!(
+                "`{text}` is not a decimal mark; known are point and comma"
+            )),
         }
     }
 }
@@ -85,14 +87,18 @@ impl FromStr for TimeUnit {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.trim().to_lowercase();
-        let prefix = ["seconds", "second", "secs", "sec", "s"].iter().find_map(|end| lower.strip_suffix(end));
+        let prefix = ["seconds", "second", "secs", "sec", "s"]
+            .iter()
+            .find_map(|end| lower.strip_suffix(end));
         match prefix {
             Some("") => Ok(Self::Seconds),
             // The benchmark hub's files have the last spelling.
             Some("m" | "milli" | "mili") => Ok(Self::Milliseconds),
             Some("u" | "µ" | "μ" | "micro") => Ok(Self::Microseconds),
             Some("n" | "nano") => Ok(Self::Nanoseconds),
-            _ => Err(format!("`{text}` is not a unit of time; known are s, ms, us and ns")),
+            _ => Err(format!(
+                "`{text}` is not a unit of time; known are s, ms, us and ns"
+            )),
         }
     }
 }

@@ -16,7 +16,12 @@ pub(super) struct PythonJson<R> {
 
 impl<R> PythonJson<R> {
     pub(super) fn new(inner: R) -> Self {
-        Self { inner, in_string: false, escaped: false, overwriting: (b"", b"") }
+        Self {
+            inner,
+            in_string: false,
+            escaped: false,
+            overwriting: (b"", b""),
+        }
     }
 }
 

@@ -27,11 +27,16 @@ impl Units {
         if unit.is_empty() {
             return Ok(value);
         }
-        let first = self.of_metrics.entry(name.to_owned()).or_insert_with(|| unit.to_owned());
+        let first = self
+            .of_metrics
+            .entry(name.to_owned())
+            .or_insert_with(|| unit.to_owned());
         match (unit.parse::<TimeUnit>(), first.parse::<TimeUnit>()) {
             _ if first == unit => Ok(value),
             (Ok(unit), Ok(first)) => Ok(value * unit.milliseconds() / first.milliseconds()),
-            _ => Err(format!("`{name}` is in `{unit}` here and in `{first}` before")),
+            _ => Err(format!(
+                "`{name}` is in `{unit}` here and in `{first}` before"
+            )),
         }
     }
 
@@ -46,7 +51,11 @@ impl Units {
 }
 
 /// Reads times as if they were milliseconds, since the file's unit may come after its results.
-pub(super) fn add(collector: &mut Collector, units: &mut Units, entry: &Entry) -> Result<(), String> {
+pub(super) fn add(
+    collector: &mut Collector,
+    units: &mut Units,
+    entry: &Entry,
+) -> Result<(), String> {
     let configuration = entry.get("configuration").and_then(Json::as_object);
     let configuration = configuration.ok_or("this result has no `configuration` object")?;
     let times = entry.get("times").unwrap_or(&Json::Null);
@@ -56,7 +65,11 @@ pub(super) fn add(collector: &mut Collector, units: &mut Units, entry: &Entry) -
         ..Measurement::default()
     };
     collector.name_objectives(entry.get("objectives"))?;
-    let results = entry.get("measurements").and_then(Json::as_array).into_iter().flatten();
+    let results = entry
+        .get("measurements")
+        .and_then(Json::as_array)
+        .into_iter()
+        .flatten();
     let mut has_time = false;
     for result in results.filter_map(Json::as_object) {
         has_time |= json::text(result, "name") == "time";
@@ -75,7 +88,9 @@ pub(super) fn add(collector: &mut Collector, units: &mut Units, entry: &Entry) -
     };
     measurement.cost = cost.with_samples(&measurement.samples);
     collector.push(
-        configuration.iter().map(|(name, value)| (name.as_str(), json::parameter_value(value))),
+        configuration
+            .iter()
+            .map(|(name, value)| (name.as_str(), json::parameter_value(value))),
         measurement,
     )
 }
@@ -84,10 +99,19 @@ fn status(entry: &Entry) -> Result<Status, String> {
     if let Some(exact) = json::field(entry, EXACT_STATUS)? {
         return Ok(exact);
     }
-    let word = entry.get("invalidity").and_then(Json::as_str).unwrap_or("correct");
+    let word = entry
+        .get("invalidity")
+        .and_then(Json::as_str)
+        .unwrap_or("correct");
     let status = status_named(word).ok_or_else(|| format!("`{word}` is not a T4 invalidity"))?;
-    let is_wrong = entry.get("correctness").is_some_and(|mark| mark == false || mark.as_f64() == Some(0.0));
-    Ok(if status == Status::Ok && is_wrong { Status::Incorrect } else { status })
+    let is_wrong = entry
+        .get("correctness")
+        .is_some_and(|mark| mark == false || mark.as_f64() == Some(0.0));
+    Ok(if status == Status::Ok && is_wrong {
+        Status::Incorrect
+    } else {
+        status
+    })
 }
 
 fn add_result(
@@ -138,9 +162,16 @@ pub(super) fn describe(
     let metadata: Entry = json::field(header, "metadata")?.unwrap_or_default();
     let stated = json::time_unit(&metadata, "timeunit", given_unit)?.map(TimeUnit::milliseconds);
     // The format's own tools take a missing unit as seconds.
-    collector.scale_times(stated.or(units.implied).unwrap_or(TimeUnit::Seconds.milliseconds()));
+    collector.scale_times(
+        stated
+            .or(units.implied)
+            .unwrap_or(TimeUnit::Seconds.milliseconds()),
+    );
     for measurement in &mut collector.measurements {
-        measurement.time = measurement.metrics.remove(TIME_IN_MILLISECONDS).or(measurement.time);
+        measurement.time = measurement
+            .metrics
+            .remove(TIME_IN_MILLISECONDS)
+            .or(measurement.time);
     }
     collector.provenance = json::field(&metadata, "provenance")?.unwrap_or_default();
     collector.adopt_objective(json::field(&metadata, "tunelab_objective")?);

@@ -10,7 +10,11 @@ pub(super) fn words(name: &str) -> Vec<String> {
         if previous.is_lowercase() && letter.is_uppercase() {
             spaced.push(' ');
         }
-        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        spaced.push(if letter.is_alphanumeric() {
+            letter
+        } else {
+            ' '
+        });
         previous = letter;
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
@@ -34,5 +38,7 @@ pub(super) fn status_named(word: &str) -> Option<Status> {
 
 /// The status of an entry that has `word` where a number belongs.
 pub(super) fn failure_named(word: &str) -> Status {
-    status_named(word).filter(|status| *status != Status::Ok).unwrap_or(Status::Runtime)
+    status_named(word)
+        .filter(|status| *status != Status::Ok)
+        .unwrap_or(Status::Runtime)
 }

@@ -40,16 +40,34 @@ impl Journal {
         let path = folder.join(FILE_NAME);
         let unwritable = |error| Cause::Write(error).in_file(&path);
         fs::create_dir_all(folder).map_err(unwritable)?;
-        let file = File::options().read(true).append(true).create(true).open(&path).map_err(unwritable)?;
+        let file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&path)
+            .map_err(unwritable)?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Cause::Locked.in_file(&path),
             TryLockError::Error(error) => unwritable(error),
         })?;
-        let Scan { results, length, ends_in_newline } = scan(&path, &file)?;
+        let Scan {
+            results,
+            length,
+            ends_in_newline,
+        } = scan(&path, &file)?;
         file.set_len(length).map_err(unwritable)?;
-        let mut journal = Self { path, file, length, synced: Instant::now(), results };
+        let mut journal = Self {
+            path,
+            file,
+            length,
+            synced: Instant::now(),
+            results,
+        };
         if length == 0 {
-            journal.write_line(&Signature { format: FORMAT.to_owned(), version: VERSION })?;
+            journal.write_line(&Signature {
+                format: FORMAT.to_owned(),
+                version: VERSION,
+            })?;
         } else if !ends_in_newline {
             journal.write(b"\n")?;
         }
@@ -70,7 +88,9 @@ impl Journal {
         self.write_line(&record)?;
         self.results.apply(record).or_else(|cause| {
             self.length = before;
-            self.file.set_len(before).map_err(|error| Cause::Write(error).in_file(&self.path))?;
+            self.file
+                .set_len(before)
+                .map_err(|error| Cause::Write(error).in_file(&self.path))?;
             Err(Cause::Content(cause).in_file(&self.path))
         })
     }
@@ -91,14 +111,18 @@ impl Journal {
     }
 
     fn write_line(&mut self, content: &impl Serialize) -> Result<(), RecordError> {
-        let mut line =
-            serde_json::to_vec(content).map_err(|error| Cause::Write(error.into()).in_file(&self.path))?;
+        let mut line = serde_json::to_vec(content)
+            .map_err(|error| Cause::Write(error.into()).in_file(&self.path))?;
         line.push(b'\n');
         self.write(&line)
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), RecordError> {
-        if let Err(error) = self.file.write_all(bytes).and_then(|()| self.sync_when_due()) {
+        if let Err(error) = self
+            .file
+            .write_all(bytes)
+            .and_then(|()| self.sync_when_due())
+        {
             // If even this fails, the next reader drops the broken end.
             self.file.set_len(self.length).ok();
             return Err(Cause::Write(error).in_file(&self.path));
@@ -135,16 +159,19 @@ fn scan(path: &Path, file: &File) -> Result<Scan, RecordError> {
     let mut line = Vec::new();
     for number in 1.. {
         line.clear();
-        if reader.read_until(b'\n', &mut line).map_err(|error| Cause::Read(error).in_file(path))? == 0 {
+        if reader
+            .read_until(b'\n', &mut line)
+            .map_err(|error| Cause::Read(error).in_file(path))?
+            == 0
+        {
             break;
         }
         let is_whole = line.ends_with(b"\n");
         let outcome = match number {
             1 => serde_json::from_slice(&line).map(check_signature),
             _ if line.trim_ascii().is_empty() => Ok(Ok(())),
-            _ => {
-                serde_json::from_slice(&line).map(|record| scan.results.apply(record).map_err(Cause::Content))
-            }
+            _ => serde_json::from_slice(&line)
+                .map(|record| scan.results.apply(record).map_err(Cause::Content)),
         };
         match outcome {
             Err(error) if !is_whole && (number > 1 || error.is_eof()) => break,

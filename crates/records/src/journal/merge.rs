@@ -70,15 +70,25 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Results, MergeError> {
         return Err(MergeError::Occupied(out.to_owned()));
     }
     let unwritable = |error| Cause::Write(error).in_file(&target);
-    let scratch = fs::create_dir_all(out).and_then(|()| tempfile::tempdir_in(out)).map_err(unwritable)?;
+    let scratch = fs::create_dir_all(out)
+        .and_then(|()| tempfile::tempdir_in(out))
+        .map_err(unwritable)?;
     let journal = Journal::open(scratch.path())?;
-    let mut merger =
-        Merger { journal, first: None, seen: BTreeMap::new(), loose: BTreeMap::new(), faults: Vec::new() };
+    let mut merger = Merger {
+        journal,
+        first: None,
+        seen: BTreeMap::new(),
+        loose: BTreeMap::new(),
+        faults: Vec::new(),
+    };
     shards.iter().try_for_each(|folder| merger.add(folder))?;
     let merged = merger.finish()?;
     // The journal appears whole or not at all, and never in place of one that has appeared meanwhile.
-    let finished = tempfile::TempPath::try_from_path(scratch.path().join(FILE_NAME)).map_err(unwritable)?;
-    finished.persist_noclobber(&target).map_err(|failure| unwritable(failure.error))?;
+    let finished =
+        tempfile::TempPath::try_from_path(scratch.path().join(FILE_NAME)).map_err(unwritable)?;
+    finished
+        .persist_noclobber(&target)
+        .map_err(|failure| unwritable(failure.error))?;
     Ok(merged)
 }
 
@@ -105,17 +115,27 @@ impl<'a> Merger<'a> {
 
     fn admit(&mut self, folder: &'a Path) -> Result<Results, ShardFault> {
         let results = Results::read(folder).map_err(ShardFault::Damaged)?;
-        let shard = results.plan().shard.ok_or_else(|| ShardFault::NotAShard(folder.to_owned()))?;
-        let (first, expected) = self.first.get_or_insert_with(|| (folder, results.plan().clone()));
+        let shard = results
+            .plan()
+            .shard
+            .ok_or_else(|| ShardFault::NotAShard(folder.to_owned()))?;
+        let (first, expected) = self
+            .first
+            .get_or_insert_with(|| (folder, results.plan().clone()));
         let other_table = results.problems().find(|problem| {
-            let known =
-                self.journal.results().problem(&problem.plan.name).filter(|known| !known.rows.is_empty());
+            let known = self
+                .journal
+                .results()
+                .problem(&problem.plan.name)
+                .filter(|known| !known.rows.is_empty());
             problem.plan.replayed
                 && !problem.rows.is_empty()
                 && known.is_some_and(|known| known.rows != problem.rows)
         });
         let difference = first_difference("", &comparable(results.plan()), &comparable(expected))
-            .or_else(|| other_table.map(|problem| format!("the recording of `{}`", problem.plan.name)));
+            .or_else(|| {
+                other_table.map(|problem| format!("the recording of `{}`", problem.plan.name))
+            });
         if let Some(difference) = difference {
             return Err(ShardFault::Foreign {
                 folder: folder.to_owned(),
@@ -124,7 +144,11 @@ impl<'a> Merger<'a> {
             });
         }
         if let Some(earlier) = self.seen.insert(shard.index(), folder) {
-            return Err(ShardFault::Repeated(shard, earlier.to_owned(), folder.to_owned()));
+            return Err(ShardFault::Repeated(
+                shard,
+                earlier.to_owned(),
+                folder.to_owned(),
+            ));
         }
         match results.unfinished_runs() {
             0 => Ok(results),
@@ -135,15 +159,29 @@ impl<'a> Merger<'a> {
     fn copy(&mut self, shard: &Results) -> Result<(), RecordError> {
         let plan = shard.plan();
         if self.loose.is_empty() {
-            self.journal.append(Record::Plan(Box::new(Plan { shard: None, ..plan.clone() })))?;
+            self.journal.append(Record::Plan(Box::new(Plan {
+                shard: None,
+                ..plan.clone()
+            })))?;
         }
         for (place, (kind, value)) in take_loose_facts(&mut plan.clone()).into_iter().enumerate() {
             self.loose.entry((place, kind)).or_default().insert(value);
         }
         let problems = shard.problems().collect_vec();
-        for problem in problems.iter().filter(|problem| problem.plan.replayed && !problem.rows.is_empty()) {
-            if self.journal.results().problem(&problem.plan.name).is_some_and(|known| known.rows.is_empty()) {
-                self.journal.append(Record::Table(problem.plan.name.clone(), problem.rows.clone()))?;
+        for problem in problems
+            .iter()
+            .filter(|problem| problem.plan.replayed && !problem.rows.is_empty())
+        {
+            if self
+                .journal
+                .results()
+                .problem(&problem.plan.name)
+                .is_some_and(|known| known.rows.is_empty())
+            {
+                self.journal.append(Record::Table(
+                    problem.plan.name.clone(),
+                    problem.rows.clone(),
+                ))?;
             }
         }
         for (problem, strategy, repeat) in plan.runs() {
@@ -155,10 +193,17 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    fn copy_run(&mut self, problem: &ProblemResults, key: RunKey, run: &Run) -> Result<(), RecordError> {
+    fn copy_run(
+        &mut self,
+        problem: &ProblemResults,
+        key: RunKey,
+        run: &Run,
+    ) -> Result<(), RecordError> {
         let ending = run.ending.clone().unwrap_or_default();
         if problem.plan.replayed {
-            return self.journal.append(Record::Replayed(key, run.steps.clone(), ending));
+            return self
+                .journal
+                .append(Record::Replayed(key, run.steps.clone(), ending));
         }
         for (step, count) in run.steps.iter().zip(1..) {
             self.journal.append(Record::Evaluated(
@@ -174,9 +219,16 @@ impl<'a> Merger<'a> {
     }
 
     fn finish(mut self) -> Result<Results, MergeError> {
-        let count = self.first.as_ref().and_then(|(_, plan)| plan.shard).map_or(0, Shard::count);
+        let count = self
+            .first
+            .as_ref()
+            .and_then(|(_, plan)| plan.shard)
+            .map_or(0, Shard::count);
         let missing = (0..count).filter(|index| !self.seen.contains_key(index));
-        let missing = missing.filter_map(|index| Shard::new(index, count)).take(LISTED).collect_vec();
+        let missing = missing
+            .filter_map(|index| Shard::new(index, count))
+            .take(LISTED)
+            .collect_vec();
         if !missing.is_empty() {
             self.faults.push(ShardFault::Missing(missing));
         }
@@ -185,9 +237,15 @@ impl<'a> Merger<'a> {
         }
         let mixed = self.loose.iter().filter(|(_, values)| values.len() > 1);
         let mixtures = mixed.map(|((_, kind), values)| {
-            format!("the shards ran with different {kind}: {}", values.iter().join(" | "))
+            format!(
+                "the shards ran with different {kind}: {}",
+                values.iter().join(" | ")
+            )
         });
-        let plan = Plan { mixtures: mixtures.unique().collect(), ..self.journal.results().plan().clone() };
+        let plan = Plan {
+            mixtures: mixtures.unique().collect(),
+            ..self.journal.results().plan().clone()
+        };
         if !plan.mixtures.is_empty() {
             self.journal.append(Record::Plan(Box::new(plan)))?;
         }
@@ -199,12 +257,18 @@ impl<'a> Merger<'a> {
 fn take_loose_facts(plan: &mut Plan) -> Vec<(&'static str, String)> {
     let mut facts = vec![
         ("executables", take(&mut plan.build)),
-        ("versions of the experiment file", take(&mut plan.source_hash)),
+        (
+            "versions of the experiment file",
+            take(&mut plan.source_hash),
+        ),
         ("processors", take(&mut plan.processor)),
     ];
     for problem in plan.problems.iter_mut().filter(|problem| !problem.replayed) {
         facts.push(("drivers", take(&mut problem.provenance.device.driver)));
-        facts.push(("numbers of evaluations in flight", take(&mut problem.in_flight).to_string()));
+        facts.push((
+            "numbers of evaluations in flight",
+            take(&mut problem.in_flight).to_string(),
+        ));
         // It holds the shard's number.
         problem.provenance.command.clear();
     }
@@ -213,24 +277,33 @@ fn take_loose_facts(plan: &mut Plan) -> Vec<(&'static str, String)> {
 
 /// What the shards of one experiment must agree in.
 fn comparable(plan: &Plan) -> Value {
-    let mut common = Plan { shard: None, ..plan.clone() };
+    let mut common = Plan {
+        shard: None,
+        ..plan.clone()
+    };
     take_loose_facts(&mut common);
     serde_json::json!({ "the number of shards": plan.shard.map(Shard::count), "the experiment's": common })
 }
 
 /// The place and the two values of the first thing that differs.
 fn first_difference(place: &str, found: &Value, expected: &Value) -> Option<String> {
-    let inside =
-        |name: &str, found, expected| first_difference(format!("{place} {name}").trim(), found, expected);
+    let inside = |name: &str, found, expected| {
+        first_difference(format!("{place} {name}").trim(), found, expected)
+    };
     match (found, expected) {
         _ if found == expected => None,
-        (Value::Object(one), Value::Object(other)) => {
-            one.keys().chain(other.keys()).find_map(|key| inside(key, &found[key], &expected[key]))
-        }
+        (Value::Object(one), Value::Object(other)) => one
+            .keys()
+            .chain(other.keys())
+            .find_map(|key| inside(key, &found[key], &expected[key])),
         (Value::Array(one), Value::Array(other)) if one.len() == other.len() => {
             one.iter().zip(other).find_map(|(found, expected)| {
                 let name = expected["label"].as_str().or(expected["name"].as_str());
-                inside(&name.map(|name| format!("`{name}`")).unwrap_or_default(), found, expected)
+                inside(
+                    &name.map(|name| format!("`{name}`")).unwrap_or_default(),
+                    found,
+                    expected,
+                )
             })
         }
         (Value::Array(one), Value::Array(other)) => {

@@ -133,8 +133,10 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        (text.split_once('/').and_then(|(index, count)| Self::new(index.parse().ok()?, count.parse().ok()?)))
-            .ok_or_else(|| format!("`{text}` is not I/N with I from 0 to N - 1"))
+        (text
+            .split_once('/')
+            .and_then(|(index, count)| Self::new(index.parse().ok()?, count.parse().ok()?)))
+        .ok_or_else(|| format!("`{text}` is not I/N with I from 0 to N - 1"))
     }
 }
 
@@ -163,11 +165,16 @@ impl Plan {
     ///
     /// Shards take turns, and a run stays in its shard when repeats are added.
     pub fn runs(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        let all = itertools::iproduct!(0..self.problems.len(), 0..self.strategies.len(), 0..self.repeats);
+        let all = itertools::iproduct!(
+            0..self.problems.len(),
+            0..self.strategies.len(),
+            0..self.repeats
+        );
         all.filter(|&(problem, strategy, repeat)| {
             let turn = (repeat * self.problems.len() + problem) * self.strategies.len() + strategy;
             // Rotating each round keeps a slow strategy from always landing in the same shard.
-            self.shard.is_none_or(|shard| (turn + turn / shard.count) % shard.count == shard.index)
+            self.shard
+                .is_none_or(|shard| (turn + turn / shard.count) % shard.count == shard.index)
         })
     }
 }

@@ -48,7 +48,11 @@ pub struct RunKey {
 impl RunKey {
     /// Names one run.
     pub fn new(problem: &str, strategy: &str, repeat: usize) -> Self {
-        Self { problem: problem.to_owned(), strategy: strategy.to_owned(), repeat }
+        Self {
+            problem: problem.to_owned(),
+            strategy: strategy.to_owned(),
+            repeat,
+        }
     }
 }
 
@@ -66,7 +70,10 @@ pub struct Row {
 impl Row {
     /// Pairs a configuration's values with its measurement.
     pub fn new(values: impl IntoIterator<Item = Value>, measurement: Measurement) -> Self {
-        Self { values: values.into_iter().collect(), measurement }
+        Self {
+            values: values.into_iter().collect(),
+            measurement,
+        }
     }
 }
 

@@ -13,7 +13,11 @@ use crate::{RecordError, Status};
 /// One evaluation of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Step(u32, f64, #[serde(default, skip_serializing_if = "Option::is_none")] Option<f64>);
+pub struct Step(
+    u32,
+    f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<f64>,
+);
 
 impl Step {
     /// `observed` is what a noisy replay showed the strategy.
@@ -84,19 +88,26 @@ impl ProblemResults {
 
     /// The objective's true value at a step, unless the evaluation failed.
     pub fn value(&self, step: Step) -> Option<f64> {
-        self.plan.objective.value(&self.rows[step.row()].measurement)
+        self.plan
+            .objective
+            .value(&self.rows[step.row()].measurement)
     }
 
     /// After each step of a run, the step that then seemed best; in a noisy replay it can be a mistake.
     pub fn incumbents(&self, run: &Run) -> impl Iterator<Item = Option<Step>> {
-        run.steps.iter().scan(None, |best: &mut Option<(f64, Step)>, &step| {
-            let seen =
-                self.value(step).map(|value| self.plan.objective.orient(step.observed().unwrap_or(value)));
-            if let Some(loss) = seen.filter(|&loss| best.is_none_or(|(lowest, _)| loss < lowest)) {
-                *best = Some((loss, step));
-            }
-            Some(best.map(|(_, step)| step))
-        })
+        run.steps
+            .iter()
+            .scan(None, |best: &mut Option<(f64, Step)>, &step| {
+                let seen = self
+                    .value(step)
+                    .map(|value| self.plan.objective.orient(step.observed().unwrap_or(value)));
+                if let Some(loss) =
+                    seen.filter(|&loss| best.is_none_or(|(lowest, _)| loss < lowest))
+                {
+                    *best = Some((loss, step));
+                }
+                Some(best.map(|(_, step)| step))
+            })
     }
 
     /// What was wrong with a live configuration, if it was ever `incorrect`. All its evaluations then are.
@@ -110,7 +121,10 @@ impl ProblemResults {
         } else if let Some(log) = self.caught_wrong(&row.values) {
             row.measurement.fail(Status::Incorrect, log);
         }
-        self.places.entry(row.values.clone()).or_default().push(self.rows.len());
+        self.places
+            .entry(row.values.clone())
+            .or_default()
+            .push(self.rows.len());
         self.rows.push(row);
     }
 
@@ -119,9 +133,12 @@ impl ProblemResults {
         if self.caught_wrong.contains_key(&wrong.values) {
             return;
         }
-        self.caught_wrong.insert(wrong.values.clone(), wrong.measurement.log.clone());
+        self.caught_wrong
+            .insert(wrong.values.clone(), wrong.measurement.log.clone());
         for &place in self.places.get(&wrong.values).into_iter().flatten() {
-            self.rows[place].measurement.fail(Status::Incorrect, &wrong.measurement.log);
+            self.rows[place]
+                .measurement
+                .fail(Status::Incorrect, &wrong.measurement.log);
         }
     }
 
@@ -140,7 +157,11 @@ impl ProblemResults {
     }
 
     fn run_mut(&mut self, key: RunKey) -> &mut Run {
-        self.runs.entry(key.strategy).or_default().entry(key.repeat).or_default()
+        self.runs
+            .entry(key.strategy)
+            .or_default()
+            .entry(key.repeat)
+            .or_default()
     }
 
     fn check_width(&self, values: &[Value]) -> Result<(), String> {
@@ -154,10 +175,16 @@ impl ProblemResults {
 
     /// Under another budget a replayed run starts again, and a live one is unfinished.
     fn replan(&mut self, plan: &ProblemPlan) {
-        let is_stale = |run: &Run| run.ending.as_ref().is_some_and(|ending| ending.budget != plan.budget);
+        let is_stale = |run: &Run| {
+            run.ending
+                .as_ref()
+                .is_some_and(|ending| ending.budget != plan.budget)
+        };
         for runs in self.runs.values_mut() {
             runs.retain(|_, run| !(plan.replayed && is_stale(run)));
-            runs.values_mut().filter(|run| is_stale(run)).for_each(|run| run.ending = None);
+            runs.values_mut()
+                .filter(|run| is_stale(run))
+                .for_each(|run| run.ending = None);
         }
         self.plan = plan.clone();
     }
@@ -185,7 +212,10 @@ impl Results {
 
     /// The problems of the plan, in its order.
     pub fn problems(&self) -> impl Iterator<Item = &ProblemResults> {
-        self.plan.problems.iter().map(|problem| &self.problems[&problem.name])
+        self.plan
+            .problems
+            .iter()
+            .map(|problem| &self.problems[&problem.name])
     }
 
     /// A problem of this or any earlier plan.
@@ -197,7 +227,9 @@ impl Results {
     pub fn strategy(&self, label: &str) -> Option<&StrategyPlan> {
         let has_runs =
             |problem: &ProblemResults| problem.runs.get(label).is_some_and(|runs| !runs.is_empty());
-        self.strategies.get(label).filter(|_| self.problems.values().any(has_runs))
+        self.strategies
+            .get(label)
+            .filter(|_| self.problems.values().any(has_runs))
     }
 
     /// The plan's runs on a problem that have begun, with strategy and repeat, in the plan's order.
@@ -206,8 +238,9 @@ impl Results {
         problem: &'a ProblemResults,
     ) -> impl Iterator<Item = (&'a StrategyPlan, usize, &'a Run)> {
         let wanted = itertools::iproduct!(&self.plan.strategies, 0..self.plan.repeats);
-        wanted
-            .filter_map(|(strategy, repeat)| Some((strategy, repeat, problem.run(&strategy.label, repeat)?)))
+        wanted.filter_map(|(strategy, repeat)| {
+            Some((strategy, repeat, problem.run(&strategy.label, repeat)?))
+        })
     }
 
     /// How many of the runs that this folder is for have not ended.
@@ -225,15 +258,24 @@ impl Results {
         if let Some(finalist) = problem.finalists.first() {
             return Some((&finalist.values, finalist.mean));
         }
-        let incumbents = self.runs(problem).filter_map(|(_, _, run)| problem.incumbents(run).last()?);
-        let results =
-            incumbents.filter_map(|step| Some((&problem.rows[step.row()].values[..], problem.value(step)?)));
-        results
-            .min_by(|a, b| problem.plan.objective.orient(a.1).total_cmp(&problem.plan.objective.orient(b.1)))
+        let incumbents = self
+            .runs(problem)
+            .filter_map(|(_, _, run)| problem.incumbents(run).last()?);
+        let results = incumbents
+            .filter_map(|step| Some((&problem.rows[step.row()].values[..], problem.value(step)?)));
+        results.min_by(|a, b| {
+            problem
+                .plan
+                .objective
+                .orient(a.1)
+                .total_cmp(&problem.plan.objective.orient(b.1))
+        })
     }
 
     fn problem_mut(&mut self, name: &str) -> Result<&mut ProblemResults, String> {
-        self.problems.get_mut(name).ok_or_else(|| format!("problem `{name}` is in no plan"))
+        self.problems
+            .get_mut(name)
+            .ok_or_else(|| format!("problem `{name}` is in no plan"))
     }
 
     /// Takes in one more record, or says why it does not fit those before it.
@@ -241,16 +283,22 @@ impl Results {
         match record {
             Record::Plan(plan) => {
                 for problem in &plan.problems {
-                    self.problems.entry(problem.name.clone()).or_default().replan(problem);
+                    self.problems
+                        .entry(problem.name.clone())
+                        .or_default()
+                        .replan(problem);
                 }
                 self.strategies.extend(
-                    plan.strategies.iter().map(|strategy| (strategy.label.clone(), strategy.clone())),
+                    plan.strategies
+                        .iter()
+                        .map(|strategy| (strategy.label.clone(), strategy.clone())),
                 );
                 self.plan = *plan;
             }
             Record::Table(name, rows) => {
                 let problem = self.problem_mut(&name)?;
-                rows.iter().try_for_each(|row| problem.check_width(&row.values))?;
+                rows.iter()
+                    .try_for_each(|row| problem.check_width(&row.values))?;
                 problem.runs.clear();
                 problem.places.clear();
                 problem.rows = rows;
@@ -260,7 +308,11 @@ impl Results {
                 if steps.iter().any(|step| step.row() >= problem.rows.len()) {
                     return Err("a run refers to a row that its recording lacks".to_owned());
                 }
-                *problem.run_mut(key) = Run { steps, retold: 0, ending: Some(ending) };
+                *problem.run_mut(key) = Run {
+                    steps,
+                    retold: 0,
+                    ending: Some(ending),
+                };
             }
             Record::Evaluated(key, row, elapsed_s) => {
                 let problem = self.problem_mut(&key.problem)?;
@@ -274,10 +326,14 @@ impl Results {
                 let run = self.problem_mut(&key.problem)?.run_mut(key);
                 run.retold = run.steps.len();
             }
-            Record::Ended(key, ending) => self.problem_mut(&key.problem)?.run_mut(key).ending = Some(ending),
+            Record::Ended(key, ending) => {
+                self.problem_mut(&key.problem)?.run_mut(key).ending = Some(ending)
+            }
             Record::Finalists(name, finalists) => {
                 let problem = self.problem_mut(&name)?;
-                finalists.iter().try_for_each(|finalist| problem.check_width(&finalist.values))?;
+                finalists
+                    .iter()
+                    .try_for_each(|finalist| problem.check_width(&finalist.values))?;
                 problem.finalists = finalists;
             }
             Record::Overruled(name, status, row) => {

@@ -49,15 +49,26 @@ impl<'a> Scorer<'a> {
         if !plan.replayed || plan.in_flight > 1 {
             return None;
         }
-        let yardstick = Yardstick::new(&plan.objective, problem.rows.iter().map(|row| &row.measurement))?;
-        Some(Self { problem, yardstick, seed })
+        let yardstick = Yardstick::new(
+            &plan.objective,
+            problem.rows.iter().map(|row| &row.measurement),
+        )?;
+        Some(Self {
+            problem,
+            yardstick,
+            seed,
+        })
     }
 
     /// Whether the budget covers the range that the method scores.
     pub(crate) fn is_covered(&self) -> bool {
         let budget = self.problem.plan.budget;
-        budget.evaluations.is_none_or(|limit| limit >= self.yardstick.range.last)
-            && budget.seconds.is_none_or(|limit| limit >= self.yardstick.times[GRID_POINTS - 1])
+        budget
+            .evaluations
+            .is_none_or(|limit| limit >= self.yardstick.range.last)
+            && budget
+                .seconds
+                .is_none_or(|limit| limit >= self.yardstick.times[GRID_POINTS - 1])
     }
 
     pub(crate) fn score(&self, runs: &[&Run]) -> Option<Score> {
@@ -65,53 +76,113 @@ impl<'a> Scorer<'a> {
         let longest = runs.iter().map(|run| run.steps.len()).max()?.max(1);
         let margin = 0.1 + 0.25 / longest as f64;
         let kept = times[0] * (1.0 - margin)..=times[GRID_POINTS - 1] * (1.0 + margin);
-        let mut points = runs.iter().map(|run| self.points(run, *kept.end())).collect_vec();
-        let ends = points.iter().filter_map(|run| Some(run.last()?.0)).collect_vec();
+        let mut points = runs
+            .iter()
+            .map(|run| self.points(run, *kept.end()))
+            .collect_vec();
+        let ends = points
+            .iter()
+            .filter_map(|run| Some(run.last()?.0))
+            .collect_vec();
         let middle = median(ends.iter().copied())?;
-        let stop = ends.into_iter().filter(|&end| end > middle).fold(f64::INFINITY, f64::min);
+        let stop = ends
+            .into_iter()
+            .filter(|&end| end > middle)
+            .fold(f64::INFINITY, f64::min);
         // From the first time after most runs have stopped, the method holds the curve level.
-        let held = times.iter().copied().find(|&time| time > stop).unwrap_or(f64::INFINITY);
+        let held = times
+            .iter()
+            .copied()
+            .find(|&time| time > stop)
+            .unwrap_or(f64::INFINITY);
         let times = times.iter().map(|time| time.min(held)).collect_vec();
         for run in &mut points {
             let before = run.iter().rfind(|point| point.0 < *kept.start());
-            let entering = (*kept.start(), before.map_or(self.yardstick.rank(None), |point| point.1));
+            let entering = (
+                *kept.start(),
+                before.map_or(self.yardstick.rank(None), |point| point.1),
+            );
             run.retain(|point| kept.contains(&point.0));
             run.extend(run.is_empty().then_some(entering));
         }
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
-        let curve = self.yardstick.performance(&bagged_ranks(&points, &times, &mut random)).collect_vec();
+        let curve = self
+            .yardstick
+            .performance(&bagged_ranks(&points, &times, &mut random))
+            .collect_vec();
         let variance = self.variance_across_runs(&points, &times, &mut random);
-        Some(Score { mean: Mean::with_variance(curve.iter().mean(), variance, runs.len() as f64), curve })
+        Some(Score {
+            mean: Mean::with_variance(curve.iter().mean(), variance, runs.len() as f64),
+            curve,
+        })
     }
 
     /// A run that stopped early holds its rank until `end`, where the package would draw another run.
     fn points(&self, run: &Run, end: f64) -> Vec<Point> {
         let objective = &self.problem.plan.objective;
-        let ranked = run.steps.iter().zip(self.problem.incumbents(run)).filter_map(|(step, best)| {
-            Some((step.elapsed_s(), self.yardstick.rank(Some(objective.orient(self.problem.value(best?)?)))))
-        });
+        let ranked = run
+            .steps
+            .iter()
+            .zip(self.problem.incumbents(run))
+            .filter_map(|(step, best)| {
+                Some((
+                    step.elapsed_s(),
+                    self.yardstick
+                        .rank(Some(objective.orient(self.problem.value(best?)?))),
+                ))
+            });
         let mut points = ranked.collect_vec();
-        if points.is_empty() || run.ending.as_ref().is_none_or(|ending| ending.end != End::Budget) {
-            let (time, rank) = points.last().copied().unwrap_or((0.0, self.yardstick.rank(None)));
+        if points.is_empty()
+            || run
+                .ending
+                .as_ref()
+                .is_none_or(|ending| ending.end != End::Budget)
+        {
+            let (time, rank) = points
+                .last()
+                .copied()
+                .unwrap_or((0.0, self.yardstick.rank(None)));
             let later = (1_u32..).map(|step| time + f64::from(step) * self.yardstick.pace);
-            points.extend(later.take_while(|&time| time < end).chain([end]).map(|time| (time, rank)));
+            points.extend(
+                later
+                    .take_while(|&time| time < end)
+                    .chain([end])
+                    .map(|time| (time, rank)),
+            );
         }
         points
     }
 
     /// Draws whole runs, because the points of one run depend on each other.
-    fn variance_across_runs(&self, runs: &[Vec<Point>], times: &[f64], random: &mut ChaCha8Rng) -> f64 {
-        let stride = runs.iter().map(Vec::len).sum::<usize>().div_ceil(runs.len() * RESAMPLED_POINTS);
+    fn variance_across_runs(
+        &self,
+        runs: &[Vec<Point>],
+        times: &[f64],
+        random: &mut ChaCha8Rng,
+    ) -> f64 {
+        let stride = runs
+            .iter()
+            .map(Vec::len)
+            .sum::<usize>()
+            .div_ceil(runs.len() * RESAMPLED_POINTS);
         let thinned = runs.iter().enumerate().flat_map(|(run, points)| {
-            points.chunks(stride).map(move |chunk| (chunk[chunk.len() / 2], chunk.len() as f64, run))
+            points
+                .chunks(stride)
+                .map(move |chunk| (chunk[chunk.len() / 2], chunk.len() as f64, run))
         });
         let thinned = thinned.sorted_by(|a, b| in_order(&a.0, &b.0)).collect_vec();
         let scores = (0..RESAMPLES).map(|_| {
             let mut copies = vec![0.0; runs.len()];
             (0..runs.len()).for_each(|_| copies[random.random_range(..runs.len())] += 1.0);
-            let weighted =
-                thinned.iter().map(|&((time, rank), weight, run)| (time, rank, weight * copies[run]));
-            self.yardstick.performance(&falling_curve(weighted.filter(|point| point.2 > 0.0), times)).mean()
+            let weighted = thinned
+                .iter()
+                .map(|&((time, rank), weight, run)| (time, rank, weight * copies[run]));
+            self.yardstick
+                .performance(&falling_curve(
+                    weighted.filter(|point| point.2 > 0.0),
+                    times,
+                ))
+                .mean()
         });
         scores.variance() * runs.len() as f64 / (runs.len() as f64 - 1.0)
     }
@@ -123,13 +194,25 @@ fn in_order(a: &Point, b: &Point) -> std::cmp::Ordering {
 
 /// The mean of isotonic fits to small samples of all runs' points.
 fn bagged_ranks(runs: &[Vec<Point>], times: &[f64], random: &mut ChaCha8Rng) -> Vec<f64> {
-    let points = runs.iter().flatten().copied().sorted_unstable_by(in_order).collect_vec();
+    let points = runs
+        .iter()
+        .flatten()
+        .copied()
+        .sorted_unstable_by(in_order)
+        .collect_vec();
     let size = ((points.len() as f64 / (runs.len().max(3) as f64).sqrt()) as usize).max(1);
     let mut sums = vec![0.0; times.len()];
     for _ in 0..FITS {
-        let sample = (0..size).map(|_| random.random_range(..points.len())).sorted_unstable();
-        let fit = falling_curve(sample.map(|index| (points[index].0, points[index].1, 1.0)), times);
-        sums.iter_mut().zip(fit).for_each(|(sum, rank)| *sum += rank);
+        let sample = (0..size)
+            .map(|_| random.random_range(..points.len()))
+            .sorted_unstable();
+        let fit = falling_curve(
+            sample.map(|index| (points[index].0, points[index].1, 1.0)),
+            times,
+        );
+        sums.iter_mut()
+            .zip(fit)
+            .for_each(|(sum, rank)| *sum += rank);
     }
     sums.into_iter().map(|sum| sum / FITS as f64).collect()
 }

@@ -12,7 +12,8 @@ pub(super) const FONT_SIZE: f64 = 7.0;
 pub(super) const LINE_HEIGHT: f64 = 9.5;
 pub(super) const INK: &str = "#1a1a1a";
 
-static FONT: LazyLock<Option<Face>> = LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).ok());
+static FONT: LazyLock<Option<Face>> =
+    LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).ok());
 
 pub(super) type Point = (f64, f64);
 
@@ -37,7 +38,11 @@ pub(crate) struct Canvas {
 
 impl Canvas {
     pub(super) fn new(width: f64, height: f64) -> Self {
-        Self { width, height, body: String::new() }
+        Self {
+            width,
+            height,
+            body: String::new(),
+        }
     }
 
     pub(super) fn add(&mut self, element: Markup) {
@@ -108,16 +113,26 @@ fn round(length: f64) -> f64 {
 }
 
 pub(super) fn path(points: impl IntoIterator<Item = Point>) -> String {
-    points.into_iter().map(|(x, y)| format!("{},{}", round(x), round(y))).dedup().join(" ")
+    points
+        .into_iter()
+        .map(|(x, y)| format!("{},{}", round(x), round(y)))
+        .dedup()
+        .join(" ")
 }
 
 pub(super) fn has_letter(letter: char) -> bool {
-    letter.is_ascii() || FONT.as_ref().is_some_and(|font| font.glyph_index(letter).is_some())
+    letter.is_ascii()
+        || FONT
+            .as_ref()
+            .is_some_and(|font| font.glyph_index(letter).is_some())
 }
 
 fn letter_width(letter: char) -> f64 {
     let in_ems = FONT.as_ref().and_then(|font| {
-        Some(f64::from(font.glyph_hor_advance(font.glyph_index(letter)?)?) / f64::from(font.units_per_em()))
+        Some(
+            f64::from(font.glyph_hor_advance(font.glyph_index(letter)?)?)
+                / f64::from(font.units_per_em()),
+        )
     });
     FONT_SIZE * in_ems.unwrap_or(1.0)
 }
@@ -127,7 +142,10 @@ pub(super) fn text_width(text: &str) -> f64 {
 }
 
 pub(super) fn widest(texts: impl IntoIterator<Item = impl AsRef<str>>) -> f64 {
-    texts.into_iter().map(|text| text_width(text.as_ref())).fold(0.0, f64::max)
+    texts
+        .into_iter()
+        .map(|text| text_width(text.as_ref()))
+        .fold(0.0, f64::max)
 }
 
 /// The text, without its middle if it is wider than `room`: long labels tend to differ at their ends.
@@ -145,5 +163,9 @@ pub(super) fn fitted(text: &str, room: f64) -> String {
             .collect_vec()
     };
     let (start, end) = (half(&mut text.chars()), half(&mut text.chars().rev()));
-    start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
+    start
+        .into_iter()
+        .chain(['…'])
+        .chain(end.into_iter().rev())
+        .collect()
 }

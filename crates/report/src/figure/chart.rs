@@ -24,7 +24,11 @@ pub(crate) struct Series {
 }
 
 impl Series {
-    pub(crate) fn new(label: &str, style: Style, points: impl IntoIterator<Item = (f64, Estimate)>) -> Self {
+    pub(crate) fn new(
+        label: &str,
+        style: Style,
+        points: impl IntoIterator<Item = (f64, Estimate)>,
+    ) -> Self {
         Self {
             label: label.to_owned(),
             style,
@@ -34,27 +38,50 @@ impl Series {
     }
 
     /// A curve without a band.
-    pub(crate) fn exact(label: &str, style: Style, points: impl IntoIterator<Item = Point>) -> Self {
-        Self::new(label, style, points.into_iter().map(|(x, y)| (x, Estimate::exact(y))))
+    pub(crate) fn exact(
+        label: &str,
+        style: Style,
+        points: impl IntoIterator<Item = Point>,
+    ) -> Self {
+        Self::new(
+            label,
+            style,
+            points.into_iter().map(|(x, y)| (x, Estimate::exact(y))),
+        )
     }
 
     /// The same points, each with a marker.
     pub(crate) fn marked(self) -> Self {
-        Self { marks_every_point: true, ..self }
+        Self {
+            marks_every_point: true,
+            ..self
+        }
     }
 
     pub(crate) fn remove_band(&mut self) {
-        self.points.iter_mut().for_each(|(_, estimate)| estimate.interval = None);
+        self.points
+            .iter_mut()
+            .for_each(|(_, estimate)| estimate.interval = None);
     }
 
     pub(super) fn line(&self) -> impl Iterator<Item = Point> + Clone {
         self.points.iter().map(|(x, estimate)| (*x, estimate.value))
     }
 
-    pub(super) fn draw_band(&self, canvas: &mut Canvas, colour: &str, place: impl Fn(Point) -> Point) {
-        let band = self.points.iter().filter_map(|(x, estimate)| Some((*x, estimate.interval?)));
-        let outline =
-            band.clone().map(|(x, (low, _))| (x, low)).chain(band.rev().map(|(x, (_, high))| (x, high)));
+    pub(super) fn draw_band(
+        &self,
+        canvas: &mut Canvas,
+        colour: &str,
+        place: impl Fn(Point) -> Point,
+    ) {
+        let band = self
+            .points
+            .iter()
+            .filter_map(|(x, estimate)| Some((*x, estimate.interval?)));
+        let outline = band
+            .clone()
+            .map(|(x, (low, _))| (x, low))
+            .chain(band.rev().map(|(x, (_, high))| (x, high)));
         let outline = path(outline.map(place));
         if !outline.is_empty() {
             canvas.add(html! { polygon points=(outline) fill=(colour) fill-opacity="0.18" {} });
@@ -68,11 +95,16 @@ impl Series {
             return points.collect();
         }
         let on_curve = |x: f64| {
-            let (from, to) = points.clone().tuple_windows().find(|(from, to)| from.0 <= x && x < to.0)?;
+            let (from, to) = points
+                .clone()
+                .tuple_windows()
+                .find(|(from, to)| from.0 <= x && x < to.0)?;
             Some((x, from.1 + (to.1 - from.1) * (x - from.0) / (to.0 - from.0)))
         };
         (0..MARKERS)
-            .filter_map(|index| on_curve(left + (right - left) * (index as f64 + phase) / MARKERS as f64))
+            .filter_map(|index| {
+                on_curve(left + (right - left) * (index as f64 + phase) / MARKERS as f64)
+            })
             .collect()
     }
 }
@@ -110,21 +142,42 @@ impl Chart {
         for (value, text) in self.x_ticks(x_range, right - left) {
             draw_tick(&mut canvas, (place((value, 0.0)).0, bottom), &text);
         }
-        canvas.line([(left, TOP), (left, bottom), (right, bottom)], INK, 0.5, None);
+        canvas.line(
+            [(left, TOP), (left, bottom), (right, bottom)],
+            INK,
+            0.5,
+            None,
+        );
         let x_label = fitted(&self.x_label, right - left);
-        canvas.text((left.midpoint(right), bottom + 9.0 + LINE_HEIGHT), &x_label, Anchor::Middle, INK);
+        canvas.text(
+            (left.midpoint(right), bottom + 9.0 + LINE_HEIGHT),
+            &x_label,
+            Anchor::Middle,
+            INK,
+        );
         let y_label = fitted(&self.y_label, PLOT_HEIGHT + TOP);
         canvas.text((5.0, TOP.midpoint(bottom)), &y_label, Anchor::Upright, INK);
-        canvas.clipped((left, TOP - 1.0), (right - left + 1.0, PLOT_HEIGHT + 1.0), |plot| {
-            self.series.iter().rev().for_each(|series| series.draw_band(plot, series.style.colour, place));
-            self.series
-                .iter()
-                .rev()
-                .for_each(|series| series.style.draw_line(plot, series.line().map(place)));
-        });
+        canvas.clipped(
+            (left, TOP - 1.0),
+            (right - left + 1.0, PLOT_HEIGHT + 1.0),
+            |plot| {
+                self.series
+                    .iter()
+                    .rev()
+                    .for_each(|series| series.draw_band(plot, series.style.colour, place));
+                self.series
+                    .iter()
+                    .rev()
+                    .for_each(|series| series.style.draw_line(plot, series.line().map(place)));
+            },
+        );
         for (index, series) in self.series.iter().enumerate().rev() {
-            let points = series.marker_points(x_range, (index as f64 + 0.5) / self.series.len() as f64);
-            let visible = points.into_iter().filter(|(_, y)| (y_range.0..=y_range.1).contains(y)).map(place);
+            let points =
+                series.marker_points(x_range, (index as f64 + 0.5) / self.series.len() as f64);
+            let visible = points
+                .into_iter()
+                .filter(|(_, y)| (y_range.0..=y_range.1).contains(y))
+                .map(place);
             for point in visible.unique_by(|&(x, y)| (x as i32, y as i32)) {
                 series.style.draw_marker(&mut canvas, point);
             }
@@ -138,14 +191,27 @@ impl Chart {
             return ticks(range, 7);
         }
         let room = (length / self.categories.len() as f64 - 3.0).max(45.0);
-        let names = self.categories.iter().map(|name| fitted(name, room)).collect_vec();
-        let stride = ((widest(&names) + 3.0) * names.len() as f64 / length).ceil().max(1.0) as usize;
+        let names = self
+            .categories
+            .iter()
+            .map(|name| fitted(name, room))
+            .collect_vec();
+        let stride = ((widest(&names) + 3.0) * names.len() as f64 / length)
+            .ceil()
+            .max(1.0) as usize;
         (0..).map(f64::from).zip(names).step_by(stride).collect()
     }
 
     /// A chart of numbers over numbers, with labels that start in capitals.
     pub(crate) fn new(x: (&str, Point), y: (&str, Point), series: Vec<Series>) -> Self {
         let (x_label, y_label) = (capitalised(x.0), capitalised(y.0));
-        Self { x_label, y_label, x_range: x.1, y_range: y.1, categories: Vec::new(), series }
+        Self {
+            x_label,
+            y_label,
+            x_range: x.1,
+            y_range: y.1,
+            categories: Vec::new(),
+            series,
+        }
     }
 }

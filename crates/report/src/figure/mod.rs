@@ -37,20 +37,38 @@ pub(crate) struct Figure {
 }
 
 impl Figure {
-    pub(crate) fn new(name: impl Into<String>, caption: impl Into<String>, drawing: Canvas) -> Self {
-        Self { name: name.into(), caption: printable(&caption.into()), problem: None, drawing }
+    pub(crate) fn new(
+        name: impl Into<String>,
+        caption: impl Into<String>,
+        drawing: Canvas,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            caption: printable(&caption.into()),
+            problem: None,
+            drawing,
+        }
     }
 
     /// The same figure, known to show only the problem at this place, and named after it.
     pub(crate) fn of_problem(self, name: &str, place: usize) -> Self {
-        Self { name: format!("{}-{}", self.name, file_stem(name, place)), problem: Some(place), ..self }
+        Self {
+            name: format!("{}-{}", self.name, file_stem(name, place)),
+            problem: Some(place),
+            ..self
+        }
     }
 
     /// Writes a line below the drawing.
     pub(crate) fn add_note(&mut self, note: &str) {
         self.drawing.width = self.drawing.width.max(text_width(note) + 1.0);
         let Canvas { width, height, .. } = self.drawing;
-        self.drawing.text((width / 2.0, height + 0.5 * LINE_HEIGHT), note, Anchor::Middle, "#555");
+        self.drawing.text(
+            (width / 2.0, height + 0.5 * LINE_HEIGHT),
+            note,
+            Anchor::Middle,
+            "#555",
+        );
         self.drawing.height += LINE_HEIGHT;
     }
 

@@ -26,10 +26,21 @@ static ALL_FONTS: LazyLock<Arc<Database>> = LazyLock::new(|| {
 impl Figure {
     pub(crate) fn to_pdf(&self) -> io::Result<Vec<u8>> {
         let svg = self.to_svg();
-        let fonts = if svg.chars().all(super::canvas::has_letter) { &OWN_FONT } else { &ALL_FONTS };
-        let options = Options { fontdb: Arc::clone(fonts), ..Options::default() };
+        let fonts = if svg.chars().all(super::canvas::has_letter) {
+            &OWN_FONT
+        } else {
+            &ALL_FONTS
+        };
+        let options = Options {
+            fontdb: Arc::clone(fonts),
+            ..Options::default()
+        };
         let tree = Tree::from_str(&svg, &options).map_err(io::Error::other)?;
-        svg2pdf::to_pdf(&tree, ConversionOptions::default(), PageOptions { dpi: options.dpi })
-            .map_err(|error| io::Error::other(error.to_string()))
+        svg2pdf::to_pdf(
+            &tree,
+            ConversionOptions::default(),
+            PageOptions { dpi: options.dpi },
+        )
+        .map_err(|error| io::Error::other(error.to_string()))
     }
 }

@@ -7,8 +7,9 @@ use maud::html;
 use super::canvas::{Canvas, INK, Point, path};
 
 /// Okabe and Ito's colours without yellow, and two of Paul Tol's; all stay apart for colour-blind readers.
-const COLOURS: [&str; 8] =
-    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255"];
+const COLOURS: [&str; 8] = [
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255",
+];
 const DASHES: [Option<&str>; 3] = [None, Some("4 1.5"), Some("5 1.2 1 1.2")];
 
 /// A regular polygon or star: its corners, their turn, and the radii that they take in turn.
@@ -36,8 +37,13 @@ pub(crate) struct Style {
 
 impl Style {
     /// A dotted line to compare with.
-    pub(crate) const REFERENCE: Self =
-        Self { colour: INK, dashes: Some("1 1.6"), has_line: true, shape: None, is_hollow: false };
+    pub(crate) const REFERENCE: Self = Self {
+        colour: INK,
+        dashes: Some("1 1.6"),
+        has_line: true,
+        shape: None,
+        is_hollow: false,
+    };
 
     /// Small dots, one for each point.
     pub(crate) const DOTS: Self = Self {
@@ -61,7 +67,10 @@ impl Style {
     }
 
     pub(crate) fn without_marker(self) -> Self {
-        Self { shape: None, ..self }
+        Self {
+            shape: None,
+            ..self
+        }
     }
 
     pub(super) fn draw_line(self, canvas: &mut Canvas, points: impl IntoIterator<Item = Point>) {
@@ -71,7 +80,9 @@ impl Style {
     }
 
     pub(super) fn draw_marker(self, canvas: &mut Canvas, (x, y): Point) {
-        let Some((corners, turn, radii)) = self.shape else { return };
+        let Some((corners, turn, radii)) = self.shape else {
+            return;
+        };
         let points = (0..corners).map(|corner| {
             let (sine, cosine) = (TAU * (turn + f64::from(corner) / f64::from(corners))).sin_cos();
             let radius = radii[corner as usize % 2];

@@ -15,8 +15,9 @@ pub(crate) fn triangle(
     shades: Shades,
     tile: impl Fn(usize, usize) -> Option<Tile>,
 ) -> Canvas {
-    let rows =
-        (0..labels.len()).map(|row| (0..row).map(|column| tile(column, row)).collect_vec()).collect_vec();
+    let rows = (0..labels.len())
+        .map(|row| (0..row).map(|column| tile(column, row)).collect_vec())
+        .collect_vec();
     let least = widest(rows.iter().flatten().flatten().map(|tile| &tile.text)) + 2.0;
     let fitting = labels
         .iter()
@@ -28,8 +29,14 @@ pub(crate) fn triangle(
     for (row, (label, tiles)) in labels.iter().zip(&rows).enumerate() {
         let (x, y) = (row as f64 * width + 2.0, (row as f64 + 0.5) * TILE_HEIGHT);
         for (column, tile) in tiles.iter().enumerate() {
-            tile.iter()
-                .for_each(|tile| tile.draw(&mut canvas, ((column as f64 + 0.5) * width, y), width, shades));
+            tile.iter().for_each(|tile| {
+                tile.draw(
+                    &mut canvas,
+                    ((column as f64 + 0.5) * width, y),
+                    width,
+                    shades,
+                )
+            });
         }
         let label = fitted(label, (COLUMN - x - 0.9).max(SHORTEST_LABEL));
         canvas.text((x, y), &label, Anchor::Start, INK);

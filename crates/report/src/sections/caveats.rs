@@ -18,7 +18,10 @@ const QUOTED: usize = 200;
 type Mark = (fn(&Problem) -> bool, &'static str);
 
 const MARKS: [Mark; 7] = [
-    (|problem| problem.results.plan.provenance.synthetic, "Synthetic data, modelled and not measured"),
+    (
+        |problem| problem.results.plan.provenance.synthetic,
+        "Synthetic data, modelled and not measured",
+    ),
     (
         |problem| problem.results.plan.provenance.partial,
         "Partial data, so the best recorded configuration may not be the optimum",
@@ -39,7 +42,10 @@ const MARKS: [Mark; 7] = [
         |problem| problem.results.plan.budget.target.is_some(),
         "Runs stop at a target and hold their value from there",
     ),
-    (|problem| problem.scale.is_none() && !problem.results.rows.is_empty(), "No configuration works"),
+    (
+        |problem| problem.scale.is_none() && !problem.results.rows.is_empty(),
+        "No configuration works",
+    ),
 ];
 
 /// Marks that matter only where strategies are scored.
@@ -56,18 +62,40 @@ const SCORE_MARKS: [Mark; 2] = [
 
 pub(crate) fn caveats(study: &Study) -> Vec<String> {
     let is_comparison = !study.results.plan().is_tuning;
-    let marks =
-        MARKS.iter().chain(SCORE_MARKS.iter().filter(|_| is_comparison)).filter_map(|(applies, text)| {
-            let names = listed(study.problems.iter().filter(|problem| applies(problem)).map(Problem::name));
+    let marks = MARKS
+        .iter()
+        .chain(SCORE_MARKS.iter().filter(|_| is_comparison))
+        .filter_map(|(applies, text)| {
+            let names = listed(
+                study
+                    .problems
+                    .iter()
+                    .filter(|problem| applies(problem))
+                    .map(Problem::name),
+            );
             (!names.is_empty()).then(|| format!("{text}: {names}."))
         });
-    let credits = study.problems.iter().map(|problem| problem.results.plan.provenance.credit.trim());
-    let credits =
-        credits.filter(|credit| !credit.is_empty()).unique().map(|credit| format!("Data: {credit}"));
+    let credits = study
+        .problems
+        .iter()
+        .map(|problem| problem.results.plan.provenance.credit.trim());
+    let credits = credits
+        .filter(|credit| !credit.is_empty())
+        .unique()
+        .map(|credit| format!("Data: {credit}"));
     let few = few_runs(study).filter(|_| is_comparison);
-    let warnings = study.problems.iter().flat_map(|problem| &problem.results.plan.warnings).unique();
+    let warnings = study
+        .problems
+        .iter()
+        .flat_map(|problem| &problem.results.plan.warnings)
+        .unique();
     let warnings = warnings.map(|warning| format!("Warning: {warning}."));
-    let all = warnings.chain(gaps(study)).chain(early_ends(study)).chain(few).chain(marks).chain(credits);
+    let all = warnings
+        .chain(gaps(study))
+        .chain(early_ends(study))
+        .chain(few)
+        .chain(marks)
+        .chain(credits);
     all.map(|text| printable(&text)).collect()
 }
 
@@ -88,21 +116,45 @@ fn few_runs(study: &Study) -> Option<String> {
 fn gaps(study: &Study) -> Vec<String> {
     let mut gaps = Vec::new();
     if let Some(shard) = study.results.plan().shard {
-        gaps.push(format!("This folder holds only shard {shard}; `tunelab merge` joins the shards."));
+        gaps.push(format!(
+            "This folder holds only shard {shard}; `tunelab merge` joins the shards."
+        ));
     }
-    gaps.extend(study.results.plan().mixtures.iter().map(|mixture| capitalised(mixture) + "."));
+    gaps.extend(
+        study
+            .results
+            .plan()
+            .mixtures
+            .iter()
+            .map(|mixture| capitalised(mixture) + "."),
+    );
     let missing = itertools::iproduct!(&study.problems, 0..study.strategies.len())
-        .map(|(problem, strategy)| (problem.entries[strategy].missing, study.label(strategy), problem.name()))
+        .map(|(problem, strategy)| {
+            (
+                problem.entries[strategy].missing,
+                study.label(strategy),
+                problem.name(),
+            )
+        })
         .filter(|(count, ..)| *count > 0)
         .collect_vec();
     if !missing.is_empty() {
         let total = counted(missing.iter().map(|(count, ..)| count).sum(), "run");
-        let places = missing.iter().map(|(count, label, problem)| format!("{count} of {label} on {problem}"));
-        gaps.push(format!("Unfinished, with {total} missing: {}.", listed(places)));
+        let places = missing
+            .iter()
+            .map(|(count, label, problem)| format!("{count} of {label} on {problem}"));
+        gaps.push(format!(
+            "Unfinished, with {total} missing: {}.",
+            listed(places)
+        ));
     }
     let common = study.common().map(Problem::name).collect_vec();
     if (1..study.problems.len()).contains(&common.len()) {
-        let left_out = study.problems.iter().map(Problem::name).filter(|name| !common.contains(name));
+        let left_out = study
+            .problems
+            .iter()
+            .map(Problem::name)
+            .filter(|name| !common.contains(name));
         gaps.push(format!(
             "Left out of the ranking, because a strategy has no run there: {}.",
             listed(left_out)
@@ -125,16 +177,28 @@ pub(super) fn early_end(run: &Run) -> Option<String> {
 fn gist(cause: &str) -> String {
     let mut lines = cause.lines();
     let ends = [lines.next(), lines.next_back()].into_iter().flatten();
-    ends.map(|line| format!("{:.QUOTED$}", line.trim())).join(" … ")
+    ends.map(|line| format!("{:.QUOTED$}", line.trim()))
+        .join(" … ")
 }
 
 fn early_ends(study: &Study) -> impl Iterator<Item = String> {
     (0..study.started).filter_map(|strategy| {
-        let runs = study.problems.iter().flat_map(|problem| &problem.entries[strategy].runs);
-        let causes = runs.filter_map(|run| early_end(run)).map(|cause| gist(&cause));
-        let causes = causes.sorted().dedup_with_count().sorted_by_key(|(count, _)| std::cmp::Reverse(*count));
+        let runs = study
+            .problems
+            .iter()
+            .flat_map(|problem| &problem.entries[strategy].runs);
+        let causes = runs
+            .filter_map(|run| early_end(run))
+            .map(|cause| gist(&cause));
+        let causes = causes
+            .sorted()
+            .dedup_with_count()
+            .sorted_by_key(|(count, _)| std::cmp::Reverse(*count));
         let causes = listed(causes.map(|(count, cause)| format!("{count} {cause}")));
-        let (label, total) = (study.label(strategy), counted(study.runs_of(strategy), "run"));
+        let (label, total) = (
+            study.label(strategy),
+            counted(study.runs_of(strategy), "run"),
+        );
         (!causes.is_empty())
             .then(|| format!("{label}, of {total} (each counts with its last value): {causes}."))
     })

@@ -66,9 +66,18 @@ pub(crate) fn sections(study: &Study) -> Vec<Section> {
             ("Community score", community::blocks(study)),
         ]
     };
-    sections.extend([("Failures", failures::blocks(study)), ("Where time went", spending::blocks(study))]);
-    sections.iter_mut().for_each(|(_, blocks)| marks::mark(study, blocks));
+    sections.extend([
+        ("Failures", failures::blocks(study)),
+        ("Where time went", spending::blocks(study)),
+    ]);
+    sections
+        .iter_mut()
+        .for_each(|(_, blocks)| marks::mark(study, blocks));
     sections.push(("Repeating this", origin::blocks(study)));
-    let filled = sections.into_iter().filter(|(_, blocks)| !blocks.is_empty());
-    filled.map(|(title, blocks)| Section { title, blocks }).collect()
+    let filled = sections
+        .into_iter()
+        .filter(|(_, blocks)| !blocks.is_empty());
+    filled
+        .map(|(title, blocks)| Section { title, blocks })
+        .collect()
 }

@@ -9,10 +9,15 @@ use crate::table::{Table, row};
 use crate::words::{counted, short_number};
 
 pub(super) fn blocks(study: &Study) -> Vec<Block> {
-    [experiment(study), problems(study), strategies(study), inputs(study)]
-        .into_iter()
-        .map(Block::Table)
-        .collect()
+    [
+        experiment(study),
+        problems(study),
+        strategies(study),
+        inputs(study),
+    ]
+    .into_iter()
+    .map(Block::Table)
+    .collect()
 }
 
 fn experiment(study: &Study) -> Table {
@@ -27,19 +32,27 @@ fn experiment(study: &Study) -> Table {
         ("Processor", plan.processor.clone()),
         ("Reported by tunelab", env!("CARGO_PKG_VERSION").to_owned()),
     ];
-    let rows =
-        facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| row![name, value]);
+    let rows = facts
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| row![name, value]);
     let caption = "One seed gives one replayed result, for one build on one model of processor.";
     Table::new("experiment", caption, ["Fact", "Value"], rows)
 }
 
 fn limits(budget: Budget) -> String {
     let evaluations = budget.evaluations.map(|count| counted(count, "evaluation"));
-    let seconds = budget.seconds.map(|seconds| format!("{} s", short_number(seconds)));
-    [evaluations, seconds, budget.target.map(|target| format!("target {target}"))]
-        .into_iter()
-        .flatten()
-        .join(", ")
+    let seconds = budget
+        .seconds
+        .map(|seconds| format!("{} s", short_number(seconds)));
+    [
+        evaluations,
+        seconds,
+        budget.target.map(|target| format!("target {target}")),
+    ]
+    .into_iter()
+    .flatten()
+    .join(", ")
 }
 
 fn problems(study: &Study) -> Table {
@@ -54,7 +67,11 @@ fn problems(study: &Study) -> Table {
             (origin.synthetic, "synthetic"),
             (origin.partial, "partial"),
         ];
-        let marks = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| mark).join(", ");
+        let marks = marks
+            .iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, mark)| mark)
+            .join(", ");
         let (best, count) = (problem.scale.map(Scale::best), plan.count.clone());
         row![
             problem.name(),
@@ -66,18 +83,46 @@ fn problems(study: &Study) -> Table {
             limits(plan.budget)
         ]
     });
-    let headings = ["Problem", "Data", "Device", "Configurations", "Objective", "Best", "Budget"];
-    Table::new("problems", "The problems. Times are in milliseconds.", headings, rows)
+    let headings = [
+        "Problem",
+        "Data",
+        "Device",
+        "Configurations",
+        "Objective",
+        "Best",
+        "Budget",
+    ];
+    Table::new(
+        "problems",
+        "The problems. Times are in milliseconds.",
+        headings,
+        rows,
+    )
 }
 
 fn strategies(study: &Study) -> Table {
     let rows = study.strategies.iter().map(|entrant| {
         let plan = entrant.plan;
-        let options = plan.options.iter().map(|(name, value)| format!("{name} = {value}")).join(", ");
-        row![&*plan.label, &*plan.name, plan.revision as usize, &*plan.build, options]
+        let options = plan
+            .options
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"))
+            .join(", ");
+        row![
+            &*plan.label,
+            &*plan.name,
+            plan.revision as usize,
+            &*plan.build,
+            options
+        ]
     });
     let caption = "The strategies, with every option.";
-    Table::new("strategies", caption, ["Label", "Strategy", "Revision", "Build", "Options"], rows)
+    Table::new(
+        "strategies",
+        caption,
+        ["Label", "Strategy", "Revision", "Build", "Options"],
+        rows,
+    )
 }
 
 fn inputs(study: &Study) -> Table {
@@ -88,18 +133,31 @@ fn inputs(study: &Study) -> Table {
             ("tags", plan.tags.join(", ")),
             (
                 "evaluations in flight",
-                if plan.in_flight > 1 { plan.in_flight.to_string() } else { String::new() },
+                if plan.in_flight > 1 {
+                    plan.in_flight.to_string()
+                } else {
+                    String::new()
+                },
             ),
             (
                 "constants",
-                origin.constants.iter().map(|(name, value)| format!("{name} = {value}")).join(", "),
+                origin
+                    .constants
+                    .iter()
+                    .map(|(name, value)| format!("{name} = {value}"))
+                    .join(", "),
             ),
             ("kernel source", origin.source_hash.clone()),
             ("measured by", origin.command.clone()),
             ("credit", origin.credit.clone()),
         ];
-        let fingerprints = plan.fingerprints.iter().map(|(name, value)| (name.as_str(), value.clone()));
-        let known = fingerprints.chain(facts).filter(|(_, value)| !value.is_empty());
+        let fingerprints = plan
+            .fingerprints
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.clone()));
+        let known = fingerprints
+            .chain(facts)
+            .filter(|(_, value)| !value.is_empty());
         known.map(|(name, value)| row![problem.name(), name, value])
     });
     Table::new(

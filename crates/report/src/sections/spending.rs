@@ -8,13 +8,24 @@ use super::failures::measurements;
 use crate::study::Study;
 use crate::table::{Cell, Table};
 
-const ACTIVITIES: [&str; 8] =
-    ["Clock", "Compile", "Load", "Verify", "Measure", "Other", "Strategy's own", "Device idle"];
+const ACTIVITIES: [&str; 8] = [
+    "Clock",
+    "Compile",
+    "Load",
+    "Verify",
+    "Measure",
+    "Other",
+    "Strategy's own",
+    "Device idle",
+];
 
 pub(super) fn blocks(study: &Study) -> Vec<Block> {
-    let seconds = (0..study.started).map(|strategy| seconds_per_run(study, strategy)).collect_vec();
-    let used =
-        (0..ACTIVITIES.len()).filter(|&activity| seconds.iter().any(|row| row[activity] > 0.0)).collect_vec();
+    let seconds = (0..study.started)
+        .map(|strategy| seconds_per_run(study, strategy))
+        .collect_vec();
+    let used = (0..ACTIVITIES.len())
+        .filter(|&activity| seconds.iter().any(|row| row[activity] > 0.0))
+        .collect_vec();
     if used.is_empty() {
         return Vec::new();
     }
@@ -25,14 +36,23 @@ pub(super) fn blocks(study: &Study) -> Vec<Block> {
             .collect()
     });
     let mut caption = "Mean seconds per run.".to_owned();
-    if study.problems.iter().any(|problem| problem.results.plan.replayed) {
-        caption +=
-            " In a replay the clock and the costs are the recording's; only the strategy's own time is real.";
+    if study
+        .problems
+        .iter()
+        .any(|problem| problem.results.plan.replayed)
+    {
+        caption += " In a replay the clock and the costs are the recording's; only the strategy's own time is real.";
     }
-    if study.problems.iter().any(|problem| problem.results.plan.in_flight > 1) {
+    if study
+        .problems
+        .iter()
+        .any(|problem| problem.results.plan.in_flight > 1)
+    {
         caption += " Evaluations overlap, so the parts can add up to more than the clock.";
     }
-    let headings = ["Strategy"].into_iter().chain(used.iter().map(|&activity| ACTIVITIES[activity]));
+    let headings = ["Strategy"]
+        .into_iter()
+        .chain(used.iter().map(|&activity| ACTIVITIES[activity]));
     vec![Block::Table(Table::new("time", caption, headings, rows))]
 }
 
@@ -41,13 +61,26 @@ fn seconds_per_run(study: &Study, strategy: usize) -> [f64; ACTIVITIES.len()] {
     for problem in &study.problems {
         let entry = &problem.entries[strategy];
         measurements(problem, entry).for_each(|measurement| cost += measurement.cost);
-        clock +=
-            entry.runs.iter().filter_map(|run| run.steps.last()).map(|step| step.elapsed_s()).sum::<f64>();
+        clock += entry
+            .runs
+            .iter()
+            .filter_map(|run| run.steps.last())
+            .map(|step| step.elapsed_s())
+            .sum::<f64>();
         for ending in entry.runs.iter().filter_map(|run| run.ending.as_ref()) {
             own += ending.strategy_s;
             idle += ending.waiting_s;
         }
     }
-    [clock, cost.compile, cost.load, cost.verify, cost.measure, cost.other, own, idle]
-        .map(|total| total / study.runs_of(strategy) as f64)
+    [
+        clock,
+        cost.compile,
+        cost.load,
+        cost.verify,
+        cost.measure,
+        cost.other,
+        own,
+        idle,
+    ]
+    .map(|total| total / study.runs_of(strategy) as f64)
 }

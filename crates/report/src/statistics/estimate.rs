@@ -13,7 +13,10 @@ pub(crate) struct Estimate {
 
 impl Estimate {
     pub(crate) fn exact(value: f64) -> Self {
-        Self { value, interval: None }
+        Self {
+            value,
+            interval: None,
+        }
     }
 
     /// A rate with Wilson's interval.
@@ -21,12 +24,16 @@ impl Estimate {
         let (value, trials) = (successes as f64 / trials as f64, trials as f64);
         let weight = Normal::standard().inverse_cdf(1.0 - LEVEL / 2.0).powi(2) / trials;
         let centre = (value + weight / 2.0) / (1.0 + weight);
-        let margin = (weight * value * (1.0 - value) + weight * weight / 4.0).sqrt() / (1.0 + weight);
+        let margin =
+            (weight * value * (1.0 - value) + weight * weight / 4.0).sqrt() / (1.0 + weight);
         Self::fraction(value, Some((centre - margin, centre + margin)))
     }
 
     fn fraction(value: f64, interval: Option<(f64, f64)>) -> Self {
-        Self { value, interval: interval.map(|(low, high)| (low.max(0.0), high.min(1.0))) }
+        Self {
+            value,
+            interval: interval.map(|(low, high)| (low.max(0.0), high.min(1.0))),
+        }
     }
 }
 
@@ -46,19 +53,25 @@ impl Mean {
         let origin = sample.clone().next().unwrap_or(f64::NAN);
         let count = sample.clone().count() as f64;
         let value = origin + sample.clone().map(|each| each - origin).sum::<f64>() / count;
-        let variance = sample.map(|each| (each - value).powi(2)).sum::<f64>() / (count - 1.0) / count;
+        let variance =
+            sample.map(|each| (each - value).powi(2)).sum::<f64>() / (count - 1.0) / count;
         Self::with_variance(value, variance, count)
     }
 
     /// A value from `count` runs whose squared standard error is already known.
     pub(crate) fn with_variance(value: f64, variance: f64, count: f64) -> Self {
-        Self { value, variance, instability: variance * variance / (count - 1.0) }
+        Self {
+            value,
+            variance,
+            instability: variance * variance / (count - 1.0),
+        }
     }
 
     /// The mean of means, each with the same weight.
     pub(crate) fn pooled(means: impl Iterator<Item = Self>) -> Option<Self> {
-        let (sum, count) =
-            means.fold((Self::default(), 0), |(sum, count), mean| (sum.plus(1.0, mean), count + 1));
+        let (sum, count) = means.fold((Self::default(), 0), |(sum, count), mean| {
+            (sum.plus(1.0, mean), count + 1)
+        });
         (count > 0).then(|| Self::default().plus(1.0 / f64::from(count), sum))
     }
 
@@ -71,14 +84,24 @@ impl Mean {
     }
 
     fn distribution(self) -> Option<StudentsT> {
-        StudentsT::new(0.0, self.variance.sqrt(), self.variance.powi(2) / self.instability).ok()
+        StudentsT::new(
+            0.0,
+            self.variance.sqrt(),
+            self.variance.powi(2) / self.instability,
+        )
+        .ok()
     }
 
     /// Student's interval.
     pub(crate) fn unbounded_estimate(self) -> Estimate {
-        let margin = self.distribution().map_or(0.0, |error| error.inverse_cdf(1.0 - LEVEL / 2.0));
+        let margin = self
+            .distribution()
+            .map_or(0.0, |error| error.inverse_cdf(1.0 - LEVEL / 2.0));
         let interval = (self.value - margin, self.value + margin);
-        Estimate { value: self.value, interval: self.variance.is_finite().then_some(interval) }
+        Estimate {
+            value: self.value,
+            interval: self.variance.is_finite().then_some(interval),
+        }
     }
 
     /// Student's interval for a mean that lies between 0 and 1.

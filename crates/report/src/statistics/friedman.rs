@@ -22,18 +22,38 @@ impl Friedman {
         let count = scores_by_problem.get(1)?.len();
         let (problems, strategies) = (scores_by_problem.len() as f64, count as f64);
         let distribution = ChiSquared::new(strategies - 1.0).ok()?;
-        let ranked = scores_by_problem.iter().map(|scores| Ranks::of(scores)).collect_vec();
+        let ranked = scores_by_problem
+            .iter()
+            .map(|scores| Ranks::of(scores))
+            .collect_vec();
         let mean_rank = |index: usize| {
-            strategies + 1.0 - ranked.iter().map(|problem| problem.ranks[index]).sum::<f64>() / problems
+            strategies + 1.0
+                - ranked
+                    .iter()
+                    .map(|problem| problem.ranks[index])
+                    .sum::<f64>()
+                    / problems
         };
         let mean_ranks = (0..count).map(mean_rank).collect_vec();
         let ties = ranked.iter().map(|problem| problem.ties).sum::<f64>();
         let untied = 1.0 - ties / (problems * (strategies.powi(3) - strategies));
         let variance = strategies * (strategies + 1.0) / (12.0 * problems);
-        let spread = mean_ranks.iter().map(|rank| (rank - (strategies + 1.0) / 2.0).powi(2)).sum::<f64>();
-        let statistic = if untied > 0.0 { spread / variance / untied } else { 0.0 };
+        let spread = mean_ranks
+            .iter()
+            .map(|rank| (rank - (strategies + 1.0) / 2.0).powi(2))
+            .sum::<f64>();
+        let statistic = if untied > 0.0 {
+            spread / variance / untied
+        } else {
+            0.0
+        };
         let critical_difference = critical_range(count) * variance.sqrt();
-        Some(Self { mean_ranks, statistic, p_value: distribution.sf(statistic), critical_difference })
+        Some(Self {
+            mean_ranks,
+            statistic,
+            p_value: distribution.sf(statistic),
+            critical_difference,
+        })
     }
 }
 
@@ -43,13 +63,22 @@ fn critical_range(count: usize) -> f64 {
     let normal = Normal::standard();
     let chance_within = |range: f64| {
         let density = |lowest: f64| {
-            normal.pdf(lowest) * (normal.cdf(lowest + range) - normal.cdf(lowest)).powi(count as i32 - 1)
+            normal.pdf(lowest)
+                * (normal.cdf(lowest + range) - normal.cdf(lowest)).powi(count as i32 - 1)
         };
-        count as f64 * STEP * (-80..=80).map(|index| density(f64::from(index) * STEP)).sum::<f64>()
+        count as f64
+            * STEP
+            * (-80..=80)
+                .map(|index| density(f64::from(index) * STEP))
+                .sum::<f64>()
     };
     let halve = |(low, high): (f64, f64), _| {
         let middle = low.midpoint(high);
-        if chance_within(middle) < 1.0 - LEVEL { (middle, high) } else { (low, middle) }
+        if chance_within(middle) < 1.0 - LEVEL {
+            (middle, high)
+        } else {
+            (low, middle)
+        }
     };
     (0..40).fold((0.0, 16.0), halve).1
 }

@@ -31,7 +31,10 @@ impl MannWhitney {
             let variance = pairs / 12.0 * (total + 1.0 - ties / (total * (total - 1.0)));
             Normal::standard().cdf((fewer + 0.5 - pairs / 2.0) / variance.max(0.0).sqrt())
         };
-        Self { effect: wins / pairs, p_value: (2.0 * tail).min(1.0) }
+        Self {
+            effect: wins / pairs,
+            p_value: (2.0 * tail).min(1.0),
+        }
     }
 
     /// Vargha and Delaney's word for the size of the effect.

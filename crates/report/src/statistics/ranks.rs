@@ -11,9 +11,13 @@ pub(crate) struct Ranks {
 
 impl Ranks {
     pub(crate) fn of(values: &[f64]) -> Self {
-        let order =
-            (0..values.len()).sorted_unstable_by(|&a, &b| values[a].total_cmp(&values[b])).collect_vec();
-        let mut result = Self { ranks: vec![0.0; values.len()], ties: 0.0 };
+        let order = (0..values.len())
+            .sorted_unstable_by(|&a, &b| values[a].total_cmp(&values[b]))
+            .collect_vec();
+        let mut result = Self {
+            ranks: vec![0.0; values.len()],
+            ties: 0.0,
+        };
         let mut below = 0.0;
         for group in order.chunk_by(|&a, &b| values[a] == values[b]) {
             let size = group.len() as f64;

@@ -21,16 +21,33 @@ pub(crate) struct Baseline {
 
 impl Baseline {
     /// The baseline as far as these many evaluations and seconds.
-    pub(crate) fn new(problem: &ProblemResults, scale: Scale, [evaluations, seconds]: [f64; 2]) -> Self {
-        let values = problem.rows.iter().filter_map(|row| problem.plan.objective.value(&row.measurement));
-        let best_first =
-            values.map(|value| scale.quality(value)).sorted_by(|a, b| b.total_cmp(a)).collect_vec();
+    pub(crate) fn new(
+        problem: &ProblemResults,
+        scale: Scale,
+        [evaluations, seconds]: [f64; 2],
+    ) -> Self {
+        let values = problem
+            .rows
+            .iter()
+            .filter_map(|row| problem.plan.objective.value(&row.measurement));
+        let best_first = values
+            .map(|value| scale.quality(value))
+            .sorted_by(|a, b| b.total_cmp(a))
+            .collect_vec();
         let size = problem.rows.len();
-        let mean_cost =
-            problem.rows.iter().map(|row| row.measurement.cost.total()).sum::<f64>() / size as f64;
+        let mean_cost = problem
+            .rows
+            .iter()
+            .map(|row| row.measurement.cost.total())
+            .sum::<f64>()
+            / size as f64;
         let pace = (mean_cost > 0.0 && problem.plan.in_flight <= 1).then_some(mean_cost);
-        let most = evaluations.max(pace.map_or(0.0, |pace| seconds / pace)).ceil() as usize;
-        let expected = (0..=most.min(size)).map(|draws| expected_best(&best_first, size, draws)).collect();
+        let most = evaluations
+            .max(pace.map_or(0.0, |pace| seconds / pace))
+            .ceil() as usize;
+        let expected = (0..=most.min(size))
+            .map(|draws| expected_best(&best_first, size, draws))
+            .collect();
         Self { expected, pace }
     }
 
@@ -79,9 +96,14 @@ mod tests {
         let with_failures = [1.0, 0.8, 0.8, 0.5, 0.3, 0.1, 0.0, 0.0, 0.0];
         for draws in 0..=with_failures.len() {
             let bests = with_failures.into_iter().combinations(draws);
-            let bests = bests.map(|drawn| drawn.into_iter().fold(0.0, f64::max)).collect_vec();
+            let bests = bests
+                .map(|drawn| drawn.into_iter().fold(0.0, f64::max))
+                .collect_vec();
             let mean = bests.iter().sum::<f64>() / bests.len() as f64;
-            assert!((expected_best(&with_failures[..6], 9, draws) - mean).abs() < 1e-12, "{draws} draws");
+            assert!(
+                (expected_best(&with_failures[..6], 9, draws) - mean).abs() < 1e-12,
+                "{draws} draws"
+            );
         }
     }
 }

@@ -41,22 +41,41 @@ pub(crate) struct Study<'a> {
 impl<'a> Study<'a> {
     pub(crate) fn new(results: &'a Results, selection: &Selection) -> Self {
         let plan = results.plan();
-        let strategies = plan.strategies.iter().enumerate().map(|(number, plan)| Entrant { plan, number });
-        let strategies = strategies.filter(|entrant| selection.has_strategy(entrant.plan)).collect_vec();
-        let planned =
-            plan.runs().map(|(problem, strategy, repeat)| ((problem, strategy), repeat)).into_group_map();
-        let selected =
-            results.problems().enumerate().filter(|(_, problem)| selection.has_problem(&problem.plan));
+        let strategies = plan
+            .strategies
+            .iter()
+            .enumerate()
+            .map(|(number, plan)| Entrant { plan, number });
+        let strategies = strategies
+            .filter(|entrant| selection.has_strategy(entrant.plan))
+            .collect_vec();
+        let planned = plan
+            .runs()
+            .map(|(problem, strategy, repeat)| ((problem, strategy), repeat))
+            .into_group_map();
+        let selected = results
+            .problems()
+            .enumerate()
+            .filter(|(_, problem)| selection.has_problem(&problem.plan));
         let problems = selected.map(|(number, problem)| {
             let mut problem = Problem::new(results, problem);
             for entrant in &strategies {
-                let planned = planned.get(&(number, entrant.number)).map_or(&[][..], Vec::as_slice);
+                let planned = planned
+                    .get(&(number, entrant.number))
+                    .map_or(&[][..], Vec::as_slice);
                 problem.enter(&entrant.plan.label, plan.repeats, planned);
             }
             problem
         });
-        let mut study = Self { results, problems: problems.collect(), strategies, started: 0 };
-        study.started = (0..study.strategies.len()).filter(|&strategy| study.runs_of(strategy) > 0).count();
+        let mut study = Self {
+            results,
+            problems: problems.collect(),
+            strategies,
+            started: 0,
+        };
+        study.started = (0..study.strategies.len())
+            .filter(|&strategy| study.runs_of(strategy) > 0)
+            .count();
         study.put_best_first();
         study
     }
@@ -68,11 +87,15 @@ impl<'a> Study<'a> {
             None => -2.0,
         };
         let scores = (0..self.strategies.len()).map(score).collect_vec();
-        let order = (0..scores.len()).sorted_by(|&a, &b| scores[b].total_cmp(&scores[a])).collect_vec();
+        let order = (0..scores.len())
+            .sorted_by(|&a, &b| scores[b].total_cmp(&scores[a]))
+            .collect_vec();
         self.strategies = order.iter().map(|&index| self.strategies[index]).collect();
         for problem in &mut self.problems {
-            problem.entries =
-                order.iter().map(|&index| std::mem::take(&mut problem.entries[index])).collect();
+            problem.entries = order
+                .iter()
+                .map(|&index| std::mem::take(&mut problem.entries[index]))
+                .collect();
         }
     }
 
@@ -104,7 +127,10 @@ impl<'a> Study<'a> {
     }
 
     pub(crate) fn runs_of(&self, strategy: usize) -> usize {
-        self.problems.iter().map(|problem| problem.entries[strategy].runs.len()).sum()
+        self.problems
+            .iter()
+            .map(|problem| problem.entries[strategy].runs.len())
+            .sum()
     }
 
     /// Each entry that has runs, with its problem and its strategy's label.
@@ -118,7 +144,12 @@ impl<'a> Study<'a> {
     pub(crate) fn common(&self) -> impl Iterator<Item = &Problem<'a>> + Clone {
         self.problems.iter().filter(|problem| {
             self.started > 0
-                && problem.entries.iter().filter(|entry| !entry.runs.is_empty()).count() == self.started
+                && problem
+                    .entries
+                    .iter()
+                    .filter(|entry| !entry.runs.is_empty())
+                    .count()
+                    == self.started
         })
     }
 
@@ -128,7 +159,10 @@ impl<'a> Study<'a> {
         strategy: usize,
         read: impl Fn(&Problem, &Entry) -> Option<Mean>,
     ) -> Option<Mean> {
-        Mean::pooled(self.common().filter_map(|problem| read(problem, &problem.entries[strategy])))
+        Mean::pooled(
+            self.common()
+                .filter_map(|problem| read(problem, &problem.entries[strategy])),
+        )
     }
 
     /// The mean over the common problems of something that each of them must have.
@@ -139,7 +173,9 @@ impl<'a> Study<'a> {
 
     /// The fewest runs that a started strategy has on a common problem.
     pub(crate) fn fewest_runs(&self) -> usize {
-        let entries = self.common().flat_map(|problem| &problem.entries[..self.started]);
+        let entries = self
+            .common()
+            .flat_map(|problem| &problem.entries[..self.started]);
         entries.map(|entry| entry.runs.len()).min().unwrap_or(0)
     }
 
@@ -147,16 +183,29 @@ impl<'a> Study<'a> {
     ///
     /// The data choose the leader, so the correction is for all pairs and not only for the leader's.
     pub(crate) fn lead(&self) -> Vec<f64> {
-        let means = (0..self.started).filter_map(|strategy| self.pooled(strategy, |_, entry| entry.area()));
+        let means =
+            (0..self.started).filter_map(|strategy| self.pooled(strategy, |_, entry| entry.area()));
         let means = means.collect_vec();
-        let p_values = means.iter().tuple_combinations().map(|(a, b)| a.p_value_against(*b)).collect_vec();
-        holm(&p_values).into_iter().take(means.len().saturating_sub(1)).collect()
+        let p_values = means
+            .iter()
+            .tuple_combinations()
+            .map(|(a, b)| a.p_value_against(*b))
+            .collect_vec();
+        holm(&p_values)
+            .into_iter()
+            .take(means.len().saturating_sub(1))
+            .collect()
     }
 
     /// For each common problem, the mean AUC of each started strategy.
     pub(crate) fn areas(&self) -> Vec<Vec<f64>> {
         let areas = |problem: &Problem| {
-            problem.entries.iter().filter_map(Entry::area).map(|mean| mean.value).collect()
+            problem
+                .entries
+                .iter()
+                .filter_map(Entry::area)
+                .map(|mean| mean.value)
+                .collect()
         };
         self.common().map(areas).collect()
     }
@@ -169,9 +218,15 @@ impl<'a> Study<'a> {
     pub(crate) fn measure(&self) -> &'static str {
         let mut measures = self.problems.iter().map(Problem::measure);
         measures.all_equal_value().unwrap_or_else(|_| {
-            let has_range =
-                self.problems.iter().any(|problem| matches!(problem.scale, Some(Scale::Range { .. })));
-            if has_range { "fraction of the best or range" } else { "fraction of the best known" }
+            let has_range = self
+                .problems
+                .iter()
+                .any(|problem| matches!(problem.scale, Some(Scale::Range { .. })));
+            if has_range {
+                "fraction of the best or range"
+            } else {
+                "fraction of the best known"
+            }
         })
     }
 }

@@ -26,7 +26,8 @@ impl Entry<'_> {
 
     /// The mean over runs of something read off their traces.
     pub(crate) fn mean(&self, read: impl Fn(&Trace) -> f64) -> Option<Mean> {
-        (!self.runs.is_empty()).then(|| Mean::of(self.traces.iter().map(read).collect_vec().into_iter()))
+        (!self.runs.is_empty())
+            .then(|| Mean::of(self.traces.iter().map(read).collect_vec().into_iter()))
     }
 }
 
@@ -69,39 +70,82 @@ impl<'a> Problem<'a> {
         let runs = || all.runs(results).map(|(_, _, run)| run);
         let ran_out_of_time = |run: &Run| {
             let elapsed = run.steps.last().map(|step| step.elapsed_s());
-            budget.seconds.zip(elapsed).is_some_and(|(limit, elapsed)| elapsed >= limit)
+            budget
+                .seconds
+                .zip(elapsed)
+                .is_some_and(|(limit, elapsed)| elapsed >= limit)
         };
-        let is_timed =
-            budget.seconds.is_some() && (budget.evaluations.is_none() || runs().any(ran_out_of_time));
+        let is_timed = budget.seconds.is_some()
+            && (budget.evaluations.is_none() || runs().any(ran_out_of_time));
         let paid = || runs().map(|run| paid_steps(results, run));
-        let size = results.plan.count.as_ref().and_then(|count| count.parse().ok()).unwrap_or(usize::MAX);
+        let size = results
+            .plan
+            .count
+            .as_ref()
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(usize::MAX);
         let evaluations = match budget.evaluations {
             Some(limit) if !is_timed => limit.min(size),
             _ => paid().map(<[_]>::len).max().unwrap_or(0),
         };
         let seconds = match budget.seconds {
             Some(limit) if is_timed => limit,
-            _ => paid().map(|steps| reach(steps, Axis::Seconds)).fold(0.0, f64::max),
+            _ => paid()
+                .map(|steps| reach(steps, Axis::Seconds))
+                .fold(0.0, f64::max),
         };
         let ends = [evaluations.max(1) as f64, seconds];
         let scale = Scale::of(results);
-        let baseline =
-            scale.filter(|_| results.plan.replayed).map(|scale| Baseline::new(results, scale, ends));
-        let axis = if is_timed && seconds > 0.0 { Axis::Seconds } else { Axis::Evaluations };
-        let other = if axis == Axis::Seconds { Axis::Evaluations } else { Axis::Seconds };
+        let baseline = scale
+            .filter(|_| results.plan.replayed)
+            .map(|scale| Baseline::new(results, scale, ends));
+        let axis = if is_timed && seconds > 0.0 {
+            Axis::Seconds
+        } else {
+            Axis::Evaluations
+        };
+        let other = if axis == Axis::Seconds {
+            Axis::Evaluations
+        } else {
+            Axis::Seconds
+        };
         let typical_reach = median(paid().map(|steps| reach(steps, other))).unwrap_or(0.0);
-        Self { results, scale, axis, ends, typical_reach, baseline, entries: Vec::new() }
+        Self {
+            results,
+            scale,
+            axis,
+            ends,
+            typical_reach,
+            baseline,
+            entries: Vec::new(),
+        }
     }
 
     /// Adds a strategy whose `planned` repeats are expected to have run.
     pub(super) fn enter(&mut self, label: &str, repeats: usize, planned: &[usize]) {
-        let runs = (0..repeats).filter_map(|repeat| self.results.run(label, repeat)).collect_vec();
-        let trace =
-            |run: &&Run| self.scale.map(|scale| Trace::new(self.results, run, scale)).unwrap_or_default();
+        let runs = (0..repeats)
+            .filter_map(|repeat| self.results.run(label, repeat))
+            .collect_vec();
+        let trace = |run: &&Run| {
+            self.scale
+                .map(|scale| Trace::new(self.results, run, scale))
+                .unwrap_or_default()
+        };
         let traces = runs.iter().map(trace).collect_vec();
-        let areas = traces.iter().map(|trace| trace.area(self.axis, self.end(self.axis))).collect();
-        let missing = planned.iter().filter(|&&repeat| self.results.run(label, repeat).is_none()).count();
-        self.entries.push(Entry { runs, traces, areas, missing });
+        let areas = traces
+            .iter()
+            .map(|trace| trace.area(self.axis, self.end(self.axis)))
+            .collect();
+        let missing = planned
+            .iter()
+            .filter(|&&repeat| self.results.run(label, repeat).is_none())
+            .count();
+        self.entries.push(Entry {
+            runs,
+            traces,
+            areas,
+            missing,
+        });
     }
 
     pub(crate) fn name(&self) -> &'a str {
@@ -124,7 +168,11 @@ impl<'a> Problem<'a> {
 
     /// For how long a run is known not to have improved: on the budget's axis, one that stalls lasts to the end.
     pub(crate) fn observed(&self, run: &Run, axis: Axis) -> f64 {
-        if axis == self.axis { self.end(axis) } else { reach(paid_steps(self.results, run), axis) }
+        if axis == self.axis {
+            self.end(axis)
+        } else {
+            reach(paid_steps(self.results, run), axis)
+        }
     }
 
     pub(crate) fn baseline_area(&self) -> Option<f64> {
@@ -143,13 +191,26 @@ impl<'a> Problem<'a> {
 
     /// Tests the AUC of each pair of strategies that have runs.
     pub(crate) fn duels(&self) -> Vec<Duel> {
-        let pairs = self.entries.iter().positions(|entry| !entry.runs.is_empty()).tuple_combinations();
+        let pairs = self
+            .entries
+            .iter()
+            .positions(|entry| !entry.runs.is_empty())
+            .tuple_combinations();
         let test = |(first, second): (usize, usize)| {
-            (first, second, MannWhitney::new(&self.entries[first].areas, &self.entries[second].areas))
+            (
+                first,
+                second,
+                MannWhitney::new(&self.entries[first].areas, &self.entries[second].areas),
+            )
         };
         let tests = pairs.map(test).collect_vec();
         let adjusted = holm(&tests.iter().map(|(_, _, test)| test.p_value).collect_vec());
-        let duel = |((first, second, test), adjusted)| Duel { first, second, test, adjusted };
+        let duel = |((first, second, test), adjusted)| Duel {
+            first,
+            second,
+            test,
+            adjusted,
+        };
         tests.into_iter().zip(adjusted).map(duel).collect()
     }
 }

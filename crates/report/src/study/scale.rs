@@ -19,13 +19,22 @@ impl Scale {
     /// The scale of a problem, unless none of its configurations works.
     pub(crate) fn of(problem: &ProblemResults) -> Option<Self> {
         let objective = &problem.plan.objective;
-        let values = problem.rows.iter().filter_map(|row| objective.value(&row.measurement));
+        let values = problem
+            .rows
+            .iter()
+            .filter_map(|row| objective.value(&row.measurement));
         let (lowest, highest) = values.minmax_by(f64::total_cmp).into_option()?;
         Some(match objective {
             Objective::Minimise(_) if lowest > 0.0 => Self::Lowest(lowest),
-            Objective::Minimise(_) => Self::Range { worst: highest, best: lowest },
+            Objective::Minimise(_) => Self::Range {
+                worst: highest,
+                best: lowest,
+            },
             _ if lowest >= 0.0 && highest > 0.0 => Self::Highest(highest),
-            _ => Self::Range { worst: lowest, best: highest },
+            _ => Self::Range {
+                worst: lowest,
+                best: highest,
+            },
         })
     }
 
@@ -40,7 +49,9 @@ impl Scale {
             Self::Highest(best) => value / best,
             Self::Range { best, .. } if value == best => 1.0,
             // Halving first keeps the widest range finite.
-            Self::Range { worst, best } => ((value / 2.0 - worst / 2.0) / (best / 2.0 - worst / 2.0)).abs(),
+            Self::Range { worst, best } => {
+                ((value / 2.0 - worst / 2.0) / (best / 2.0 - worst / 2.0)).abs()
+            }
         }
     }
 }

@@ -10,26 +10,45 @@ const LETTER_MACRO: &str = r"\providecommand\tunelabletter[2]{\ifdefined\Umathco
 impl Table {
     /// A bare `tabular`, for the author to place and caption.
     pub(crate) fn to_latex(&self) -> String {
-        let columns =
-            (0..self.headings.len()).map(|column| if self.is_flush_left(column) { 'l' } else { 'r' });
+        let columns = (0..self.headings.len())
+            .map(|column| if self.is_flush_left(column) { 'l' } else { 'r' });
         let columns: String = columns.collect();
-        let headings = self.headings.iter().map(|heading| escape(heading)).join(" & ");
-        let rows = self.rows.iter().map(|row| row.iter().map(cell).join(" & ") + " \\\\\n").join("");
-        let mut lines = vec![format!("% {}", self.caption), r"% Needs \usepackage{booktabs}.".to_owned()];
+        let headings = self
+            .headings
+            .iter()
+            .map(|heading| escape(heading))
+            .join(" & ");
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| row.iter().map(cell).join(" & ") + " \\\\\n")
+            .join("");
+        let mut lines = vec![
+            format!("% {}", self.caption),
+            r"% Needs \usepackage{booktabs}.".to_owned(),
+        ];
         lines.extend((!(rows.is_ascii() && headings.is_ascii())).then(|| LETTER_MACRO.to_owned()));
-        lines.push(format!("\\begin{{tabular}}{{{columns}}}\n\\toprule\n{headings} \\\\\n\\midrule"));
+        lines.push(format!(
+            "\\begin{{tabular}}{{{columns}}}\n\\toprule\n{headings} \\\\\n\\midrule"
+        ));
         lines.push(format!("{rows}\\bottomrule\n\\end{{tabular}}\n"));
         lines.join("\n")
     }
 }
 
 fn cell(cell: &Cell) -> String {
-    let number = |text: String| text.replace('-', "$-$").replace('<', "$<$").replace('>', "$>$");
+    let number = |text: String| {
+        text.replace('-', "$-$")
+            .replace('<', "$<$")
+            .replace('>', "$>$")
+    };
     match (cell, cell.parts()) {
         (Cell::Empty, _) => "--".to_owned(),
         (Cell::Text(_), (text, _)) => escape(&text),
         (_, (value, None)) => number(value),
-        (_, (value, Some(interval))) => format!(r"{} {{\scriptsize {}}}", number(value), number(interval)),
+        (_, (value, Some(interval))) => {
+            format!(r"{} {{\scriptsize {}}}", number(value), number(interval))
+        }
     }
 }
 

@@ -33,7 +33,11 @@ impl Cell {
             Self::Score(Estimate { value, .. }) | Self::PValue(value) => format!("{value:.3}"),
             Self::Above(limit) => format!(">{}", short_number(*limit)),
         };
-        (value, self.interval().map(|(low, high)| format!("[{low:.3}, {high:.3}]")))
+        (
+            value,
+            self.interval()
+                .map(|(low, high)| format!("[{low:.3}, {high:.3}]")),
+        )
     }
 
     fn shown(&self) -> String {
@@ -44,7 +48,11 @@ impl Cell {
     }
 
     fn interval(&self) -> Option<(f64, f64)> {
-        if let Self::Score(estimate) = self { estimate.interval } else { None }
+        if let Self::Score(estimate) = self {
+            estimate.interval
+        } else {
+            None
+        }
     }
 
     pub(crate) fn score(value: f64) -> Self {
@@ -60,7 +68,11 @@ impl From<&str> for Cell {
 
 impl From<String> for Cell {
     fn from(text: String) -> Self {
-        if text.is_empty() { Self::Empty } else { Self::Text(text) }
+        if text.is_empty() {
+            Self::Empty
+        } else {
+            Self::Text(text)
+        }
     }
 }
 
@@ -114,14 +126,21 @@ impl Table {
         Self {
             name: name.into(),
             caption: printable(&caption.into()),
-            headings: headings.into_iter().map(|heading| printable(&heading.to_string())).collect(),
+            headings: headings
+                .into_iter()
+                .map(|heading| printable(&heading.to_string()))
+                .collect(),
             rows: rows.into_iter().collect(),
         }
     }
 
     /// Whether a column is set flush left: it holds text, or values that intervals follow.
     pub(crate) fn is_flush_left(&self, column: usize) -> bool {
-        self.has_intervals(column) || self.rows.iter().any(|row| matches!(row[column], Cell::Text(_)))
+        self.has_intervals(column)
+            || self
+                .rows
+                .iter()
+                .any(|row| matches!(row[column], Cell::Text(_)))
     }
 
     fn has_intervals(&self, column: usize) -> bool {

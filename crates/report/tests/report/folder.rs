@@ -57,7 +57,10 @@ pub(crate) struct Folder {
 impl Folder {
     pub(crate) fn new(plan: Plan) -> Self {
         let directory = TempDir::new().unwrap();
-        let mut folder = Self { journal: Journal::open(directory.path()).unwrap(), directory };
+        let mut folder = Self {
+            journal: Journal::open(directory.path()).unwrap(),
+            directory,
+        };
         folder.append(Record::Plan(Box::new(plan)));
         folder
     }
@@ -68,12 +71,18 @@ impl Folder {
         let mut folder = Self::new(plan.clone());
         let mut random = ChaCha8Rng::seed_from_u64(plan.seed);
         for problem in &plan.problems {
-            folder.record(&problem.name, (0..1000).map(|number| 1.0 + f64::from(number).sqrt() / 10.0));
+            folder.record(
+                &problem.name,
+                (0..1000).map(|number| 1.0 + f64::from(number).sqrt() / 10.0),
+            );
         }
         for (problem, strategy, repeat) in plan.runs() {
             let (size, problem) = (reach(problem, strategy), &plan.problems[problem]);
-            let rows =
-                rand::seq::index::sample(&mut random, size, problem.budget.evaluations.unwrap().min(size));
+            let rows = rand::seq::index::sample(
+                &mut random,
+                size,
+                problem.budget.evaluations.unwrap().min(size),
+            );
             folder.replay(
                 (&problem.name, &plan.strategies[strategy].label, repeat),
                 &rows.into_vec(),
@@ -88,12 +97,20 @@ impl Folder {
     }
 
     pub(crate) fn record(&mut self, problem: &str, values: impl IntoIterator<Item = f64>) {
-        let rows = values.into_iter().enumerate().map(|(number, value)| row(number, value));
+        let rows = values
+            .into_iter()
+            .enumerate()
+            .map(|(number, value)| row(number, value));
         self.append(Record::Table(problem.to_owned(), rows.collect()));
     }
 
     /// Adds a run that visits these rows one after the other.
-    pub(crate) fn replay(&mut self, (problem, label, repeat): (&str, &str, usize), rows: &[usize], end: End) {
+    pub(crate) fn replay(
+        &mut self,
+        (problem, label, repeat): (&str, &str, usize),
+        rows: &[usize],
+        end: End,
+    ) {
         let known = self.results().problem(problem).unwrap();
         let steps = rows.iter().scan(0.0, |clock, &row| {
             *clock += known.rows[row].measurement.cost.total();
@@ -101,7 +118,11 @@ impl Folder {
         });
         let mut ending = Ending::default();
         (ending.end, ending.budget) = (end, known.plan.budget);
-        self.append(Record::Replayed(RunKey::new(problem, label, repeat), steps.collect(), ending));
+        self.append(Record::Replayed(
+            RunKey::new(problem, label, repeat),
+            steps.collect(),
+            ending,
+        ));
     }
 
     pub(crate) fn results(&self) -> &Results {
@@ -114,19 +135,26 @@ impl Folder {
 
     /// Writes the whole report, and returns the page's path.
     pub(crate) fn report(&self) -> PathBuf {
-        Report::new(self.results(), Selection::default()).unwrap().write_all(self.path()).unwrap()
+        Report::new(self.results(), Selection::default())
+            .unwrap()
+            .write_all(self.path())
+            .unwrap()
     }
 
     /// The lines of a table that has been written.
     pub(crate) fn table(&self, name: &str) -> Vec<Line> {
-        let reader = csv::Reader::from_path(self.path().join(format!("tables/{name}.csv"))).unwrap();
+        let reader =
+            csv::Reader::from_path(self.path().join(format!("tables/{name}.csv"))).unwrap();
         reader.into_deserialize().try_collect().unwrap()
     }
 }
 
 #[track_caller]
 pub(crate) fn assert_near(text: &str, expected: f64) {
-    assert!((text.parse::<f64>().unwrap() - expected).abs() < 1e-12, "{text} is not {expected}");
+    assert!(
+        (text.parse::<f64>().unwrap() - expected).abs() < 1e-12,
+        "{text} is not {expected}"
+    );
 }
 
 #[track_caller]

@@ -45,7 +45,10 @@ fn an_evaluation_that_crosses_the_time_limit_does_not_count() {
 
 #[test]
 fn every_kind_of_objective_has_a_sound_scale() {
-    let (lower, higher) = (Objective::Minimise("score".into()), Objective::Maximise("score".into()));
+    let (lower, higher) = (
+        Objective::Minimise("score".into()),
+        Objective::Maximise("score".into()),
+    );
     for (objective, values, expected, measure) in [
         (&higher, [2.0, 0.0, 8.0], 0.25, "optimum"),
         (&higher, [-2.0, -8.0, 0.0], 0.75, "range"),
@@ -67,7 +70,11 @@ fn noise_is_scored_by_the_true_value_of_what_seemed_best() {
     let mut folder = Folder::new(plan(vec![problem("p", 2)], &["a"], 1));
     folder.record("p", VALUES);
     let steps = vec![Step::new(0, 1.0, Some(1.6)), Step::new(1, 2.0, Some(1.5))];
-    folder.append(Record::Replayed(RunKey::new("p", "a", 0), steps, Ending::default()));
+    folder.append(Record::Replayed(
+        RunKey::new("p", "a", 0),
+        steps,
+        Ending::default(),
+    ));
     folder.report();
     assert_near(&folder.table("ranking")[0]["Final"], 0.5);
 }
@@ -77,7 +84,11 @@ fn runs_that_never_reach_a_target_are_censored_and_kept() {
     let mut folder = Folder::new(plan(vec![problem("p", 4)], &["a"], 3));
     folder.record("p", [1.0, 1.08, 2.0, 3.0]);
     folder.replay(("p", "a", 0), &[1, 0], End::Budget);
-    folder.replay(("p", "a", 1), &[3, 2, 1], End::Failed("out of ideas".to_owned()));
+    folder.replay(
+        ("p", "a", 1),
+        &[3, 2, 1],
+        End::Failed("out of ideas".to_owned()),
+    );
     folder.replay(("p", "a", 2), &[], End::Stalled);
     folder.report();
     let targets = folder.table("targets");
@@ -85,8 +96,14 @@ fn runs_that_never_reach_a_target_are_censored_and_kept() {
     assert_eq!(targets[0]["Median evaluations"], "3");
     assert_near(&targets[2]["Success"], 1.0 / 3.0);
     assert_eq!(targets[2]["Median evaluations"], ">4");
-    assert_eq!(targets[2]["Median seconds"], ">2", "the runs were watched for 2, 3 and 0 seconds");
-    assert_says(&ranking(folder.results()), &["of 3 runs", "1 failed: out of ideas", "1 stalled"]);
+    assert_eq!(
+        targets[2]["Median seconds"], ">2",
+        "the runs were watched for 2, 3 and 0 seconds"
+    );
+    assert_says(
+        &ranking(folder.results()),
+        &["of 3 runs", "1 failed: out of ideas", "1 stalled"],
+    );
 }
 
 #[test]
@@ -96,37 +113,79 @@ fn the_verdict_is_as_sure_as_the_runs_allow() {
         ranking(Folder::searched(plan, |_, strategy| reaches[strategy]).results())
     };
     assert_says(&verdict(30, [1000, 25, 300]), &["b wins", "p < 0.001"]);
-    assert_says(&verdict(30, [1000, 1, 1]), &["b has the highest AUC", "cannot tell it from c."]);
-    assert_says(&verdict(3, [1000, 25, 300]), &["too few repeats to name a winner"]);
+    assert_says(
+        &verdict(30, [1000, 1, 1]),
+        &["b has the highest AUC", "cannot tell it from c."],
+    );
+    assert_says(
+        &verdict(3, [1000, 25, 300]),
+        &["too few repeats to name a winner"],
+    );
 }
 
 #[test]
 fn an_unfinished_folder_says_what_is_missing() {
-    let mut folder = Folder::new(plan(vec![problem("p", 2), problem("q", 2)], &["a", "b", "c"], 2));
+    let mut folder = Folder::new(plan(
+        vec![problem("p", 2), problem("q", 2)],
+        &["a", "b", "c"],
+        2,
+    ));
     folder.report();
-    assert_says(&ranking(folder.results()), &["No run has begun", "12 runs missing"]);
+    assert_says(
+        &ranking(folder.results()),
+        &["No run has begun", "12 runs missing"],
+    );
     folder.record("p", VALUES);
     folder.record("q", VALUES);
     folder.replay(("q", "a", 0), &[0], End::Budget);
     folder.replay(("p", "b", 0), &[1], End::Budget);
     folder.report();
-    assert_says(&ranking(folder.results()), &["No problem has runs of every strategy"]);
+    assert_says(
+        &ranking(folder.results()),
+        &["No problem has runs of every strategy"],
+    );
     folder.replay(("p", "a", 0), &[2], End::Budget);
     let page = std::fs::read_to_string(folder.report()).unwrap();
-    assert_says(&page, &["b has the highest AUC", "9 runs missing", "2 of c on p", "has no run there: q."]);
+    assert_says(
+        &page,
+        &[
+            "b has the highest AUC",
+            "9 runs missing",
+            "2 of c on p",
+            "has no run there: q.",
+        ],
+    );
 }
 
 #[test]
 fn marks_follow_the_data_into_the_report() {
     let mut live = problem("p", 3);
-    (live.replayed, live.provenance.synthetic, live.provenance.partial) = (false, true, true);
+    (
+        live.replayed,
+        live.provenance.synthetic,
+        live.provenance.partial,
+    ) = (false, true, true);
     live.provenance.credit = "The Hub, MIT".to_owned();
     let mut folder = Folder::new(plan(vec![live], &["a"], 1));
-    folder.append(Record::Evaluated(RunKey::new("p", "a", 0), row(0, 2.0), 1.0));
-    for text in [ranking(folder.results()), std::fs::read_to_string(folder.report()).unwrap()] {
+    folder.append(Record::Evaluated(
+        RunKey::new("p", "a", 0),
+        row(0, 2.0),
+        1.0,
+    ));
+    for text in [
+        ranking(folder.results()),
+        std::fs::read_to_string(folder.report()).unwrap(),
+    ] {
         assert_says(
             &text,
-            &["Synthetic", "Partial", "not verified", "The Hub, MIT", "best known", "1 unfinished"],
+            &[
+                "Synthetic",
+                "Partial",
+                "not verified",
+                "The Hub, MIT",
+                "best known",
+                "1 unfinished",
+            ],
         );
         assert!(!text.contains("random (exact)"));
     }
@@ -139,11 +198,19 @@ fn a_selection_scores_only_its_part() {
     let reach = |problem, strategy| if problem == strategy { 5 } else { 1000 };
     let folder = Folder::searched(plan(problems, &["a", "b", "c"], 10), reach);
     let mut selection = Selection::default();
-    (selection.tags, selection.labels) = (vec!["held-out".to_owned()], vec!["a".to_owned(), "b".to_owned()]);
-    let text = Report::new(folder.results(), selection.clone()).unwrap().ranking();
+    (selection.tags, selection.labels) = (
+        vec!["held-out".to_owned()],
+        vec!["a".to_owned(), "b".to_owned()],
+    );
+    let text = Report::new(folder.results(), selection.clone())
+        .unwrap()
+        .ranking();
     assert_says(&text, &["b wins", "on 1 problem,"]);
     assert!(!text.contains(" c "));
     selection.tags = vec!["heldout".to_owned()];
     let error = Report::new(folder.results(), selection).unwrap_err();
-    assert_eq!(error.to_string(), "there is no tag `heldout`; the experiment has held-out");
+    assert_eq!(
+        error.to_string(),
+        "there is no tag `heldout`; the experiment has held-out"
+    );
 }

@@ -19,7 +19,12 @@ impl Completions {
     pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
         // The generator panics if it cannot write.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::Cli::command(), "tunelab", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut super::Cli::command(),
+            "tunelab",
+            &mut script,
+        );
         Ok(output.write_all(&script)?)
     }
 }

@@ -71,18 +71,35 @@ impl Export {
             && self.output.is_none()
             && std::io::IsTerminal::is_terminal(&std::io::stdout())
         {
-            return Err(Failure::bad_input("Parquet is not text; name a file with --output"));
+            return Err(Failure::bad_input(
+                "Parquet is not text; name a file with --output",
+            ));
         }
-        write_to(self.output.as_deref(), output, |output| self.write(format, output))
+        write_to(self.output.as_deref(), output, |output| {
+            self.write(format, output)
+        })
     }
 
     fn implied_format(&self) -> Result<Format, Failure> {
-        let name = self.output.clone().unwrap_or_default().to_string_lossy().to_lowercase();
-        match name.trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension) {
+        let name = self
+            .output
+            .clone()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        match name
+            .trim_end_matches(".gz")
+            .rsplit_once('.')
+            .map(|(_, extension)| extension)
+        {
             Some("h") => Ok(Format::Header),
-            Some(extension @ ("parquet" | "json")) => Format::from_str(extension, true).map_err(|_| {
-                Failure::BadInput(format!("say with --format what to write to a .{extension} file"))
-            }),
+            Some(extension @ ("parquet" | "json")) => {
+                Format::from_str(extension, true).map_err(|_| {
+                    Failure::BadInput(format!(
+                        "say with --format what to write to a .{extension} file"
+                    ))
+                })
+            }
             _ => Ok(Format::Csv),
         }
     }
@@ -120,11 +137,16 @@ impl Export {
         }
         let results = Results::read(&self.source)?;
         let names = || results.problems().map(|problem| problem.plan.name.as_str());
-        let chosen = results
-            .problems()
-            .filter(|problem| self.problem.as_ref().is_none_or(|name| *name == problem.plan.name));
+        let chosen = results.problems().filter(|problem| {
+            self.problem
+                .as_ref()
+                .is_none_or(|name| *name == problem.plan.name)
+        });
         let problem = chosen.exactly_one().map_err(|_| match &self.problem {
-            Some(name) => Failure::BadInput(format!("unknown problem `{name}`{}", suggestion(name, names()))),
+            Some(name) => Failure::BadInput(format!(
+                "unknown problem `{name}`{}",
+                suggestion(name, names())
+            )),
             None => Failure::BadInput(format!(
                 "this format holds one problem; name one with --problem: {}",
                 names().join(", ")

@@ -28,8 +28,15 @@ impl Merge {
             MergeError::Record(error) => error.into(),
             other => Failure::bad_input(other),
         })?;
-        merged.plan().mixtures.iter().for_each(|warning| notify(format!("warning: {warning}")));
-        notify(format!("report: {}", tunelab_report::write_html(&merged, &self.out)?.display()));
+        merged
+            .plan()
+            .mixtures
+            .iter()
+            .for_each(|warning| notify(format!("warning: {warning}")));
+        notify(format!(
+            "report: {}",
+            tunelab_report::write_html(&merged, &self.out)?.display()
+        ));
         Ok(write!(output, "{}", tunelab_report::ranking(&merged))?)
     }
 }

@@ -25,7 +25,9 @@ use crate::error::Failure;
 /// Finds a kernel's fastest configuration, and compares the search strategies that do so.
 #[derive(Parser)]
 #[command(name = "tunelab", version, max_term_width = 110)]
-#[command(after_help = "Exit status: 0 on success, 2 for a bad file or argument, 1 for any other failure.")]
+#[command(
+    after_help = "Exit status: 0 on success, 2 for a bad file or argument, 1 for any other failure."
+)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,

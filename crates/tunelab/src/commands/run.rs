@@ -31,7 +31,11 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        mut environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         self.target.apply(&mut environment);
         self.runner.apply(&mut environment);
         let experiment = Experiment::read(&self.experiment, &environment).map_err(|error| {
@@ -44,27 +48,45 @@ impl Run {
             }
         })?;
         let folder = self.runner.folder(&self.experiment);
-        let outcome = self.runner.run(&experiment, &folder, self.shard, &environment)?;
-        let printed = summarise(&outcome.results, outcome.stopped, output).and_then(|()| output.flush());
+        let outcome = self
+            .runner
+            .run(&experiment, &folder, self.shard, &environment)?;
+        let printed =
+            summarise(&outcome.results, outcome.stopped, output).and_then(|()| output.flush());
         conclude(&outcome, &folder).and(printed.map_err(Failure::from))
     }
 }
 
 fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Result<()> {
-    for problem in results.problems().filter(|problem| stopped || !problem.plan.replayed) {
+    for problem in results
+        .problems()
+        .filter(|problem| stopped || !problem.plan.replayed)
+    {
         let best = results.winner(problem).map(|(values, best)| {
             let objective = &problem.plan.objective;
             let values = tunelab_space::describe(&problem.assignment(values));
-            ["best".to_owned(), format!("{} at {values} ({objective})", quantity(best, objective))]
+            [
+                "best".to_owned(),
+                format!("{} at {values} ({objective})", quantity(best, objective)),
+            ]
         });
         let spending = (!problem.plan.replayed).then(|| Spending::new(results, problem).lines());
         let heading = ["problem".to_owned(), super::tune::heading(&problem.plan)];
         writeln!(
             output,
             "{}\n",
-            columns([heading].into_iter().chain(best).chain(spending.into_iter().flatten()))
+            columns(
+                [heading]
+                    .into_iter()
+                    .chain(best)
+                    .chain(spending.into_iter().flatten())
+            )
         )?;
     }
     // The statistics of a large experiment could outlast the time that a stop is given.
-    if stopped { Ok(()) } else { writeln!(output, "{}", tunelab_report::ranking(results).trim_end()) }
+    if stopped {
+        Ok(())
+    } else {
+        writeln!(output, "{}", tunelab_report::ranking(results).trim_end())
+    }
 }

@@ -59,11 +59,17 @@ fn count(number: Option<&BigUint>) -> Count {
 }
 
 fn digits(count: &Count) -> String {
-    count.as_ref().map_or(UNCOUNTED, |count| count.get()).to_owned()
+    count
+        .as_ref()
+        .map_or(UNCOUNTED, |count| count.get())
+        .to_owned()
 }
 
 fn by_name(parameters: &[Parameter]) -> IndexMap<String, Vec<Value>> {
-    parameters.iter().map(|parameter| (parameter.name().to_owned(), parameter.values().to_vec())).collect()
+    parameters
+        .iter()
+        .map(|parameter| (parameter.name().to_owned(), parameter.values().to_vec()))
+        .collect()
 }
 
 #[derive(Default, Serialize)]
@@ -105,7 +111,11 @@ struct Recorded {
 }
 
 impl DescribeSpace {
-    pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        mut environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         self.target.apply(&mut environment);
         let mut description = Description::default();
         let space = match Problem::read_recording(&self.file, &self.reading.options())? {
@@ -127,7 +137,11 @@ impl DescribeSpace {
             Err(_) if self.explain => {}
             Err(_) => return Ok(space.map(drop)?),
         }
-        if self.json { write_json(output, &description) } else { description.write(output) }?;
+        if self.json {
+            write_json(output, &description)
+        } else {
+            description.write(output)
+        }?;
         Ok(space.map(drop)?)
     }
 }
@@ -136,40 +150,80 @@ impl Description {
     fn describe(&mut self, space: &Space, samples: u32, seed: u64) {
         let generator = &mut Generator::new(seed);
         self.parameters = by_name(space.parameters());
-        (self.combinations, self.valid) = (count(Some(&space.combinations())), count(space.count()));
-        self.samples = (0..samples).map(|_| space.assignment(&space.sample(generator))).collect();
+        (self.combinations, self.valid) =
+            (count(Some(&space.combinations())), count(space.count()));
+        self.samples = (0..samples)
+            .map(|_| space.assignment(&space.sample(generator)))
+            .collect();
     }
 
     fn explain(&mut self, explanation: Explanation) {
-        let Explanation { combinations, valid, removals, unused, conflict, .. } = explanation;
+        let Explanation {
+            combinations,
+            valid,
+            removals,
+            unused,
+            conflict,
+            ..
+        } = explanation;
         (self.combinations, self.valid) = (count(Some(&combinations)), count(valid.as_ref()));
         let rules = removals.into_iter().map(|removal| Removal {
             removes_in_turn: count(removal.in_turn.as_ref()),
             removes_alone: count(removal.only.as_ref()),
             rule: removal.rule,
         });
-        self.explained = Some(Explained { rules: rules.collect(), unused: by_name(&unused), conflict });
+        self.explained = Some(Explained {
+            rules: rules.collect(),
+            unused: by_name(&unused),
+            conflict,
+        });
     }
 
     fn write(&self, output: &mut dyn Write) -> io::Result<()> {
         let listing = |parameters: &IndexMap<String, Vec<Value>>| {
             columns(parameters.iter().map(|(name, values)| {
-                let rest = (values.len() > SHOWN_VALUES).then(|| format!("… {} in all", values.len()));
-                [name.clone(), values.iter().take(SHOWN_VALUES).map(Value::to_string).chain(rest).join(" ")]
+                let rest =
+                    (values.len() > SHOWN_VALUES).then(|| format!("… {} in all", values.len()));
+                [
+                    name.clone(),
+                    values
+                        .iter()
+                        .take(SHOWN_VALUES)
+                        .map(Value::to_string)
+                        .chain(rest)
+                        .join(" "),
+                ]
             }))
         };
-        let counts = [("combinations", digits(&self.combinations)), ("valid", digits(&self.valid))];
-        let facts = counts.into_iter().chain(self.recorded.iter().flat_map(Recorded::facts));
-        let mut parts =
-            vec![listing(&self.parameters), columns(facts.map(|(name, text)| [name.to_owned(), text]))];
-        if let Some(Explained { rules, unused, conflict }) = &self.explained {
+        let counts = [
+            ("combinations", digits(&self.combinations)),
+            ("valid", digits(&self.valid)),
+        ];
+        let facts = counts
+            .into_iter()
+            .chain(self.recorded.iter().flat_map(Recorded::facts));
+        let mut parts = vec![
+            listing(&self.parameters),
+            columns(facts.map(|(name, text)| [name.to_owned(), text])),
+        ];
+        if let Some(Explained {
+            rules,
+            unused,
+            conflict,
+        }) = &self.explained
+        {
             let headings = ["removes in turn", "it alone removes", "rule"].map(String::from);
-            let rows = rules
-                .iter()
-                .map(|rule| [digits(&rule.removes_in_turn), digits(&rule.removes_alone), rule.rule.clone()]);
+            let rows = rules.iter().map(|rule| {
+                [
+                    digits(&rule.removes_in_turn),
+                    digits(&rule.removes_alone),
+                    rule.rule.clone(),
+                ]
+            });
             parts.extend((!rules.is_empty()).then(|| columns([headings].into_iter().chain(rows))));
             parts.extend(
-                (!unused.is_empty()).then(|| format!("Values that never occur:\n{}", listing(unused))),
+                (!unused.is_empty())
+                    .then(|| format!("Values that never occur:\n{}", listing(unused))),
             );
             parts.extend(
                 (!conflict.is_empty())
@@ -177,47 +231,87 @@ impl Description {
             );
         }
         parts.push(self.samples.iter().map(describe).join("\n"));
-        writeln!(output, "{}", parts.iter().filter(|part| !part.is_empty()).join("\n\n"))
+        writeln!(
+            output,
+            "{}",
+            parts.iter().filter(|part| !part.is_empty()).join("\n\n")
+        )
     }
 }
 
 impl Recorded {
     fn new(recording: &Recording) -> Self {
-        let (space, objective, ranked) =
-            (recording.space(), recording.objective(), recording.ranked_values());
+        let (space, objective, ranked) = (
+            recording.space(),
+            recording.objective(),
+            recording.ranked_values(),
+        );
         let optimum = ranked.first().copied();
         let best = recording
             .rows()
             .iter()
             .find(|(_, measured)| optimum.is_some() && objective.value(measured) == optimum);
-        let combinations: f64 =
-            space.parameters().iter().map(|parameter| parameter.values().len() as f64).product();
+        let combinations: f64 = space
+            .parameters()
+            .iter()
+            .map(|parameter| parameter.values().len() as f64)
+            .product();
         Self {
             objective: objective.clone(),
             optimum,
             best: best.map(|(configuration, _)| space.assignment(configuration)),
             median: median(ranked),
-            statuses: tally(recording.rows().iter().map(|(_, measured)| measured)).into_iter().collect(),
+            statuses: tally(recording.rows().iter().map(|(_, measured)| measured))
+                .into_iter()
+                .collect(),
             coverage: recording.rows().len() as f64 / combinations,
             provenance: recording.provenance.clone(),
         }
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let value =
-            |value: Option<f64>| value.map(|value| quantity(value, &self.objective)).unwrap_or_default();
-        let Provenance { kernel, device, command, credit, synthetic, partial, .. } = &self.provenance;
-        let marks =
-            [(*synthetic, "synthetic"), (*partial, "partial")].into_iter().filter(|(is_set, _)| *is_set);
+        let value = |value: Option<f64>| {
+            value
+                .map(|value| quantity(value, &self.objective))
+                .unwrap_or_default()
+        };
+        let Provenance {
+            kernel,
+            device,
+            command,
+            credit,
+            synthetic,
+            partial,
+            ..
+        } = &self.provenance;
+        let marks = [(*synthetic, "synthetic"), (*partial, "partial")]
+            .into_iter()
+            .filter(|(is_set, _)| *is_set);
         let mut facts = vec![
-            ("coverage", format!("{:.3}% of the combinations have a row", 100.0 * self.coverage)),
-            ("statuses", describe_tally(&self.statuses.clone().into_iter().collect_vec())),
+            (
+                "coverage",
+                format!(
+                    "{:.3}% of the combinations have a row",
+                    100.0 * self.coverage
+                ),
+            ),
+            (
+                "statuses",
+                describe_tally(&self.statuses.clone().into_iter().collect_vec()),
+            ),
             ("objective", self.objective.to_string()),
             ("optimum", value(self.optimum)),
             ("at", self.best.as_ref().map(describe).unwrap_or_default()),
             ("median", value(self.median)),
             ("kernel", kernel.clone()),
-            ("device", if device.name.is_empty() { String::new() } else { device.to_string() }),
+            (
+                "device",
+                if device.name.is_empty() {
+                    String::new()
+                } else {
+                    device.to_string()
+                },
+            ),
             ("command", command.clone()),
             ("credit", credit.clone()),
             ("marked", marks.map(|(_, mark)| mark).join(", ")),

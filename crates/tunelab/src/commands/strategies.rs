@@ -20,13 +20,27 @@ pub(super) struct Strategies {
 }
 
 impl Strategies {
-    pub(super) fn execute(self, environment: &Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        environment: &Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         if self.json {
-            return Ok(write_json(output, &environment.registry.iter().map(as_json).collect_vec())?);
+            return Ok(write_json(
+                output,
+                &environment.registry.iter().map(as_json).collect_vec(),
+            )?);
         }
         for factory in environment.registry.iter() {
             writeln!(output, "{}\n    {}", factory.name(), factory.summary())?;
-            for OptionInfo { name, type_name, doc, default, .. } in factory.options() {
+            for OptionInfo {
+                name,
+                type_name,
+                doc,
+                default,
+                ..
+            } in factory.options()
+            {
                 writeln!(output, "    {name}: {type_name} = {default}\n        {doc}")?;
             }
         }
@@ -35,8 +49,14 @@ impl Strategies {
 }
 
 fn as_json(factory: &Factory) -> serde_json::Value {
-    let options = factory.options().into_iter().map(|OptionInfo { name, type_name, doc, default, .. }| {
-        json!({ "name": name, "type": type_name, "default": default, "doc": doc })
-    });
+    let options = factory.options().into_iter().map(
+        |OptionInfo {
+             name,
+             type_name,
+             doc,
+             default,
+             ..
+         }| { json!({ "name": name, "type": type_name, "default": default, "doc": doc }) },
+    );
     json!({ "name": factory.name(), "summary": factory.summary(), "revision": factory.revision(), "options": options.collect_vec() })
 }

@@ -39,15 +39,22 @@ pub(super) struct Try {
 }
 
 impl Try {
-    pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        mut environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         self.target.apply(&mut environment);
         let problem = Problem::read(&self.problem, &self.reading.options(), &environment)?;
         for warning in &problem.plan().warnings {
             notify(format!("warning: {warning}"));
         }
         let given: Assignment = self.values.into_iter().collect();
-        let mut values =
-            problem.plan().default.clone().unwrap_or_else(|| completion(problem.space(), &given));
+        let mut values = problem
+            .plan()
+            .default
+            .clone()
+            .unwrap_or_else(|| completion(problem.space(), &given));
         values.extend(given);
         if let Some(folder) = &self.dump {
             std::fs::create_dir_all(folder).map_err(|error| Cause::Write(error).in_file(folder))?;
@@ -77,10 +84,28 @@ impl Try {
             lines.extend(trial.into_notes());
             lines.push(line("status", measured.status.to_string()));
             lines.push(line("log", measured.log.clone()));
-            lines.push(line("launches", measured.samples.iter().map(|&sample| number(sample)).join(" ")));
-            lines.extend(measured.get("time").map(|time| line("time", format!("{} ms", number(time)))));
-            lines.extend(measured.metrics.iter().map(|(name, value)| line(name, number(value))));
-            let lines = lines.into_iter().filter(|(_, text)| !text.trim().is_empty());
+            lines.push(line(
+                "launches",
+                measured
+                    .samples
+                    .iter()
+                    .map(|&sample| number(sample))
+                    .join(" "),
+            ));
+            lines.extend(
+                measured
+                    .get("time")
+                    .map(|time| line("time", format!("{} ms", number(time)))),
+            );
+            lines.extend(
+                measured
+                    .metrics
+                    .iter()
+                    .map(|(name, value)| line(name, number(value))),
+            );
+            let lines = lines
+                .into_iter()
+                .filter(|(_, text)| !text.trim().is_empty());
             writeln!(
                 output,
                 "{}",
@@ -89,7 +114,9 @@ impl Try {
         }
         match measured.status {
             Status::Ok => Ok(()),
-            status => Err(Failure::Other(format!("the variant failed with status `{status}`"))),
+            status => Err(Failure::Other(format!(
+                "the variant failed with status `{status}`"
+            ))),
         }
     }
 }
@@ -98,8 +125,12 @@ impl Try {
 fn completion(space: &Space, given: &Assignment) -> Assignment {
     let differs = |parameter: usize, position: u32| {
         let parameter = &space.parameters()[parameter];
-        given.get(parameter.name()).is_some_and(|value| parameter.position(value) != Some(position))
+        given
+            .get(parameter.name())
+            .is_some_and(|value| parameter.position(value) != Some(position))
     };
-    let nearest = space.by_cost(|parameter, position| differs(parameter, position).into()).next();
+    let nearest = space
+        .by_cost(|parameter, position| differs(parameter, position).into())
+        .next();
     space.assignment(&nearest.unwrap_or_else(|| space.repair(&vec![0; space.parameters().len()])))
 }

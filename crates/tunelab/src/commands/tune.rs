@@ -72,12 +72,21 @@ pub(super) struct Tune {
 }
 
 impl Tune {
-    pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        mut environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         self.target.apply(&mut environment);
         self.runner.apply(&mut environment);
         let factory = &environment.strategy(&self.strategy)?;
-        let options = self.option.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-        let experiment = Experiment::tuning(self.problem(&environment)?, factory, &options, self.seed)?;
+        let options = self
+            .option
+            .iter()
+            .map(|(name, value)| (name.clone(), json!(value)))
+            .collect();
+        let experiment =
+            Experiment::tuning(self.problem(&environment)?, factory, &options, self.seed)?;
         let folder = self.runner.folder(&self.problem);
         let outcome = self.runner.run(&experiment, &folder, None, &environment)?;
         let printed = outcome.results.problems().try_for_each(|problem| {
@@ -93,38 +102,48 @@ impl Tune {
             .iter()
             .filter(|_| !outcome.stopped)
             .try_for_each(|path| keep_results(&outcome.results, path));
-        conclude(&outcome, &folder).and(kept).and(printed.map_err(Failure::from))
+        conclude(&outcome, &folder)
+            .and(kept)
+            .and(printed.map_err(Failure::from))
     }
 
     fn problem(&self, environment: &Environment) -> Result<Problem, Failure> {
-        let mut problem =
-            Problem::read(&self.problem, &self.reading.options(), environment).map_err(|error| {
-                match Experiment::read(&self.problem, environment) {
-                    Ok(_) => Failure::BadInput(format!(
-                        "{} is an experiment; use `tunelab run`",
-                        self.problem.display()
-                    )),
-                    Err(_) => error.into(),
-                }
+        let mut problem = Problem::read(&self.problem, &self.reading.options(), environment)
+            .map_err(|error| match Experiment::read(&self.problem, environment) {
+                Ok(_) => Failure::BadInput(format!(
+                    "{} is an experiment; use `tunelab run`",
+                    self.problem.display()
+                )),
+                Err(_) => error.into(),
             })?;
         for path in &self.prior {
             problem = problem.with_prior_file(path, &self.reading.options())?;
         }
-        let is_limited = self.seconds.is_some() || self.fraction.is_some() || self.strategy == "exhaustive";
+        let is_limited =
+            self.seconds.is_some() || self.fraction.is_some() || self.strategy == "exhaustive";
         let mut rule = BudgetRule::default();
-        rule.evaluations = self.evaluations.or((!is_limited).then_some(DEFAULT_EVALUATIONS));
-        (rule.seconds, rule.fraction, rule.target) = (self.seconds, self.fraction, self.good_enough);
+        rule.evaluations = self
+            .evaluations
+            .or((!is_limited).then_some(DEFAULT_EVALUATIONS));
+        (rule.seconds, rule.fraction, rule.target) =
+            (self.seconds, self.fraction, self.good_enough);
         let budget = rule.resolve(&problem)?;
         let in_flight = self.in_flight.map_or(problem.plan().in_flight, usize::from);
         let problem = problem.with_budget(budget).with_in_flight(in_flight);
-        self.db.iter().try_fold(problem, |problem, path| start_warm(problem, path))
+        self.db
+            .iter()
+            .try_fold(problem, |problem, path| start_warm(problem, path))
     }
 }
 
 /// The problem's name, where it ran, and whether its outputs were checked.
 pub(super) fn heading(plan: &ProblemPlan) -> String {
     let device = &plan.provenance.device;
-    let device = if device.name.is_empty() { String::new() } else { format!(" on {device}") };
+    let device = if device.name.is_empty() {
+        String::new()
+    } else {
+        format!(" on {device}")
+    };
     let check = match (plan.replayed, plan.verified) {
         (true, _) => "replayed",
         (_, true) => "outputs verified",
@@ -135,15 +154,28 @@ pub(super) fn heading(plan: &ProblemPlan) -> String {
 
 /// How many times better the winner is than the default. A ratio means nothing unless both are positive.
 fn gain(problem: &ProblemResults) -> Option<f64> {
-    let (winner, default) =
-        (problem.finalists.first()?, problem.finalists.iter().find(|finalist| finalist.is_default)?);
+    let (winner, default) = (
+        problem.finalists.first()?,
+        problem
+            .finalists
+            .iter()
+            .find(|finalist| finalist.is_default)?,
+    );
     let is_minimised = matches!(problem.plan.objective, Objective::Minimise(_));
-    let ratio = if is_minimised { default.mean / winner.mean } else { winner.mean / default.mean };
+    let ratio = if is_minimised {
+        default.mean / winner.mean
+    } else {
+        winner.mean / default.mean
+    };
     (winner.mean > 0.0 && default.mean > 0.0).then_some(ratio)
 }
 
 fn ties(problem: &ProblemResults) -> impl Iterator<Item = &Finalist> {
-    problem.finalists.iter().skip(1).filter(|finalist| finalist.tied)
+    problem
+        .finalists
+        .iter()
+        .skip(1)
+        .filter(|finalist| finalist.tied)
 }
 
 fn as_text(outcome: &Outcome, problem: &ProblemResults, output: &mut dyn Write) -> io::Result<()> {
@@ -153,7 +185,11 @@ fn as_text(outcome: &Outcome, problem: &ProblemResults, output: &mut dyn Write) 
     let mut add = |heading: &str, text| lines.push([heading.to_owned(), text]);
     add("objective", objective.to_string());
     if let Some(winner) = problem.finalists.first() {
-        let (low, high, rounds) = (number(winner.interval.0), number(winner.interval.1), winner.rounds.len());
+        let (low, high, rounds) = (
+            number(winner.interval.0),
+            number(winner.interval.1),
+            winner.rounds.len(),
+        );
         add("best", values(&winner.values));
         add(
             "",
@@ -163,19 +199,47 @@ fn as_text(outcome: &Outcome, problem: &ProblemResults, output: &mut dyn Write) 
             ),
         );
     } else if let Some((best, value)) = outcome.results.winner(problem) {
-        add(if outcome.stopped { "best so far" } else { "best" }, values(best));
+        add(
+            if outcome.stopped {
+                "best so far"
+            } else {
+                "best"
+            },
+            values(best),
+        );
         add("", quantity(value, objective));
     }
     ties(problem).for_each(|tie| {
-        add("tied with", format!("{} ({})", values(&tie.values), quantity(tie.mean, objective)))
+        add(
+            "tied with",
+            format!(
+                "{} ({})",
+                values(&tie.values),
+                quantity(tie.mean, objective)
+            ),
+        )
     });
-    if let Some(default) = problem.finalists.iter().find(|finalist| finalist.is_default) {
+    if let Some(default) = problem
+        .finalists
+        .iter()
+        .find(|finalist| finalist.is_default)
+    {
         let gain = gain(problem).map_or(String::new(), |gain| format!("; the gain is {gain:.2}×"));
-        add("default", format!("{} ({}){gain}", values(&default.values), quantity(default.mean, objective)));
+        add(
+            "default",
+            format!(
+                "{} ({}){gain}",
+                values(&default.values),
+                quantity(default.mean, objective)
+            ),
+        );
     }
     if let strategies @ [_, _, ..] = &outcome.results.plan().strategies[..] {
         let labels = strategies.iter().map(|strategy| &strategy.label).join(", ");
-        add("strategies", format!("{labels}; this folder pools their evaluations"));
+        add(
+            "strategies",
+            format!("{labels}; this folder pools their evaluations"),
+        );
     }
     lines.extend(Spending::new(&outcome.results, problem).lines());
     writeln!(output, "{}", columns(lines))

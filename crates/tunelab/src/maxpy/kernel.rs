@@ -71,21 +71,35 @@ pub(super) fn reference(input: &GeneratorInput<'_>) -> Result<Generated, String>
         .statements
         .iter()
         .map(|bound| format!("{} = {};", element(bound.target), bound.value(element)));
-    let body =
-        format!("const uint row = get_global_id(0), column = get_global_id(1);\n{}", statements.format("\n"));
+    let body = format!(
+        "const uint row = get_global_id(0), column = get_global_id(1);\n{}",
+        statements.format("\n")
+    );
     Ok(fusion.kernel("", &body))
 }
 
 fn integer(input: &GeneratorInput<'_>, name: &str) -> Result<i64, String> {
-    let value = input.values.get(name).and_then(|value| value.as_int()).filter(|&value| value >= 0);
+    let value = input
+        .values
+        .get(name)
+        .and_then(|value| value.as_int())
+        .filter(|&value| value >= 0);
     value.ok_or_else(|| format!("maxpy needs `{name}`, an integer from 0 up"))
 }
 
 /// Whether the value of `name` is the second of two words.
 fn choice(input: &GeneratorInput<'_>, name: &str, words: [&str; 2]) -> Result<bool, String> {
-    let word = input.values.get(name).and_then(|value| value.as_str()).filter(|word| words.contains(word));
-    word.map(|word| word == words[1])
-        .ok_or_else(|| format!("maxpy needs `{name}`, either `{}` or `{}`", words[0], words[1]))
+    let word = input
+        .values
+        .get(name)
+        .and_then(|value| value.as_str())
+        .filter(|word| words.contains(word));
+    word.map(|word| word == words[1]).ok_or_else(|| {
+        format!(
+            "maxpy needs `{name}`, either `{}` or `{}`",
+            words[0], words[1]
+        )
+    })
 }
 
 impl<'a> Fusion<'a> {
@@ -95,18 +109,32 @@ impl<'a> Fusion<'a> {
             .get("STATEMENTS")
             .and_then(|text| text.as_str())
             .ok_or("maxpy needs the constant `STATEMENTS`")?;
-        let mut fusion = Self { input, bindings: Vec::new(), statements: Vec::new(), is_shared };
+        let mut fusion = Self {
+            input,
+            bindings: Vec::new(),
+            statements: Vec::new(),
+            is_shared,
+        };
         for statement in parse(text, input)? {
-            let operands = statement.operands().map(|matrix| fusion.bind(matrix)).try_collect()?;
+            let operands = statement
+                .operands()
+                .map(|matrix| fusion.bind(matrix))
+                .try_collect()?;
             let target = fusion.bind(statement.target)?;
-            fusion.statements.push(Bound { statement, operands, target });
+            fusion.statements.push(Bound {
+                statement,
+                operands,
+                target,
+            });
         }
         Ok(fusion)
     }
 
     fn bind(&mut self, matrix: &'a str) -> Result<usize, String> {
-        if let Some(known) =
-            self.bindings.iter().position(|binding| self.is_shared && binding.matrix == matrix)
+        if let Some(known) = self
+            .bindings
+            .iter()
+            .position(|binding| self.is_shared && binding.matrix == matrix)
         {
             return Ok(known);
         }
@@ -115,21 +143,35 @@ impl<'a> Fusion<'a> {
             *value = integer(self.input, &format!("{matrix}_{part}"))?;
         }
         let [start, _, stride, across, ld] = layout;
-        if stride == 0 || across == 0 || start + (integer(self.input, "M")? - 1).saturating_mul(stride) >= ld
+        if stride == 0
+            || across == 0
+            || start + (integer(self.input, "M")? - 1).saturating_mul(stride) >= ld
         {
             return Err(format!(
                 "the strides of `{matrix}` must be at least 1, and a column must fit into {matrix}_LD"
             ));
         }
-        self.bindings.push(Binding { matrix, symbol: format!("m{}", self.bindings.len()), layout });
+        self.bindings.push(Binding {
+            matrix,
+            symbol: format!("m{}", self.bindings.len()),
+            layout,
+        });
         Ok(self.bindings.len() - 1)
     }
 
     /// The code for `width` elements from `row` down. It computes lane by lane, so any scalar C works in a statement.
     fn element(&self, width: i64) -> String {
         let lane = |binding: usize| format!("{}_held.at[lane]", self.bindings[binding].symbol);
-        let vector = if width == 1 { "REAL".to_owned() } else { format!("JOIN(REAL, {width})") };
-        let names = self.bindings.iter().map(|binding| format!("{}_held", binding.symbol)).join(", ");
+        let vector = if width == 1 {
+            "REAL".to_owned()
+        } else {
+            format!("JOIN(REAL, {width})")
+        };
+        let names = self
+            .bindings
+            .iter()
+            .map(|binding| format!("{}_held", binding.symbol))
+            .join(", ");
         let mut code = format!("union {{ {vector} whole; REAL at[{width}]; }} {names};\n");
         let mut is_held = vec![false; self.bindings.len()];
         for (number, bound) in self.statements.iter().enumerate() {
@@ -138,9 +180,16 @@ impl<'a> Fusion<'a> {
                     code += &self.bindings[operand].transfer(width, &vector, false);
                 }
             }
-            code += &format!("LANES({width}) {} = {};\n", lane(bound.target), bound.value(lane));
+            code += &format!(
+                "LANES({width}) {} = {};\n",
+                lane(bound.target),
+                bound.value(lane)
+            );
             is_held[bound.target] = true;
-            if self.statements[number + 1..].iter().all(|later| later.target != bound.target) {
+            if self.statements[number + 1..]
+                .iter()
+                .all(|later| later.target != bound.target)
+            {
                 code += &self.bindings[bound.target].transfer(width, &vector, true);
             }
         }
@@ -149,22 +198,36 @@ impl<'a> Fusion<'a> {
 
     /// Sizes and layouts are arguments, so that one build serves many sizes.
     fn kernel(&self, preamble: &str, body: &str) -> Generated {
-        let mut arguments =
-            vec![("M".to_owned(), "uint rows".to_owned()), ("N".to_owned(), "uint columns".to_owned())];
+        let mut arguments = vec![
+            ("M".to_owned(), "uint rows".to_owned()),
+            ("N".to_owned(), "uint columns".to_owned()),
+        ];
         arguments.extend(
-            self.input.scalars.iter().map(|name| ((*name).to_owned(), format!("REAL scalar_{name}"))),
+            self.input
+                .scalars
+                .iter()
+                .map(|name| ((*name).to_owned(), format!("REAL scalar_{name}"))),
         );
         for Binding { matrix, symbol, .. } in &self.bindings {
-            let is_alone = self.bindings.iter().filter(|other| other.matrix == *matrix).count() == 1;
+            let is_alone = self
+                .bindings
+                .iter()
+                .filter(|other| other.matrix == *matrix)
+                .count()
+                == 1;
             arguments.push((
                 (*matrix).to_owned(),
-                format!("global REAL* {}{symbol}", if is_alone { "restrict " } else { "" }),
+                format!(
+                    "global REAL* {}{symbol}",
+                    if is_alone { "restrict " } else { "" }
+                ),
             ));
-            arguments.extend(
-                LAYOUT.map(|part| {
-                    (format!("{matrix}_{part}"), format!("uint {symbol}_{}", part.to_lowercase()))
-                }),
-            );
+            arguments.extend(LAYOUT.map(|part| {
+                (
+                    format!("{matrix}_{part}"),
+                    format!("uint {symbol}_{}", part.to_lowercase()),
+                )
+            }));
         }
         let (names, declarations): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
         let source = format!(
@@ -197,7 +260,11 @@ impl Bound<'_> {
 impl Binding<'_> {
     fn address(&self, row: &str) -> String {
         let (name, stride) = (&self.symbol, self.layout[2]);
-        let step = if stride == 1 { String::new() } else { format!(" * {name}_stride1") };
+        let step = if stride == 1 {
+            String::new()
+        } else {
+            format!(" * {name}_stride1")
+        };
         format!(
             "({name} + {name}_start1 + (size_t)({row}){step} + ({name}_start2 + (size_t)column * {name}_stride2) * {name}_ld)"
         )
@@ -207,17 +274,29 @@ impl Binding<'_> {
     fn transfer(&self, width: i64, vector: &str, is_store: bool) -> String {
         let [start, first_column, stride, across, ld] = self.layout;
         let (held, first) = (format!("{}_held", self.symbol), self.address("row"));
-        let is_aligned = [start + first_column * ld, across * ld].iter().all(|offset| offset % width == 0);
+        let is_aligned = [start + first_column * ld, across * ld]
+            .iter()
+            .all(|offset| offset % width == 0);
         let assign = |memory: String, held: String| {
-            if is_store { format!("{memory} = {held};\n") } else { format!("{held} = {memory};\n") }
+            if is_store {
+                format!("{memory} = {held};\n")
+            } else {
+                format!("{held} = {memory};\n")
+            }
         };
         match (stride == 1, is_aligned) {
-            (true, true) => assign(format!("*(global {vector}*){first}"), format!("{held}.whole")),
+            (true, true) => assign(
+                format!("*(global {vector}*){first}"),
+                format!("{held}.whole"),
+            ),
             (true, false) if is_store => format!("vstore{width}({held}.whole, 0, {first});\n"),
             (true, false) => format!("{held}.whole = vload{width}(0, {first});\n"),
             _ => format!(
                 "LANES({width}) {}",
-                assign(format!("*{}", self.address("row + lane")), format!("{held}.at[lane]"))
+                assign(
+                    format!("*{}", self.address("row + lane")),
+                    format!("{held}.at[lane]")
+                )
             ),
         }
     }

@@ -8,5 +8,7 @@ mod statements;
 use tunelab_eval::Environment;
 
 pub(crate) fn register(environment: &mut Environment) {
-    environment.add_generator("maxpy", kernel::tuned).add_generator("maxpy-reference", kernel::reference);
+    environment
+        .add_generator("maxpy", kernel::tuned)
+        .add_generator("maxpy-reference", kernel::reference);
 }

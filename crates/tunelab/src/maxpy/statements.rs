@@ -27,20 +27,39 @@ pub(super) struct Statement<'a> {
 impl<'a> Statement<'a> {
     /// The matrices that it reads, once for each mention.
     pub(super) fn operands(&self) -> impl Iterator<Item = &'a str> {
-        self.value.iter().filter_map(|token| if let Token::Matrix(name) = token { Some(*name) } else { None })
+        self.value.iter().filter_map(|token| {
+            if let Token::Matrix(name) = token {
+                Some(*name)
+            } else {
+                None
+            }
+        })
     }
 }
 
 /// Statements are apart by `;` or line breaks, and assign with `=`, `+=`, `-=`, `*=` or `/=`.
-pub(super) fn parse<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Vec<Statement<'a>>, String> {
-    let written = text.split([';', '\n']).map(str::trim).filter(|statement| !statement.is_empty());
-    let parsed = written.map(|text| statement(text, input).map_err(|cause| format!("in `{text}`: {cause}")));
+pub(super) fn parse<'a>(
+    text: &'a str,
+    input: &GeneratorInput<'_>,
+) -> Result<Vec<Statement<'a>>, String> {
+    let written = text
+        .split([';', '\n'])
+        .map(str::trim)
+        .filter(|statement| !statement.is_empty());
+    let parsed =
+        written.map(|text| statement(text, input).map_err(|cause| format!("in `{text}`: {cause}")));
     let statements: Vec<_> = parsed.try_collect()?;
-    if statements.is_empty() { Err("there is no statement".to_owned()) } else { Ok(statements) }
+    if statements.is_empty() {
+        Err("there is no statement".to_owned())
+    } else {
+        Ok(statements)
+    }
 }
 
 fn statement<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Statement<'a>, String> {
-    let (left, right) = text.split_once('=').ok_or("a statement has the form MATRIX = VALUE")?;
+    let (left, right) = text
+        .split_once('=')
+        .ok_or("a statement has the form MATRIX = VALUE")?;
     let target = left.strip_suffix(['+', '-', '*', '/']).unwrap_or(left);
     let (operator, target) = (&left[target.len()..], target.trim());
     if !input.buffers.contains(&target) {
@@ -54,14 +73,18 @@ fn statement<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Statement<
     }
     let mut value = tokens(right, input)?;
     if !operator.is_empty() {
-        value.splice(..0, [Token::Matrix(target), Token::Code(format!("{operator} ("))]);
+        value.splice(
+            ..0,
+            [Token::Matrix(target), Token::Code(format!("{operator} ("))],
+        );
         value.push(Token::Code(")".to_owned()));
     }
     Ok(Statement { target, value })
 }
 
 fn tokens<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Vec<Token<'a>>, String> {
-    let token = |found: regex_lite::Captures<'a>| match found.name("name").map(|name| name.as_str()) {
+    let token = |found: regex_lite::Captures<'a>| match found.name("name").map(|name| name.as_str())
+    {
         // Without the cast, `1/2` would be 0 and `0.5` would make single precision double.
         None if found.name("number").is_some() => Ok(Token::Code(format!("(REAL){}", &found[0]))),
         None if found.name("sign").is_some() => Ok(Token::Code(found[0].to_owned())),

@@ -47,18 +47,30 @@ fn in_an_experiment_file() {
         ("replay =", "file =", "name it with `replay`"),
         ("[[problem]]", "[problem]", "double brackets"),
         ("annealing", "anealing", "`annealing`"),
-        ("start_temperature", "start_temprature", "`start_temperature`"),
+        (
+            "start_temperature",
+            "start_temprature",
+            "`start_temperature`",
+        ),
         ("2.0", "'hot'", "hot"),
         ("seed = 1", "seed = = 1", ""),
     ];
     assert_refused(&project, "run", STUDY, &mistakes);
-    assert_says(&project.refuse("run nowhere.toml"), &["nowhere.toml: cannot be read"]);
+    assert_says(
+        &project.refuse("run nowhere.toml"),
+        &["nowhere.toml: cannot be read"],
+    );
 }
 
 fn with_saxpy() -> (Project, String) {
     let project = Project::without_opencl();
     let [kernel, problem] = ["cl", "toml"].map(|kind| {
-        fs::read_to_string(repository().join("experiments/problems/saxpy").with_extension(kind)).unwrap()
+        fs::read_to_string(
+            repository()
+                .join("experiments/problems/saxpy")
+                .with_extension(kind),
+        )
+        .unwrap()
     });
     project.write("saxpy.cl", kernel);
     (project, problem)
@@ -89,12 +101,21 @@ fn in_arguments() {
     let (project, problem) = with_saxpy();
     project.write("saxpy.toml", problem);
     project.record("bowl.csv", 1);
-    assert_says(&project.refuse("space saxpy.toml --set M=3"), &["no constant or parameter `M`"]);
-    assert_says(&project.refuse("tune bowl.csv --strategy baysian"), &["`bayesian`"]);
+    assert_says(
+        &project.refuse("space saxpy.toml --set M=3"),
+        &["no constant or parameter `M`"],
+    );
+    assert_says(
+        &project.refuse("tune bowl.csv --strategy baysian"),
+        &["`bayesian`"],
+    );
     assert_says(&project.refuse("tune bowl.csv --fraction -1"), &["above 0"]);
     assert_says(&project.refuse("export nowhere"), &["nowhere"]);
     for values in ["[64,96]", "64,96"] {
-        assert_eq!(project.json(&format!("space saxpy.toml --set BS={values} --set N=192"))["valid"], 3);
+        assert_eq!(
+            project.json(&format!("space saxpy.toml --set BS={values} --set N=192"))["valid"],
+            3
+        );
     }
 }
 
@@ -106,9 +127,18 @@ fn a_file_of_another_kind_is_named_as_such() {
     project.write("saxpy.toml", &problem);
     assert_says(&project.refuse("run saxpy.toml"), &["use `tunelab tune`"]);
     assert_says(&project.refuse("tune study.toml"), &["use `tunelab run`"]);
-    assert_says(&project.refuse("tune saxpy.cl"), &["saxpy.cl", "no recording"]);
-    project.write("saxpy.toml", problem.replace("[[kernel.argument]]", "[[kernel.arguments]]"));
-    assert_says(&project.refuse("tune saxpy.toml"), &["saxpy.toml:", "in a [[kernel.argument]]"]);
+    assert_says(
+        &project.refuse("tune saxpy.cl"),
+        &["saxpy.cl", "no recording"],
+    );
+    project.write(
+        "saxpy.toml",
+        problem.replace("[[kernel.argument]]", "[[kernel.arguments]]"),
+    );
+    assert_says(
+        &project.refuse("tune saxpy.toml"),
+        &["saxpy.toml:", "in a [[kernel.argument]]"],
+    );
 }
 
 #[test]
@@ -117,14 +147,34 @@ fn no_argument_is_ignored_for_a_finished_folder() {
     project.record("bowl.csv", 1);
     project.write("study.toml", STUDY);
     project.succeed("run study.toml");
-    assert_says(&project.refuse("run study.toml --shard 1/4"), &["holds a whole experiment"]);
-    for choice in ["--maximise GFLOP/s", "--parameters x", "--keep-best-duplicate"] {
-        assert_says(&project.refuse(&format!("export results/study {choice}")), &["only for a recording"]);
+    assert_says(
+        &project.refuse("run study.toml --shard 1/4"),
+        &["holds a whole experiment"],
+    );
+    for choice in [
+        "--maximise GFLOP/s",
+        "--parameters x",
+        "--keep-best-duplicate",
+    ] {
+        assert_says(
+            &project.refuse(&format!("export results/study {choice}")),
+            &["only for a recording"],
+        );
     }
-    assert_says(&project.refuse("export results/study -o all.json.gz"), &["--format"]);
-    for (file, mark) in [("best.h", "#define"), ("all.parquet", "PAR1"), ("all.txt", ",strategy,")] {
+    assert_says(
+        &project.refuse("export results/study -o all.json.gz"),
+        &["--format"],
+    );
+    for (file, mark) in [
+        ("best.h", "#define"),
+        ("all.parquet", "PAR1"),
+        ("all.txt", ",strategy,"),
+    ] {
         project.succeed(&format!("export results/study -o {file}"));
-        assert_says(&String::from_utf8_lossy(&fs::read(project.root.join(file)).unwrap()), &[mark]);
+        assert_says(
+            &String::from_utf8_lossy(&fs::read(project.root.join(file)).unwrap()),
+            &[mark],
+        );
     }
 }
 
@@ -149,7 +199,11 @@ fn an_empty_space_is_explained() {
     let (status, explanation, message) = project.call("space empty.toml --explain --json");
     let explanation: serde_json::Value = serde_json::from_str(&explanation).unwrap();
     assert_eq!(
-        (status, &explanation["valid"], &explanation["rules"][0]["removes_in_turn"]),
+        (
+            status,
+            &explanation["valid"],
+            &explanation["rules"][0]["removes_in_turn"]
+        ),
         (2, &0.into(), &4.into())
     );
     assert_says(&message, &["A > 2", "A + B < 4"]);

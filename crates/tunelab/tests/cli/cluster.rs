@@ -51,27 +51,46 @@ PartitionName=unseen Nodes=localhost Hidden=YES\n"
 impl Cluster {
     /// Nothing where Slurm is not installed.
     pub(crate) fn start() -> Option<Self> {
-        let [Some(munge), Some(controller), Some(node)] = ["munged", "slurmctld", "slurmd"].map(daemon_path)
+        let [Some(munge), Some(controller), Some(node)] =
+            ["munged", "slurmctld", "slurmd"].map(daemon_path)
         else {
             skip_without("Slurm and munge");
             return None;
         };
-        let directory =
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap();
+        let directory = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o755))
+            .tempdir()
+            .unwrap();
         let home = directory.path().to_str().unwrap().to_owned();
         let write = |name: &str, text: &str| fs::write(format!("{home}/{name}"), text).unwrap();
         write("slurm.conf", &configuration(&home));
-        write("gres.conf", "Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n");
+        write(
+            "gres.conf",
+            "Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n",
+        );
         write("munge.key", &tunelab::records::hash_bytes(&home));
         fs::set_permissions(format!("{home}/munge.key"), Permissions::from_mode(0o600)).unwrap();
         let mut project = Project::new();
-        project.variables.push(("SLURM_CONF", directory.path().join("slurm.conf")));
-        let mut cluster = Self { project, daemons: Vec::new(), directory };
+        project
+            .variables
+            .push(("SLURM_CONF", directory.path().join("slurm.conf")));
+        let mut cluster = Self {
+            project,
+            daemons: Vec::new(),
+            directory,
+        };
 
-        let files =
-            ["socket=munge.socket", "key-file=munge.key", "pid-file=munge.pid", "seed-file=munge.seed"];
+        let files = [
+            "socket=munge.socket",
+            "key-file=munge.key",
+            "pid-file=munge.pid",
+            "seed-file=munge.seed",
+        ];
         let files = files.map(|file| format!("--{}", file.replace('=', &format!("={home}/"))));
-        cluster.spawn(munge, files.iter().map(String::as_str).chain(["--foreground"]));
+        cluster.spawn(
+            munge,
+            files.iter().map(String::as_str).chain(["--foreground"]),
+        );
         cluster.wait_until(|| cluster.directory.path().join("munge.socket").exists());
         cluster.spawn(controller, ["-D"]);
         cluster.spawn(node, ["-D", "-N", "localhost"]);
@@ -80,7 +99,11 @@ impl Cluster {
     }
 
     fn spawn<'a>(&mut self, program: PathBuf, arguments: impl IntoIterator<Item = &'a str>) {
-        let log = File::options().create(true).append(true).open(self.directory.path().join("log")).unwrap();
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(self.directory.path().join("log"))
+            .unwrap();
         let mut command = self.project.command(program.to_str().unwrap());
         command
             .args(arguments)
@@ -93,7 +116,12 @@ impl Cluster {
     /// What one of Slurm's commands prints.
     pub(crate) fn ask(&self, command: &str) -> String {
         let mut words = command.split(' ');
-        let output = self.project.command(words.next().unwrap()).args(words).output().unwrap();
+        let output = self
+            .project
+            .command(words.next().unwrap())
+            .args(words)
+            .output()
+            .unwrap();
         String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
     }
 

@@ -17,8 +17,12 @@ fn two_devices() -> Project {
     project.write("a.csv", "x,y,time\n1,1,1\n2,2,4\n3,3,1.5\n4,4,1.1\n");
     project.write("b.csv", "x,y,time\n1,1,9\n2,2,2\n3,3,2.5\n4,4,failed\n");
     let needs = "--needs-work-group '32 * x' --needs-local-memory '1024 * y'";
-    project.succeed(&format!("db add a.csv --db db {NVIDIA} --architecture SM8.0 --name A {needs}"));
-    project.succeed(&format!("db add b.csv --db db {NVIDIA} --architecture SM9.0 --name B {needs}"));
+    project.succeed(&format!(
+        "db add a.csv --db db {NVIDIA} --architecture SM8.0 --name A {needs}"
+    ));
+    project.succeed(&format!(
+        "db add b.csv --db db {NVIDIA} --architecture SM9.0 --name B {needs}"
+    ));
     project
 }
 
@@ -39,7 +43,14 @@ fn a_query_names_its_layer_and_evidence_and_keeps_limits() {
         );
     }
     let text = project.succeed("db query --db db --kernel bowl --vendor AMD");
-    assert_says(&text, &["x=3 y=3", "global", "coverage 100% of 2 devices, worst slowdown 1.50×"]);
+    assert_says(
+        &text,
+        &[
+            "x=3 y=3",
+            "global",
+            "coverage 100% of 2 devices, worst slowdown 1.50×",
+        ],
+    );
 }
 
 #[test]
@@ -53,22 +64,40 @@ fn a_miss_lists_what_there_is_and_a_bad_file_is_named() {
     ] {
         let (status, out, err) = project.call(&format!("db {command} --db db"));
         assert_eq!((status, out.as_str()), (1, ""));
-        assert_says(&err, &["`bowl` (precision 32)", "A (NVIDIA GPU SM8.0): 4 measured"]);
+        assert_says(
+            &err,
+            &["`bowl` (precision 32)", "A (NVIDIA GPU SM8.0): 4 measured"],
+        );
     }
     let before = project.read("db");
-    project.write("bad.hpp", "const DatabaseEntry E = {\n\"k\", Precision::kSingle,\n{\"A\"}, { 7 } };");
+    project.write(
+        "bad.hpp",
+        "const DatabaseEntry E = {\n\"k\", Precision::kSingle,\n{\"A\"}, { 7 } };",
+    );
     for (command, phrase) in [
-        ("import a.csv bad.hpp --kernel bowl --name C", "bad.hpp: line 3: expected type"),
+        (
+            "import a.csv bad.hpp --kernel bowl --name C",
+            "bad.hpp: line 3: expected type",
+        ),
         ("add a.csv --name C", "give --kernel"),
         ("add a.csv --kernel bowl", "give --name"),
-        ("add a.csv --kernel bowl --name C --needs-work-group z", "`z`"),
+        (
+            "add a.csv --kernel bowl --name C --needs-work-group z",
+            "`z`",
+        ),
         ("add db", "db merge"),
-        ("merge a.csv", "a.csv: line 1: this is not a tunelab database"),
+        (
+            "merge a.csv",
+            "a.csv: line 1: this is not a tunelab database",
+        ),
     ] {
         assert_says(&project.refuse(&format!("db {command} --db db")), &[phrase]);
     }
     assert_eq!(project.read("db"), before);
-    assert_says(&project.refuse("db query --db none --kernel bowl"), &["none: cannot be read"]);
+    assert_says(
+        &project.refuse("db query --db none --kernel bowl"),
+        &["none: cannot be read"],
+    );
 }
 
 #[test]
@@ -89,19 +118,33 @@ fn a_replayed_folder_adds_only_what_its_runs_evaluated() {
     let project = Project::new();
     project.record("bowl.csv", 1);
     let tuned: Json =
-        serde_json::from_str(&project.succeed("tune bowl.csv --evaluations 30 --out out --json")).unwrap();
-    assert_says(&project.succeed("db add out --db db --kernel bowl --name A"), &["30 added"]);
-    assert_eq!(query(&project, "--kernel bowl")["configuration"], tuned["best"]["configuration"]);
+        serde_json::from_str(&project.succeed("tune bowl.csv --evaluations 30 --out out --json"))
+            .unwrap();
+    assert_says(
+        &project.succeed("db add out --db db --kernel bowl --name A"),
+        &["30 added"],
+    );
+    assert_eq!(
+        query(&project, "--kernel bowl")["configuration"],
+        tuned["best"]["configuration"]
+    );
 }
 
 #[test]
 fn a_writer_that_dies_midway_leaves_the_old_file_and_no_obstacle() {
     let project = two_devices();
     project.record("large.csv", 1);
-    let (before, add) = (project.read("db"), format!("db add large.csv --db db {NVIDIA} --name C"));
+    let (before, add) = (
+        project.read("db"),
+        format!("db add large.csv --db db {NVIDIA} --name C"),
+    );
     // The system kills a process whose file passes this size.
     let script = format!("ulimit -c 0; ulimit -f 4; exec \"$0\" {add}");
-    let killed = project.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_tunelab")]).output().unwrap();
+    let killed = project
+        .command("sh")
+        .args(["-c", &script, env!("CARGO_BIN_EXE_tunelab")])
+        .output()
+        .unwrap();
     assert_eq!((killed.status.code(), project.read("db")), (None, before));
     assert_says(&project.succeed(&add), &["400 added"]);
 }
@@ -114,11 +157,19 @@ fn simultaneous_writers_lose_nothing() {
         for number in 0..8 {
             let project = &project;
             scope.spawn(move || {
-                project.succeed(&format!("db add bowl.csv --db db --kernel bowl --name {number}"))
+                project.succeed(&format!(
+                    "db add bowl.csv --db db --kernel bowl --name {number}"
+                ))
             });
         }
     });
-    assert_eq!(project.succeed("db list --db db").matches("400 measured").count(), 8);
+    assert_eq!(
+        project
+            .succeed("db list --db db")
+            .matches("400 measured")
+            .count(),
+        8
+    );
 }
 
 #[test]
@@ -135,15 +186,20 @@ fn a_warm_start_measures_defaults_then_winners_and_learns_from_the_rest() {
     project.write("bowl.json", recording.to_string());
     let before = project.read("db");
     let rows = evaluated(&project, "--db db --strategy random --evaluations 6");
-    assert_eq!(column(&rows, "configuration")[..3], [3, 1, 2].map(|x| json!({ "x": x, "y": x }).to_string()));
+    assert_eq!(
+        column(&rows, "configuration")[..3],
+        [3, 1, 2].map(|x| json!({ "x": x, "y": x }).to_string())
+    );
     assert_eq!((rows.len(), project.read("db")), (6, before));
 
     project.record("other.csv", 2);
     project.succeed("db add other.csv --db informed --kernel bowl --name other");
     let [cold, warm] = ["", "--db informed"].map(|flags| {
         let rows = evaluated(&project, &format!("--evaluations 8 {flags}"));
-        let times =
-            column(&rows, "objective")[1..].iter().filter_map(|time| time.parse::<f64>().ok()).collect_vec();
+        let times = column(&rows, "objective")[1..]
+            .iter()
+            .filter_map(|time| time.parse::<f64>().ok())
+            .collect_vec();
         times.iter().sum::<f64>() / times.len() as f64
     });
     assert!(warm < 0.8 * cold, "{warm} and {cold}");

@@ -23,54 +23,90 @@ fn a_tuning_feeds_its_database_and_a_changed_source_is_kept_out() {
     let project = filling();
     project.write("elsewhere.csv", "BS,time\n2,2.0\n8,1.0\n");
     project.succeed("db add elsewhere.csv --db db --kernel fill --precision 32 --name elsewhere");
-    let tuned = project.json("tune fill.toml --db db --out out --strategy exhaustive --in-flight 1");
+    let tuned =
+        project.json("tune fill.toml --db db --out out --strategy exhaustive --in-flight 1");
     // Only the database can put the list's last value first.
-    assert_eq!(column(&project.rows("out"), "configuration"), [r#"{"BS":8}"#, r#"{"BS":2}"#]);
+    assert_eq!(
+        column(&project.rows("out"), "configuration"),
+        [r#"{"BS":8}"#, r#"{"BS":2}"#]
+    );
     let answer = query(&project, "--kernel fill --device 0 --size 64");
     assert_eq!(
         (&answer["configuration"], &answer["matched"]),
         (&tuned["best"]["configuration"], &"device".into())
     );
     assert_eq!(query(&project, "--kernel fill")["evidence"]["devices"], 2);
-    assert_eq!(query(&project, "--kernel fill --device 0 --work-group-size 7")["configuration"]["BS"], 2);
+    assert_eq!(
+        query(&project, "--kernel fill --device 0 --work-group-size 7")["configuration"]["BS"],
+        2
+    );
     let before = project.read("db");
     project.succeed("db add out --db db");
 
     project.write("fill.cl", KERNEL.replace('1', "2"));
-    assert_says(&project.refuse("tune fill.toml --db db --out new"), &["the hash of its source"]);
+    assert_says(
+        &project.refuse("tune fill.toml --db db --out new"),
+        &["the hash of its source"],
+    );
     project.succeed("tune fill.toml --out new");
-    assert_says(&project.refuse("db add new --db db"), &["has changed", "--replace"]);
+    assert_says(
+        &project.refuse("db add new --db db"),
+        &["has changed", "--replace"],
+    );
     assert_eq!(project.read("db"), before);
-    assert_says(&project.succeed("db add new --db db --replace"), &["- results of elsewhere"]);
+    assert_says(
+        &project.succeed("db add new --db db --replace"),
+        &["- results of elsewhere"],
+    );
 }
 
 #[test]
 fn a_portfolio_is_timed_at_all_sizes_and_drops_what_one_of_them_excludes() {
     let project = filling();
     let experiment = |each: &str| {
-        format!("[[strategy]]\nuse = 'exhaustive'\n[[problem]]\nfile = 'fill.toml'\neach = [{each}]")
+        format!(
+            "[[strategy]]\nuse = 'exhaustive'\n[[problem]]\nfile = 'fill.toml'\neach = [{each}]"
+        )
     };
     project.write("tuned.toml", experiment("{ N = 6 }, { N = 4096, BS = 8 }"));
-    project.write("timed.toml", experiment("{ N = 6 }, { N = 256 }, { N = 4096 }"));
+    project.write(
+        "timed.toml",
+        experiment("{ N = 6 }, { N = 256 }, { N = 4096 }"),
+    );
     project.succeed("run tuned.toml --out out");
     project.succeed("db add out --db db");
     let timed: Json =
         serde_json::from_str(&project.succeed("db portfolio timed.toml --db db --json")).unwrap();
-    let statuses = timed.as_array().unwrap().iter().flat_map(|size| size["timings"].as_array().unwrap());
-    assert!(statuses.map(|timing| &timing["status"]).eq(["ok", "limit", "ok", "ok", "ok", "ok"]), "{timed}");
-    assert_says(&project.succeed("db list --db db"), &["6 measured at 6, 256, 4096"]);
+    let statuses = timed
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|size| size["timings"].as_array().unwrap());
+    assert!(
+        statuses
+            .map(|timing| &timing["status"])
+            .eq(["ok", "limit", "ok", "ok", "ok", "ok"]),
+        "{timed}"
+    );
+    assert_says(
+        &project.succeed("db list --db db"),
+        &["6 measured at 6, 256, 4096"],
+    );
     let answer = query(&project, "--kernel fill --device 0 --size 5000");
-    assert_eq!((&answer["configuration"]["BS"], &answer["nearest_size"][0]), (&2.into(), &4096.into()));
+    assert_eq!(
+        (&answer["configuration"]["BS"], &answer["nearest_size"][0]),
+        (&2.into(), &4096.into())
+    );
 }
 
 #[test]
 fn clblast_multiplies_with_a_configuration_that_was_looked_up() {
     let project = Project::new();
     let multiply = |vector_width: u32| {
-        let names =
-            r#""KWID", "MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD", "PADA", "PADB", "VWMD", "VWND", "WGD""#;
+        let names = r#""KWID", "MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD", "PADA", "PADB", "VWMD", "VWND", "WGD""#;
         let row = format!(r#"{{ "default", {{ 2, 8, 8, 8, 8, 1, 0, {vector_width}, 1, 16 }} }}"#);
-        let vendor = format!(r#"{{ kDeviceTypeAll, "default", {{ {{ "default", {{ {row} }} }} }} }}"#);
+        let vendor =
+            format!(r#"{{ kDeviceTypeAll, "default", {{ {{ "default", {{ {row} }} }} }} }}"#);
         project.write(
             "table.hpp",
             format!(r#"T = {{ "XgemmDirect", Precision::kSingle, {{{names}}}, {{ {vendor} }} }};"#),
@@ -80,14 +116,35 @@ fn clblast_multiplies_with_a_configuration_that_was_looked_up() {
         let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/clblast.c");
         let built = project
             .command("cc")
-            .args(["-Wall", "-Werror", "-I.", example, "-lclblast", "-lOpenCL", "-ogemm"])
+            .args([
+                "-Wall",
+                "-Werror",
+                "-I.",
+                example,
+                "-lclblast",
+                "-lOpenCL",
+                "-ogemm",
+            ])
             .status();
         assert!(built.unwrap().success(), "the example needs libclblast-dev");
-        let ran = project.command(project.root.join("gemm").to_str().unwrap()).output().unwrap();
-        (ran.status.success(), String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap())
+        let ran = project
+            .command(project.root.join("gemm").to_str().unwrap())
+            .output()
+            .unwrap();
+        (
+            ran.status.success(),
+            String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap(),
+        )
     };
     let (is_right, printed) = multiply(2);
-    assert_says(&printed, &["global: KWID=2", "VWMD=2 VWND=1 WGD=16", "0 of 3015 elements are wrong"]);
+    assert_says(
+        &printed,
+        &[
+            "global: KWID=2",
+            "VWMD=2 VWND=1 WGD=16",
+            "0 of 3015 elements are wrong",
+        ],
+    );
     assert!(is_right);
     // No such vector exists, so this fails only if CLBlast really takes the parameters.
     let (is_right, printed) = multiply(3);

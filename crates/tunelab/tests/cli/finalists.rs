@@ -10,25 +10,49 @@ use tunelab::strategies::Generator;
 
 /// The finalists among five variants with 5% noise, of which the last takes `last` times as long as the others.
 fn finalists(seed: u64, last: f64) -> Vec<Finalist> {
-    let (noise, generator) = (Normal::new(1.0, 0.05).unwrap(), Mutex::new(Generator::new(1000 + seed)));
+    let (noise, generator) = (
+        Normal::new(1.0, 0.05).unwrap(),
+        Mutex::new(Generator::new(1000 + seed)),
+    );
     let measure = move |request: &Request<'_>| {
-        let truth = if request.values["variant"] == 4.into() { last } else { 1.0 };
-        Ok(Measurement::timed([truth * noise.sample(&mut *generator.lock())]))
+        let truth = if request.values["variant"] == 4.into() {
+            last
+        } else {
+            1.0
+        };
+        Ok(Measurement::timed([
+            truth * noise.sample(&mut *generator.lock())
+        ]))
     };
-    let problem =
-        Problem::live("noise", Space::builder().parameter("variant", 0..5).build().unwrap(), measure);
+    let problem = Problem::live(
+        "noise",
+        Space::builder().parameter("variant", 0..5).build().unwrap(),
+        measure,
+    );
     let (environment, folder) = (Environment::default(), tempfile::tempdir().unwrap());
-    let experiment =
-        Experiment::tuning(problem, environment.registry.get("random").unwrap(), &Default::default(), seed);
-    let outcome =
-        experiment.unwrap().run(folder.path(), &environment, &RunOptions::default(), &|_| {}).unwrap();
+    let experiment = Experiment::tuning(
+        problem,
+        environment.registry.get("random").unwrap(),
+        &Default::default(),
+        seed,
+    );
+    let outcome = experiment
+        .unwrap()
+        .run(folder.path(), &environment, &RunOptions::default(), &|_| {})
+        .unwrap();
     outcome.results.problem("noise").unwrap().finalists.clone()
 }
 
 #[test]
 fn equal_variants_tie() {
     let ties = (0..100)
-        .filter(|&seed| finalists(seed, 1.0).iter().filter(|finalist| finalist.tied).count() == 5)
+        .filter(|&seed| {
+            finalists(seed, 1.0)
+                .iter()
+                .filter(|finalist| finalist.tied)
+                .count()
+                == 5
+        })
         .count();
     assert!(ties >= 90, "{ties}");
 }

@@ -9,8 +9,12 @@ use serde_json::{Value as Json, json};
 use crate::project::{Project, assert_says, column};
 
 /// Width, layout and milliseconds. The last takes 300 ns, and one does not compile.
-const MEASURED: [(i32, &str, Option<f64>); 4] =
-    [(1, "rows", Some(4.0)), (2, "rows", None), (1, "tiles", Some(2.5)), (2, "tiles", Some(0.0003))];
+const MEASURED: [(i32, &str, Option<f64>); 4] = [
+    (1, "rows", Some(4.0)),
+    (2, "rows", None),
+    (1, "tiles", Some(2.5)),
+    (2, "tiles", Some(0.0003)),
+];
 
 fn cache() -> Json {
     let entries = MEASURED.map(|(width, layout, time)| {
@@ -45,7 +49,10 @@ fn t4_in_seconds() -> Json {
 
 fn gzipped(text: &str) -> Vec<u8> {
     let mut archive = GzEncoder::new(Vec::new(), Default::default());
-    archive.write_all(text.as_bytes()).and_then(|()| archive.finish()).unwrap()
+    archive
+        .write_all(text.as_bytes())
+        .and_then(|()| archive.finish())
+        .unwrap()
 }
 
 /// The configuration, status, objective and cost of each step of a seeded random search.
@@ -53,11 +60,16 @@ fn gzipped(text: &str) -> Vec<u8> {
 fn trajectory(project: &Project, content: impl AsRef<[u8]>) -> Vec<[String; 4]> {
     project.write("data", content);
     project.succeed("tune data --strategy random --out out --restart");
-    let rounded = |cell: &String| cell.parse::<f64>().map_or(cell.clone(), |number| format!("{number:.10e}"));
+    let rounded = |cell: &String| {
+        cell.parse::<f64>()
+            .map_or(cell.clone(), |number| format!("{number:.10e}"))
+    };
     project
         .rows("out")
         .iter()
-        .map(|row| ["configuration", "status", "objective", "cost_s"].map(|heading| rounded(&row[heading])))
+        .map(|row| {
+            ["configuration", "status", "objective", "cost_s"].map(|heading| rounded(&row[heading]))
+        })
         .collect()
 }
 
@@ -66,24 +78,44 @@ fn every_form_of_the_same_measurements_replays_alike() {
     let project = Project::without_opencl();
     let plain = cache().to_string();
     let expected = trajectory(&project, &plain);
-    let fastest = expected.iter().find(|step| step[2] == "3.0000000000e-4").unwrap();
+    let fastest = expected
+        .iter()
+        .find(|step| step[2] == "3.0000000000e-4")
+        .unwrap();
     assert_eq!((expected.len(), fastest[3].as_str()), (4, "1.1110006000e0"));
-    let exported = ["recording", "t4", "cache"]
-        .map(|format| project.succeed(&format!("export out --format {format}")).into_bytes());
+    let exported = ["recording", "t4", "cache"].map(|format| {
+        project
+            .succeed(&format!("export out --format {format}"))
+            .into_bytes()
+    });
     let table = "Timings of copy\r\n\r\nwidth;layout;Time (us);Status;compile_time_s\r\n2;tiles;0,3;ok;1,111\r\n;;;;\r\n\
                  1;rows;4000;OK;1,115\r\n2;rows;;compile;1,111\r\n1;tiles;2500;ok;1,1135\r\n";
     let forms = [
         gzipped(&plain),
-        format!("\u{feff}{:#}", cache()).replace('\n', "\r\n").into_bytes(),
+        format!("\u{feff}{:#}", cache())
+            .replace('\n', "\r\n")
+            .into_bytes(),
         format!("{},\n", plain.strip_suffix("}}").unwrap()).into_bytes(),
         t4_in_seconds().to_string().into_bytes(),
     ];
     for form in forms.into_iter().chain(exported) {
-        assert_eq!(trajectory(&project, &form), expected, "{}", String::from_utf8_lossy(&form));
+        assert_eq!(
+            trajectory(&project, &form),
+            expected,
+            "{}",
+            String::from_utf8_lossy(&form)
+        );
     }
-    let without_costs =
-        |steps: Vec<[String; 4]>| steps.into_iter().map(|step| step[..3].to_vec()).collect_vec();
-    assert_eq!(without_costs(trajectory(&project, table)), without_costs(expected));
+    let without_costs = |steps: Vec<[String; 4]>| {
+        steps
+            .into_iter()
+            .map(|step| step[..3].to_vec())
+            .collect_vec()
+    };
+    assert_eq!(
+        without_costs(trajectory(&project, table)),
+        without_costs(expected)
+    );
 }
 
 #[test]
@@ -106,7 +138,10 @@ fn a_table_reads_alike_however_it_was_saved() {
     }
     for (cell, line_end) in [("1,333.25", '\n'), ("1.333,25", '\r'), ("1 333", '\n')] {
         project.write("data.csv", format!("x;time;GB/s{line_end}1;2;{cell}"));
-        assert_says(&project.refuse("space data.csv"), &["data.csv:2", cell, "thousands"]);
+        assert_says(
+            &project.refuse("space data.csv"),
+            &["data.csv:2", cell, "thousands"],
+        );
     }
 }
 
@@ -121,7 +156,11 @@ fn benchmark_time_counts_only_where_samples_are_missing() {
     let costs = trajectory(&project, cache.to_string())
         .into_iter()
         .map(|step| (step[1].clone(), step[3].parse::<f64>().unwrap() > 6.0));
-    assert!(costs.into_iter().all(|(status, has_it)| has_it == (status == "compile")));
+    assert!(
+        costs
+            .into_iter()
+            .all(|(status, has_it)| has_it == (status == "compile"))
+    );
 }
 
 #[test]
@@ -150,26 +189,41 @@ fn damage_and_conflicts_are_named() {
         (&archive[..archive.len() / 2], "cut short"),
         (&flipped, "damaged"),
         (b"", "empty"),
-        (br#"{"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": "2.5"}}}"#, "not a number"),
+        (
+            br#"{"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": "2.5"}}}"#,
+            "not a number",
+        ),
         (b"x,time\n1,2\n2,3\n1,4\n", "x"),
         (b"x,time\n1,2\n2,3 ms\n", "data:3: `3 ms`"),
-        (br#"{"format": "tunelab-recording", "version": 99, "rows": []}"#, "later tunelab"),
+        (
+            br#"{"format": "tunelab-recording", "version": 99, "rows": []}"#,
+            "later tunelab",
+        ),
     ];
     for (content, cause) in faults {
         project.write("data", content);
         assert_says(&project.refuse("space data"), &["data", cause]);
     }
     project.write("data", "x,time\n1,2\n2,3\n1,4\n2,3\n");
-    assert_eq!(project.json("space data --keep-best-duplicate")["median"], 2.5);
+    assert_eq!(
+        project.json("space data --keep-best-duplicate")["median"],
+        2.5
+    );
 }
 
 #[test]
 fn impossible_times_cannot_win() {
     let project = Project::without_opencl();
     project.write("data.csv", "x,time\n1,0\n2,-1\n3,nan\n4,inf\n5,-inf\n6,7\n");
-    assert_eq!(project.json("tune data.csv --out out")["best"]["configuration"]["x"], 6);
     assert_eq!(
-        column(&project.rows("out"), "status").iter().filter(|status| **status == "runtime").count(),
+        project.json("tune data.csv --out out")["best"]["configuration"]["x"],
+        6
+    );
+    assert_eq!(
+        column(&project.rows("out"), "status")
+            .iter()
+            .filter(|status| **status == "runtime")
+            .count(),
         5
     );
 }
@@ -181,7 +235,10 @@ fn a_partial_cache_is_marked_in_the_report() {
     project.write("cache.json", cache.to_string());
     project.succeed("export cache.json --format recording --output own.json.gz");
     project.succeed("tune own.json.gz --out out");
-    assert_says(&project.read("out/report.html").to_lowercase(), &["synthetic", "part", "a lab, cc-by"]);
+    assert_says(
+        &project.read("out/report.html").to_lowercase(),
+        &["synthetic", "part", "a lab, cc-by"],
+    );
 }
 
 #[test]
@@ -197,7 +254,18 @@ print(json.dumps(sorted(result["time"] for result in results if isinstance(resul
     project.succeed("tune data --out out");
     project.succeed("export out --format cache --output cache.json");
     project.succeed("export out --format t4 --output t4.json");
-    let output = project.command("python3").args(["-c", REPLAY]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert_says(&String::from_utf8_lossy(&output.stdout), &["[0.0003, 2.5, 4.0]"]);
+    let output = project
+        .command("python3")
+        .args(["-c", REPLAY])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    assert_says(
+        &String::from_utf8_lossy(&output.stdout),
+        &["[0.0003, 2.5, 4.0]"],
+    );
 }

@@ -21,9 +21,15 @@ fn each_launch_sees_the_declared_inputs_unless_a_buffer_opts_out() {
         if (get_global_id(0) == 0) printf("state=%d\n", (int)y[0]++ * 100 + counter[0]++);
     }"#;
     let counter = "[[kernel.argument]]\nname = 'counter'\ntype = 'i32'\nlength = 1";
-    assert_eq!(printed_states(source, &cases(1, "", &format!("{counter}\n{SEVEN}"))), ["100"; 8]);
+    assert_eq!(
+        printed_states(source, &cases(1, "", &format!("{counter}\n{SEVEN}"))),
+        ["100"; 8]
+    );
     let kept = cases(1, "", &format!("{counter}\nrestore = false\n{SEVEN}"));
-    assert_eq!(printed_states(source, &kept), ["100", "101", "102", "103", "104", "105", "106", "107"]);
+    assert_eq!(
+        printed_states(source, &kept),
+        ["100", "101", "102", "103", "104", "105", "106", "107"]
+    );
 }
 
 #[test]
@@ -42,7 +48,10 @@ fn untimed_stages_prepare_each_launch_and_gather_only_what_is_checked() {
         stage("work", true),
         stage("gather", false),
     );
-    assert_eq!(printed_states(source, &problem), ["11", "-22", "11", "11", "11", "-22"]);
+    assert_eq!(
+        printed_states(source, &problem),
+        ["11", "-22", "11", "11", "11", "-22"]
+    );
 }
 
 #[test]
@@ -52,9 +61,13 @@ fn a_write_beside_a_buffer_is_not_covered_up_by_restoring_it() {
         if (get_global_id(0) == 0 && launches[0]++ == 2 && CASE == 1) y[256] = 0;
         y[get_global_id(0)] = 0;
     }";
-    let launches = "[[kernel.argument]]\nname = 'launches'\ntype = 'i32'\nlength = 1\nrestore = false";
+    let launches =
+        "[[kernel.argument]]\nname = 'launches'\ntype = 'i32'\nlength = 1\nrestore = false";
     project.write("kernel.cl", source);
-    project.write("problem.toml", cases(2, "", &format!("{launches}\n{SEVEN}")));
+    project.write(
+        "problem.toml",
+        cases(2, "", &format!("{launches}\n{SEVEN}")),
+    );
     assert_eq!(statuses(&project.outcomes()), "ok incorrect");
 }
 
@@ -70,10 +83,21 @@ fn a_kernel_that_keeps_state_of_its_own_is_caught_in_its_last_launch() {
         if (!is_done) y[get_global_id(0)] = -1;
     }";
     project.write("kernel.cl", source);
+    project.write(
+        "problem.toml",
+        cases(
+            2,
+            "local = [256]",
+            &format!("[reference]\nexpected.y = -1\n{SEVEN}"),
+        ),
+    );
     project
-        .write("problem.toml", cases(2, "local = [256]", &format!("[reference]\nexpected.y = -1\n{SEVEN}")));
-    project.variables.push(("POCL_MAX_PTHREAD_COUNT", "1".into()));
+        .variables
+        .push(("POCL_MAX_PTHREAD_COUNT", "1".into()));
     let outcomes = project.outcomes();
     assert_eq!(statuses(&outcomes), "ok incorrect");
-    assert_says(&outcomes[1].1, &["the first launch was right, but not the last"]);
+    assert_says(
+        &outcomes[1].1,
+        &["the first launch was right, but not the last"],
+    );
 }

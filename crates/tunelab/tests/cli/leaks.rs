@@ -13,9 +13,23 @@ fn device_objects_stay_constant() {
     let stop = Stop::default();
     let timeout = Duration::from_secs(300);
     let text = "kernel void run(global int* y) { y[get_global_id(0)] = 7; }".to_owned();
-    let code = SourceCode { text, options: String::new(), folder: None };
-    let binary =
-        worker.call(Compile { device: 0, code, entries: Vec::new(), timeout }, &stop).unwrap().binary;
+    let code = SourceCode {
+        text,
+        options: String::new(),
+        folder: None,
+    };
+    let binary = worker
+        .call(
+            Compile {
+                device: 0,
+                code,
+                entries: Vec::new(),
+                timeout,
+            },
+            &stop,
+        )
+        .unwrap()
+        .binary;
     let mut references = (0..90).filter_map(|number| {
         // Buffers change their size, and every third variant is wrong.
         let length = 64 << (number % 2);
@@ -38,7 +52,10 @@ fn device_objects_stay_constant() {
         };
         let task = Measure {
             device: 0,
-            workload: Workload { buffers: vec![buffer], reference: None },
+            workload: Workload {
+                buffers: vec![buffer],
+                reference: None,
+            },
             binary: binary.clone(),
             launches: vec![launch],
             timing: Timing::default(),

@@ -12,7 +12,9 @@ use crate::project::{Line, Project, lines};
 
 /// A path in the repository, quoted for [`Project::call`].
 pub(crate) fn shipped(path: &str) -> String {
-    shlex::try_quote(repository().join(path).to_str().unwrap()).unwrap().into_owned()
+    shlex::try_quote(repository().join(path).to_str().unwrap())
+        .unwrap()
+        .into_owned()
 }
 
 pub(crate) fn repository() -> PathBuf {
@@ -41,14 +43,19 @@ impl Project {
     /// A project whose builds PoCL keeps from one run of the tests to the next.
     pub(crate) fn live() -> Self {
         let mut project = Self::new();
-        project.variables.push(("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl")));
+        project.variables.push((
+            "POCL_CACHE_DIR",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"),
+        ));
         project
     }
 
     pub(crate) fn without_opencl() -> Self {
         let mut project = Self::new();
         fs::create_dir(project.root.join("no-drivers")).unwrap();
-        project.variables.push(("OCL_ICD_VENDORS", project.root.join("no-drivers")));
+        project
+            .variables
+            .push(("OCL_ICD_VENDORS", project.root.join("no-drivers")));
         project
     }
 
@@ -71,9 +78,17 @@ impl Project {
         );
         self.succeed("run all.toml --out out --restart");
         let results = tunelab::records::journal::Results::read(&self.root.join("out")).unwrap();
-        let rows =
-            results.problems().flat_map(|problem| &problem.rows).sorted_by_key(|row| row.values.clone());
-        rows.map(|row| (row.measurement.status.to_string(), row.measurement.log.clone())).collect()
+        let rows = results
+            .problems()
+            .flat_map(|problem| &problem.rows)
+            .sorted_by_key(|row| row.values.clone());
+        rows.map(|row| {
+            (
+                row.measurement.status.to_string(),
+                row.measurement.log.clone(),
+            )
+        })
+        .collect()
     }
 
     pub(crate) fn start(&self, arguments: &str) -> Child {
@@ -96,15 +111,21 @@ impl Project {
     pub(crate) fn scratch_folders(&self) -> usize {
         let entries = fs::read_dir(self.root.parent().unwrap()).unwrap().flatten();
         let folders = entries.filter(|entry| entry.path().is_dir());
-        folders.filter(|folder| folder.file_name().to_string_lossy().starts_with("tunelab-")).count()
+        folders
+            .filter(|folder| folder.file_name().to_string_lossy().starts_with("tunelab-"))
+            .count()
     }
 
     /// The living processes that this project's commands have started, directly or not.
     pub(crate) fn processes(&self) -> usize {
         let mark = format!("TMPDIR={}\0", self.root.parent().unwrap().display());
-        let environments =
-            fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read(entry.path().join("environ")));
-        environments.filter(|bytes| String::from_utf8_lossy(bytes).contains(&mark)).count()
+        let environments = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .flat_map(|entry| fs::read(entry.path().join("environ")));
+        environments
+            .filter(|bytes| String::from_utf8_lossy(bytes).contains(&mark))
+            .count()
     }
 }
 
@@ -117,7 +138,10 @@ pub(crate) fn statuses(outcomes: &[(String, String)]) -> String {
 pub(crate) fn wait_until(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(300), "it never happened");
+        assert!(
+            started.elapsed() < Duration::from_secs(300),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }

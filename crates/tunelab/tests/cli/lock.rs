@@ -12,10 +12,15 @@ use crate::project::{Project, assert_says};
 #[test]
 fn timings_do_not_overlap_whatever_the_temporary_folder_is() {
     let mut project = Project::without_opencl();
-    project.variables.retain(|(name, _)| *name != "TUNELAB_LOCK_DIR");
+    project
+        .variables
+        .retain(|(name, _)| *name != "TUNELAB_LOCK_DIR");
     let script = r#"echo begin >> "$1/log"; sleep 0.05; echo end >> "$1/log""#;
     project.write("problem.toml", scripted(4, script, ""));
-    project.write("all.toml", "[[problem]]\nfile = 'problem.toml'\n[[strategy]]\nuse = 'exhaustive'");
+    project.write(
+        "all.toml",
+        "[[problem]]\nfile = 'problem.toml'\n[[strategy]]\nuse = 'exhaustive'",
+    );
     let runs = ["one", "other"].map(|name| {
         fs::create_dir(project.root.join(name)).unwrap();
         project.variables.push(("TMPDIR", project.root.join(name)));
@@ -24,7 +29,10 @@ fn timings_do_not_overlap_whatever_the_temporary_folder_is() {
     for run in runs {
         assert!(run.wait_with_output().unwrap().status.success());
     }
-    assert_eq!(project.read("log").lines().collect_vec(), ["begin", "end"].repeat(16));
+    assert_eq!(
+        project.read("log").lines().collect_vec(),
+        ["begin", "end"].repeat(16)
+    );
 }
 
 #[test]
@@ -32,7 +40,10 @@ fn a_kernel_on_the_cpu_waits_for_a_command_and_says_for_which() {
     let project = Project::live();
     let script = r#"touch "$1/began"; until test -e "$1/enough"; do sleep 0.05; done"#;
     project.write("command.toml", scripted(1, script, "timeout_s = 1000"));
-    project.write("kernel.cl", "kernel void run(global float* y) { y[0] = CASE; }");
+    project.write(
+        "kernel.cl",
+        "kernel void run(global float* y) { y[0] = CASE; }",
+    );
     project.write("kernel.toml", cases(1, "", ""));
     let mut holder = project.start("try command.toml");
     wait_until(|| project.root.join("began").exists());
@@ -47,7 +58,11 @@ fn a_kernel_on_the_cpu_waits_for_a_command_and_says_for_which() {
     assert!(holder.wait().unwrap().success() && waiter.wait().unwrap().success());
     assert_says(
         &warning,
-        &[&format!("waiting for process {}", holder.id()), "try command.toml", "suspended"],
+        &[
+            &format!("waiting for process {}", holder.id()),
+            "try command.toml",
+            "suspended",
+        ],
     );
     assert_eq!(evaluated, 0);
 }

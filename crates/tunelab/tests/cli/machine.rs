@@ -19,7 +19,12 @@ fn once(harm: &str) -> String {
 
 #[test]
 fn what_is_killed_once_is_tried_again() {
-    let harms = ["kill -9 $$", "kill -9 $PPID; sleep 100", "sh -c 'kill -9 $$'; exit $?", "kill -SEGV $$"];
+    let harms = [
+        "kill -9 $$",
+        "kill -9 $PPID; sleep 100",
+        "sh -c 'kill -9 $$'; exit $?",
+        "kill -SEGV $$",
+    ];
     for harm in harms {
         let project = Project::without_opencl();
         project.write("problem.toml", scripted(2, &once(harm), "reports = 'time'"));
@@ -37,7 +42,14 @@ fn a_killed_build_is_made_again_in_a_clean_folder_and_a_second_crash_counts() {
         .replace('{', "{{")
         .replace('}', "}}");
     let keys = format!("build = ['sh', '-c', '''{build}''', '{{X}}', '{{problem_folder}}']");
-    project.write("problem.toml", scripted(2, r#"echo >> "$1/runs.$0"; test $0 = 0 || kill -9 $$"#, &keys));
+    project.write(
+        "problem.toml",
+        scripted(
+            2,
+            r#"echo >> "$1/runs.$0"; test $0 = 0 || kill -9 $$"#,
+            &keys,
+        ),
+    );
     assert_eq!(statuses(&project.outcomes()), "ok crash");
     assert_eq!(project.read("runs.1").lines().count(), 2);
 }
@@ -47,20 +59,36 @@ fn a_kernel_whose_worker_is_killed_is_tried_again() {
     let project = Project::live();
     // The compiler waits at a pipe for as long as nobody opens its other end.
     let pipe = project.root.parent().unwrap().join("pipe");
-    assert!(project.command("mkfifo").arg(&pipe).status().unwrap().success());
-    let source =
-        format!("#include \"{}\"\nkernel void run(global float* y) {{ y[0] = CASE; }}", pipe.display());
+    assert!(
+        project
+            .command("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let source = format!(
+        "#include \"{}\"\nkernel void run(global float* y) {{ y[0] = CASE; }}",
+        pipe.display()
+    );
     project.write("kernel.cl", source);
     project.write("problem.toml", cases(1, "", ""));
     let run = project.start("tune problem.toml --jobs 1");
     let other_end = fs::File::options().write(true).open(&pipe).unwrap();
     fs::remove_file(&pipe).unwrap();
     fs::write(&pipe, "").unwrap();
-    let children = project.command("pkill").args(["-KILL", "-P", &run.id().to_string()]).status().unwrap();
+    let children = project
+        .command("pkill")
+        .args(["-KILL", "-P", &run.id().to_string()])
+        .status()
+        .unwrap();
     assert!(children.success());
     drop(other_end);
     let output = run.wait_with_output().unwrap();
-    assert_says(&String::from_utf8_lossy(&output.stderr), &["worked only at the second try", "SIGKILL"]);
+    assert_says(
+        &String::from_utf8_lossy(&output.stderr),
+        &["worked only at the second try", "SIGKILL"],
+    );
     assert_says(&String::from_utf8_lossy(&output.stdout), &["(1 ok)"]);
 }
 
@@ -69,12 +97,19 @@ fn a_complaint_about_a_full_disk_stops_the_run_and_condemns_nothing() {
     let project = Project::without_opencl();
     project.write(
         "problem.toml",
-        scripted(2, &once("head -c 1 /dev/zero > /dev/full; exit 1"), "reports = 'time'"),
+        scripted(
+            2,
+            &once("head -c 1 /dev/zero > /dev/full; exit 1"),
+            "reports = 'time'",
+        ),
     );
     let (status, _, message) = project.call("tune problem.toml");
     assert_eq!(status, 1);
     assert_says(&message, &["the disk is full", "No space left on device"]);
-    assert_eq!(project.json("tune problem.toml")["spent"]["statuses"], json!({ "ok": 2 }));
+    assert_eq!(
+        project.json("tune problem.toml")["spent"]["statuses"],
+        json!({ "ok": 2 })
+    );
 }
 
 #[test]
@@ -90,19 +125,36 @@ fn a_failure_on_a_full_disk_stops_the_run_even_without_a_complaint() {
     if !on_small_disk(&project, "true").is_ok_and(|output| output.status.success()) {
         return skip_without("`unshare` and the right to mount a small disk");
     }
-    project.write("command.toml", scripted(2, "head -c 2000000 /dev/zero > large 2> /dev/null", ""));
-    project.write("kernel.cl", "kernel void run(global float* y) { y[0] = CASE; }");
+    project.write(
+        "command.toml",
+        scripted(2, "head -c 2000000 /dev/zero > large 2> /dev/null", ""),
+    );
+    project.write(
+        "kernel.cl",
+        "kernel void run(global float* y) { y[0] = CASE; }",
+    );
     project.write("kernel.toml", cases(2, "", ""));
-    project.variables.push(("POCL_CACHE_DIR", small.join("cache")));
+    project
+        .variables
+        .push(("POCL_CACHE_DIR", small.join("cache")));
     let tunings = [
         ("command", r#"TMPDIR="$1" "$0" tune command.toml"#),
-        ("kernel", r#"mkdir "$1/cache"; head -c 1040000 /dev/zero > "$1/filler"; "$0" tune kernel.toml"#),
+        (
+            "kernel",
+            r#"mkdir "$1/cache"; head -c 1040000 /dev/zero > "$1/filler"; "$0" tune kernel.toml"#,
+        ),
     ];
     for (name, script) in tunings {
         let output = on_small_disk(&project, script).unwrap();
-        assert_says(&String::from_utf8_lossy(&output.stderr), &["the disk is full", "small"]);
+        assert_says(
+            &String::from_utf8_lossy(&output.stderr),
+            &["the disk is full", "small"],
+        );
         assert_eq!(output.status.code(), Some(1));
-        assert_eq!(project.json(&format!("tune {name}.toml"))["spent"]["statuses"], json!({ "ok": 2 }));
+        assert_eq!(
+            project.json(&format!("tune {name}.toml"))["spent"]["statuses"],
+            json!({ "ok": 2 })
+        );
     }
 }
 
@@ -119,22 +171,38 @@ fn chosen_statuses_are_retried_and_the_rest_is_kept() {
     );
     project.write("broken", "");
     project.succeed("run all.toml --out out");
-    assert_eq!(project.json("tune problem.toml --out tuned")["best"]["configuration"], json!({ "X": 2 }));
+    assert_eq!(
+        project.json("tune problem.toml --out tuned")["best"]["configuration"],
+        json!({ "X": 2 })
+    );
     fs::remove_file(project.root.join("broken")).unwrap();
     project.write("launches", "");
 
     project.succeed("run all.toml --out out --retry crash,timeout");
-    assert_eq!(column(&project.rows("out"), "status"), ["ok", "runtime", "ok", "ok"]);
+    assert_eq!(
+        column(&project.rows("out"), "status"),
+        ["ok", "runtime", "ok", "ok"]
+    );
     assert_eq!(project.read("launches"), "0\n0\n");
     let retried = project.json("tune problem.toml --out tuned --retry runtime");
     assert_eq!(retried["best"]["configuration"], json!({ "X": 1 }));
-    assert_says(&project.refuse("run all.toml --out out --retry crashed"), &["crash"]);
+    assert_says(
+        &project.refuse("run all.toml --out out --retry crashed"),
+        &["crash"],
+    );
 }
 
 #[test]
 fn the_next_run_removes_the_scratch_of_a_killed_one_and_no_other() {
     let project = Project::without_opencl();
-    project.write("hang.toml", scripted(1, "true", "build = ['sleep', '1000']\ncompile_timeout_s = 1000"));
+    project.write(
+        "hang.toml",
+        scripted(
+            1,
+            "true",
+            "build = ['sleep', '1000']\ncompile_timeout_s = 1000",
+        ),
+    );
     project.write("problem.toml", scripted(1, "true", ""));
     let mut hanging = project.start("tune hang.toml");
     wait_until(|| project.scratch_folders() == 1);
@@ -162,7 +230,12 @@ fn an_error_in_one_evaluator_cancels_its_own_run_and_no_later_one() {
         let problem = Problem::live("closure", space, measure).with_in_flight(2);
         let strategy = environment.registry.get("exhaustive").unwrap();
         let experiment = Experiment::tuning(problem, strategy, &Default::default(), 0).unwrap();
-        experiment.run(tempfile::tempdir().unwrap().path(), &environment, &RunOptions::default(), &|_| {})
+        experiment.run(
+            tempfile::tempdir().unwrap().path(),
+            &environment,
+            &RunOptions::default(),
+            &|_| {},
+        )
     };
     assert_eq!(tune(true).unwrap_err().to_string(), "broken");
     assert!(!tune(false).unwrap().stopped);

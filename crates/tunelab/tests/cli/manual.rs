@@ -14,12 +14,26 @@ fn follow(page: &str) {
     let programs = Path::new(env!("CARGO_BIN_EXE_tunelab")).parent().unwrap();
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     let mut commands = 0;
-    for (kind, content) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+    for (kind, content) in text
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.split_once('\n'))
+    {
         if let Some((_, name, _)) = kind.split('"').collect_tuple() {
             project.write(name, content);
         } else if kind == "sh" {
-            let output = project.command("sh").env("PATH", &path).args(["-ec", content]).output().unwrap();
-            assert!(output.status.success(), "{content}{}", String::from_utf8_lossy(&output.stderr));
+            let output = project
+                .command("sh")
+                .env("PATH", &path)
+                .args(["-ec", content])
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success(),
+                "{content}{}",
+                String::from_utf8_lossy(&output.stderr)
+            );
             commands += 1;
         }
     }
@@ -44,13 +58,22 @@ fn write_a_strategy() {
 
 #[test]
 fn every_link_leads_to_a_file() {
-    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(repository().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = pages.chain(["README.md", "ARCHITECTURE.md"].map(|name| repository().join(name)));
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let text = fs::read_to_string(&page).unwrap();
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let targets = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next());
         for target in targets.filter(|target| !target.contains("://")) {
-            assert!(page.parent().unwrap().join(target).exists(), "{} links to {target}", page.display());
+            assert!(
+                page.parent().unwrap().join(target).exists(),
+                "{} links to {target}",
+                page.display()
+            );
         }
     }
 }

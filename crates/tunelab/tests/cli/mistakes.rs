@@ -20,8 +20,14 @@ fn a_parameter_that_the_source_redefines_is_warned_of_with_its_line() {
     let redefining = [
         ("#define CASE 1", "kernel.cl:1"),
         ("\n/* so\n */ # define \\\n CASE 1", "kernel.cl:3"),
-        ("#ifndef GUARD\n#define GUARD\n#undef CASE\n#define CASE 1\n#endif", "kernel.cl:3"),
-        ("#ifndef kernel_tuner\n#define CASE 1\n#endif", "kernel.cl:2"),
+        (
+            "#ifndef GUARD\n#define GUARD\n#undef CASE\n#define CASE 1\n#endif",
+            "kernel.cl:3",
+        ),
+        (
+            "#ifndef kernel_tuner\n#define CASE 1\n#endif",
+            "kernel.cl:2",
+        ),
         ("#ifndef CASE\n#else\n#define CASE 1\n#endif", "kernel.cl:3"),
         ("#include \"header.h\"", "header.h:3"),
     ];
@@ -31,13 +37,19 @@ fn a_parameter_that_the_source_redefines_is_warned_of_with_its_line() {
     }
     let defaults = "#ifndef CASE\n#define CASE 1\n#endif\n#if !defined(CASE)\n#define CASE 1\n#endif\n\
                     #ifdef CASE\n#else\n#define CASE 1\n#endif\n#if 0\n#define CASE 1\n#endif\n// #define CASE 1";
-    assert_eq!(warnings(&format!("{defaults}\n{KERNEL}"), &cases(2, "", "")), "");
+    assert_eq!(
+        warnings(&format!("{defaults}\n{KERNEL}"), &cases(2, "", "")),
+        ""
+    );
 }
 
 #[test]
 fn a_parameter_that_nothing_reads_is_warned_of() {
     let deaf = "// CASE\nkernel void run(global float* y) { y[get_global_id(0)] = 1; /* CASE */ int CASES; }";
-    assert_says(&warnings(deaf, &cases(2, "", "")), &["problem.toml:2", "nothing reads parameter `CASE`"]);
+    assert_says(
+        &warnings(deaf, &cases(2, "", "")),
+        &["problem.toml:2", "nothing reads parameter `CASE`"],
+    );
     let reading = [
         cases(1, "", ""),
         cases(2, "local = '2**CASE'", ""),
@@ -50,27 +62,48 @@ fn a_parameter_that_nothing_reads_is_warned_of() {
 
     let command = |words: &str| format!("space.parameters.X = [1, 2]\ncommand.run = {words}");
     assert_says(&warnings("", &command("['true']")), &["parameter `X`"]);
-    assert_eq!(warnings("", &command("['sh', '-c', 'echo $TUNELAB_VALUE_X']")), "");
+    assert_eq!(
+        warnings("", &command("['sh', '-c', 'echo $TUNELAB_VALUE_X']")),
+        ""
+    );
     assert_eq!(warnings("", &scripted(2, "true", "")), "");
 }
 
 #[test]
 fn a_warning_stays_with_the_results() {
     let project = Project::without_opencl();
-    project.write("problem.toml", "space.parameters.X = [1, 2]\ncommand.run = ['true']\ntiming.launches = 1");
+    project.write(
+        "problem.toml",
+        "space.parameters.X = [1, 2]\ncommand.run = ['true']\ntiming.launches = 1",
+    );
     for _ in 0..2 {
-        assert_says(&project.call("tune problem.toml --out out").2, &["warning", "parameter `X`"]);
+        assert_says(
+            &project.call("tune problem.toml --out out").2,
+            &["warning", "parameter `X`"],
+        );
     }
-    assert_says(&project.json("tune problem.toml --out out")["warnings"][0].to_string(), &["parameter `X`"]);
+    assert_says(
+        &project.json("tune problem.toml --out out")["warnings"][0].to_string(),
+        &["parameter `X`"],
+    );
     assert_says(&project.read("out/report.html"), &["nothing seems to read"]);
 }
 
 #[test]
 fn a_mistake_that_no_variant_can_survive_ends_the_run_at_once() {
     let mistakes = [
-        (KERNEL.replace("run", "rum"), "there is no kernel `run`; the program has: rum"),
-        (KERNEL.replace("kernel void", "void"), "there is no kernel `run`"),
-        (KERNEL.replace("CASE;", "CASE + typo;"), "undeclared identifier 'typo'"),
+        (
+            KERNEL.replace("run", "rum"),
+            "there is no kernel `run`; the program has: rum",
+        ),
+        (
+            KERNEL.replace("kernel void", "void"),
+            "there is no kernel `run`",
+        ),
+        (
+            KERNEL.replace("CASE;", "CASE + typo;"),
+            "undeclared identifier 'typo'",
+        ),
         (format!("#include \"absent.h\"\n{KERNEL}"), "absent.h"),
     ];
     for (source, cause) in mistakes {
@@ -85,8 +118,18 @@ fn a_mistake_that_no_variant_can_survive_ends_the_run_at_once() {
 #[test]
 fn a_source_that_turns_most_configurations_down_is_still_searched() {
     let project = Project::live();
-    project.write("kernel.cl", format!("#if CASE != 1\n#error unsupported here\n#endif\n{KERNEL}"));
-    project.write("problem.toml", cases(1000, "", "[reference]\nentry = 'run'\nglobal = [256]"));
-    let result = project.json("tune problem.toml --strategy exhaustive --evaluations 3 --in-flight 1");
-    assert_eq!(result["spent"]["statuses"], serde_json::json!({ "ok": 1, "compile": 2 }));
+    project.write(
+        "kernel.cl",
+        format!("#if CASE != 1\n#error unsupported here\n#endif\n{KERNEL}"),
+    );
+    project.write(
+        "problem.toml",
+        cases(1000, "", "[reference]\nentry = 'run'\nglobal = [256]"),
+    );
+    let result =
+        project.json("tune problem.toml --strategy exhaustive --evaluations 3 --in-flight 1");
+    assert_eq!(
+        result["spent"]["statuses"],
+        serde_json::json!({ "ok": 1, "compile": 2 })
+    );
 }

@@ -37,8 +37,16 @@ def tune(cache, space={"block_size_x": [8, 16, 32]}, size=64, **options):
 impl Project {
     #[track_caller]
     pub(crate) fn python(&self, script: &str) -> String {
-        let output = self.command("python3").args(["-c", script]).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let output = self
+            .command("python3")
+            .args(["-c", script])
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -61,7 +69,11 @@ print(winners)"#;
     let project = Project::without_opencl();
     let winners: Vec<u32> = serde_json::from_str(&project.kernel_tuner(WRITE)).unwrap();
     assert!(winners.contains(&16) && winners.contains(&32));
-    for ((number, winner), format) in winners.iter().enumerate().cartesian_product(["cache", "t4"]) {
+    for ((number, winner), format) in winners
+        .iter()
+        .enumerate()
+        .cartesian_product(["cache", "t4"])
+    {
         let space = project.json(&format!("space {format}{number}.json"));
         assert_eq!(space["best"], json!({ "block_size_x": winner }), "{space}");
         assert_eq!(space["statuses"], json!({ "ok": 2, "compile": 1 }));
@@ -94,10 +106,16 @@ json.dump({**cache, "objective": ["time", "quality"]}, open("two.json", "w"))"#;
     ] {
         assert_says(&text, &["maximise quality"]);
     }
-    assert_says(&project.read("out/report.html"), &["The objective is to maximise quality"]);
+    assert_says(
+        &project.read("out/report.html"),
+        &["The objective is to maximise quality"],
+    );
     for format in ["cache", "t4"] {
         project.succeed(&format!("export out --format {format} --output back.json"));
-        assert_eq!(project.json("space back.json")["objective"], json!({ "maximise": "quality" }));
+        assert_eq!(
+            project.json("space back.json")["objective"],
+            json!({ "maximise": "quality" })
+        );
     }
 }
 
@@ -122,13 +140,18 @@ for number, size in enumerate(sizes):
     let project = Project::without_opencl();
     project.kernel_tuner(&format!("{SPACE}{WRITE}"));
     for number in 0..4 {
-        project.succeed(&format!("tune cache{number}.json --strategy exhaustive --out out --restart"));
+        project.succeed(&format!(
+            "tune cache{number}.json --strategy exhaustive --out out --restart"
+        ));
         project.succeed("export out --format t4 --output t4.json");
-        project.succeed(&format!("export t4.json --format cache --output back{number}.json"));
+        project.succeed(&format!(
+            "export t4.json --format cache --output back{number}.json"
+        ));
     }
     project.kernel_tuner(&format!("{SPACE}{REPLAY}"));
-    let sizes = [0, 1, 2]
-        .map(|number| project.json(&format!("space cache{number}.json"))["provenance"]["size"].clone());
+    let sizes = [0, 1, 2].map(|number| {
+        project.json(&format!("space cache{number}.json"))["provenance"]["size"].clone()
+    });
     assert_eq!(sizes, [json!([64]), json!([64, 3]), Json::Null]);
 }
 
@@ -136,25 +159,41 @@ for number, size in enumerate(sizes):
 fn a_cache_reads_back_whole_or_is_refused() {
     let project = Project::without_opencl();
     for (table, flags, cause) in [
-        ("time,energy\n1,2\n2,3\n", "--parameters time --minimise energy", "`time`"),
+        (
+            "time,energy\n1,2\n2,3\n",
+            "--parameters time --minimise energy",
+            "`time`",
+        ),
         ("times,time\n1,2\n2,3\n", "--parameters times", "`times`"),
         ("a;b;time\nx,y;z;1\nx;y,z;2\n", "", "`x,y,z`"),
         ("mode,time\nInvalidConfig,1\n", "", "`InvalidConfig`"),
     ] {
         project.write("data", table);
         assert_says(
-            &project.refuse(&format!("export data --format cache --output cache.json {flags}")),
+            &project.refuse(&format!(
+                "export data --format cache --output cache.json {flags}"
+            )),
             &[cause],
         );
         assert!(!project.root.join("cache.json").exists());
     }
-    project.write("data", "a;time;status\nx,y;1;ok\nx;;incorrect\ny;;crash\nz;;timeout\n");
+    project.write(
+        "data",
+        "a;time;status\nx,y;1;ok\nx;;incorrect\ny;;crash\nz;;timeout\n",
+    );
     for format in ["cache", "t4"] {
         project.succeed(&format!("export data --format {format} --output back.json"));
-        assert_eq!(project.json("space back.json"), project.json("space data"), "{format}");
+        assert_eq!(
+            project.json("space back.json"),
+            project.json("space data"),
+            "{format}"
+        );
     }
     project.kernel_tuner(r#"tune("lost.json", {"block_size_x": [16], "compile_time": [1, 2]})"#);
-    assert_says(&project.refuse("space lost.json"), &["parameter `compile_time`", "overwritten"]);
+    assert_says(
+        &project.refuse("space lost.json"),
+        &["parameter `compile_time`", "overwritten"],
+    );
 }
 
 #[test]
@@ -167,9 +206,15 @@ json.dump(both, open("both.json", "w"))"#;
     project.kernel_tuner(WRITE);
     for file in ["list.json", "both.json"] {
         let space = project.json(&format!("space {file}"));
-        assert_eq!(space["best"], json!({ "block_size_x": 16, "tile": "(1, 2)" }));
+        assert_eq!(
+            space["best"],
+            json!({ "block_size_x": 16, "tile": "(1, 2)" })
+        );
         assert_eq!(space["statuses"], json!({ "ok": 2, "runtime": 1 }));
-        assert_eq!(project.json(&format!("space {file} --minimise rate"))["best"]["block_size_x"], 32);
+        assert_eq!(
+            project.json(&format!("space {file} --minimise rate"))["best"]["block_size_x"],
+            32
+        );
     }
 }
 
@@ -193,8 +238,14 @@ study.trials_dataframe().to_json("trials.json", orient="records", date_format="i
     let project = Project::without_opencl();
     project.python(WRITE);
     let files = ["trials.csv", "trials.json", "trials.parquet"];
-    for file in files.into_iter().filter(|file| cfg!(feature = "parquet") || !file.ends_with("parquet")) {
-        assert_says(&project.refuse(&format!("space {file}")), &["--minimise 'value'", "--maximise 'value'"]);
+    for file in files
+        .into_iter()
+        .filter(|file| cfg!(feature = "parquet") || !file.ends_with("parquet"))
+    {
+        assert_says(
+            &project.refuse(&format!("space {file}")),
+            &["--minimise 'value'", "--maximise 'value'"],
+        );
         let space = project.json(&format!("space {file} --minimise value"));
         assert_eq!(space["best"], json!({ "depth": 2.0, "edge": 8 }), "{file}");
         assert_eq!(space["statuses"], json!({ "ok": 2, "runtime": 1 }));
@@ -205,7 +256,10 @@ study.trials_dataframe().to_json("trials.json", orient="records", date_format="i
 fn measured(project: &Project, file: &Json) -> Vec<String> {
     project.write("data.json", file.to_string());
     project.succeed("tune data.json --strategy exhaustive --out out --restart");
-    let rounded = |cell: &String| cell.parse::<f64>().map_or(String::new(), |number| format!("{number:.4}"));
+    let rounded = |cell: &String| {
+        cell.parse::<f64>()
+            .map_or(String::new(), |number| format!("{number:.4}"))
+    };
     let rows = project.rows("out").into_iter().map(|row| {
         format!(
             "{} {} {} {}",
@@ -221,7 +275,11 @@ fn measured(project: &Project, file: &Json) -> Vec<String> {
 #[test]
 fn ktts_json_and_t4_read_alike() {
     let project = Project::without_opencl();
-    let results = [(2, "Ok", 700.0), (4, "ValidationFailed", 0.0), (8, "Ok", 300.0)];
+    let results = [
+        (2, "Ok", 700.0),
+        (4, "ValidationFailed", 0.0),
+        (8, "Ok", 300.0),
+    ];
     let expected = [
         r#"{"EDGE":2} ok 0.7000 0.2507"#,
         r#"{"EDGE":4} incorrect  0.2500"#,
@@ -233,11 +291,15 @@ fn ktts_json_and_t4_read_alike() {
             "CompilationOverhead": 200_000.0, "Configuration": [{ "Name": "EDGE", "Value": edge, "IsDouble": false }],
         })
     });
-    let mut file = json!({ "Results": own, "Metadata": { "Device": "Card", "TimeUnit": "Microseconds" } });
+    let mut file =
+        json!({ "Results": own, "Metadata": { "Device": "Card", "TimeUnit": "Microseconds" } });
     assert_eq!(measured(&project, &file), expected);
     file["Results"][2]["KernelName"] = json!("sharpen");
     project.write("data.json", file.to_string());
-    assert_says(&project.refuse("space data.json"), &["`blur` and `sharpen`"]);
+    assert_says(
+        &project.refuse("space data.json"),
+        &["`blur` and `sharpen`"],
+    );
 
     let t4 = |name: &str, unit: &str, scale: f64, metadata: Json| {
         let results = results.map(|(edge, status, duration)| {
@@ -252,16 +314,25 @@ fn ktts_json_and_t4_read_alike() {
         json!({ "metadata": metadata, "results": results })
     };
     for file in [
-        t4("time", "", 1.0, json!({ "autotuner": "KTT", "timeunit": "microseconds" })),
+        t4(
+            "time",
+            "",
+            1.0,
+            json!({ "autotuner": "KTT", "timeunit": "microseconds" }),
+        ),
         t4("TotalDuration", "Microseconds", 1.0, Json::Null),
         t4("time", "ms", 1e-3, Json::Null),
     ] {
         assert_eq!(measured(&project, &file), expected, "{file}");
     }
     let mut mixed = t4("TotalDuration", "us", 1.0, Json::Null);
-    mixed["results"][2]["measurements"][0] = json!({ "name": "TotalDuration", "value": 0.9, "unit": "ms" });
+    mixed["results"][2]["measurements"][0] =
+        json!({ "name": "TotalDuration", "value": 0.9, "unit": "ms" });
     project.write("data.json", mixed.to_string());
-    assert_eq!(project.json("space data.json")["best"], json!({ "EDGE": 2 }));
+    assert_eq!(
+        project.json("space data.json")["best"],
+        json!({ "EDGE": 2 })
+    );
 }
 
 #[test]
@@ -275,11 +346,32 @@ fn clblasts_empty_files_are_skipped_with_a_warning() {
         "copy.hpp",
         "#include \"database/database_structure.hpp\"\nextern const DatabaseEntry CopyHalf;\n",
     );
-    project.write("names.hpp", "const Name kDeviceNameDefault = {\"default\"};\n");
-    let (status, _, warnings) = project.call("db import none.json copy.hpp full.json names.hpp --db db");
-    assert_eq!((status, warnings.matches("skipped").count()), (0, 3), "{warnings}");
-    assert_says(&warnings, &["warning: none.json", "warning: copy.hpp", "warning: names.hpp"]);
-    assert_eq!(project.json("db query --db db --kernel Copy")["configuration"], json!({ "COPY_VW": 4 }));
+    project.write(
+        "names.hpp",
+        "const Name kDeviceNameDefault = {\"default\"};\n",
+    );
+    let (status, _, warnings) =
+        project.call("db import none.json copy.hpp full.json names.hpp --db db");
+    assert_eq!(
+        (status, warnings.matches("skipped").count()),
+        (0, 3),
+        "{warnings}"
+    );
+    assert_says(
+        &warnings,
+        &[
+            "warning: none.json",
+            "warning: copy.hpp",
+            "warning: names.hpp",
+        ],
+    );
+    assert_eq!(
+        project.json("db query --db db --kernel Copy")["configuration"],
+        json!({ "COPY_VW": 4 })
+    );
     project.write("cut.json", &project.read("full.json")[..80]);
-    assert_says(&project.refuse("db import cut.json full.json --db db"), &["cut.json", "cut short"]);
+    assert_says(
+        &project.refuse("db import cut.json full.json --db db"),
+        &["cut.json", "cut short"],
+    );
 }

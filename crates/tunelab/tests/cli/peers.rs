@@ -8,13 +8,22 @@ use crate::project::{Project, assert_says, column};
 /// Enough to get past every strategy's random start.
 const EVALUATIONS: usize = 26;
 /// These can converge, or count repeats against their budget.
-const END_EARLY: [&str; 5] = ["minimize", "basinhopping", "dual_annealing", "simulated_annealing", "skopt"];
+const END_EARLY: [&str; 5] = [
+    "minimize",
+    "basinhopping",
+    "dual_annealing",
+    "simulated_annealing",
+    "skopt",
+];
 
 /// The names that the message about an unknown one lists.
 fn listed(project: &Project, package: &str) -> Vec<String> {
     let message = project.refuse(&format!("tune bowl.csv --strategy {package}:unknown"));
     let (_, names) = message.trim().split_once("there are ").unwrap();
-    names.split(", ").map(|name| format!("{package}:{name}")).collect()
+    names
+        .split(", ")
+        .map(|name| format!("{package}:{name}"))
+        .collect()
 }
 
 /// A recording with failures, gaps and a parameter of strings.
@@ -36,19 +45,35 @@ fn awkward_study() -> Project {
 
 #[track_caller]
 fn assert_all_run(project: &Project, names: &[String]) {
-    let entries = names.iter().map(|name| format!("[[strategy]]\nuse = '{name}'\n")).join("");
+    let entries = names
+        .iter()
+        .map(|name| format!("[[strategy]]\nuse = '{name}'\n"))
+        .join("");
     let problem = "[[problem]]\nreplay = 'bowl.csv'";
-    project.write("study.toml", format!("budget.evaluations = {EVALUATIONS}\n{problem}\n{entries}"));
+    project.write(
+        "study.toml",
+        format!("budget.evaluations = {EVALUATIONS}\n{problem}\n{entries}"),
+    );
     project.succeed("run study.toml --out out");
     let rows = project.rows("out");
     let counts = column(&rows, "strategy").into_iter().counts();
     for name in names {
-        let may_end_early = END_EARLY.iter().any(|own| *name == format!("kernel_tuner:{own}"));
+        let may_end_early = END_EARLY
+            .iter()
+            .any(|own| *name == format!("kernel_tuner:{own}"));
         let least = if may_end_early { 1 } else { EVALUATIONS };
-        assert!((least..=EVALUATIONS).contains(&counts[name.as_str()]), "{name}: {counts:?}");
+        assert!(
+            (least..=EVALUATIONS).contains(&counts[name.as_str()]),
+            "{name}: {counts:?}"
+        );
     }
-    let left = std::fs::read_dir(&project.root).unwrap().map(|entry| entry.unwrap().file_name());
-    assert_eq!(left.sorted().collect_vec(), ["bowl.csv", "no-drivers", "out", "study.toml"]);
+    let left = std::fs::read_dir(&project.root)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
+    assert_eq!(
+        left.sorted().collect_vec(),
+        ["bowl.csv", "no-drivers", "out", "study.toml"]
+    );
 }
 
 #[test]
@@ -64,8 +89,18 @@ fn every_listed_sampler_of_optuna_runs() {
     let project = awkward_study();
     let mut names = listed(&project, "optuna");
     // PyTorch is gigabytes, so the tests do not install it.
-    if !project.command("python3").args(["-c", "import torch"]).output().unwrap().status.success() {
-        assert_says(&project.refuse("tune bowl.csv --strategy optuna:gp"), &["the package `torch`"]);
+    if !project
+        .command("python3")
+        .args(["-c", "import torch"])
+        .output()
+        .unwrap()
+        .status
+        .success()
+    {
+        assert_says(
+            &project.refuse("tune bowl.csv --strategy optuna:gp"),
+            &["the package `torch`"],
+        );
         names.retain(|name| name != "optuna:gp");
     }
     assert_all_run(&project, &names);
@@ -81,10 +116,21 @@ fn a_missing_package_is_named_before_anything_runs() {
         ("optuna:cmaes", "cmaes", "`cmaes`"),
         ("optuna:gp", "torch", "`torch`"),
     ] {
-        let mut project = study("", &format!("[[strategy]]\nuse = 'random'\n[[strategy]]\nuse = '{name}'"));
-        project.write("hide/sitecustomize.py", format!("import sys\nsys.modules['{module}'] = None"));
-        project.variables.push(("PYTHONPATH", project.root.join("hide")));
-        assert_says(&project.refuse("run study.toml --out out"), &["study.toml:7", name, package]);
+        let mut project = study(
+            "",
+            &format!("[[strategy]]\nuse = 'random'\n[[strategy]]\nuse = '{name}'"),
+        );
+        project.write(
+            "hide/sitecustomize.py",
+            format!("import sys\nsys.modules['{module}'] = None"),
+        );
+        project
+            .variables
+            .push(("PYTHONPATH", project.root.join("hide")));
+        assert_says(
+            &project.refuse("run study.toml --out out"),
+            &["study.toml:7", name, package],
+        );
         assert!(!project.root.join("out").exists());
     }
 }

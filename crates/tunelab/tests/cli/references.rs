@@ -16,9 +16,18 @@ fn nothing_carries_over_from_one_problem_to_the_next() {
     let kernel = "[reference]\nentry = 'reference'\nglobal = [256]";
     let problems = [
         (String::new(), "ok ok ok"),
-        ("[reference]\nexpected.y = 1002".to_owned(), "incorrect ok incorrect"),
-        (format!("{kernel}\nabsolute_tolerance = 3"), "ok ok incorrect"),
-        (format!("{kernel}\nabsolute_tolerance = 1"), "ok incorrect incorrect"),
+        (
+            "[reference]\nexpected.y = 1002".to_owned(),
+            "incorrect ok incorrect",
+        ),
+        (
+            format!("{kernel}\nabsolute_tolerance = 3"),
+            "ok ok incorrect",
+        ),
+        (
+            format!("{kernel}\nabsolute_tolerance = 1"),
+            "ok incorrect incorrect",
+        ),
     ];
     // Each problem follows each other one on the same worker.
     let order = (0..problems.len()).permutations(2).flatten().collect_vec();
@@ -31,8 +40,13 @@ fn nothing_carries_over_from_one_problem_to_the_next() {
     project.succeed("run all.toml --out out --launches 1");
     let rows = project.rows("out");
     for (place, &number) in order.iter().enumerate() {
-        let own = rows.iter().filter(|row| row["problem"] == place.to_string());
-        let found = own.sorted_by_key(|row| &row["configuration"]).map(|row| &row["status"]).join(" ");
+        let own = rows
+            .iter()
+            .filter(|row| row["problem"] == place.to_string());
+        let found = own
+            .sorted_by_key(|row| &row["configuration"])
+            .map(|row| &row["status"])
+            .join(" ");
         assert_eq!(found, problems[number].1, "problem {place}");
     }
 }
@@ -49,27 +63,44 @@ fn a_reference_that_proves_nothing_is_refused() {
     ];
     for (reference, cause) in worthless {
         let project = against(reference, &[reference], "");
-        assert_says(&project.refuse("tune problem.toml"), &["proves nothing", "`y`", cause]);
+        assert_says(
+            &project.refuse("tune problem.toml"),
+            &["proves nothing", "`y`", cause],
+        );
     }
     let project = against("", &[""], "");
-    project.write("problem.toml", cases(1, "", "[reference]\nexpected.y = 'i + 1'"));
-    assert_says(&project.refuse("try problem.toml"), &["proves nothing", "as it was"]);
+    project.write(
+        "problem.toml",
+        cases(1, "", "[reference]\nexpected.y = 'i + 1'"),
+    );
+    assert_says(
+        &project.refuse("try problem.toml"),
+        &["proves nothing", "as it was"],
+    );
 }
 
 #[test]
 fn a_reference_that_proves_little_is_accepted_and_doubted_if_mostly_not_finite() {
-    for (reference, is_doubted) in [("if (i == 255) y[i] = 0;", false), ("y[i] = i < 200 ? NAN : 0;", true)] {
+    for (reference, is_doubted) in [
+        ("if (i == 255) y[i] = 0;", false),
+        ("y[i] = i < 200 ? NAN : 0;", true),
+    ] {
         let (status, _, warnings) = against(reference, &[reference], "").call("try problem.toml");
         assert_eq!(status, 0, "{warnings}");
-        assert_eq!(warnings.contains("200 of the 256 numbers expected in `y` are NaN"), is_doubted);
+        assert_eq!(
+            warnings.contains("200 of the 256 numbers expected in `y` are NaN"),
+            is_doubted
+        );
     }
 }
 
 #[test]
 fn the_default_tolerances_catch_a_sum_that_drops_three_percent() {
-    for (kind, store) in
-        [("half", "vstore_half(sum, i, y)"), ("float", "y[i] = sum"), ("double", "y[i] = sum")]
-    {
+    for (kind, store) in [
+        ("half", "vstore_half(sum, i, y)"),
+        ("float", "y[i] = sum"),
+        ("double", "y[i] = sum"),
+    ] {
         let project = Project::live();
         let kernel = |name: &str, terms: &str, index: &str| {
             format!(
@@ -79,10 +110,15 @@ fn the_default_tolerances_catch_a_sum_that_drops_three_percent() {
         };
         let variants = kernel("run", "(CASE ? 970 : 1000)", "999 - k");
         project.write("kernel.cl", variants + &kernel("reference", "1000", "k"));
-        let problem = cases(2, "", "[reference]\nentry = 'reference'\nglobal = [256]").replace("f32", kind);
+        let problem =
+            cases(2, "", "[reference]\nentry = 'reference'\nglobal = [256]").replace("f32", kind);
         for outputs in ["256", "1"] {
             project.write("problem.toml", problem.replace("256", outputs));
-            assert_eq!(statuses(&project.outcomes()), "ok incorrect", "{outputs} of {kind}");
+            assert_eq!(
+                statuses(&project.outcomes()),
+                "ok incorrect",
+                "{outputs} of {kind}"
+            );
         }
     }
 }
@@ -115,17 +151,36 @@ fn integers_from_npy_files_are_exact_or_refused() {
     let project = Project::live();
     let save = |first: i64| {
         let file = std::fs::File::create(project.root.join("in.npy")).unwrap();
-        let mut writer =
-            npyz::WriteOptions::new().default_dtype().shape(&[256]).writer(file).begin_nd().unwrap();
-        writer.extend(first..first + 256).and_then(|()| writer.finish()).unwrap();
+        let mut writer = npyz::WriteOptions::new()
+            .default_dtype()
+            .shape(&[256])
+            .writer(file)
+            .begin_nd()
+            .unwrap();
+        writer
+            .extend(first..first + 256)
+            .and_then(|()| writer.finish())
+            .unwrap();
     };
-    project.write("kernel.cl", "kernel void run(global ulong* y) { y[get_global_id(0)] += 1 + CASE; }");
+    project.write(
+        "kernel.cl",
+        "kernel void run(global ulong* y) { y[get_global_id(0)] += 1 + CASE; }",
+    );
     let problem = cases(2, "", "[reference]\nexpected.y = '2**60 + i + 2'");
-    project.write("problem.toml", problem.replace("f32", "u64").replace("'i + 1'", "'in.npy'"));
+    project.write(
+        "problem.toml",
+        problem.replace("f32", "u64").replace("'i + 1'", "'in.npy'"),
+    );
     save((1 << 60) + 1);
     let outcomes = project.outcomes();
     assert_eq!(statuses(&outcomes), "ok incorrect");
-    assert_says(&outcomes[1].1, &["y[0] is 1152921504606846979, not 1152921504606846978"]);
+    assert_says(
+        &outcomes[1].1,
+        &["y[0] is 1152921504606846979, not 1152921504606846978"],
+    );
     save(-1);
-    assert_says(&project.refuse("try problem.toml"), &["in.npy", "-1 does not fit the type u64"]);
+    assert_says(
+        &project.refuse("try problem.toml"),
+        &["in.npy", "-1 does not fit the type u64"],
+    );
 }

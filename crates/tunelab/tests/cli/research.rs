@@ -24,7 +24,10 @@ fn a_sweep_runs_each_combination_as_if_it_were_written_out() {
     project.record("bowl.csv", 1);
     let sweep = "options.steps = 9\nsweep = { starts = [1, 4], stop_early = [false, true] }";
     let swept = run(&project, &format!("{ON_BOWL}{sweep}"));
-    let lengths = column(&swept, "strategy").into_iter().dedup_with_count().sorted_by_key(|each| each.1);
+    let lengths = column(&swept, "strategy")
+        .into_iter()
+        .dedup_with_count()
+        .sorted_by_key(|each| each.1);
     let expected = [
         (30, "annealing[starts=1,stop_early=false]"),
         (10, "annealing[starts=1,stop_early=true]"),
@@ -36,7 +39,13 @@ fn a_sweep_runs_each_combination_as_if_it_were_written_out() {
     let label = expected[3].1;
     let options = "options = { steps = 9, starts = 4, stop_early = true }";
     let written_out = run(&project, &format!("{ON_BOWL}label = '{label}'\n{options}"));
-    assert_eq!(swept.into_iter().filter(|line| line["strategy"] == label).collect_vec(), written_out);
+    assert_eq!(
+        swept
+            .into_iter()
+            .filter(|line| line["strategy"] == label)
+            .collect_vec(),
+        written_out
+    );
 }
 
 #[test]
@@ -48,7 +57,10 @@ fn a_bad_sweep_is_refused_with_its_place_and_cause() {
         ("sweep.starts = [1, 0]", "outside the range"),
         ("sweep.starts = []", "not 0"),
         ("sweep.starts = [2, 2]", "annealing[starts=2]"),
-        ("sweep.starts = [1, 2]\noptions.starts = 3", "both swept and fixed"),
+        (
+            "sweep.starts = [1, 2]\noptions.starts = 3",
+            "both swept and fixed",
+        ),
     ] {
         project.write("study.toml", format!("{ON_BOWL}{sweep}"));
         assert_says(&project.refuse("run study.toml"), &["study.toml:6", cause]);
@@ -63,11 +75,18 @@ fn samples(x: u32) -> [f64; 4] {
 #[test]
 fn a_noisy_replay_shows_samples_and_scores_the_true_mean_of_what_seemed_best() {
     let project = Project::new();
-    let entry = |x: u32| (x.to_string(), json!({ "x": x, "time": f64::from(x) + 2.5, "times": samples(x) }));
+    let entry = |x: u32| {
+        (
+            x.to_string(),
+            json!({ "x": x, "time": f64::from(x) + 2.5, "times": samples(x) }),
+        )
+    };
     let cache: serde_json::Map<_, _> = (0..20).map(entry).collect();
-    project.write("cache.json", json!({ "tune_params_keys": ["x"], "cache": cache }).to_string());
-    let experiment =
-        "noisy = true\nrepeats = 20\n[[problem]]\nreplay = 'cache.json'\n[[strategy]]\nuse = 'auto'";
+    project.write(
+        "cache.json",
+        json!({ "tune_params_keys": ["x"], "cache": cache }).to_string(),
+    );
+    let experiment = "noisy = true\nrepeats = 20\n[[problem]]\nreplay = 'cache.json'\n[[strategy]]\nuse = 'auto'";
     let rows = run(&project, experiment);
     assert_eq!(rows, run(&project, experiment));
 
@@ -80,35 +99,61 @@ fn a_noisy_replay_shows_samples_and_scores_the_true_mean_of_what_seemed_best() {
                 .unwrap();
             assert_eq!(number(row, "objective"), x + 5.0);
             offsets.push((number(row, "observed") - x) as u32);
-            chosen = if number(row, "observed") < number(chosen, "observed") { row } else { chosen };
+            chosen = if number(row, "observed") < number(chosen, "observed") {
+                row
+            } else {
+                chosen
+            };
             assert_eq!(row["best"], chosen["objective"]);
         }
         mistakes += usize::from(number(chosen, "objective") > 5.0);
     }
-    assert_eq!(offsets.into_iter().sorted().dedup().collect_vec(), [1, 2, 3, 14]);
+    assert_eq!(
+        offsets.into_iter().sorted().dedup().collect_vec(),
+        [1, 2, 3, 14]
+    );
     assert!((1..20).contains(&mistakes), "{mistakes} runs chose wrongly");
 
     project.record("bowl.csv", 1);
     project.write("study.toml", format!("noisy = true\n{ON_BOWL}"));
-    assert_says(&project.refuse("run study.toml"), &["recorded samples", "bowl"]);
+    assert_says(
+        &project.refuse("run study.toml"),
+        &["recorded samples", "bowl"],
+    );
 }
 
 #[test]
 fn a_prior_with_another_space_leads_auto_to_the_optimum_at_once() {
     let project = Project::new();
     let time = |x: i32, y: i32| 1 + (x - 7).pow(2) + (y - 22).pow(2);
-    let here = iproduct!(0..30, 0..30).map(|(x, y)| format!("{x},{y},{}\n", time(x, y))).join("");
+    let here = iproduct!(0..30, 0..30)
+        .map(|(x, y)| format!("{x},{y},{}\n", time(x, y)))
+        .join("");
     project.write("here.csv", format!("x,y,time\n{here}"));
-    let there =
-        iproduct!(3..40, 0..25, 1..3).map(|(x, y, z)| format!("{y},{z},{x},{}\n", 9 * z * time(x, y)));
-    project.write("elsewhere/there.csv", format!("y,z,x,time\n{}", there.collect::<String>()));
+    let there = iproduct!(3..40, 0..25, 1..3)
+        .map(|(x, y, z)| format!("{y},{z},{x},{}\n", 9 * z * time(x, y)));
+    project.write(
+        "elsewhere/there.csv",
+        format!("y,z,x,time\n{}", there.collect::<String>()),
+    );
     let with = |prior: &str| {
         let problem = format!("[[problem]]\nreplay = 'here.csv'\nprior = [{prior}]");
-        run(&project, &format!("repeats = 5\nbudget.evaluations = 2\n{problem}\n[[strategy]]\nuse = 'auto'"))
+        run(
+            &project,
+            &format!("repeats = 5\nbudget.evaluations = 2\n{problem}\n[[strategy]]\nuse = 'auto'"),
+        )
     };
-    let worst_end = |rows: &[Line]| rows.chunks(2).map(|run| number(&run[1], "best")).fold(0.0, f64::max);
+    let worst_end = |rows: &[Line]| {
+        rows.chunks(2)
+            .map(|run| number(&run[1], "best"))
+            .fold(0.0, f64::max)
+    };
     let alone = with("");
     assert!(worst_end(&alone) > 10.0);
     assert_eq!(worst_end(&with("'elsewhere/*.csv'")), 1.0);
-    assert_eq!(with("'h*.csv'"), alone, "a pattern must skip the recording being replayed");
+    assert_eq!(
+        with("'h*.csv'"),
+        alone,
+        "a pattern must skip the recording being replayed"
+    );
 }

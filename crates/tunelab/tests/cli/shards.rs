@@ -14,7 +14,10 @@ pub(crate) fn study(project: &Project) {
 
 /// A live problem whose time is its parameter. Each launch first runs a line of shell.
 pub(crate) fn live_problem(project: &Project, first: &str) {
-    project.write("launch.sh", format!("cd \"$1\"\n{first}\necho \"{{\\\"time\\\": $2}}\"\n"));
+    project.write(
+        "launch.sh",
+        format!("cd \"$1\"\n{first}\necho \"{{\\\"time\\\": $2}}\"\n"),
+    );
     let problem = "space.parameters.x = [1, 2, 3, 4, 5]\n[timing]\nlaunches = 1\n[command]\nreports = 'time'\n\
                    timeout_s = 600\nrun = ['sh', '{problem_folder}/launch.sh', '{problem_folder}', '{x}']";
     project.write("live.toml", problem);
@@ -22,7 +25,9 @@ pub(crate) fn live_problem(project: &Project, first: &str) {
 
 fn run_shards(project: &Project, count: usize) -> String {
     let run = |index| {
-        project.succeed(&format!("run study.toml --shard {index}/{count} --out part-{index}-{count}"));
+        project.succeed(&format!(
+            "run study.toml --shard {index}/{count} --out part-{index}-{count}"
+        ));
         format!("part-{index}-{count} ")
     };
     (0..count).map(run).collect()
@@ -35,8 +40,14 @@ fn merged_shards_give_the_rows_and_ranking_of_one_machine() {
     let ranking = project.succeed("run study.toml --out whole");
     for count in [1, 3, 23] {
         let shards = run_shards(&project, count);
-        assert_eq!(project.succeed(&format!("merge {shards} --out merged-{count}")), ranking);
-        assert_eq!(project.succeed(&format!("export merged-{count}")), project.succeed("export whole"));
+        assert_eq!(
+            project.succeed(&format!("merge {shards} --out merged-{count}")),
+            ranking
+        );
+        assert_eq!(
+            project.succeed(&format!("export merged-{count}")),
+            project.succeed("export whole")
+        );
     }
 }
 
@@ -52,7 +63,10 @@ fn live_shards_merge_although_their_commands_and_cores_differ() {
     project.succeed("run study.toml --shard 1/2 --out two --jobs 2");
     project.succeed("merge one two --out out");
     assert_eq!(lines(&project.succeed("export out")).len(), 10);
-    assert_says(&project.read("out/report.html"), &["different numbers of evaluations in flight"]);
+    assert_says(
+        &project.read("out/report.html"),
+        &["different numbers of evaluations in flight"],
+    );
 }
 
 #[test]
@@ -61,10 +75,20 @@ fn faulty_shards_are_named_and_nothing_is_overwritten() {
     study(&project);
     let shards = run_shards(&project, 3);
     let refusal = |shards: &str| project.refuse(&format!("merge {shards} --out out"));
-    assert_says(&refusal("part-0-3 part-0-3 part-2-3"), &["repeated: shard 0/3", "missing: shard 1/3"]);
-    project
-        .write("damaged/journal.jsonl", project.read("part-1-3/journal.jsonl").replace("\"table\"", "table"));
-    assert_says(&refusal("part-0-3 damaged part-2-3"), &["damaged/journal.jsonl:3"]);
+    assert_says(
+        &refusal("part-0-3 part-0-3 part-2-3"),
+        &["repeated: shard 0/3", "missing: shard 1/3"],
+    );
+    project.write(
+        "damaged/journal.jsonl",
+        project
+            .read("part-1-3/journal.jsonl")
+            .replace("\"table\"", "table"),
+    );
+    assert_says(
+        &refusal("part-0-3 damaged part-2-3"),
+        &["damaged/journal.jsonl:3"],
+    );
     project.record("b.csv", 3);
     project.succeed("run study.toml --shard 1/3 --out foreign");
     assert_says(
@@ -90,7 +114,10 @@ fn shards_of_another_executable_are_never_pooled_silently() {
         .clone();
     assert!(!own.is_empty());
     let journal = project.read("part-1-2/journal.jsonl");
-    project.write("part-1-2/journal.jsonl", journal.replacen(&own, "another", 1));
+    project.write(
+        "part-1-2/journal.jsonl",
+        journal.replacen(&own, "another", 1),
+    );
     let (status, _, warning) = project.call(&format!("merge {shards} --out out"));
     assert_eq!(status, 0);
     for text in [warning, project.read("out/report.html")] {

@@ -6,14 +6,20 @@ use crate::project::{Project, assert_says};
 fn with_headers() -> Project {
     let project = Project::live();
     project.write("headers/factor.h", "#pragma once\n#define FACTOR 2\n");
-    project.write("first.cl", "#include <factor.h>\nfloat scaled(float x) { return FACTOR * x; }\n");
+    project.write(
+        "first.cl",
+        "#include <factor.h>\nfloat scaled(float x) { return FACTOR * x; }\n",
+    );
     project.write("kernel.cl", "#include \"factor.h\"\nkernel void run(global float* y) { y += get_global_id(0); *y = scaled(*y) + SHIFT; }");
     let problem = cases(
         1,
         "include = ['headers']\noptions = ['-DSHIFT=0']",
         "[reference]\nexpected = { y = '2 * i + 2' }",
     );
-    project.write("problem.toml", problem.replace("'kernel.cl'", "['first.cl', 'kernel.cl']"));
+    project.write(
+        "problem.toml",
+        problem.replace("'kernel.cl'", "['first.cl', 'kernel.cl']"),
+    );
     project
 }
 
@@ -34,16 +40,34 @@ fn whatever_changes_results_is_refused_by_name() {
     let edits = [
         ("kernel.cl", "SHIFT", "SHIFT + 0", "file `kernel.cl`"),
         ("headers/factor.h", "2", "(2)", "factor.h`"),
-        ("problem.toml", "-DSHIFT=0", "-DSHIFT=0.0f", "compiler options"),
+        (
+            "problem.toml",
+            "-DSHIFT=0",
+            "-DSHIFT=0.0f",
+            "compiler options",
+        ),
         ("problem.toml", "'i + 1'", "'1 + i'", "argument `y`"),
         ("problem.toml", "range(1)", "range(2)", "parameter `CASE`"),
-        ("out/journal.jsonl", "\"driver\":\"", "\"driver\":\"old ", "the driver"),
-        ("out/journal.jsonl", "\"device\":{\"name\":\"", "\"device\":{\"name\":\"another ", "the device"),
+        (
+            "out/journal.jsonl",
+            "\"driver\":\"",
+            "\"driver\":\"old ",
+            "the driver",
+        ),
+        (
+            "out/journal.jsonl",
+            "\"device\":{\"name\":\"",
+            "\"device\":{\"name\":\"another ",
+            "the device",
+        ),
     ];
     for (file, old, new, name) in edits {
         let text = project.read(file);
         project.write(file, text.replace(old, new));
-        assert_says(&project.refuse("run all.toml --out out"), &[name, "has changed"]);
+        assert_says(
+            &project.refuse("run all.toml --out out"),
+            &[name, "has changed"],
+        );
         project.write(file, text);
     }
     project.succeed("run all.toml --out out");

@@ -20,9 +20,9 @@ fn parsed(text: &str) -> Json {
 /// Whether `new` has all that `old` has. A later release may add keys.
 fn keeps(new: &Json, old: &Json) -> bool {
     match (new, old) {
-        (Json::Object(new), Json::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| keeps(new, old)))
-        }
+        (Json::Object(new), Json::Object(old)) => old
+            .iter()
+            .all(|(key, old)| new.get(key).is_some_and(|new| keeps(new, old))),
         (Json::Array(new), Json::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| keeps(new, old))
         }
@@ -40,7 +40,13 @@ fn journals_give_their_records_and_rows_and_a_report() {
         }
         let project = Project::without_opencl();
         project.write("old/journal.jsonl", journal);
-        assert!(keeps(&json!(project.rows("old")), &json!(lines(&stored(&format!("{name}.csv"))))), "{name}");
+        assert!(
+            keeps(
+                &json!(project.rows("old")),
+                &json!(lines(&stored(&format!("{name}.csv"))))
+            ),
+            "{name}"
+        );
         project.succeed("report old");
         assert_says(&project.read("old/report.html"), &["saxpy", "AMD EPYC"]);
     }
@@ -50,25 +56,46 @@ fn journals_give_their_records_and_rows_and_a_report() {
 fn a_recording_gives_its_rows_and_replays() {
     let (project, recording) = (Project::without_opencl(), stored("recording-1.json"));
     project.write("old.json", &recording);
-    let (new, old) = (parsed(&project.succeed("export old.json --format recording")), parsed(&recording));
+    let (new, old) = (
+        parsed(&project.succeed("export old.json --format recording")),
+        parsed(&recording),
+    );
     for key in ["provenance", "objective", "parameter_names", "rows"] {
         assert!(keeps(&new[key], &old[key]), "{key}");
     }
-    assert_eq!(project.json("tune old.json")["best"]["configuration"], json!({ "BS": 64, "WPT": 2 }));
+    assert_eq!(
+        project.json("tune old.json")["best"]["configuration"],
+        json!({ "BS": 64, "WPT": 2 })
+    );
 }
 
 #[test]
 fn a_database_gives_its_rows_and_answers() {
     let (project, database) = (Project::without_opencl(), stored("database-1.jsonl"));
     project.write("old.jsonl", &database);
-    let rows = |text: &str| text.lines().skip(1).filter(|line| !line.is_empty()).map(parsed).collect_vec();
+    let rows = |text: &str| {
+        text.lines()
+            .skip(1)
+            .filter(|line| !line.is_empty())
+            .map(parsed)
+            .collect_vec()
+    };
     let rewritten = project.succeed("db export --db old.jsonl --format database");
-    assert!(keeps(&json!(rows(&rewritten)), &json!(rows(&database))), "{rewritten}");
+    assert!(
+        keeps(&json!(rows(&rewritten)), &json!(rows(&database))),
+        "{rewritten}"
+    );
     for (question, answer) in [
         ("--kernel saxpy --size 4096", json!({ "BS": 64, "WPT": 2 })),
-        ("--kernel Copy --name 'Radeon Pro'", json!({ "COPY_DIMX": 2, "COPY_VW": 1 })),
+        (
+            "--kernel Copy --name 'Radeon Pro'",
+            json!({ "COPY_DIMX": 2, "COPY_VW": 1 }),
+        ),
     ] {
-        assert_eq!(project.json(&format!("db query --db old.jsonl {question}"))["configuration"], answer);
+        assert_eq!(
+            project.json(&format!("db query --db old.jsonl {question}"))["configuration"],
+            answer
+        );
     }
 }
 
@@ -82,7 +109,10 @@ fn a_file_from_a_later_release_is_refused_by_its_version() {
     ] {
         let text = stored(source);
         let (head, rest) = text.split_once("version").unwrap();
-        project.write(file, format!("{head}version{}", rest.replacen('1', "999", 1)));
+        project.write(
+            file,
+            format!("{head}version{}", rest.replacen('1', "999", 1)),
+        );
         assert_says(&project.refuse(command), &[file, "999"]);
     }
 }

@@ -17,12 +17,26 @@ struct Launched<'a> {
 impl Launched<'_> {
     fn buffer(&self, name: &str) -> Vec<f64> {
         let open = || {
-            npyz::NpyFile::new(File::open(self.project.root.join(format!("dump/{name}.npy"))).unwrap())
-                .unwrap()
+            npyz::NpyFile::new(
+                File::open(self.project.root.join(format!("dump/{name}.npy"))).unwrap(),
+            )
+            .unwrap()
         };
-        let singles = || open().into_vec::<f32>().map(|numbers| numbers.into_iter().map(f64::from).collect());
-        let words = || open().into_vec::<u32>().map(|numbers| numbers.into_iter().map(f64::from).collect());
-        open().into_vec().or_else(|_| singles()).or_else(|_| words()).unwrap()
+        let singles = || {
+            open()
+                .into_vec::<f32>()
+                .map(|numbers| numbers.into_iter().map(f64::from).collect())
+        };
+        let words = || {
+            open()
+                .into_vec::<u32>()
+                .map(|numbers| numbers.into_iter().map(f64::from).collect())
+        };
+        open()
+            .into_vec()
+            .or_else(|_| singles())
+            .or_else(|_| words())
+            .unwrap()
     }
 
     fn value(&self, parameter: &str) -> usize {
@@ -36,19 +50,40 @@ impl Launched<'_> {
             .iter()
             .zip_eq(expected)
             .position(|(found, expected)| (found - expected).abs() > tolerance || found.is_nan());
-        assert_eq!(wrong, None, "in `{name}` of {}", self.result["configuration"]);
+        assert_eq!(
+            wrong, None,
+            "in `{name}` of {}",
+            self.result["configuration"]
+        );
     }
 }
 
 /// Launches `count` variants of a shipped problem, drawn by `seed`, with `NAME=VALUE` settings.
-fn sample(problem: &str, settings: &[&str], (count, seed): (usize, usize), check: impl Fn(&Launched<'_>)) {
+fn sample(
+    problem: &str,
+    settings: &[&str],
+    (count, seed): (usize, usize),
+    check: impl Fn(&Launched<'_>),
+) {
     let project = Project::live();
-    let settings = settings.iter().map(|setting| format!("--set \"{setting}\"")).join(" ");
-    let problem = format!("{} {settings}", shipped(&format!("experiments/problems/{problem}.toml")));
-    let space = project.json(&format!("space {problem} --device 0 --sample {count} --seed {seed}"));
+    let settings = settings
+        .iter()
+        .map(|setting| format!("--set \"{setting}\""))
+        .join(" ");
+    let problem = format!(
+        "{} {settings}",
+        shipped(&format!("experiments/problems/{problem}.toml"))
+    );
+    let space = project.json(&format!(
+        "space {problem} --device 0 --sample {count} --seed {seed}"
+    ));
     for values in space["samples"].as_array().unwrap() {
-        let values =
-            values.as_object().unwrap().iter().map(|(name, value)| format!("{name}={value}")).join(" ");
+        let values = values
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .join(" ");
         check(&Launched {
             project: &project,
             result: project.json(&format!("try {problem} {values} --dump dump --launches 1")),
@@ -86,33 +121,56 @@ fn tiled_gemm() {
     // Far more unrolling takes a CPU's compiler minutes.
     let modest = [&sizes[..], &["UNROLL=[1, 2]", "WI_BW=[1, 2]"]].concat();
     sample("gemm", &modest, (4, 2), check(1e-4));
-    sample("gemm", &[&modest[..], &["PRECISION=64"]].concat(), (2, 3), check(1e-12));
+    sample(
+        "gemm",
+        &[&modest[..], &["PRECISION=64"]].concat(),
+        (2, 3),
+        check(1e-12),
+    );
 }
 
 #[test]
 fn direct_gemm() {
-    let cases = [([67, 45, 83], 32), ([1, 131, 7], 32), ([136, 72, 80], 32), ([35, 77, 70], 64)];
+    let cases = [
+        ([67, 45, 83], 32),
+        ([1, 131, 7], 32),
+        ([136, 72, 80], 32),
+        ([35, 77, 70], 64),
+    ];
     for (seed, ((a, b), ([m, n, k], precision))) in iproduct!(0..2, 0..2).zip(cases).enumerate() {
         let settings = format!(
             "M={m} N={n} K={k} TRANSPOSE_A={a} TRANSPOSE_B={b} PRECISION={precision} ALPHA=-1.5 KWID=[2,8]"
         );
-        sample("gemm-direct", &settings.split(' ').collect_vec(), (2, seed), |launched| {
-            assert_product(
-                launched,
-                [m, n, k],
-                [a == 1, b == 1],
-                [-1.5, 0.5],
-                if precision == 64 { 1e-12 } else { 1e-4 },
-            );
-        });
+        sample(
+            "gemm-direct",
+            &settings.split(' ').collect_vec(),
+            (2, seed),
+            |launched| {
+                assert_product(
+                    launched,
+                    [m, n, k],
+                    [a == 1, b == 1],
+                    [-1.5, 0.5],
+                    if precision == 64 { 1e-12 } else { 1e-4 },
+                );
+            },
+        );
     }
 }
 
 #[test]
 fn maxpy_with_views_tails_and_several_statements() {
     let statements = "STATEMENTS=C = alpha*A + beta*exp(B); A += C/2 - 1e-1*fmax(A, B)";
-    let views = ["A_START1=3", "A_START2=1", "A_LD=41", "B_STRIDE1=2", "B_STRIDE2=3", "C_LD=40"];
-    for (seed, (binding, fetching)) in iproduct!(["unique", "handle"], ["strided", "contiguous"]).enumerate()
+    let views = [
+        "A_START1=3",
+        "A_START2=1",
+        "A_LD=41",
+        "B_STRIDE1=2",
+        "B_STRIDE2=3",
+        "C_LD=40",
+    ];
+    for (seed, (binding, fetching)) in
+        iproduct!(["unique", "handle"], ["strided", "contiguous"]).enumerate()
     {
         let chosen = [
             format!("BINDING={binding}"),
@@ -129,13 +187,21 @@ fn maxpy_with_views_tails_and_several_statements() {
         ];
         sample(
             "maxpy",
-            &small.into_iter().chain(views).chain(chosen.iter().map(String::as_str)).collect_vec(),
+            &small
+                .into_iter()
+                .chain(views)
+                .chain(chosen.iter().map(String::as_str))
+                .collect_vec(),
             (1, seed),
             |launched| {
                 let [mut a, b, mut c] =
                     ["A.before", "B.before", "C.before"].map(|name| launched.buffer(name));
                 for (i, j) in iproduct!(0..37, 0..11) {
-                    let (a, b, c) = (&mut a[3 + i + (1 + j) * 41], b[2 * i + 3 * j * 74], &mut c[i + j * 40]);
+                    let (a, b, c) = (
+                        &mut a[3 + i + (1 + j) * 41],
+                        b[2 * i + 3 * j * 74],
+                        &mut c[i + j * 40],
+                    );
                     *c = 1.5 * *a - 0.75 * b.exp();
                     *a += *c / 2.0 - 0.1 * a.max(b);
                 }
@@ -163,7 +229,15 @@ fn maxpy_names_mistakes_in_statements() {
     }
 }
 
-const MODES: [&str; 7] = ["persistent", "read", "write", "memcpy", "async", "async_inplace", "swizzled"];
+const MODES: [&str; 7] = [
+    "persistent",
+    "read",
+    "write",
+    "memcpy",
+    "async",
+    "async_inplace",
+    "swizzled",
+];
 
 #[test]
 fn membench_moves_the_same_words_in_every_configuration() {
@@ -174,11 +248,13 @@ fn membench_moves_the_same_words_in_every_configuration() {
             &[&format!("MODE={mode}"), "VECTORS=9701", "GS=[1, 3, 64]"],
             (2, seed),
             |launched| {
-                let (source, mut target) =
-                    (launched.buffer("source.before"), launched.buffer("target.before"));
+                let (source, mut target) = (
+                    launched.buffer("source.before"),
+                    launched.buffer("target.before"),
+                );
                 let row = 4 * launched.value("UNROLL") * launched.value("BS");
-                for at in
-                    (0..words).map(|word| word / row * (row + launched.value("PADDING") / 4) + word % row)
+                for at in (0..words)
+                    .map(|word| word / row * (row + launched.value("PADDING") / 4) + word % row)
                 {
                     match mode {
                         "read" => target[0] = (target[0] + source[at]) % 2f64.powi(32),
@@ -199,13 +275,25 @@ fn an_empty_kernel_fails_in_every_mode_of_membench() {
     for file in ["membench.toml", "membench-reference.cl"] {
         project.write(
             file,
-            std::fs::read(crate::live::repository().join("experiments/problems").join(file)).unwrap(),
+            std::fs::read(
+                crate::live::repository()
+                    .join("experiments/problems")
+                    .join(file),
+            )
+            .unwrap(),
         );
     }
-    project.write("membench.cl", "kernel void membench(global uint* source, global uint* target) {}");
+    project.write(
+        "membench.cl",
+        "kernel void membench(global uint* source, global uint* target) {}",
+    );
     for mode in MODES {
         assert_says(
-            &project.call(&format!("try membench.toml --set MODE={mode} --set VECTORS=99")).1,
+            &project
+                .call(&format!(
+                    "try membench.toml --set MODE={mode} --set VECTORS=99"
+                ))
+                .1,
             &["incorrect"],
         );
     }
@@ -214,16 +302,26 @@ fn an_empty_kernel_fails_in_every_mode_of_membench() {
 #[test]
 fn the_reduction_sums_its_stages() {
     for (groups, stages) in [("GROUPS=1", 1), ("GROUPS=[3, 50]", 2)] {
-        sample("reduction", &["COUNT=10007", groups], (1, stages), |launched| {
-            launched.assert_holds("total", &[launched.buffer("numbers.before").iter().sum()], 0.01);
-            let number = |value: &Json| value.as_f64().unwrap_or(0.0);
-            let [first, second] =
-                ["time_first", "time_second"].map(|stage| number(&launched.result["metrics"][stage]));
-            assert!(
-                stages == 1
-                    || (second > 0.0 && (first + second - number(&launched.result["time"])).abs() < 1e-9)
-            );
-        });
+        sample(
+            "reduction",
+            &["COUNT=10007", groups],
+            (1, stages),
+            |launched| {
+                launched.assert_holds(
+                    "total",
+                    &[launched.buffer("numbers.before").iter().sum()],
+                    0.01,
+                );
+                let number = |value: &Json| value.as_f64().unwrap_or(0.0);
+                let [first, second] = ["time_first", "time_second"]
+                    .map(|stage| number(&launched.result["metrics"][stage]));
+                assert!(
+                    stages == 1
+                        || (second > 0.0
+                            && (first + second - number(&launched.result["time"])).abs() < 1e-9)
+                );
+            },
+        );
     }
 }
 
@@ -231,11 +329,26 @@ fn the_reduction_sums_its_stages() {
 fn winners_compile_as_a_c_header() {
     let project = Project::live();
     let one = "--set VECTORS=99 --set GS=3 --set BS=128 --set UNROLL=2 --set ROW_PER_THREAD=1 --set PADDING=0 --set CHUNKS=4 --set INNER=1";
-    project.succeed(&format!("run {} {one} --out out", shipped("experiments/membench.toml")));
+    project.succeed(&format!(
+        "run {} {one} --out out",
+        shipped("experiments/membench.toml")
+    ));
     project.succeed("export out --format header --output winners.h");
     project.write("use.c", "#include \"winners.h\"\nint main(void) { return MEMCPY_GS_VAL + ASYNC_INPLACE_UNROLL_VAL + SWIZZLED_CHUNKS_VAL; }");
     assert!(
-        project.command("cc").args(["-Wall", "-Werror", "use.c", "-o", "use"]).status().unwrap().success()
+        project
+            .command("cc")
+            .args(["-Wall", "-Werror", "use.c", "-o", "use"])
+            .status()
+            .unwrap()
+            .success()
     );
-    assert_eq!(project.command(project.root.join("use").to_str().unwrap()).status().unwrap().code(), Some(9));
+    assert_eq!(
+        project
+            .command(project.root.join("use").to_str().unwrap())
+            .status()
+            .unwrap()
+            .code(),
+        Some(9)
+    );
 }

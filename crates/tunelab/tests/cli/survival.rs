@@ -16,7 +16,10 @@ fn faulty(faults: &[&str], kernel_keys: &str) -> Project {
         .map(|(fault, case)| format!("#if CASE == {case}\n{fault}\n#endif\n"))
         .collect();
     project.write("kernel.cl", format!("kernel void run(global volatile float* y) {{\nsize_t i = get_global_id(0);\ny[i] *= 2;\n{branches}}}"));
-    project.write("problem.toml", cases(2 * faults.len() + 1, kernel_keys, DOUBLING));
+    project.write(
+        "problem.toml",
+        cases(2 * faults.len() + 1, kernel_keys, DOUBLING),
+    );
     project
 }
 
@@ -32,7 +35,10 @@ fn each_fault_gets_its_status_and_the_next_variant_is_not_blamed() {
     ];
     let project = faulty(&faults, "timeout_s = 2");
     let outcomes = project.outcomes();
-    assert_eq!(statuses(&outcomes), "ok compile ok timeout ok crash ok incorrect ok incorrect ok limit ok");
+    assert_eq!(
+        statuses(&outcomes),
+        "ok compile ok timeout ok crash ok incorrect ok incorrect ok limit ok"
+    );
     let logs = [
         "kernel.cl:5",
         "a launch did not end within 2s",
@@ -41,19 +47,45 @@ fn each_fault_gets_its_status_and_the_next_variant_is_not_blamed() {
         "at index -1",
         "local memory",
     ];
-    outcomes.iter().skip(1).step_by(2).zip(logs).for_each(|((_, log), phrase)| assert_says(log, &[phrase]));
+    outcomes
+        .iter()
+        .skip(1)
+        .step_by(2)
+        .zip(logs)
+        .for_each(|((_, log), phrase)| assert_says(log, &[phrase]));
     let rows = project.rows("out");
-    let costs: Vec<f64> = column(&rows, "cost_s").iter().map(|cost| cost.parse().unwrap()).collect();
-    assert!(costs.iter().all(|&cost| cost > 0.0) && costs[3] >= 2.0, "{costs:?}");
+    let costs: Vec<f64> = column(&rows, "cost_s")
+        .iter()
+        .map(|cost| cost.parse().unwrap())
+        .collect();
+    assert!(
+        costs.iter().all(|&cost| cost > 0.0) && costs[3] >= 2.0,
+        "{costs:?}"
+    );
 }
 
 #[test]
 fn a_compiler_that_never_finishes_is_replaced() {
-    let project = faulty(&["#if __has_include(\"PIPE\")\n#endif"], "compile_timeout_s = 20");
+    let project = faulty(
+        &["#if __has_include(\"PIPE\")\n#endif"],
+        "compile_timeout_s = 20",
+    );
     // Nothing ever opens the pipe's other end, so the compiler waits without using a core.
     let pipe = project.root.parent().unwrap().join("pipe");
-    assert!(project.command("mkfifo").arg(&pipe).status().unwrap().success());
-    project.write("kernel.cl", project.read("kernel.cl").replace("PIPE", pipe.to_str().unwrap()));
+    assert!(
+        project
+            .command("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
+    project.write(
+        "kernel.cl",
+        project
+            .read("kernel.cl")
+            .replace("PIPE", pipe.to_str().unwrap()),
+    );
     let outcomes = project.outcomes();
     assert_eq!(statuses(&outcomes), "ok timeout ok");
     assert_says(&outcomes[1].1, &["compiling did not end within 20s"]);
@@ -84,9 +116,15 @@ fn signals_end_a_run_with_its_best_so_far_and_leave_no_process() {
 #[test]
 fn a_run_in_which_nothing_works_fails_and_shows_why() {
     let project = Project::live();
-    project.write("kernel.cl", "kernel void run(global float* y) { y[get_global_id(0)] = 1; }");
+    project.write(
+        "kernel.cl",
+        "kernel void run(global float* y) { y[get_global_id(0)] = 1; }",
+    );
     project.write("problem.toml", cases(1, "", DOUBLING));
     let (status, _, message) = project.call("tune problem.toml");
     assert_eq!(status, 1);
-    assert_says(&message, &["no variant of `problem` worked", "y[0] is 1.0, not 2.0"]);
+    assert_says(
+        &message,
+        &["no variant of `problem` worked", "y[0] is 1.0, not 2.0"],
+    );
 }

@@ -6,18 +6,28 @@ use serde_json::{Value as Json, json};
 use crate::project::{Project, assert_says};
 
 /// Group size, work per thread and milliseconds. `group=16 work=3` wins.
-const GRID: [(u32, u32, f64); 6] =
-    [(8, 1, 5.5), (8, 3, 2.75), (16, 1, 3.25), (16, 3, 0.875), (48, 1, 9.5), (48, 3, 1.125)];
+const GRID: [(u32, u32, f64); 6] = [
+    (8, 1, 5.5),
+    (8, 3, 2.75),
+    (16, 1, 3.25),
+    (16, 3, 0.875),
+    (48, 1, 9.5),
+    (48, 3, 1.125),
+];
 
 /// A table whose rows are made from each one's number, its parameters with a comma between, and its time.
 fn table(header: &str, row: impl Fn(usize, String, f64) -> String) -> String {
-    let rows =
-        GRID.iter().enumerate().map(|(n, (group, work, time))| row(n, format!("{group},{work}"), *time));
+    let rows = GRID
+        .iter()
+        .enumerate()
+        .map(|(n, (group, work, time))| row(n, format!("{group},{work}"), *time));
     format!("{header}\n{}\n", rows.format("\n"))
 }
 
 fn plain() -> String {
-    table("group,work,time", |_, values, time| format!("{values},{time}"))
+    table("group,work,time", |_, values, time| {
+        format!("{values},{time}")
+    })
 }
 
 fn describe(project: &Project, text: impl AsRef<[u8]>, flags: &str) -> Json {
@@ -30,7 +40,10 @@ fn assert_winner(project: &Project, text: impl AsRef<[u8]>, flags: &str) {
     let space = describe(project, &text, flags);
     let shown = String::from_utf8_lossy(text.as_ref());
     assert_eq!(space["best"], json!({ "group": 16, "work": 3 }), "{shown}");
-    assert!((space["optimum"].as_f64().unwrap() - 0.875).abs() < 1e-9, "{space}\n{shown}");
+    assert!(
+        (space["optimum"].as_f64().unwrap() - 0.875).abs() < 1e-9,
+        "{space}\n{shown}"
+    );
 }
 
 #[track_caller]
@@ -42,23 +55,44 @@ fn assert_doubt(project: &Project, text: impl AsRef<[u8]>, phrases: &[&str]) {
 #[test]
 fn a_mark_that_could_separate_thousands_is_asked_for() {
     let project = Project::without_opencl();
-    for (separator, mark, flag) in
-        [(";", '.', "comma"), (";", ',', "point"), ("\t", '.', "comma"), (",", '.', "comma")]
-    {
+    for (separator, mark, flag) in [
+        (";", '.', "comma"),
+        (";", ',', "point"),
+        ("\t", '.', "comma"),
+        (",", '.', "comma"),
+    ] {
         let grouped = table("group,work,time (us)", |_, values, time| {
             format!("{values},{}", format!("{time:.3}").trim_start_matches("0."))
         });
-        let grouped = grouped.replace(',', separator).replace('.', &mark.to_string());
+        let grouped = grouped
+            .replace(',', separator)
+            .replace('.', &mark.to_string());
         assert_doubt(&project, &grouped, &["data:2", "ambiguous", "--decimal"]);
         assert_winner(&project, &grouped, &format!("--decimal {flag}"));
     }
-    let three_decimals = table("group,work,time", |_, values, time| format!("{values},{time:.3}"));
+    let three_decimals = table("group,work,time", |_, values, time| {
+        format!("{values},{time:.3}")
+    });
     assert_winner(&project, &three_decimals, "");
     assert_winner(&project, three_decimals.replace(',', ";"), "");
-    assert_winner(&project, three_decimals.replace(',', ";").replace('.', ","), "");
-    assert_doubt(&project, "n;time\n1.024;2,5\n512;3,5\n", &["`1.024` under `n`", "--decimal"]);
-    assert_eq!(describe(&project, "n;time\n1;1.333,25\n2;1 400\n", "--decimal comma")["optimum"], 1333.25);
-    assert_eq!(describe(&project, "tile,time\n\"1,1\",2.5\n\"1,10\",1.5\n", "")["best"]["tile"], "1,10");
+    assert_winner(
+        &project,
+        three_decimals.replace(',', ";").replace('.', ","),
+        "",
+    );
+    assert_doubt(
+        &project,
+        "n;time\n1.024;2,5\n512;3,5\n",
+        &["`1.024` under `n`", "--decimal"],
+    );
+    assert_eq!(
+        describe(&project, "n;time\n1;1.333,25\n2;1 400\n", "--decimal comma")["optimum"],
+        1333.25
+    );
+    assert_eq!(
+        describe(&project, "tile,time\n\"1,1\",2.5\n\"1,10\",1.5\n", "")["best"]["tile"],
+        "1,10"
+    );
 }
 
 #[test]
@@ -66,17 +100,30 @@ fn a_unit_is_known_or_asked_for() {
     let project = Project::without_opencl();
     let in_microseconds = table("", |_, values, time| format!("{values},{}", time * 1e3));
     let under = |heading: &[u8]| [b"group,work,", heading, in_microseconds.as_bytes()].concat();
-    for heading in ["Time (µs)", "time [usec]", "runtime in us", "time/us", "Computation duration (us)"] {
+    for heading in [
+        "Time (µs)",
+        "time [usec]",
+        "runtime in us",
+        "time/us",
+        "Computation duration (us)",
+    ] {
         assert_winner(&project, under(heading.as_bytes()), "");
     }
-    for heading in
-        [&b"Time (\xb5s)"[..], b"time_\xb5s", "Time (Âµs)".as_bytes(), b"time (ticks)", b"time (m)"]
-    {
+    for heading in [
+        &b"Time (\xb5s)"[..],
+        b"time_\xb5s",
+        "Time (Âµs)".as_bytes(),
+        b"time (ticks)",
+        b"time (m)",
+    ] {
         assert_doubt(&project, under(heading), &["data:1", "unit", "--time-unit"]);
         assert_winner(&project, under(heading), "--time-unit us");
     }
     project.write("data", under(b"time (us)"));
-    assert_says(&project.refuse("space data --time-unit s"), &["contradicts"]);
+    assert_says(
+        &project.refuse("space data --time-unit s"),
+        &["contradicts"],
+    );
     let own_units = table("group,work,time,unit", |_, values, time| match time < 1.0 {
         true => format!("{values},{},us", time * 1e3),
         false => format!("{values},{time},ms"),
@@ -99,10 +146,15 @@ fn a_column_that_gives_the_result_away_is_no_parameter() {
         ("energy (J)", |row, _| (row / 2 + 2).to_string()),
     ];
     for (heading, cell) in columns {
-        let text = table(&format!("{heading},group,work,time"), |row, values, time| {
-            format!("{},{values},{time}", cell(row, time))
-        });
-        assert_doubt(&project, &text, &[&format!("`{heading}`"), "--parameters 'group,work'"]);
+        let text = table(
+            &format!("{heading},group,work,time"),
+            |row, values, time| format!("{},{values},{time}", cell(row, time)),
+        );
+        assert_doubt(
+            &project,
+            &text,
+            &[&format!("`{heading}`"), "--parameters 'group,work'"],
+        );
         assert_winner(&project, &text, "--parameters group,work");
     }
 }
@@ -111,16 +163,43 @@ fn a_column_that_gives_the_result_away_is_no_parameter() {
 fn parameters_that_only_resemble_those_are_read() {
     let project = Project::without_opencl();
     for (text, best) in [
-        ("unroll,type,time\n1,f,4\n2,f,3\n3,f,2\n4,f,1\n", json!({ "unroll": 4, "type": "f" })),
-        ("time_tile,loss,time\n1,l1,4\n1,l2,3\n2,l1,2\n2,l2,5\n", json!({ "time_tile": 2, "loss": "l1" })),
-        ("op,check,time\nsum,0,4\nsum,1,3\nmax,0,2\nmax,1,5\n", json!({ "op": "max", "check": 0 })),
-        ("RANK,LZ,time\n0,0,4\n0,1,3\n1,0,2\n1,1,5\n", json!({ "RANK": 1, "LZ": 0 })),
+        (
+            "unroll,type,time\n1,f,4\n2,f,3\n3,f,2\n4,f,1\n",
+            json!({ "unroll": 4, "type": "f" }),
+        ),
+        (
+            "time_tile,loss,time\n1,l1,4\n1,l2,3\n2,l1,2\n2,l2,5\n",
+            json!({ "time_tile": 2, "loss": "l1" }),
+        ),
+        (
+            "op,check,time\nsum,0,4\nsum,1,3\nmax,0,2\nmax,1,5\n",
+            json!({ "op": "max", "check": 0 }),
+        ),
+        (
+            "RANK,LZ,time\n0,0,4\n0,1,3\n1,0,2\n1,1,5\n",
+            json!({ "RANK": 1, "LZ": 0 }),
+        ),
         ("x,time,bounds_check\n1,2,0\n2,3,1\n", json!({ "x": 1 })),
-        ("method,time\nserial,4\ntreeSum,2\n", json!({ "method": "treeSum" })),
-        ("x,y,time\n2,8,4\n4,8,3\n1,16,2\n3,16,5\n", json!({ "x": 1, "y": 16 })),
-        ("unroll,time\n1,4\n2,3\nauto,2\n", json!({ "unroll": "auto" })),
-        ("type,flag,time\nf, ,1\nf,-O3,2\nd,,3\n", json!({ "type": "f", "flag": "" })),
-        ("type,status,time\nf,runtime,\nd,ok,2\n", json!({ "type": "d" })),
+        (
+            "method,time\nserial,4\ntreeSum,2\n",
+            json!({ "method": "treeSum" }),
+        ),
+        (
+            "x,y,time\n2,8,4\n4,8,3\n1,16,2\n3,16,5\n",
+            json!({ "x": 1, "y": 16 }),
+        ),
+        (
+            "unroll,time\n1,4\n2,3\nauto,2\n",
+            json!({ "unroll": "auto" }),
+        ),
+        (
+            "type,flag,time\nf, ,1\nf,-O3,2\nd,,3\n",
+            json!({ "type": "f", "flag": "" }),
+        ),
+        (
+            "type,status,time\nf,runtime,\nd,ok,2\n",
+            json!({ "type": "d" }),
+        ),
     ] {
         assert_eq!(describe(&project, text, "")["best"], best, "{text}");
     }
@@ -129,14 +208,20 @@ fn parameters_that_only_resemble_those_are_read() {
 #[test]
 fn parameters_after_the_time_are_asked_for() {
     let project = Project::without_opencl();
-    let text =
-        table("Kernel name,Computation duration (us),group,work,Registers count", |_, values, time| {
-            format!("blur,{},{values},30", time * 1e3)
-        });
+    let text = table(
+        "Kernel name,Computation duration (us),group,work,Registers count",
+        |_, values, time| format!("blur,{},{values},30", time * 1e3),
+    );
     project.write("data", &text);
-    for flags in ["", "--keep-best-duplicate", "--keep-best-duplicate --minimise 'Computation duration (us)'"]
-    {
-        assert_says(&project.refuse(&format!("space data {flags}")), &["`group`", "--parameters"]);
+    for flags in [
+        "",
+        "--keep-best-duplicate",
+        "--keep-best-duplicate --minimise 'Computation duration (us)'",
+    ] {
+        assert_says(
+            &project.refuse(&format!("space data {flags}")),
+            &["`group`", "--parameters"],
+        );
     }
     assert_winner(&project, &text, "--parameters group,work");
 }
@@ -145,15 +230,18 @@ fn parameters_after_the_time_are_asked_for() {
 fn a_row_number_is_not_the_only_parameter() {
     let project = Project::without_opencl();
     for heading in ["id", "n"] {
-        let text = table(&format!("{heading},time,group,work"), |row, values, time| {
-            format!("{row},{time},{values}")
-        });
+        let text = table(
+            &format!("{heading},time,group,work"),
+            |row, values, time| format!("{row},{time},{values}"),
+        );
         assert_doubt(&project, &text, &["number the rows", "--parameters"]);
         assert_winner(&project, &text, "--parameters group,work");
     }
     assert_winner(
         &project,
-        table("GB/s,time,group,work", |_, values, time| format!("{},{time},{values}", 7.0 / time)),
+        table("GB/s,time,group,work", |_, values, time| {
+            format!("{},{time},{values}", 7.0 / time)
+        }),
         "",
     );
 }
@@ -177,13 +265,31 @@ fn a_row_marked_wrong_is_a_failure() {
         });
         let text = format!("{text}64,1,0.01,{wrong}\n");
         assert_winner(&project, &text, "");
-        assert_eq!(project.json("space data")["statuses"], json!({ "ok": 6, "incorrect": 1 }), "{heading}");
+        assert_eq!(
+            project.json("space data")["statuses"],
+            json!({ "ok": 6, "incorrect": 1 }),
+            "{heading}"
+        );
     }
-    assert_eq!(describe(&project, "x,correct,time\n1,0,1\n2,1,2\n", "")["best"], json!({ "x": 2 }));
+    assert_eq!(
+        describe(&project, "x,correct,time\n1,0,1\n2,1,2\n", "")["best"],
+        json!({ "x": 2 })
+    );
     let twice = "x,time,correct\n1,1,true\n1,1,false\n2,2,true\n";
-    assert_eq!(describe(&project, twice, "--keep-best-duplicate")["best"], json!({ "x": 2 }));
-    assert_doubt(&project, "x,time,correct\n1,1,maybe\n", &["data:2", "`maybe`"]);
-    assert_doubt(&project, "x,time,correct\n1,1,\n2,2,true\n", &["data:2", "blank"]);
+    assert_eq!(
+        describe(&project, twice, "--keep-best-duplicate")["best"],
+        json!({ "x": 2 })
+    );
+    assert_doubt(
+        &project,
+        "x,time,correct\n1,1,maybe\n",
+        &["data:2", "`maybe`"],
+    );
+    assert_doubt(
+        &project,
+        "x,time,correct\n1,1,\n2,2,true\n",
+        &["data:2", "blank"],
+    );
 }
 
 #[test]
@@ -210,10 +316,22 @@ fn titles_are_passed_over_and_summaries_refused() {
         assert_doubt(&project, format!("{}{footer}\n", plain()), &["data:8"]);
     }
     assert_doubt(&project, "x,time\n-,-\n1,2\n", &["data:2", "units"]);
-    assert_doubt(&project, "layout,time\nrows,3\ntiles,2\nAverage,2.5\n", &["data:4", "summary"]);
-    assert_doubt(&project, ",x,time\n0,2,3\n1,4,2\nmean,3,2.5\n", &["data:4", "summary"]);
+    assert_doubt(
+        &project,
+        "layout,time\nrows,3\ntiles,2\nAverage,2.5\n",
+        &["data:4", "summary"],
+    );
+    assert_doubt(
+        &project,
+        ",x,time\n0,2,3\n1,4,2\nmean,3,2.5\n",
+        &["data:4", "summary"],
+    );
     assert_eq!(
-        describe(&project, "threads,time\n1,3\nmax,2\n", "--parameters threads")["best"]["threads"],
+        describe(
+            &project,
+            "threads,time\n1,3\nmax,2\n",
+            "--parameters threads"
+        )["best"]["threads"],
         "max"
     );
 }
@@ -223,7 +341,10 @@ fn an_experiment_settles_doubts_as_the_flags_do() {
     let project = Project::without_opencl();
     project.write("data", "x;time (ticks)\n1;1.500\n2;900\n");
     let problem = "[[problem]]\nreplay = 'data'\ndecimal = 'comma'\ntime_unit = 'us'";
-    project.write("study.toml", format!("{problem}\n[[strategy]]\nuse = 'exhaustive'"));
+    project.write(
+        "study.toml",
+        format!("{problem}\n[[strategy]]\nuse = 'exhaustive'"),
+    );
     project.succeed("run study.toml --out out");
     assert_eq!(project.rows("out")[1]["best"], "0.9");
 }
@@ -236,8 +357,9 @@ fn an_export_of_evaluations_reads_back() {
         let space = project.json(&format!("space {arguments}"));
         ["parameters", "best", "optimum", "statuses"].map(|key| space[key].clone())
     };
-    let formats =
-        ["csv", "parquet"].into_iter().filter(|format| *format == "csv" || cfg!(feature = "parquet"));
+    let formats = ["csv", "parquet"]
+        .into_iter()
+        .filter(|format| *format == "csv" || cfg!(feature = "parquet"));
     for format in formats {
         project.succeed("tune bowl.csv --strategy exhaustive --out out --restart");
         project.succeed(&format!("export out --format {format} --output back"));
@@ -269,14 +391,27 @@ pq.write_table(table.select(["when", "group", "time (us)"]), "dated.parquet")"#;
         let space = project.json(&format!("space {codec}.parquet"));
         assert_eq!(space["best"], best);
         assert_eq!(space["parameters"]["work"], json!([-1, 300]));
-        assert_eq!(space["statuses"], json!({ "ok": 2, "runtime": 1, "incorrect": 1 }));
+        assert_eq!(
+            space["statuses"],
+            json!({ "ok": 2, "runtime": 1, "incorrect": 1 })
+        );
         assert!((space["optimum"].as_f64().unwrap() - 0.1001).abs() < 1e-12);
     }
     project.succeed("db add zstd.parquet --db db --kernel blur --name card");
-    assert_eq!(project.json("db query --db db --kernel blur")["configuration"], best);
+    assert_eq!(
+        project.json("db query --db db --kernel blur")["configuration"],
+        best
+    );
     project.write("other.csv", "group,time\n8,7\n16,4\n");
     project.succeed("tune other.csv --prior zstd.parquet");
-    assert_says(&project.refuse("space dated.parquet"), &["dated.parquet", "`when`"]);
+    assert_says(
+        &project.refuse("space dated.parquet"),
+        &["dated.parquet", "`when`"],
+    );
     let whole = std::fs::read(project.root.join("none.parquet")).unwrap();
-    assert_doubt(&project, &whole[..whole.len() / 2], &["data", "Parquet", "cut short"]);
+    assert_doubt(
+        &project,
+        &whole[..whole.len() / 2],
+        &["data", "Parquet", "cut short"],
+    );
 }

@@ -12,11 +12,13 @@ use tunelab::space::{Space, Value, describe};
 const EDGE: usize = 512;
 
 fn transpose(from: &[u32], to: &mut [u32], rows: usize, columns: usize) {
-    for (top, left) in
-        (0..EDGE).step_by(rows).flat_map(|top| (0..EDGE).step_by(columns).map(move |left| (top, left)))
+    for (top, left) in (0..EDGE)
+        .step_by(rows)
+        .flat_map(|top| (0..EDGE).step_by(columns).map(move |left| (top, left)))
     {
         for row in top..top + rows {
-            (left..left + columns).for_each(|column| to[column * EDGE + row] = from[row * EDGE + column]);
+            (left..left + columns)
+                .for_each(|column| to[column * EDGE + row] = from[row * EDGE + column]);
         }
     }
 }
@@ -26,9 +28,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let space = Space::builder()
         .parameter("rows", [1, 4, 16, 64, 256])
         .parameter("columns", [1, 4, 16, 64, 256])
-        .closure("a block fits into 16 KiB", ["rows", "columns"], move |block| {
-            4 * size(&block[0]) * size(&block[1]) <= 16 << 10
-        })
+        .closure(
+            "a block fits into 16 KiB",
+            ["rows", "columns"],
+            move |block| 4 * size(&block[0]) * size(&block[1]) <= 16 << 10,
+        )
         .build()?;
 
     let from: Vec<u32> = (0..(EDGE * EDGE) as u32).collect();
@@ -46,15 +50,30 @@ fn main() -> Result<(), Box<dyn Error>> {
         });
         Ok(Measurement::timed(launches))
     };
-    let problem = Problem::live("transpose", space, measure).with_budget(Budget::of_evaluations(15));
+    let problem =
+        Problem::live("transpose", space, measure).with_budget(Budget::of_evaluations(15));
 
     let environment = Environment::default();
-    let experiment = Experiment::tuning(problem, &environment.strategy("auto")?, &Default::default(), 1)?;
-    let results =
-        experiment.run(Path::new("results/closures"), &environment, &RunOptions::default(), &|_| {})?.results;
+    let experiment = Experiment::tuning(
+        problem,
+        &environment.strategy("auto")?,
+        &Default::default(),
+        1,
+    )?;
+    let results = experiment
+        .run(
+            Path::new("results/closures"),
+            &environment,
+            &RunOptions::default(),
+            &|_| {},
+        )?
+        .results;
     for problem in results.problems() {
         let (values, time) = results.winner(problem).ok_or("nothing worked")?;
-        println!("best: {} in {time:.3} ms", describe(&problem.assignment(values)));
+        println!(
+            "best: {} in {time:.3} ms",
+            describe(&problem.assignment(values))
+        );
     }
     Ok(())
 }

@@ -21,11 +21,17 @@ impl Evaluator for Cache {
             ["block", "padding"].map(|name| request.values[name].as_int().unwrap_or(1) as usize);
         if block > self.lines {
             // A variant that cannot work is a result, not an error.
-            return Ok(Measurement::failed(Status::Limit, "a block's column does not fit into the cache"));
+            return Ok(Measurement::failed(
+                Status::Limit,
+                "a block's column does not fit into the cache",
+            ));
         }
         let mut held = vec![usize::MAX; self.lines];
         let misses = (0..EDGE * EDGE).filter(|step| {
-            let (row, column) = (step / (block * EDGE) * block + step % block, step / block % EDGE);
+            let (row, column) = (
+                step / (block * EDGE) * block + step % block,
+                step / block % EDGE,
+            );
             let line = (row * (EDGE + padding) + column) / self.words_per_line;
             std::mem::replace(&mut held[line % self.lines], line) != line
         });
@@ -36,10 +42,20 @@ impl Evaluator for Cache {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let space = Space::builder().parameter("block", [16, 32, 64, 128]).parameter("padding", 0..64).build()?;
-    let problem = Problem::live("cache", space, Cache { lines: 64, words_per_line: 16 })
-        .with_objective(Objective::Minimise("misses".to_owned()))?
-        .with_budget(Budget::of_evaluations(20));
+    let space = Space::builder()
+        .parameter("block", [16, 32, 64, 128])
+        .parameter("padding", 0..64)
+        .build()?;
+    let problem = Problem::live(
+        "cache",
+        space,
+        Cache {
+            lines: 64,
+            words_per_line: 16,
+        },
+    )
+    .with_objective(Objective::Minimise("misses".to_owned()))?
+    .with_budget(Budget::of_evaluations(20));
 
     let environment = Environment::default();
     let mut experiment = Experiment::new("cache", 1, 10);
@@ -48,7 +64,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         experiment.add_strategy(name, &environment.strategy(name)?, &Default::default())?;
     }
     let folder = Path::new("results/evaluator");
-    let results = experiment.run(folder, &environment, &RunOptions::default(), &|_| {})?.results;
+    let results = experiment
+        .run(folder, &environment, &RunOptions::default(), &|_| {})?
+        .results;
     println!("{}", tunelab::report::ranking(&results));
     tunelab::report::write_html(&results, folder)?;
     Ok(())

@@ -14,7 +14,9 @@ use super::lines::{Line, leading_word, logical_lines};
 const MAX_DEPTH: usize = 64;
 const MAX_BYTES: usize = 64 << 20;
 /// Where a macro names a header, any file of these kinds can be meant.
-const HEADER_EXTENSIONS: [&str; 10] = ["h", "hh", "hpp", "cl", "clh", "opencl", "cuh", "inc", "inl", "def"];
+const HEADER_EXTENSIONS: [&str; 10] = [
+    "h", "hh", "hpp", "cl", "clh", "opencl", "cuh", "inc", "inl", "def",
+];
 
 /// A file that has been read.
 #[derive(Debug)]
@@ -73,20 +75,36 @@ impl<'a> Headers<'a> {
         let name = file.display().to_string();
         let marked = format!("#line 1 {name:?}\n{text}\n\n");
         self.hashes.insert(name, hash_bytes(&text));
-        self.copies.add_file(&path, marked.clone()).map_err(unreadable)?;
+        self.copies
+            .add_file(&path, marked.clone())
+            .map_err(unreadable)?;
 
         let folder = file.parent().unwrap_or(Path::new(""));
-        let real_folder = self.base.join(folder).join(".").canonicalize().map_err(unreadable)?;
-        if !self.searched.insert(real_folder.join(file.file_name().unwrap_or_default())) {
+        let real_folder = self
+            .base
+            .join(folder)
+            .join(".")
+            .canonicalize()
+            .map_err(unreadable)?;
+        if !self
+            .searched
+            .insert(real_folder.join(file.file_name().unwrap_or_default()))
+        {
             return Ok(marked);
         }
         self.bytes += text.len();
         let lines = logical_lines(&text.replace('\r', "\n"));
-        self.files.push(SourceFile { name: file.to_owned(), lines: lines.clone() });
+        self.files.push(SourceFile {
+            name: file.to_owned(),
+            lines: lines.clone(),
+        });
         for line in &lines {
             for mention in mentions(line) {
                 if depth >= MAX_DEPTH || self.bytes > MAX_BYTES {
-                    let cause = format!("includes pass {MAX_DEPTH} levels or {} MiB", MAX_BYTES >> 20);
+                    let cause = format!(
+                        "includes pass {MAX_DEPTH} levels or {} MiB",
+                        MAX_BYTES >> 20
+                    );
                     return Err(Cause::Content(cause).at(&path, Some(line.number)));
                 }
                 self.are_used = true;
@@ -104,11 +122,19 @@ impl<'a> Headers<'a> {
             if !done.insert(self.base.join(&folder).join(".").canonicalize().ok()) {
                 continue;
             }
-            let code = self.files.iter().flat_map(|file| &file.lines).map(|line| line.code.as_str());
+            let code = self
+                .files
+                .iter()
+                .flat_map(|file| &file.lines)
+                .map(|line| line.code.as_str());
             let definitions = code.filter(|code| code.contains("define"));
             let texts = definitions.chain(hints.iter().map(String::as_str));
-            let pieces = texts.flat_map(|text| text.split(['"', '<', '>', '(', ')', '=', ' ', '\\']));
-            let mut names = pieces.filter(|piece| piece.contains('.')).map(str::to_owned).collect_vec();
+            let pieces =
+                texts.flat_map(|text| text.split(['"', '<', '>', '(', ')', '=', ' ', '\\']));
+            let mut names = pieces
+                .filter(|piece| piece.contains('.'))
+                .map(str::to_owned)
+                .collect_vec();
             for searched in self.folders.iter().chain([&folder]) {
                 names.extend(header_names(&self.base.join(searched).join(".")));
             }
@@ -121,21 +147,31 @@ impl<'a> Headers<'a> {
 
     /// Reads the header that a file in `folder` names. One that is missing is left for the compiler to report,
     /// since it matters only if the preprocessor gets there.
-    fn follow(&mut self, mention: &Mention<'_>, folder: &Path, depth: usize) -> Result<(), RecordError> {
+    fn follow(
+        &mut self,
+        mention: &Mention<'_>,
+        folder: &Path,
+        depth: usize,
+    ) -> Result<(), RecordError> {
         let (Mention::Quoted(name) | Mention::Angled(name) | Mention::Every(name)) = mention else {
             self.computing_folders.push(folder.to_owned());
             return Ok(());
         };
         let exists = |file: &PathBuf| self.base.join(file).is_file();
         let beside = Some(folder.join(name)).filter(exists);
-        let mut listed = self.folders.iter().map(|folder| folder.join(name)).filter(exists);
+        let mut listed = self
+            .folders
+            .iter()
+            .map(|folder| folder.join(name))
+            .filter(exists);
         let found = match mention {
             Mention::Quoted(_) => Vec::from_iter(beside.or_else(|| listed.next())),
             Mention::Angled(_) => match listed.next() {
                 Some(file) => vec![file],
                 None => {
                     // As a last resort, it is taken from beside the file that names it.
-                    self.folders.extend(beside.is_some().then(|| folder.to_owned()));
+                    self.folders
+                        .extend(beside.is_some().then(|| folder.to_owned()));
                     Vec::from_iter(beside)
                 }
             },
@@ -183,7 +219,9 @@ fn mention(operand: &str, is_next: bool) -> Mention<'_> {
 fn header_names(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let is_header =
-        |name: &String| name.rsplit_once('.').is_some_and(|(_, end)| HEADER_EXTENSIONS.contains(&end));
+    let is_header = |name: &String| {
+        name.rsplit_once('.')
+            .is_some_and(|(_, end)| HEADER_EXTENSIONS.contains(&end))
+    };
     names.filter(is_header).sorted().collect()
 }

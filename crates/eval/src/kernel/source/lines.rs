@@ -13,7 +13,10 @@ pub(super) struct Line {
 impl Line {
     /// A preprocessor directive's name, and the rest of its line.
     pub(super) fn directive(&self) -> Option<(&str, &str)> {
-        let rest = self.code.strip_prefix('#').or_else(|| self.code.strip_prefix("%:"))?;
+        let rest = self
+            .code
+            .strip_prefix('#')
+            .or_else(|| self.code.strip_prefix("%:"))?;
         let (name, rest) = leading_word(rest.trim_start());
         Some((name, rest.trim()))
     }
@@ -25,19 +28,26 @@ fn is_in_word(character: char) -> bool {
 
 /// The name that a text begins with, which can be empty, and what follows it.
 pub(super) fn leading_word(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|character| !is_in_word(character)).unwrap_or(text.len()))
+    text.split_at(
+        text.find(|character| !is_in_word(character))
+            .unwrap_or(text.len()),
+    )
 }
 
 /// The names and numbers in a text.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character| !is_in_word(character)).filter(|word| !word.is_empty())
+    text.split(|character| !is_in_word(character))
+        .filter(|word| !word.is_empty())
 }
 
 /// The lines that hold any code.
 pub(super) fn logical_lines(text: &str) -> Vec<Line> {
     let mut characters = joined(text).peekable();
     let mut lines = Vec::new();
-    let mut line = Line { number: 0, code: String::new() };
+    let mut line = Line {
+        number: 0,
+        code: String::new(),
+    };
     let mut open_quote = None;
     while let Some((character, number)) = characters.next() {
         if line.code.is_empty() {
@@ -48,12 +58,16 @@ pub(super) fn logical_lines(text: &str) -> Vec<Line> {
             ('\n', _) => {
                 open_quote = None;
                 if !line.code.is_empty() {
-                    lines.push(Line { number: line.number, code: std::mem::take(&mut line.code) });
+                    lines.push(Line {
+                        number: line.number,
+                        code: std::mem::take(&mut line.code),
+                    });
                 }
             }
             ('\\', Some(_)) if next != Some('\n') => {
                 line.code.push(character);
-                line.code.extend(characters.next().map(|(escaped, _)| escaped));
+                line.code
+                    .extend(characters.next().map(|(escaped, _)| escaped));
             }
             (_, Some(quote)) => {
                 line.code.push(character);
@@ -84,13 +98,18 @@ pub(super) fn logical_lines(text: &str) -> Vec<Line> {
 /// Each character with the number of its line, less each backslash that ends a line and that line's end.
 fn joined(text: &str) -> impl Iterator<Item = (char, usize)> {
     // The empty line at the end closes a last line that is continued.
-    text.lines().chain([""]).zip(1..).flat_map(|(line, number)| {
-        let (kept, end) = match line.trim_end().strip_suffix('\\') {
-            Some(continued) => (continued, None),
-            None => (line, Some('\n')),
-        };
-        kept.chars().chain(end).map(move |character| (character, number))
-    })
+    text.lines()
+        .chain([""])
+        .zip(1..)
+        .flat_map(|(line, number)| {
+            let (kept, end) = match line.trim_end().strip_suffix('\\') {
+                Some(continued) => (continued, None),
+                None => (line, Some('\n')),
+            };
+            kept.chars()
+                .chain(end)
+                .map(move |character| (character, number))
+        })
 }
 
 /// Goes on from the star that opens a comment to behind its end.

@@ -56,12 +56,22 @@ impl Sources {
         let mut include_options = String::new();
         if headers.are_used {
             let unreadable = |error| Cause::Read(error).in_file(base);
-            text = format!("#define TUNELAB_FILES_{}\n", hash_bytes(format!("{:?}", headers.hashes)));
+            text = format!(
+                "#define TUNELAB_FILES_{}\n",
+                hash_bytes(format!("{:?}", headers.hashes))
+            );
             for file in files {
-                let name = headers.copies.name_file(&base.join(file)).map_err(unreadable)?;
+                let name = headers
+                    .copies
+                    .name_file(&base.join(file))
+                    .map_err(unreadable)?;
                 text += &format!("#include \"{name}\"\n");
             }
-            for folder in headers.folders.iter().map(|folder| base.join(folder).join(".")) {
+            for folder in headers
+                .folders
+                .iter()
+                .map(|folder| base.join(folder).join("."))
+            {
                 if folder.is_dir() {
                     let name = headers.copies.name_folder(&folder).map_err(unreadable)?;
                     include_options += &format!(" -I {name}");
@@ -71,7 +81,10 @@ impl Sources {
         }
         let lines = headers.files.iter().flat_map(|file| &file.lines);
         Ok(Self {
-            words: lines.flat_map(|line| words(&line.code)).map(str::to_owned).collect(),
+            words: lines
+                .flat_map(|line| words(&line.code))
+                .map(str::to_owned)
+                .collect(),
             text,
             include_options,
             hashes: headers.hashes,
@@ -88,19 +101,31 @@ impl Sources {
 
     /// For each name that `is_defined` knows, the first directive that replaces its definition.
     pub(super) fn redefinitions(&self, is_defined: &dyn Fn(&str) -> bool) -> Vec<Redefinition> {
-        let all = self.files.iter().flat_map(|file| redefinitions::redefinitions(file, is_defined));
-        all.unique_by(|redefinition| redefinition.name.clone()).collect()
+        let all = self
+            .files
+            .iter()
+            .flat_map(|file| redefinitions::redefinitions(file, is_defined));
+        all.unique_by(|redefinition| redefinition.name.clone())
+            .collect()
     }
 
     /// The messages of the `#error` directives.
     pub(super) fn error_messages(&self) -> impl Iterator<Item = &str> {
-        let directives = self.files.iter().flat_map(|file| &file.lines).filter_map(|line| line.directive());
-        directives.filter(|(name, _)| *name == "error").map(|(_, message)| message)
+        let directives = self
+            .files
+            .iter()
+            .flat_map(|file| &file.lines)
+            .filter_map(|line| line.directive());
+        directives
+            .filter(|(name, _)| *name == "error")
+            .map(|(_, message)| message)
     }
 
     /// The folder in which the compiler must work, if it has to find files.
     pub(super) fn folder(&self) -> io::Result<Option<PathBuf>> {
-        let Some(copies) = &self.copies else { return Ok(None) };
+        let Some(copies) = &self.copies else {
+            return Ok(None);
+        };
         let mut scratch = self.scratch.lock();
         if scratch.is_none() {
             let made = Scratch::new("sources")?;
@@ -112,6 +137,8 @@ impl Sources {
 
     /// Puts the files that the text includes into another folder too.
     pub(super) fn write_copies(&self, folder: &Path) -> io::Result<()> {
-        self.copies.as_ref().map_or(Ok(()), |copies| copies.write(folder))
+        self.copies
+            .as_ref()
+            .map_or(Ok(()), |copies| copies.write(folder))
     }
 }

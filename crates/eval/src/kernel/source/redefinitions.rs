@@ -27,11 +27,16 @@ struct Conditional {
 }
 
 /// The definitions of names that `is_defined` knows. One that only gives a default, under `#ifndef`, is none.
-pub(super) fn redefinitions(file: &SourceFile, is_defined: &dyn Fn(&str) -> bool) -> Vec<Redefinition> {
+pub(super) fn redefinitions(
+    file: &SourceFile,
+    is_defined: &dyn Fn(&str) -> bool,
+) -> Vec<Redefinition> {
     let mut open: Vec<Conditional> = Vec::new();
     let mut found = Vec::new();
     for line in &file.lines {
-        let Some((directive, rest)) = line.directive() else { continue };
+        let Some((directive, rest)) = line.directive() else {
+            continue;
+        };
         let (name, _) = leading_word(rest);
         let condition = match directive {
             "if" | "elif" => rest.to_owned(),
@@ -46,12 +51,16 @@ pub(super) fn redefinitions(file: &SourceFile, is_defined: &dyn Fn(&str) -> bool
                 if is_defined(name) && open.iter().all(|conditional| !conditional.is_skipped) =>
             {
                 let place = format!("{}:{}", file.name.display(), line.number);
-                found.push(Redefinition { name: name.to_owned(), place });
+                found.push(Redefinition {
+                    name: name.to_owned(),
+                    place,
+                });
                 continue;
             }
             _ => continue,
         };
-        let was_decided = directive.starts_with("el") && open.pop().is_some_and(|earlier| earlier.is_decided);
+        let was_decided =
+            directive.starts_with("el") && open.pop().is_some_and(|earlier| earlier.is_decided);
         let truth = truth(&condition, is_defined);
         open.push(Conditional {
             is_skipped: was_decided || truth == Truth::Never,

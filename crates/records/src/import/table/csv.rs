@@ -24,7 +24,9 @@ struct Header {
 
 pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
     let objective = objective_name(options);
-    let headers = SEPARATORS.iter().filter_map(|&separator| find_header(text, separator, objective));
+    let headers = SEPARATORS
+        .iter()
+        .filter_map(|&separator| find_header(text, separator, objective));
     let header = headers.max_by_key(|header| header.line.cells.len()).ok_or_else(|| Fault {
         place: None,
         cause: format!(
@@ -41,37 +43,67 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
             rows.push(line);
         }
     }
-    let places = rows.iter().map(|line| Place::Line(line.number)).collect_vec();
-    let cells_of = |column| rows.iter().map(|line| line.cells.get(column).unwrap_or_default()).collect_vec();
-    let notation = Notation::new(header.separator, options.decimal, rows.iter().flat_map(|line| &line.cells));
+    let places = rows
+        .iter()
+        .map(|line| Place::Line(line.number))
+        .collect_vec();
+    let cells_of = |column| {
+        rows.iter()
+            .map(|line| line.cells.get(column).unwrap_or_default())
+            .collect_vec()
+    };
+    let notation = Notation::new(
+        header.separator,
+        options.decimal,
+        rows.iter().flat_map(|line| &line.cells),
+    );
     let columns = headings.iter().enumerate().map(|(column, heading)| {
         let read = notation.read(&cells_of(column));
         let doubt = read.doubtful_row.map(|row| Fault {
             place: Some(places[row]),
             cause: numbers::describe_doubt(&rows[row].cells[column], heading),
         });
-        Column { doubt, ..Column::new(heading, read.cells) }
+        Column {
+            doubt,
+            ..Column::new(heading, read.cells)
+        }
     });
     let columns = columns.collect();
-    Ok(Table { columns, places, header: Some(Place::Line(header.line.number)), ..Table::default() })
+    Ok(Table {
+        columns,
+        places,
+        header: Some(Place::Line(header.line.number)),
+        ..Table::default()
+    })
 }
 
 /// The lines that are not blank.
 fn lines(text: &str, separator: u8) -> impl Iterator<Item = Line> {
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(separator);
+    builder
+        .has_headers(false)
+        .flexible(true)
+        .trim(Trim::All)
+        .delimiter(separator);
     let mut counted = 0;
     let mut number = 1;
     // Text in memory, with rows of any length, cannot fail to be read.
-    let records = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
-    records.filter(|cells| cells.iter().any(|cell| !cell.is_empty())).map(move |cells| {
-        // The reader's own line numbers leave out the blank lines just before a row.
-        let start = cells.position().map_or(counted, |position| position.byte() as usize);
-        let start = text.len() - text[start..].trim_start_matches('\n').len();
-        number += text[counted..start].matches('\n').count();
-        counted = start;
-        Line { number, cells }
-    })
+    let records = builder
+        .from_reader(text.as_bytes())
+        .into_records()
+        .map_while(Result::ok);
+    records
+        .filter(|cells| cells.iter().any(|cell| !cell.is_empty()))
+        .map(move |cells| {
+            // The reader's own line numbers leave out the blank lines just before a row.
+            let start = cells
+                .position()
+                .map_or(counted, |position| position.byte() as usize);
+            let start = text.len() - text[start..].trim_start_matches('\n').len();
+            number += text[counted..start].matches('\n').count();
+            counted = start;
+            Line { number, cells }
+        })
 }
 
 /// A title can mention the objective too, so the header is the last line that does before the numbers begin.
@@ -83,15 +115,24 @@ fn find_header(text: &str, separator: u8, objective: &str) -> Option<Header> {
             if line.is_comment() && !header.line.is_comment() {
                 continue;
             }
-            if line.cells.get(header.objective_column).is_some_and(numbers::is_numeric) {
+            if line
+                .cells
+                .get(header.objective_column)
+                .is_some_and(numbers::is_numeric)
+            {
                 break;
             }
-            if column.is_some_and(|column| line.could_be_row(column)) && !header.line.has_numbers() {
+            if column.is_some_and(|column| line.could_be_row(column)) && !header.line.has_numbers()
+            {
                 continue;
             }
         }
         if let Some(objective_column) = column {
-            found = Some(Header { line, separator, objective_column });
+            found = Some(Header {
+                line,
+                separator,
+                objective_column,
+            });
         }
     }
     found
@@ -100,7 +141,11 @@ fn find_header(text: &str, separator: u8, objective: &str) -> Option<Header> {
 fn check_row(line: &Line, header: &Header, objective: &str) -> Result<(), String> {
     let width = header.line.cells.len();
     let first = &line.cells[0];
-    if !line.has_numbers() && line.objective_column(objective).is_some_and(|at| !line.could_be_row(at)) {
+    if !line.has_numbers()
+        && line
+            .objective_column(objective)
+            .is_some_and(|at| !line.could_be_row(at))
+    {
         return Err(format!(
             "this looks like another header after that in line {}; remove the title or the second table",
             header.line.number
@@ -113,7 +158,9 @@ fn check_row(line: &Line, header: &Header, objective: &str) -> Result<(), String
         ));
     }
     if line.cells.len() == 1 && !numbers::is_numeric(first) {
-        return Err(format!("`{first}` is a title or a remark, not a row; remove it, or put # before it"));
+        return Err(format!(
+            "`{first}` is a title or a remark, not a row; remove it, or put # before it"
+        ));
     }
     Ok(())
 }
@@ -132,7 +179,10 @@ impl Line {
         if self.cells.iter().filter(|cell| !cell.is_empty()).count() < 2 {
             return None;
         }
-        let named = self.cells.iter().position(|cell| headings::may_hold(cell, objective));
+        let named = self
+            .cells
+            .iter()
+            .position(|cell| headings::may_hold(cell, objective));
         named.or_else(|| optuna::value_columns(self.cells.iter()).first().copied())
     }
 

@@ -9,8 +9,20 @@ use super::{Column, Fault, Place, ReadOptions, Table, number_in, objective_name}
 use crate::import::direction::known_objective;
 use crate::import::words::{status_named, words};
 
-const COUNTER_NAMES: [&str; 12] =
-    ["", "id", "idx", "index", "no", "nr", "number", "row", "line", "rank", "evaluation", "unnamed 0"];
+const COUNTER_NAMES: [&str; 12] = [
+    "",
+    "id",
+    "idx",
+    "index",
+    "no",
+    "nr",
+    "number",
+    "row",
+    "line",
+    "rank",
+    "evaluation",
+    "unnamed 0",
+];
 /// These count the measurements of each configuration, so their values recur.
 const REPEAT_NAMES: [&str; 4] = ["run", "trial", "repetition", "iteration"];
 /// Last words of results, beside those whose direction is known.
@@ -33,8 +45,8 @@ const RESULT_WORDS: [&str; 16] = [
     "stddev",
 ];
 const SUMMARY_WORDS: [&str; 16] = [
-    "total", "totals", "subtotal", "sum", "mean", "average", "avg", "median", "min", "minimum", "max",
-    "maximum", "best", "worst", "std", "count",
+    "total", "totals", "subtotal", "sum", "mean", "average", "avg", "median", "min", "minimum",
+    "max", "maximum", "best", "worst", "std", "count",
 ];
 /// Fewer rows say nothing of a column's nature.
 const FEWEST_ROWS: usize = 4;
@@ -57,17 +69,27 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
     if !table.marks_parameters {
         check_rows(table, &parameters, are_inferred)?;
     }
-    let used = with_role(&|role| matches!(role, Role::Parameter | Role::Result { .. } | Role::Cost { .. }));
+    let used = with_role(&|role| {
+        matches!(
+            role,
+            Role::Parameter | Role::Result { .. } | Role::Cost { .. }
+        )
+    });
     let metrics = with_role(&|role| *role == Role::Metric);
     let numeric_metrics = metrics.iter().filter(|column| column.has_numbers());
-    if let Some(doubt) = used.iter().chain(numeric_metrics).find_map(|column| column.doubt.clone()) {
+    if let Some(doubt) = used
+        .iter()
+        .chain(numeric_metrics)
+        .find_map(|column| column.doubt.clone())
+    {
         return Err(doubt);
     }
     if !are_inferred {
         return Ok(());
     }
     let name = objective_name(options);
-    let objective = with_role(&|role| matches!(role, Role::Result { name: own, .. } if own == name));
+    let objective =
+        with_role(&|role| matches!(role, Role::Result { name: own, .. } if own == name));
     let others = with_role(&|role| matches!(role, Role::Metric | Role::Verdict(Verdict::Remark)));
     check_parameters(&parameters, objective.first().copied())
         .and_then(|()| check_for_more_parameters(&parameters, &others))
@@ -76,14 +98,17 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
 
 /// Refuses a header's second line: dashes or brackets above numbers, with no number or status anywhere beside them.
 fn check_first_row(table: &Table, parameters: &[&Column]) -> Result<(), Fault> {
-    let is_data =
-        |column: &Column| column.number(0).is_some() || column.text(0).and_then(status_named).is_some();
+    let is_data = |column: &Column| {
+        column.number(0).is_some() || column.text(0).and_then(status_named).is_some()
+    };
     let is_line = matches!(table.places.first(), Some(Place::Line(_)));
     if !is_line || table.columns.iter().any(is_data) {
         return Ok(());
     }
     let is_placeholder = |text: &str| !text.starts_with(char::is_alphabetic);
-    match parameters.iter().find(|column| column.has_numbers() && column.text(0).is_some_and(is_placeholder))
+    match parameters
+        .iter()
+        .find(|column| column.has_numbers() && column.text(0).is_some_and(is_placeholder))
     {
         Some(column) => {
             let cause = format!(
@@ -99,14 +124,21 @@ fn check_first_row(table: &Table, parameters: &[&Column]) -> Result<(), Fault> {
 /// Refuses rows that are no configurations: summaries, units and remarks.
 fn check_rows(table: &Table, parameters: &[&Column], are_inferred: bool) -> Result<(), Fault> {
     for column in parameters.iter().copied().chain(table.columns.first()) {
-        let is_parameter = parameters.iter().any(|parameter| std::ptr::eq(*parameter, column));
+        let is_parameter = parameters
+            .iter()
+            .any(|parameter| std::ptr::eq(*parameter, column));
         let is_vouched_for = !are_inferred && (is_parameter || !column.has_numbers());
         if let Some(row) = find_summary(column, is_vouched_for) {
             let text = column.text(row).unwrap_or_default();
-            let remedy =
-                if is_common_value(text) { ", or give --parameters if it is a configuration" } else { "" };
-            let cause =
-                format!("`{text}` under `{}` looks like a summary row; remove it{remedy}", column.heading);
+            let remedy = if is_common_value(text) {
+                ", or give --parameters if it is a configuration"
+            } else {
+                ""
+            };
+            let cause = format!(
+                "`{text}` under `{}` looks like a summary row; remove it{remedy}",
+                column.heading
+            );
             return Err(table.fault_in_row(row, cause));
         }
     }
@@ -133,7 +165,9 @@ fn check_rows(table: &Table, parameters: &[&Column], are_inferred: bool) -> Resu
 
 /// Whether the word for a summary is also one that parameters have as a value.
 fn is_common_value(text: &str) -> bool {
-    ["min", "max", "sum", "best", "mean", "avg", "count"].iter().any(|word| word.eq_ignore_ascii_case(text))
+    ["min", "max", "sum", "best", "mean", "avg", "count"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// The first row with a word such as `Total`: among numbers, or at the end of a column of other words.
@@ -142,10 +176,16 @@ fn find_summary(column: &Column, is_vouched_for: bool) -> Option<usize> {
     let is_label = |word: &str| SUMMARY_WORDS.contains(&word.trim_end_matches([':', '.']));
     let is_summary = |text: &str| {
         let lower = text.to_lowercase();
-        if is_numeric { lower.split_whitespace().any(is_label) } else { is_label(&lower) }
+        if is_numeric {
+            lower.split_whitespace().any(is_label)
+        } else {
+            is_label(&lower)
+        }
     };
     let rows = column.cells.len();
-    let suspects = (0..rows).filter(|&row| column.text(row).is_some_and(is_summary)).collect_vec();
+    let suspects = (0..rows)
+        .filter(|&row| column.text(row).is_some_and(is_summary))
+        .collect_vec();
     let first = *suspects.first()?;
     let is_at_end = first > 0 && first + suspects.len() == rows;
     let recurs = !suspects.iter().map(|&row| &column.cells[row]).all_unique();
@@ -153,7 +193,9 @@ fn find_summary(column: &Column, is_vouched_for: bool) -> Option<usize> {
         return None;
     }
     // Whoever lists the parameters vouches for a value such as `max`.
-    suspects.into_iter().find(|&row| !is_vouched_for || !column.text(row).is_some_and(is_common_value))
+    suspects
+        .into_iter()
+        .find(|&row| !is_vouched_for || !column.text(row).is_some_and(is_common_value))
 }
 
 /// Refuses a column that was taken for a parameter only by its place. It would give the results away.
@@ -161,13 +203,23 @@ fn check_parameters(parameters: &[&Column], objective: Option<&Column>) -> Resul
     let mut doubts = Vec::new();
     let mut sound = Vec::new();
     for &column in parameters {
-        let others = parameters.iter().copied().filter(|other| !std::ptr::eq(*other, column)).collect_vec();
+        let others = parameters
+            .iter()
+            .copied()
+            .filter(|other| !std::ptr::eq(*other, column))
+            .collect_vec();
         if others.is_empty() {
             return Ok(());
         } else if numbers_the_rows(column, &others) {
-            doubts.push(format!("column `{}` seems to number the rows", column.heading));
+            doubts.push(format!(
+                "column `{}` seems to number the rows",
+                column.heading
+            ));
         } else if is_named_like_result(column) || behaves_like_result(column, &others, objective) {
-            doubts.push(format!("column `{}` looks like a result or a label", column.heading));
+            doubts.push(format!(
+                "column `{}` looks like a result or a label",
+                column.heading
+            ));
         } else {
             sound.push(&column.heading);
         }
@@ -175,7 +227,11 @@ fn check_parameters(parameters: &[&Column], objective: Option<&Column>) -> Resul
     if doubts.is_empty() {
         return Ok(());
     }
-    let example = if sound.is_empty() { String::new() } else { format!(" '{}'", sound.iter().join(",")) };
+    let example = if sound.is_empty() {
+        String::new()
+    } else {
+        format!(" '{}'", sound.iter().join(","))
+    };
     Err(format!(
         "{}, but stands among the parameters; name the true ones, as in --parameters{example} (on a problem, \
          `parameters`)",
@@ -186,9 +242,12 @@ fn check_parameters(parameters: &[&Column], objective: Option<&Column>) -> Resul
 fn is_named_like_counter(column: &Column) -> bool {
     let name = words(&column.heading).join(" ");
     let is_unique = || column.distinct() == column.cells.len();
-    let has_name =
-        REPEAT_NAMES.contains(&name.as_str()) || (COUNTER_NAMES.contains(&name.as_str()) && is_unique());
-    has_name && column.values().all(|value| number_in(value).is_some() && value.as_whole().is_some())
+    let has_name = REPEAT_NAMES.contains(&name.as_str())
+        || (COUNTER_NAMES.contains(&name.as_str()) && is_unique());
+    has_name
+        && column
+            .values()
+            .all(|value| number_in(value).is_some() && value.as_whole().is_some())
 }
 
 /// Whether a column has each of 0, 1, 2 and so on once, or each of 1, 2, 3, in any order.
@@ -196,8 +255,15 @@ fn counts(column: &Column) -> bool {
     if !column.cells.iter().all_unique() {
         return false;
     }
-    let numbers = column.values().filter_map(Value::as_whole).sorted().collect_vec();
-    let is_unbroken = numbers.iter().tuple_windows().all(|(a, b)| a.checked_add(1) == Some(*b));
+    let numbers = column
+        .values()
+        .filter_map(Value::as_whole)
+        .sorted()
+        .collect_vec();
+    let is_unbroken = numbers
+        .iter()
+        .tuple_windows()
+        .all(|(a, b)| a.checked_add(1) == Some(*b));
     numbers.len() == column.cells.len() && matches!(numbers.first(), Some(0 | 1)) && is_unbroken
 }
 
@@ -207,15 +273,23 @@ fn numbers_the_rows(column: &Column, others: &[&Column]) -> bool {
     }
     let varies_otherwise = |other: &&Column| other.distinct() > 1 && !counts(other);
     // In a few rows, a parameter can have each of its values once by chance.
-    let fewest_rows = if column.cells.is_sorted() { FEWEST_ROWS } else { FEWEST_ROWS_FOR_ORDER };
+    let fewest_rows = if column.cells.is_sorted() {
+        FEWEST_ROWS
+    } else {
+        FEWEST_ROWS_FOR_ORDER
+    };
     column.cells.len() >= fewest_rows && counts(column) && others.iter().any(varies_otherwise)
 }
 
 fn is_named_like_result(column: &Column) -> bool {
     let without_unit = column.heading.split(['(', '[']).next().unwrap_or_default();
     let has_result_name = known_objective(&column.heading).is_some()
-        || words(without_unit).last().is_some_and(|last| RESULT_WORDS.contains(&last.as_str()));
-    let is_switch = column.values().all(|value| matches!(value.as_whole(), Some(0 | 1)));
+        || words(without_unit)
+            .last()
+            .is_some_and(|last| RESULT_WORDS.contains(&last.as_str()));
+    let is_switch = column
+        .values()
+        .all(|value| matches!(value.as_whole(), Some(0 | 1)));
     has_result_name && column.has_numbers() && !is_switch && column.distinct() > 1
 }
 
@@ -229,10 +303,15 @@ fn behaves_like_result(column: &Column, others: &[&Column], objective: Option<&C
     if rows >= FEWEST_ROWS_FOR_FRACTIONS && fractions.unique().count() * 4 > rows * 3 {
         return true;
     }
-    let recurring = others.iter().copied().filter(|other| other.distinct() * 4 <= rows * 3).collect_vec();
+    let recurring = others
+        .iter()
+        .copied()
+        .filter(|other| other.distinct() * 4 <= rows * 3)
+        .collect_vec();
     let is_redundant = (0..rows).map(|row| key(&recurring, row)).all_unique();
-    let combinations =
-        recurring.iter().fold(1_usize, |product, other| product.saturating_mul(other.distinct()));
+    let combinations = recurring.iter().fold(1_usize, |product, other| {
+        product.saturating_mul(other.distinct())
+    });
     // A sparse sample of a large space can have a parameter whose values never recur.
     let is_dense = combinations <= 2 * rows;
     let follows = objective.is_some_and(|objective| follows_order(column, objective));
@@ -249,9 +328,14 @@ fn is_fraction(value: &Value) -> bool {
 
 /// Whether a column only rises, or only falls, as the objective rises.
 fn follows_order(column: &Column, objective: &Column) -> bool {
-    let pairs = (0..column.cells.len()).filter_map(|row| objective.number(row).zip(column.number(row)));
-    let ordered = pairs.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, own)| own).collect_vec();
-    ordered.len() >= FEWEST_ROWS_FOR_ORDER && (ordered.is_sorted() || ordered.iter().rev().is_sorted())
+    let pairs =
+        (0..column.cells.len()).filter_map(|row| objective.number(row).zip(column.number(row)));
+    let ordered = pairs
+        .sorted_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, own)| own)
+        .collect_vec();
+    ordered.len() >= FEWEST_ROWS_FOR_ORDER
+        && (ordered.is_sorted() || ordered.iter().rev().is_sorted())
 }
 
 fn key<'a>(columns: &[&'a Column], row: usize) -> Vec<&'a Option<Value>> {
@@ -261,11 +345,17 @@ fn key<'a>(columns: &[&'a Column], row: usize) -> Vec<&'a Option<Value>> {
 /// In `id,time,size`, all that stands before the results is the row's number.
 fn check_only_parameter(only: &Column, others: &[&Column]) -> Result<(), String> {
     let rows = only.cells.len();
-    let candidates =
-        others.iter().filter(|other| other.distinct() > 1 && !is_named_like_result(other)).collect_vec();
-    let recurring =
-        candidates.iter().filter(|other| 2 * other.distinct() <= rows).map(|other| **other).collect_vec();
-    let is_redundant = rows >= FEWEST_ROWS && (0..rows).map(|row| key(&recurring, row)).all_unique();
+    let candidates = others
+        .iter()
+        .filter(|other| other.distinct() > 1 && !is_named_like_result(other))
+        .collect_vec();
+    let recurring = candidates
+        .iter()
+        .filter(|other| 2 * other.distinct() <= rows)
+        .map(|other| **other)
+        .collect_vec();
+    let is_redundant =
+        rows >= FEWEST_ROWS && (0..rows).map(|row| key(&recurring, row)).all_unique();
     if (is_named_like_counter(only) && !candidates.is_empty()) || (counts(only) && is_redundant) {
         return Err(format!(
             "column `{}` seems to number the rows, and no other stands before the results; name the parameters \
@@ -294,12 +384,18 @@ fn check_for_more_parameters(parameters: &[&Column], others: &[&Column]) -> Resu
         if !recurs || is_named_like_result(column) || is_named_like_counter(column) {
             continue;
         }
-        let with_column = (0..rows).map(|row| (key(parameters, row), &column.cells[row])).unique().count();
+        let with_column = (0..rows)
+            .map(|row| (key(parameters, row), &column.cells[row]))
+            .unique()
+            .count();
         if with_column > configurations {
             return Err(format!(
                 "the columns before the results ({}) do not tell the rows apart, and later ones such as `{}` may \
                  be parameters; name them all with --parameters A,B (on a problem, `parameters`)",
-                parameters.iter().map(|column| format!("`{}`", column.heading)).join(", "),
+                parameters
+                    .iter()
+                    .map(|column| format!("`{}`", column.heading))
+                    .join(", "),
                 column.heading
             ));
         }

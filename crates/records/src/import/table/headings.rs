@@ -29,12 +29,18 @@ fn words(text: &str) -> Vec<&str> {
 impl Heading {
     pub(super) fn parse(heading: &str) -> Self {
         let lower = heading.to_lowercase();
-        if let Some((name, unit)) =
-            lower.strip_suffix([')', ']']).and_then(|rest| rest.split_once(['(', '[']))
+        if let Some((name, unit)) = lower
+            .strip_suffix([')', ']'])
+            .and_then(|rest| rest.split_once(['(', '[']))
         {
             let unit = unit.trim().trim_start_matches("in ");
-            let unit = unit.parse().map_or_else(|_| Unit::Unknown(unit.to_owned()), Unit::Known);
-            return Self { name: words(name).join("_"), unit };
+            let unit = unit
+                .parse()
+                .map_or_else(|_| Unit::Unknown(unit.to_owned()), Unit::Known);
+            return Self {
+                name: words(name).join("_"),
+                unit,
+            };
         }
         let mut words = words(&lower);
         let unit = match words[..] {
@@ -46,7 +52,10 @@ impl Heading {
             words.pop();
             words.pop_if(|word| *word == "in");
         }
-        Self { name: words.iter().join("_"), unit }
+        Self {
+            name: words.iter().join("_"),
+            unit,
+        }
     }
 
     /// Whether this is the time beyond doubt.

@@ -20,7 +20,12 @@ pub(super) fn to_table(mut items: Vec<Json>) -> Result<Table, Fault> {
             Json::Object(fields) => fields,
             // Kernel Tuner's stand-in for what its budget did not reach.
             Json::Null => continue,
-            _ => return Err(Fault { place: Some(place), cause: "this is not an object".to_owned() }),
+            _ => {
+                return Err(Fault {
+                    place: Some(place),
+                    cause: "this is not an object".to_owned(),
+                });
+            }
         };
         for (heading, json) in flatten(fields) {
             let cell = cell(&heading, &json);
@@ -34,7 +39,11 @@ pub(super) fn to_table(mut items: Vec<Json>) -> Result<Table, Fault> {
         cells.resize(places.len(), None);
         Column::new(&heading, cells)
     });
-    Ok(Table { columns: columns.collect(), places, ..Table::default() })
+    Ok(Table {
+        columns: columns.collect(),
+        places,
+        ..Table::default()
+    })
 }
 
 /// Gives the keys of Optuna's `params` the headings that its data frame has for them.
@@ -43,7 +52,11 @@ fn flatten(fields: serde_json::Map<String, Json>) -> Vec<(String, Json)> {
     for (key, json) in fields {
         match json {
             Json::Object(inner) if key == "params" => {
-                flat.extend(inner.into_iter().map(|(name, json)| (format!("{key}_{name}"), json)));
+                flat.extend(
+                    inner
+                        .into_iter()
+                        .map(|(name, json)| (format!("{key}_{name}"), json)),
+                );
             }
             json => flat.push((key, json)),
         }

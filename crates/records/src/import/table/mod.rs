@@ -60,10 +60,14 @@ pub(super) fn read_csv(
     options: &ReadOptions,
 ) -> Result<Collector, RecordError> {
     let mut text = String::new();
-    source.read_to_string(&mut text).map_err(|error| Cause::Read(error).in_file(path))?;
+    source
+        .read_to_string(&mut text)
+        .map_err(|error| Cause::Read(error).in_file(path))?;
     // Spreadsheets on a Mac can end lines with a lone carriage return.
     let table = csv::parse(&text.replace("\r\n", "\n").replace('\r', "\n"), options);
-    table.and_then(|table| table.collect(options)).map_err(|fault| fault.in_file(path))
+    table
+        .and_then(|table| table.collect(options))
+        .map_err(|fault| fault.in_file(path))
 }
 
 pub(super) fn read_list(
@@ -73,7 +77,9 @@ pub(super) fn read_list(
 ) -> Result<Collector, RecordError> {
     let text = std::io::BufReader::new(PythonJson::new(text));
     let items = serde_json::from_reader(text).map_err(|error| json::describe_error(path, error))?;
-    list::to_table(items).and_then(|table| table.collect(options)).map_err(|fault| fault.in_file(path))
+    list::to_table(items)
+        .and_then(|table| table.collect(options))
+        .map_err(|fault| fault.in_file(path))
 }
 
 #[cfg(feature = "parquet")]
@@ -83,12 +89,20 @@ pub(super) fn read_parquet(
     options: &ReadOptions,
 ) -> Result<Collector, RecordError> {
     let mut bytes = Vec::new();
-    source.read_to_end(&mut bytes).map_err(|error| Cause::Read(error).in_file(path))?;
-    parquet::parse(&bytes).and_then(|table| table.collect(options)).map_err(|fault| fault.in_file(path))
+    source
+        .read_to_end(&mut bytes)
+        .map_err(|error| Cause::Read(error).in_file(path))?;
+    parquet::parse(&bytes)
+        .and_then(|table| table.collect(options))
+        .map_err(|fault| fault.in_file(path))
 }
 
 #[cfg(not(feature = "parquet"))]
-pub(super) fn read_parquet(path: &Path, _: impl Read, _: &ReadOptions) -> Result<Collector, RecordError> {
+pub(super) fn read_parquet(
+    path: &Path,
+    _: impl Read,
+    _: &ReadOptions,
+) -> Result<Collector, RecordError> {
     let cause = "this is a Parquet file, and tunelab was built without the feature `parquet`";
     Err(Cause::Content(cause.to_owned()).in_file(path))
 }
@@ -114,17 +128,27 @@ impl Table {
     }
 
     fn fault_in_header(&self, cause: String) -> Fault {
-        Fault { place: self.header, cause }
+        Fault {
+            place: self.header,
+            cause,
+        }
     }
 
     fn fault_in_row(&self, row: usize, cause: String) -> Fault {
-        Fault { place: Some(self.places[row]), cause }
+        Fault {
+            place: Some(self.places[row]),
+            cause,
+        }
     }
 }
 
 impl Column {
     fn new(heading: &str, cells: Vec<Option<Value>>) -> Self {
-        Self { heading: heading.to_owned(), cells, ..Self::default() }
+        Self {
+            heading: heading.to_owned(),
+            cells,
+            ..Self::default()
+        }
     }
 
     /// The cells that are not blank.
@@ -151,7 +175,11 @@ impl Column {
 
 /// A cell's number. Unlike in an expression, `true` is none.
 fn number_in(value: &Value) -> Option<f64> {
-    if matches!(value, Value::Bool(_)) { None } else { value.as_float() }
+    if matches!(value, Value::Bool(_)) {
+        None
+    } else {
+        value.as_float()
+    }
 }
 
 impl Fault {

@@ -28,12 +28,16 @@ pub(super) struct ReadColumn {
 pub(super) fn is_numeric(cell: &str) -> bool {
     cell.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
         && cell.contains(|c: char| c.is_ascii_digit())
-        && cell.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || "+-.,'’eE".contains(c))
+        && cell
+            .chars()
+            .all(|c| c.is_ascii_digit() || c.is_whitespace() || "+-.,'’eE".contains(c))
 }
 
 /// Whether a cell begins like `1,333` or `12 000`.
 pub(super) fn has_thousands(cell: &str) -> bool {
-    let mut groups = cell.trim_start_matches(['-', '+']).split(|c: char| !c.is_ascii_digit());
+    let mut groups = cell
+        .trim_start_matches(['-', '+'])
+        .split(|c: char| !c.is_ascii_digit());
     let first = groups.next().unwrap_or_default();
     is_numeric(cell)
         && (1..=3).contains(&first.len())
@@ -56,7 +60,10 @@ fn mark_of(cell: &str) -> Option<DecimalMark> {
     } else if cell.contains('.') {
         cell.parse::<f64>().ok().map(|_| DecimalMark::Point)
     } else {
-        cell.replace(',', ".").parse::<f64>().ok().map(|_| DecimalMark::Comma)
+        cell.replace(',', ".")
+            .parse::<f64>()
+            .ok()
+            .map(|_| DecimalMark::Comma)
     }
 }
 
@@ -90,13 +97,27 @@ impl Notation {
         given: Option<DecimalMark>,
         cells: impl IntoIterator<Item = &'a str>,
     ) -> Self {
-        Self { separator, given, shown: Marks::shown_by(cells) }
+        Self {
+            separator,
+            given,
+            shown: Marks::shown_by(cells),
+        }
     }
 
     pub(super) fn read(&self, texts: &[&str]) -> ReadColumn {
-        let cells = texts.iter().map(|text| (!text.is_empty()).then(|| self.value(text))).collect();
-        let doubtful_row = if self.given.is_some() { None } else { self.find_doubt(texts) };
-        ReadColumn { cells, doubtful_row }
+        let cells = texts
+            .iter()
+            .map(|text| (!text.is_empty()).then(|| self.value(text)))
+            .collect();
+        let doubtful_row = if self.given.is_some() {
+            None
+        } else {
+            self.find_doubt(texts)
+        };
+        ReadColumn {
+            cells,
+            doubtful_row,
+        }
     }
 
     fn value(&self, text: &str) -> Value {
@@ -113,17 +134,30 @@ impl Notation {
             None if self.separator == b',' && self.shown.point => Some(text.to_owned()),
             None => Some(text.replace(',', ".")),
         };
-        let number = plain.as_deref().map(Value::from_text).filter(|value| value.as_str().is_none());
+        let number = plain
+            .as_deref()
+            .map(Value::from_text)
+            .filter(|value| value.as_str().is_none());
         number.unwrap_or_else(|| text.into())
     }
 
     /// A number such as `1.250` is a fraction only if its column, or else the table, bears that out.
     fn find_doubt(&self, texts: &[&str]) -> Option<usize> {
         let own = Marks::shown_by(texts.iter().copied());
-        let largest_whole = texts.iter().filter_map(|text| text.parse::<u64>().ok()).filter(|&n| n > 0).max();
-        let usual = if self.separator == b';' { DecimalMark::Comma } else { DecimalMark::Point };
+        let largest_whole = texts
+            .iter()
+            .filter_map(|text| text.parse::<u64>().ok())
+            .filter(|&n| n > 0)
+            .max();
+        let usual = if self.separator == b';' {
+            DecimalMark::Comma
+        } else {
+            DecimalMark::Point
+        };
         texts.iter().position(|text| {
-            let Some(mark) = mark_of(text).filter(|_| has_thousands(text)) else { return false };
+            let Some(mark) = mark_of(text).filter(|_| has_thousands(text)) else {
+                return false;
+            };
             if self.value(text).as_str().is_some() {
                 return false;
             }
@@ -131,11 +165,13 @@ impl Notation {
                 return !is_decimal;
             }
             // A program that writes `1.250` does not write `750` in the same column, unless it groups digits.
-            let is_mixed =
-                largest_whole.is_some_and(|whole| whole < 1000 && (whole >= 100 || text.ends_with('0')));
+            let is_mixed = largest_whole
+                .is_some_and(|whole| whole < 1000 && (whole >= 100 || text.ends_with('0')));
             match self.shown.confirm(mark) {
                 Some(is_decimal) => !is_decimal || is_mixed,
-                None => mark != usual || is_mixed || (self.separator != b',' && largest_whole.is_some()),
+                None => {
+                    mark != usual || is_mixed || (self.separator != b',' && largest_whole.is_some())
+                }
             }
         })
     }

@@ -17,11 +17,18 @@ fn parameter_in(heading: &str) -> Option<&str> {
 /// Where the objectives stand, if these are the headings of a table of trials.
 pub(super) fn value_columns<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<usize> {
     let headings = headings.collect_vec();
-    if !headings.iter().any(|heading| parameter_in(heading).is_some()) {
+    if !headings
+        .iter()
+        .any(|heading| parameter_in(heading).is_some())
+    {
         return Vec::new();
     }
-    let is_value =
-        |heading: &&str| matches!(heading.to_lowercase().split(['_', ' ']).next(), Some("value" | "values"));
+    let is_value = |heading: &&str| {
+        matches!(
+            heading.to_lowercase().split(['_', ' ']).next(),
+            Some("value" | "values")
+        )
+    };
     headings.iter().positions(is_value).collect()
 }
 
@@ -31,16 +38,30 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
     if values.is_empty() {
         return Ok(());
     }
-    let has_time = table.columns.iter().any(|column| headings::may_hold(&column.heading, "time"));
+    let has_time = table
+        .columns
+        .iter()
+        .any(|column| headings::may_hold(&column.heading, "time"));
     if options.objective.is_none() && !has_time {
-        let names = values.iter().map(|&column| table.columns[column].heading.clone()).collect_vec();
-        let cause = objective_among(&names).err().unwrap_or_else(|| ask_for_direction(&names[0]));
+        let names = values
+            .iter()
+            .map(|&column| table.columns[column].heading.clone())
+            .collect_vec();
+        let cause = objective_among(&names)
+            .err()
+            .unwrap_or_else(|| ask_for_direction(&names[0]));
         return Err(table.fault_in_header(cause));
     }
     let objective = super::objective_name(options);
-    let taken = table.columns.iter().map(|column| column.heading.clone()).collect_vec();
+    let taken = table
+        .columns
+        .iter()
+        .map(|column| column.heading.clone())
+        .collect_vec();
     for column in &mut table.columns {
-        let Some(name) = parameter_in(&column.heading) else { continue };
+        let Some(name) = parameter_in(&column.heading) else {
+            continue;
+        };
         column.is_marked_parameter = true;
         let is_listed_whole = options.parameters.contains(&column.heading);
         if !is_listed_whole
@@ -57,13 +78,21 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
 }
 
 fn drop_unfinished(table: &mut Table) {
-    let Some(states) = table.columns.iter().find(|column| column.heading.eq_ignore_ascii_case("state"))
+    let Some(states) = table
+        .columns
+        .iter()
+        .find(|column| column.heading.eq_ignore_ascii_case("state"))
     else {
         return;
     };
-    let is_finished =
-        |row| states.text(row).is_none_or(|state| !UNFINISHED.contains(&state.to_lowercase().as_str()));
-    let kept = (0..table.places.len()).filter(|&row| is_finished(row)).collect_vec();
+    let is_finished = |row| {
+        states
+            .text(row)
+            .is_none_or(|state| !UNFINISHED.contains(&state.to_lowercase().as_str()))
+    };
+    let kept = (0..table.places.len())
+        .filter(|&row| is_finished(row))
+        .collect_vec();
     table.is_partial = kept.len() < table.places.len();
     table.places = kept.iter().map(|&row| table.places[row]).collect();
     for column in &mut table.columns {

@@ -21,16 +21,27 @@ const OF_THE_RUN: [&str; 9] = [
 
 /// Gives each parameter in `configuration` a column. Any other table is left as it is.
 pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Fault> {
-    let found =
-        ["problem", "configuration", "objective", "best", "time"].map(|heading| table.column(heading));
-    let [Some(problems), Some(configurations), Some(objective), Some(best), Some(time)] = found else {
+    let found = ["problem", "configuration", "objective", "best", "time"]
+        .map(|heading| table.column(heading));
+    let [
+        Some(problems),
+        Some(configurations),
+        Some(objective),
+        Some(best),
+        Some(time),
+    ] = found
+    else {
         return Ok(());
     };
     if !options.parameters.is_empty() {
         return Ok(());
     }
     if problems.distinct() > 1 {
-        let names = problems.values().unique().map(|name| format!("`{name}`")).join(", ");
+        let names = problems
+            .values()
+            .unique()
+            .map(|name| format!("`{name}`"))
+            .join(", ");
         return Err(table.fault_in_header(format!(
             "this export holds the problems {names}; export one with --format recording --problem NAME"
         )));
@@ -45,7 +56,9 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
         return Err(table.fault_in_header(cause.to_owned()));
     }
     let parameters = parameter_columns(table, configurations)?;
-    table.columns.retain(|column| !OF_THE_RUN.contains(&column.heading.as_str()));
+    table
+        .columns
+        .retain(|column| !OF_THE_RUN.contains(&column.heading.as_str()));
     if super::objective_name(options) != "objective" {
         table.columns.retain(|column| column.heading != "objective");
     }
@@ -58,15 +71,17 @@ fn parameter_columns(table: &Table, configurations: &Column) -> Result<Vec<Colum
     let rows = table.places.len();
     let mut columns = IndexMap::<String, Vec<Option<Value>>>::new();
     for row in 0..rows {
-        let values: Assignment =
-            serde_json::from_str(configurations.text(row).unwrap_or_default()).map_err(|error| {
+        let values: Assignment = serde_json::from_str(configurations.text(row).unwrap_or_default())
+            .map_err(|error| {
                 table.fault_in_row(row, format!("`configuration` is no JSON object: {error}"))
             })?;
         for (name, value) in values {
             columns.entry(name).or_insert_with(|| vec![None; rows])[row] = Some(value);
         }
     }
-    let marked =
-        |(name, cells): (String, _)| Column { is_marked_parameter: true, ..Column::new(&name, cells) };
+    let marked = |(name, cells): (String, _)| Column {
+        is_marked_parameter: true,
+        ..Column::new(&name, cells)
+    };
     Ok(columns.into_iter().map(marked).collect())
 }

@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use polars::io::parquet::read::{_internal::to_deserializer, FileMetadata};
 use polars::prelude::{
-    AnyValue, ArrowDataType, ArrowField, ParquetReader, PolarsError, PolarsResult, SerReader, Series,
+    AnyValue, ArrowDataType, ArrowField, ParquetReader, PolarsError, PolarsResult, SerReader,
+    Series,
 };
 use tunelab_space::Value;
 
@@ -27,7 +28,11 @@ fn read_table(bytes: &[u8]) -> PolarsResult<Table> {
     let mut reader = ParquetReader::new(Cursor::new(bytes));
     let schema = reader.schema()?;
     let metadata = reader.get_metadata()?;
-    let rows = metadata.row_groups.iter().map(|group| group.num_rows()).sum();
+    let rows = metadata
+        .row_groups
+        .iter()
+        .map(|group| group.num_rows())
+        .sum();
     let mut columns = Vec::new();
     for field in schema.iter_values() {
         let Some(dtype) = plain_type(&field.dtype) else {
@@ -37,17 +42,29 @@ fn read_table(bytes: &[u8]) -> PolarsResult<Table> {
                 field.name
             );
             let doubt = Some(Fault { place: None, cause });
-            columns.push(Column { doubt, ..Column::new(&field.name, vec![None; rows]) });
+            columns.push(Column {
+                doubt,
+                ..Column::new(&field.name, vec![None; rows])
+            });
             continue;
         };
-        let cells =
-            read_cells(bytes, metadata, ArrowField::new(field.name.clone(), dtype, field.is_nullable))?;
+        let cells = read_cells(
+            bytes,
+            metadata,
+            ArrowField::new(field.name.clone(), dtype, field.is_nullable),
+        )?;
         if cells.len() != rows {
-            return Err(PolarsError::ComputeError(format!("column `{}` lacks rows", field.name).into()));
+            return Err(PolarsError::ComputeError(
+                format!("column `{}` lacks rows", field.name).into(),
+            ));
         }
         columns.push(Column::new(&field.name, cells));
     }
-    Ok(Table { columns, places: (1..=rows).map(Place::Row).collect(), ..Table::default() })
+    Ok(Table {
+        columns,
+        places: (1..=rows).map(Place::Row).collect(),
+        ..Table::default()
+    })
 }
 
 /// The type to decode a column as. Narrow integers are widened, since each type of polars costs build time.
@@ -55,27 +72,41 @@ fn plain_type(stored: &ArrowDataType) -> Option<ArrowDataType> {
     use ArrowDataType::*;
     match stored {
         Int8 | Int16 | UInt8 | UInt16 => Some(Int32),
-        Null | Boolean | Int32 | Int64 | UInt32 | UInt64 | Float32 | Float64 => Some(stored.clone()),
+        Null | Boolean | Int32 | Int64 | UInt32 | UInt64 | Float32 | Float64 => {
+            Some(stored.clone())
+        }
         Utf8 | LargeUtf8 | Utf8View => Some(Utf8View),
         Dictionary(_, values, _) => plain_type(values),
         _ => None,
     }
 }
 
-fn read_cells(bytes: &[u8], metadata: &FileMetadata, field: ArrowField) -> PolarsResult<Vec<Option<Value>>> {
+fn read_cells(
+    bytes: &[u8],
+    metadata: &FileMetadata,
+    field: ArrowField,
+) -> PolarsResult<Vec<Option<Value>>> {
     let mut cells = Vec::new();
     for group in &metadata.row_groups {
         let mut chunks = Vec::new();
-        for chunk in group.columns_under_root_iter(&field.name).into_iter().flatten() {
+        for chunk in group
+            .columns_under_root_iter(&field.name)
+            .into_iter()
+            .flatten()
+        {
             let range = chunk.byte_range();
             let content = bytes.get(range.start as usize..range.end as usize);
-            let content =
-                content.ok_or_else(|| PolarsError::ComputeError("a column lies beyond its end".into()))?;
+            let content = content
+                .ok_or_else(|| PolarsError::ComputeError("a column lies beyond its end".into()))?;
             chunks.push((chunk, content.to_vec().into()));
         }
         let (arrays, _) = to_deserializer(chunks, field.clone(), None)?;
         for array in arrays {
-            cells.extend(Series::from_arrow(field.name.clone(), array)?.iter().map(cell));
+            cells.extend(
+                Series::from_arrow(field.name.clone(), array)?
+                    .iter()
+                    .map(cell),
+            );
         }
     }
     Ok(cells)
@@ -87,9 +118,12 @@ fn cell(value: AnyValue<'_>) -> Option<Value> {
         AnyValue::Boolean(flag) => Some(flag.into()),
         AnyValue::String(text) => Some(text.into()),
         // The shortest text of an `f32` is the number that was meant: 0.1, not 0.10000000149.
-        AnyValue::Float32(number) => {
-            number.to_string().parse::<f64>().ok().filter(|n| !n.is_nan()).map(Value::from)
-        }
+        AnyValue::Float32(number) => number
+            .to_string()
+            .parse::<f64>()
+            .ok()
+            .filter(|n| !n.is_nan())
+            .map(Value::from),
         AnyValue::Float64(number) => (!number.is_nan()).then(|| number.into()),
         integer => Some(Value::from_text(&integer.to_string())),
     }

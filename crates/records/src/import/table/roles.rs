@@ -37,7 +37,10 @@ pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, 
     let headings = || table.columns.iter().map(|column| column.heading.as_str());
     let listed = &options.parameters;
     if let Some(missing) = listed.iter().find(|name| table.column(name).is_none()) {
-        return Err(format!("there is no column `{missing}`{}", suggestion(missing, headings())));
+        return Err(format!(
+            "there is no column `{missing}`{}",
+            suggestion(missing, headings())
+        ));
     }
     if !headings().any(|heading| may_hold(heading, objective)) {
         return Err(format!(
@@ -46,7 +49,11 @@ pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, 
         ));
     }
     let is_stated_parameter = |column: &Column| {
-        if listed.is_empty() { column.is_marked_parameter } else { listed.contains(&column.heading) }
+        if listed.is_empty() {
+            column.is_marked_parameter
+        } else {
+            listed.contains(&column.heading)
+        }
     };
     let has_clear_time = table
         .columns
@@ -61,7 +68,8 @@ pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, 
         }
     }
 
-    let is_result = |role: &Option<Role>| matches!(role, Some(Role::Result { .. } | Role::Cost { .. }));
+    let is_result =
+        |role: &Option<Role>| matches!(role, Some(Role::Result { .. } | Role::Cost { .. }));
     let first_result = known.iter().position(is_result).unwrap_or(known.len());
     let is_rate = |column: &Column| column.heading.ends_with("/s");
     let mut leading = table.columns.iter().zip(&known).take(first_result);
@@ -88,29 +96,47 @@ fn role_by_name(
 ) -> Result<Option<Role>, String> {
     let objective = objective_name(options);
     if objective != "time" && may_hold(&column.heading, objective) {
-        return Ok(Some(Role::Result { name: objective.to_owned(), scale: 1.0 }));
+        return Ok(Some(Role::Result {
+            name: objective.to_owned(),
+            scale: 1.0,
+        }));
     }
     let heading = Heading::parse(&column.heading);
     if heading.is_time() || (heading.may_be_time() && !has_clear_time) {
         if let (Unit::Known(stated), Some(given)) = (&heading.unit, options.time_unit)
             && *stated != given
         {
-            return Err(format!("`{}` states a unit, which --time-unit contradicts", column.heading));
+            return Err(format!(
+                "`{}` states a unit, which --time-unit contradicts",
+                column.heading
+            ));
         }
         let scale = scale(column, &heading, options.time_unit)?;
-        return Ok(Some(Role::Result { name: "time".to_owned(), scale }));
+        return Ok(Some(Role::Result {
+            name: "time".to_owned(),
+            scale,
+        }));
     }
     if RecordedCost::default().part(&heading.name).is_some() {
         let scale = scale(column, &heading, options.time_unit)?;
-        return Ok(Some(Role::Cost { name: heading.name, scale }));
+        return Ok(Some(Role::Cost {
+            name: heading.name,
+            scale,
+        }));
     }
-    let has_time_units = || column.values().any(|value| value.to_string().parse::<TimeUnit>().is_ok());
+    let has_time_units = || {
+        column
+            .values()
+            .any(|value| value.to_string().parse::<TimeUnit>().is_ok())
+    };
     Ok(match heading.name.as_str() {
         "unit" | "units" | "time_unit" | "timeunit" if has_time_units() => Some(Role::TimeUnit),
         "times" => Some(Role::Samples),
         "timestamp" => Some(Role::Unused),
         // pandas writes its index under these.
-        _ if column.heading.is_empty() || column.heading.starts_with("__index_level_") => Some(Role::Unused),
+        _ if column.heading.is_empty() || column.heading.starts_with("__index_level_") => {
+            Some(Role::Unused)
+        }
         _ => Verdict::anywhere(column).map(Role::Verdict),
     })
 }
@@ -122,8 +148,15 @@ fn scale(column: &Column, heading: &Heading, given: Option<TimeUnit>) -> Result<
         (Unit::Unstated, None) => Ok(1.0),
         (Unit::Unknown(unit), None) => {
             let is_garbled = unit.contains(char::REPLACEMENT_CHARACTER);
-            let fault = if is_garbled { "unreadable, as the file is not in UTF-8" } else { "not known" };
-            Err(format!("the unit of `{}` is {fault}; give --time-unit s, ms, us or ns", column.heading))
+            let fault = if is_garbled {
+                "unreadable, as the file is not in UTF-8"
+            } else {
+                "not known"
+            };
+            Err(format!(
+                "the unit of `{}` is {fault}; give --time-unit s, ms, us or ns",
+                column.heading
+            ))
         }
     }
 }
@@ -142,7 +175,12 @@ fn check_names(table: &Table, roles: &[Role]) -> Result<(), String> {
             _ => {}
         }
     }
-    match parameters.into_iter().duplicates().chain(results.into_iter().duplicates()).next() {
+    match parameters
+        .into_iter()
+        .duplicates()
+        .chain(results.into_iter().duplicates())
+        .next()
+    {
         Some(name) => Err(format!(
             "two columns hold `{name}`; rename one, or list it in --parameters if it is a parameter"
         )),

@@ -16,9 +16,16 @@ struct Reader<'a> {
 }
 
 pub(super) fn collect(table: &Table, roles: &[Role], objective: &str) -> Result<Collector, Fault> {
-    let mut reader = Reader { table, roles, objective, collector: Collector::default() };
+    let mut reader = Reader {
+        table,
+        roles,
+        objective,
+        collector: Collector::default(),
+    };
     for row in 0..table.places.len() {
-        reader.add(row).map_err(|cause| table.fault_in_row(row, cause))?;
+        reader
+            .add(row)
+            .map_err(|cause| table.fault_in_row(row, cause))?;
     }
     reader.collector.places = table.places.clone();
     reader.collector.provenance.partial = table.is_partial;
@@ -54,8 +61,11 @@ impl<'a> Reader<'a> {
                 },
                 Role::Metric => {
                     if let Some(number) = column.number(row) {
-                        self.collector.set_result(&mut measurement, &column.heading, number);
-                    } else if let Some(text) = column.text(row).filter(|text| numbers::has_thousands(text)) {
+                        self.collector
+                            .set_result(&mut measurement, &column.heading, number);
+                    } else if let Some(text) =
+                        column.text(row).filter(|text| numbers::has_thousands(text))
+                    {
                         return Err(numbers::describe_doubt(text, &column.heading));
                     }
                 }
@@ -65,7 +75,9 @@ impl<'a> Reader<'a> {
                     }
                 }
                 Role::Samples => {
-                    let list = column.text(row).and_then(|text| serde_json::from_str(text).ok());
+                    let list = column
+                        .text(row)
+                        .and_then(|text| serde_json::from_str(text).ok());
                     measurement.samples = list.unwrap_or_default();
                 }
                 Role::TimeUnit | Role::Verdict(_) | Role::Unused => {}
@@ -95,7 +107,10 @@ impl<'a> Reader<'a> {
         let Some((column, _)) = self.columns().find(|(_, role)| **role == Role::TimeUnit) else {
             return Ok(usual);
         };
-        let stated = column.cells[row].as_ref().map(Value::to_string).unwrap_or_default();
+        let stated = column.cells[row]
+            .as_ref()
+            .map(Value::to_string)
+            .unwrap_or_default();
         stated
             .parse()
             .map(TimeUnit::milliseconds)
@@ -105,11 +120,14 @@ impl<'a> Reader<'a> {
     fn apply_verdicts(&self, row: usize, measurement: &mut Measurement) -> Result<(), String> {
         let has_no_result = measurement.status != Status::Ok;
         for (column, role) in self.columns() {
-            let Role::Verdict(verdict) = role else { continue };
+            let Role::Verdict(verdict) = role else {
+                continue;
+            };
             let has_failed = measurement.status != Status::Ok;
             let status = verdict.read(&column.heading, column.cells[row].as_ref(), has_failed)?;
             // A variant that never ran is not correct either, but it has given no wrong output.
-            let is_implied = has_no_result && status == Status::Incorrect && !verdict.names_status();
+            let is_implied =
+                has_no_result && status == Status::Incorrect && !verdict.names_status();
             if status != Status::Ok && !is_implied && measurement.status != Status::Incorrect {
                 measurement.status = status;
             }
@@ -120,9 +138,17 @@ impl<'a> Reader<'a> {
 
 /// The number in a cell that has either one or the word for a failure.
 fn strict_number(column: &Column, cell: Option<&Value>) -> Result<Option<f64>, String> {
-    let Some(text) = cell.and_then(Value::as_str) else { return Ok(cell.and_then(number_in)) };
-    if text.trim_matches(['(', ')', '[', ']']).parse::<TimeUnit>().is_ok() {
-        return Err(format!("this is a row of units; move `{text}` into the header, as in `time (us)`"));
+    let Some(text) = cell.and_then(Value::as_str) else {
+        return Ok(cell.and_then(number_in));
+    };
+    if text
+        .trim_matches(['(', ')', '[', ']'])
+        .parse::<TimeUnit>()
+        .is_ok()
+    {
+        return Err(format!(
+            "this is a row of units; move `{text}` into the header, as in `time (us)`"
+        ));
     }
     if numbers::has_thousands(text) {
         return Err(numbers::describe_doubt(text, &column.heading));

@@ -7,16 +7,52 @@ use super::{Column, numbers};
 use crate::Status;
 use crate::import::words::{failure_named, status_named, words};
 
-const RIGHT: [&str; 9] =
-    ["correct", "correctness", "valid", "validated", "verified", "passed", "ok", "success", "successful"];
-const WRONG: [&str; 6] = ["incorrect", "invalid", "wrong", "failed", "mismatch", "mismatches"];
+const RIGHT: [&str; 9] = [
+    "correct",
+    "correctness",
+    "valid",
+    "validated",
+    "verified",
+    "passed",
+    "ok",
+    "success",
+    "successful",
+];
+const WRONG: [&str; 6] = [
+    "incorrect",
+    "invalid",
+    "wrong",
+    "failed",
+    "mismatch",
+    "mismatches",
+];
 /// These could as well name a parameter, so they count only among the results.
-const PERHAPS_RIGHT: [&str; 9] =
-    ["pass", "check", "checked", "verify", "verification", "validation", "validity", "match", "matches"];
+const PERHAPS_RIGHT: [&str; 9] = [
+    "pass",
+    "check",
+    "checked",
+    "verify",
+    "verification",
+    "validation",
+    "validity",
+    "match",
+    "matches",
+];
 const PERHAPS_WRONG: [&str; 4] = ["error", "errors", "fail", "failure"];
 /// What can stand beside those, as in `has_error` or `matches reference`.
-const FILLERS: [&str; 11] =
-    ["is", "has", "no", "not", "num", "flag", "result", "status", "output", "ref", "reference"];
+const FILLERS: [&str; 11] = [
+    "is",
+    "has",
+    "no",
+    "not",
+    "num",
+    "flag",
+    "result",
+    "status",
+    "output",
+    "ref",
+    "reference",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
@@ -40,7 +76,9 @@ impl Verdict {
         match words[..] {
             _ if column.heading == "__error__" => Some(Self::Error),
             ["status" | "invalidity"] => Some(Self::Status),
-            ["state"] if column.values().all(|value| status_of(value).is_some()) => Some(Self::Status),
+            ["state"] if column.values().all(|value| status_of(value).is_some()) => {
+                Some(Self::Status)
+            }
             [word] | ["is", word] if RIGHT.contains(&word) => Some(Self::IsRight),
             [word] | ["is", word] if WRONG.contains(&word) => Some(Self::IsWrong),
             _ => None,
@@ -57,14 +95,24 @@ impl Verdict {
         let says_right = has(&RIGHT) || is_only(&PERHAPS_RIGHT);
         let says_wrong = has(&WRONG) || is_only(&PERHAPS_WRONG);
         let is_yes_or_no = column.values().all(|value| truth_of(value).is_some());
-        let is_count = words == ["errors"] && column.values().all(|value| value.as_whole().is_some());
+        let is_count =
+            words == ["errors"] && column.values().all(|value| value.as_whole().is_some());
         if column.values().next().is_none() {
             None
         } else if is_count {
             Some(Self::IsWrong)
         } else if is_yes_or_no && (says_right || says_wrong) {
-            Some(if says_wrong == is_negated { Self::IsRight } else { Self::IsWrong })
-        } else if column.has_numbers() || column.values().filter_map(Value::as_str).any(numbers::is_numeric) {
+            Some(if says_wrong == is_negated {
+                Self::IsRight
+            } else {
+                Self::IsWrong
+            })
+        } else if column.has_numbers()
+            || column
+                .values()
+                .filter_map(Value::as_str)
+                .any(numbers::is_numeric)
+        {
             None
         } else {
             Some(Self::Remark)
@@ -84,7 +132,9 @@ impl Verdict {
     ) -> Result<Status, String> {
         let Some(value) = cell else {
             if self == Self::IsRight && !has_failed {
-                return Err(format!("`{heading}` is blank, so this row may be right or wrong; fill it in"));
+                return Err(format!(
+                    "`{heading}` is blank, so this row may be right or wrong; fill it in"
+                ));
             }
             return Ok(Status::Ok);
         };
@@ -96,25 +146,38 @@ impl Verdict {
         };
         match self {
             Self::Status => status_of(value).ok_or_else(|| {
-                format!("`{value}` is not a status; known are {}", Status::ALL.iter().join(", "))
+                format!(
+                    "`{value}` is not a status; known are {}",
+                    Status::ALL.iter().join(", ")
+                )
             }),
             Self::IsRight | Self::IsWrong => {
-                let is_count = self == Self::IsWrong && value.as_whole().is_some_and(|count| count > 0);
+                let is_count =
+                    self == Self::IsWrong && value.as_whole().is_some_and(|count| count > 0);
                 let is_right = match (status_of(value), truth_of(value)) {
                     (Some(status), _) => status == Status::Ok,
                     (_, Some(truth)) => truth == (self == Self::IsRight),
                     _ if is_count => false,
                     _ => return Err(unclear()),
                 };
-                Ok(if is_right { Status::Ok } else { Status::Incorrect })
+                Ok(if is_right {
+                    Status::Ok
+                } else {
+                    Status::Incorrect
+                })
             }
             Self::Error => Ok(failure_named(&value.to_string())),
             Self::Remark => {
-                let first_word = words(&value.to_string()).into_iter().next().unwrap_or_default();
+                let first_word = words(&value.to_string())
+                    .into_iter()
+                    .next()
+                    .unwrap_or_default();
                 // As remarks, T4's words for failures are too common to mean one.
-                let is_vague =
-                    ["compile", "runtime", "correctness", "limit", "constraints"].contains(&&*first_word);
-                Ok(status_named(&first_word).filter(|_| !is_vague).unwrap_or_default())
+                let is_vague = ["compile", "runtime", "correctness", "limit", "constraints"]
+                    .contains(&&*first_word);
+                Ok(status_named(&first_word)
+                    .filter(|_| !is_vague)
+                    .unwrap_or_default())
             }
         }
     }

@@ -33,12 +33,14 @@ impl Revision {
 }
 
 #[derive(Args)]
-#[command(after_help = "A flag fills in what an input lacks. If all inputs say the same, it replaces that.
+#[command(
+    after_help = "A flag fills in what an input lacks. If all inputs say the same, it replaces that.
 
 Examples:
   tunelab db add results/gemm --db tuned.jsonl
   tunelab db add cache.json --db tuned.jsonl --precision 32 --type GPU --vendor AMD --name MI250X
-  tunelab db import xgemm_32.hpp clblast_xgemm_*_32.json --db tuned.jsonl")]
+  tunelab db import xgemm_32.hpp clblast_xgemm_*_32.json --db tuned.jsonl"
+)]
 pub(super) struct Add {
     /// Result folders, recordings or CLBlast's files
     #[arg(required = true, value_name = "PATH")]
@@ -71,19 +73,34 @@ pub(super) struct Add {
 impl Add {
     pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
         let mut labels = Labels::default();
-        (labels.kernel, labels.precision) =
-            (self.kernel.unwrap_or_default(), self.precision.unwrap_or_default());
-        (labels.size, labels.device) = (self.size.unwrap_or_default().0, self.device.over(Device::default()));
+        (labels.kernel, labels.precision) = (
+            self.kernel.unwrap_or_default(),
+            self.precision.unwrap_or_default(),
+        );
+        (labels.size, labels.device) = (
+            self.size.unwrap_or_default().0,
+            self.device.over(Device::default()),
+        );
         if self.needs_local_memory.is_some() || !self.needs_work_group.is_empty() {
-            labels.usage = Some(Usage::new(self.needs_local_memory, vec![self.needs_work_group]));
+            labels.usage = Some(Usage::new(
+                self.needs_local_memory,
+                vec![self.needs_work_group],
+            ));
         }
         let policy = self.revision.policy();
         let warn = |empty| {
             notify(format!("warning: {empty}, so it is skipped"));
             Ok(())
         };
-        let added = Database::import_skipping(&self.inputs, &labels, &self.reading.options(), policy, warn)?;
-        self.location.update(output, |database| database.merge(added, policy))
+        let added = Database::import_skipping(
+            &self.inputs,
+            &labels,
+            &self.reading.options(),
+            policy,
+            warn,
+        )?;
+        self.location
+            .update(output, |database| database.merge(added, policy))
     }
 }
 
@@ -103,7 +120,8 @@ impl Merge {
     pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
         let policy = self.revision.policy();
         let others = Database::read_all(&self.others, policy)?;
-        self.location.update(output, |database| database.merge(others, policy))
+        self.location
+            .update(output, |database| database.merge(others, policy))
     }
 }
 
@@ -129,11 +147,16 @@ pub(super) struct Remove {
 impl Remove {
     pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
         let mut selection = Selection::default();
-        (selection.kernel, selection.precision, selection.name) = (self.kernel, self.precision, self.name);
+        (selection.kernel, selection.precision, selection.name) =
+            (self.kernel, self.precision, self.name);
         selection.size = self.size.map(|size| size.0);
         let held = self.location.read()?;
         if held.clone().remove(&selection).is_empty() {
-            return Err(not_held("there are no such results", &held, &self.location.db));
+            return Err(not_held(
+                "there are no such results",
+                &held,
+                &self.location.db,
+            ));
         }
         self.location.update(output, |mut database| {
             database.remove(&selection);

@@ -54,13 +54,19 @@ impl Export {
         let mut database = self.location.read()?;
         let selected = database.remove(&selection);
         if selected.is_empty() {
-            return Err(not_held("there is nothing to export", &database, &self.location.db));
+            return Err(not_held(
+                "there is nothing to export",
+                &database,
+                &self.location.db,
+            ));
         }
         let text = match self.format {
             Format::Clblast => selected.to_clblast(&self.size.unwrap_or_default().0)?,
             Format::C => selected.to_c_header()?,
             Format::Database => selected.to_string(),
         };
-        write_to(self.output.as_deref(), output, |output| Ok(output.write_all(text.as_bytes())?))
+        write_to(self.output.as_deref(), output, |output| {
+            Ok(output.write_all(text.as_bytes())?)
+        })
     }
 }

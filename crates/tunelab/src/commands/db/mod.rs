@@ -51,7 +51,11 @@ enum Action {
 }
 
 impl Db {
-    pub(super) fn execute(self, environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         match self.action {
             Action::Add(action) | Action::Import(action) => action.execute(output),
             Action::Merge(action) => action.execute(output),
@@ -60,7 +64,9 @@ impl Db {
             Action::Query(action) => action.execute(environment, output),
             Action::Export(action) => action.execute(output),
             Action::List(location) => Ok(writeln!(output, "{}", location.read()?.contents())?),
-            Action::Diff { old, new } => write_diff(output, &Database::read(&old)?, &Database::read(&new)?),
+            Action::Diff { old, new } => {
+                write_diff(output, &Database::read(&old)?, &Database::read(&new)?)
+            }
         }
     }
 }
@@ -98,12 +104,19 @@ fn write_diff(output: &mut dyn Write, old: &Database, new: &Database) -> Result<
     if old == new {
         notify("no change");
     }
-    Ok(old.diff(new).iter().try_for_each(|line| writeln!(output, "{line}"))?)
+    Ok(old
+        .diff(new)
+        .iter()
+        .try_for_each(|line| writeln!(output, "{line}"))?)
 }
 
 /// A failure that says what there is in place of what was asked for.
 fn not_held(cause: &str, database: &Database, path: &Path) -> Failure {
-    Failure::Other(format!("{cause}. {} holds:\n{}", path.display(), database.contents()))
+    Failure::Other(format!(
+        "{cause}. {} holds:\n{}",
+        path.display(),
+        database.contents()
+    ))
 }
 
 #[derive(Args)]
@@ -124,8 +137,10 @@ struct DeviceFields {
 
 impl DeviceFields {
     fn over(self, mut device: Device) -> Device {
-        (device.kind, device.vendor) =
-            (self.kind.unwrap_or(device.kind), self.vendor.unwrap_or(device.vendor));
+        (device.kind, device.vendor) = (
+            self.kind.unwrap_or(device.kind),
+            self.vendor.unwrap_or(device.vendor),
+        );
         device.architecture = self.architecture.unwrap_or(device.architecture);
         device.name = self.name.unwrap_or(device.name);
         device
@@ -140,8 +155,10 @@ impl std::str::FromStr for Extents {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let extents: Result<_, _> =
-            text.split(['x', 'X', '×', ',']).map(|extent| extent.trim().parse()).collect();
+        let extents: Result<_, _> = text
+            .split(['x', 'X', '×', ','])
+            .map(|extent| extent.trim().parse())
+            .collect();
         extents
             .map(Self)
             .map_err(|_| "expected whole numbers with x or commas between them, such as 1024x512")
@@ -150,6 +167,10 @@ impl std::str::FromStr for Extents {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        if error.is_bad_input() { Self::bad_input(error) } else { Self::Other(error.to_string()) }
+        if error.is_bad_input() {
+            Self::bad_input(error)
+        } else {
+            Self::Other(error.to_string())
+        }
     }
 }

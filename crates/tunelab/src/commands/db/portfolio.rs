@@ -43,7 +43,11 @@ pub(super) struct Portfolio {
 type Timed = (Assignment, Result<f64, Status>);
 
 impl Portfolio {
-    pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        mut environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         self.target.apply(&mut environment);
         let (database, path) = (self.location.read()?, &self.location.db);
         let experiment = Experiment::read(&self.experiment, &environment)?;
@@ -51,12 +55,17 @@ impl Portfolio {
         for problem in experiment.problems() {
             let plan = problem.plan();
             if plan.provenance.size.is_empty() {
-                return Err(Failure::BadInput(format!("problem `{}` declares no `size`", plan.name)));
+                return Err(Failure::BadInput(format!(
+                    "problem `{}` declares no `size`",
+                    plan.name
+                )));
             }
             let winners = database.winners(&plan.provenance);
             if winners.is_empty() {
-                let cause =
-                    format!("`{}` has no winners on {} yet", plan.provenance.kernel, plan.provenance.device);
+                let cause = format!(
+                    "`{}` has no winners on {} yet",
+                    plan.provenance.kernel, plan.provenance.device
+                );
                 return Err(not_held(&cause, &database, path));
             }
             let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
@@ -66,17 +75,31 @@ impl Portfolio {
         let (mut timings, mut unsaved, mut saved) = (Vec::new(), Vec::new(), Instant::now());
         for (position, (problem, winners, mut batch)) in work.into_iter().with_position() {
             let (plan, timed) = (problem.plan(), time(problem, &winners)?);
-            timed.iter().for_each(|(values, result)| batch.push(values.values(), *result));
+            timed
+                .iter()
+                .for_each(|(values, result)| batch.push(values.values(), *result));
             unsaved.push(batch);
-            if matches!(position, Position::Last | Position::Only) || saved.elapsed() > SAVE_INTERVAL {
+            if matches!(position, Position::Last | Position::Only)
+                || saved.elapsed() > SAVE_INTERVAL
+            {
                 store(unsaved.drain(..), path)?;
                 saved = Instant::now();
             }
-            let working = timed.iter().filter_map(|(values, result)| Some((values, result.ok()?)));
-            let best =
-                working.min_by(|a, b| plan.objective.orient(a.1).total_cmp(&plan.objective.orient(b.1)));
-            let best = best
-                .map(|(values, best)| format!("{} at {}", quantity(best, &plan.objective), describe(values)));
+            let working = timed
+                .iter()
+                .filter_map(|(values, result)| Some((values, result.ok()?)));
+            let best = working.min_by(|a, b| {
+                plan.objective
+                    .orient(a.1)
+                    .total_cmp(&plan.objective.orient(b.1))
+            });
+            let best = best.map(|(values, best)| {
+                format!(
+                    "{} at {}",
+                    quantity(best, &plan.objective),
+                    describe(values)
+                )
+            });
             let line = format!(
                 "{}: best of {}: {} ({})",
                 plan.name,
@@ -100,7 +123,11 @@ impl Portfolio {
                 "timings": rows.collect_vec(),
             }));
         }
-        Ok(if self.json { write_json(output, &timings) } else { Ok(()) }?)
+        Ok(if self.json {
+            write_json(output, &timings)
+        } else {
+            Ok(())
+        }?)
     }
 }
 
@@ -112,13 +139,21 @@ fn time(problem: &Problem, winners: &[Assignment]) -> Result<Vec<Timed>, Failure
         match space.resolve(winner) {
             Ok(configuration) => allowed.push(space.assignment(&configuration)),
             Err(SpaceError::Excluded(..)) => {
-                let values = space.parameters().iter().filter_map(|known| winner.get_key_value(known.name()));
+                let values = space
+                    .parameters()
+                    .iter()
+                    .filter_map(|known| winner.get_key_value(known.name()));
                 excluded.push((
-                    values.map(|(name, value)| (name.clone(), value.clone())).collect(),
+                    values
+                        .map(|(name, value)| (name.clone(), value.clone()))
+                        .collect(),
                     Err(Status::Limit),
                 ));
             }
-            Err(error) => notify(format!("warning: {} is left out: {error}", describe(winner))),
+            Err(error) => notify(format!(
+                "warning: {} is left out: {error}",
+                describe(winner)
+            )),
         }
     }
     let results = problem.compare(&allowed)?;

@@ -49,18 +49,31 @@ pub(super) struct Lookup {
 }
 
 impl Lookup {
-    pub(super) fn execute(self, mut environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        mut environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         let database = self.location.read()?;
         environment.device = self.device;
-        let present = environment.device.as_ref().map(|_| environment.chosen_devices()).transpose()?;
+        let present = environment
+            .device
+            .as_ref()
+            .map(|_| environment.chosen_devices())
+            .transpose()?;
         let present = present.iter().flatten().next();
         let mut query = Query::new(&self.kernel, &self.precision.unwrap_or_default());
         query.size = self.size.unwrap_or_default().0;
-        query.device =
-            self.fields.over(present.map(|device| Device::from(&device.identity)).unwrap_or_default());
+        query.device = self.fields.over(
+            present
+                .map(|device| Device::from(&device.identity))
+                .unwrap_or_default(),
+        );
         let find = |query: &Query| {
             let cause = |miss| format!("there is no answer for `{}`: {miss}", query.kernel);
-            database.lookup(query).map_err(|miss| not_held(&cause(miss), &database, &self.location.db))
+            database
+                .lookup(query)
+                .map_err(|miss| not_held(&cause(miss), &database, &self.location.db))
         };
         let mut limits = tunelab_space::Limits::default();
         (limits.local_memory, limits.work_group_size) = (self.local_memory, self.work_group_size);
@@ -76,7 +89,11 @@ impl Lookup {
         }
         query.limits = Limits::from(limits);
         let answer = find(&query)?;
-        Ok(if self.json { write_json(output, &as_json(&answer)) } else { as_text(&answer, output) }?)
+        Ok(if self.json {
+            write_json(output, &as_json(&answer))
+        } else {
+            as_text(&answer, output)
+        }?)
     }
 }
 
@@ -92,13 +109,28 @@ fn as_json(answer: &Answer<'_>) -> serde_json::Value {
 }
 
 fn as_text(answer: &Answer<'_>, output: &mut dyn Write) -> io::Result<()> {
-    let evidence = answer.evidence.map_or("none; this row was imported".to_owned(), |evidence| {
-        let worst = evidence.worst_slowdown.map_or("unknown".to_owned(), |worst| format!("{worst:.2}×"));
-        let devices = if evidence.devices == 1 { "device" } else { "devices" };
-        let at = if answer.nearest_size.is_some() { " at that size" } else { "" };
-        let coverage = 100.0 * evidence.coverage;
-        format!("coverage {coverage:.0}% of {} {devices}{at}, worst slowdown {worst}", evidence.devices)
-    });
+    let evidence = answer
+        .evidence
+        .map_or("none; this row was imported".to_owned(), |evidence| {
+            let worst = evidence
+                .worst_slowdown
+                .map_or("unknown".to_owned(), |worst| format!("{worst:.2}×"));
+            let devices = if evidence.devices == 1 {
+                "device"
+            } else {
+                "devices"
+            };
+            let at = if answer.nearest_size.is_some() {
+                " at that size"
+            } else {
+                ""
+            };
+            let coverage = 100.0 * evidence.coverage;
+            format!(
+                "coverage {coverage:.0}% of {} {devices}{at}, worst slowdown {worst}",
+                evidence.devices
+            )
+        });
     let objective = match answer.objectives {
         [] => "not known; this row was imported".to_owned(),
         known => known.join(", "),
@@ -107,12 +139,19 @@ fn as_text(answer: &Answer<'_>, output: &mut dyn Write) -> io::Result<()> {
         ("configuration", Some(answer.to_string())),
         ("objective", Some(objective)),
         ("matched", Some(answer.matched.to_string())),
-        ("nearest size", answer.nearest_size.map(|size| size.iter().join("x"))),
+        (
+            "nearest size",
+            answer.nearest_size.map(|size| size.iter().join("x")),
+        ),
         ("evidence", Some(evidence)),
     ];
     writeln!(
         output,
         "{}",
-        columns(lines.into_iter().filter_map(|(heading, text)| Some([heading.to_owned(), text?])))
+        columns(
+            lines
+                .into_iter()
+                .filter_map(|(heading, text)| Some([heading.to_owned(), text?]))
+        )
     )
 }

@@ -20,21 +20,35 @@ const MOST_WINNERS: usize = 32;
 /// The problem with the database's defaults and winners to be measured first, and its measurements as priors.
 pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Failure> {
     let plan = problem.plan();
-    let database = if plan.replayed || path.exists() { Database::read(path)? } else { Database::default() };
+    let database = if plan.replayed || path.exists() {
+        Database::read(path)?
+    } else {
+        Database::default()
+    };
     if !plan.replayed {
         let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
         database.check(&batch).map_err(|error| {
             let remedy = "tune without --db, and add the results with `tunelab db add`";
-            Failure::BadInput(format!("{} cannot take the results, so {remedy}: {error}", path.display()))
+            Failure::BadInput(format!(
+                "{} cannot take the results, so {remedy}: {error}",
+                path.display()
+            ))
         })?;
     }
     let start = database.warm_start(&plan.provenance);
-    let most = plan.budget.evaluations.map_or(MOST_WINNERS, |budget| MOST_WINNERS.min(budget / 2));
+    let most = plan
+        .budget
+        .evaluations
+        .map_or(MOST_WINNERS, |budget| MOST_WINNERS.min(budget / 2));
     // Another device's winner can lie outside this space, or pass this device's limits.
     let resolve = |values| problem.space().resolve(values).ok();
     let defaults = start.defaults.iter().filter_map(resolve).collect_vec();
-    let winners =
-        start.winners.iter().filter_map(resolve).filter(|winner| !defaults.contains(winner)).take(most);
+    let winners = start
+        .winners
+        .iter()
+        .filter_map(resolve)
+        .filter(|winner| !defaults.contains(winner))
+        .take(most);
     let first = defaults.iter().cloned().chain(winners).collect_vec();
     notify(format!(
         "{}: {} configurations of `{}` to measure first, {} sets of measurements to learn from",
@@ -43,9 +57,15 @@ pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Failu
         plan.provenance.kernel,
         start.priors.len()
     ));
-    let wrong =
-        database.failures(&plan.provenance, Status::Incorrect).iter().filter_map(resolve).collect_vec();
-    let log = format!("it was caught wrong before, as {} records; `db remove` forgets that", path.display());
+    let wrong = database
+        .failures(&plan.provenance, Status::Incorrect)
+        .iter()
+        .filter_map(resolve)
+        .collect_vec();
+    let log = format!(
+        "it was caught wrong before, as {} records; `db remove` forgets that",
+        path.display()
+    );
     let mut problem = problem.with_first(first).with_caught_wrong(wrong, &log);
     for measured in start.priors {
         let prior = Prior::new(measured.space, measured.losses);
@@ -69,10 +89,15 @@ pub(crate) fn keep_results(results: &Results, path: &Path) -> Result<(), Failure
 fn warn_of_failed_winners(results: &Results, path: &Path) -> Result<(), Failure> {
     let database = Database::read(path)?;
     for problem in results.problems() {
-        let Some((values, _)) = results.winner(problem) else { continue };
+        let Some((values, _)) = results.winner(problem) else {
+            continue;
+        };
         let winner = problem.assignment(values);
         for &status in Status::ALL {
-            if database.failures(&problem.plan.provenance, status).contains(&winner) {
+            if database
+                .failures(&problem.plan.provenance, status)
+                .contains(&winner)
+            {
                 notify(format!(
                     "warning: {} holds an earlier `{status}` of {}, and will not answer with it until `db remove` \
                      has forgotten that",

@@ -18,8 +18,10 @@ macro_rules! template {
         include_str!(concat!("../../../templates/", $name))
     };
 }
-const RECORDING: (&str, &[u8]) =
-    ("recordings/sgemm-h100.json.gz", include_bytes!("../../../templates/sgemm-h100.json.gz"));
+const RECORDING: (&str, &[u8]) = (
+    "recordings/sgemm-h100.json.gz",
+    include_bytes!("../../../templates/sgemm-h100.json.gz"),
+);
 
 /// Rust's keywords, and the names that Cargo keeps for itself.
 const RESERVED: &str = "abstract alloc as async await become box break build const continue core crate deps do dyn else \
@@ -61,7 +63,9 @@ enum Kind {
 }
 
 fn name(text: &str) -> Result<String, &'static str> {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let is_plain = text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     let is_name = is_plain && text.starts_with(|c: char| c.is_ascii_alphabetic());
     is_name
         .then(|| text.to_owned())
@@ -75,15 +79,24 @@ fn file(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> (PathBuf, Vec<
 }
 
 impl New {
-    pub(super) fn execute(self, environment: &Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        environment: &Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         let (files, next) = match self.kind {
             Kind::Experiment { name } => {
                 let experiment = file(format!("{name}.toml"), template!("quickstart.toml"));
-                (vec![experiment, file(RECORDING.0, RECORDING.1)], format!("tunelab run {name}.toml"))
+                (
+                    vec![experiment, file(RECORDING.0, RECORDING.1)],
+                    format!("tunelab run {name}.toml"),
+                )
             }
             Kind::Problem { name } => {
-                let renamed =
-                    |text: &str| text.replace("saxpy.cl", "\0").replace("saxpy", &name.replace('-', "_"));
+                let renamed = |text: &str| {
+                    text.replace("saxpy.cl", "\0")
+                        .replace("saxpy", &name.replace('-', "_"))
+                };
                 let problem = renamed(template!("saxpy.toml")).replace('\0', &format!("{name}.cl"));
                 let files = vec![
                     file(format!("{name}.toml"), problem),
@@ -92,12 +105,16 @@ impl New {
                 (files, format!("tunelab tune {name}.toml"))
             }
             Kind::Strategy { name, from } => {
-                let next = format!("cd {name} && cargo test && cargo run --release -- run experiment.toml");
+                let next = format!(
+                    "cd {name} && cargo test && cargo run --release -- run experiment.toml"
+                );
                 (strategy(&name, from.as_deref(), environment)?, next)
             }
         };
         write_all(&files)?;
-        files.iter().try_for_each(|(path, _)| writeln!(output, "wrote {}", path.display()))?;
+        files
+            .iter()
+            .try_for_each(|(path, _)| writeln!(output, "wrote {}", path.display()))?;
         Ok(writeln!(output, "next: {next}")?)
     }
 }
@@ -111,33 +128,56 @@ fn strategy(name: &str, from: Option<&str>, environment: &Environment) -> Result
         )));
     }
     let origin = Origin::new(from)?;
-    let renamed =
-        |text: &str| text.replace("hill_climb", "\0").replace("hill-climb", name).replace('\0', &library);
-    let (head, rest) = template!("strategy/manifest.toml").split_once("TUNELAB").unwrap_or_default();
+    let renamed = |text: &str| {
+        text.replace("hill_climb", "\0")
+            .replace("hill-climb", name)
+            .replace('\0', &library)
+    };
+    let (head, rest) = template!("strategy/manifest.toml")
+        .split_once("TUNELAB")
+        .unwrap_or_default();
     let rest = rest.replace("STRATEGIES", &origin.dependency("tunelab-strategies"));
     let mut files = vec![
-        file("Cargo.toml", renamed(head) + &origin.dependency("tunelab") + &rest + &origin.patches()),
+        file(
+            "Cargo.toml",
+            renamed(head) + &origin.dependency("tunelab") + &rest + &origin.patches(),
+        ),
         file("src/lib.rs", renamed(template!("strategy/lib.rs"))),
         file("src/main.rs", renamed(template!("strategy/main.rs"))),
-        file("tests/conformance.rs", renamed(template!("strategy/conformance.rs"))),
-        file("experiment.toml", renamed(template!("strategy/experiment.toml"))),
+        file(
+            "tests/conformance.rs",
+            renamed(template!("strategy/conformance.rs")),
+        ),
+        file(
+            "experiment.toml",
+            renamed(template!("strategy/experiment.toml")),
+        ),
         file(RECORDING.0, RECORDING.1),
         file(".gitignore", "/target\n/results\n"),
     ];
     files.extend(origin.lock_file().map(|lock| file("Cargo.lock", lock)));
-    Ok(files.into_iter().map(|(path, content)| (Path::new(name).join(path), content)).collect())
+    Ok(files
+        .into_iter()
+        .map(|(path, content)| (Path::new(name).join(path), content))
+        .collect())
 }
 
 /// Writes nothing if any of the files is already there with other content.
 fn write_all(files: &Files) -> Result<(), Failure> {
-    if let Some((path, _)) =
-        files.iter().find(|(path, new)| path.exists() && fs::read(path).ok().as_ref() != Some(new))
+    if let Some((path, _)) = files
+        .iter()
+        .find(|(path, new)| path.exists() && fs::read(path).ok().as_ref() != Some(new))
     {
-        return Err(Failure::BadInput(format!("{} already exists; choose another name", path.display())));
+        return Err(Failure::BadInput(format!(
+            "{} already exists; choose another name",
+            path.display()
+        )));
     }
     for (path, content) in files {
-        let written =
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, content));
+        let written = path
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(path, content));
         written.map_err(|error| Cause::Write(error).in_file(path))?;
     }
     Ok(())

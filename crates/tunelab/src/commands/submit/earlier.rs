@@ -47,7 +47,9 @@ impl Request {
         if self.options.restart {
             return Ok(false);
         }
-        let Some(results) = read(folder)? else { return Ok(false) };
+        let Some(results) = read(folder)? else {
+            return Ok(false);
+        };
         let is_whole = results.plan().shard.is_none();
         match self.standing(&results, folder)? {
             Standing::Finished if is_whole => Ok(true),
@@ -102,16 +104,23 @@ pub(super) fn cannot_tell(folder: &Path, more: &str) -> Failure {
 }
 
 fn has_same_devices(experiment: &Experiment, results: &Results) -> bool {
-    experiment.problems().iter().map(|problem| problem.plan()).all(|new| {
-        results
-            .problem(&new.name)
-            .is_none_or(|old| old.plan.provenance.device.name == new.provenance.device.name)
-    })
+    experiment
+        .problems()
+        .iter()
+        .map(|problem| problem.plan())
+        .all(|new| {
+            results
+                .problem(&new.name)
+                .is_none_or(|old| old.plan.provenance.device.name == new.provenance.device.name)
+        })
 }
 
 fn read(folder: &Path) -> Result<Option<Results>, RecordError> {
     match Results::read(folder) {
-        Err(RecordError { cause: Cause::Read(error), .. }) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(RecordError {
+            cause: Cause::Read(error),
+            ..
+        }) if error.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
 }

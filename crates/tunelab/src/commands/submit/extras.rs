@@ -13,8 +13,16 @@ struct SlurmOption {
     short: char,
 }
 
-const ARRAY: SlurmOption = SlurmOption { long: "--array", shortest: "--ar", short: 'a' };
-const JOB_NAME: SlurmOption = SlurmOption { long: "--job-name", shortest: "--j", short: 'J' };
+const ARRAY: SlurmOption = SlurmOption {
+    long: "--array",
+    shortest: "--ar",
+    short: 'a',
+};
+const JOB_NAME: SlurmOption = SlurmOption {
+    long: "--job-name",
+    shortest: "--j",
+    short: 'J',
+};
 
 /// An option, as it stands in a word.
 struct Found<'a> {
@@ -29,12 +37,18 @@ impl SlurmOption {
         if word.starts_with("--") {
             let name = word.split_once('=').map_or(word, |(name, _)| name);
             let is_meant = name.starts_with(self.shortest) && self.long.starts_with(name);
-            return is_meant.then_some(Found { switches: None, has_value: name != word });
+            return is_meant.then_some(Found {
+                switches: None,
+                has_value: name != word,
+            });
         }
         let rest = word.strip_prefix('-')?.trim_start_matches(SWITCHES);
         let value = rest.strip_prefix(self.short)?;
         let before = &word[..word.len() - rest.len()];
-        Some(Found { switches: (before != "-").then_some(before), has_value: !value.is_empty() })
+        Some(Found {
+            switches: (before != "-").then_some(before),
+            has_value: !value.is_empty(),
+        })
     }
 }
 

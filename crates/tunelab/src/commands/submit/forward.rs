@@ -38,8 +38,14 @@ fn words_of(flag: &Arg, name: &str, matches: &ArgMatches) -> Result<Vec<String>,
         return Ok(vec![format!("--{name}")]);
     }
     let mut words = Vec::new();
-    for value in matches.get_raw(flag.get_id().as_str()).into_iter().flatten() {
-        let value = value.to_str().ok_or_else(|| clap::Error::new(ErrorKind::InvalidUtf8))?;
+    for value in matches
+        .get_raw(flag.get_id().as_str())
+        .into_iter()
+        .flatten()
+    {
+        let value = value
+            .to_str()
+            .ok_or_else(|| clap::Error::new(ErrorKind::InvalidUtf8))?;
         words.push(format!("--{name}={value}"));
     }
     Ok(words)
@@ -51,19 +57,25 @@ impl FromArgMatches for Forwarded {
         let mut is_rework = false;
         for flag in flags_of_run().get_arguments() {
             let id = flag.get_id().as_str();
-            if matches.value_source(id) != Some(ValueSource::CommandLine) || REWRITTEN.contains(&id) {
+            if matches.value_source(id) != Some(ValueSource::CommandLine) || REWRITTEN.contains(&id)
+            {
                 continue;
             }
             let name = flag.get_long().unwrap_or(id);
             if !is_taken(flag) {
-                let cause =
-                    format!("`submit` cannot pass --{name} on to the shards; it is for `tunelab run`");
+                let cause = format!(
+                    "`submit` cannot pass --{name} on to the shards; it is for `tunelab run`"
+                );
                 return Err(clap::Error::raw(ErrorKind::ArgumentConflict, cause));
             }
             words.extend(words_of(flag, name, matches)?);
             is_rework |= REWORK.contains(&id);
         }
-        Ok(Self { run: Run::from_arg_matches(matches)?, words, is_rework })
+        Ok(Self {
+            run: Run::from_arg_matches(matches)?,
+            words,
+            is_rework,
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -77,10 +89,13 @@ impl Args for Forwarded {
         for flag in flags_of_run().get_arguments() {
             command = command.arg(flag.clone().display_order(None).hide(!is_taken(flag)));
         }
-        let out = "The result folder, which all nodes must reach [default: results/ and the file's stem]";
+        let out =
+            "The result folder, which all nodes must reach [default: results/ and the file's stem]";
         command
             .mut_arg("out", |flag| flag.help(out))
-            .mut_arg("jobs", |flag| flag.alias("cpus").help("The cores of each shard"))
+            .mut_arg("jobs", |flag| {
+                flag.alias("cpus").help("The cores of each shard")
+            })
             .mut_arg("restart", |flag| {
                 flag.help("Renames the journals of the folder and its shards, and starts anew")
             })
@@ -98,10 +113,20 @@ mod tests {
     /// The flag with a value that `run` accepts.
     fn example(flag: &Arg) -> String {
         let name = flag.get_long().unwrap();
-        let mut values = ["", "=7", "=A=-1", "=1/2", "=crash"].map(String::from).to_vec();
-        values.extend(flag.get_possible_values().iter().map(|value| format!("={}", value.get_name())));
+        let mut values = ["", "=7", "=A=-1", "=1/2", "=crash"]
+            .map(String::from)
+            .to_vec();
+        values.extend(
+            flag.get_possible_values()
+                .iter()
+                .map(|value| format!("={}", value.get_name())),
+        );
         let mut words = values.iter().map(|value| format!("--{name}{value}"));
-        let word = words.find(|word| flags_of_run().try_get_matches_from(["run", "x.toml", word]).is_ok());
+        let word = words.find(|word| {
+            flags_of_run()
+                .try_get_matches_from(["run", "x.toml", word])
+                .is_ok()
+        });
         word.unwrap_or_else(|| panic!("this test needs a value for --{name}"))
     }
 
@@ -109,10 +134,13 @@ mod tests {
     fn every_flag_of_run_is_forwarded_or_refused_by_name() {
         let mut refused = Vec::new();
         for flag in flags_of_run().get_arguments() {
-            let Some(name) = flag.get_long().filter(|name| *name != "out") else { continue };
+            let Some(name) = flag.get_long().filter(|name| *name != "out") else {
+                continue;
+            };
             let word = example(flag);
             let submit = Forwarded::augment_args(Command::new("submit"));
-            match Forwarded::from_arg_matches(&submit.get_matches_from(["submit", "x.toml", &word])) {
+            match Forwarded::from_arg_matches(&submit.get_matches_from(["submit", "x.toml", &word]))
+            {
                 Ok(forwarded) => assert_eq!(forwarded.words, [word]),
                 Err(error) => {
                     assert!(error.to_string().contains(&format!("--{name} ")), "{error}");

@@ -53,32 +53,58 @@ pub(super) struct Submit {
 }
 
 impl Submit {
-    pub(super) fn execute(self, environment: Environment, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), Failure> {
         extras::check(&self.sbatch)?;
         let request = self.request(environment)?;
         let run = &self.forwarded.run;
         let folder = path::absolute(run.runner.folder(&run.experiment))?;
         if request.is_merged(&folder)? {
-            return Ok(writeln!(output, "{} is finished; there is nothing to submit", folder.display())?);
+            return Ok(writeln!(
+                output,
+                "{} is finished; there is nothing to submit",
+                folder.display()
+            )?);
         }
         let shards = Shards::find(&folder, self.shards.map(usize::from))?;
-        let standings: Vec<Standing> =
-            shards.folders().map(|shard| request.standing_of_shard(&shard)).try_collect()?;
-        let has_work = |standing: &Standing| !matches!(standing, Standing::Finished | Standing::Unchecked);
+        let standings: Vec<Standing> = shards
+            .folders()
+            .map(|shard| request.standing_of_shard(&shard))
+            .try_collect()?;
+        let has_work =
+            |standing: &Standing| !matches!(standing, Standing::Finished | Standing::Unchecked);
         let unfinished = standings.iter().positions(has_work).collect_vec();
         if unfinished.is_empty() && standings.contains(&Standing::Unchecked) {
-            return Err(cannot_tell(shards.root(), ", or join them as they are with `tunelab merge`"));
+            return Err(cannot_tell(
+                shards.root(),
+                ", or join them as they are with `tunelab merge`",
+            ));
         }
-        let array =
-            (!unfinished.is_empty()).then(|| self.array(&folder, &shards, &unfinished)).transpose()?;
+        let array = (!unfinished.is_empty())
+            .then(|| self.array(&folder, &shards, &unfinished))
+            .transpose()?;
         let mut merge = self.merge(&folder, &shards)?;
         // If its job refuses or never starts, an outdated shard still looks finished to the merge.
         merge.needs_success = standings.contains(&Standing::Outdated);
         if self.dry_run {
-            array.iter().try_for_each(|array| writeln!(output, "{}", array.describe(None)))?;
-            return Ok(write!(output, "{}", merge.describe(array.map(|_| "ARRAY_JOB_ID")))?);
+            array
+                .iter()
+                .try_for_each(|array| writeln!(output, "{}", array.describe(None)))?;
+            return Ok(write!(
+                output,
+                "{}",
+                merge.describe(array.map(|_| "ARRAY_JOB_ID"))
+            )?);
         }
-        if let Some(jobs) = shards.were_submitted().then(|| queued(&merge.name)).transpose()?.flatten() {
+        if let Some(jobs) = shards
+            .were_submitted()
+            .then(|| queued(&merge.name))
+            .transpose()?
+            .flatten()
+        {
             return Err(Failure::Other(format!(
                 "jobs for {} are still in the queue; wait for them, or end them with `scancel {jobs}`",
                 folder.display()
@@ -91,7 +117,12 @@ impl Submit {
             earlier::set_aside(&folder)?;
         }
         if let Some(id) = &array {
-            writeln!(output, "job {id} runs {} of {} shards", unfinished.len(), shards.count())?;
+            writeln!(
+                output,
+                "job {id} runs {} of {} shards",
+                unfinished.len(),
+                shards.count()
+            )?;
         }
         let id = merge.submit(array.as_deref())?;
         Ok(writeln!(
@@ -108,7 +139,9 @@ impl Submit {
         let options = run.runner.options();
         let experiment = match Experiment::read(&run.experiment, &environment) {
             Err(Error::Device(cause)) => {
-                notify(format!("warning: only the jobs can check the live problems: {cause}"));
+                notify(format!(
+                    "warning: only the jobs can check the live problems: {cause}"
+                ));
                 None
             }
             other => Some(other?),
@@ -117,30 +150,60 @@ impl Submit {
             experiment.check_options(&options)?;
         }
         let source_hash = hash_file(&run.experiment)?;
-        Ok(Request { experiment, source_hash, options, is_rework: self.forwarded.is_rework })
+        Ok(Request {
+            experiment,
+            source_hash,
+            options,
+            is_rework: self.forwarded.is_rework,
+        })
     }
 
     fn array(&self, folder: &Path, shards: &Shards, unfinished: &[usize]) -> Result<Job, Failure> {
         let run = &self.forwarded.run;
-        let mut words = vec![program()?, "run".to_owned(), path_text(&path::absolute(&run.experiment)?)?];
+        let mut words = vec![
+            program()?,
+            "run".to_owned(),
+            path_text(&path::absolute(&run.experiment)?)?,
+        ];
         words.extend(self.forwarded.words.iter().cloned());
         let (index, count) = ("\"$SLURM_ARRAY_TASK_ID\"", shards.count());
-        let out = format!("{}/{}", command_line([path_text(shards.root())?]), shards.name(index));
+        let out = format!(
+            "{}/{}",
+            command_line([path_text(shards.root())?]),
+            shards.name(index)
+        );
         // With `exec`, Slurm's signal at the time limit reaches tunelab itself.
-        let script = format!("exec {} --shard {index}/{count} --out {out}", command_line(words));
+        let script = format!(
+            "exec {} --shard {index}/{count} --out {out}",
+            command_line(words)
+        );
         let mut job = self.job(folder, "shard", "%A_%a", script)?;
         job.options.push(format!("--array={}", ranges(unfinished)));
-        job.options.extend(run.runner.jobs.map(|jobs| format!("--cpus-per-task={jobs}")));
+        job.options.extend(
+            run.runner
+                .jobs
+                .map(|jobs| format!("--cpus-per-task={jobs}")),
+        );
         // Unlike --gpus, this works with every way in which a cluster allocates its nodes.
-        job.options.extend(self.gpus.iter().map(|gpus| format!("--gres=gpu:{gpus}")));
+        job.options
+            .extend(self.gpus.iter().map(|gpus| format!("--gres=gpu:{gpus}")));
         job.options.extend(self.sbatch.iter().cloned());
         Ok(job)
     }
 
     fn merge(&self, folder: &Path, shards: &Shards) -> Result<Job, Failure> {
-        let (program, out) = (command_line([program()?]), command_line([path_text(folder)?]));
-        let each = format!("{}/{}", command_line([path_text(shards.root())?]), shards.name("*"));
-        let script = format!("{program} merge {each} --out {out} >/dev/null &&\nexec {program} report {out}");
+        let (program, out) = (
+            command_line([program()?]),
+            command_line([path_text(folder)?]),
+        );
+        let each = format!(
+            "{}/{}",
+            command_line([path_text(shards.root())?]),
+            shards.name("*")
+        );
+        let script = format!(
+            "{program} merge {each} --out {out} >/dev/null &&\nexec {program} report {out}"
+        );
         let mut job = self.job(folder, "merge", "%j", script)?;
         job.options.extend(extras::without_array(&self.sbatch));
         Ok(job)
@@ -149,9 +212,16 @@ impl Submit {
     fn job(&self, folder: &Path, kind: &str, log_id: &str, script: String) -> Result<Job, Failure> {
         let name = format!("tunelab-{:.8}", hash_bytes(path_text(folder)?.as_bytes()));
         let mut job = Job::new(name, &folder.join("slurm"), kind, log_id, script)?;
-        let shared = [("partition", &self.partition), ("time", &self.time), ("account", &self.account)];
-        job.options
-            .extend(shared.iter().filter_map(|(key, value)| Some(format!("--{key}={}", value.as_ref()?))));
+        let shared = [
+            ("partition", &self.partition),
+            ("time", &self.time),
+            ("account", &self.account),
+        ];
+        job.options.extend(
+            shared
+                .iter()
+                .filter_map(|(key, value)| Some(format!("--{key}={}", value.as_ref()?))),
+        );
         Ok(job)
     }
 }
@@ -163,6 +233,11 @@ fn program() -> Result<String, Failure> {
 
 /// Rising numbers as Slurm writes them, such as `0-2,5`.
 fn ranges(numbers: &[usize]) -> String {
-    let range = |stretch: &[usize]| [stretch[0], stretch[stretch.len() - 1]].iter().dedup().join("-");
+    let range = |stretch: &[usize]| {
+        [stretch[0], stretch[stretch.len() - 1]]
+            .iter()
+            .dedup()
+            .join("-")
+    };
     numbers.chunk_by(|a, b| a + 1 == *b).map(range).join(",")
 }

@@ -20,13 +20,24 @@ impl Shards {
     pub(super) fn find(folder: &Path, wanted: Option<usize>) -> Result<Self, Failure> {
         let root = folder.join("shards");
         let mut entries = fs::read_dir(&root).into_iter().flatten().flatten();
-        let found = entries.find_map(|entry| entry.file_name().to_str()?.split_once("-of-")?.1.parse().ok());
+        let found = entries.find_map(|entry| {
+            entry
+                .file_name()
+                .to_str()?
+                .split_once("-of-")?
+                .1
+                .parse()
+                .ok()
+        });
         match (found, wanted) {
             (Some(found), Some(wanted)) if found != wanted => Err(Failure::BadInput(format!(
                 "{} was begun in {found} shards, not {wanted}; leave out --shards, or choose another folder",
                 folder.display()
             ))),
-            _ => Ok(Self { root, count: found.or(wanted).unwrap_or(DEFAULT_COUNT) }),
+            _ => Ok(Self {
+                root,
+                count: found.or(wanted).unwrap_or(DEFAULT_COUNT),
+            }),
         }
     }
 

@@ -63,7 +63,11 @@ impl Job {
 
     /// The command that submits it, and its script.
     pub(super) fn describe(&self, after: Option<&str>) -> String {
-        let script = self.script.lines().map(|line| format!("    {line}\n")).join("");
+        let script = self
+            .script
+            .lines()
+            .map(|line| format!("    {line}\n"))
+            .join("");
         format!("sbatch {}\n{script}", command_line(self.arguments(after)))
     }
 
@@ -76,8 +80,10 @@ impl Job {
             .map_err(|error| Cause::Write(error).in_file(&path))?;
         let answer = call("sbatch", &self.arguments(after))?;
         // A cluster's name may follow the number, and a site's own notices may come before it.
-        let id =
-            answer.lines().filter_map(|line| line.split(';').next()?.trim().parse::<u64>().ok()).next_back();
+        let id = answer
+            .lines()
+            .filter_map(|line| line.split(';').next()?.trim().parse::<u64>().ok())
+            .next_back();
         id.map(|id| id.to_string())
             .ok_or_else(|| Failure::Other(format!("sbatch gave no job number: {answer}")))
     }
@@ -86,14 +92,23 @@ impl Job {
 /// The numbers of the waiting and running jobs that have this name, if there are any.
 pub(super) fn queued(name: &str) -> Result<Option<String>, Failure> {
     // Without --all, squeue leaves out the jobs in hidden partitions.
-    let arguments = ["--all", "--noheader", "--format=%F", &format!("--name={name}")].map(String::from);
+    let arguments = [
+        "--all",
+        "--noheader",
+        "--format=%F",
+        &format!("--name={name}"),
+    ]
+    .map(String::from);
     let answer = call("squeue", &arguments)?;
     Ok(Some(answer.split_whitespace().sorted().dedup().join(" ")).filter(|ids| !ids.is_empty()))
 }
 
 fn call(program: &str, arguments: &[String]) -> Result<String, Failure> {
     let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::null()).stderr(Stdio::inherit());
+    command
+        .args(arguments)
+        .stdin(Stdio::null())
+        .stderr(Stdio::inherit());
     // This would make an array of the merge, and the user's defaults for squeue could hide jobs.
     command.env_remove("SBATCH_ARRAY_INX");
     for (name, _) in std::env::vars_os() {
@@ -102,16 +117,26 @@ fn call(program: &str, arguments: &[String]) -> Result<String, Failure> {
         }
     }
     match command.output() {
-        Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        Ok(output) => Err(Failure::Other(format!("{program} failed ({})", output.status))),
-        Err(error) => Err(Failure::Other(format!("Slurm's `{program}` cannot be run: {error}"))),
+        Ok(output) if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        }
+        Ok(output) => Err(Failure::Other(format!(
+            "{program} failed ({})",
+            output.status
+        ))),
+        Err(error) => Err(Failure::Other(format!(
+            "Slurm's `{program}` cannot be run: {error}"
+        ))),
     }
 }
 
 /// Words that a shell takes as they are.
 pub(super) fn command_line(words: impl IntoIterator<Item = String>) -> String {
     // Quoting fails only for a null character, which no argument or path can hold.
-    words.into_iter().map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned()).join(" ")
+    words
+        .into_iter()
+        .map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned())
+        .join(" ")
 }
 
 pub(super) fn path_text(path: &Path) -> Result<String, Failure> {
