@@ -11,6 +11,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     println!("cargo::rerun-if-changed=src");
-    println!("cargo::rustc-env=TUNELAB_STRATEGIES_BUILD={:.16}", format!("{:x}", hasher.finalize()));
+    println!(
+        "cargo::rustc-env=TUNELAB_STRATEGIES_BUILD={:.16}",
+        format!("{:x}", hasher.finalize())
+    );
     Ok(())
 }

@@ -19,7 +19,9 @@ impl Default for Allowance {
 
 impl Allowance {
     pub(crate) fn of(steps: u64) -> Self {
-        Self { left: Cell::new(steps) }
+        Self {
+            left: Cell::new(steps),
+        }
     }
 
     pub(crate) fn left(&self) -> u64 {

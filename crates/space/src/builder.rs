@@ -29,7 +29,11 @@ pub struct SpaceBuilder {
 
 impl SpaceBuilder {
     /// Adds a parameter. A repeated value counts once.
-    pub fn parameter(mut self, name: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+    pub fn parameter(
+        mut self,
+        name: &str,
+        values: impl IntoIterator<Item = impl Into<Value>>,
+    ) -> Self {
         self.parameters.push(Parameter::new(name, values));
         self
     }
@@ -44,7 +48,8 @@ impl SpaceBuilder {
     ///
     /// Elsewhere it takes the first value that the other rules allow, so those variants count as one.
     pub fn only_if(mut self, parameter: &str, condition: &str) -> Self {
-        self.conditions.push((parameter.to_owned(), condition.to_owned()));
+        self.conditions
+            .push((parameter.to_owned(), condition.to_owned()));
         self
     }
 
@@ -70,8 +75,15 @@ impl SpaceBuilder {
     }
 
     /// Excludes configurations that have all of these values. A parameter left out is a wildcard.
-    pub fn ignore(mut self, item: impl IntoIterator<Item = (impl Into<String>, impl Into<Value>)>) -> Self {
-        self.ignored.push(item.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+    pub fn ignore(
+        mut self,
+        item: impl IntoIterator<Item = (impl Into<String>, impl Into<Value>)>,
+    ) -> Self {
+        self.ignored.push(
+            item.into_iter()
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+        );
         self
     }
 
@@ -83,7 +95,8 @@ impl SpaceBuilder {
 
     /// Declares the work-group shape of a launch, to be held against the limits.
     pub fn work_group(mut self, dimensions: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.work_groups.push(dimensions.into_iter().map(Into::into).collect());
+        self.work_groups
+            .push(dimensions.into_iter().map(Into::into).collect());
         self
     }
 
@@ -101,8 +114,13 @@ impl SpaceBuilder {
         let rules = self.rules()?;
         Space::from_rules(self, &rules)?.ok_or_else(|| {
             let conflict = explain::conflict(self, &rules);
-            let part = conflict.last().map_or(Part::Whole, |rule| rule.part.clone());
-            SpaceError::Empty(part, conflict.into_iter().map(|rule| rule.description).collect())
+            let part = conflict
+                .last()
+                .map_or(Part::Whole, |rule| rule.part.clone());
+            SpaceError::Empty(
+                part,
+                conflict.into_iter().map(|rule| rule.description).collect(),
+            )
         })
     }
 
@@ -117,10 +135,15 @@ impl SpaceBuilder {
         for (number, text) in self.constraints.iter().enumerate() {
             let bound = self.bind(text, Part::Constraint(number))?;
             let description = format!("constraint `{}`", bound.expression);
-            rules.push(Rule::new(Part::Constraint(number), description, Test::Holds(bound)));
+            rules.push(Rule::new(
+                Part::Constraint(number),
+                description,
+                Test::Holds(bound),
+            ));
         }
         for (number, (name, reads, predicate)) in self.closures.iter().enumerate() {
-            let find = |name: &String| find_parameter(&self.parameters, name, Part::Closure(number));
+            let find =
+                |name: &String| find_parameter(&self.parameters, name, Part::Closure(number));
             let test = Test::Closure(reads.iter().map(find).try_collect()?, predicate.clone());
             rules.push(Rule::new(
                 Part::Closure(number),
@@ -133,8 +156,15 @@ impl SpaceBuilder {
                 find_position(&self.parameters, name, value, Part::Ignore(number))
             };
             let test = Test::Avoids(item.iter().map(find).try_collect()?);
-            let values = item.iter().map(|(name, value)| format!("{name} = {value}")).join(", ");
-            rules.push(Rule::new(Part::Ignore(number), format!("ignore item {{{values}}}"), test));
+            let values = item
+                .iter()
+                .map(|(name, value)| format!("{name} = {value}"))
+                .join(", ");
+            rules.push(Rule::new(
+                Part::Ignore(number),
+                format!("ignore item {{{values}}}"),
+                test,
+            ));
         }
         rules.extend(self.limit_rules()?);
         let conditions: Vec<Rule> = self
@@ -149,22 +179,52 @@ impl SpaceBuilder {
     fn limit_rules(&self) -> Result<Vec<Rule>, SpaceError> {
         let mut rules = Vec::new();
         let mut at_most = |part: &Part, what: &str, factors: &[Bound], limit: Option<u64>| {
-            let Some(limit) = limit.and_then(|limit| i64::try_from(limit).ok()) else { return };
-            let amount = factors.iter().map(|factor| format!("`{}`", factor.expression)).join(" × ");
+            let Some(limit) = limit.and_then(|limit| i64::try_from(limit).ok()) else {
+                return;
+            };
+            let amount = factors
+                .iter()
+                .map(|factor| format!("`{}`", factor.expression))
+                .join(" × ");
             let description = format!("the {what} limit ({amount} ≤ {limit})");
-            rules.push(Rule::new(part.clone(), description, Test::AtMost(factors.to_vec(), limit)));
+            rules.push(Rule::new(
+                part.clone(),
+                description,
+                Test::AtMost(factors.to_vec(), limit),
+            ));
         };
         for (number, text) in self.local_memory.iter().enumerate() {
             let part = Part::LocalMemory(number);
-            at_most(&part, "local memory", &[self.bind(text, part.clone())?], self.limits.local_memory);
+            at_most(
+                &part,
+                "local memory",
+                &[self.bind(text, part.clone())?],
+                self.limits.local_memory,
+            );
         }
         for (number, dimensions) in self.work_groups.iter().enumerate() {
             let part = Part::WorkGroup(number);
-            let sizes: Vec<Bound> =
-                dimensions.iter().map(|text| self.bind(text, part.clone())).try_collect()?;
-            at_most(&part, "work-group size", &sizes, self.limits.work_group_size);
-            for (dimension, (size, &limit)) in sizes.chunks(1).zip(&self.limits.work_item_sizes).enumerate() {
-                at_most(&part, &format!("work-group dimension {dimension}"), size, Some(limit));
+            let sizes: Vec<Bound> = dimensions
+                .iter()
+                .map(|text| self.bind(text, part.clone()))
+                .try_collect()?;
+            at_most(
+                &part,
+                "work-group size",
+                &sizes,
+                self.limits.work_group_size,
+            );
+            for (dimension, (size, &limit)) in sizes
+                .chunks(1)
+                .zip(&self.limits.work_item_sizes)
+                .enumerate()
+            {
+                at_most(
+                    &part,
+                    &format!("work-group dimension {dimension}"),
+                    size,
+                    Some(limit),
+                );
             }
         }
         Ok(rules)
@@ -181,8 +241,20 @@ impl SpaceBuilder {
             ));
         }
         let description = format!("`{name}` applying only if `{}`", condition.expression);
-        let rules = others.iter().filter(|rule| rule.reads.contains(&parameter)).cloned().collect();
-        Ok(Rule::new(part, description, Test::FirstUnless { condition, parameter, rules }))
+        let rules = others
+            .iter()
+            .filter(|rule| rule.reads.contains(&parameter))
+            .cloned()
+            .collect();
+        Ok(Rule::new(
+            part,
+            description,
+            Test::FirstUnless {
+                condition,
+                parameter,
+                rules,
+            },
+        ))
     }
 
     fn bind(&self, text: &str, part: Part) -> Result<Bound, SpaceError> {
@@ -191,20 +263,33 @@ impl SpaceBuilder {
     }
 }
 
-pub(crate) fn check_parameters(parameters: &[Parameter], constants: &Assignment) -> Result<(), SpaceError> {
+pub(crate) fn check_parameters(
+    parameters: &[Parameter],
+    constants: &Assignment,
+) -> Result<(), SpaceError> {
     if !(1..=MAX_PARAMETERS).contains(&parameters.len()) {
-        let cause = format!("a space needs 1 to {MAX_PARAMETERS} parameters, not {}", parameters.len());
+        let cause = format!(
+            "a space needs 1 to {MAX_PARAMETERS} parameters, not {}",
+            parameters.len()
+        );
         return Err(SpaceError::Invalid(Part::Whole, cause));
     }
     for (number, parameter) in parameters.iter().enumerate() {
         let (name, values) = (parameter.name(), parameter.values());
-        let fault = if parameters[..number].iter().any(|earlier| earlier.name() == name) {
+        let fault = if parameters[..number]
+            .iter()
+            .any(|earlier| earlier.name() == name)
+        {
             "is declared twice".to_owned()
         } else if constants.contains_key(name) {
             "is also a constant".to_owned()
         } else if !(1..=MAX_ITEMS).contains(&values.len()) {
             format!("needs 1 to {MAX_ITEMS} values, not {}", values.len())
-        } else if values.iter().filter_map(Value::as_float).any(|number| !number.is_finite()) {
+        } else if values
+            .iter()
+            .filter_map(Value::as_float)
+            .any(|number| !number.is_finite())
+        {
             "has a value that is not a finite number".to_owned()
         } else {
             continue;

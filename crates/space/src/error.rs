@@ -67,7 +67,9 @@ pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> 
         Some(nearest) if distance(nearest) <= given.len().div_ceil(3) => {
             format!("; did you mean `{nearest}`?")
         }
-        Some(_) if known.len() > MOST_LISTED => format!("; known are {}, …", known[..MOST_LISTED].join(", ")),
+        Some(_) if known.len() > MOST_LISTED => {
+            format!("; known are {}, …", known[..MOST_LISTED].join(", "))
+        }
         Some(_) => format!("; known are {}", known.join(", ")),
     }
 }

@@ -37,7 +37,9 @@ pub struct Removal {
 
 pub(crate) fn explain(builder: &SpaceBuilder, rules: &[Rule]) -> Result<Explanation, SpaceError> {
     let space = Space::from_rules(builder, rules)?;
-    let valid = space.as_ref().map_or(Some(BigUint::ZERO), |space| space.count().cloned());
+    let valid = space
+        .as_ref()
+        .map_or(Some(BigUint::ZERO), |space| space.count().cloned());
     let combinations = combinations(&builder.parameters);
     // A count that fails takes the whole work limit, so a space that failed once gets no more.
     let allowance = Allowance::default();
@@ -60,18 +62,39 @@ pub(crate) fn explain(builder: &SpaceBuilder, rules: &[Rule]) -> Result<Explanat
     }
     let (unused, conflict) = match &space {
         Some(space) => (unused_values(space), Vec::new()),
-        None => (Vec::new(), conflict(builder, rules).into_iter().map(|rule| rule.description).collect()),
+        None => (
+            Vec::new(),
+            conflict(builder, rules)
+                .into_iter()
+                .map(|rule| rule.description)
+                .collect(),
+        ),
     };
-    Ok(Explanation { combinations, valid, removals, unused, conflict })
+    Ok(Explanation {
+        combinations,
+        valid,
+        removals,
+        unused,
+        conflict,
+    })
 }
 
 fn unused_values(space: &Space) -> Vec<Parameter> {
-    let unused = space.parameters().iter().enumerate().map(|(number, parameter)| {
-        let mut values: Vec<_> = parameter.values().iter().map(Some).collect();
-        space.positions_in_use(number).into_iter().for_each(|position| values[position as usize] = None);
-        Parameter::new(parameter.name(), values.into_iter().flatten().cloned())
-    });
-    unused.filter(|parameter| !parameter.values().is_empty()).collect()
+    let unused = space
+        .parameters()
+        .iter()
+        .enumerate()
+        .map(|(number, parameter)| {
+            let mut values: Vec<_> = parameter.values().iter().map(Some).collect();
+            space
+                .positions_in_use(number)
+                .into_iter()
+                .for_each(|position| values[position as usize] = None);
+            Parameter::new(parameter.name(), values.into_iter().flatten().cloned())
+        });
+    unused
+        .filter(|parameter| !parameter.values().is_empty())
+        .collect()
 }
 
 /// Deletes ever smaller batches of the rules of an empty space, as long as it stays empty.

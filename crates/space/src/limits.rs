@@ -20,7 +20,8 @@ impl Limits {
     pub fn intersect(&self, other: &Self) -> Self {
         let stricter = |left: Option<u64>, right: Option<u64>| left.into_iter().chain(right).min();
         let dimensions = self.work_item_sizes.len().max(other.work_item_sizes.len());
-        let along = |limits: &Self, dimension: usize| limits.work_item_sizes.get(dimension).copied();
+        let along =
+            |limits: &Self, dimension: usize| limits.work_item_sizes.get(dimension).copied();
         Self {
             local_memory: stricter(self.local_memory, other.local_memory),
             work_group_size: stricter(self.work_group_size, other.work_group_size),

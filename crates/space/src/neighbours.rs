@@ -31,23 +31,35 @@ impl Space {
         let mut positions = centre.positions().to_vec();
         let mut node = 0;
         for (level, layer) in diagram.layers.iter().enumerate() {
-            let Some(&own) = centre.positions().get(layer.parameter) else { break };
+            let Some(&own) = centre.positions().get(layer.parameter) else {
+                break;
+            };
             // A change is likeliest to break a filter that reads it, so those go first.
-            let touched =
-                self.0.filters.iter().filter(|rule| rule.reads.contains(&layer.parameter)).collect_vec();
-            for edge in
-                layer.edges(node).iter().filter(|edge| edge.position != own && wanted(own, edge.position))
+            let touched = self
+                .0
+                .filters
+                .iter()
+                .filter(|rule| rule.reads.contains(&layer.parameter))
+                .collect_vec();
+            for edge in layer
+                .edges(node)
+                .iter()
+                .filter(|edge| edge.position != own && wanted(own, edge.position))
             {
                 positions[layer.parameter] = edge.position;
                 if diagram.continues(level + 1, edge.child, &positions)
-                    && touched.iter().all(|rule| rule.passes(self.parameters(), &positions, &allowance))
+                    && touched
+                        .iter()
+                        .all(|rule| rule.passes(self.parameters(), &positions, &allowance))
                     && self.passes_filters(&positions, &allowance)
                 {
                     found.push(Configuration(positions.as_slice().into()));
                 }
             }
             positions[layer.parameter] = own;
-            let Some(child) = layer.child(node, own) else { break };
+            let Some(child) = layer.child(node, own) else {
+                break;
+            };
             node = child;
         }
         found
@@ -60,18 +72,25 @@ impl Space {
     /// cheapest is valid, it then has at most one configuration, which is cheap but may not be the cheapest.
     pub fn by_cost(&self, cost: impl Fn(usize, u32) -> f64) -> impl Iterator<Item = Configuration> {
         let costs = (self.parameters().iter().enumerate()).map(|(number, parameter)| {
-            (0..parameter.values().len() as u32).map(|at| cost(number, at)).collect_vec()
+            (0..parameter.values().len() as u32)
+                .map(|at| cost(number, at))
+                .collect_vec()
         });
         let mut paths = self.0.diagram.paths_by_cost(costs.collect());
         let mut exact = std::iter::from_fn(move || {
             let allowance = Allowance::default();
-            paths.by_ref().take(MOST_REJECTED).find(|positions| self.passes_filters(positions, &allowance))
+            paths
+                .by_ref()
+                .take(MOST_REJECTED)
+                .find(|positions| self.passes_filters(positions, &allowance))
         })
         .fuse();
         let mut is_first = true;
         std::iter::from_fn(move || {
             let may_guess = std::mem::take(&mut is_first);
-            exact.next().or_else(|| may_guess.then(|| self.greedy(&cost)).flatten())
+            exact
+                .next()
+                .or_else(|| may_guess.then(|| self.greedy(&cost)).flatten())
         })
         .map(|positions| Configuration(positions.into()))
     }
@@ -79,7 +98,9 @@ impl Space {
     /// Gives each parameter in turn the cheapest value that the earlier ones allow.
     fn greedy(&self, cost: impl Fn(usize, u32) -> f64) -> Option<Vec<u32>> {
         self.filtered().search(|parameter, edges| {
-            edges.sort_by(|a, b| cost(parameter, b.position).total_cmp(&cost(parameter, a.position)));
+            edges.sort_by(|a, b| {
+                cost(parameter, b.position).total_cmp(&cost(parameter, a.position))
+            });
         })
     }
 
@@ -88,7 +109,9 @@ impl Space {
     /// Distance is Euclidean, with every parameter's list scaled to the same length.
     pub fn nearest(&self, point: &[f64]) -> Configuration {
         self.cheapest(|parameter, position| {
-            point.get(parameter).map_or(0.0, |&target| self.scaled_gap(parameter, position, target).powi(2))
+            point.get(parameter).map_or(0.0, |&target| {
+                self.scaled_gap(parameter, position, target).powi(2)
+            })
         })
     }
 
@@ -111,6 +134,8 @@ impl Space {
     }
 
     fn cheapest(&self, cost: impl Fn(usize, u32) -> f64) -> Configuration {
-        self.by_cost(cost).next().unwrap_or_else(|| self.0.witness.clone())
+        self.by_cost(cost)
+            .next()
+            .unwrap_or_else(|| self.0.witness.clone())
     }
 }

@@ -17,9 +17,16 @@ pub struct Parameter {
 
 impl Parameter {
     /// Makes a parameter. A repeated value counts once.
-    pub fn new(name: impl Into<String>, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = impl Into<Value>>,
+    ) -> Self {
         let positions: IndexSet<Value, _> = values.into_iter().map(Into::into).collect();
-        Self { name: name.into(), values: positions.iter().cloned().collect(), positions }
+        Self {
+            name: name.into(),
+            values: positions.iter().cloned().collect(),
+            positions,
+        }
     }
 
     /// The parameter's name.
@@ -34,7 +41,9 @@ impl Parameter {
 
     /// Where `value` stands in [`values`](Self::values).
     pub fn position(&self, value: &Value) -> Option<u32> {
-        self.positions.get_index_of(value).map(|position| position as u32)
+        self.positions
+            .get_index_of(value)
+            .map(|position| position as u32)
     }
 }
 
@@ -52,6 +61,9 @@ impl From<Listed> for Parameter {
 
 impl From<Parameter> for Listed {
     fn from(parameter: Parameter) -> Self {
-        Self { name: parameter.name, values: parameter.values }
+        Self {
+            name: parameter.name,
+            values: parameter.values,
+        }
     }
 }

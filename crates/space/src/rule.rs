@@ -5,7 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::expression::operators::{Binary, Comparison};
-use crate::{Allowance, Assignment, Expression, ExpressionError, Object, Parameter, Part, SpaceError, Value};
+use crate::{
+    Allowance, Assignment, Expression, ExpressionError, Object, Parameter, Part, SpaceError, Value,
+};
 
 /// What a check costs besides its expressions, and what describing its failure costs.
 const CHECK_STEPS: u64 = 4;
@@ -59,13 +61,22 @@ impl Bound {
     ) -> Result<Self, ExpressionError> {
         let expression = Expression::parse(text)?;
         expression.check_names(
-            parameters.iter().map(Parameter::name).chain(constants.keys().map(String::as_str)),
+            parameters
+                .iter()
+                .map(Parameter::name)
+                .chain(constants.keys().map(String::as_str)),
         )?;
-        let bind = |name: &str| match parameters.iter().position(|parameter| parameter.name() == name) {
+        let bind = |name: &str| match parameters
+            .iter()
+            .position(|parameter| parameter.name() == name)
+        {
             Some(parameter) => Binding::Parameter(parameter),
             None => Binding::Constant(constants[name].clone()),
         };
-        Ok(Self { bindings: expression.names().map(bind).collect(), expression })
+        Ok(Self {
+            bindings: expression.names().map(bind).collect(),
+            expression,
+        })
     }
 
     pub(crate) fn reads(&self) -> impl Iterator<Item = usize> {
@@ -78,8 +89,14 @@ impl Bound {
         positions: &[u32],
         allowance: &Allowance,
     ) -> Result<Value, ExpressionError> {
-        let objects = self.bindings.iter().map(|binding| binding.object(parameters, positions)).collect_vec();
-        self.expression.value(&objects, allowance).inspect_err(|_| allowance.spend(FAILURE_STEPS))
+        let objects = self
+            .bindings
+            .iter()
+            .map(|binding| binding.object(parameters, positions))
+            .collect_vec();
+        self.expression
+            .value(&objects, allowance)
+            .inspect_err(|_| allowance.spend(FAILURE_STEPS))
     }
 }
 
@@ -110,14 +127,23 @@ impl Rule {
             Test::AtMost(factors, _) => factors.iter().flat_map(Bound::reads).collect(),
             Test::Avoids(places) => places.iter().map(|(parameter, _)| *parameter).collect(),
             Test::Closure(reads, _) => reads.clone(),
-            Test::FirstUnless { condition, parameter, rules } => rules
+            Test::FirstUnless {
+                condition,
+                parameter,
+                rules,
+            } => rules
                 .iter()
                 .flat_map(|rule| rule.reads.clone())
                 .chain(condition.reads())
                 .chain([*parameter])
                 .collect(),
         };
-        Self { part, description, test, reads: reads.into_iter().sorted().dedup().collect() }
+        Self {
+            part,
+            description,
+            test,
+            reads: reads.into_iter().sorted().dedup().collect(),
+        }
     }
 
     /// Whether the rule lets these positions pass. It looks only at those of [`reads`](Self::reads).
@@ -129,7 +155,11 @@ impl Rule {
     ) -> Result<bool, SpaceError> {
         allowance.spend(CHECK_STEPS + self.reads.len() as u64);
         let verdict = self.verdict(parameters, positions, allowance);
-        if allowance.is_spent() { Err(self.too_costly()) } else { verdict }
+        if allowance.is_spent() {
+            Err(self.too_costly())
+        } else {
+            verdict
+        }
     }
 
     pub(crate) fn too_costly(&self) -> SpaceError {
@@ -155,23 +185,33 @@ impl Rule {
             Test::Holds(bound) => evaluate(bound)?.is_true(),
             Test::AtMost(factors, limit) => {
                 let factors: Vec<Value> = factors.iter().map(evaluate).try_collect()?;
-                (factors
-                    .iter()
-                    .try_fold(Value::Int(1), |product, factor| Binary::Multiply.apply(&product, factor)))
+                (factors.iter().try_fold(Value::Int(1), |product, factor| {
+                    Binary::Multiply.apply(&product, factor)
+                }))
                 .and_then(|product| Comparison::LessOrEqual.apply(&product, &Value::Int(*limit)))
                 .map_err(|fault| {
-                    let cause =
-                        format!("in {} with {}: {fault}", self.description, factors.iter().join(" × "));
+                    let cause = format!(
+                        "in {} with {}: {fault}",
+                        self.description,
+                        factors.iter().join(" × ")
+                    );
                     SpaceError::Invalid(self.part.clone(), cause)
                 })?
             }
-            Test::Avoids(places) => {
-                places.iter().any(|&(parameter, position)| positions[parameter] != position)
-            }
+            Test::Avoids(places) => places
+                .iter()
+                .any(|&(parameter, position)| positions[parameter] != position),
             Test::Closure(reads, predicate) => predicate(
-                &reads.iter().map(|&parameter| value_at(parameters, positions, parameter)).collect_vec(),
+                &reads
+                    .iter()
+                    .map(|&parameter| value_at(parameters, positions, parameter))
+                    .collect_vec(),
             ),
-            Test::FirstUnless { condition, parameter, rules } => {
+            Test::FirstUnless {
+                condition,
+                parameter,
+                rules,
+            } => {
                 evaluate(condition)?.is_true()
                     || is_first_allowed(*parameter, rules, parameters, positions, allowance)
             }
@@ -179,8 +219,16 @@ impl Rule {
     }
 
     /// Like [`allows`](Self::allows), where an expression that fails excludes the configuration.
-    pub(crate) fn passes(&self, parameters: &[Parameter], positions: &[u32], allowance: &Allowance) -> bool {
-        !allowance.is_spent() && self.allows(parameters, positions, allowance).unwrap_or(false)
+    pub(crate) fn passes(
+        &self,
+        parameters: &[Parameter],
+        positions: &[u32],
+        allowance: &Allowance,
+    ) -> bool {
+        !allowance.is_spent()
+            && self
+                .allows(parameters, positions, allowance)
+                .unwrap_or(false)
     }
 }
 
@@ -195,6 +243,9 @@ pub(crate) fn is_first_allowed(
     let mut earlier = positions.to_vec();
     !(0..positions[parameter]).any(|position| {
         earlier[parameter] = position;
-        allowance.is_spent() || rules.iter().all(|rule| rule.passes(parameters, &earlier, allowance))
+        allowance.is_spent()
+            || rules
+                .iter()
+                .all(|rule| rule.passes(parameters, &earlier, allowance))
     })
 }

@@ -30,7 +30,10 @@ impl Space {
         let paths = self.filtered();
         (paths.draw_evenly(if self.0.is_sparse { 0 } else { REJECTIONS }, generator))
             .or_else(|| paths.draw_by_search(generator))
-            .map_or_else(|| self.0.witness.clone(), |positions| Configuration(positions.into()))
+            .map_or_else(
+                || self.0.witness.clone(),
+                |positions| Configuration(positions.into()),
+            )
     }
 
     pub(crate) fn filtered(&self) -> Filtered<'_> {
@@ -51,7 +54,12 @@ pub(crate) fn find_witness(
 ) -> Result<(Vec<u32>, bool), SpaceError> {
     check_costs(parameters, diagram, filters)?;
     let generator = &mut ChaCha8Rng::seed_from_u64(0);
-    let paths = Filtered { parameters, diagram, filters, allowance: Allowance::default() };
+    let paths = Filtered {
+        parameters,
+        diagram,
+        filters,
+        allowance: Allowance::default(),
+    };
     if let Some(witness) = paths.draw_evenly(TRIAL_REJECTIONS, generator) {
         return Ok((witness, false));
     }
@@ -70,10 +78,19 @@ pub(crate) fn find_witness(
 }
 
 /// Refuses a costly filter now, since a later draw or search cannot report that it ran out of steps.
-fn check_costs(parameters: &[Parameter], diagram: &Diagram, filters: &[Rule]) -> Result<(), SpaceError> {
+fn check_costs(
+    parameters: &[Parameter],
+    diagram: &Diagram,
+    filters: &[Rule],
+) -> Result<(), SpaceError> {
     let generator = &mut ChaCha8Rng::seed_from_u64(0);
-    let paths: Vec<Vec<u32>> = (0..COST_TRIALS).map(|_| diagram.sample(generator)).collect();
-    let neighbours: usize = parameters.iter().map(|parameter| parameter.values().len()).sum();
+    let paths: Vec<Vec<u32>> = (0..COST_TRIALS)
+        .map(|_| diagram.sample(generator))
+        .collect();
+    let neighbours: usize = parameters
+        .iter()
+        .map(|parameter| parameter.values().len())
+        .sum();
     let checks = neighbours.max(REJECTIONS) as u64;
     let steps = COST_TRIALS * (FILTER_STEPS / checks).max(CHEAP_CHECK_STEPS);
     let together = Allowance::default();
@@ -101,9 +118,13 @@ pub(crate) struct Filtered<'a> {
 impl Filtered<'_> {
     fn draw_evenly<R: Rng + ?Sized>(&self, draws: usize, generator: &mut R) -> Option<Vec<u32>> {
         let passes = |path: &Vec<u32>| {
-            self.filters.iter().all(|rule| rule.passes(self.parameters, path, &self.allowance))
+            self.filters
+                .iter()
+                .all(|rule| rule.passes(self.parameters, path, &self.allowance))
         };
-        (0..draws).map(|_| self.diagram.sample(generator)).find(passes)
+        (0..draws)
+            .map(|_| self.diagram.sample(generator))
+            .find(passes)
     }
 
     fn draw_by_search<R: Rng + ?Sized>(&self, generator: &mut R) -> Option<Vec<u32>> {
@@ -114,10 +135,21 @@ impl Filtered<'_> {
     ///
     /// `arrange` is given a parameter's number and its edges, and puts the one to try first at the end.
     pub(crate) fn search(&self, mut arrange: impl FnMut(usize, &mut [Edge])) -> Option<Vec<u32>> {
-        let Self { parameters, diagram, filters, ref allowance } = *self;
+        let Self {
+            parameters,
+            diagram,
+            filters,
+            ref allowance,
+        } = *self;
         let mut decided_at = vec![Vec::new(); parameters.len()];
         for rule in filters {
-            decided_at[rule.reads.iter().map(|&read| diagram.level_of(read)).max().unwrap_or(0)].push(rule);
+            decided_at[rule
+                .reads
+                .iter()
+                .map(|&read| diagram.level_of(read))
+                .max()
+                .unwrap_or(0)]
+            .push(rule);
         }
         let mut arranged = |level: usize, node: u32| {
             let mut edges = diagram.layers[level].edges(node).to_vec();
@@ -136,7 +168,10 @@ impl Filtered<'_> {
                 continue;
             };
             positions[diagram.layers[level].parameter] = edge.position;
-            if decided_at[level].iter().all(|rule| rule.passes(parameters, &positions, allowance)) {
+            if decided_at[level]
+                .iter()
+                .all(|rule| rule.passes(parameters, &positions, allowance))
+            {
                 if level + 1 == parameters.len() {
                     return Some(positions);
                 }

@@ -10,7 +10,9 @@ use num_bigint::BigUint;
 use crate::builder::check_parameters;
 use crate::diagram::{self, Diagram};
 use crate::rule::Rule;
-use crate::{Allowance, Assignment, Parameter, Part, SpaceBuilder, SpaceError, Value, sampling, suggestion};
+use crate::{
+    Allowance, Assignment, Parameter, Part, SpaceBuilder, SpaceError, Value, sampling, suggestion,
+};
 
 /// One point of a space: for each parameter, the position of its value. Cloning is cheap.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,18 +70,34 @@ impl Space {
         let mut canonical = Vec::new();
         for (column, parameter) in parameters.iter().enumerate() {
             let mut used = vec![false; parameter.values().len()];
-            rows.iter().for_each(|row| used[row[column] as usize] = true);
-            let values =
-                parameter.values().iter().zip(used).filter(|(_, used)| *used).map(|(value, _)| value.clone());
+            rows.iter()
+                .for_each(|row| used[row[column] as usize] = true);
+            let values = parameter
+                .values()
+                .iter()
+                .zip(used)
+                .filter(|(_, used)| *used)
+                .map(|(value, _)| value.clone());
             let sorted = Parameter::new(parameter.name(), values.sorted());
-            let moved =
-                parameter.values().iter().map(|value| sorted.position(value).unwrap_or(0)).collect_vec();
-            rows.iter_mut().for_each(|row| row[column] = moved[row[column] as usize]);
+            let moved = parameter
+                .values()
+                .iter()
+                .map(|value| sorted.position(value).unwrap_or(0))
+                .collect_vec();
+            rows.iter_mut()
+                .for_each(|row| row[column] = moved[row[column] as usize]);
             canonical.push(sorted);
         }
-        let configurations = rows.into_iter().map(|row| Configuration(row.into())).collect_vec();
-        let sorted =
-            configurations.iter().map(Configuration::positions).sorted_unstable().dedup().collect_vec();
+        let configurations = rows
+            .into_iter()
+            .map(|row| Configuration(row.into()))
+            .collect_vec();
+        let sorted = configurations
+            .iter()
+            .map(Configuration::positions)
+            .sorted_unstable()
+            .dedup()
+            .collect_vec();
         let contents = Contents {
             parameters: canonical,
             constants: Assignment::new(),
@@ -93,10 +111,15 @@ impl Space {
     }
 
     /// The space that `rules` leave, unless it is empty.
-    pub(crate) fn from_rules(builder: &SpaceBuilder, rules: &[Rule]) -> Result<Option<Self>, SpaceError> {
+    pub(crate) fn from_rules(
+        builder: &SpaceBuilder,
+        rules: &[Rule],
+    ) -> Result<Option<Self>, SpaceError> {
         let parameters = builder.parameters.clone();
         let (diagram, filters) = diagram::compile(&parameters, rules)?;
-        let Some(first) = diagram.paths().next() else { return Ok(None) };
+        let Some(first) = diagram.paths().next() else {
+            return Ok(None);
+        };
         let (witness, is_sparse) = if filters.is_empty() {
             (first, false)
         } else {
@@ -104,7 +127,18 @@ impl Space {
         };
         let (constants, rules) = (builder.constants.clone(), rules.to_vec());
         let witness = Configuration(witness.into());
-        Ok(Some(Self(Contents { parameters, constants, rules, diagram, filters, witness, is_sparse }.into())))
+        Ok(Some(Self(
+            Contents {
+                parameters,
+                constants,
+                rules,
+                diagram,
+                filters,
+                witness,
+                is_sparse,
+            }
+            .into(),
+        )))
     }
 
     /// The parameters, in the order declared.
@@ -118,8 +152,13 @@ impl Space {
     pub fn positions_in_use(&self, parameter: usize) -> Vec<u32> {
         let diagram = &self.0.diagram;
         let mut is_used = vec![false; self.parameters()[parameter].values().len()];
-        diagram.layers[diagram.level_of(parameter)].positions().for_each(|at| is_used[at as usize] = true);
-        (0..).zip(is_used).filter_map(|(position, is_used)| is_used.then_some(position)).collect()
+        diagram.layers[diagram.level_of(parameter)]
+            .positions()
+            .for_each(|at| is_used[at as usize] = true);
+        (0..)
+            .zip(is_used)
+            .filter_map(|(position, is_used)| is_used.then_some(position))
+            .collect()
     }
 
     /// The constants that expressions can read.
@@ -155,12 +194,16 @@ impl Space {
     }
 
     pub(crate) fn passes_filters(&self, positions: &[u32], allowance: &Allowance) -> bool {
-        self.0.filters.iter().all(|rule| rule.passes(self.parameters(), positions, allowance))
+        self.0
+            .filters
+            .iter()
+            .all(|rule| rule.passes(self.parameters(), positions, allowance))
     }
 
     /// The configuration with these positions, if it is valid.
     pub fn configuration(&self, positions: &[u32]) -> Option<Configuration> {
-        self.contains(positions).then(|| Configuration(positions.into()))
+        self.contains(positions)
+            .then(|| Configuration(positions.into()))
     }
 
     /// The configuration with these values, or the reason why there is none.
@@ -173,8 +216,9 @@ impl Space {
             let (parameter, position) = find_position(parameters, name, value, Part::Whole)?;
             positions[parameter] = position;
         }
-        if let Some(missing) =
-            parameters.iter().find(|p| p.values().len() > 1 && !values.contains_key(p.name()))
+        if let Some(missing) = parameters
+            .iter()
+            .find(|p| p.values().len() > 1 && !values.contains_key(p.name()))
         {
             return Err(SpaceError::Invalid(
                 Part::Whole,
@@ -187,20 +231,29 @@ impl Space {
                 |rule: &&Rule| matches!(rule.allows(parameters, &positions, &allowance), Ok(false));
             match self.0.rules.iter().find(excludes) {
                 Some(rule) => SpaceError::Excluded(rule.part.clone(), rule.description.clone()),
-                None => SpaceError::Invalid(Part::Whole, "the configuration is not in the space".to_owned()),
+                None => SpaceError::Invalid(
+                    Part::Whole,
+                    "the configuration is not in the space".to_owned(),
+                ),
             }
         })
     }
 
     /// The value of each parameter in a configuration of this space.
-    pub fn values<'a>(&'a self, configuration: &'a Configuration) -> impl Iterator<Item = &'a Value> {
+    pub fn values<'a>(
+        &'a self,
+        configuration: &'a Configuration,
+    ) -> impl Iterator<Item = &'a Value> {
         let places = self.parameters().iter().zip(configuration.positions());
         places.map(|(parameter, &position)| &parameter.values()[position as usize])
     }
 
     /// The name and value of each parameter in a configuration of this space.
     pub fn assignment(&self, configuration: &Configuration) -> Assignment {
-        let names = self.parameters().iter().map(|parameter| parameter.name().to_owned());
+        let names = self
+            .parameters()
+            .iter()
+            .map(|parameter| parameter.name().to_owned());
         names.zip(self.values(configuration).cloned()).collect()
     }
 
@@ -212,7 +265,8 @@ impl Space {
     /// The inverse of [`configuration_at`](Self::configuration_at).
     pub fn index_of(&self, configuration: &Configuration) -> Option<BigUint> {
         self.count()?;
-        self.contains(configuration.positions()).then(|| self.0.diagram.index_of(configuration.positions()))
+        self.contains(configuration.positions())
+            .then(|| self.0.diagram.index_of(configuration.positions()))
     }
 
     /// Every valid configuration, lazily, in an order that depends only on the space's description.
@@ -235,12 +289,19 @@ impl Space {
 impl fmt::Debug for Space {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.parameters().iter().map(Parameter::name).collect_vec();
-        formatter.debug_struct("Space").field("parameters", &names).field("count", &self.count()).finish()
+        formatter
+            .debug_struct("Space")
+            .field("parameters", &names)
+            .field("count", &self.count())
+            .finish()
     }
 }
 
 pub(crate) fn combinations(parameters: &[Parameter]) -> BigUint {
-    parameters.iter().map(|parameter| parameter.values().len()).product()
+    parameters
+        .iter()
+        .map(|parameter| parameter.values().len())
+        .product()
 }
 
 fn is_in_range(parameters: &[Parameter], positions: &[u32]) -> bool {
@@ -251,11 +312,18 @@ fn is_in_range(parameters: &[Parameter], positions: &[u32]) -> bool {
             .all(|(parameter, &position)| (position as usize) < parameter.values().len())
 }
 
-pub(crate) fn find_parameter(parameters: &[Parameter], name: &str, part: Part) -> Result<usize, SpaceError> {
-    parameters.iter().position(|parameter| parameter.name() == name).ok_or_else(|| {
-        let hint = suggestion(name, parameters.iter().map(Parameter::name));
-        SpaceError::Invalid(part, format!("unknown parameter `{name}`{hint}"))
-    })
+pub(crate) fn find_parameter(
+    parameters: &[Parameter],
+    name: &str,
+    part: Part,
+) -> Result<usize, SpaceError> {
+    parameters
+        .iter()
+        .position(|parameter| parameter.name() == name)
+        .ok_or_else(|| {
+            let hint = suggestion(name, parameters.iter().map(Parameter::name));
+            SpaceError::Invalid(part, format!("unknown parameter `{name}`{hint}"))
+        })
 }
 
 pub(crate) fn find_position(
@@ -269,9 +337,18 @@ pub(crate) fn find_position(
     let values = parameters[parameter].values();
     let position = parameters[parameter].position(value).ok_or_else(|| {
         let listed = values.iter().take(MOST_LISTED).join(", ");
-        let more = if values.len() > MOST_LISTED { ", …" } else { "" };
-        let shown = value.as_str().map_or_else(|| value.to_string(), |text| format!("the string {text:?}"));
-        SpaceError::Invalid(part, format!("{shown} is not among the values of `{name}`: {listed}{more}"))
+        let more = if values.len() > MOST_LISTED {
+            ", …"
+        } else {
+            ""
+        };
+        let shown = value
+            .as_str()
+            .map_or_else(|| value.to_string(), |text| format!("the string {text:?}"));
+        SpaceError::Invalid(
+            part,
+            format!("{shown} is not among the values of `{name}`: {listed}{more}"),
+        )
     })?;
     Ok((parameter, position))
 }

@@ -30,13 +30,21 @@ pub enum Value {
 
 /// Values as `NAME=VALUE`, with spaces between them.
 pub fn describe(values: &Assignment) -> String {
-    values.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+    values
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Value {
     /// The integer, finite number or bool (in any letter case) that `text` spells, or else the text itself.
     pub fn from_text(text: &str) -> Self {
-        match (text.parse::<i64>(), text.parse::<f64>(), text.to_lowercase().parse::<bool>()) {
+        match (
+            text.parse::<i64>(),
+            text.parse::<f64>(),
+            text.to_lowercase().parse::<bool>(),
+        ) {
             (Ok(integer), ..) => integer.into(),
             (_, Ok(number), _) if number.is_finite() => number.into(),
             (.., Ok(flag)) => flag.into(),

@@ -29,41 +29,72 @@ fn random_case(random: &mut ChaCha8Rng) -> Case {
         vec![false.into(), true.into()],
     ];
     let mut parameter = |name: &&str| {
-        let (pool, count) =
-            (&pools[[0, 0, 0, 1, 1, 2, 3][random.random_range(0..7)]], random.random_range(1..=5));
+        let (pool, count) = (
+            &pools[[0, 0, 0, 1, 1, 2, 3][random.random_range(0..7)]],
+            random.random_range(1..=5),
+        );
         Parameter::new(*name, pool.sample(random, count).cloned())
     };
     let parameters = names.iter().map(&mut parameter).collect_vec();
-    let constraints =
-        (0..random.random_range(0..=3)).map(|_| generated::comparison(random, names, 3)).collect_vec();
+    let constraints = (0..random.random_range(0..=3))
+        .map(|_| generated::comparison(random, names, 3))
+        .collect_vec();
     let ignored: Assignment = (parameters.sample(random, 2).collect_vec().iter())
-        .map(|p| (p.name().to_owned(), p.values().choose(random).unwrap().clone()))
+        .map(|p| {
+            (
+                p.name().to_owned(),
+                p.values().choose(random).unwrap().clone(),
+            )
+        })
         .collect();
     let mut limits = Limits::default();
-    let (memory, items, width) =
-        (random.random_range(8..40), random.random_range(6..40), random.random_range(3..9));
-    (limits.local_memory, limits.work_group_size, limits.work_item_sizes) =
-        (Some(memory), Some(items), vec![width]);
+    let (memory, items, width) = (
+        random.random_range(8..40),
+        random.random_range(6..40),
+        random.random_range(3..9),
+    );
+    (
+        limits.local_memory,
+        limits.work_group_size,
+        limits.work_item_sizes,
+    ) = (Some(memory), Some(items), vec![width]);
 
     let mut builder = Space::builder().ignore(ignored.clone()).limits(&limits);
-    builder =
-        builder.local_memory("4 * b").work_group(["a", "b"]).closure("differs", ["b", "a"], |v| v[0] != v[1]);
-    builder = parameters.iter().fold(builder, |builder, p| builder.parameter(p.name(), p.values().to_vec()));
-    builder = constraints.iter().fold(builder, |builder, text| builder.constraint(text));
+    builder = builder
+        .local_memory("4 * b")
+        .work_group(["a", "b"])
+        .closure("differs", ["b", "a"], |v| v[0] != v[1]);
+    builder = parameters.iter().fold(builder, |builder, p| {
+        builder.parameter(p.name(), p.values().to_vec())
+    });
+    builder = constraints
+        .iter()
+        .fold(builder, |builder, text| builder.constraint(text));
 
     let by_hand = format!("4 * b <= {memory} and a * b <= {items} and a <= {width} and a != b");
-    let checks =
-        constraints.iter().chain([&by_hand]).map(|text| Expression::parse(text).unwrap()).collect_vec();
+    let checks = constraints
+        .iter()
+        .chain([&by_hand])
+        .map(|text| Expression::parse(text).unwrap())
+        .collect_vec();
     let (mut valid, mut faults) = (Vec::new(), false);
-    for positions in parameters.iter().map(|p| 0..p.values().len() as u32).multi_cartesian_product() {
+    for positions in parameters
+        .iter()
+        .map(|p| 0..p.values().len() as u32)
+        .multi_cartesian_product()
+    {
         let values: Assignment = parameters
             .iter()
             .zip(&positions)
             .map(|(p, &at)| (p.name().into(), p.values()[at as usize].clone()))
             .collect();
-        let results =
-            checks.iter().map(|check| check.evaluate(&values).ok().map(|v| v.is_true())).collect_vec();
-        if results.contains(&Some(false)) || ignored.iter().all(|(name, value)| values[name] == *value) {
+        let results = checks
+            .iter()
+            .map(|check| check.evaluate(&values).ok().map(|v| v.is_true()))
+            .collect_vec();
+        if results.contains(&Some(false))
+            || ignored.iter().all(|(name, value)| values[name] == *value)
+        {
             continue;
         }
         faults |= results.contains(&None);
@@ -85,7 +116,11 @@ fn buildable_cases(seed: u64, count: usize) -> impl Iterator<Item = (Space, Vec<
 }
 
 fn sorted(configurations: impl IntoIterator<Item = Configuration>) -> Vec<Vec<u32>> {
-    configurations.into_iter().map(|configuration| configuration.positions().to_vec()).sorted().collect()
+    configurations
+        .into_iter()
+        .map(|configuration| configuration.positions().to_vec())
+        .sorted()
+        .collect()
 }
 
 #[test]
@@ -93,7 +128,12 @@ fn counts_members_and_errors_match() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let mut seen = [0; 3];
     for _ in 0..4000 {
-        let Case { built, valid, faults, description } = random_case(&mut random);
+        let Case {
+            built,
+            valid,
+            faults,
+            description,
+        } = random_case(&mut random);
         match built {
             Ok(space) => {
                 assert!(!faults, "{description}");
@@ -130,11 +170,19 @@ fn samples_are_uniform() {
     let mut random = ChaCha8Rng::seed_from_u64(3);
     let (mut statistic, mut freedom) = (0.0, 0.0);
     for (space, valid) in buildable_cases(3, 100) {
-        let mut hits: BTreeMap<_, f64> = valid.iter().map(|positions| (&positions[..], 0.0)).collect();
+        let mut hits: BTreeMap<_, f64> = valid
+            .iter()
+            .map(|positions| (&positions[..], 0.0))
+            .collect();
         for _ in 0..100 * valid.len() {
-            *hits.get_mut(space.sample(&mut random).positions()).expect("samples are valid") += 1.0;
+            *hits
+                .get_mut(space.sample(&mut random).positions())
+                .expect("samples are valid") += 1.0;
         }
-        statistic += hits.values().map(|hits| (hits - 100.0).powi(2) / 100.0).sum::<f64>();
+        statistic += hits
+            .values()
+            .map(|hits| (hits - 100.0).powi(2) / 100.0)
+            .sum::<f64>();
         freedom += valid.len() as f64 - 1.0;
     }
     assert!(
@@ -149,18 +197,38 @@ fn neighbourhoods_and_repair_match() {
     let changes = |a: &[u32], b: &[u32]| a.iter().zip(b).filter(|(a, b)| a != b).count();
     for (space, valid) in buildable_cases(4, 300) {
         let centre = space.sample(&mut random);
-        let steps =
-            |other: &[u32]| other.iter().zip(centre.positions()).map(|(a, b)| a.abs_diff(*b)).sum::<u32>();
-        let matching =
-            |keep: &dyn Fn(&[u32]) -> bool| valid.iter().filter(|other| keep(other)).cloned().collect_vec();
+        let steps = |other: &[u32]| {
+            other
+                .iter()
+                .zip(centre.positions())
+                .map(|(a, b)| a.abs_diff(*b))
+                .sum::<u32>()
+        };
+        let matching = |keep: &dyn Fn(&[u32]) -> bool| {
+            valid
+                .iter()
+                .filter(|other| keep(other))
+                .cloned()
+                .collect_vec()
+        };
         assert_eq!(
             sorted(space.neighbours(&centre)),
             matching(&|other| changes(other, centre.positions()) == 1)
         );
-        assert_eq!(sorted(space.adjacent(&centre)), matching(&|other| steps(other) == 1));
+        assert_eq!(
+            sorted(space.adjacent(&centre)),
+            matching(&|other| steps(other) == 1)
+        );
 
-        let lengths = space.parameters().iter().map(|p| p.values().len() as u32).collect_vec();
-        let broken = lengths.iter().map(|&length| random.random_range(0..length)).collect_vec();
+        let lengths = space
+            .parameters()
+            .iter()
+            .map(|p| p.values().len() as u32)
+            .collect_vec();
+        let broken = lengths
+            .iter()
+            .map(|&length| random.random_range(0..length))
+            .collect_vec();
         let repaired = space.repair(&broken);
         assert!(space.contains(repaired.positions()));
         assert_eq!(
@@ -168,11 +236,20 @@ fn neighbourhoods_and_repair_match() {
             valid.iter().map(|v| changes(v, &broken)).min()
         );
 
-        let point = lengths.iter().map(|&length| random.random_range(-1.0..f64::from(length))).collect_vec();
-        let gap =
-            |p: usize, at: u32| ((f64::from(at) - point[p]) / f64::from((lengths[p] - 1).max(1))).powi(2);
-        let distance =
-            |positions: &[u32]| positions.iter().enumerate().map(|(p, &at)| gap(p, at)).sum::<f64>();
+        let point = lengths
+            .iter()
+            .map(|&length| random.random_range(-1.0..f64::from(length)))
+            .collect_vec();
+        let gap = |p: usize, at: u32| {
+            ((f64::from(at) - point[p]) / f64::from((lengths[p] - 1).max(1))).powi(2)
+        };
+        let distance = |positions: &[u32]| {
+            positions
+                .iter()
+                .enumerate()
+                .map(|(p, &at)| gap(p, at))
+                .sum::<f64>()
+        };
         let listed = space.by_cost(gap).collect_vec();
         assert!(
             listed
@@ -188,13 +265,19 @@ fn neighbourhoods_and_repair_match() {
 fn explicit_rows_give_the_same_values_in_any_order() {
     for (space, valid) in buildable_cases(5, 200) {
         let (forward, rows) = Space::from_rows(space.parameters(), valid.clone()).unwrap();
-        let (backward, _) =
-            Space::from_rows(space.parameters(), valid.iter().rev().chain(&valid).cloned()).unwrap();
+        let (backward, _) = Space::from_rows(
+            space.parameters(),
+            valid.iter().rev().chain(&valid).cloned(),
+        )
+        .unwrap();
         assert_eq!(forward.iter().collect_vec(), backward.iter().collect_vec());
         assert_eq!(forward.size(), Some(valid.len()));
         for (row, positions) in rows.iter().zip(&valid) {
             assert!(forward.contains(row.positions()));
-            assert_eq!(forward.assignment(row), space.assignment(&space.configuration(positions).unwrap()));
+            assert_eq!(
+                forward.assignment(row),
+                space.assignment(&space.configuration(positions).unwrap())
+            );
         }
     }
 }

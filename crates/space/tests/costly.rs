@@ -10,7 +10,9 @@ fn costly(name: &str) -> String {
 }
 
 fn wide() -> SpaceBuilder {
-    Space::builder().parameter("A", 0..100_000).parameter("B", 0..1000)
+    Space::builder()
+        .parameter("A", 0..100_000)
+        .parameter("B", 0..1000)
 }
 
 #[track_caller]
@@ -25,34 +27,56 @@ fn a_costly_part_that_reads_no_parameter_is_computed_once() {
     let builder = wide().constraint("sum([i for i in range(10**6)]) % 77_777 > A");
     let kept = (0..1_000_000usize).sum::<usize>() % 77_777;
     assert_eq!(builder.build().unwrap().size(), Some(1000 * kept));
-    let faulty = wide().constraint("sum(range(10**6)) // A > 0").build().unwrap_err();
-    assert!(faulty.to_string().contains("with A = 0: division by zero"), "{faulty}");
+    let faulty = wide()
+        .constraint("sum(range(10**6)) // A > 0")
+        .build()
+        .unwrap_err();
+    assert!(
+        faulty.to_string().contains("with A = 0: division by zero"),
+        "{faulty}"
+    );
 }
 
 #[test]
 fn a_costly_rule_on_one_parameter_is_refused_by_name() {
-    let builder = wide().constraint("B > 0").constraint(&format!("{} > 0", costly("A")));
+    let builder = wide()
+        .constraint("B > 0")
+        .constraint(&format!("{} > 0", costly("A")));
     assert_too_costly(builder, Part::Constraint(1));
 }
 
 #[test]
 fn a_costly_rule_on_several_parameters_is_refused_by_name() {
-    assert_too_costly(wide().constraint("sum(range(10**5 + A + B)) > 0"), Part::Constraint(0));
+    assert_too_costly(
+        wide().constraint("sum(range(10**5 + A + B)) > 0"),
+        Part::Constraint(0),
+    );
 }
 
 #[test]
 fn limits_and_conditions_count_like_constraints() {
     let mut limits = Limits::default();
     limits.local_memory = Some(1 << 40);
-    assert_too_costly(wide().limits(&limits).local_memory(&costly("A")), Part::LocalMemory(0));
+    assert_too_costly(
+        wide().limits(&limits).local_memory(&costly("A")),
+        Part::LocalMemory(0),
+    );
     let condition = "sum(range(10**5 + A)) > 0";
-    assert_too_costly(wide().only_if("B", condition), Part::Condition("B".to_owned()));
+    assert_too_costly(
+        wide().only_if("B", condition),
+        Part::Condition("B".to_owned()),
+    );
 }
 
 #[test]
 fn long_strings_count_by_their_length() {
-    let builder = wide().constant("TEXT", "x".repeat(1 << 19)).constant("SAME", "x".repeat(1 << 19));
-    for rule in ["min([TEXT, SAME] * (10**5 + A)) == A", "[[TEXT], A] * 10**5 == [[SAME], A] * 10**5"] {
+    let builder = wide()
+        .constant("TEXT", "x".repeat(1 << 19))
+        .constant("SAME", "x".repeat(1 << 19));
+    for rule in [
+        "min([TEXT, SAME] * (10**5 + A)) == A",
+        "[[TEXT], A] * 10**5 == [[SAME], A] * 10**5",
+    ] {
         assert_too_costly(builder.clone().constraint(rule), Part::Constraint(0));
     }
     let words = (0..100_000).map(|number| number.to_string());
@@ -62,13 +86,18 @@ fn long_strings_count_by_their_length() {
 
 #[test]
 fn a_fault_does_not_copy_long_strings_into_its_message() {
-    let builder = wide().constant("TEXT", "x".repeat(1 << 19)).constraint("A // 0 or TEXT");
+    let builder = wide()
+        .constant("TEXT", "x".repeat(1 << 19))
+        .constraint("A // 0 or TEXT");
     assert!(builder.build().unwrap_err().to_string().len() < 1000);
 }
 
 #[test]
 fn a_rule_that_is_costly_only_here_and_there_leaves_every_search_bounded() {
-    let space = wide().constraint("B > 0 or sum(range(10**5 + A + B)) > 0").build().unwrap();
+    let space = wide()
+        .constraint("B > 0 or sum(range(10**5 + A + B)) > 0")
+        .build()
+        .unwrap();
     assert_eq!(space.count(), None);
     let sample = space.sample(&mut ChaCha8Rng::seed_from_u64(0));
     assert!(space.contains(sample.positions()));
@@ -93,6 +122,12 @@ fn the_counts_of_an_explanation_share_one_limit() {
 fn lists_of_values_can_share_one_limit() {
     let list = Expression::parse("range(10**6)").unwrap();
     let allowance = Allowance::default();
-    let refused = (0..1000).find(|_| list.evaluate_list_within(&Assignment::new(), &allowance).is_err());
-    assert!(refused.is_some_and(|count| (10..100).contains(&count)), "{refused:?}");
+    let refused = (0..1000).find(|_| {
+        list.evaluate_list_within(&Assignment::new(), &allowance)
+            .is_err()
+    });
+    assert!(
+        refused.is_some_and(|count| (10..100).contains(&count)),
+        "{refused:?}"
+    );
 }

@@ -23,32 +23,59 @@ for line in sys.stdin:
 ";
 
 fn scope() -> Assignment {
-    let values = [Value::from(-7), 3.into(), 2.5.into(), true.into(), "float".into()];
-    ["a", "b", "c", "d", "s"].map(String::from).into_iter().zip(values).collect()
+    let values = [
+        Value::from(-7),
+        3.into(),
+        2.5.into(),
+        true.into(),
+        "float".into(),
+    ];
+    ["a", "b", "c", "d", "s"]
+        .map(String::from)
+        .into_iter()
+        .zip(values)
+        .collect()
 }
 
 fn assert_same_as_python(texts: &[String]) {
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(texts.join("\n").as_bytes()).unwrap();
     input.rewind().unwrap();
-    let output = Command::new("python3").args(["-c", ORACLE]).stdin(input).output().unwrap();
-    for (text, line) in texts.iter().zip_eq(String::from_utf8(output.stdout).unwrap().lines()) {
+    let output = Command::new("python3")
+        .args(["-c", ORACLE])
+        .stdin(input)
+        .output()
+        .unwrap();
+    for (text, line) in texts
+        .iter()
+        .zip_eq(String::from_utf8(output.stdout).unwrap().lines())
+    {
         let expected: Option<Vec<Value>> = serde_json::from_str(line).unwrap();
-        let found = Expression::parse(text).and_then(|expression| expression.evaluate_list(&scope()));
+        let found =
+            Expression::parse(text).and_then(|expression| expression.evaluate_list(&scope()));
         // Debug output tells 1 from 1.0 and True, and 0.0 from -0.0.
-        assert_eq!(format!("{:?}", found.ok()), format!("{expected:?}"), "{text}");
+        assert_eq!(
+            format!("{:?}", found.ok()),
+            format!("{expected:?}"),
+            "{text}"
+        );
     }
 }
 
 fn error_of(text: &str) -> String {
-    Expression::parse(text).and_then(|expression| expression.evaluate_list(&scope())).unwrap_err().to_string()
+    Expression::parse(text)
+        .and_then(|expression| expression.evaluate_list(&scope()))
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
 fn generated_expressions_agree() {
     let random = &mut ChaCha8Rng::seed_from_u64(0);
     assert_same_as_python(
-        &(0..20_000).map(|_| generated::number(random, &["b", "a", "c", "d"], 4)).collect_vec(),
+        &(0..20_000)
+            .map(|_| generated::number(random, &["b", "a", "c", "d"], 4))
+            .collect_vec(),
     );
 }
 
@@ -67,16 +94,31 @@ fn lists_strings_and_corner_cases_agree() {
 
 #[test]
 fn errors_name_the_expression_the_values_and_the_position() {
-    assert_eq!(error_of("a // (b - 3)"), "in `a // (b - 3)` with a = -7, b = 3: division by zero");
-    assert_eq!(error_of("b ** 99"), "in `b ** 99` with b = 3: the result overflows 64 bits");
-    assert_eq!(error_of("a + bb"), "in `a + bb` at character 5: unknown name `bb`; did you mean `b`?");
+    assert_eq!(
+        error_of("a // (b - 3)"),
+        "in `a // (b - 3)` with a = -7, b = 3: division by zero"
+    );
+    assert_eq!(
+        error_of("b ** 99"),
+        "in `b ** 99` with b = 3: the result overflows 64 bits"
+    );
+    assert_eq!(
+        error_of("a + bb"),
+        "in `a + bb` at character 5: unknown name `bb`; did you mean `b`?"
+    );
 }
 
 #[test]
 fn nothing_runs_code() {
-    for text in
-        ["__import__('os')", "open('x')", "a.real", "(lambda: 1)()", "f'{a}'", "(x := 1)", "eval('1')"]
-    {
+    for text in [
+        "__import__('os')",
+        "open('x')",
+        "a.real",
+        "(lambda: 1)()",
+        "f'{a}'",
+        "(x := 1)",
+        "eval('1')",
+    ] {
         assert!(Expression::parse(text).is_err(), "{text}");
     }
 }
@@ -90,12 +132,19 @@ fn limits_are_refused_without_a_crash() {
         ("[".repeat(9_000) + &"]".repeat(9_000), "nested"),
         ("range(10**12)".into(), "grows past"),
         ("[0] * 10**12".into(), "grows past"),
-        ("[0 for i in range(10**6) for j in range(10**6) if 0]".into(), "too many steps"),
+        (
+            "[0 for i in range(10**6) for j in range(10**6) if 0]".into(),
+            "too many steps",
+        ),
     ] {
         assert!(error_of(&text).contains(cause), "{}", error_of(&text));
     }
     assert_eq!(
-        Expression::parse("[2 * i for i in range(2**20)]").unwrap().evaluate_list(&scope()).unwrap().len(),
+        Expression::parse("[2 * i for i in range(2**20)]")
+            .unwrap()
+            .evaluate_list(&scope())
+            .unwrap()
+            .len(),
         1 << 20
     );
 }

@@ -75,9 +75,17 @@ impl Context {
 
     /// How much of the budget is spent, from 0 to 1. Without a budget, how much of the space is.
     pub fn progress(&self) -> f64 {
-        let most = self.budget.evaluations.into_iter().chain(self.space.size()).min();
+        let most = self
+            .budget
+            .evaluations
+            .into_iter()
+            .chain(self.space.size())
+            .min();
         let by_count = most.map_or(0.0, |most| self.evaluations() as f64 / most as f64);
-        let by_time = self.budget.seconds.map_or(0.0, |seconds| self.elapsed_s / seconds);
+        let by_time = self
+            .budget
+            .seconds
+            .map_or(0.0, |seconds| self.elapsed_s / seconds);
         by_count.max(by_time).min(1.0)
     }
 
@@ -85,16 +93,24 @@ impl Context {
     pub fn sample_new(&mut self) -> Option<Configuration> {
         if self.remaining.is_none() {
             let is_counted = self.space.count().is_some();
-            for _ in 0..if is_counted { DRAWS_BEFORE_LISTING } else { DRAWS_BEFORE_GIVING_UP } {
+            for _ in 0..if is_counted {
+                DRAWS_BEFORE_LISTING
+            } else {
+                DRAWS_BEFORE_GIVING_UP
+            } {
                 let drawn = self.space.sample(&mut self.generator);
                 if self.is_new(&drawn) {
                     return Some(drawn);
                 }
             }
-            self.remaining = is_counted.then(|| self.space.iter().filter(|each| self.is_new(each)).collect());
+            self.remaining =
+                is_counted.then(|| self.space.iter().filter(|each| self.is_new(each)).collect());
         }
         loop {
-            let (drawn, _) = self.remaining.as_mut()?.partial_shuffle(&mut self.generator, 1);
+            let (drawn, _) = self
+                .remaining
+                .as_mut()?
+                .partial_shuffle(&mut self.generator, 1);
             let drawn = drawn.first()?.clone();
             if self.is_new(&drawn) {
                 return Some(drawn);

@@ -62,13 +62,16 @@ impl Prior {
 
 impl From<&Recording> for Prior {
     fn from(recording: &Recording) -> Self {
-        let losses =
-            recording.rows().iter().map(|(at, measured)| (at.clone(), recording.objective().loss(measured)));
+        let losses = recording
+            .rows()
+            .iter()
+            .map(|(at, measured)| (at.clone(), recording.objective().loss(measured)));
         Self::new(recording.space().clone(), losses.collect())
     }
 }
 
-type Create = dyn Fn(&Setup, &OptionValues) -> Result<Box<dyn Strategy>, StrategyError> + Send + Sync;
+type Create =
+    dyn Fn(&Setup, &OptionValues) -> Result<Box<dyn Strategy>, StrategyError> + Send + Sync;
 
 /// A named way to make strategies.
 #[derive(Clone)]
@@ -145,13 +148,21 @@ impl Factory {
     }
 
     /// Makes the strategy for one run.
-    pub fn create(&self, setup: &Setup, options: &OptionValues) -> Result<Box<dyn Strategy>, StrategyError> {
+    pub fn create(
+        &self,
+        setup: &Setup,
+        options: &OptionValues,
+    ) -> Result<Box<dyn Strategy>, StrategyError> {
         (self.create)(setup, options)
     }
 }
 
 impl fmt::Debug for Factory {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Factory").field("name", &self.name).field("revision", &self.revision).finish()
+        formatter
+            .debug_struct("Factory")
+            .field("name", &self.name)
+            .field("revision", &self.revision)
+            .finish()
     }
 }

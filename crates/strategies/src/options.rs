@@ -78,8 +78,18 @@ pub struct OptionInfo {
 /// What [`options!`](crate::options!) expands to.
 #[doc(hidden)]
 impl OptionInfo {
-    pub fn new(name: &'static str, type_name: &'static str, doc: &str, default: impl Serialize) -> Self {
-        Self { name, type_name, doc: doc.trim().to_owned(), default: Self::to_value(default) }
+    pub fn new(
+        name: &'static str,
+        type_name: &'static str,
+        doc: &str,
+        default: impl Serialize,
+    ) -> Self {
+        Self {
+            name,
+            type_name,
+            doc: doc.trim().to_owned(),
+            default: Self::to_value(default),
+        }
     }
 
     pub fn to_value(value: impl Serialize) -> serde_json::Value {
@@ -87,15 +97,31 @@ impl OptionInfo {
     }
 
     pub fn refuse_unknown(known: &[&str], given: &OptionValues) -> Result<(), OptionError> {
-        let Some(name) = given.keys().find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
+        let Some(name) = given.keys().find(|name| !known.contains(&name.as_str())) else {
+            return Ok(());
+        };
         let hint = tunelab_space::suggestion(name, known.iter().copied());
-        let hint = if known.is_empty() { "; this strategy has no options".to_owned() } else { hint };
-        Err(OptionError { name: name.clone(), cause: format!("is unknown{hint}") })
+        let hint = if known.is_empty() {
+            "; this strategy has no options".to_owned()
+        } else {
+            hint
+        };
+        Err(OptionError {
+            name: name.clone(),
+            cause: format!("is unknown{hint}"),
+        })
     }
 
-    pub fn read<T: DeserializeOwned>(given: &OptionValues, name: &str, default: T) -> Result<T, OptionError> {
+    pub fn read<T: DeserializeOwned>(
+        given: &OptionValues,
+        name: &str,
+        default: T,
+    ) -> Result<T, OptionError> {
         let value = given.get(name).map_or(Ok(default), T::deserialize);
-        value.map_err(|error| OptionError { name: name.to_owned(), cause: format!("has an {error}") })
+        value.map_err(|error| OptionError {
+            name: name.to_owned(),
+            cause: format!("has an {error}"),
+        })
     }
 
     pub fn check<T: PartialOrd + Debug>(

@@ -23,9 +23,16 @@ pub enum RegistryError {
 impl Registry {
     /// The strategies that come with tunelab.
     pub fn builtin() -> Self {
-        let build = concat!(env!("CARGO_PKG_VERSION"), "+", env!("TUNELAB_STRATEGIES_BUILD"));
+        let build = concat!(
+            env!("CARGO_PKG_VERSION"),
+            "+",
+            env!("TUNELAB_STRATEGIES_BUILD")
+        );
         Self {
-            factories: builtin::factories().into_iter().map(|factory| factory.with_build(build)).collect(),
+            factories: builtin::factories()
+                .into_iter()
+                .map(|factory| factory.with_build(build))
+                .collect(),
         }
     }
 
@@ -40,12 +47,14 @@ impl Registry {
 
     /// The strategy with this name.
     pub fn get(&self, name: &str) -> Result<&Factory, RegistryError> {
-        self.iter().find(|factory| factory.name() == name).ok_or_else(|| {
-            RegistryError::Unknown(
-                name.to_owned(),
-                tunelab_space::suggestion(name, self.iter().map(Factory::name)),
-            )
-        })
+        self.iter()
+            .find(|factory| factory.name() == name)
+            .ok_or_else(|| {
+                RegistryError::Unknown(
+                    name.to_owned(),
+                    tunelab_space::suggestion(name, self.iter().map(Factory::name)),
+                )
+            })
     }
 
     /// Every strategy, in the order added.

@@ -6,7 +6,9 @@ use tunelab_records::journal::End;
 use tunelab_records::{Budget, Measurement, Objective};
 use tunelab_space::Configuration;
 
-use crate::{Context, Factory, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError};
+use crate::{
+    Context, Factory, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError,
+};
 
 /// Proposals in a row that bring nothing new, after which a strategy has stalled.
 const STALL_LIMIT: usize = 10_000;
@@ -66,7 +68,9 @@ impl Search {
                 },
             };
             match proposal {
-                Ok(Proposal::Evaluate(proposed)) if !self.context.space().contains(proposed.positions()) => {
+                Ok(Proposal::Evaluate(proposed))
+                    if !self.context.space().contains(proposed.positions()) =>
+                {
                     let positions = proposed.positions();
                     self.fail(End::Failed(format!(
                         "it proposed the positions {positions:?}, which are not in the space"
@@ -77,7 +81,10 @@ impl Search {
                     return Some(proposed);
                 }
                 Ok(Proposal::Evaluate(proposed)) => match self.context.observation(&proposed) {
-                    Some(known) => self.pass_on(&Observation { is_repeat: true, ..known.clone() }),
+                    Some(known) => self.pass_on(&Observation {
+                        is_repeat: true,
+                        ..known.clone()
+                    }),
                     None => self.repeats.push(proposed),
                 },
                 Ok(Proposal::Wait) if is_waiting => break,
@@ -90,19 +97,39 @@ impl Search {
     }
 
     /// Tells the result of a configuration, proposed or not, that finished after `elapsed_s` seconds of the run.
-    pub fn tell(&mut self, configuration: &Configuration, measurement: &Measurement, elapsed_s: f64) {
-        self.context.pending.retain(|pending| pending != configuration);
+    pub fn tell(
+        &mut self,
+        configuration: &Configuration,
+        measurement: &Measurement,
+        elapsed_s: f64,
+    ) {
+        self.context
+            .pending
+            .retain(|pending| pending != configuration);
         self.context.elapsed_s = elapsed_s;
         let observation = Observation::new(configuration.clone(), measurement, &self.objective);
-        let target = self.budget.target.map(|target| self.objective.orient(target));
-        if observation.loss.zip(target).is_some_and(|(loss, target)| loss <= target)
+        let target = self
+            .budget
+            .target
+            .map(|target| self.objective.orient(target));
+        if observation
+            .loss
+            .zip(target)
+            .is_some_and(|(loss, target)| loss <= target)
             && self.strategy.is_some()
         {
             self.closed = Some(End::Target);
         }
         self.pass_on(&observation);
-        for _ in 0..self.repeats.extract_if(.., |repeat| repeat == configuration).count() {
-            self.pass_on(&Observation { is_repeat: true, ..observation.clone() });
+        for _ in 0..self
+            .repeats
+            .extract_if(.., |repeat| repeat == configuration)
+            .count()
+        {
+            self.pass_on(&Observation {
+                is_repeat: true,
+                ..observation.clone()
+            });
         }
         self.context.told.insert(configuration.clone(), observation);
     }
@@ -114,21 +141,37 @@ impl Search {
 
     /// Why the run has ended, once nothing more is proposed and nothing is pending.
     pub fn end(&self) -> Option<&End> {
-        self.closed.as_ref().filter(|_| self.context.pending.is_empty())
+        self.closed
+            .as_ref()
+            .filter(|_| self.context.pending.is_empty())
     }
 
     fn limit_reached(&self) -> Option<End> {
         let evaluations = self.context.evaluations();
-        if self.context.space().size().is_some_and(|size| evaluations >= size) {
+        if self
+            .context
+            .space()
+            .size()
+            .is_some_and(|size| evaluations >= size)
+        {
             return Some(End::Exhausted);
         }
-        let spent = self.budget.evaluations.is_some_and(|most| evaluations >= most)
-            || self.budget.seconds.is_some_and(|most| self.context.elapsed_s >= most);
+        let spent = self
+            .budget
+            .evaluations
+            .is_some_and(|most| evaluations >= most)
+            || self
+                .budget
+                .seconds
+                .is_some_and(|most| self.context.elapsed_s >= most);
         spent.then_some(End::Budget)
     }
 
     fn pass_on(&mut self, observation: &Observation) {
-        if let Some(Err(end)) = self.strategy.as_mut().map(|strategy| contain(|| strategy.tell(observation)))
+        if let Some(Err(end)) = self
+            .strategy
+            .as_mut()
+            .map(|strategy| contain(|| strategy.tell(observation)))
         {
             self.fail(end);
         }
@@ -145,9 +188,14 @@ fn contain<T>(call: impl FnOnce() -> Result<T, StrategyError>) -> Result<T, End>
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(outcome) => outcome.map_err(|error| End::Failed(error.to_string())),
         Err(panic) => {
-            let message =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(End::Failed(format!("it panicked: {}", message.unwrap_or("no message"))))
+            let message = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Err(End::Failed(format!(
+                "it panicked: {}",
+                message.unwrap_or("no message")
+            )))
         }
     }
 }

@@ -30,7 +30,12 @@ impl CostFunction for UnitCube {
     type Output = f64;
 
     fn cost(&self, point: &Vec<f64>) -> Result<f64, Error> {
-        match self.points.send(point.clone()).ok().and_then(|()| self.costs.recv().ok()) {
+        match self
+            .points
+            .send(point.clone())
+            .ok()
+            .and_then(|()| self.costs.recv().ok())
+        {
             Some(cost) => Ok(cost),
             // Some solvers unwrap this result. Unwinding stops those too, and prints nothing.
             None if cfg!(panic = "unwind") => resume_unwind(Box::new(())),
@@ -81,32 +86,60 @@ impl ArgminStrategy {
         setup: &Setup,
         solve: impl Fn(UnitCube, Vec<f64>) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Self {
-        Self { axes: Axes::new(&setup.space), solve: Arc::new(solve), runners: Vec::new(), unit: None }
+        Self {
+            axes: Axes::new(&setup.space),
+            solve: Arc::new(solve),
+            runners: Vec::new(),
+            unit: None,
+        }
     }
 
     fn start(&self, start: Configuration) -> std::io::Result<Runner> {
         let ((point_sender, points), (costs, cost_receiver)) = (channel(), channel());
-        let cube = UnitCube { points: point_sender, costs: cost_receiver };
+        let cube = UnitCube {
+            points: point_sender,
+            costs: cost_receiver,
+        };
         let (solve, point) = (self.solve.clone(), self.axes.point_of(&start));
-        let thread = thread::Builder::new().name("solver".to_owned()).spawn(move || solve(cube, point))?;
-        Ok(Runner { points, costs, thread, awaited: start, is_owed: false })
+        let thread = thread::Builder::new()
+            .name("solver".to_owned())
+            .spawn(move || solve(cube, point))?;
+        Ok(Runner {
+            points,
+            costs,
+            thread,
+            awaited: start,
+            is_owed: false,
+        })
     }
 
     /// Answers a solver until it asks for a configuration without a result. `None` means it has converged.
-    fn advance(&self, mut runner: Runner, context: &Context) -> Result<Option<Runner>, StrategyError> {
+    fn advance(
+        &self,
+        mut runner: Runner,
+        context: &Context,
+    ) -> Result<Option<Runner>, StrategyError> {
         for _ in 0..KNOWN_PER_DIMENSION * (self.axes.len() + 1) {
             if runner.is_owed {
-                let Some(known) = context.observation(&runner.awaited) else { return Ok(Some(runner)) };
+                let Some(known) = context.observation(&runner.awaited) else {
+                    return Ok(Some(runner));
+                };
                 // A solver that has gone is noticed below.
-                let _ = runner
-                    .costs
-                    .send(known.loss.map_or(FAILURE_COST, |loss| loss / self.unit.unwrap_or(1.0)));
+                let _ = runner.costs.send(
+                    known
+                        .loss
+                        .map_or(FAILURE_COST, |loss| loss / self.unit.unwrap_or(1.0)),
+                );
             }
             let Ok(point) = runner.points.recv() else {
-                runner.thread.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+                runner
+                    .thread
+                    .join()
+                    .unwrap_or_else(|panic| resume_unwind(panic))?;
                 return Ok(None);
             };
-            if point.len() != self.axes.len() || point.iter().any(|coordinate| coordinate.is_nan()) {
+            if point.len() != self.axes.len() || point.iter().any(|coordinate| coordinate.is_nan())
+            {
                 return Err(format!(
                     "the solver asked for {point:?}, but a point is {} numbers",
                     self.axes.len()
@@ -121,8 +154,10 @@ impl ArgminStrategy {
 
 impl Strategy for ArgminStrategy {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        while let Some(ready) =
-            self.runners.iter().position(|runner| context.observation(&runner.awaited).is_some())
+        while let Some(ready) = self
+            .runners
+            .iter()
+            .position(|runner| context.observation(&runner.awaited).is_some())
         {
             let runner = self.runners.remove(ready);
             if let Some(runner) = self.advance(runner, context)? {
@@ -133,7 +168,9 @@ impl Strategy for ArgminStrategy {
                 }
             }
         }
-        let Some(start) = context.sample_new() else { return Ok(Proposal::Done) };
+        let Some(start) = context.sample_new() else {
+            return Ok(Proposal::Done);
+        };
         if !self.axes.is_empty() {
             self.runners.push(self.start(start.clone())?);
         }
@@ -141,7 +178,9 @@ impl Strategy for ArgminStrategy {
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
-        self.unit = self.unit.or(observation.loss.filter(|&loss| loss != 0.0).map(f64::abs));
+        self.unit = self
+            .unit
+            .or(observation.loss.filter(|&loss| loss != 0.0).map(f64::abs));
         Ok(())
     }
 }

@@ -64,7 +64,11 @@ pub struct Observation {
 
 impl Observation {
     /// What a strategy sees of a measurement.
-    pub fn new(configuration: Configuration, measurement: &Measurement, objective: &Objective) -> Self {
+    pub fn new(
+        configuration: Configuration,
+        measurement: &Measurement,
+        objective: &Objective,
+    ) -> Self {
         let mut metrics = measurement.metrics.clone();
         if let Some(time) = measurement.get("time") {
             metrics.set("time", time);

@@ -2,7 +2,9 @@
 
 use tunelab_strategies::rand::RngExt;
 use tunelab_strategies::rand::seq::IndexedRandom;
-use tunelab_strategies::{Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError};
+use tunelab_strategies::{
+    Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError,
+};
 
 tunelab_strategies::options! {
     struct Options {
@@ -13,9 +15,16 @@ tunelab_strategies::options! {
 
 /// What a program adds to its registry, so that experiment files can say `use = "hill-climb"`.
 pub fn factory() -> Factory {
-    Factory::new("hill-climb", "Tries neighbours of the best so far.", |_setup, options| {
-        Ok(Climber { options, best: None })
-    })
+    Factory::new(
+        "hill-climb",
+        "Tries neighbours of the best so far.",
+        |_setup, options| {
+            Ok(Climber {
+                options,
+                best: None,
+            })
+        },
+    )
 }
 
 struct Climber {
@@ -33,13 +42,18 @@ impl Strategy for Climber {
             _ => Vec::new(),
         };
         nearby.retain(|neighbour| context.is_new(neighbour));
-        Ok(nearby.choose(context.generator()).cloned().or_else(|| context.sample_new()).into())
+        Ok(nearby
+            .choose(context.generator())
+            .cloned()
+            .or_else(|| context.sample_new())
+            .into())
     }
 
     /// A lower loss is always better. A variant that failed has none.
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
-        if let Some(loss) =
-            observation.loss.filter(|loss| self.best.as_ref().is_none_or(|(_, best)| loss < best))
+        if let Some(loss) = observation
+            .loss
+            .filter(|loss| self.best.as_ref().is_none_or(|(_, best)| loss < best))
         {
             self.best = Some((observation.configuration.clone(), loss));
         }

@@ -1,14 +1,18 @@
 //! A crate that only defines a strategy: best-candidate sampling, which keeps its points far apart.
 
-use tunelab_strategies::{Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError};
+use tunelab_strategies::{
+    Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError,
+};
 
 const CANDIDATES: usize = 8;
 
 /// The strategy `spread`.
 pub fn factory() -> Factory {
-    Factory::new("spread", "Of some random configurations, takes the least like any before.", |_, ()| {
-        Ok(Spread(Vec::new()))
-    })
+    Factory::new(
+        "spread",
+        "Of some random configurations, takes the least like any before.",
+        |_, ()| Ok(Spread(Vec::new())),
+    )
 }
 
 struct Spread(Vec<Configuration>);
@@ -16,11 +20,15 @@ struct Spread(Vec<Configuration>);
 impl Strategy for Spread {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
         let differences = |a: &Configuration, b: &Configuration| {
-            a.positions().iter().zip(b.positions()).filter(|(a, b)| a != b).count()
+            a.positions()
+                .iter()
+                .zip(b.positions())
+                .filter(|(a, b)| a != b)
+                .count()
         };
         let candidates = (0..CANDIDATES).filter_map(|_| context.sample_new());
-        let farthest =
-            candidates.max_by_key(|candidate| self.0.iter().map(|old| differences(candidate, old)).min());
+        let farthest = candidates
+            .max_by_key(|candidate| self.0.iter().map(|old| differences(candidate, old)).min());
         self.0.extend(farthest.clone());
         Ok(farthest.into())
     }

@@ -8,11 +8,22 @@ fn two_crates_run_live_resume_and_merge_their_shards() {
     let folder = tempfile::tempdir().unwrap();
     let call = |arguments: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_two-strategies"));
-        let output = command.args(arguments.split(' ')).current_dir(&folder).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let output = command
+            .args(arguments.split(' '))
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     };
-    let saxpy = concat!(env!("CARGO_MANIFEST_DIR"), "/../../experiments/problems/saxpy.toml");
+    let saxpy = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../experiments/problems/saxpy.toml"
+    );
     let mut earlier = String::new();
     for budget in [2, 3] {
         let problem = format!("[[problem]]\nfile = {saxpy:?}\nset = {{ N = 4096 }}");
@@ -37,6 +48,13 @@ fn two_crates_run_live_resume_and_merge_their_shards() {
 #[test]
 fn a_name_clash_is_an_error() {
     let mut registry = tunelab::Registry::builtin();
-    let error = registry.add(spread::factory()).unwrap().add(spread::factory()).unwrap_err();
-    assert_eq!(error.to_string(), "two strategies are named `spread`; rename one");
+    let error = registry
+        .add(spread::factory())
+        .unwrap()
+        .add(spread::factory())
+        .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "two strategies are named `spread`; rename one"
+    );
 }

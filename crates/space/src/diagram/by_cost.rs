@@ -35,8 +35,16 @@ impl Diagram {
             let (mut choices, extra_cost) = if listed.is_empty() {
                 (Vec::new(), 0.0)
             } else {
-                let Reverse(Detour { extra_cost, earlier, level, choice }) = detours.pop()?;
-                ([&listed[earlier][..level], &[choice]].concat(), extra_cost.0)
+                let Reverse(Detour {
+                    extra_cost,
+                    earlier,
+                    level,
+                    choice,
+                }) = detours.pop()?;
+                (
+                    [&listed[earlier][..level], &[choice]].concat(),
+                    extra_cost.0,
+                )
             };
             let positions = self.descend(|level, node| {
                 if level == choices.len() {
@@ -44,12 +52,20 @@ impl Diagram {
                     let extras = layer.edges(node).iter().enumerate().map(|(choice, edge)| {
                         let via = costs[layer.parameter][edge.position as usize]
                             + to_end[level + 1][edge.child as usize];
-                        (OrderedFloat(extra_cost + (via - to_end[level][node as usize])), choice)
+                        (
+                            OrderedFloat(extra_cost + (via - to_end[level][node as usize])),
+                            choice,
+                        )
                     });
                     let cheapest = extras.clone().min().map_or(0, |(_, choice)| choice);
                     detours.extend(extras.filter(|(_, choice)| *choice != cheapest).map(
                         |(extra_cost, choice)| {
-                            Reverse(Detour { extra_cost, earlier: listed.len(), level, choice })
+                            Reverse(Detour {
+                                extra_cost,
+                                earlier: listed.len(),
+                                level,
+                                choice,
+                            })
                         },
                     ));
                     choices.push(cheapest);

@@ -21,7 +21,10 @@ const EDGE_WORK: u64 = 25;
 const FAULT: u32 = u32::MAX;
 
 /// The diagram of `rules`, and those among them that were too entangled to be part of it.
-pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<(Diagram, Vec<Rule>), SpaceError> {
+pub(crate) fn compile(
+    parameters: &[Parameter],
+    rules: &[Rule],
+) -> Result<(Diagram, Vec<Rule>), SpaceError> {
     let mut filters = Vec::new();
     let (mut sound, mut faulty) = (Vec::new(), None);
     let allowance = Allowance::default();
@@ -35,7 +38,12 @@ pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<(Diagr
             // The rules that read the most parameters go first, but never more than half at once.
             let narrower =
                 rules.partition_point(|rule| rule.reads.len() < rules[rules.len() - 1].reads.len());
-            filters.extend(rules.split_off(narrower.max(rules.len() / 2)).into_iter().cloned());
+            filters.extend(
+                rules
+                    .split_off(narrower.max(rules.len() / 2))
+                    .into_iter()
+                    .cloned(),
+            );
         };
         let (valid, failing) = (paths.ending_in(&[]), paths.ending_in(&[FAULT]));
         if faulty.is_none() && !failing[0].edges.is_empty() {
@@ -45,30 +53,54 @@ pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<(Diagr
     }
     // A fault counts only in a configuration that no rule excludes, whichever group that rule is in.
     if let Some(faulty) = faulty {
-        let layers = sound.iter().enumerate().flat_map(|(number, (valid, failing))| {
-            if number == faulty || valid[0].edges.is_empty() { failing.clone() } else { valid.clone() }
-        });
+        let layers = sound
+            .iter()
+            .enumerate()
+            .flat_map(|(number, (valid, failing))| {
+                if number == faulty || valid[0].edges.is_empty() {
+                    failing.clone()
+                } else {
+                    valid.clone()
+                }
+            });
         if let Some(positions) = chain(layers.collect()).paths().next() {
             let allowance = Allowance::default();
-            let outcomes =
-                rules.iter().map(|rule| rule.allows(parameters, &positions, &allowance)).collect_vec();
+            let outcomes = rules
+                .iter()
+                .map(|rule| rule.allows(parameters, &positions, &allowance))
+                .collect_vec();
             if !outcomes.iter().any(|outcome| matches!(outcome, Ok(false))) {
-                outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+                outcomes
+                    .into_iter()
+                    .try_for_each(|outcome| outcome.map(drop))?;
             }
         }
     }
-    Ok((chain(sound.into_iter().flat_map(|(valid, _)| valid).collect()), filters))
+    Ok((
+        chain(sound.into_iter().flat_map(|(valid, _)| valid).collect()),
+        filters,
+    ))
 }
 
 /// The number of configurations that no rule excludes, unless that is too much work.
-pub(crate) fn count(parameters: &[Parameter], rules: &[Rule], allowance: &Allowance) -> Option<BigUint> {
-    let values: usize = parameters.iter().map(|parameter| parameter.values().len()).sum();
+pub(crate) fn count(
+    parameters: &[Parameter],
+    rules: &[Rule],
+    allowance: &Allowance,
+) -> Option<BigUint> {
+    let values: usize = parameters
+        .iter()
+        .map(|parameter| parameter.values().len())
+        .sum();
     allowance.spend(values as u64 + NEW_STATE_WORK * rules.len() as u64);
     let mut compiler = Compiler::new(parameters, rules, allowance).ok()?;
     let groups = compiler.groups();
     let counts = groups.into_iter().map(|(group, rules)| {
         let paths = compiler.expand(&group, &rules)?;
-        Some(Diagram::new(paths.ending_in(&[])).count() + Diagram::new(paths.ending_in(&[FAULT])).count())
+        Some(
+            Diagram::new(paths.ending_in(&[])).count()
+                + Diagram::new(paths.ending_in(&[FAULT])).count(),
+        )
     });
     let count = counts.product();
     allowance.spend((WORK_LIMIT - compiler.work_left) / WORK_A_STEP);
@@ -92,7 +124,10 @@ struct Paths {
 
 impl Paths {
     fn ending_in(&self, state: &[u32]) -> Vec<Layer> {
-        reduce(&self.layers, self.ends.get_index_of(state).unwrap_or(self.ends.len()) as u32)
+        reduce(
+            &self.layers,
+            self.ends.get_index_of(state).unwrap_or(self.ends.len()) as u32,
+        )
     }
 }
 
@@ -113,25 +148,46 @@ impl<'a> Compiler<'a> {
         allowance: &'a Allowance,
     ) -> Result<Self, SpaceError> {
         let domains = domains::narrow(parameters, rules, allowance)?;
-        Ok(Self { parameters, rules, domains, work_left: WORK_LIMIT, allowance })
+        Ok(Self {
+            parameters,
+            rules,
+            domains,
+            work_left: WORK_LIMIT,
+            allowance,
+        })
     }
 
     /// The independent groups of parameters, each with its rules.
     fn groups(&self) -> Vec<(Vec<usize>, Vec<&'a Rule>)> {
         let scopes = self.rules.iter().map(|rule| &rule.reads[..]).collect_vec();
         let with_rules = |group: Vec<usize>| {
-            let belongs = |rule: &&Rule| group.binary_search(rule.reads.first().unwrap_or(&0)).is_ok();
+            let belongs = |rule: &&Rule| {
+                group
+                    .binary_search(rule.reads.first().unwrap_or(&0))
+                    .is_ok()
+            };
             let rules = self.rules.iter().filter(belongs).collect();
             (group, rules)
         };
-        order::groups(self.parameters.len(), &scopes).into_iter().map(with_rules).collect()
+        order::groups(self.parameters.len(), &scopes)
+            .into_iter()
+            .map(with_rules)
+            .collect()
     }
 
     /// Returns `None` if the rules take too much work, which a group without rules never does.
     fn expand(&mut self, group: &[usize], rules: &[&'a Rule]) -> Option<Paths> {
         // Each attempt is left a little, so that simpler rules are still compiled after a failure.
-        let most_work = if rules.is_empty() { u64::MAX } else { self.work_left.max(WORK_LIMIT / 50) };
-        let steps = if rules.is_empty() { u64::MAX } else { self.allowance.left() / 5 * 4 };
+        let most_work = if rules.is_empty() {
+            u64::MAX
+        } else {
+            self.work_left.max(WORK_LIMIT / 50)
+        };
+        let steps = if rules.is_empty() {
+            u64::MAX
+        } else {
+            self.allowance.left() / 5 * 4
+        };
         let share = Allowance::of(steps);
         let scopes = rules.iter().map(|rule| &rule.reads[..]).collect_vec();
         let order = order::within_group(group, &scopes, &self.domains);
@@ -139,13 +195,22 @@ impl<'a> Compiler<'a> {
         let mut entering = vec![Vec::new(); order.len()];
         for rule in rules {
             let term = terms.rule(rule);
-            let level = if let Term::Stored(id) = term { terms.levels(id).0 as usize } else { 0 };
+            let level = if let Term::Stored(id) = term {
+                terms.levels(id).0 as usize
+            } else {
+                0
+            };
             entering[if level < order.len() { level } else { 0 }].push(term);
         }
-        let mut paths = Some(Paths { layers: Vec::new(), ends: [State::default()].into_iter().collect() });
+        let mut paths = Some(Paths {
+            layers: Vec::new(),
+            ends: [State::default()].into_iter().collect(),
+        });
         for (&parameter, entering) in order.iter().zip(&entering) {
             let domain = &self.domains[parameter];
-            paths = paths.and_then(|paths| extend(paths, &mut terms, parameter, domain, entering, most_work));
+            paths = paths.and_then(|paths| {
+                extend(paths, &mut terms, parameter, domain, entering, most_work)
+            });
         }
         self.work_left = self.work_left.saturating_sub(terms.work);
         if !rules.is_empty() {
@@ -174,20 +239,47 @@ fn extend(
         }
         terms.set(parameter, position);
         common.clear();
-        if !entering.iter().all(|&term| keep_open(terms, term, &mut common)) {
+        if !entering
+            .iter()
+            .all(|&term| keep_open(terms, term, &mut common))
+        {
             continue;
         }
         for (state, node) in states.iter().zip(0..) {
             next.clone_from(&common);
-            let stored = |id: u32| if id == FAULT { Term::Fault } else { Term::Stored(id) };
-            if state.iter().all(|&id| keep_open(terms, stored(id), &mut next)) {
-                next.sort_unstable_by_key(|&id| (if id == FAULT { FAULT } else { terms.levels(id).1 }, id));
+            let stored = |id: u32| {
+                if id == FAULT {
+                    Term::Fault
+                } else {
+                    Term::Stored(id)
+                }
+            };
+            if state
+                .iter()
+                .all(|&id| keep_open(terms, stored(id), &mut next))
+            {
+                next.sort_unstable_by_key(|&id| {
+                    (
+                        if id == FAULT {
+                            FAULT
+                        } else {
+                            terms.levels(id).1
+                        },
+                        id,
+                    )
+                });
                 next.dedup();
                 let child = paths.ends.get_index_of(&next[..]).unwrap_or_else(|| {
                     terms.work += NEW_STATE_WORK + 4 * next.len() as u64;
                     paths.ends.insert_full(next[..].into()).0
                 });
-                edges.push((node, Edge { position, child: child as u32 }));
+                edges.push((
+                    node,
+                    Edge {
+                        position,
+                        child: child as u32,
+                    },
+                ));
                 terms.work += EDGE_WORK + next.len() as u64;
             }
             if terms.work > most_work || terms.allowance.is_spent() {
@@ -199,7 +291,11 @@ fn extend(
     let mut layer = Layer::new(parameter);
     let mut edges = edges.into_iter().peekable();
     for node in 0..states.len() as u32 {
-        layer.edges.extend(edges.peeking_take_while(|(from, _)| *from == node).map(|(_, edge)| edge));
+        layer.edges.extend(
+            edges
+                .peeking_take_while(|(from, _)| *from == node)
+                .map(|(_, edge)| edge),
+        );
         layer.close_node();
     }
     paths.layers.push(layer);
@@ -211,7 +307,11 @@ fn keep_open(terms: &mut Terms<'_>, constraint: Term, open: &mut Vec<u32>) -> bo
     terms.work += 2;
     let left = terms.substitute(constraint);
     terms.truth(left).unwrap_or_else(|| {
-        open.push(if let Term::Stored(id) = left { id } else { FAULT });
+        open.push(if let Term::Stored(id) = left {
+            id
+        } else {
+            FAULT
+        });
         true
     })
 }

@@ -12,8 +12,10 @@ pub(super) fn narrow(
     rules: &[Rule],
     allowance: &Allowance,
 ) -> Result<Vec<Vec<u32>>, SpaceError> {
-    let mut domains: Vec<Vec<u32>> =
-        parameters.iter().map(|parameter| (0..parameter.values().len() as u32).collect()).collect();
+    let mut domains: Vec<Vec<u32>> = parameters
+        .iter()
+        .map(|parameter| (0..parameter.values().len() as u32).collect())
+        .collect();
     for rule in rules {
         if let [parameter] = rule.reads[..] {
             domains[parameter] = allowed(rule, parameter, parameters, &domains, allowance)?;
@@ -44,7 +46,8 @@ fn allowed(
             terms.truth(outcome).unwrap_or(true)
         } else {
             positions[parameter] = position;
-            rule.allows(parameters, &positions, allowance).unwrap_or(true)
+            rule.allows(parameters, &positions, allowance)
+                .unwrap_or(true)
         };
         if allowance.is_spent() {
             return Err(rule.too_costly());

@@ -33,7 +33,11 @@ pub(crate) struct Layer {
 
 impl Layer {
     fn new(parameter: usize) -> Self {
-        Self { parameter, starts: vec![0], edges: Vec::new() }
+        Self {
+            parameter,
+            starts: vec![0],
+            edges: Vec::new(),
+        }
     }
 
     /// Ends a node that has the edges pushed since the last one, and returns its number.
@@ -56,7 +60,10 @@ impl Layer {
 
     pub(crate) fn child(&self, node: u32, position: u32) -> Option<u32> {
         let edges = self.edges(node);
-        edges.binary_search_by_key(&position, |edge| edge.position).ok().map(|found| edges[found].child)
+        edges
+            .binary_search_by_key(&position, |edge| edge.position)
+            .ok()
+            .map(|found| edges[found].child)
     }
 
     pub(crate) fn positions(&self) -> impl Iterator<Item = u32> {
@@ -66,12 +73,19 @@ impl Layer {
 
 /// Keeps the paths that end in `terminal`, and merges nodes that have the same continuations.
 fn reduce(layers: &[Layer], terminal: u32) -> Vec<Layer> {
-    let mut renamed: Vec<Option<u32>> = (0..=terminal).map(|node| (node == terminal).then_some(0)).collect();
+    let mut renamed: Vec<Option<u32>> = (0..=terminal)
+        .map(|node| (node == terminal).then_some(0))
+        .collect();
     let mut reduced = Vec::new();
     for layer in layers.iter().rev() {
         let mut merged = Layer::new(layer.parameter);
         let mut known = FxHashMap::<Vec<Edge>, u32>::default();
-        let follow = |edge: &Edge| Some(Edge { child: (*renamed.get(edge.child as usize)?)?, ..*edge });
+        let follow = |edge: &Edge| {
+            Some(Edge {
+                child: (*renamed.get(edge.child as usize)?)?,
+                ..*edge
+            })
+        };
         let mut rename = |node| {
             let edges = layer.edges(node).iter().filter_map(follow).collect_vec();
             (!edges.is_empty()).then(|| {
@@ -105,7 +119,13 @@ impl Diagram {
         let mut weights = vec![1.0];
         for layer in layers.iter().rev() {
             let below = &counts[counts.len() - 1];
-            let paths = |node| layer.edges(node).iter().map(|edge| &below[edge.child as usize]).sum();
+            let paths = |node| {
+                layer
+                    .edges(node)
+                    .iter()
+                    .map(|edge| &below[edge.child as usize])
+                    .sum()
+            };
             counts.push(layer.nodes().map(paths).collect());
             let mut cumulative = Vec::with_capacity(layer.edges.len());
             let mut totals = Vec::new();
@@ -115,7 +135,9 @@ impl Diagram {
                     total += weights[edge.child as usize];
                     cumulative.push(total);
                 }
-                cumulative[layer.span(node)].iter_mut().for_each(|share| *share /= total);
+                cumulative[layer.span(node)]
+                    .iter_mut()
+                    .for_each(|share| *share /= total);
                 totals.push(total);
             }
             let largest = totals.iter().copied().fold(0.0, f64::max);
@@ -125,7 +147,11 @@ impl Diagram {
         counts.reverse();
         shares.reverse();
         counts[0].resize(1, BigUint::ZERO);
-        Self { layers, counts, shares }
+        Self {
+            layers,
+            counts,
+            shares,
+        }
     }
 
     /// The diagram of some distinct rows of equal length, in ascending order.
@@ -134,14 +160,26 @@ impl Diagram {
         let mut layers = (0..width).map(Layer::new).collect_vec();
         let mut previous: Option<&[u32]> = None;
         for row in rows {
-            let shared =
-                previous.map_or(0, |previous| previous.iter().zip(*row).take_while(|(a, b)| a == b).count());
+            let shared = previous.map_or(0, |previous| {
+                previous
+                    .iter()
+                    .zip(*row)
+                    .take_while(|(a, b)| a == b)
+                    .count()
+            });
             for (level, layer) in layers.iter_mut().enumerate().skip(shared) {
                 if level > shared && previous.is_some() {
                     layer.close_node();
                 }
-                let child = if level + 1 == width { 0 } else { layer.edges.len() as u32 };
-                layer.edges.push(Edge { position: row[level], child });
+                let child = if level + 1 == width {
+                    0
+                } else {
+                    layer.edges.len() as u32
+                };
+                layer.edges.push(Edge {
+                    position: row[level],
+                    child,
+                });
             }
             previous = Some(row);
         }
@@ -156,7 +194,10 @@ impl Diagram {
     }
 
     pub(crate) fn level_of(&self, parameter: usize) -> usize {
-        self.layers.iter().take_while(|layer| layer.parameter != parameter).count()
+        self.layers
+            .iter()
+            .take_while(|layer| layer.parameter != parameter)
+            .count()
     }
 
     pub(crate) fn contains(&self, positions: &[u32]) -> bool {
@@ -182,13 +223,15 @@ impl Diagram {
     }
 
     pub(crate) fn sample<R: Rng + ?Sized>(&self, generator: &mut R) -> Vec<u32> {
-        self.descend(|level, node| match &self.shares[level][self.layers[level].span(node)] {
-            [_] => 0,
-            shares => {
-                let drawn: f64 = generator.random();
-                shares.partition_point(|&share| share <= drawn)
-            }
-        })
+        self.descend(
+            |level, node| match &self.shares[level][self.layers[level].span(node)] {
+                [_] => 0,
+                shares => {
+                    let drawn: f64 = generator.random();
+                    shares.partition_point(|&share| share <= drawn)
+                }
+            },
+        )
     }
 
     pub(crate) fn path_at(&self, mut index: BigUint) -> Vec<u32> {
@@ -201,7 +244,11 @@ impl Diagram {
                 }
                 beyond
             };
-            self.layers[level].edges(node).iter().take_while(skips).count()
+            self.layers[level]
+                .edges(node)
+                .iter()
+                .take_while(skips)
+                .count()
         })
     }
 
@@ -209,9 +256,13 @@ impl Diagram {
         let mut index = BigUint::ZERO;
         self.descend(|level, node| {
             let layer = &self.layers[level];
-            let earlier =
-                layer.edges(node).iter().take_while(|edge| edge.position < positions[layer.parameter]);
-            earlier.inspect(|edge| index += &self.counts[level + 1][edge.child as usize]).count()
+            let earlier = layer
+                .edges(node)
+                .iter()
+                .take_while(|edge| edge.position < positions[layer.parameter]);
+            earlier
+                .inspect(|edge| index += &self.counts[level + 1][edge.child as usize])
+                .count()
         });
         index
     }
@@ -235,11 +286,15 @@ impl Cursor {
         let layers = &diagram.layers;
         if self.positions.is_empty() {
             self.positions = vec![0; layers.len()];
-            self.untaken.extend(layers[0].nodes().map(|root| layers[0].span(root)));
+            self.untaken
+                .extend(layers[0].nodes().map(|root| layers[0].span(root)));
         }
         loop {
             let level = self.untaken.len().checked_sub(1)?;
-            let Some(edge) = self.untaken[level].next().map(|edge| layers[level].edges[edge]) else {
+            let Some(edge) = self.untaken[level]
+                .next()
+                .map(|edge| layers[level].edges[edge])
+            else {
                 self.untaken.pop();
                 continue;
             };

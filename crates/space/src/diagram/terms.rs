@@ -77,9 +77,22 @@ impl<'a> Terms<'a> {
         allowance: &'a Allowance,
     ) -> Self {
         let mut level_of = vec![UNSET; parameters.len()];
-        order.iter().zip(0..).for_each(|(&parameter, level)| level_of[parameter] = level);
+        order
+            .iter()
+            .zip(0..)
+            .for_each(|(&parameter, level)| level_of[parameter] = level);
         let (stored, known, opaque) = Default::default();
-        Self { parameters, domains, level_of, stored, known, opaque, setting: (0, 0, 0), work: 0, allowance }
+        Self {
+            parameters,
+            domains,
+            level_of,
+            stored,
+            known,
+            opaque,
+            setting: (0, 0, 0),
+            work: 0,
+            allowance,
+        }
     }
 
     /// The first and the last level that a stored term reads.
@@ -96,7 +109,11 @@ impl<'a> Terms<'a> {
     }
 
     fn shape(&self, term: Term) -> Option<&Shape> {
-        if let Term::Stored(id) = term { Some(&self.stored[id as usize].shape) } else { None }
+        if let Term::Stored(id) = term {
+            Some(&self.stored[id as usize].shape)
+        } else {
+            None
+        }
     }
 
     fn value(&self, term: Term) -> Option<Value> {
@@ -120,7 +137,9 @@ impl<'a> Terms<'a> {
     }
 
     fn store(&mut self, shape: Shape, interval: Option<Interval>) -> Term {
-        if let Some(Interval { low, .. }) = interval.filter(|interval| interval.low == interval.high) {
+        if let Some(Interval { low, .. }) =
+            interval.filter(|interval| interval.low == interval.high)
+        {
             return Term::Int(low);
         }
         if let Some(&term) = self.known.get(&shape) {
@@ -130,26 +149,40 @@ impl<'a> Terms<'a> {
         let term = Term::Stored(self.stored.len() as u32);
         self.work += NEW_TERM_WORK;
         self.known.insert(shape.clone(), term);
-        self.stored.push(Stored { shape, interval, levels, memo: (0, term) });
+        self.stored.push(Stored {
+            shape,
+            interval,
+            levels,
+            memo: (0, term),
+        });
         term
     }
 
     fn levels_of(&self, shape: &Shape) -> (u32, u32) {
         const NONE: (u32, u32) = (UNSET, 0);
         let join = |a: (u32, u32), b: (u32, u32)| (a.0.min(b.0), a.1.max(b.1));
-        let of = |term: Term| if let Term::Stored(id) = term { self.levels(id) } else { NONE };
+        let of = |term: Term| {
+            if let Term::Stored(id) = term {
+                self.levels(id)
+            } else {
+                NONE
+            }
+        };
         let at = |parameter: usize| (self.level_of[parameter], self.level_of[parameter]);
         match *shape {
             Shape::Text(_) => NONE,
             Shape::Parameter(parameter) => at(parameter),
             Shape::Unary(_, a) => of(a),
-            Shape::Binary(_, a, b) | Shape::Compare(_, a, b) | Shape::And(a, b) | Shape::Or(a, b) => {
-                join(of(a), of(b))
-            }
+            Shape::Binary(_, a, b)
+            | Shape::Compare(_, a, b)
+            | Shape::And(a, b)
+            | Shape::Or(a, b) => join(of(a), of(b)),
             Shape::If(a, b, c) => join(of(a), join(of(b), of(c))),
-            Shape::Opaque(function, ref positions) => (self.opaque[function].0.iter().zip(positions.iter()))
-                .filter(|(_, position)| **position == UNSET)
-                .fold(NONE, |levels, (&parameter, _)| join(levels, at(parameter))),
+            Shape::Opaque(function, ref positions) => {
+                (self.opaque[function].0.iter().zip(positions.iter()))
+                    .filter(|(_, position)| **position == UNSET)
+                    .fold(NONE, |levels, (&parameter, _)| join(levels, at(parameter)))
+            }
         }
     }
 
@@ -174,8 +207,9 @@ impl<'a> Terms<'a> {
         let shape = Shape::Parameter(parameter);
         self.known.get(&shape).copied().unwrap_or_else(|| {
             let values = self.parameters[parameter].values();
-            let points =
-                self.domains[parameter].iter().map(|&at| values[at as usize].as_int().map(Interval::point));
+            let points = self.domains[parameter]
+                .iter()
+                .map(|&at| values[at as usize].as_int().map(Interval::point));
             let interval = points.reduce(|a, b| Some(a?.hull(b?))).flatten();
             self.store(shape, interval)
         })
@@ -186,7 +220,9 @@ impl<'a> Terms<'a> {
             _ if operand == Term::Fault => Term::Fault,
             Some(value) => self.outcome(operator.apply(&value)),
             None => {
-                let interval = self.interval(operand).and_then(|interval| interval.unary(operator));
+                let interval = self
+                    .interval(operand)
+                    .and_then(|interval| interval.unary(operator));
                 self.store(Shape::Unary(operator, operand), interval)
             }
         }
@@ -199,9 +235,13 @@ impl<'a> Terms<'a> {
         if let Some((left, right)) = self.value(left).zip(self.value(right)) {
             return self.outcome(operator.apply(&left, &right));
         }
-        self.gather_constants(operator, left, right).unwrap_or_else(|| {
-            self.store(Shape::Binary(operator, left, right), self.binary_interval(operator, left, right))
-        })
+        self.gather_constants(operator, left, right)
+            .unwrap_or_else(|| {
+                self.store(
+                    Shape::Binary(operator, left, right),
+                    self.binary_interval(operator, left, right),
+                )
+            })
     }
 
     fn binary_interval(&self, operator: Binary, left: Term, right: Term) -> Option<Interval> {
@@ -220,11 +260,18 @@ impl<'a> Terms<'a> {
         self.binary_interval(operator, left, right)?;
         let split = |term: Term| match (term, self.shape(term)) {
             (Term::Int(constant), _) => (Term::Int(neutral), constant),
-            (_, Some(&Shape::Binary(inner, rest, Term::Int(constant)))) if inner == outer => (rest, constant),
+            (_, Some(&Shape::Binary(inner, rest, Term::Int(constant)))) if inner == outer => {
+                (rest, constant)
+            }
             _ => (term, neutral),
         };
         let ((left, left_constant), (right, right_constant)) = (split(left), split(right));
-        let constant = Term::Int(operator.on_integers(left_constant, right_constant).ok()?.as_int()?);
+        let constant = Term::Int(
+            operator
+                .on_integers(left_constant, right_constant)
+                .ok()?
+                .as_int()?,
+        );
         let mut join = |operator: Binary, left: Term, right: Term| match (left, right) {
             (term, Term::Int(other)) if other == neutral => Some(term),
             (Term::Int(other), term) if other == neutral && operator == outer => Some(term),
@@ -244,7 +291,10 @@ impl<'a> Terms<'a> {
         if let Some((left, right)) = self.value(left).zip(self.value(right)) {
             return self.outcome(comparison.apply(&left, &right).map(Value::Bool));
         }
-        let interval = self.interval(left).zip(self.interval(right)).map(|(a, b)| a.compare(comparison, b));
+        let interval = self
+            .interval(left)
+            .zip(self.interval(right))
+            .map(|(a, b)| a.compare(comparison, b));
         self.store(Shape::Compare(comparison, left, right), interval)
     }
 
@@ -252,8 +302,10 @@ impl<'a> Terms<'a> {
         match self.truth(left) {
             Some(true) => right,
             None if left != Term::Fault => {
-                let interval =
-                    self.interval(left).and(self.interval(right)).map(|b| b.hull(Interval::point(0)));
+                let interval = self
+                    .interval(left)
+                    .and(self.interval(right))
+                    .map(|b| b.hull(Interval::point(0)));
                 self.store(Shape::And(left, right), interval)
             }
             _ => left,
@@ -264,8 +316,10 @@ impl<'a> Terms<'a> {
         match self.truth(left) {
             Some(false) => right,
             None if left != Term::Fault => {
-                let interval =
-                    self.interval(left).zip(self.interval(right)).map(|(a, b)| a.when_true().hull(b));
+                let interval = self
+                    .interval(left)
+                    .zip(self.interval(right))
+                    .map(|(a, b)| a.when_true().hull(b));
                 self.store(Shape::Or(left, right), interval)
             }
             _ => left,
@@ -278,8 +332,14 @@ impl<'a> Terms<'a> {
             Some(true) => then,
             Some(false) => otherwise,
             None => {
-                let branches = self.interval(then).zip(self.interval(otherwise)).map(|(a, b)| a.hull(b));
-                self.store(Shape::If(test, then, otherwise), self.interval(test).and(branches))
+                let branches = self
+                    .interval(then)
+                    .zip(self.interval(otherwise))
+                    .map(|(a, b)| a.hull(b));
+                self.store(
+                    Shape::If(test, then, otherwise),
+                    self.interval(test).and(branches),
+                )
             }
         }
     }
@@ -297,7 +357,10 @@ impl<'a> Terms<'a> {
         }
         let (reads, function) = &self.opaque[function];
         let mut positions = vec![0; self.parameters.len()];
-        reads.iter().zip(known).for_each(|(&parameter, position)| positions[parameter] = position);
+        reads
+            .iter()
+            .zip(known)
+            .for_each(|(&parameter, position)| positions[parameter] = position);
         function(&positions).map_or(Term::Fault, |value| self.constant(&value))
     }
 
@@ -355,8 +418,9 @@ impl<'a> Terms<'a> {
             }
             Shape::Opaque(function, known) => {
                 let places = self.opaque[function].0.iter().zip(known.iter());
-                let known =
-                    places.map(|(&read, &known)| if read == parameter { position } else { known }).collect();
+                let known = places
+                    .map(|(&read, &known)| if read == parameter { position } else { known })
+                    .collect();
                 self.call(function, known)
             }
         }

@@ -34,14 +34,25 @@ impl<'a> Terms<'a> {
                 rule.reads.clone(),
                 Box::new(move |at| Some(Value::Bool(rule.passes(parameters, at, allowance)))),
             ),
-            Test::FirstUnless { condition, parameter, rules } => {
-                let reads =
-                    rules.iter().flat_map(|rule| &rule.reads).chain([parameter]).copied().unique().collect();
+            Test::FirstUnless {
+                condition,
+                parameter,
+                rules,
+            } => {
+                let reads = rules
+                    .iter()
+                    .flat_map(|rule| &rule.reads)
+                    .chain([parameter])
+                    .copied()
+                    .unique()
+                    .collect();
                 let is_first = move |at: &[u32]| {
                     Some(is_first_allowed(*parameter, rules, parameters, at, allowance).into())
                 };
-                let (condition, is_first) =
-                    (self.expression(condition), self.opaque(reads, Box::new(is_first)));
+                let (condition, is_first) = (
+                    self.expression(condition),
+                    self.opaque(reads, Box::new(is_first)),
+                );
                 self.or(condition, is_first)
             }
         }
@@ -57,11 +68,16 @@ impl<'a> Terms<'a> {
         operands: Vec<Term>,
         join: impl Fn(&mut Self, Term, Term) -> Term,
     ) -> Option<Term> {
-        operands.into_iter().tree_reduce(|left, right| join(self, left, right))
+        operands
+            .into_iter()
+            .tree_reduce(|left, right| join(self, left, right))
     }
 
     fn nodes(&mut self, nodes: impl IntoIterator<Item = &'a Node>, bound: &'a Bound) -> Vec<Term> {
-        nodes.into_iter().map(|node| self.node(node, bound)).collect()
+        nodes
+            .into_iter()
+            .map(|node| self.node(node, bound))
+            .collect()
     }
 
     fn node(&mut self, node: &'a Node, bound: &'a Bound) -> Term {
@@ -71,11 +87,15 @@ impl<'a> Terms<'a> {
             let parameters = self.parameters;
             let allowance = self.allowance;
             let function = move |at: &[u32]| {
-                evaluate(node, &|name| bound.bindings[name].object(parameters, at), allowance)
-                    .ok()?
-                    .scalar()
-                    .ok()
-                    .cloned()
+                evaluate(
+                    node,
+                    &|name| bound.bindings[name].object(parameters, at),
+                    allowance,
+                )
+                .ok()?
+                .scalar()
+                .ok()
+                .cloned()
             };
             self.opaque(reads.into_iter().unique().collect(), Box::new(function))
         })
@@ -101,7 +121,11 @@ impl<'a> Terms<'a> {
             Node::Unary(..) | Node::Binary(..) | Node::And(_) | Node::Or(_) | Node::If { .. } => {
                 node.children()
             }
-            Node::Compare(_, rest) if !rest.iter().any(|(comparison, _)| comparison.is_membership()) => {
+            Node::Compare(_, rest)
+                if !rest
+                    .iter()
+                    .any(|(comparison, _)| comparison.is_membership()) =>
+            {
                 node.children()
             }
             _ => return None,
@@ -130,7 +154,9 @@ impl<'a> Terms<'a> {
             Node::Call(Function::Extreme(pick), _) => {
                 terms.into_iter().reduce(|a, b| self.binary(*pick, a, b))
             }
-            _ => Some(terms.into_iter().fold(Term::Int(0), |sum, term| self.binary(Binary::Add, sum, term))),
+            _ => Some(terms.into_iter().fold(Term::Int(0), |sum, term| {
+                self.binary(Binary::Add, sum, term)
+            })),
         }
     }
 }

@@ -22,10 +22,18 @@ pub(crate) fn evaluate(
         return Err(Fault::AllowanceSpent);
     }
     let steps = allowance.left().min(MAX_STEPS as u64) as usize;
-    let mut evaluation = Evaluation { name, locals: Vec::new(), steps_left: steps };
+    let mut evaluation = Evaluation {
+        name,
+        locals: Vec::new(),
+        steps_left: steps,
+    };
     let result = evaluation.run(node);
     allowance.spend((steps - evaluation.steps_left) as u64);
-    if allowance.is_spent() { Err(Fault::AllowanceSpent) } else { result }
+    if allowance.is_spent() {
+        Err(Fault::AllowanceSpent)
+    } else {
+        result
+    }
 }
 
 /// What reading a string adds to the one step that any value takes.
@@ -37,7 +45,9 @@ impl Object {
     pub(crate) fn scalar(&self) -> Result<&Value, Fault> {
         match self {
             Self::Scalar(value) => Ok(value),
-            Self::List(_) => Err(Fault::Undefined("a list stands where a single value is needed")),
+            Self::List(_) => Err(Fault::Undefined(
+                "a list stands where a single value is needed",
+            )),
         }
     }
 
@@ -75,7 +85,12 @@ impl Evaluation<'_> {
     fn run(&mut self, node: &Node) -> Result<Object, Fault> {
         let result = self.run_kind(node)?;
         self.spend(match &result {
-            Object::List(items) => 1 + items.iter().map(|item| 4 + item.reading_steps()).sum::<usize>(),
+            Object::List(items) => {
+                1 + items
+                    .iter()
+                    .map(|item| 4 + item.reading_steps())
+                    .sum::<usize>()
+            }
             Object::Scalar(value) => 1 + value.as_str().map_or(0, str::len),
         })?;
         Ok(result)
@@ -90,14 +105,30 @@ impl Evaluation<'_> {
             Node::Constant(value) => Ok(value.clone().into()),
             Node::Name(number) => Ok((self.name)(*number)),
             Node::Local(depth) => Ok(self.locals[*depth].clone()),
-            Node::Unary(Unary::Not, operand) => Ok(Value::Bool(!self.run(operand)?.is_true()).into()),
-            Node::Unary(operator, operand) => operator.apply(self.run(operand)?.scalar()?).map(Into::into),
-            Node::Binary(operator, left, right) => binary(*operator, self.run(left)?, self.run(right)?),
-            Node::Compare(first, rest) => self.chain(first, rest).map(|holds| Value::Bool(holds).into()),
+            Node::Unary(Unary::Not, operand) => {
+                Ok(Value::Bool(!self.run(operand)?.is_true()).into())
+            }
+            Node::Unary(operator, operand) => {
+                operator.apply(self.run(operand)?.scalar()?).map(Into::into)
+            }
+            Node::Binary(operator, left, right) => {
+                binary(*operator, self.run(left)?, self.run(right)?)
+            }
+            Node::Compare(first, rest) => self
+                .chain(first, rest)
+                .map(|holds| Value::Bool(holds).into()),
             Node::And(operands) => self.first_that_is(false, operands),
             Node::Or(operands) => self.first_that_is(true, operands),
-            Node::If { test, then, otherwise } => {
-                let branch = if self.run(test)?.is_true() { then } else { otherwise };
+            Node::If {
+                test,
+                then,
+                otherwise,
+            } => {
+                let branch = if self.run(test)?.is_true() {
+                    then
+                } else {
+                    otherwise
+                };
                 self.run(branch)
             }
             Node::Call(function, arguments) => function.apply(&self.all(arguments)?),
@@ -135,7 +166,12 @@ impl Evaluation<'_> {
         Ok(true)
     }
 
-    fn compare(&mut self, comparison: Comparison, left: &Object, right: &Object) -> Result<bool, Fault> {
+    fn compare(
+        &mut self,
+        comparison: Comparison,
+        left: &Object,
+        right: &Object,
+    ) -> Result<bool, Fault> {
         match (comparison, right) {
             (Comparison::In | Comparison::NotIn, Object::List(items)) => {
                 let mut found = false;
@@ -158,17 +194,30 @@ impl Evaluation<'_> {
             (Object::List(left), Object::List(right)) if left.len() == right.len() => left
                 .iter()
                 .zip(right.iter())
-                .try_fold(true, |same, (left, right)| Ok(same && self.equal(left, right)?)),
+                .try_fold(true, |same, (left, right)| {
+                    Ok(same && self.equal(left, right)?)
+                }),
             _ => Ok(false),
         }
     }
 
-    fn collect(&mut self, element: &Node, loops: &[Loop], items: &mut Vec<Object>) -> Result<(), Fault> {
+    fn collect(
+        &mut self,
+        element: &Node,
+        loops: &[Loop],
+        items: &mut Vec<Object>,
+    ) -> Result<(), Fault> {
         let Some((outer, inner)) = loops.split_first() else {
             items.push(self.run(element)?);
-            return if items.len() > MAX_ITEMS { Err(Fault::TooLarge) } else { Ok(()) };
+            return if items.len() > MAX_ITEMS {
+                Err(Fault::TooLarge)
+            } else {
+                Ok(())
+            };
         };
-        let Object::List(sources) = self.run(&outer.over)? else { return Err(NOT_A_LIST) };
+        let Object::List(sources) = self.run(&outer.over)? else {
+            return Err(NOT_A_LIST);
+        };
         for source in sources.iter() {
             self.locals.push(source.clone());
             if self.first_that_is(false, &outer.filters)?.is_true() {
@@ -186,22 +235,34 @@ fn binary(operator: Binary, left: Object, right: Object) -> Result<Object, Fault
         _ => Err(Fault::TooLarge),
     };
     match (operator, &left, &right) {
-        (Binary::Add, Object::List(left), Object::List(right)) => {
-            list(left.len() + right.len(), &mut left.iter().chain(right.iter()))
-        }
+        (Binary::Add, Object::List(left), Object::List(right)) => list(
+            left.len() + right.len(),
+            &mut left.iter().chain(right.iter()),
+        ),
         (Binary::Multiply, Object::List(items), Object::Scalar(times))
         | (Binary::Multiply, Object::Scalar(times), Object::List(items)) => {
             let times = usize::try_from(times.as_int().ok_or(NOT_AN_INTEGER)?).unwrap_or(0);
             list(items.len().saturating_mul(times), &mut items.iter().cycle())
         }
-        _ => operator.apply(left.scalar()?, right.scalar()?).map(Into::into),
+        _ => operator
+            .apply(left.scalar()?, right.scalar()?)
+            .map(Into::into),
     }
 }
 
 fn subscript(list: &Object, index: &Value) -> Result<Object, Fault> {
-    let Object::List(items) = list else { return Err(NOT_A_LIST) };
+    let Object::List(items) = list else {
+        return Err(NOT_A_LIST);
+    };
     let index = index.as_int().ok_or(NOT_AN_INTEGER)?;
-    let from_start = if index < 0 { index + items.len() as i64 } else { index };
-    let item = usize::try_from(from_start).ok().and_then(|index| items.get(index));
-    item.cloned().ok_or(Fault::Undefined("the index is outside the list"))
+    let from_start = if index < 0 {
+        index + items.len() as i64
+    } else {
+        index
+    };
+    let item = usize::try_from(from_start)
+        .ok()
+        .and_then(|index| items.get(index));
+    item.cloned()
+        .ok_or(Fault::Undefined("the index is outside the list"))
 }

@@ -46,11 +46,15 @@ const FUNCTIONS: [(&str, Function); 21] = [
     ("cos", Function::Real(f64::cos)),
 ];
 
-const WRONG_ARGUMENTS: Fault = Fault::Undefined("a function has the wrong number or kind of arguments");
+const WRONG_ARGUMENTS: Fault =
+    Fault::Undefined("a function has the wrong number or kind of arguments");
 
 impl Function {
     pub(super) fn named(name: &str) -> Option<Self> {
-        FUNCTIONS.iter().find(|(known, _)| *known == name).map(|(_, function)| *function)
+        FUNCTIONS
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, function)| *function)
     }
 
     pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
@@ -71,14 +75,21 @@ impl Function {
             }
             (Self::Sum, [Object::List(items)]) => fold(Binary::Add, Value::Int(0), items)?,
             (Self::Length, [Object::List(items)]) => Value::Int(items.len() as i64),
-            (Self::Length, [Object::Scalar(Value::Str(text))]) => Value::Int(text.chars().count() as i64),
+            (Self::Length, [Object::Scalar(Value::Str(text))]) => {
+                Value::Int(text.chars().count() as i64)
+            }
             (Self::All, [Object::List(items)]) => items.iter().all(Object::is_true).into(),
             (Self::Any, [Object::List(items)]) => items.iter().any(Object::is_true).into(),
             (Self::Bool, [object]) => object.is_true().into(),
             (Self::Rounding(round), [Object::Scalar(Value::Float(number))]) => {
-                Value::Float(round(*number)).as_whole().ok_or(Fault::Overflow)?.into()
+                Value::Float(round(*number))
+                    .as_whole()
+                    .ok_or(Fault::Overflow)?
+                    .into()
             }
-            (Self::Rounding(_), [Object::Scalar(value)]) => value.as_int().ok_or(NOT_A_NUMBER)?.into(),
+            (Self::Rounding(_), [Object::Scalar(value)]) => {
+                value.as_int().ok_or(NOT_A_NUMBER)?.into()
+            }
             (Self::Real(function), [Object::Scalar(value)]) => {
                 let number = value.as_float().ok_or(NOT_A_NUMBER)?;
                 finite_from_finite(function(number), &[number])?.into()
@@ -90,12 +101,24 @@ impl Function {
 }
 
 fn fold(operator: Binary, first: Value, rest: &[Object]) -> Result<Value, Fault> {
-    rest.iter().try_fold(first, |so_far, item| operator.apply(&so_far, item.scalar()?))
+    rest.iter().try_fold(first, |so_far, item| {
+        operator.apply(&so_far, item.scalar()?)
+    })
 }
 
 fn range(arguments: &[Object]) -> Result<Object, Fault> {
-    let integer = |argument: &Object| argument.scalar()?.as_int().map(i128::from).ok_or(NOT_AN_INTEGER);
-    let (start, end, step) = match arguments.iter().map(integer).collect::<Result<Vec<_>, _>>()?[..] {
+    let integer = |argument: &Object| {
+        argument
+            .scalar()?
+            .as_int()
+            .map(i128::from)
+            .ok_or(NOT_AN_INTEGER)
+    };
+    let (start, end, step) = match arguments
+        .iter()
+        .map(integer)
+        .collect::<Result<Vec<_>, _>>()?[..]
+    {
         [end] => (0, end, 1),
         [start, end] => (start, end, 1),
         [_, _, 0] => return Err(Fault::Undefined("the step of `range` is zero")),
@@ -106,5 +129,7 @@ fn range(arguments: &[Object]) -> Result<Object, Fault> {
     if length > MAX_ITEMS as i128 {
         return Err(Fault::TooLarge);
     }
-    Ok((0..length).map(|index| Value::Int((start + index * step) as i64)).collect())
+    Ok((0..length)
+        .map(|index| Value::Int((start + index * step) as i64))
+        .collect())
 }

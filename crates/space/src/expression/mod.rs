@@ -77,7 +77,11 @@ fn shown(value: &Value) -> String {
 
 impl ExpressionError {
     fn at(text: &Arc<str>, column: usize, cause: impl Into<String>) -> Self {
-        Self { text: text.clone(), place: format!(" at character {column}"), cause: cause.into() }
+        Self {
+            text: text.clone(),
+            place: format!(" at character {column}"),
+            cause: cause.into(),
+        }
     }
 }
 
@@ -120,13 +124,18 @@ impl Node {
             Self::Name(_) | Self::Constant(_) | Self::Local(_) => Vec::new(),
             Self::Unary(_, operand) => vec![operand],
             Self::Binary(_, left, right) | Self::Subscript(left, right) => vec![left, right],
-            Self::Compare(first, rest) => {
-                [&**first].into_iter().chain(rest.iter().map(|(_, node)| node)).collect()
-            }
+            Self::Compare(first, rest) => [&**first]
+                .into_iter()
+                .chain(rest.iter().map(|(_, node)| node))
+                .collect(),
             Self::And(items) | Self::Or(items) | Self::Call(_, items) | Self::List(items) => {
                 items.iter().collect()
             }
-            Self::If { test, then, otherwise } => vec![test, then, otherwise],
+            Self::If {
+                test,
+                then,
+                otherwise,
+            } => vec![test, then, otherwise],
             Self::Comprehension { element, loops } => loops
                 .iter()
                 .flat_map(|each| [&each.over].into_iter().chain(&each.filters))
@@ -139,16 +148,19 @@ impl Node {
     pub(crate) fn visit_names(&self, found: &mut impl FnMut(usize)) {
         match self {
             Self::Name(number) => found(*number),
-            _ => self.children().into_iter().for_each(|child| child.visit_names(found)),
+            _ => self
+                .children()
+                .into_iter()
+                .for_each(|child| child.visit_names(found)),
         }
     }
 
     /// Whether the result can be a list, when every name stands for a single value.
     pub(crate) fn may_be_list(&self) -> bool {
         match self {
-            Self::List(_) | Self::Comprehension { .. } | Self::Call(Function::Range | Function::List, _) => {
-                true
-            }
+            Self::List(_)
+            | Self::Comprehension { .. }
+            | Self::Call(Function::Range | Function::List, _) => true,
             Self::Subscript(list, _) if let Self::List(items) = &**list => {
                 items.iter().any(Self::may_be_list)
             }
@@ -173,9 +185,16 @@ impl Expression {
     }
 
     /// Refuses the first name that is not among `known`, with its position.
-    pub fn check_names<'a>(&self, known: impl IntoIterator<Item = &'a str>) -> Result<(), ExpressionError> {
+    pub fn check_names<'a>(
+        &self,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Result<(), ExpressionError> {
         let known: Vec<&str> = known.into_iter().collect();
-        match self.names.iter().find(|(name, _)| !known.contains(&name.as_str())) {
+        match self
+            .names
+            .iter()
+            .find(|(name, _)| !known.contains(&name.as_str()))
+        {
             None => Ok(()),
             Some((name, column)) => {
                 let cause = format!("unknown name `{name}`{}", suggestion(name, known));
@@ -203,7 +222,11 @@ impl Expression {
         self.value(objects, &Allowance::default())
     }
 
-    pub(crate) fn value(&self, objects: &[Object], allowance: &Allowance) -> Result<Value, ExpressionError> {
+    pub(crate) fn value(
+        &self,
+        objects: &[Object],
+        allowance: &Allowance,
+    ) -> Result<Value, ExpressionError> {
         self.run(objects, allowance, |result| result.scalar().cloned())
     }
 
@@ -227,8 +250,10 @@ impl Expression {
     }
 
     fn look_up(&self, scope: &Assignment) -> Result<Vec<Object>, ExpressionError> {
-        let objects: Vec<Object> =
-            self.names().map_while(|name| scope.get(name).cloned().map(Into::into)).collect();
+        let objects: Vec<Object> = self
+            .names()
+            .map_while(|name| scope.get(name).cloned().map(Into::into))
+            .collect();
         if objects.len() < self.names.len() {
             self.check_names(scope.keys().map(String::as_str))?;
         }
@@ -242,15 +267,31 @@ impl Expression {
         finish: impl Fn(Object) -> Result<T, Fault>,
     ) -> Result<T, ExpressionError> {
         if let Some((name, column)) = self.names.get(objects.len()) {
-            return Err(ExpressionError::at(&self.text, *column, format!("`{name}` has no value")));
+            return Err(ExpressionError::at(
+                &self.text,
+                *column,
+                format!("`{name}` has no value"),
+            ));
         }
-        evaluate(&self.root, &|number| objects[number].clone(), allowance).and_then(finish).map_err(|fault| {
-            let values = (self.names().zip(objects))
-                .filter_map(|(name, object)| Some(format!("{name} = {}", shown(object.scalar().ok()?))))
-                .join(", ");
-            let place = if values.is_empty() { values } else { format!(" with {values}") };
-            ExpressionError { text: self.text.clone(), place, cause: fault.to_string() }
-        })
+        evaluate(&self.root, &|number| objects[number].clone(), allowance)
+            .and_then(finish)
+            .map_err(|fault| {
+                let values = (self.names().zip(objects))
+                    .filter_map(|(name, object)| {
+                        Some(format!("{name} = {}", shown(object.scalar().ok()?)))
+                    })
+                    .join(", ");
+                let place = if values.is_empty() {
+                    values
+                } else {
+                    format!(" with {values}")
+                };
+                ExpressionError {
+                    text: self.text.clone(),
+                    place,
+                    cause: fault.to_string(),
+                }
+            })
     }
 }
 

@@ -73,7 +73,9 @@ impl Unary {
             (Self::Plus, Some(number), _) => Ok(number.into()),
             (Self::Minus, Some(number), _) => checked(number.checked_neg()),
             (Self::Absolute, Some(number), _) => checked(number.checked_abs()),
-            (Self::Invert, number, _) => number.map(|number| (!number).into()).ok_or(NOT_AN_INTEGER),
+            (Self::Invert, number, _) => {
+                number.map(|number| (!number).into()).ok_or(NOT_AN_INTEGER)
+            }
             (Self::Plus, _, Some(number)) => Ok(number.into()),
             (Self::Minus, _, Some(number)) => Ok((-number).into()),
             (Self::Absolute, _, Some(number)) => Ok(number.abs().into()),
@@ -86,20 +88,36 @@ impl Binary {
     pub(crate) fn apply(self, left: &Value, right: &Value) -> Result<Value, Fault> {
         match (self, left, right) {
             (Self::Minimum | Self::Maximum, ..) => {
-                let beats = if self == Self::Minimum { Comparison::Less } else { Comparison::Greater };
-                Ok(if beats.apply(right, left)? { right } else { left }.clone())
+                let beats = if self == Self::Minimum {
+                    Comparison::Less
+                } else {
+                    Comparison::Greater
+                };
+                Ok(if beats.apply(right, left)? {
+                    right
+                } else {
+                    left
+                }
+                .clone())
             }
-            (Self::Add, Value::Str(left), Value::Str(right)) if left.len() + right.len() > MAX_ITEMS => {
+            (Self::Add, Value::Str(left), Value::Str(right))
+                if left.len() + right.len() > MAX_ITEMS =>
+            {
                 Err(Fault::TooLarge)
             }
             (Self::Add, Value::Str(left), Value::Str(right)) => Ok(format!("{left}{right}").into()),
-            (Self::BitAnd | Self::BitOr | Self::BitXor, &Value::Bool(left), &Value::Bool(right)) => {
-                self.on_integers(left.into(), right.into()).map(|bit| bit.is_true().into())
-            }
+            (
+                Self::BitAnd | Self::BitOr | Self::BitXor,
+                &Value::Bool(left),
+                &Value::Bool(right),
+            ) => self
+                .on_integers(left.into(), right.into())
+                .map(|bit| bit.is_true().into()),
             _ => match (left.as_int(), right.as_int()) {
                 (Some(left), Some(right)) => self.on_integers(left, right),
                 _ => {
-                    let (left, right) = left.as_float().zip(right.as_float()).ok_or(NOT_A_NUMBER)?;
+                    let (left, right) =
+                        left.as_float().zip(right.as_float()).ok_or(NOT_A_NUMBER)?;
                     self.on_floats(left, right).map(Value::Float)
                 }
             },
@@ -120,9 +138,15 @@ impl Binary {
                 .map(|cut| cut - i64::from(left % right != 0 && (left < 0) != (right < 0))),
             Self::Modulo => {
                 let rest = left.wrapping_rem(right);
-                Some(if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest })
+                Some(if rest != 0 && (rest < 0) != (right < 0) {
+                    rest + right
+                } else {
+                    rest
+                })
             }
-            Self::Power if right < 0 => return self.on_floats(left as f64, right as f64).map(Value::Float),
+            Self::Power if right < 0 => {
+                return self.on_floats(left as f64, right as f64).map(Value::Float);
+            }
             // Past 64 only the exponent's parity matters: every base but -1, 0 and 1 overflows.
             Self::Power => left.checked_pow(right.min(64 + right % 2) as u32),
             Self::ShiftLeft | Self::ShiftRight if right < 0 => {
@@ -144,7 +168,9 @@ impl Binary {
             Self::Add => Ok(left + right),
             Self::Subtract => Ok(left - right),
             Self::Multiply => Ok(left * right),
-            Self::Divide | Self::FloorDivide | Self::Modulo if right == 0.0 => Err(Fault::DivisionByZero),
+            Self::Divide | Self::FloorDivide | Self::Modulo if right == 0.0 => {
+                Err(Fault::DivisionByZero)
+            }
             Self::Divide => Ok(left / right),
             Self::FloorDivide => Ok(divide_with_remainder(left, right).0),
             Self::Modulo => Ok(divide_with_remainder(left, right).1),
@@ -169,7 +195,11 @@ fn divide_with_remainder(left: f64, right: f64) -> (f64, f64) {
     let rest = left % right;
     let quotient = (left - rest) / right;
     let wraps = rest != 0.0 && (rest < 0.0) != (right < 0.0);
-    let (quotient, rest) = if wraps { (quotient - 1.0, rest + right) } else { (quotient, rest) };
+    let (quotient, rest) = if wraps {
+        (quotient - 1.0, rest + right)
+    } else {
+        (quotient, rest)
+    };
     let whole = quotient.floor() + f64::from(quotient - quotient.floor() > 0.5);
     (whole.copysign(left / right), rest.copysign(right))
 }
@@ -180,7 +210,9 @@ impl Comparison {
             (Self::In | Self::NotIn, Some(part), Some(whole)) => {
                 Ok(whole.contains(part) == (self == Self::In))
             }
-            (Self::In | Self::NotIn, ..) => Err(Fault::Undefined("`in` needs a list, or two strings")),
+            (Self::In | Self::NotIn, ..) => {
+                Err(Fault::Undefined("`in` needs a list, or two strings"))
+            }
             (Self::Equal | Self::NotEqual, ..) | (_, Some(_), Some(_)) | (_, None, None) => {
                 Ok(if left.is_nan() || right.is_nan() {
                     self == Self::NotEqual

@@ -22,18 +22,34 @@ pub(super) fn parse(text: Arc<str>) -> Lowered<Expression> {
     }
     // The parser's tree is dropped recursively, so the longest text needs this much stack.
     stacker::maybe_grow(64 << 10 | text.len() << 9, 16 << 20, || {
-        let mut lowering = Lowering { text: text.clone(), names: Vec::new(), locals: Vec::new(), depth: 0 };
-        let parsed = ruff_python_parser::parse(&text, ParseOptions::from(Mode::ParenthesizedExpression))
-            .map_err(|error| {
-                let is_c = text.contains("&&") || text.contains("||");
-                let hint = if is_c { "; write `and` and `or`, as in Python" } else { "" };
-                lowering.error(error.location.start(), format!("{}{hint}", error.error))
-            })?;
+        let mut lowering = Lowering {
+            text: text.clone(),
+            names: Vec::new(),
+            locals: Vec::new(),
+            depth: 0,
+        };
+        let parsed =
+            ruff_python_parser::parse(&text, ParseOptions::from(Mode::ParenthesizedExpression))
+                .map_err(|error| {
+                    let is_c = text.contains("&&") || text.contains("||");
+                    let hint = if is_c {
+                        "; write `and` and `or`, as in Python"
+                    } else {
+                        ""
+                    };
+                    lowering.error(error.location.start(), format!("{}{hint}", error.error))
+                })?;
         let root = match parsed.syntax() {
             ast::Mod::Expression(module) => lowering.lower(&module.body)?,
-            ast::Mod::Module(module) => return Err(lowering.error(module.start(), "not an expression")),
+            ast::Mod::Module(module) => {
+                return Err(lowering.error(module.start(), "not an expression"));
+            }
         };
-        Ok(Expression { text: lowering.text, root: root.into(), names: lowering.names.into() })
+        Ok(Expression {
+            text: lowering.text,
+            root: root.into(),
+            names: lowering.names.into(),
+        })
     })
 }
 
@@ -46,7 +62,11 @@ struct Lowering {
 
 impl Lowering {
     fn column(&self, offset: TextSize) -> usize {
-        self.text.char_indices().take_while(|(start, _)| *start < offset.to_usize()).count() + 1
+        self.text
+            .char_indices()
+            .take_while(|(start, _)| *start < offset.to_usize())
+            .count()
+            + 1
     }
 
     fn error(&self, offset: TextSize, cause: impl Into<String>) -> ExpressionError {
@@ -55,7 +75,10 @@ impl Lowering {
 
     fn unsupported(&self, syntax: &impl Ranged) -> ExpressionError {
         let excerpt = super::abridge(&self.text[syntax.range()]);
-        self.error(syntax.start(), format!("`{excerpt}` is not among the supported kinds of expression"))
+        self.error(
+            syntax.start(),
+            format!("`{excerpt}` is not among the supported kinds of expression"),
+        )
     }
 
     fn deepen(&mut self, syntax: &impl Ranged) -> Lowered<()> {
@@ -84,31 +107,47 @@ impl Lowering {
 
     fn lower_kind(&mut self, syntax: &Expr) -> Lowered {
         Ok(match syntax {
-            Expr::NumberLiteral(literal) => Node::Constant(match &literal.value {
-                Number::Int(number) => Value::Int(
-                    number
-                        .as_i64()
-                        .ok_or_else(|| self.error(syntax.start(), "the integer overflows 64 bits"))?,
-                ),
-                Number::Float(number) => Value::Float(*number),
-                Number::Complex { .. } => return Err(self.unsupported(syntax)),
-            }),
+            Expr::NumberLiteral(literal) => {
+                Node::Constant(match &literal.value {
+                    Number::Int(number) => Value::Int(number.as_i64().ok_or_else(|| {
+                        self.error(syntax.start(), "the integer overflows 64 bits")
+                    })?),
+                    Number::Float(number) => Value::Float(*number),
+                    Number::Complex { .. } => return Err(self.unsupported(syntax)),
+                })
+            }
             Expr::BooleanLiteral(literal) => Node::Constant(literal.value.into()),
             Expr::StringLiteral(literal) => Node::Constant(literal.value.to_str().into()),
             Expr::Name(name) => self.name(name),
-            Expr::UnaryOp(unary) => Node::Unary(unary_operator(unary.op), self.boxed(&unary.operand)?),
+            Expr::UnaryOp(unary) => {
+                Node::Unary(unary_operator(unary.op), self.boxed(&unary.operand)?)
+            }
             Expr::BinOp(binary) => {
-                let operator = binary_operator(binary.op).ok_or_else(|| self.unsupported(syntax))?;
-                Node::Binary(operator, self.boxed(&binary.left)?, self.boxed(&binary.right)?)
+                let operator =
+                    binary_operator(binary.op).ok_or_else(|| self.unsupported(syntax))?;
+                Node::Binary(
+                    operator,
+                    self.boxed(&binary.left)?,
+                    self.boxed(&binary.right)?,
+                )
             }
             Expr::BoolOp(chain) if chain.op.is_and() => Node::And(self.all(&chain.values)?),
             Expr::BoolOp(chain) => Node::Or(self.all(&chain.values)?),
             Expr::Compare(chain) => {
-                let operators: Option<Vec<_>> =
-                    chain.ops.iter().map(|&operator| comparison(operator)).collect();
+                let operators: Option<Vec<_>> = chain
+                    .ops
+                    .iter()
+                    .map(|&operator| comparison(operator))
+                    .collect();
                 let operators = operators.ok_or_else(|| self.unsupported(syntax))?;
                 let first = self.boxed(&chain.left)?;
-                Node::Compare(first, operators.into_iter().zip(self.all(&chain.comparators)?).collect())
+                Node::Compare(
+                    first,
+                    operators
+                        .into_iter()
+                        .zip(self.all(&chain.comparators)?)
+                        .collect(),
+                )
             }
             Expr::If(choice) => Node::If {
                 then: self.boxed(&choice.body)?,
@@ -118,9 +157,13 @@ impl Lowering {
             Expr::Call(call) => self.call(call)?,
             Expr::List(list) => Node::List(self.all(&list.elts)?),
             Expr::Tuple(tuple) => Node::List(self.all(&tuple.elts)?),
-            Expr::Subscript(item) => Node::Subscript(self.boxed(&item.value)?, self.boxed(&item.slice)?),
+            Expr::Subscript(item) => {
+                Node::Subscript(self.boxed(&item.value)?, self.boxed(&item.slice)?)
+            }
             Expr::ListComp(list) => self.comprehension(&list.elt, &list.generators)?,
-            Expr::Generator(generator) => self.comprehension(&generator.elt, &generator.generators)?,
+            Expr::Generator(generator) => {
+                self.comprehension(&generator.elt, &generator.generators)?
+            }
             _ => return Err(self.unsupported(syntax)),
         })
     }
@@ -130,10 +173,15 @@ impl Lowering {
         if let Some(depth) = self.locals.iter().rposition(|local| local == id) {
             return Node::Local(depth);
         }
-        Node::Name(self.names.iter().position(|(known, _)| known == id).unwrap_or_else(|| {
-            self.names.push((id.to_owned(), self.column(name.start())));
-            self.names.len() - 1
-        }))
+        Node::Name(
+            self.names
+                .iter()
+                .position(|(known, _)| known == id)
+                .unwrap_or_else(|| {
+                    self.names.push((id.to_owned(), self.column(name.start())));
+                    self.names.len() - 1
+                }),
+        )
     }
 
     fn call(&mut self, call: &ast::ExprCall) -> Lowered {
@@ -163,7 +211,10 @@ impl Lowering {
             };
             let over = self.lower(&generator.iter)?;
             self.locals.push(target.id.to_string());
-            loops.push(Loop { over, filters: self.all(&generator.ifs)? });
+            loops.push(Loop {
+                over,
+                filters: self.all(&generator.ifs)?,
+            });
         }
         let element = self.boxed(element)?;
         self.locals.truncate(outer);

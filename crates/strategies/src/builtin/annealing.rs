@@ -44,14 +44,22 @@ struct Annealing {
 
 impl Annealing {
     fn temperature(&self) -> f64 {
-        let AnnealingOptions { starts, steps, start_temperature, end_temperature, .. } = self.options;
+        let AnnealingOptions {
+            starts,
+            steps,
+            start_temperature,
+            end_temperature,
+            ..
+        } = self.options;
         let cooled = self.asked.saturating_sub(starts) as f64 / steps as f64;
         start_temperature * libm::pow(end_temperature / start_temperature, cooled)
     }
 
     /// Metropolis's rule, with the logarithm of the rank as the energy.
     fn accepts(&self, trial: &Trial, context: &mut Context) -> bool {
-        let Some(current) = &self.current else { return true };
+        let Some(current) = &self.current else {
+            return true;
+        };
         let energy = |trial: &Trial| libm::log(self.history.rank(trial.loss) as f64 + 1.0);
         trial.loss <= current.loss
             || self.asked > self.options.starts
@@ -74,14 +82,26 @@ impl Strategy for Annealing {
             (self.asked, self.current) = (0, None);
         }
         self.asked += 1;
-        if let Some(current) = self.current.as_ref().filter(|_| self.asked > self.options.starts) {
+        if let Some(current) = self
+            .current
+            .as_ref()
+            .filter(|_| self.asked > self.options.starts)
+        {
             if let Some(neighbour) = self.axes.new_neighbour(&current.configuration, context) {
                 return Ok(neighbour.into());
             }
             // Every move from here is known. The walk goes on from the best point that still has a new one.
-            let mut ranked = self.history.ranked().skip(self.history.rank(current.loss)).take(8);
-            let found = ranked
-                .find_map(|trial| Some((trial, self.axes.new_neighbour(&trial.configuration, context)?)));
+            let mut ranked = self
+                .history
+                .ranked()
+                .skip(self.history.rank(current.loss))
+                .take(8);
+            let found = ranked.find_map(|trial| {
+                Some((
+                    trial,
+                    self.axes.new_neighbour(&trial.configuration, context)?,
+                ))
+            });
             self.current = found.as_ref().map(|(trial, _)| (*trial).clone());
             if let Some((_, neighbour)) = found {
                 return Ok(neighbour.into());

@@ -26,7 +26,11 @@ pub(super) fn factory() -> Factory {
     let summary = "Differential evolution; a trial is the nearest new valid configuration.";
     Factory::new("evolution", summary, |setup, options: EvolutionOptions| {
         let population = Population::new(options.population, options.patience, options.stop_early);
-        Ok(Evolution { options, axes: Axes::new(&setup.space), population })
+        Ok(Evolution {
+            options,
+            axes: Axes::new(&setup.space),
+            population,
+        })
     })
 }
 
@@ -38,14 +42,19 @@ struct Evolution {
 
 impl Strategy for Evolution {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        let Self { options, axes, population } = self;
+        let Self {
+            options,
+            axes,
+            population,
+        } = self;
         Ok(population.propose(context, |population, number, context| {
             let (members, generator) = (&population.members, context.generator());
             let Some([from, to]) = members.sample(generator, 2).collect_array() else {
                 return context.sample_new();
             };
-            let [mut trial, best, from, to] = [&members[number], &members[population.leader()], from, to]
-                .map(|member| axes.point_of(&member.best.configuration));
+            let [mut trial, best, from, to] =
+                [&members[number], &members[population.leader()], from, to]
+                    .map(|member| axes.point_of(&member.best.configuration));
             let weight = options.weight * generator.random_range(0.5..1.5);
             let certain = generator.random_range(0..axes.len().max(1));
             for (axis, coordinate) in trial.iter_mut().enumerate() {

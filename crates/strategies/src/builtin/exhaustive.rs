@@ -3,12 +3,23 @@
 use crate::{Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError};
 
 pub(super) fn factory() -> Factory {
-    Factory::new("exhaustive", "Visits every configuration, in a fixed order.", |setup, (): ()| {
-        // An uncounted space can have gaps too long to walk through, so it is sampled.
-        Ok(Exhaustive {
-            unlisted: Box::new(setup.space.count().map(|_| setup.space.iter()).into_iter().flatten()),
-        })
-    })
+    Factory::new(
+        "exhaustive",
+        "Visits every configuration, in a fixed order.",
+        |setup, (): ()| {
+            // An uncounted space can have gaps too long to walk through, so it is sampled.
+            Ok(Exhaustive {
+                unlisted: Box::new(
+                    setup
+                        .space
+                        .count()
+                        .map(|_| setup.space.iter())
+                        .into_iter()
+                        .flatten(),
+                ),
+            })
+        },
+    )
 }
 
 struct Exhaustive {
@@ -17,7 +28,11 @@ struct Exhaustive {
 
 impl Strategy for Exhaustive {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        Ok(self.unlisted.find(|next| context.is_new(next)).or_else(|| context.sample_new()).into())
+        Ok(self
+            .unlisted
+            .find(|next| context.is_new(next))
+            .or_else(|| context.sample_new())
+            .into())
     }
 
     fn tell(&mut self, _: &Observation) -> Result<(), StrategyError> {

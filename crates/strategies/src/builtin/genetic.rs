@@ -4,7 +4,8 @@ use rand::RngExt;
 
 use crate::common::{Axes, Patience, Trial};
 use crate::{
-    Configuration, Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError, options,
+    Configuration, Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError,
+    options,
 };
 
 /// Children that may all be known before a random configuration takes their place.
@@ -31,7 +32,13 @@ pub(super) fn factory() -> Factory {
     let summary = "A genetic algorithm: tournaments, uniform crossover, mutation and repair.";
     Factory::new("genetic", summary, |setup, options: GeneticOptions| {
         let (axes, patience) = (Axes::new(&setup.space), Patience::new(options.patience));
-        Ok(Genetic { options, axes, patience, members: Vec::new(), founders: 0 })
+        Ok(Genetic {
+            options,
+            axes,
+            patience,
+            members: Vec::new(),
+            founders: 0,
+        })
     })
 }
 
@@ -47,23 +54,36 @@ struct Genetic {
 
 impl Genetic {
     fn parent(&self, generator: &mut Generator) -> &Configuration {
-        let entrants = (0..self.options.tournament).map(|_| generator.random_range(0..self.members.len()));
+        let entrants =
+            (0..self.options.tournament).map(|_| generator.random_range(0..self.members.len()));
         &self.members[entrants.min().unwrap_or(0)].configuration
     }
 
     fn child(&self, context: &mut Context) -> Option<Configuration> {
         let generator = context.generator();
         let mother = self.parent(generator);
-        let father =
-            if generator.random_bool(self.options.crossover) { self.parent(generator) } else { mother };
+        let father = if generator.random_bool(self.options.crossover) {
+            self.parent(generator)
+        } else {
+            mother
+        };
         let mut genes = mother.positions().to_vec();
         for axis in self.axes.iter() {
             let gene = axis.position_in(if generator.random() { mother } else { father });
-            let mutates = generator.random::<f64>() * (self.axes.len() as f64) < self.options.mutations;
-            genes[axis.parameter] = if mutates { axis.other_position(gene, generator) } else { gene };
+            let mutates =
+                generator.random::<f64>() * (self.axes.len() as f64) < self.options.mutations;
+            genes[axis.parameter] = if mutates {
+                axis.other_position(gene, generator)
+            } else {
+                gene
+            };
         }
         let child = context.space().repair(&genes);
-        if context.is_new(&child) { Some(child) } else { self.axes.new_neighbour(&child, context) }
+        if context.is_new(&child) {
+            Some(child)
+        } else {
+            self.axes.new_neighbour(&child, context)
+        }
     }
 }
 
@@ -80,14 +100,21 @@ impl Strategy for Genetic {
             self.founders += 1;
             return Ok(context.sample_new().into());
         }
-        Ok((0..BROOD).find_map(|_| self.child(context)).or_else(|| context.sample_new()).into())
+        Ok((0..BROOD)
+            .find_map(|_| self.child(context))
+            .or_else(|| context.sample_new())
+            .into())
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
         let trial = Trial::from(observation);
         self.patience.note(trial.loss);
         if trial.loss.is_finite() {
-            self.members.insert(self.members.partition_point(|member| member.loss <= trial.loss), trial);
+            self.members.insert(
+                self.members
+                    .partition_point(|member| member.loss <= trial.loss),
+                trial,
+            );
             self.members.truncate(self.options.population);
         }
         Ok(())

@@ -3,7 +3,9 @@
 use rand::seq::IndexedRandom;
 
 use crate::common::{Axes, Patience, Trial};
-use crate::{Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
+use crate::{
+    Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError, options,
+};
 
 options! {
     struct LocalOptions {
@@ -19,11 +21,17 @@ options! {
 }
 
 pub(super) fn factory() -> Factory {
-    let summary =
-        "Iterated local search: takes the first better neighbour, and kicks the best local optimum.";
+    let summary = "Iterated local search: takes the first better neighbour, and kicks the best local optimum.";
     Factory::new("local", summary, |setup, options: LocalOptions| {
         let (axes, patience) = (Axes::new(&setup.space), Patience::new(options.patience));
-        Ok(Local { options, axes, patience, started: 0, climber: None, home: None })
+        Ok(Local {
+            options,
+            axes,
+            patience,
+            started: 0,
+            climber: None,
+            home: None,
+        })
     })
 }
 
@@ -44,10 +52,15 @@ impl Local {
         let home = self.home.as_ref()?.configuration.clone();
         let mut positions = home.positions().to_vec();
         for axis in self.axes.sample(context.generator(), self.options.kick) {
-            positions[axis.parameter] = axis.other_position(axis.position_in(&home), context.generator());
+            positions[axis.parameter] =
+                axis.other_position(axis.position_in(&home), context.generator());
         }
         let landed = context.space().repair(&positions);
-        if context.is_new(&landed) { Some(landed) } else { self.axes.new_neighbour(&landed, context) }
+        if context.is_new(&landed) {
+            Some(landed)
+        } else {
+            self.axes.new_neighbour(&landed, context)
+        }
     }
 }
 
@@ -70,11 +83,17 @@ impl Strategy for Local {
             self.started += 1;
             return Ok(context.sample_new().into());
         }
-        let step = self.climber.as_ref().and_then(|at| self.axes.new_neighbour(&at.configuration, context));
+        let step = self
+            .climber
+            .as_ref()
+            .and_then(|at| self.axes.new_neighbour(&at.configuration, context));
         if let Some(optimum) = self.climber.take_if(|_| step.is_none()) {
             keep_better(&mut self.home, optimum);
         }
-        Ok(step.or_else(|| self.kicked(context)).or_else(|| context.sample_new()).into())
+        Ok(step
+            .or_else(|| self.kicked(context))
+            .or_else(|| context.sample_new())
+            .into())
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {

@@ -14,13 +14,19 @@ options! {
 
 pub(super) fn factory() -> Factory {
     let summary = "argmin's Nelder-Mead simplex method, restarted whenever it converges.";
-    Factory::new("nelder-mead", summary, |setup, options: NelderMeadOptions| {
-        Ok(ArgminStrategy::new(setup, move |cube, start| {
-            let mut simplex = vec![start.clone(); start.len() + 1];
-            for (axis, vertex) in simplex[1..].iter_mut().enumerate() {
-                vertex[axis] += options.edge.copysign(0.5 - start[axis]);
-            }
-            Executor::new(cube, NelderMead::new(simplex)).run().map(drop)
-        }))
-    })
+    Factory::new(
+        "nelder-mead",
+        summary,
+        |setup, options: NelderMeadOptions| {
+            Ok(ArgminStrategy::new(setup, move |cube, start| {
+                let mut simplex = vec![start.clone(); start.len() + 1];
+                for (axis, vertex) in simplex[1..].iter_mut().enumerate() {
+                    vertex[axis] += options.edge.copysign(0.5 - start[axis]);
+                }
+                Executor::new(cube, NelderMead::new(simplex))
+                    .run()
+                    .map(drop)
+            }))
+        },
+    )
 }

@@ -3,7 +3,11 @@
 use crate::{Context, Factory, Observation, Proposal, Strategy, StrategyError};
 
 pub(super) fn factory() -> Factory {
-    Factory::new("random", "Draws configurations uniformly, without replacement.", |_, (): ()| Ok(Random))
+    Factory::new(
+        "random",
+        "Draws configurations uniformly, without replacement.",
+        |_, (): ()| Ok(Random),
+    )
 }
 
 struct Random;

@@ -26,10 +26,15 @@ options! {
 }
 
 pub(super) fn factory() -> Factory {
-    let summary = "Particle swarm optimisation; a particle tries the nearest new valid configuration.";
+    let summary =
+        "Particle swarm optimisation; a particle tries the nearest new valid configuration.";
     Factory::new("swarm", summary, |setup, options: SwarmOptions| {
         let particles = Population::new(options.particles, options.patience, options.stop_early);
-        Ok(Swarm { options, axes: Axes::new(&setup.space), particles })
+        Ok(Swarm {
+            options,
+            axes: Axes::new(&setup.space),
+            particles,
+        })
     })
 }
 
@@ -46,22 +51,32 @@ struct Motion {
 
 impl Strategy for Swarm {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        let Self { options, axes, particles } = self;
+        let Self {
+            options,
+            axes,
+            particles,
+        } = self;
         Ok(particles.propose(context, |particles, number, context| {
             let common = axes.point_of(&particles.members[particles.leader()].best.configuration);
             let particle = &mut particles.members[number];
             let own = axes.point_of(&particle.best.configuration);
-            let motion = particle
-                .state
-                .get_or_insert_with(|| Motion { place: own.clone(), velocity: vec![0.0; own.len()] });
+            let motion = particle.state.get_or_insert_with(|| Motion {
+                place: own.clone(),
+                velocity: vec![0.0; own.len()],
+            });
             let mut draw = || context.generator().random::<f64>();
-            for (place, velocity, own, common) in izip!(&mut motion.place, &mut motion.velocity, own, common)
+            for (place, velocity, own, common) in
+                izip!(&mut motion.place, &mut motion.velocity, own, common)
             {
                 *velocity = options.inertia * *velocity
                     + options.cognitive * draw() * (own - *place)
                     + options.social * draw() * (common - *place);
                 let jumps = draw() * (axes.len() as f64) < options.turbulence;
-                *place = if jumps { draw() } else { (*place + *velocity).clamp(0.0, 1.0) };
+                *place = if jumps {
+                    draw()
+                } else {
+                    (*place + *velocity).clamp(0.0, 1.0)
+                };
             }
             axes.nearest_new(&motion.place, context)
         }))

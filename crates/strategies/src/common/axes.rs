@@ -41,15 +41,29 @@ pub(crate) struct Axes {
 
 impl Axes {
     pub(crate) fn new(space: &Space) -> Self {
-        let axes = space.parameters().iter().enumerate().map(|(parameter, each)| {
-            let number =
-                |position: &u32| each.values()[*position as usize].as_float().unwrap_or(f64::INFINITY);
-            let mut positions = space.positions_in_use(parameter);
-            positions.sort_by(|a, b| number(a).total_cmp(&number(b)));
-            let mut steps = vec![0; each.values().len()];
-            positions.iter().enumerate().for_each(|(step, &position)| steps[position as usize] = step);
-            Axis { parameter, positions, steps }
-        });
+        let axes = space
+            .parameters()
+            .iter()
+            .enumerate()
+            .map(|(parameter, each)| {
+                let number = |position: &u32| {
+                    each.values()[*position as usize]
+                        .as_float()
+                        .unwrap_or(f64::INFINITY)
+                };
+                let mut positions = space.positions_in_use(parameter);
+                positions.sort_by(|a, b| number(a).total_cmp(&number(b)));
+                let mut steps = vec![0; each.values().len()];
+                positions
+                    .iter()
+                    .enumerate()
+                    .for_each(|(step, &position)| steps[position as usize] = step);
+                Axis {
+                    parameter,
+                    positions,
+                    steps,
+                }
+            });
         let axes = axes.collect_vec();
         Self {
             lowest: axes.iter().map(|axis| axis.positions[0]).collect(),

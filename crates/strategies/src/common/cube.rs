@@ -16,22 +16,36 @@ impl Axis {
 
 impl Axes {
     pub(crate) fn point_of(&self, configuration: &Configuration) -> Vec<f64> {
-        self.iter().map(|axis| axis.coordinate(axis.position_in(configuration))).collect()
+        self.iter()
+            .map(|axis| axis.coordinate(axis.position_in(configuration)))
+            .collect()
     }
 
     /// The valid configuration nearest to `point`.
     pub(crate) fn nearest(&self, point: &[f64], space: &Space) -> Configuration {
         let positions = self.cell(point);
-        (space.configuration(&positions).or_else(|| self.by_distance(point, space).next()))
-            .unwrap_or_else(|| space.repair(&positions))
+        (space
+            .configuration(&positions)
+            .or_else(|| self.by_distance(point, space).next()))
+        .unwrap_or_else(|| space.repair(&positions))
     }
 
     /// The new configuration nearest to `point`, or any new one if all around it are known.
-    pub(crate) fn nearest_new(&self, point: &[f64], context: &mut Context) -> Option<Configuration> {
+    pub(crate) fn nearest_new(
+        &self,
+        point: &[f64],
+        context: &mut Context,
+    ) -> Option<Configuration> {
         let space = context.space();
-        let own = space.configuration(&self.cell(point)).filter(|own| context.is_new(own));
-        own.or_else(|| self.by_distance(point, space).take(MOST_PASSED).find(|near| context.is_new(near)))
-            .or_else(|| context.sample_new())
+        let own = space
+            .configuration(&self.cell(point))
+            .filter(|own| context.is_new(own));
+        own.or_else(|| {
+            self.by_distance(point, space)
+                .take(MOST_PASSED)
+                .find(|near| context.is_new(near))
+        })
+        .or_else(|| context.sample_new())
     }
 
     fn cell(&self, point: &[f64]) -> Vec<u32> {
@@ -49,7 +63,8 @@ impl Axes {
             targets[axis.parameter] = Some((axis, coordinate.clamp(0.0, 1.0)));
         }
         space.by_cost(move |parameter, position| {
-            let gap = targets[parameter].map_or(0.0, |(axis, target)| axis.coordinate(position) - target);
+            let gap =
+                targets[parameter].map_or(0.0, |(axis, target)| axis.coordinate(position) - target);
             gap * gap
         })
     }

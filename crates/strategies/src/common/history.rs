@@ -39,7 +39,10 @@ impl History {
     pub(crate) fn record(&mut self, observation: &Observation) {
         if !observation.is_repeat {
             let trial = Trial::from(observation);
-            self.ranking.insert(self.count_while(|loss| loss <= trial.loss), self.trials.len() as u32);
+            self.ranking.insert(
+                self.count_while(|loss| loss <= trial.loss),
+                self.trials.len() as u32,
+            );
             self.trials.push(trial);
         }
     }
@@ -57,7 +60,9 @@ impl History {
 
     /// The trials from the best down.
     pub(crate) fn ranked(&self) -> impl Iterator<Item = &Trial> {
-        self.ranking.iter().map(|&number| &self.trials[number as usize])
+        self.ranking
+            .iter()
+            .map(|&number| &self.trials[number as usize])
     }
 
     /// The best trial, unless all have failed.
@@ -71,13 +76,16 @@ impl History {
     }
 
     fn count_while(&self, holds: impl Fn(f64) -> bool) -> usize {
-        self.ranking.partition_point(|&number| holds(self.trials[number as usize].loss))
+        self.ranking
+            .partition_point(|&number| holds(self.trials[number as usize].loss))
     }
 }
 
 /// Replaces each loss by the standard normal quantile of its rank. Equal losses share their mean rank.
 pub(crate) fn normal_scores(losses: &[f64]) -> Vec<f64> {
-    let order = (0..losses.len()).sorted_unstable_by(|&a, &b| losses[a].total_cmp(&losses[b])).collect_vec();
+    let order = (0..losses.len())
+        .sorted_unstable_by(|&a, &b| losses[a].total_cmp(&losses[b]))
+        .collect_vec();
     let mut scores = vec![0.0; losses.len()];
     let mut below = 0;
     for equals in order.chunk_by(|&a, &b| losses[a] == losses[b]) {

@@ -49,10 +49,13 @@ impl Axes {
         }
         let mut neighbours = context.space().neighbours(centre);
         neighbours.retain(|neighbour| context.is_new(neighbour));
-        neighbours.into_iter().choose(context.generator()).or_else(|| {
-            let (axis, position) = invalid?;
-            self.forced(centre, axis, position, context)
-        })
+        neighbours
+            .into_iter()
+            .choose(context.generator())
+            .or_else(|| {
+                let (axis, position) = invalid?;
+                self.forced(centre, axis, position, context)
+            })
     }
 
     /// The configuration most like `centre` among those that move `axis` to `position` or near it, if it is new.
@@ -72,6 +75,10 @@ impl Axes {
             (true, false) => dearest * axis.step(at).abs_diff(axis.step(position)) as f64,
             (false, is_kept) => f64::from(!is_kept),
         };
-        context.space().by_cost(cost).next().filter(|moved| context.is_new(moved))
+        context
+            .space()
+            .by_cost(cost)
+            .next()
+            .filter(|moved| context.is_new(moved))
     }
 }

@@ -9,11 +9,19 @@ pub(crate) struct Patience {
 
 impl Patience {
     pub(crate) fn new(limit: usize) -> Self {
-        Self { limit, best: f64::INFINITY, fruitless: 0 }
+        Self {
+            limit,
+            best: f64::INFINITY,
+            fruitless: 0,
+        }
     }
 
     pub(crate) fn note(&mut self, loss: f64) {
-        self.fruitless = if loss < self.best { 0 } else { self.fruitless + 1 };
+        self.fruitless = if loss < self.best {
+            0
+        } else {
+            self.fruitless + 1
+        };
         self.best = self.best.min(loss);
     }
 

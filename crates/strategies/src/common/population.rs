@@ -37,7 +37,14 @@ impl<State: Default> Population<State> {
     /// The number of the best member.
     pub(crate) fn leader(&self) -> usize {
         let numbers = 0..self.members.len();
-        numbers.min_by(|&a, &b| self.members[a].best.loss.total_cmp(&self.members[b].best.loss)).unwrap_or(0)
+        numbers
+            .min_by(|&a, &b| {
+                self.members[a]
+                    .best
+                    .loss
+                    .total_cmp(&self.members[b].best.loss)
+            })
+            .unwrap_or(0)
     }
 
     /// Proposes a random founder, or what `step` finds for the member whose turn it is.
@@ -59,7 +66,8 @@ impl<State: Default> Population<State> {
             return context.sample_new().into();
         }
         let proposed = step(self, member, context);
-        self.trying.extend(proposed.clone().map(|proposed| (proposed, member)));
+        self.trying
+            .extend(proposed.clone().map(|proposed| (proposed, member)));
         proposed.into()
     }
 
@@ -67,13 +75,22 @@ impl<State: Default> Population<State> {
     pub(crate) fn record(&mut self, observation: &Observation) {
         let trial = Trial::from(observation);
         self.patience.note(trial.loss);
-        let tried = self.trying.extract_if(.., |(pending, _)| *pending == trial.configuration).next();
+        let tried = self
+            .trying
+            .extract_if(.., |(pending, _)| *pending == trial.configuration)
+            .next();
         let member = match tried {
             Some((_, member)) => self.members.get_mut(member),
             None if self.members.len() < self.size && trial.loss.is_finite() => {
-                return self.members.push(Member { best: trial, state: State::default() });
+                return self.members.push(Member {
+                    best: trial,
+                    state: State::default(),
+                });
             }
-            None => self.members.iter_mut().max_by(|a, b| a.best.loss.total_cmp(&b.best.loss)),
+            None => self
+                .members
+                .iter_mut()
+                .max_by(|a, b| a.best.loss.total_cmp(&b.best.loss)),
         };
         if let Some(member) = member.filter(|member| trial.loss <= member.best.loss) {
             member.best = trial;

@@ -123,7 +123,9 @@ pub struct Violation {
 
 /// Runs the checks on a strategy with some options, up to the first that it fails.
 pub fn check(factory: &Factory, options: &OptionValues) -> Result<(), Violation> {
-    Check::ALL.iter().try_for_each(|check| check.run(factory, options))
+    Check::ALL
+        .iter()
+        .try_for_each(|check| check.run(factory, options))
 }
 
 /// Runs the checks on a strategy with its default options.

@@ -3,8 +3,8 @@
 use rand::RngExt;
 
 use crate::{
-    Budget, Configuration, End, Factory, Generator, Measurement, Objective, OptionValues, Search, Setup,
-    Space, Status,
+    Budget, Configuration, End, Factory, Generator, Measurement, Objective, OptionValues, Search,
+    Setup, Space, Status,
 };
 
 /// The strategy under test.
@@ -27,7 +27,12 @@ impl Scenario {
     pub(super) fn new(situation: impl Into<String>, space: Space, evaluations: usize) -> Self {
         let mut setup = Setup::new(space, Budget::of_evaluations(evaluations), 1);
         setup.objective = Objective::Minimise("loss".to_owned());
-        Self { situation: situation.into(), setup, loss: Some, unasked: 0 }
+        Self {
+            situation: situation.into(),
+            setup,
+            loss: Some,
+            unasked: 0,
+        }
     }
 
     /// What the strategy proposes, or what goes wrong. Each result takes a second.
@@ -48,24 +53,40 @@ impl Scenario {
                 break;
             }
             let finished = pending[chance.random_range(0..pending.len())].clone();
-            search.tell(&finished, &self.measure(&finished), search.context().elapsed_s() + 1.0);
+            search.tell(
+                &finished,
+                &self.measure(&finished),
+                search.context().elapsed_s() + 1.0,
+            );
         }
         let fault = match search.end() {
             Some(End::Failed(cause)) => cause,
             Some(End::Stalled) => {
                 "it stalled, repeating known configurations or waiting with nothing pending"
             }
-            Some(End::Done) if proposed.is_empty() && self.unasked == 0 => "it was done before it had begun",
+            Some(End::Done) if proposed.is_empty() && self.unasked == 0 => {
+                "it was done before it had begun"
+            }
             _ => return Ok(proposed),
         };
-        Err(format!("{}, after {} evaluations, {fault}", self.situation, proposed.len()))
+        Err(format!(
+            "{}, after {} evaluations, {fault}",
+            self.situation,
+            proposed.len()
+        ))
     }
 
     fn measure(&self, configuration: &Configuration) -> Measurement {
-        let terms = configuration.positions().iter().zip(1..).map(|(&position, number): (_, u32)| {
-            let place = f64::from(position) - f64::from(number % 4);
-            place * place / f64::from(number) + libm::sin(f64::from(number) + 3.0 * place).abs()
-        });
+        let terms =
+            configuration
+                .positions()
+                .iter()
+                .zip(1..)
+                .map(|(&position, number): (_, u32)| {
+                    let place = f64::from(position) - f64::from(number % 4);
+                    place * place / f64::from(number)
+                        + libm::sin(f64::from(number) + 3.0 * place).abs()
+                });
         let height = 1.0 + terms.sum::<f64>();
         let mut measurement = Measurement::timed([height]);
         measurement.cost.measure = 1.0;

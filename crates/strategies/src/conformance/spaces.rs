@@ -26,8 +26,9 @@ pub(super) fn grid(parameters: usize, values: i64) -> Space {
 }
 
 fn with_parameters(parameters: usize, values: i64) -> SpaceBuilder {
-    (0..parameters)
-        .fold(Space::builder(), |builder, number| builder.parameter(&format!("p{number}"), 1..=values))
+    (0..parameters).fold(Space::builder(), |builder, number| {
+        builder.parameter(&format!("p{number}"), 1..=values)
+    })
 }
 
 /// Some hundred configurations, with every type of value, values out of order and values that never occur.
@@ -39,18 +40,28 @@ pub(super) fn constrained() -> Space {
         .parameter("fixed", [7])
         .parameter("cached", [false, true])
         .parameter("bias", [-1.5, 0.0, 2.5]);
-    let rules = builder.constraint("tile % (2 * width) == 0").constraint("tile < 128 or not cached");
+    let rules = builder
+        .constraint("tile % (2 * width) == 0")
+        .constraint("tile < 128 or not cached");
     build(rules.ignore([("layout", Value::from("blocks")), ("width", Value::from(1))]))
 }
 
 /// No configuration is one change away from another.
 pub(super) fn isolated() -> Space {
-    build(with_parameters(3, 9).constraint("p0 == p1").constraint("p1 + p2 == 10"))
+    build(
+        with_parameters(3, 9)
+            .constraint("p0 == p1")
+            .constraint("p1 + p2 == 10"),
+    )
 }
 
 /// More configurations than 64 bits can count.
 pub(super) fn vast() -> Space {
-    build(with_parameters(24, 8).constraint("p0 <= p1").constraint("p2 * p3 <= 32"))
+    build(
+        with_parameters(24, 8)
+            .constraint("p0 <= p1")
+            .constraint("p2 * p3 <= 32"),
+    )
 }
 
 /// Runs `search` on a vast space that cannot be counted, and that panics if it is listed.
@@ -58,11 +69,18 @@ pub(super) fn with_entangled<T>(search: impl FnOnce(Space) -> T) -> T {
     // Finding that a space cannot be counted takes seconds.
     static SPACE: LazyLock<Space> = LazyLock::new(|| {
         let names = (0..10).map(|number| format!("p{number}")).collect_vec();
-        build(with_parameters(names.len(), 16).closure("sum", names.iter().map(String::as_str), |values| {
-            assert!(ALLOWANCE.get() != Some(0), "it looked at {MOST_EXAMINED} configurations");
-            ALLOWANCE.set(ALLOWANCE.get().map(|left| left - 1));
-            values.iter().filter_map(Value::as_whole).sum::<i64>() % 3 != 0
-        }))
+        build(with_parameters(names.len(), 16).closure(
+            "sum",
+            names.iter().map(String::as_str),
+            |values| {
+                assert!(
+                    ALLOWANCE.get() != Some(0),
+                    "it looked at {MOST_EXAMINED} configurations"
+                );
+                ALLOWANCE.set(ALLOWANCE.get().map(|left| left - 1));
+                values.iter().filter_map(Value::as_whole).sum::<i64>() % 3 != 0
+            },
+        ))
     });
     let space = SPACE.clone();
     ALLOWANCE.set(Some(MOST_EXAMINED));

@@ -4,13 +4,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use itertools::Itertools;
 use tunelab_strategies::conformance::{self, Check};
-use tunelab_strategies::{Configuration, Context, Factory, Generator, OptionValues, Proposal, Registry};
+use tunelab_strategies::{
+    Configuration, Context, Factory, Generator, OptionValues, Proposal, Registry,
+};
 
 use crate::runs::{builtin, grid, scripted};
 
 #[test]
 fn every_builtin_conforms() {
-    Registry::builtin().iter().for_each(conformance::assert_conforms);
+    Registry::builtin()
+        .iter()
+        .for_each(conformance::assert_conforms);
     let faithful = serde_json::from_str(r#"{"faithful": true}"#).unwrap();
     conformance::check(&builtin("pruning"), &faithful).unwrap();
 }
@@ -20,7 +24,10 @@ fn assert_caught(factory: &Factory, check: Check, finding: &str, advice: &str) {
     let violation = conformance::check(factory, &OptionValues::new()).unwrap_err();
     let text = violation.to_string();
     assert_eq!(violation.check, check, "{text}");
-    assert!(violation.finding.contains(finding) && text.contains(advice), "{text}");
+    assert!(
+        violation.finding.contains(finding) && text.contains(advice),
+        "{text}"
+    );
 }
 
 fn any(context: &mut Context) -> Proposal {
@@ -37,9 +44,22 @@ fn ignoring_the_constraints_fails_validity() {
         },
         |(), _| (),
     );
-    assert_caught(&careless, Check::Validity, "with constraints", "Space::repair");
-    let foreign = scripted(|(), context| grid(6, 3).sample(context.generator()).into(), |(), _| ());
-    assert_caught(&foreign, Check::Validity, "not in the space", "this run's space");
+    assert_caught(
+        &careless,
+        Check::Validity,
+        "with constraints",
+        "Space::repair",
+    );
+    let foreign = scripted(
+        |(), context| grid(6, 3).sample(context.generator()).into(),
+        |(), _| (),
+    );
+    assert_caught(
+        &foreign,
+        Check::Validity,
+        "not in the space",
+        "this run's space",
+    );
 }
 
 #[test]
@@ -47,11 +67,19 @@ fn a_generator_of_its_own_fails_determinism() {
     static SEED: AtomicU64 = AtomicU64::new(0);
     let wayward = scripted(
         |(), context| {
-            context.space().sample(&mut Generator::new(SEED.fetch_add(1, Ordering::Relaxed))).into()
+            context
+                .space()
+                .sample(&mut Generator::new(SEED.fetch_add(1, Ordering::Relaxed)))
+                .into()
         },
         |(), _| (),
     );
-    assert_caught(&wayward, Check::Determinism, "part ways at evaluation 1", "Context::generator");
+    assert_caught(
+        &wayward,
+        Check::Determinism,
+        "part ways at evaluation 1",
+        "Context::generator",
+    );
 }
 
 #[test]
@@ -74,7 +102,9 @@ fn counting_on_a_number_of_evaluations_fails_budgets() {
 #[test]
 fn expecting_the_last_proposal_fails_pending() {
     let lockstep = scripted(
-        |last: &mut Option<Configuration>, context| last.insert(context.sample_new().unwrap()).clone().into(),
+        |last: &mut Option<Configuration>, context| {
+            last.insert(context.sample_new().unwrap()).clone().into()
+        },
         |last, told| assert_eq!(last.as_ref(), Some(&told.configuration)),
     );
     assert_caught(&lockstep, Check::Pending, "with 2 in flight", "any order");
@@ -82,8 +112,16 @@ fn expecting_the_last_proposal_fails_pending() {
 
 #[test]
 fn unwrapping_the_loss_fails_failures() {
-    let optimist = scripted(|_, context| any(context), |total: &mut f64, told| *total += told.loss.unwrap());
-    assert_caught(&optimist, Check::Failures, "half the evaluations fail", "`None` for a failure");
+    let optimist = scripted(
+        |_, context| any(context),
+        |total: &mut f64, told| *total += told.loss.unwrap(),
+    );
+    assert_caught(
+        &optimist,
+        Check::Failures,
+        "half the evaluations fail",
+        "`None` for a failure",
+    );
 }
 
 #[test]
@@ -92,11 +130,21 @@ fn counting_on_a_neighbour_fails_tiny_spaces() {
         |(), context| {
             let centre = context.sample_new().unwrap();
             let neighbour = context.space().neighbours(&centre).swap_remove(0);
-            if context.is_new(&neighbour) { neighbour } else { centre }.into()
+            if context.is_new(&neighbour) {
+                neighbour
+            } else {
+                centre
+            }
+            .into()
         },
         |(), _| (),
     );
-    assert_caught(&sociable, Check::TinySpaces, "one configuration", "no neighbour");
+    assert_caught(
+        &sociable,
+        Check::TinySpaces,
+        "one configuration",
+        "no neighbour",
+    );
 }
 
 #[test]
@@ -110,5 +158,10 @@ fn listing_the_space_fails_huge_spaces() {
         },
         |_, _| (),
     );
-    assert_caught(&lister, Check::HugeSpaces, "it looked at", "Do not list the space");
+    assert_caught(
+        &lister,
+        Check::HugeSpaces,
+        "it looked at",
+        "Do not list the space",
+    );
 }

@@ -10,18 +10,31 @@ fn trajectories(factory: &Factory, options: &str, factor: f64) -> Vec<Vec<Config
     let trajectory = |(in_flight, seconds)| {
         let mut setup = setup(&grid(4, 8), 80, 3);
         (setup.in_flight, setup.budget.seconds) = (in_flight, seconds);
-        setup.objective =
-            if factor < 0.0 { Objective::Maximise } else { Objective::Minimise }("f".to_owned());
+        setup.objective = if factor < 0.0 {
+            Objective::Maximise
+        } else {
+            Objective::Minimise
+        }("f".to_owned());
         let run = run(factory, options, &setup, |configuration| {
             let mut measured = valley(configuration);
-            measured.metrics.set("f", factor * measured.time.unwrap_or(0.0));
+            measured
+                .metrics
+                .set("f", factor * measured.time.unwrap_or(0.0));
             measured.cost.compile = f64::from(configuration.positions()[2] + 1);
             measured
         });
-        assert!(run.told.len() > 20, "{} ended early: {}", factory.name(), run.end);
+        assert!(
+            run.told.len() > 20,
+            "{} ended early: {}",
+            factory.name(),
+            run.end
+        );
         run.told
     };
-    [(1, None), (6, Some(300.0))].into_iter().map(trajectory).collect_vec()
+    [(1, None), (6, Some(300.0))]
+        .into_iter()
+        .map(trajectory)
+        .collect_vec()
 }
 
 #[test]
@@ -29,14 +42,18 @@ fn direction_and_powers_of_two_change_no_trajectory() {
     for factory in Registry::builtin().iter() {
         let plain = trajectories(factory, "{}", 1.0);
         for factor in [-1.0, 2.0_f64.powi(-40), -(2.0_f64.powi(40))] {
-            assert!(trajectories(factory, "{}", factor) == plain, "{} at {factor}", factory.name());
+            assert!(
+                trajectories(factory, "{}", factor) == plain,
+                "{} at {factor}",
+                factory.name()
+            );
         }
     }
 }
 
 #[test]
 fn direction_does_not_change_faithful_pruning() {
-    let [plain, negated] =
-        [1.0, -1.0].map(|factor| trajectories(&builtin("pruning"), r#"{"faithful": true}"#, factor));
+    let [plain, negated] = [1.0, -1.0]
+        .map(|factor| trajectories(&builtin("pruning"), r#"{"faithful": true}"#, factor));
     assert_eq!(plain, negated);
 }

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use tunelab_strategies::rand::seq::SliceRandom;
-use tunelab_strategies::{Configuration, Generator, Measurement, Prior, Registry, Setup, Space, Status};
+use tunelab_strategies::{
+    Configuration, Generator, Measurement, Prior, Registry, Setup, Space, Status,
+};
 
 use crate::runs::{builtin, grid, height, run, setup, valley};
 
@@ -13,7 +15,11 @@ fn reach(name: &str, evaluations: usize, adjust: impl Fn(&mut Setup)) -> f64 {
     let least = |seed| {
         let mut setup = setup(&grid(6, 8), evaluations, seed);
         adjust(&mut setup);
-        run(&builtin(name), "{}", &setup, valley).told.iter().map(height).fold(f64::INFINITY, f64::min)
+        run(&builtin(name), "{}", &setup, valley)
+            .told
+            .iter()
+            .map(height)
+            .fold(f64::INFINITY, f64::min)
     };
     (0..SEEDS).map(least).sum::<f64>() / SEEDS as f64
 }
@@ -22,36 +28,54 @@ fn reach(name: &str, evaluations: usize, adjust: impl Fn(&mut Setup)) -> f64 {
 fn every_learning_strategy_beats_random_search() {
     let random = reach("random", 300, |_| ());
     let registry = Registry::builtin();
-    for name in
-        registry.iter().map(|each| each.name()).filter(|name| !["random", "exhaustive"].contains(name))
+    for name in registry
+        .iter()
+        .map(|each| each.name())
+        .filter(|name| !["random", "exhaustive"].contains(name))
     {
-        let evaluations = if ["auto", "bayesian"].contains(&name) { 60 } else { 300 };
+        let evaluations = if ["auto", "bayesian"].contains(&name) {
+            60
+        } else {
+            300
+        };
         let own = reach(name, evaluations, |_| ());
-        assert!(own < 0.6 * random, "{name} reaches {own}, and random search {random}");
+        assert!(
+            own < 0.6 * random,
+            "{name} reaches {own}, and random search {random}"
+        );
     }
 }
 
 #[test]
 fn auto_learns_with_many_in_flight() {
-    let [auto, random] = ["auto", "random"].map(|name| reach(name, 120, |setup| setup.in_flight = 16));
+    let [auto, random] =
+        ["auto", "random"].map(|name| reach(name, 120, |setup| setup.in_flight = 16));
     assert!(auto < 0.25 * random, "{auto} against {random}");
 }
 
 /// A sample of a wider space, with these losses.
 fn prior(loss: impl Fn(&Configuration) -> f64) -> Prior {
     let (space, generator) = (grid(7, 9), &mut Generator::new(0));
-    let rows = (0..3000).map(|_| space.sample(generator)).unique().map(|row| (row.clone(), Some(loss(&row))));
+    let rows = (0..3000)
+        .map(|_| space.sample(generator))
+        .unique()
+        .map(|row| (row.clone(), Some(loss(&row))));
     Prior::new(space.clone(), rows.collect())
 }
 
 #[test]
 fn a_good_prior_helps_and_a_reversed_one_is_overcome() {
     let with = |prior: Prior, evaluations| {
-        reach("auto", evaluations, |setup| setup.priors = vec![prior.clone().into()])
+        reach("auto", evaluations, |setup| {
+            setup.priors = vec![prior.clone().into()]
+        })
     };
     let (helped, alone) = (with(prior(height), 12), reach("auto", 12, |_| ()));
     assert!(helped < 0.7 * alone, "{helped} against {alone}");
-    let (misled, random) = (with(prior(|row| -height(row)), 80), reach("random", 80, |_| ()));
+    let (misled, random) = (
+        with(prior(|row| -height(row)), 80),
+        reach("random", 80, |_| ()),
+    );
     assert!(misled < 0.25 * random, "{misled} against {random}");
 }
 
@@ -60,12 +84,26 @@ fn a_shuffled_or_unrelated_prior_changes_nothing() {
     let mut shuffled = prior(height);
     let mut losses = shuffled.losses.iter().map(|(_, loss)| *loss).collect_vec();
     losses.shuffle(&mut Generator::new(1));
-    shuffled.losses.iter_mut().zip(losses).for_each(|(row, loss)| row.1 = loss);
+    shuffled
+        .losses
+        .iter_mut()
+        .zip(losses)
+        .for_each(|(row, loss)| row.1 = loss);
     let other = Space::builder().parameter("other", 1..=9).build().unwrap();
-    let unrelated =
-        Prior::new(other.clone(), other.iter().zip(1..).map(|(row, n)| (row, Some(n.into()))).collect());
+    let unrelated = Prior::new(
+        other.clone(),
+        other
+            .iter()
+            .zip(1..)
+            .map(|(row, n)| (row, Some(n.into())))
+            .collect(),
+    );
     let empty = Prior::new(grid(6, 8), Vec::new());
-    let [plain, told] = [vec![], vec![shuffled.into(), unrelated.into(), empty.into()]].map(|priors| {
+    let [plain, told] = [
+        vec![],
+        vec![shuffled.into(), unrelated.into(), empty.into()],
+    ]
+    .map(|priors| {
         let mut setup = setup(&grid(6, 8), 30, 1);
         setup.priors = priors;
         run(&builtin("auto"), "{}", &setup, valley).told
@@ -74,7 +112,10 @@ fn a_shuffled_or_unrelated_prior_changes_nothing() {
 }
 
 /// What `auto` evaluates in 150 seconds, over all seeds.
-fn in_seconds(options: &str, measure: impl Fn(&Configuration) -> Measurement) -> Vec<Configuration> {
+fn in_seconds(
+    options: &str,
+    measure: impl Fn(&Configuration) -> Measurement,
+) -> Vec<Configuration> {
     let told = |seed| {
         let mut setup = setup(&grid(6, 8), 150, seed);
         setup.budget.seconds = Some(150.0);
@@ -90,7 +131,8 @@ fn weighing_costs_buys_more_evaluations() {
         measured.cost.compile = 1.5_f64.powi(configuration.positions()[3] as i32);
         measured
     };
-    let [aware, blind] = ["{}", r#"{"cost_aware": false}"#].map(|options| in_seconds(options, measure).len());
+    let [aware, blind] =
+        ["{}", r#"{"cost_aware": false}"#].map(|options| in_seconds(options, measure).len());
     assert!(10 * aware > 11 * blind, "{aware} against {blind}");
 }
 
@@ -100,7 +142,11 @@ fn failures_that_cost_nothing_are_no_bargain() {
     let told = in_seconds("{}", |configuration| {
         let mut measured = Measurement::timed([height(configuration)]);
         measured.cost.compile = 3.0;
-        if fails(configuration) { Measurement::failed(Status::Limit, "") } else { measured }
+        if fails(configuration) {
+            Measurement::failed(Status::Limit, "")
+        } else {
+            measured
+        }
     });
     let failures = told.iter().filter(|each| fails(each)).count();
     assert!(2 * failures < told.len(), "{failures} of {}", told.len());

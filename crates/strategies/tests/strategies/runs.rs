@@ -1,8 +1,8 @@
 //! Runs strategies on functions.
 
 use tunelab_strategies::{
-    Budget, Configuration, Context, End, Factory, Measurement, Observation, Proposal, Registry, Search,
-    Setup, Space, Status, Strategy, StrategyError,
+    Budget, Configuration, Context, End, Factory, Measurement, Observation, Proposal, Registry,
+    Search, Setup, Space, Status, Strategy, StrategyError,
 };
 
 pub(crate) struct Run {
@@ -22,10 +22,17 @@ pub(crate) fn run(
     loop {
         while search.propose().is_some() {}
         let Some(oldest) = search.context().pending().first().cloned() else {
-            return Run { told, end: search.end().unwrap().clone() };
+            return Run {
+                told,
+                end: search.end().unwrap().clone(),
+            };
         };
         let measured = measure(&oldest);
-        search.tell(&oldest, &measured, search.context().elapsed_s() + measured.cost.total());
+        search.tell(
+            &oldest,
+            &measured,
+            search.context().elapsed_s() + measured.cost.total(),
+        );
         told.push(oldest);
     }
 }
@@ -35,8 +42,9 @@ pub(crate) fn builtin(name: &str) -> Factory {
 }
 
 pub(crate) fn grid(parameters: usize, values: i64) -> Space {
-    let add =
-        |builder: tunelab_space::SpaceBuilder, number| builder.parameter(&format!("p{number}"), 1..=values);
+    let add = |builder: tunelab_space::SpaceBuilder, number| {
+        builder.parameter(&format!("p{number}"), 1..=values)
+    };
     (0..parameters).fold(Space::builder(), add).build().unwrap()
 }
 
@@ -52,9 +60,16 @@ pub(crate) fn height(configuration: &Configuration) -> f64 {
         .zip([2, 5, 4, 6].into_iter().cycle())
         .map(|(&at, best)| f64::from(at) - f64::from(best))
         .collect();
-    let own: f64 =
-        offsets.iter().zip(1..).map(|(offset, number)| offset * offset * f64::from(number).sqrt()).sum();
-    1.0 + own + offsets.windows(2).map(|pair| (pair[0] + pair[1]).abs()).sum::<f64>()
+    let own: f64 = offsets
+        .iter()
+        .zip(1..)
+        .map(|(offset, number)| offset * offset * f64::from(number).sqrt())
+        .sum();
+    1.0 + own
+        + offsets
+            .windows(2)
+            .map(|pair| (pair[0] + pair[1]).abs())
+            .sum::<f64>()
 }
 
 /// The height as a time, with failures in one corner.
@@ -89,5 +104,11 @@ pub(crate) fn scripted<State: Default + 'static>(
     ask: Ask<State>,
     tell: fn(&mut State, &Observation),
 ) -> Factory {
-    Factory::new("scripted", "", move |_, (): ()| Ok(Scripted { state: State::default(), ask, tell }))
+    Factory::new("scripted", "", move |_, (): ()| {
+        Ok(Scripted {
+            state: State::default(),
+            ask,
+            tell,
+        })
+    })
 }

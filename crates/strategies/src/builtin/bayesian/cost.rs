@@ -13,9 +13,17 @@ const SPREAD: f64 = 4.0;
 ///
 /// At first merit is divided by the square of the cost, since cheap results also teach the model. By the end
 /// of the budget it is divided by the cost itself.
-pub(super) fn penalties(history: &History, numbers: &[Option<usize>], progress: f64) -> Vec<Option<f64>> {
-    let costs = numbers.iter().map(|number| Some(history.trials()[(*number)?].cost_s)).collect_vec();
+pub(super) fn penalties(
+    history: &History,
+    numbers: &[Option<usize>],
+    progress: f64,
+) -> Vec<Option<f64>> {
+    let costs = numbers
+        .iter()
+        .map(|number| Some(history.trials()[(*number)?].cost_s))
+        .collect_vec();
     let usual = median(costs.iter().flatten().copied().filter(|&cost| cost > 0.0)).unwrap_or(1.0);
-    let penalty = |cost: f64| (2.0 - progress) * libm::log((cost / usual).clamp(1.0 / SPREAD, SPREAD));
+    let penalty =
+        |cost: f64| (2.0 - progress) * libm::log((cost / usual).clamp(1.0 / SPREAD, SPREAD));
     costs.into_iter().map(|cost| cost.map(penalty)).collect()
 }

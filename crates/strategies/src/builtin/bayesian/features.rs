@@ -16,7 +16,10 @@ pub(super) struct Sum(pub(super) Vec<(Axis, Vec<f32>)>);
 
 impl Sum {
     pub(super) fn of(&self, configuration: &Configuration) -> f32 {
-        self.0.iter().map(|(axis, by_step)| by_step[axis.step_in(configuration)]).sum()
+        self.0
+            .iter()
+            .map(|(axis, by_step)| by_step[axis.step_in(configuration)])
+            .sum()
     }
 }
 
@@ -28,17 +31,25 @@ pub(super) struct Feature {
 }
 
 pub(super) fn features(space: &Space, axes: &Axes) -> Vec<Feature> {
-    axes.iter().flat_map(|axis| features_of(space, axis)).collect()
+    axes.iter()
+        .flat_map(|axis| features_of(space, axis))
+        .collect()
 }
 
 /// Whether the value is the same, how large it is, and whether it is a power of two, as far as these differ.
 fn features_of(space: &Space, axis: &Axis) -> Vec<Feature> {
-    let feature = |by_step, log_weight| Feature { sum: Sum(vec![(axis.clone(), by_step)]), log_weight };
+    let feature = |by_step, log_weight| Feature {
+        sum: Sum(vec![(axis.clone(), by_step)]),
+        log_weight,
+    };
     let identity = (0..axis.len()).map(|step| step as f32).collect();
     let Some(numbers) = numbers(space, axis).filter(|numbers| numbers.len() > 2) else {
         return vec![feature(identity, SWITCH_LOG_WEIGHT)];
     };
-    let always = [feature(identity, IDENTITY_LOG_WEIGHT), feature(scale(&numbers), SCALE_LOG_WEIGHT)];
+    let always = [
+        feature(identity, IDENTITY_LOG_WEIGHT),
+        feature(scale(&numbers), SCALE_LOG_WEIGHT),
+    ];
     always
         .into_iter()
         .chain(unroundness(space, axis, 0).map(|each| feature(each, ROUND_LOG_WEIGHT)))
@@ -48,7 +59,14 @@ fn features_of(space: &Space, axis: &Axis) -> Vec<Feature> {
 /// An axis's values, if all are numbers.
 fn numbers(space: &Space, axis: &Axis) -> Option<Vec<f64>> {
     let values = space.parameters()[axis.parameter].values();
-    axis.positions.iter().map(|&at| values[at as usize].as_float().filter(|each| each.is_finite())).collect()
+    axis.positions
+        .iter()
+        .map(|&at| {
+            values[at as usize]
+                .as_float()
+                .filter(|each| each.is_finite())
+        })
+        .collect()
 }
 
 /// From 0 to 1: by logarithm where the numbers are positive, since sizes act by ratio, and otherwise by order.
@@ -69,6 +87,10 @@ pub(super) fn unroundness(space: &Space, axis: &Axis, exempt: u64) -> Option<Vec
         let size = values[at as usize].as_whole()?.unsigned_abs();
         Some(size > exempt && !size.is_power_of_two())
     };
-    let unround: Vec<bool> = axis.positions.iter().map(is_unround).collect::<Option<_>>()?;
+    let unround: Vec<bool> = axis
+        .positions
+        .iter()
+        .map(is_unround)
+        .collect::<Option<_>>()?;
     (!unround.iter().all_equal()).then(|| unround.into_iter().map(f32::from).collect())
 }

@@ -19,7 +19,9 @@ static TABLE: LazyLock<Vec<f32>> = LazyLock::new(|| {
 pub(super) fn expected_improvement(best: f32, mean: f32, deviation: f32) -> f32 {
     let place = (((best - mean) / deviation).max(-REACH) + REACH) * ENTRIES_PER_DEVIATION;
     match TABLE.get(place as usize..) {
-        Some([below, above, ..]) => deviation * (below + (above - below) * (place - place as u32 as f32)),
+        Some([below, above, ..]) => {
+            deviation * (below + (above - below) * (place - place as u32 as f32))
+        }
         _ => best - mean,
     }
 }

@@ -29,15 +29,27 @@ impl Kernel {
     pub(super) fn from_logarithms(logarithms: &[f64], features: usize) -> Self {
         /// Keeps the covariance matrix well conditioned in single precision.
         const LEAST_NOISE: f64 = 1e-3;
-        let mut weights: Vec<f64> =
-            logarithms.iter().map(|&each| libm::exp(each.clamp(-20.0, 6.0))).collect();
-        let (noise, amplitude) = (weights.pop().unwrap_or(0.0) + LEAST_NOISE, weights.pop().unwrap_or(1.0));
-        Self { trend_weights: weights.split_off(features), feature_weights: weights, amplitude, noise }
+        let mut weights: Vec<f64> = logarithms
+            .iter()
+            .map(|&each| libm::exp(each.clamp(-20.0, 6.0)))
+            .collect();
+        let (noise, amplitude) = (
+            weights.pop().unwrap_or(0.0) + LEAST_NOISE,
+            weights.pop().unwrap_or(1.0),
+        );
+        Self {
+            trend_weights: weights.split_off(features),
+            feature_weights: weights,
+            amplitude,
+            noise,
+        }
     }
 
     pub(super) fn covariance(&self, a: &Point, b: &Point) -> f64 {
         let gaps = itertools::izip!(&self.feature_weights, &a.features, &b.features);
-        let square: f64 = gaps.map(|(weight, &a, &b)| weight * f64::from(gap(a, b))).sum();
+        let square: f64 = gaps
+            .map(|(weight, &a, &b)| weight * f64::from(gap(a, b)))
+            .sum();
         self.amplitude * correlation(square.sqrt()).0 + self.trend_covariance(a, b)
     }
 
@@ -67,5 +79,8 @@ where
     let base = T::from(SHAPE) / (T::from(SHAPE) + distance);
     let second = base * base;
     let eighth = (second * second) * (second * second);
-    (eighth * (T::from(1.0) + distance * base), T::from(-0.5 * (SHAPE + 1.0) / SHAPE) * eighth * second)
+    (
+        eighth * (T::from(1.0) + distance * base),
+        T::from(-0.5 * (SHAPE + 1.0) / SHAPE) * eighth * second,
+    )
 }

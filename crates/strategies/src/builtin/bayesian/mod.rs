@@ -42,29 +42,56 @@ options! {
 
 pub(super) fn factory() -> Factory {
     let summary = "Bayesian optimisation: a Gaussian process on ranks, and expected improvement.";
-    Factory::new("bayesian", summary, |setup, BayesianOptions { starts, candidates }| {
-        let axes = Axes::new(&setup.space);
-        let model = Model::new(features(&setup.space, &axes), vec![Trend::constant()]);
-        Ok(Optimiser::new(model, axes, Settings { starts, candidates, ..Settings::default() }))
-    })
+    Factory::new(
+        "bayesian",
+        summary,
+        |setup, BayesianOptions { starts, candidates }| {
+            let axes = Axes::new(&setup.space);
+            let model = Model::new(features(&setup.space, &axes), vec![Trend::constant()]);
+            Ok(Optimiser::new(
+                model,
+                axes,
+                Settings {
+                    starts,
+                    candidates,
+                    ..Settings::default()
+                },
+            ))
+        },
+    )
 }
 
 pub(super) fn auto_factory() -> Factory {
-    let summary = "The default: Bayesian optimisation that uses priors, costs and what hardware favours.";
+    let summary =
+        "The default: Bayesian optimisation that uses priors, costs and what hardware favours.";
     Factory::new("auto", summary, |setup, options: AutoOptions| {
         let (space, axes) = (&setup.space, Axes::new(&setup.space));
-        let opinions =
-            setup.priors.iter().filter_map(|prior| Opinion::new(prior, space, &axes)).collect_vec();
+        let opinions = setup
+            .priors
+            .iter()
+            .filter_map(|prior| Opinion::new(prior, space, &axes))
+            .collect_vec();
         let settings = Settings {
             starts: 0,
             candidates: BayesianOptions::default().candidates,
-            favourites: opinions.iter().flat_map(|opinion| opinion.favourites.clone()).collect(),
+            favourites: opinions
+                .iter()
+                .flat_map(|opinion| opinion.favourites.clone())
+                .collect(),
             cost_aware: options.cost_aware && setup.budget.seconds.is_some(),
         };
         let mut trends = vec![Trend::constant()];
         trends.extend(Trend::unround(space, &axes).filter(|_| options.powers_of_two));
         let count = opinions.len();
-        trends.extend(opinions.into_iter().map(|opinion| Trend::opinion(opinion, count)));
-        Ok(Optimiser::new(Model::new(features(space, &axes), trends), axes, settings))
+        trends.extend(
+            opinions
+                .into_iter()
+                .map(|opinion| Trend::opinion(opinion, count)),
+        );
+        Ok(Optimiser::new(
+            Model::new(features(space, &axes), trends),
+            axes,
+            settings,
+        ))
     })
 }

@@ -32,10 +32,26 @@ impl Model {
             .map(|feature| feature.log_weight)
             .chain(trends.iter().filter_map(|trend| trend.log_weight))
             .chain(trends.iter().map(|trend| trend.log_variance));
-        let mut beliefs = means.map(|mean| Belief { mean, deviation: FEATURE_DEVIATION }).collect_vec();
-        beliefs.push(Belief { mean: AMPLITUDE_MEAN, deviation: AMPLITUDE_DEVIATION });
-        beliefs.push(Belief { mean: NOISE_MEAN, deviation: NOISE_DEVIATION });
-        Self { features, trends, logarithms: beliefs.iter().map(|belief| belief.mean).collect(), beliefs }
+        let mut beliefs = means
+            .map(|mean| Belief {
+                mean,
+                deviation: FEATURE_DEVIATION,
+            })
+            .collect_vec();
+        beliefs.push(Belief {
+            mean: AMPLITUDE_MEAN,
+            deviation: AMPLITUDE_DEVIATION,
+        });
+        beliefs.push(Belief {
+            mean: NOISE_MEAN,
+            deviation: NOISE_DEVIATION,
+        });
+        Self {
+            features,
+            trends,
+            logarithms: beliefs.iter().map(|belief| belief.mean).collect(),
+            beliefs,
+        }
     }
 
     pub(super) fn point(&self, configuration: &Configuration) -> Point {
@@ -45,12 +61,21 @@ impl Model {
     }
 
     /// Like [`point`](Self::point), in memory that is used again.
-    pub(super) fn place(&self, configuration: &Configuration, Point { features, trends }: &mut Point) {
+    pub(super) fn place(
+        &self,
+        configuration: &Configuration,
+        Point { features, trends }: &mut Point,
+    ) {
         trends.clear();
         trends.extend(self.trends.iter().map(|trend| (trend.of)(configuration)));
         features.clear();
-        features.extend(self.features.iter().map(|feature| feature.sum.of(configuration)));
-        let featured = izip!(&self.trends, &*trends).filter(|(trend, _)| trend.log_weight.is_some());
+        features.extend(
+            self.features
+                .iter()
+                .map(|feature| feature.sum.of(configuration)),
+        );
+        let featured =
+            izip!(&self.trends, &*trends).filter(|(trend, _)| trend.log_weight.is_some());
         features.extend(featured.map(|(_, value)| value / SCORE_SPAN));
     }
 
@@ -60,11 +85,16 @@ impl Model {
 
     /// The score expected before any result.
     pub(super) fn prior_mean(&self, point: &Point) -> f64 {
-        izip!(&self.trends, &point.trends).map(|(trend, &value)| trend.slope * f64::from(value)).sum()
+        izip!(&self.trends, &point.trends)
+            .map(|(trend, &value)| trend.slope * f64::from(value))
+            .sum()
     }
 
     /// Fits the kernel to some configurations' scores.
-    pub(super) fn fit<'a>(&mut self, scored: impl Iterator<Item = (&'a Configuration, f64)>) -> Kernel {
+    pub(super) fn fit<'a>(
+        &mut self,
+        scored: impl Iterator<Item = (&'a Configuration, f64)>,
+    ) -> Kernel {
         let (points, targets): (Vec<_>, Vec<_>) = scored
             .map(|(configuration, score)| {
                 let point = self.point(configuration);
@@ -75,6 +105,9 @@ impl Model {
         if points.len() > 2 {
             fit(&mut self.logarithms, &self.beliefs, &points, &targets);
         }
-        Kernel::from_logarithms(&self.logarithms, self.logarithms.len() - self.trends.len() - 2)
+        Kernel::from_logarithms(
+            &self.logarithms,
+            self.logarithms.len() - self.trends.len() - 2,
+        )
     }
 }

@@ -77,7 +77,9 @@ impl Optimiser {
 
     /// At most `most` trials, in the order told: the best, and as many others at random.
     fn select(&self, most: usize, scores: &[f64], context: &mut Context) -> Vec<usize> {
-        let mut numbers = (0..scores.len()).sorted_by(|&a, &b| scores[a].total_cmp(&scores[b])).collect_vec();
+        let mut numbers = (0..scores.len())
+            .sorted_by(|&a, &b| scores[a].total_cmp(&scores[b]))
+            .collect_vec();
         if numbers.len() > most {
             numbers[most / 2..].shuffle(context.generator());
             numbers.truncate(most);
@@ -92,22 +94,32 @@ impl Optimiser {
         let standard = self.standard(scores, context);
         let mut kept = Vec::new();
         for block in 0..self.pool.blocks() {
-            self.judge(block, &standard, |merit, candidate| kept.push((merit, candidate.clone())));
+            self.judge(block, &standard, |merit, candidate| {
+                kept.push((merit, candidate.clone()))
+            });
         }
-        let kept = kept.into_iter().k_largest_by(KEPT_CANDIDATES, |a, b| a.0.total_cmp(&b.0));
+        let kept = kept
+            .into_iter()
+            .k_largest_by(KEPT_CANDIDATES, |a, b| a.0.total_cmp(&b.0));
 
         let trials = self.history.trials();
         let fitted = self.select(MOST_FITTED, scores, context);
-        let kernel =
-            self.model.fit(fitted.iter().map(|&number| (&trials[number].configuration, scores[number])));
+        let kernel = self.model.fit(
+            fitted
+                .iter()
+                .map(|&number| (&trials[number].configuration, scores[number])),
+        );
         let modelled = self
             .select(MOST_MODELLED, scores, context)
             .into_iter()
             .map(|number| &trials[number].configuration);
         self.arrivals = modelled.chain(context.pending()).cloned().collect();
-        self.next_fit =
-            trials.len() + ((trials.len() as f64 * GROWTH_BETWEEN_FITS) as usize).clamp(1, MOST_BETWEEN_FITS);
-        self.posterior = Posterior { kernel, rows: Vec::new() };
+        self.next_fit = trials.len()
+            + ((trials.len() as f64 * GROWTH_BETWEEN_FITS) as usize).clamp(1, MOST_BETWEEN_FITS);
+        self.posterior = Posterior {
+            kernel,
+            rows: Vec::new(),
+        };
         self.pool.clear();
 
         let space = context.space().clone();
@@ -118,14 +130,22 @@ impl Optimiser {
         };
         let drawn = match space.size() {
             Some(size) if size <= draws => space.iter().collect_vec(),
-            _ => (0..draws).map(|_| space.sample(context.generator())).collect(),
+            _ => (0..draws)
+                .map(|_| space.sample(context.generator()))
+                .collect(),
         };
         self.offer(
-            kept.map(|(_, candidate)| candidate).chain(drawn).chain(self.settings.favourites.clone()),
+            kept.map(|(_, candidate)| candidate)
+                .chain(drawn)
+                .chain(self.settings.favourites.clone()),
             context,
         );
-        for leader in
-            self.history.ranked().take(LEADERS).map(|trial| trial.configuration.clone()).collect_vec()
+        for leader in self
+            .history
+            .ranked()
+            .take(LEADERS)
+            .map(|trial| trial.configuration.clone())
+            .collect_vec()
         {
             self.offer_neighbours(&leader, context);
         }
@@ -150,7 +170,9 @@ impl Optimiser {
     fn offer_neighbours(&mut self, centre: &Configuration, context: &mut Context) -> Option<usize> {
         let mut neighbours = context.space().neighbours(centre);
         if neighbours.len() > MOST_NEIGHBOURS {
-            neighbours = neighbours.into_iter().sample(context.generator(), MOST_NEIGHBOURS);
+            neighbours = neighbours
+                .into_iter()
+                .sample(context.generator(), MOST_NEIGHBOURS);
         } else if neighbours.len() < self.axes.len() {
             // The constraints tie parameters together, so that few can move alone.
             neighbours.extend(self.axes.new_neighbour(centre, context));
@@ -162,21 +184,33 @@ impl Optimiser {
     fn standard(&mut self, scores: &[f64], context: &Context) -> Standard {
         let earlier = self.posterior.rows.len();
         for configuration in self.arrivals.drain(..).unique() {
-            if self.posterior.rows[..earlier].iter().rev().all(|row| row.configuration != configuration) {
+            if self.posterior.rows[..earlier]
+                .iter()
+                .rev()
+                .all(|row| row.configuration != configuration)
+            {
                 let point = self.model.point(&configuration);
                 self.posterior.push(configuration, point);
             }
         }
         let rows = &self.posterior.rows;
-        let numbers = rows.iter().map(|row| self.numbers.get(&row.configuration).copied()).collect_vec();
+        let numbers = rows
+            .iter()
+            .map(|row| self.numbers.get(&row.configuration).copied())
+            .collect_vec();
         let residuals = izip!(&numbers, rows)
             .map(|(number, row)| Some(scores[(*number)?] - self.model.prior_mean(&row.point)));
         let whitened = self.posterior.whiten_known(&residuals.collect_vec());
         let pending = izip!(&numbers, rows).filter(|(number, _)| number.is_none());
-        let believed = pending.map(|(_, row)| row.value(&whitened) + self.model.prior_mean(&row.point));
-        let best = believed.chain(scores.iter().copied()).reduce(f64::min).unwrap_or(0.0);
+        let believed =
+            pending.map(|(_, row)| row.value(&whitened) + self.model.prior_mean(&row.point));
+        let best = believed
+            .chain(scores.iter().copied())
+            .reduce(f64::min)
+            .unwrap_or(0.0);
         let penalties = if self.settings.cost_aware {
-            self.posterior.whiten_known(&penalties(&self.history, &numbers, context.progress()))
+            self.posterior
+                .whiten_known(&penalties(&self.history, &numbers, context.progress()))
         } else {
             Vec::new()
         };
@@ -185,14 +219,29 @@ impl Optimiser {
             penalties: single(&penalties),
             slopes: self.model.slopes(),
         };
-        Standard { evidence, best: best as f32 }
+        Standard {
+            evidence,
+            best: best as f32,
+        }
     }
 
-    fn judge(&mut self, block: usize, standard: &Standard, mut take: impl FnMut(f32, &Configuration)) {
-        for each in self.pool.predict(block, &self.posterior, &standard.evidence) {
+    fn judge(
+        &mut self,
+        block: usize,
+        standard: &Standard,
+        mut take: impl FnMut(f32, &Configuration),
+    ) {
+        for each in self
+            .pool
+            .predict(block, &self.posterior, &standard.evidence)
+        {
             let gain = expected_improvement(standard.best, each.mean, each.deviation);
             take(
-                if self.settings.cost_aware { gain * libm::expf(-each.penalty) } else { gain },
+                if self.settings.cost_aware {
+                    gain * libm::expf(-each.penalty)
+                } else {
+                    gain
+                },
                 each.configuration,
             );
         }
@@ -212,7 +261,9 @@ impl Optimiser {
                 });
             }
             let centre = leader.as_ref().filter(|_| has_moved && climb < CLIMBS);
-            let Some(changed) = centre.and_then(|(_, centre)| self.offer_neighbours(centre, context)) else {
+            let Some(changed) =
+                centre.and_then(|(_, centre)| self.offer_neighbours(centre, context))
+            else {
                 break;
             };
             first_unjudged = changed;
@@ -224,7 +275,14 @@ impl Optimiser {
         if context.evaluations() < self.settings.starts {
             return context.sample_new();
         }
-        let scores = normal_scores(&self.history.trials().iter().map(|trial| trial.loss).collect_vec());
+        let scores = normal_scores(
+            &self
+                .history
+                .trials()
+                .iter()
+                .map(|trial| trial.loss)
+                .collect_vec(),
+        );
         if scores.len() >= self.next_fit {
             if self.next_fit == 0 {
                 self.posterior.kernel = self.model.fit(std::iter::empty());
@@ -232,7 +290,8 @@ impl Optimiser {
             self.refit(&scores, context);
         }
         let standard = self.standard(&scores, context);
-        self.choose(&standard, context).or_else(|| context.sample_new())
+        self.choose(&standard, context)
+            .or_else(|| context.sample_new())
     }
 
     fn note(&mut self, configuration: &Configuration) {
@@ -243,12 +302,17 @@ impl Optimiser {
 
 impl Strategy for Optimiser {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        Ok(self.propose(context).inspect(|proposed| self.note(proposed)).into())
+        Ok(self
+            .propose(context)
+            .inspect(|proposed| self.note(proposed))
+            .into())
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
         self.note(&observation.configuration);
-        self.numbers.entry(observation.configuration.clone()).or_insert(self.history.trials().len());
+        self.numbers
+            .entry(observation.configuration.clone())
+            .or_insert(self.history.trials().len());
         self.history.record(observation);
         Ok(())
     }

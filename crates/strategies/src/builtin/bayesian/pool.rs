@@ -70,7 +70,11 @@ impl Pool {
 
     /// Adds a candidate, and gives the number of its block.
     pub(super) fn add(&mut self, configuration: Configuration, point: &Point) -> usize {
-        if self.blocks.last().is_none_or(|block| block.configurations.len() == LANES) {
+        if self
+            .blocks
+            .last()
+            .is_none_or(|block| block.configurations.len() == LANES)
+        {
             self.blocks.push(Block {
                 configurations: Vec::with_capacity(LANES),
                 features: vec![Lanes::default(); point.features.len()],
@@ -106,11 +110,19 @@ impl Pool {
         evidence: &Evidence,
     ) -> impl Iterator<Item = Prediction<'_>> {
         let block = &mut self.blocks[block];
-        let [means, deviations, penalties] =
-            pulp::Arch::new().dispatch(Update { block, posterior, evidence });
+        let [means, deviations, penalties] = pulp::Arch::new().dispatch(Update {
+            block,
+            posterior,
+            evidence,
+        });
         izip!(&block.configurations, means.0, deviations.0, penalties.0).filter_map(
             |(configuration, mean, deviation, penalty)| {
-                Some(Prediction { configuration: configuration.as_ref()?, mean, deviation, penalty })
+                Some(Prediction {
+                    configuration: configuration.as_ref()?,
+                    mean,
+                    deviation,
+                    penalty,
+                })
             },
         )
     }
@@ -130,7 +142,11 @@ impl pulp::WithSimd for Update<'_> {
     // No operation is fused or reordered, so every instruction set gives the same bits.
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) -> Self::Output {
-        let Self { block, posterior, evidence } = self;
+        let Self {
+            block,
+            posterior,
+            evidence,
+        } = self;
         let unseen = &posterior.rows[block.whitened.len()..];
         block.whitened.reserve(unseen.len());
         for row in unseen {
@@ -145,14 +161,21 @@ impl Block {
     fn push_row(&mut self, posterior: &Posterior, row: &Row) {
         let kernel = &posterior.kernel;
         let mut sums = Lanes::default();
-        for (lanes, &weight, &own) in izip!(&self.features, &kernel.feature_weights, &row.point.features) {
-            update(&mut sums, lanes, |sum, value| sum + weight as f32 * gap(value, own));
+        for (lanes, &weight, &own) in
+            izip!(&self.features, &kernel.feature_weights, &row.point.features)
+        {
+            update(&mut sums, lanes, |sum, value| {
+                sum + weight as f32 * gap(value, own)
+            });
         }
         for sum in &mut sums.0 {
             *sum = kernel.amplitude as f32 * correlation(sum.sqrt()).0;
         }
-        for (lanes, &weight, &own) in izip!(&self.trends, &kernel.trend_weights, &row.point.trends) {
-            update(&mut sums, lanes, |sum, value| sum + weight as f32 * own * value);
+        for (lanes, &weight, &own) in izip!(&self.trends, &kernel.trend_weights, &row.point.trends)
+        {
+            update(&mut sums, lanes, |sum, value| {
+                sum + weight as f32 * own * value
+            });
         }
         for (lanes, &entry) in izip!(&self.whitened, &row.single_entries) {
             update(&mut sums, lanes, |sum, value| sum - entry * value);
@@ -176,12 +199,19 @@ impl Block {
 
     #[inline(always)]
     fn moments(&self, posterior: &Posterior, evidence: &Evidence) -> [Lanes; 3] {
-        let (mut means, mut variances) =
-            (self.combined(&evidence.scores), Lanes([posterior.kernel.amplitude as f32; LANES]));
-        for (lanes, &slope, &weight) in izip!(&self.trends, &evidence.slopes, &posterior.kernel.trend_weights)
-        {
+        let (mut means, mut variances) = (
+            self.combined(&evidence.scores),
+            Lanes([posterior.kernel.amplitude as f32; LANES]),
+        );
+        for (lanes, &slope, &weight) in izip!(
+            &self.trends,
+            &evidence.slopes,
+            &posterior.kernel.trend_weights
+        ) {
             update(&mut means, lanes, |sum, value| sum + slope as f32 * value);
-            update(&mut variances, lanes, |sum, value| sum + weight as f32 * value * value);
+            update(&mut variances, lanes, |sum, value| {
+                sum + weight as f32 * value * value
+            });
         }
         update(&mut variances, &self.explained, |variance, explained| {
             (variance - explained).max(1e-6).sqrt()

@@ -26,10 +26,20 @@ pub(super) struct Row {
 
 impl Posterior {
     pub(super) fn push(&mut self, configuration: Configuration, point: Point) {
-        let entries = self.whiten(self.rows.iter().map(|row| self.kernel.covariance(&row.point, &point)));
+        let entries = self.whiten(
+            self.rows
+                .iter()
+                .map(|row| self.kernel.covariance(&row.point, &point)),
+        );
         let unexplained = self.kernel.covariance(&point, &point) - dot(&entries, &entries);
         let diagonal = (unexplained.max(0.0) + self.kernel.noise).sqrt();
-        self.rows.push(Row { configuration, point, single_entries: single(&entries), entries, diagonal });
+        self.rows.push(Row {
+            configuration,
+            point,
+            single_entries: single(&entries),
+            entries,
+            diagonal,
+        });
     }
 
     /// Solves with the factor for values at the first points, which makes them independent.
@@ -46,7 +56,9 @@ impl Posterior {
     /// Those values make the whitened vector shortest, so it is what a projection leaves.
     pub(super) fn whiten_known(&self, values: &[Option<f64>]) -> Vec<f64> {
         let mut whitened = self.whiten(values.iter().map(|value| value.unwrap_or(0.0)));
-        let Some(first) = values.iter().position(Option::is_none) else { return whitened };
+        let Some(first) = values.iter().position(Option::is_none) else {
+            return whitened;
+        };
         let mut directions: Vec<Vec<f64>> = Vec::new();
         for unknown in values.iter().positions(Option::is_none) {
             let mut direction = Vec::new();
@@ -54,7 +66,9 @@ impl Posterior {
                 let unit = f64::from(number == unknown);
                 direction.push((unit - dot(&row.entries[first..], &direction)) / row.diagonal);
             }
-            directions.iter().for_each(|earlier| remove(earlier, &mut direction));
+            directions
+                .iter()
+                .for_each(|earlier| remove(earlier, &mut direction));
             remove(&direction, &mut whitened[first..]);
             directions.push(direction);
         }
@@ -81,5 +95,10 @@ fn remove(direction: &[f64], vector: &mut [f64]) {
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
-    inner_prod(RowRef::from_slice(a), Conj::No, ColRef::from_slice(b), Conj::No)
+    inner_prod(
+        RowRef::from_slice(a),
+        Conj::No,
+        ColRef::from_slice(b),
+        Conj::No,
+    )
 }

@@ -38,8 +38,11 @@ impl Opinion {
     pub(super) fn new(prior: &Prior, space: &Space, axes: &Axes) -> Option<Self> {
         let link = |own: usize| {
             let parameter = &space.parameters()[own];
-            let (foreign, theirs) =
-                prior.space.parameters().iter().find_position(|theirs| theirs.name() == parameter.name())?;
+            let (foreign, theirs) = prior
+                .space
+                .parameters()
+                .iter()
+                .find_position(|theirs| theirs.name() == parameter.name())?;
             Some(Link {
                 own,
                 foreign,
@@ -47,23 +50,46 @@ impl Opinion {
                 effects: vec![0.0; theirs.values().len()],
             })
         };
-        let mut links = axes.iter().filter_map(|axis| link(axis.parameter)).collect_vec();
-        let usable = prior.losses.iter().filter(|(row, _)| prior.space.contains(row.positions()));
+        let mut links = axes
+            .iter()
+            .filter_map(|axis| link(axis.parameter))
+            .collect_vec();
+        let usable = prior
+            .losses
+            .iter()
+            .filter(|(row, _)| prior.space.contains(row.positions()));
         let (rows, losses): (Vec<_>, Vec<_>) = usable
             .sorted_by_key(|(row, _)| row)
             .map(|(row, loss)| {
-                (row.positions(), loss.filter(|loss| loss.is_finite()).unwrap_or(f64::INFINITY))
+                (
+                    row.positions(),
+                    loss.filter(|loss| loss.is_finite())
+                        .unwrap_or(f64::INFINITY),
+                )
             })
             .unzip();
         let row_scores = normal_scores(&losses);
-        if links.is_empty() || losses.iter().all_equal() || !fit_effects(&mut links, &rows, &row_scores) {
+        if links.is_empty()
+            || losses.iter().all_equal()
+            || !fit_effects(&mut links, &rows, &row_scores)
+        {
             return None;
         }
-        let ranked = izip!(rows, row_scores).sorted_by(|a, b| a.1.total_cmp(&b.1)).collect_vec();
+        let ranked = izip!(rows, row_scores)
+            .sorted_by(|a, b| a.1.total_cmp(&b.1))
+            .collect_vec();
         let key = |row: &[u32]| links.iter().map(|link| row[link.foreign]).collect();
-        let scores = ranked.iter().rev().map(|&(row, score)| (key(row), score as f32)).collect();
-        let to_own =
-            |link: &Link| translation(&prior.space.parameters()[link.foreign], &space.parameters()[link.own]);
+        let scores = ranked
+            .iter()
+            .rev()
+            .map(|&(row, score)| (key(row), score as f32))
+            .collect();
+        let to_own = |link: &Link| {
+            translation(
+                &prior.space.parameters()[link.foreign],
+                &space.parameters()[link.own],
+            )
+        };
         let to_own = links.iter().map(to_own).collect_vec();
         let favourites = ranked.iter().take(FAVOURITES).map(|(row, _)| {
             let mut positions = axes.lowest();
@@ -72,25 +98,37 @@ impl Opinion {
             }
             space.repair(&positions)
         });
-        Some(Self { favourites: favourites.collect(), links, scores })
+        Some(Self {
+            favourites: favourites.collect(),
+            links,
+            scores,
+        })
     }
 
     /// The measured score, or else the sum of the values' effects.
     pub(super) fn score(&self, configuration: &Configuration) -> f32 {
         let foreign = |link: &Link| link.to_foreign[configuration.positions()[link.own] as usize];
         let key: Option<Vec<u32>> = self.links.iter().map(foreign).collect();
-        key.and_then(|key| self.scores.get(&key).copied()).unwrap_or_else(|| {
-            self.links.iter().filter_map(|link| Some(link.effects[foreign(link)? as usize])).sum::<f64>()
-                as f32
-        })
+        key.and_then(|key| self.scores.get(&key).copied())
+            .unwrap_or_else(|| {
+                self.links
+                    .iter()
+                    .filter_map(|link| Some(link.effects[foreign(link)? as usize]))
+                    .sum::<f64>() as f32
+            })
     }
 }
 
 /// For each value of `from`, the position in `to` of the same value or the nearest number.
 fn translation(from: &Parameter, to: &Parameter) -> Vec<Option<u32>> {
-    let numbers =
-        to.values().iter().zip(0..).filter_map(|(value, position)| Some((value.as_float()?, position)));
-    let numbers: Vec<(f64, u32)> = numbers.sorted_by(|a: &(f64, u32), b| a.0.total_cmp(&b.0)).collect();
+    let numbers = to
+        .values()
+        .iter()
+        .zip(0..)
+        .filter_map(|(value, position)| Some((value.as_float()?, position)));
+    let numbers: Vec<(f64, u32)> = numbers
+        .sorted_by(|a: &(f64, u32), b| a.0.total_cmp(&b.0))
+        .collect();
     let nearest = |value: &Value| {
         let wanted = value.as_float()?;
         let above = numbers.partition_point(|&(number, _)| number < wanted);
@@ -99,14 +137,20 @@ fn translation(from: &Parameter, to: &Parameter) -> Vec<Option<u32>> {
             .min_by(|a, b| (a.0 - wanted).abs().total_cmp(&(b.0 - wanted).abs()))
             .map(|&(_, position)| position)
     };
-    from.values().iter().map(|value| to.position(value).or_else(|| nearest(value))).collect()
+    from.values()
+        .iter()
+        .map(|value| to.position(value).or_else(|| nearest(value)))
+        .collect()
 }
 
 /// Fits an additive model by backfitting, and tells whether the scores may be more than noise.
 fn fit_effects(links: &mut [Link], rows: &[&[u32]], scores: &[f64]) -> bool {
     let mut residuals = scores.to_vec();
     for _ in 0..ROUNDS {
-        for Link { foreign, effects, .. } in &mut *links {
+        for Link {
+            foreign, effects, ..
+        } in &mut *links
+        {
             // Each value starts with one result of zero, which shrinks the effects of rare ones.
             let mut totals = effects.iter().map(|effect| (-effect, 1.0)).collect_vec();
             for (row, residual) in izip!(rows, &residuals) {

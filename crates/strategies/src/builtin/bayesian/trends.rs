@@ -29,13 +29,19 @@ pub(super) struct Trend {
 
 impl Trend {
     pub(super) fn constant() -> Self {
-        Self { of: Box::new(|_| 1.0), slope: 0.0, log_variance: CONSTANT_LOG_VARIANCE, log_weight: None }
+        Self {
+            of: Box::new(|_| 1.0),
+            slope: 0.0,
+            log_variance: CONSTANT_LOG_VARIANCE,
+            log_weight: None,
+        }
     }
 
     /// Hardware comes in powers of two, so other sizes are expected to be a little slower.
     pub(super) fn unround(space: &Space, axes: &Axes) -> Option<Self> {
-        let terms =
-            axes.iter().filter_map(|axis| Some((axis.clone(), unroundness(space, axis, LARGEST_COUNT)?)));
+        let terms = axes
+            .iter()
+            .filter_map(|axis| Some((axis.clone(), unroundness(space, axis, LARGEST_COUNT)?)));
         let sum = Sum(terms.collect());
         let norm = (sum.0.len() as f32).sqrt();
         (norm > 0.0).then(|| Self {
@@ -49,7 +55,8 @@ impl Trend {
     /// What was fast elsewhere is expected to be fast here. All `opinions` share one slope at first.
     pub(super) fn opinion(opinion: Opinion, opinions: usize) -> Self {
         let share = 1.0 / opinions as f64;
-        let bend = |score: f32| (-libm::expm1(-OPINION_BEND * f64::from(score)) / OPINION_BEND) as f32;
+        let bend =
+            |score: f32| (-libm::expm1(-OPINION_BEND * f64::from(score)) / OPINION_BEND) as f32;
         Self {
             of: Box::new(move |configuration| bend(opinion.score(configuration))),
             slope: OPINION_SLOPE * share,

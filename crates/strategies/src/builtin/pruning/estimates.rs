@@ -48,7 +48,11 @@ struct Estimate {
 impl Estimate {
     /// The chance of beating `best` if results are spread like a triangle. For a dropped variant, minus the gap.
     fn promise(&self, best: f64) -> f64 {
-        let Self { lower, probable, upper } = *self;
+        let Self {
+            lower,
+            probable,
+            upper,
+        } = *self;
         match best - lower {
             room if room <= 0.0 => room,
             room => room * room / ((upper - lower) * (probable - lower)),
@@ -58,7 +62,12 @@ impl Estimate {
 
 impl Estimates {
     pub(super) fn new(width: f64, stop_early: bool) -> Self {
-        Self { width, stop_early, history: History::default(), measured: Vec::new() }
+        Self {
+            width,
+            stop_early,
+            history: History::default(),
+            measured: Vec::new(),
+        }
     }
 
     /// Each group's share of its variants' probable result and of their variance.
@@ -67,7 +76,11 @@ impl Estimates {
         for (&variant, &score) in self.measured.iter().zip(scores) {
             for number in groups.of(variant) {
                 let group = &mut statistics[number];
-                group.least = if group.count == 0.0 { score } else { group.least.min(score) };
+                group.least = if group.count == 0.0 {
+                    score
+                } else {
+                    group.least.min(score)
+                };
                 group.count += 1.0;
                 group.sum += score;
             }
@@ -78,8 +91,9 @@ impl Estimates {
             .for_each(|number| statistics[number].pending += 1.0);
         let share = |group: Group| {
             let weight = group.count + PRIOR_RESULTS;
-            let probable =
-                (LEAST_SHARE * group.least * group.count + (1.0 - LEAST_SHARE) * group.sum) / weight;
+            let probable = (LEAST_SHARE * group.least * group.count
+                + (1.0 - LEAST_SHARE) * group.sum)
+                / weight;
             [GAIN * probable, PRIOR_RESULTS / (weight + group.pending)]
                 .map(|each| (each / groups.families() as f64) as f32)
         };
@@ -87,9 +101,15 @@ impl Estimates {
     }
 
     fn estimate(&self, shares: impl Iterator<Item = [f32; 2]>) -> Estimate {
-        let [probable, variance] = shares.fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d]).map(f64::from);
+        let [probable, variance] = shares
+            .fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d])
+            .map(f64::from);
         let reach = self.width * (variance + OWN_ERROR * OWN_ERROR).sqrt();
-        Estimate { lower: probable - reach, probable, upper: probable + reach }
+        Estimate {
+            lower: probable - reach,
+            probable,
+            upper: probable + reach,
+        }
     }
 }
 
@@ -108,14 +128,31 @@ impl Rule for Estimates {
             if self.history.rank(trial.loss) == 0 {
                 // A sample of a large space would hardly hold these.
                 let neighbours = context.space().neighbours(&trial.configuration);
-                neighbours.iter().filter(|each| context.is_new(each)).for_each(|each| groups.offer(each));
+                neighbours
+                    .iter()
+                    .filter(|each| context.is_new(each))
+                    .for_each(|each| groups.offer(each));
             }
         }
-        let pending = context.pending().iter().map(|variant| groups.take(variant)).collect_vec();
-        let scores = normal_scores(&self.history.trials().iter().map(|trial| trial.loss).collect_vec());
+        let pending = context
+            .pending()
+            .iter()
+            .map(|variant| groups.take(variant))
+            .collect_vec();
+        let scores = normal_scores(
+            &self
+                .history
+                .trials()
+                .iter()
+                .map(|trial| trial.loss)
+                .collect_vec(),
+        );
         let best = scores.iter().copied().fold(f64::INFINITY, f64::min);
         let shares = self.shares(&scores, &pending, groups);
-        let promise = |variant| self.estimate(groups.of(variant).map(|number| shares[number])).promise(best);
+        let promise = |variant| {
+            self.estimate(groups.of(variant).map(|number| shares[number]))
+                .promise(best)
+        };
         let leaders = groups
             .untried()
             .map(|variant| (variant, promise(variant)))
@@ -126,7 +163,9 @@ impl Rule for Estimates {
                 [] => Proposal::Done,
                 _ => Proposal::Wait,
             },
-            Some(_) => groups.issue(leaders[context.generator().random_range(0..leaders.len())].0).into(),
+            Some(_) => groups
+                .issue(leaders[context.generator().random_range(0..leaders.len())].0)
+                .into(),
         }
     }
 }

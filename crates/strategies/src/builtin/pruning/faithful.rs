@@ -31,7 +31,10 @@ struct Group {
 impl Faithful {
     fn best(&self) -> f64 {
         let times = self.times.values().filter(|&&time| time > 0.0);
-        times.map(|&time| time as f32).fold(FIRST_BEST, f32::min).into()
+        times
+            .map(|&time| time as f32)
+            .fold(FIRST_BEST, f32::min)
+            .into()
     }
 
     /// The mean counts a dummy first step.
@@ -41,8 +44,14 @@ impl Faithful {
 
     fn statistics(&self, groups: &Groups) -> Vec<Group> {
         let cap = self.cap();
-        let mut statistics =
-            vec![Group { measured: 0.0, capped_sum: 0.0, least_time: 1e9 }; groups.members().len()];
+        let mut statistics = vec![
+            Group {
+                measured: 0.0,
+                capped_sum: 0.0,
+                least_time: 1e9
+            };
+            groups.members().len()
+        ];
         for (&variant, &time) in self.times.iter().filter(|(_, time)| **time > 0.0) {
             for number in groups.of(variant) {
                 let (group, members) = (&mut statistics[number], groups.members()[number] as f64);
@@ -70,7 +79,10 @@ impl Faithful {
                     worst = worst.max(group.least_time);
                 }
             }
-            (variant, bonus * if worst > 0.0 { best / worst } else { 99.0 })
+            (
+                variant,
+                bonus * if worst > 0.0 { best / worst } else { 99.0 },
+            )
         })
     }
 
@@ -99,7 +111,9 @@ impl Rule for Faithful {
         }
         groups.refill(MOST_VARIANTS, context);
         self.read_results(groups);
-        let eligible = self.weights(groups).filter(|(_, weight)| *weight >= LEAST_WEIGHT);
+        let eligible = self
+            .weights(groups)
+            .filter(|(_, weight)| *weight >= LEAST_WEIGHT);
         match eligible.reduce(|first, other| if other.1 > first.1 { other } else { first }) {
             Some((variant, _)) => groups.issue(variant).into(),
             None if context.pending().is_empty() => Proposal::Done,
@@ -118,13 +132,30 @@ mod tests {
     /// The figures come from running clBLAS's routine on a 3 × 3 space.
     #[test]
     fn reproduces_the_weights_and_order_of_clblas() {
-        let space = Space::builder().parameter("a", [0, 1, 2]).parameter("b", [0, 1, 2]).build().unwrap();
+        let space = Space::builder()
+            .parameter("a", [0, 1, 2])
+            .parameter("b", [0, 1, 2])
+            .build()
+            .unwrap();
         let context = &mut Context::new(&Setup::new(space, Budget::default(), 0));
-        let (mut rule, groups) = (Faithful::default(), &mut Groups::new(vec![vec![0], vec![1]]));
+        let (mut rule, groups) = (
+            Faithful::default(),
+            &mut Groups::new(vec![vec![0], vec![1]]),
+        );
         let steps: [(f64, f64, &[f64]); 5] = [
             (9999.0, 49995.0, &[119.79; 9]),
-            (4.0, 20.0, &[1.1025, 1.1025, 1.1025, 119.79, 119.79, 1.1025, 119.79, 119.79]),
-            (2.0, 10.0, &[0.5011, 0.5513, 0.5011, 1.1025, 0.5513, 1.1025, 119.79]),
+            (
+                4.0,
+                20.0,
+                &[
+                    1.1025, 1.1025, 1.1025, 119.79, 119.79, 1.1025, 119.79, 119.79,
+                ],
+            ),
+            (
+                2.0,
+                10.0,
+                &[0.5011, 0.5513, 0.5011, 1.1025, 0.5513, 1.1025, 119.79],
+            ),
             (2.0, 16.9, &[0.5011, 0.0627, 0.5011, 0.0627, 0.0627, 0.0627]),
             (2.0, 15.64, &[0.0623, 0.5011, 0.0623, 0.0623, 0.0623]),
         ];
@@ -132,9 +163,14 @@ mod tests {
         for (step, expected) in [0, 4, 8, 1, 3, 2, 5, 6, 7].into_iter().enumerate() {
             rule.read_results(groups);
             if let Some(&(best, cap, weights)) = steps.get(step) {
-                let found = [rule.best(), rule.cap()].into_iter().chain(rule.weights(groups).map(|(_, w)| w));
+                let found = [rule.best(), rule.cap()]
+                    .into_iter()
+                    .chain(rule.weights(groups).map(|(_, w)| w));
                 for (found, wanted) in itertools::zip_eq(found, [&[best, cap], weights].concat()) {
-                    assert!((found - wanted).abs() < 1e-4, "step {step}: {found} is not {wanted}");
+                    assert!(
+                        (found - wanted).abs() < 1e-4,
+                        "step {step}: {found} is not {wanted}"
+                    );
                 }
             }
             let Proposal::Evaluate(chosen) = rule.choose(groups, context) else {

@@ -48,13 +48,23 @@ impl Groups {
         let most = (MOST_MEMBERSHIPS / self.families.len().max(1)).clamp(FEWEST_VARIANTS, most);
         let space = context.space().clone();
         let variants = match space.size() {
-            Some(size) if size <= most => space.iter().filter(|each| context.is_new(each)).collect_vec(),
+            Some(size) if size <= most => space
+                .iter()
+                .filter(|each| context.is_new(each))
+                .collect_vec(),
             _ => {
-                let draws = if space.count().is_some() { most } else { most.min(UNCOUNTED_VARIANTS) };
+                let draws = if space.count().is_some() {
+                    most
+                } else {
+                    most.min(UNCOUNTED_VARIANTS)
+                };
                 (0..draws).map_while(|_| context.sample_new()).collect()
             }
         };
-        variants.into_iter().sorted_unstable().for_each(|variant| self.offer(&variant));
+        variants
+            .into_iter()
+            .sorted_unstable()
+            .for_each(|variant| self.offer(&variant));
     }
 
     /// Adds a variant as untried, unless it is known.
@@ -67,7 +77,11 @@ impl Groups {
 
     /// Marks a variant as tried, and gives its number.
     pub(super) fn take(&mut self, variant: &Configuration) -> usize {
-        let number = self.variant_numbers.get(variant).copied().unwrap_or_else(|| self.add(variant));
+        let number = self
+            .variant_numbers
+            .get(variant)
+            .copied()
+            .unwrap_or_else(|| self.add(variant));
         if let Ok(place) = self.untried.binary_search(&number) {
             self.untried.remove(place);
         }
@@ -78,7 +92,11 @@ impl Groups {
         let mut key = Vec::new();
         for (family, numbers) in self.families.iter().zip(&mut self.numbers) {
             key.clear();
-            key.extend(family.iter().map(|&parameter| variant.positions()[parameter]));
+            key.extend(
+                family
+                    .iter()
+                    .map(|&parameter| variant.positions()[parameter]),
+            );
             let group = numbers.get(&key).copied().unwrap_or_else(|| {
                 numbers.insert(key.clone(), self.members.len() as u32);
                 self.members.push(0);
@@ -87,7 +105,8 @@ impl Groups {
             self.members[group as usize] += 1;
             self.memberships.push(group);
         }
-        self.variant_numbers.insert(variant.clone(), self.variants.len());
+        self.variant_numbers
+            .insert(variant.clone(), self.variants.len());
         self.variants.push(variant.clone());
         self.variants.len() - 1
     }
@@ -113,6 +132,8 @@ impl Groups {
 
     /// The groups that a variant lies in.
     pub(super) fn of(&self, variant: usize) -> impl Iterator<Item = usize> {
-        self.memberships[variant * self.families()..][..self.families()].iter().map(|&group| group as usize)
+        self.memberships[variant * self.families()..][..self.families()]
+            .iter()
+            .map(|&group| group as usize)
     }
 }

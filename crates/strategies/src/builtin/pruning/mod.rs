@@ -10,7 +10,9 @@ mod groups;
 use itertools::Itertools;
 
 use crate::common::Axes;
-use crate::{Context, Factory, Observation, Proposal, Setup, Space, Strategy, StrategyError, options};
+use crate::{
+    Context, Factory, Observation, Proposal, Setup, Space, Strategy, StrategyError, options,
+};
 use estimates::Estimates;
 use faithful::Faithful;
 use groups::Groups;
@@ -30,22 +32,32 @@ options! {
 }
 
 pub(super) fn factory() -> Factory {
-    let summary = "clBLAS's search: bounds each variant by its groups' results, and drops the hopeless.";
-    Factory::new("pruning", summary, |setup: &Setup, options: PruningOptions| {
-        let groups = Groups::new(families(&setup.space, &options)?);
-        let rule: Box<dyn Rule> = match options.faithful {
-            true => Box::new(Faithful::default()),
-            false => Box::new(Estimates::new(options.width, options.stop_early)),
-        };
-        Ok(Pruning { groups, rule })
-    })
+    let summary =
+        "clBLAS's search: bounds each variant by its groups' results, and drops the hopeless.";
+    Factory::new(
+        "pruning",
+        summary,
+        |setup: &Setup, options: PruningOptions| {
+            let groups = Groups::new(families(&setup.space, &options)?);
+            let rule: Box<dyn Rule> = match options.faithful {
+                true => Box::new(Faithful::default()),
+                false => Box::new(Estimates::new(options.width, options.stop_early)),
+            };
+            Ok(Pruning { groups, rule })
+        },
+    )
 }
 
 fn families(space: &Space, options: &PruningOptions) -> Result<Vec<Vec<usize>>, StrategyError> {
     if options.families.is_empty() {
-        let varying = Axes::new(space).iter().map(|axis| axis.parameter).collect_vec();
+        let varying = Axes::new(space)
+            .iter()
+            .map(|axis| axis.parameter)
+            .collect_vec();
         let sizes = 1..=if options.faithful { 1 } else { 2 };
-        return Ok(sizes.flat_map(|size| varying.iter().copied().combinations(size)).collect());
+        return Ok(sizes
+            .flat_map(|size| varying.iter().copied().combinations(size))
+            .collect());
     }
     let names = || space.parameters().iter().map(|parameter| parameter.name());
     let number = |name: &String| {
@@ -54,7 +66,11 @@ fn families(space: &Space, options: &PruningOptions) -> Result<Vec<Vec<usize>>, 
             format!("option `families` names the unknown parameter `{name}`{hint}").into()
         })
     };
-    options.families.iter().map(|family| family.iter().map(number).collect()).collect()
+    options
+        .families
+        .iter()
+        .map(|family| family.iter().map(number).collect())
+        .collect()
 }
 
 /// How the groups' results order the variants.
