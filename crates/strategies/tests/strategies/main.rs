@@ -6,3 +6,4 @@ mod invariance;
 mod large_spaces;
 mod quality;
 mod runs;
+mod trajectories;
