@@ -2,6 +2,11 @@
 
 use crate::{Factory, builtin};
 
+/// The build of every built-in strategy, as the first release wrote it into journals.
+///
+/// It never changes, so that result folders stay resumable. A change of method raises the revision instead.
+const BUILTIN_BUILD: &str = "0.1.0+32e36c3aa046cf8b";
+
 /// A set of strategies with distinct names. The default is empty.
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
@@ -22,18 +27,15 @@ pub enum RegistryError {
 
 impl Registry {
     /// The strategies that come with tunelab.
+    ///
+    /// Their [`build`](Factory::build) is the same in every release: only their
+    /// [`revision`](Factory::revision) tells that a method has changed.
     pub fn builtin() -> Self {
-        let build = concat!(
-            env!("CARGO_PKG_VERSION"),
-            "+",
-            env!("TUNELAB_STRATEGIES_BUILD")
-        );
-        Self {
-            factories: builtin::factories()
-                .into_iter()
-                .map(|factory| factory.with_build(build))
-                .collect(),
-        }
+        let factories = builtin::factories()
+            .into_iter()
+            .map(|factory| factory.with_build(BUILTIN_BUILD))
+            .collect();
+        Self { factories }
     }
 
     /// Adds a strategy, unless its name is taken.
