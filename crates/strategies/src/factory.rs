@@ -80,6 +80,7 @@ pub struct Factory {
     summary: String,
     revision: u32,
     build: Option<String>,
+    is_exhaustive: bool,
     describe: fn() -> Vec<OptionInfo>,
     resolve: fn(&OptionValues) -> Result<OptionValues, OptionError>,
     create: Arc<Create>,
@@ -97,6 +98,7 @@ impl Factory {
             summary: summary.to_owned(),
             revision: 1,
             build: None,
+            is_exhaustive: false,
             describe: O::describe,
             resolve: |given| Ok(O::read(given)?.values()),
             create: Arc::new(move |setup, given| Ok(Box::new(create(setup, O::read(given)?)?))),
@@ -114,6 +116,16 @@ impl Factory {
     #[must_use]
     pub fn with_build(mut self, build: impl Into<String>) -> Self {
         self.build = Some(build.into());
+        self
+    }
+
+    /// Declares that the strategy sets out to visit every configuration.
+    ///
+    /// Its budget is then the whole space unless another is given, and when a run covers the space, every
+    /// variant is timed in full.
+    #[must_use]
+    pub fn exhaustive(mut self) -> Self {
+        self.is_exhaustive = true;
         self
     }
 
@@ -135,6 +147,11 @@ impl Factory {
     /// See [`with_build`](Self::with_build).
     pub fn build(&self) -> Option<&str> {
         self.build.as_deref()
+    }
+
+    /// See [`exhaustive`](Self::exhaustive).
+    pub fn is_exhaustive(&self) -> bool {
+        self.is_exhaustive
     }
 
     /// The documentation of each option.

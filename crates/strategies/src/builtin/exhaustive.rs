@@ -3,36 +3,26 @@
 use crate::{Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError};
 
 pub(super) fn factory() -> Factory {
-    Factory::new(
-        "exhaustive",
-        "Visits every configuration, in a fixed order.",
-        |setup, (): ()| {
-            // An uncounted space can have gaps too long to walk through, so it is sampled.
-            Ok(Exhaustive {
-                unlisted: Box::new(
-                    setup
-                        .space
-                        .count()
-                        .map(|_| setup.space.iter())
-                        .into_iter()
-                        .flatten(),
-                ),
-            })
-        },
-    )
+    let summary = "Visits every configuration, in a fixed order.";
+    let factory = Factory::new("exhaustive", summary, |setup, (): ()| {
+        // An uncounted space can have gaps too long to walk through, so it is sampled.
+        let unvisited: Box<dyn Iterator<Item = Configuration>> = match setup.space.count() {
+            Some(_) => Box::new(setup.space.iter()),
+            None => Box::new(std::iter::empty()),
+        };
+        Ok(Exhaustive { unvisited })
+    });
+    factory.exhaustive()
 }
 
 struct Exhaustive {
-    unlisted: Box<dyn Iterator<Item = Configuration>>,
+    unvisited: Box<dyn Iterator<Item = Configuration>>,
 }
 
 impl Strategy for Exhaustive {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        Ok(self
-            .unlisted
-            .find(|next| context.is_new(next))
-            .or_else(|| context.sample_new())
-            .into())
+        let next = self.unvisited.find(|next| context.is_new(next));
+        Ok(next.or_else(|| context.sample_new()).into())
     }
 
     fn tell(&mut self, _: &Observation) -> Result<(), StrategyError> {

@@ -72,6 +72,14 @@ fn a_strategy_that_only_repeats_itself_is_stopped_as_stalled() {
 }
 
 #[test]
+fn only_a_strategy_that_says_so_is_exhaustive() {
+    for factory in with_an_outsider().iter() {
+        assert_eq!(factory.is_exhaustive(), factory.name() == "exhaustive");
+    }
+    assert!(builtin("random").exhaustive().is_exhaustive());
+}
+
+#[test]
 fn stopping_early_is_an_option() {
     for name in [
         "annealing",
