@@ -4,27 +4,49 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::expression::MAX_ITEMS;
+use crate::error::{Part, SpaceError};
+use crate::explain;
+use crate::explain::Explanation;
+use crate::limits::Limits;
+use crate::parameter::{Parameter, check_parameters, find_parameter, find_place};
 use crate::rule::{Bound, Predicate, Rule, Test};
-use crate::space::{find_parameter, find_position};
-use crate::{Assignment, Explanation, Limits, Parameter, Part, Space, SpaceError, Value, explain};
-
-/// The most parameters in one space.
-const MAX_PARAMETERS: usize = 1000;
+use crate::space::Space;
+use crate::value::{Assignment, Value};
 
 /// Describes a space. Mistakes are reported by [`build`](Self::build).
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SpaceBuilder {
-    pub(crate) parameters: Vec<Parameter>,
-    pub(crate) constants: Assignment,
-    conditions: Vec<(String, String)>,
+    parameters: Vec<Parameter>,
+    constants: Assignment,
+    conditions: Vec<Condition>,
     constraints: Vec<String>,
-    closures: Vec<(String, Vec<String>, Predicate)>,
+    closures: Vec<Closure>,
     ignored: Vec<Assignment>,
     local_memory: Vec<String>,
     work_groups: Vec<Vec<String>>,
     limits: Limits,
+}
+
+/// A parameter that has an effect only where an expression holds.
+#[derive(Clone)]
+struct Condition {
+    parameter: String,
+    expression: String,
+}
+
+#[derive(Clone)]
+struct Closure {
+    name: String,
+    reads: Vec<String>,
+    predicate: Predicate,
+}
+
+impl Space {
+    /// Starts describing a space.
+    pub fn builder() -> SpaceBuilder {
+        SpaceBuilder::default()
+    }
 }
 
 impl SpaceBuilder {
@@ -48,8 +70,10 @@ impl SpaceBuilder {
     ///
     /// Elsewhere it takes the first value that the other rules allow, so those variants count as one.
     pub fn only_if(mut self, parameter: &str, condition: &str) -> Self {
-        self.conditions
-            .push((parameter.to_owned(), condition.to_owned()));
+        self.conditions.push(Condition {
+            parameter: parameter.to_owned(),
+            expression: condition.to_owned(),
+        });
         self
     }
 
@@ -66,11 +90,11 @@ impl SpaceBuilder {
         reads: impl IntoIterator<Item = &'a str>,
         predicate: impl Fn(&[Value]) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.closures.push((
-            name.to_owned(),
-            reads.into_iter().map(str::to_owned).collect(),
-            Arc::new(predicate),
-        ));
+        self.closures.push(Closure {
+            name: name.to_owned(),
+            reads: reads.into_iter().map(str::to_owned).collect(),
+            predicate: Arc::new(predicate),
+        });
         self
     }
 
@@ -112,128 +136,113 @@ impl SpaceBuilder {
     /// configuration. So the order of constraints never matters.
     pub fn build(&self) -> Result<Space, SpaceError> {
         let rules = self.rules()?;
-        Space::from_rules(self, &rules)?.ok_or_else(|| {
-            let conflict = explain::conflict(self, &rules);
-            let part = conflict
-                .last()
-                .map_or(Part::Whole, |rule| rule.part.clone());
-            SpaceError::Empty(
-                part,
-                conflict.into_iter().map(|rule| rule.description).collect(),
-            )
-        })
+        if let Some(space) = Space::from_rules(&self.parameters, &self.constants, &rules)? {
+            return Ok(space);
+        }
+        let conflict = explain::conflict(&self.parameters, &rules);
+        let part = conflict
+            .last()
+            .map_or(Part::Whole, |rule| rule.part.clone());
+        let descriptions = conflict.into_iter().map(|rule| rule.description).collect();
+        Err(SpaceError::Empty(part, descriptions))
     }
 
     /// Works out what each rule removes. Unlike [`build`](Self::build), this accepts an empty space.
     pub fn explain(&self) -> Result<Explanation, SpaceError> {
-        explain::explain(self, &self.rules()?)
+        let rules = self.rules()?;
+        let space = Space::from_rules(&self.parameters, &self.constants, &rules)?;
+        Ok(explain::explain(&self.parameters, &rules, space.as_ref()))
     }
 
     fn rules(&self) -> Result<Vec<Rule>, SpaceError> {
         check_parameters(&self.parameters, &self.constants)?;
         let mut rules = Vec::new();
         for (number, text) in self.constraints.iter().enumerate() {
-            let bound = self.bind(text, Part::Constraint(number))?;
-            let description = format!("constraint `{}`", bound.expression);
-            rules.push(Rule::new(
-                Part::Constraint(number),
-                description,
-                Test::Holds(bound),
-            ));
+            rules.push(self.constraint_rule(text, Part::Constraint(number))?);
         }
-        for (number, (name, reads, predicate)) in self.closures.iter().enumerate() {
-            let find =
-                |name: &String| find_parameter(&self.parameters, name, Part::Closure(number));
-            let test = Test::Closure(reads.iter().map(find).try_collect()?, predicate.clone());
-            rules.push(Rule::new(
-                Part::Closure(number),
-                format!("closure `{name}` of {}", reads.join(", ")),
-                test,
-            ));
+        for (number, closure) in self.closures.iter().enumerate() {
+            rules.push(self.closure_rule(closure, Part::Closure(number))?);
         }
         for (number, item) in self.ignored.iter().enumerate() {
-            let find = |(name, value): (&String, _)| {
-                find_position(&self.parameters, name, value, Part::Ignore(number))
-            };
-            let test = Test::Avoids(item.iter().map(find).try_collect()?);
-            let values = item
-                .iter()
-                .map(|(name, value)| format!("{name} = {value}"))
-                .join(", ");
-            rules.push(Rule::new(
-                Part::Ignore(number),
-                format!("ignore item {{{values}}}"),
-                test,
+            rules.push(self.ignore_rule(item, Part::Ignore(number))?);
+        }
+        for (number, text) in self.local_memory.iter().enumerate() {
+            let part = Part::LocalMemory(number);
+            let bytes = self.bind(text, &part)?;
+            rules.extend(limit_rule(
+                &part,
+                "local memory",
+                &[bytes],
+                self.limits.local_memory,
             ));
         }
-        rules.extend(self.limit_rules()?);
+        for (number, dimensions) in self.work_groups.iter().enumerate() {
+            rules.extend(self.work_group_rules(dimensions, Part::WorkGroup(number))?);
+        }
+        // Conditions go by the rules above, and not by each other.
         let conditions: Vec<Rule> = self
             .conditions
             .iter()
-            .map(|(name, text)| self.condition_rule(name, text, &rules))
+            .map(|condition| self.condition_rule(condition, &rules))
             .try_collect()?;
         rules.extend(conditions);
         Ok(rules)
     }
 
-    fn limit_rules(&self) -> Result<Vec<Rule>, SpaceError> {
-        let mut rules = Vec::new();
-        let mut at_most = |part: &Part, what: &str, factors: &[Bound], limit: Option<u64>| {
-            let Some(limit) = limit.and_then(|limit| i64::try_from(limit).ok()) else {
-                return;
-            };
-            let amount = factors
-                .iter()
-                .map(|factor| format!("`{}`", factor.expression))
-                .join(" × ");
-            let description = format!("the {what} limit ({amount} ≤ {limit})");
-            rules.push(Rule::new(
-                part.clone(),
-                description,
-                Test::AtMost(factors.to_vec(), limit),
-            ));
-        };
-        for (number, text) in self.local_memory.iter().enumerate() {
-            let part = Part::LocalMemory(number);
-            at_most(
-                &part,
-                "local memory",
-                &[self.bind(text, part.clone())?],
-                self.limits.local_memory,
-            );
+    fn constraint_rule(&self, text: &str, part: Part) -> Result<Rule, SpaceError> {
+        let bound = self.bind(text, &part)?;
+        let description = format!("constraint `{}`", bound.expression);
+        Ok(Rule::new(part, description, Test::Holds(bound)))
+    }
+
+    fn closure_rule(&self, closure: &Closure, part: Part) -> Result<Rule, SpaceError> {
+        let mut reads = Vec::new();
+        for name in &closure.reads {
+            reads.push(find_parameter(&self.parameters, name, part.clone())?);
         }
-        for (number, dimensions) in self.work_groups.iter().enumerate() {
-            let part = Part::WorkGroup(number);
-            let sizes: Vec<Bound> = dimensions
-                .iter()
-                .map(|text| self.bind(text, part.clone()))
-                .try_collect()?;
-            at_most(
-                &part,
-                "work-group size",
-                &sizes,
-                self.limits.work_group_size,
-            );
-            for (dimension, (size, &limit)) in sizes
-                .chunks(1)
-                .zip(&self.limits.work_item_sizes)
-                .enumerate()
-            {
-                at_most(
-                    &part,
-                    &format!("work-group dimension {dimension}"),
-                    size,
-                    Some(limit),
-                );
-            }
+        let description = format!("closure `{}` of {}", closure.name, closure.reads.join(", "));
+        let test = Test::Closure(reads, closure.predicate.clone());
+        Ok(Rule::new(part, description, test))
+    }
+
+    fn ignore_rule(&self, item: &Assignment, part: Part) -> Result<Rule, SpaceError> {
+        let mut places = Vec::new();
+        for (name, value) in item {
+            places.push(find_place(&self.parameters, name, value, part.clone())?);
+        }
+        let values = item
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"))
+            .join(", ");
+        let description = format!("ignore item {{{values}}}");
+        Ok(Rule::new(part, description, Test::Avoids(places)))
+    }
+
+    fn work_group_rules(&self, dimensions: &[String], part: Part) -> Result<Vec<Rule>, SpaceError> {
+        let sizes: Vec<Bound> = dimensions
+            .iter()
+            .map(|text| self.bind(text, &part))
+            .try_collect()?;
+        let mut rules = Vec::new();
+        rules.extend(limit_rule(
+            &part,
+            "work-group size",
+            &sizes,
+            self.limits.work_group_size,
+        ));
+        for (dimension, size) in sizes.into_iter().enumerate() {
+            let what = format!("work-group dimension {dimension}");
+            let limit = self.limits.work_item_sizes.get(dimension).copied();
+            rules.extend(limit_rule(&part, &what, &[size], limit));
         }
         Ok(rules)
     }
 
-    fn condition_rule(&self, name: &str, text: &str, others: &[Rule]) -> Result<Rule, SpaceError> {
+    fn condition_rule(&self, condition: &Condition, others: &[Rule]) -> Result<Rule, SpaceError> {
+        let name = &condition.parameter;
         let part = Part::Condition(name.to_owned());
         let parameter = find_parameter(&self.parameters, name, part.clone())?;
-        let condition = self.bind(text, part.clone())?;
+        let condition = self.bind(&condition.expression, &part)?;
         if condition.reads().contains(&parameter) {
             return Err(SpaceError::Invalid(
                 part,
@@ -246,58 +255,28 @@ impl SpaceBuilder {
             .filter(|rule| rule.reads.contains(&parameter))
             .cloned()
             .collect();
-        Ok(Rule::new(
-            part,
-            description,
-            Test::FirstUnless {
-                condition,
-                parameter,
-                rules,
-            },
-        ))
+        let test = Test::FirstUnless {
+            condition,
+            parameter,
+            rules,
+        };
+        Ok(Rule::new(part, description, test))
     }
 
-    fn bind(&self, text: &str, part: Part) -> Result<Bound, SpaceError> {
+    fn bind(&self, text: &str, part: &Part) -> Result<Bound, SpaceError> {
         Bound::new(text, &self.parameters, &self.constants)
-            .map_err(|error| SpaceError::Expression(part, error))
+            .map_err(|error| SpaceError::Expression(part.clone(), error))
     }
 }
 
-pub(crate) fn check_parameters(
-    parameters: &[Parameter],
-    constants: &Assignment,
-) -> Result<(), SpaceError> {
-    if !(1..=MAX_PARAMETERS).contains(&parameters.len()) {
-        let cause = format!(
-            "a space needs 1 to {MAX_PARAMETERS} parameters, not {}",
-            parameters.len()
-        );
-        return Err(SpaceError::Invalid(Part::Whole, cause));
-    }
-    for (number, parameter) in parameters.iter().enumerate() {
-        let (name, values) = (parameter.name(), parameter.values());
-        let fault = if parameters[..number]
-            .iter()
-            .any(|earlier| earlier.name() == name)
-        {
-            "is declared twice".to_owned()
-        } else if constants.contains_key(name) {
-            "is also a constant".to_owned()
-        } else if !(1..=MAX_ITEMS).contains(&values.len()) {
-            format!("needs 1 to {MAX_ITEMS} values, not {}", values.len())
-        } else if values
-            .iter()
-            .filter_map(Value::as_float)
-            .any(|number| !number.is_finite())
-        {
-            "has a value that is not a finite number".to_owned()
-        } else {
-            continue;
-        };
-        return Err(SpaceError::Invalid(
-            Part::Parameter(name.to_owned()),
-            format!("parameter `{name}` {fault}"),
-        ));
-    }
-    Ok(())
+/// The rule that the product of `factors` is at most `limit`, if there is one that a product can exceed.
+fn limit_rule(part: &Part, what: &str, factors: &[Bound], limit: Option<u64>) -> Option<Rule> {
+    let limit = i64::try_from(limit?).ok()?;
+    let amount = factors
+        .iter()
+        .map(|factor| format!("`{}`", factor.expression))
+        .join(" × ");
+    let description = format!("the {what} limit ({amount} ≤ {limit})");
+    let test = Test::AtMost(factors.to_vec(), limit);
+    Some(Rule::new(part.clone(), description, test))
 }

@@ -1,6 +1,6 @@
 //! Why a space cannot be built.
 
-use crate::ExpressionError;
+use crate::expression::error::ExpressionError;
 
 /// The part of a space's description that something refers to, so that a file reader can name its line.
 ///
@@ -53,23 +53,5 @@ impl SpaceError {
             | Self::Empty(part, _)
             | Self::Excluded(part, _) => part,
         }
-    }
-}
-
-/// The end of a message about the unknown name `given`: the nearest of `known`, or else a list of them.
-pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 30;
-    let known: Vec<&str> = known.into_iter().collect();
-    let given = given.to_lowercase();
-    let distance = |name: &str| strsim::osa_distance(&given, &name.to_lowercase());
-    match known.iter().min_by_key(|name| distance(name)) {
-        None => String::new(),
-        Some(nearest) if distance(nearest) <= given.len().div_ceil(3) => {
-            format!("; did you mean `{nearest}`?")
-        }
-        Some(_) if known.len() > MOST_LISTED => {
-            format!("; known are {}, …", known[..MOST_LISTED].join(", "))
-        }
-        Some(_) => format!("; known are {}", known.join(", ")),
     }
 }

@@ -2,9 +2,11 @@
 
 use num_bigint::BigUint;
 
+use crate::allowance::Allowance;
+use crate::diagram::compile::count_valid;
+use crate::parameter::{Parameter, combinations};
 use crate::rule::Rule;
-use crate::space::combinations;
-use crate::{Allowance, Parameter, Space, SpaceBuilder, SpaceError, diagram};
+use crate::space::Space;
 
 /// What the rules of a space do.
 #[derive(Clone, Debug)]
@@ -35,70 +37,77 @@ pub struct Removal {
     pub only: Option<BigUint>,
 }
 
-pub(crate) fn explain(builder: &SpaceBuilder, rules: &[Rule]) -> Result<Explanation, SpaceError> {
-    let space = Space::from_rules(builder, rules)?;
-    let valid = space
-        .as_ref()
-        .map_or(Some(BigUint::ZERO), |space| space.count().cloned());
-    let combinations = combinations(&builder.parameters);
+/// `space` is what the rules leave, or `None` if that is nothing.
+pub(crate) fn explain(
+    parameters: &[Parameter],
+    rules: &[Rule],
+    space: Option<&Space>,
+) -> Explanation {
+    let mut explanation = Explanation {
+        combinations: combinations(parameters),
+        valid: Some(BigUint::ZERO),
+        removals: Vec::new(),
+        unused: Vec::new(),
+        conflict: Vec::new(),
+    };
+    match space {
+        Some(space) => {
+            explanation.valid = space.count().cloned();
+            explanation.unused = unused_values(space);
+        }
+        None => {
+            let conflict = conflict(parameters, rules);
+            explanation.conflict = conflict.into_iter().map(|rule| rule.description).collect();
+        }
+    }
+    explanation.removals = removals(parameters, rules, explanation.valid.as_ref());
+    explanation
+}
+
+fn removals(parameters: &[Parameter], rules: &[Rule], valid: Option<&BigUint>) -> Vec<Removal> {
     // A count that fails takes the whole work limit, so a space that failed once gets no more.
     let allowance = Allowance::default();
-    let count = |before: &[Rule], after: &[Rule]| {
+    let count = |rules: &[Rule]| {
         if valid.is_none() || allowance.is_spent() {
             return None;
         }
-        diagram::count(&builder.parameters, &[before, after].concat(), &allowance)
+        count_valid(parameters, rules, &allowance)
     };
-    let difference = |more: Option<BigUint>, fewer: &Option<BigUint>| Some(more? - fewer.as_ref()?);
-    let mut left = Some(combinations.clone());
+    let difference = |more: Option<BigUint>, fewer: Option<&BigUint>| Some(more? - fewer?);
+    let mut left_before = Some(combinations(parameters));
     let mut removals = Vec::new();
     for (number, rule) in rules.iter().enumerate() {
-        let before = std::mem::replace(&mut left, count(&rules[..=number], &[]));
+        let left_after = count(&rules[..=number]);
+        let left_without = count(&[&rules[..number], &rules[number + 1..]].concat());
         removals.push(Removal {
             rule: rule.description.clone(),
-            in_turn: difference(before, &left),
-            only: difference(count(&rules[..number], &rules[number + 1..]), &valid),
+            in_turn: difference(left_before, left_after.as_ref()),
+            only: difference(left_without, valid),
         });
+        left_before = left_after;
     }
-    let (unused, conflict) = match &space {
-        Some(space) => (unused_values(space), Vec::new()),
-        None => (
-            Vec::new(),
-            conflict(builder, rules)
-                .into_iter()
-                .map(|rule| rule.description)
-                .collect(),
-        ),
-    };
-    Ok(Explanation {
-        combinations,
-        valid,
-        removals,
-        unused,
-        conflict,
-    })
+    removals
 }
 
 fn unused_values(space: &Space) -> Vec<Parameter> {
-    let unused = space
-        .parameters()
-        .iter()
-        .enumerate()
-        .map(|(number, parameter)| {
-            let mut values: Vec<_> = parameter.values().iter().map(Some).collect();
-            space
-                .positions_in_use(number)
-                .into_iter()
-                .for_each(|position| values[position as usize] = None);
-            Parameter::new(parameter.name(), values.into_iter().flatten().cloned())
-        });
+    let mut unused = Vec::new();
+    for (number, parameter) in space.parameters().iter().enumerate() {
+        let in_use = space.positions_in_use(number);
+        let mut values = Vec::new();
+        for (value, position) in parameter.values().iter().zip(0..) {
+            if in_use.binary_search(&position).is_err() {
+                values.push(value.clone());
+            }
+        }
+        if !values.is_empty() {
+            unused.push(Parameter::new(parameter.name(), values));
+        }
+    }
     unused
-        .filter(|parameter| !parameter.values().is_empty())
-        .collect()
 }
 
 /// Deletes ever smaller batches of the rules of an empty space, as long as it stays empty.
-pub(crate) fn conflict(builder: &SpaceBuilder, rules: &[Rule]) -> Vec<Rule> {
+pub(crate) fn conflict(parameters: &[Parameter], rules: &[Rule]) -> Vec<Rule> {
     let allowance = Allowance::default();
     let mut needed = rules.to_vec();
     let mut batch = needed.len();
@@ -106,8 +115,9 @@ pub(crate) fn conflict(builder: &SpaceBuilder, rules: &[Rule]) -> Vec<Rule> {
         batch = batch.div_ceil(2);
         let mut start = 0;
         while start < needed.len() && !allowance.is_spent() {
-            let fewer = [&needed[..start], &needed[needed.len().min(start + batch)..]].concat();
-            if diagram::count(&builder.parameters, &fewer, &allowance) == Some(BigUint::ZERO) {
+            let end = needed.len().min(start + batch);
+            let fewer = [&needed[..start], &needed[end..]].concat();
+            if count_valid(parameters, &fewer, &allowance) == Some(BigUint::ZERO) {
                 needed = fewer;
             } else {
                 start += batch;

@@ -15,25 +15,33 @@
 
 mod allowance;
 mod builder;
+mod configuration;
 mod diagram;
 mod error;
 mod explain;
 mod expression;
+mod filters;
 mod limits;
 mod neighbours;
 mod parameter;
+mod rows;
 mod rule;
 mod sampling;
 mod space;
+mod suggestion;
 mod value;
 
 pub use allowance::Allowance;
 pub use builder::SpaceBuilder;
-pub use error::{Part, SpaceError, suggestion};
+pub use configuration::Configuration;
+pub use error::{Part, SpaceError};
 pub use explain::{Explanation, Removal};
-pub use expression::{Expression, ExpressionError, Object};
+pub use expression::Expression;
+pub use expression::error::ExpressionError;
+pub use expression::object::Object;
 pub use limits::Limits;
 pub use num_bigint::BigUint;
 pub use parameter::Parameter;
-pub use space::{Configuration, Space};
+pub use space::Space;
+pub use suggestion::suggestion;
 pub use value::{Assignment, Value, describe};

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::{Allowance, Configuration, Space};
+use crate::allowance::Allowance;
+use crate::configuration::Configuration;
+use crate::rule::Rule;
+use crate::space::Space;
 
 /// How many paths that fail an uncounted space's filters end a search by cost.
 const MOST_REJECTED: usize = 300;
@@ -41,18 +44,16 @@ impl Space {
                 .iter()
                 .filter(|rule| rule.reads.contains(&layer.parameter))
                 .collect_vec();
-            for edge in layer
-                .edges(node)
-                .iter()
-                .filter(|edge| edge.position != own && wanted(own, edge.position))
-            {
+            for edge in layer.edges(node) {
+                if edge.position == own || !wanted(own, edge.position) {
+                    continue;
+                }
                 positions[layer.parameter] = edge.position;
-                if diagram.continues(level + 1, edge.child, &positions)
-                    && touched
-                        .iter()
-                        .all(|rule| rule.passes(self.parameters(), &positions, &allowance))
-                    && self.passes_filters(&positions, &allowance)
-                {
+                if !diagram.continues(level + 1, edge.child, &positions) {
+                    continue;
+                }
+                let passes = |rule: &&Rule| rule.passes(self.parameters(), &positions, &allowance);
+                if touched.iter().all(passes) && self.passes_filters(&positions, &allowance) {
                     found.push(Configuration(positions.as_slice().into()));
                 }
             }
@@ -71,12 +72,12 @@ impl Space {
     /// parameters. In a space too entangled to count, the sequence can end early. Where nothing among the
     /// cheapest is valid, it then has at most one configuration, which is cheap but may not be the cheapest.
     pub fn by_cost(&self, cost: impl Fn(usize, u32) -> f64) -> impl Iterator<Item = Configuration> {
-        let costs = (self.parameters().iter().enumerate()).map(|(number, parameter)| {
-            (0..parameter.values().len() as u32)
-                .map(|at| cost(number, at))
-                .collect_vec()
-        });
-        let mut paths = self.0.diagram.paths_by_cost(costs.collect());
+        let mut costs = Vec::with_capacity(self.parameters().len());
+        for (number, parameter) in self.parameters().iter().enumerate() {
+            let positions = 0..parameter.values().len() as u32;
+            costs.push(positions.map(|position| cost(number, position)).collect());
+        }
+        let mut paths = self.0.diagram.paths_by_cost(costs);
         let mut exact = std::iter::from_fn(move || {
             let allowance = Allowance::default();
             paths
@@ -87,10 +88,12 @@ impl Space {
         .fuse();
         let mut is_first = true;
         std::iter::from_fn(move || {
-            let may_guess = std::mem::take(&mut is_first);
-            exact
-                .next()
-                .or_else(|| may_guess.then(|| self.greedy(&cost)).flatten())
+            let mut next = exact.next();
+            if next.is_none() && is_first {
+                next = self.greedy(&cost);
+            }
+            is_first = false;
+            next
         })
         .map(|positions| Configuration(positions.into()))
     }

@@ -4,10 +4,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use crate::allowance::Allowance;
+use crate::error::{Part, SpaceError};
+use crate::expression::Expression;
+use crate::expression::error::ExpressionError;
+use crate::expression::fault::Fault;
+use crate::expression::object::Object;
 use crate::expression::operators::{Binary, Comparison};
-use crate::{
-    Allowance, Assignment, Expression, ExpressionError, Object, Parameter, Part, SpaceError, Value,
-};
+use crate::parameter::{Parameter, Place};
+use crate::value::{Assignment, Value};
 
 /// What a check costs besides its expressions, and what describing its failure costs.
 const CHECK_STEPS: u64 = 4;
@@ -30,7 +35,7 @@ pub(crate) enum Test {
     /// The product of some expressions stays within a limit.
     AtMost(Vec<Bound>, i64),
     /// Not every one of these parameters is at its position.
-    Avoids(Vec<(usize, u32)>),
+    Avoids(Vec<Place>),
     Closure(Vec<usize>, Predicate),
     /// Unless the condition holds, the parameter has the first value that the rules on it allow.
     FirstUnless {
@@ -66,12 +71,12 @@ impl Bound {
                 .map(Parameter::name)
                 .chain(constants.keys().map(String::as_str)),
         )?;
-        let bind = |name: &str| match parameters
-            .iter()
-            .position(|parameter| parameter.name() == name)
-        {
-            Some(parameter) => Binding::Parameter(parameter),
-            None => Binding::Constant(constants[name].clone()),
+        let bind = |name: &str| {
+            let parameter = parameters.iter().position(|each| each.name() == name);
+            match parameter {
+                Some(parameter) => Binding::Parameter(parameter),
+                None => Binding::Constant(constants[name].clone()),
+            }
         };
         Ok(Self {
             bindings: expression.names().map(bind).collect(),
@@ -125,7 +130,7 @@ impl Rule {
         let reads: Vec<usize> = match &test {
             Test::Holds(bound) => bound.reads().collect(),
             Test::AtMost(factors, _) => factors.iter().flat_map(Bound::reads).collect(),
-            Test::Avoids(places) => places.iter().map(|(parameter, _)| *parameter).collect(),
+            Test::Avoids(places) => places.iter().map(|place| place.parameter).collect(),
             Test::Closure(reads, _) => reads.clone(),
             Test::FirstUnless {
                 condition,
@@ -181,41 +186,38 @@ impl Rule {
                 .evaluate(parameters, positions, allowance)
                 .map_err(|error| SpaceError::Expression(self.part.clone(), error))
         };
-        Ok(match &self.test {
-            Test::Holds(bound) => evaluate(bound)?.is_true(),
+        match &self.test {
+            Test::Holds(bound) => Ok(evaluate(bound)?.is_true()),
             Test::AtMost(factors, limit) => {
                 let factors: Vec<Value> = factors.iter().map(evaluate).try_collect()?;
-                (factors.iter().try_fold(Value::Int(1), |product, factor| {
-                    Binary::Multiply.apply(&product, factor)
-                }))
-                .and_then(|product| Comparison::LessOrEqual.apply(&product, &Value::Int(*limit)))
-                .map_err(|fault| {
-                    let cause = format!(
-                        "in {} with {}: {fault}",
-                        self.description,
-                        factors.iter().join(" × ")
-                    );
+                is_product_at_most(&factors, *limit).map_err(|fault| {
+                    let factors = factors.iter().join(" × ");
+                    let cause = format!("in {} with {factors}: {fault}", self.description);
                     SpaceError::Invalid(self.part.clone(), cause)
-                })?
+                })
             }
-            Test::Avoids(places) => places
+            Test::Avoids(places) => Ok(places
                 .iter()
-                .any(|&(parameter, position)| positions[parameter] != position),
-            Test::Closure(reads, predicate) => predicate(
-                &reads
+                .any(|place| positions[place.parameter] != place.position)),
+            Test::Closure(reads, predicate) => {
+                let values = reads
                     .iter()
                     .map(|&parameter| value_at(parameters, positions, parameter))
-                    .collect_vec(),
-            ),
+                    .collect_vec();
+                Ok(predicate(&values))
+            }
             Test::FirstUnless {
                 condition,
                 parameter,
                 rules,
             } => {
-                evaluate(condition)?.is_true()
-                    || is_first_allowed(*parameter, rules, parameters, positions, allowance)
+                let applies = evaluate(condition)?.is_true();
+                Ok(
+                    applies
+                        || is_first_allowed(*parameter, rules, parameters, positions, allowance),
+                )
             }
-        })
+        }
     }
 
     /// Like [`allows`](Self::allows), where an expression that fails excludes the configuration.
@@ -232,6 +234,14 @@ impl Rule {
     }
 }
 
+fn is_product_at_most(factors: &[Value], limit: i64) -> Result<bool, Fault> {
+    let mut product = Value::Int(1);
+    for factor in factors {
+        product = Binary::Multiply.apply(&product, factor)?;
+    }
+    Comparison::LessOrEqual.apply(&product, &Value::Int(limit))
+}
+
 /// Whether `rules` allow no earlier value of `parameter`. The answer is no once the allowance is spent.
 pub(crate) fn is_first_allowed(
     parameter: usize,
@@ -241,11 +251,12 @@ pub(crate) fn is_first_allowed(
     allowance: &Allowance,
 ) -> bool {
     let mut earlier = positions.to_vec();
-    !(0..positions[parameter]).any(|position| {
+    for position in 0..positions[parameter] {
         earlier[parameter] = position;
-        allowance.is_spent()
-            || rules
-                .iter()
-                .all(|rule| rule.passes(parameters, &earlier, allowance))
-    })
+        let passes = |rule: &Rule| rule.passes(parameters, &earlier, allowance);
+        if allowance.is_spent() || rules.iter().all(passes) {
+            return false;
+        }
+    }
+    true
 }

@@ -40,15 +40,16 @@ pub fn describe(values: &Assignment) -> String {
 impl Value {
     /// The integer, finite number or bool (in any letter case) that `text` spells, or else the text itself.
     pub fn from_text(text: &str) -> Self {
-        match (
-            text.parse::<i64>(),
-            text.parse::<f64>(),
-            text.to_lowercase().parse::<bool>(),
-        ) {
-            (Ok(integer), ..) => integer.into(),
-            (_, Ok(number), _) if number.is_finite() => number.into(),
-            (.., Ok(flag)) => flag.into(),
-            _ => text.into(),
+        if let Ok(integer) = text.parse::<i64>() {
+            integer.into()
+        } else if let Ok(number) = text.parse::<f64>()
+            && number.is_finite()
+        {
+            number.into()
+        } else if let Ok(flag) = text.to_lowercase().parse::<bool>() {
+            flag.into()
+        } else {
+            text.into()
         }
     }
 
@@ -64,7 +65,7 @@ impl Value {
     /// The value of any number without a fraction, such as the result of `8 / 2`.
     pub fn as_whole(&self) -> Option<i64> {
         match *self {
-            Self::Float(number) => num_traits::cast(number).filter(|_| number.fract() == 0.0),
+            Self::Float(number) if number.fract() == 0.0 => num_traits::cast(number),
             _ => self.as_int(),
         }
     }
@@ -96,6 +97,21 @@ impl Value {
     pub(crate) fn is_nan(&self) -> bool {
         matches!(self, Self::Float(number) if number.is_nan())
     }
+
+    /// Orders two numbers exactly, with NaN last.
+    fn cmp_numbers(&self, other: &Self) -> Ordering {
+        let left_whole = self.as_whole();
+        let right_whole = other.as_whole();
+        if let (Some(left), Some(right)) = (left_whole, right_whole) {
+            return left.cmp(&right);
+        }
+        let as_floats = match self.as_float().partial_cmp(&other.as_float()) {
+            Some(order) => order,
+            None => self.is_nan().cmp(&other.is_nan()),
+        };
+        // An integer can round to 2^63, the one float that then ties with it and is larger.
+        as_floats.then(left_whole.is_none().cmp(&right_whole.is_none()))
+    }
 }
 
 impl Ord for Value {
@@ -104,13 +120,7 @@ impl Ord for Value {
             (Self::Str(left), Self::Str(right)) => left.cmp(right),
             (Self::Str(_), _) => Ordering::Greater,
             (_, Self::Str(_)) => Ordering::Less,
-            _ => match (self.as_whole(), other.as_whole()) {
-                (Some(left), Some(right)) => left.cmp(&right),
-                // An integer can round to 2^63, the one float that then ties with it and is larger.
-                (left, right) => (self.as_float().partial_cmp(&other.as_float()))
-                    .unwrap_or_else(|| self.is_nan().cmp(&other.is_nan()))
-                    .then(left.is_none().cmp(&right.is_none())),
-            },
+            _ => self.cmp_numbers(other),
         }
     }
 }

@@ -20,56 +20,52 @@ struct Case {
     description: String,
 }
 
-fn random_case(random: &mut ChaCha8Rng) -> Case {
-    let names = &["a", "b", "c", "d", "e"][..random.random_range(2..=5)];
+fn random_parameters(random: &mut ChaCha8Rng, names: &[&str]) -> Vec<Parameter> {
     let pools: [Vec<Value>; 4] = [
         [1, 2, 3, 4, 6, 8].map(Value::from).into(),
         [-3, -1, 0, 1, 2, 5].map(Value::from).into(),
         vec![0.5.into(), 2.0.into(), (-1.5).into(), 3.into()],
         vec![false.into(), true.into()],
     ];
-    let mut parameter = |name: &&str| {
-        let (pool, count) = (
-            &pools[[0, 0, 0, 1, 1, 2, 3][random.random_range(0..7)]],
-            random.random_range(1..=5),
-        );
-        Parameter::new(*name, pool.sample(random, count).cloned())
-    };
-    let parameters = names.iter().map(&mut parameter).collect_vec();
+    let mut parameters = Vec::new();
+    for &name in names {
+        let pool = &pools[[0, 0, 0, 1, 1, 2, 3][random.random_range(0..7)]];
+        let count = random.random_range(1..=5);
+        parameters.push(Parameter::new(name, pool.sample(random, count).cloned()));
+    }
+    parameters
+}
+
+fn random_case(random: &mut ChaCha8Rng) -> Case {
+    let names = &["a", "b", "c", "d", "e"][..random.random_range(2..=5)];
+    let parameters = random_parameters(random, names);
     let constraints = (0..random.random_range(0..=3))
         .map(|_| generated::comparison(random, names, 3))
         .collect_vec();
-    let ignored: Assignment = (parameters.sample(random, 2).collect_vec().iter())
-        .map(|p| {
-            (
-                p.name().to_owned(),
-                p.values().choose(random).unwrap().clone(),
-            )
-        })
-        .collect();
+    let mut ignored = Assignment::new();
+    for parameter in parameters.sample(random, 2) {
+        let value = parameter.values().choose(random).unwrap();
+        ignored.insert(parameter.name().to_owned(), value.clone());
+    }
+    let memory = random.random_range(8..40);
+    let items = random.random_range(6..40);
+    let width = random.random_range(3..9);
     let mut limits = Limits::default();
-    let (memory, items, width) = (
-        random.random_range(8..40),
-        random.random_range(6..40),
-        random.random_range(3..9),
-    );
-    (
-        limits.local_memory,
-        limits.work_group_size,
-        limits.work_item_sizes,
-    ) = (Some(memory), Some(items), vec![width]);
+    limits.local_memory = Some(memory);
+    limits.work_group_size = Some(items);
+    limits.work_item_sizes = vec![width];
 
     let mut builder = Space::builder().ignore(ignored.clone()).limits(&limits);
     builder = builder
         .local_memory("4 * b")
         .work_group(["a", "b"])
         .closure("differs", ["b", "a"], |v| v[0] != v[1]);
-    builder = parameters.iter().fold(builder, |builder, p| {
-        builder.parameter(p.name(), p.values().to_vec())
-    });
-    builder = constraints
-        .iter()
-        .fold(builder, |builder, text| builder.constraint(text));
+    for parameter in &parameters {
+        builder = builder.parameter(parameter.name(), parameter.values().to_vec());
+    }
+    for text in &constraints {
+        builder = builder.constraint(text);
+    }
 
     let by_hand = format!("4 * b <= {memory} and a * b <= {items} and a <= {width} and a != b");
     let checks = constraints
@@ -77,7 +73,8 @@ fn random_case(random: &mut ChaCha8Rng) -> Case {
         .chain([&by_hand])
         .map(|text| Expression::parse(text).unwrap())
         .collect_vec();
-    let (mut valid, mut faults) = (Vec::new(), false);
+    let mut valid = Vec::new();
+    let mut faults = false;
     for positions in parameters
         .iter()
         .map(|p| 0..p.values().len() as u32)
@@ -168,7 +165,8 @@ fn indices_go_both_ways() {
 #[test]
 fn samples_are_uniform() {
     let mut random = ChaCha8Rng::seed_from_u64(3);
-    let (mut statistic, mut freedom) = (0.0, 0.0);
+    let mut statistic = 0.0;
+    let mut freedom = 0.0;
     for (space, valid) in buildable_cases(3, 100) {
         let mut hits: BTreeMap<_, f64> = valid
             .iter()

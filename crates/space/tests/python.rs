@@ -72,11 +72,10 @@ fn error_of(text: &str) -> String {
 #[test]
 fn generated_expressions_agree() {
     let random = &mut ChaCha8Rng::seed_from_u64(0);
-    assert_same_as_python(
-        &(0..20_000)
-            .map(|_| generated::number(random, &["b", "a", "c", "d"], 4))
-            .collect_vec(),
-    );
+    let texts = (0..20_000)
+        .map(|_| generated::number(random, &["b", "a", "c", "d"], 4))
+        .collect_vec();
+    assert_same_as_python(&texts);
 }
 
 #[test]
@@ -139,12 +138,6 @@ fn limits_are_refused_without_a_crash() {
     ] {
         assert!(error_of(&text).contains(cause), "{}", error_of(&text));
     }
-    assert_eq!(
-        Expression::parse("[2 * i for i in range(2**20)]")
-            .unwrap()
-            .evaluate_list(&scope())
-            .unwrap()
-            .len(),
-        1 << 20
-    );
+    let longest = Expression::parse("[2 * i for i in range(2**20)]").unwrap();
+    assert_eq!(longest.evaluate_list(&scope()).unwrap().len(), 1 << 20);
 }

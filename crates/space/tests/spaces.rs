@@ -8,7 +8,8 @@ use tunelab_space::{BigUint, Limits, Space, SpaceBuilder};
 
 fn limits(local_memory: u64, work_items: u64) -> Limits {
     let mut limits = Limits::default();
-    (limits.local_memory, limits.work_group_size) = (Some(local_memory), Some(work_items));
+    limits.local_memory = Some(local_memory);
+    limits.work_group_size = Some(work_items);
     limits
 }
 
@@ -41,11 +42,8 @@ fn direct_gemm(variation: u8, element: i32) -> SpaceBuilder {
     for name in ["MDIMCD", "NDIMCD", "MDIMAD", "NDIMBD"] {
         builder = builder.parameter(name, [8, 16, 32]);
     }
-    let (unrolls, pads) = if first {
-        (vec![2], vec![1])
-    } else {
-        (vec![2, 8, 16], vec![0, 1])
-    };
+    let unrolls = if first { vec![2] } else { vec![2, 8, 16] };
+    let pads = if first { vec![1] } else { vec![0, 1] };
     builder = builder
         .parameter("KWID", unrolls)
         .parameter("VWMD", [1, 2, 4, 8])
@@ -55,9 +53,9 @@ fn direct_gemm(variation: u8, element: i32) -> SpaceBuilder {
         .parameter("PADB", pads)
         .constant("s", element);
     let divisors = "KWID MDIMCD*VWMD NDIMCD*VWND MDIMAD*VWMD NDIMBD*VWND MDIMCD*NDIMCD/MDIMAD MDIMCD*NDIMCD/NDIMBD";
-    builder = divisors.split(' ').fold(builder, |builder, divisor| {
-        builder.constraint(&format!("WGD % ({divisor}) == 0"))
-    });
+    for divisor in divisors.split(' ') {
+        builder = builder.constraint(&format!("WGD % ({divisor}) == 0"));
+    }
     if first {
         builder = builder.constraint("MDIMAD == MDIMCD and NDIMBD == NDIMCD");
     }
@@ -91,9 +89,10 @@ fn tiling(operator: &str, seed: u64) -> Space {
         .map(|(n, d)| format!("{n}{d}"))
         .collect_vec();
     names.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-    let mut builder = names.iter().fold(Space::builder(), |builder, name| {
-        builder.parameter(name, 1..=1024)
-    });
+    let mut builder = Space::builder();
+    for name in &names {
+        builder = builder.parameter(name, 1..=1024);
+    }
     for d in 0..5 {
         for text in [
             format!("1024 % tile{d}"),
@@ -138,9 +137,10 @@ fn huge_tilings_are_counted_exactly_in_any_order() {
 
 #[test]
 fn counts_and_indices_pass_64_bits() {
-    let builder = (0..30).fold(Space::builder(), |builder, number| {
-        builder.parameter(&format!("p{number}"), 0..100)
-    });
+    let mut builder = Space::builder();
+    for number in 0..30 {
+        builder = builder.parameter(&format!("p{number}"), 0..100);
+    }
     let space = builder.constraint("p0 < p29").build().unwrap();
     let count = BigUint::from(100u8).pow(28) * 4950u32;
     assert_eq!((space.count(), space.size()), (Some(&count), None));
@@ -165,10 +165,10 @@ fn variants_that_differ_only_in_an_unused_parameter_count_as_one() {
 
 #[test]
 fn an_entangled_space_is_uncounted_and_still_searchable() {
-    let names = (0..24).map(|number| format!("q{number}")).collect_vec();
-    let mut builder = names.iter().fold(Space::builder(), |builder, name| {
-        builder.parameter(name, 0..24)
-    });
+    let mut builder = Space::builder();
+    for number in 0..24 {
+        builder = builder.parameter(&format!("q{number}"), 0..24);
+    }
     for (i, j) in (0..24).tuple_combinations() {
         builder = builder.constraint(&format!("q{i} != q{j} and abs(q{i} - q{j}) != {}", j - i));
     }
@@ -225,10 +225,10 @@ fn explanations_count_removals_and_find_unused_values() {
 
 #[test]
 fn an_empty_space_names_only_the_rules_that_conflict() {
-    let builder = Space::builder().parameter("a", 1..=4).parameter("b", 1..=4);
-    let builder = ["a != 2", "a < b", "b < 4", "a > b", "b > 1"]
-        .iter()
-        .fold(builder, |b, text| b.constraint(text));
+    let mut builder = Space::builder().parameter("a", 1..=4).parameter("b", 1..=4);
+    for text in ["a != 2", "a < b", "b < 4", "a > b", "b > 1"] {
+        builder = builder.constraint(text);
+    }
     assert_eq!(
         builder.build().unwrap_err().to_string(),
         "the space is empty: no configuration satisfies constraint `a < b` together with constraint `a > b`"

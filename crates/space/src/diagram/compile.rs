@@ -1,89 +1,100 @@
-//! Builds the diagram of some rules, layer by layer, merging states whose remaining constraints are equal.
+//! Builds the diagram of some rules, one independent group of parameters at a time.
 
-use indexmap::IndexSet;
 use itertools::Itertools;
 use num_bigint::BigUint;
-use rustc_hash::FxBuildHasher;
 
+use super::graph::Diagram;
+use super::layer::{Layer, reduce};
+use super::states::{NEW_STATE_WORK, Paths};
 use super::terms::{Term, Terms, WORK_A_STEP};
-use super::{Diagram, Edge, Layer, domains, order, reduce};
+use super::{domains, order};
+use crate::allowance::Allowance;
+use crate::error::SpaceError;
+use crate::parameter::Parameter;
 use crate::rule::Rule;
-use crate::{Allowance, Parameter, SpaceError};
 
 /// The work allowed for a space: a few seconds and well under 1 GB.
 ///
 /// It is counted, not timed, so that a description gives the same space on every machine.
 const WORK_LIMIT: u64 = 500_000_000;
-const NEW_STATE_WORK: u64 = 100;
-const EDGE_WORK: u64 = 25;
 
-/// Stands in a state for a constraint that has failed to evaluate.
-const FAULT: u32 = u32::MAX;
+pub(crate) struct Compiled {
+    pub(crate) diagram: Diagram,
+    /// The rules that were too entangled to be part of the diagram.
+    pub(crate) filters: Vec<Rule>,
+}
 
-/// The diagram of `rules`, and those among them that were too entangled to be part of it.
-pub(crate) fn compile(
-    parameters: &[Parameter],
-    rules: &[Rule],
-) -> Result<(Diagram, Vec<Rule>), SpaceError> {
-    let mut filters = Vec::new();
-    let (mut sound, mut faulty) = (Vec::new(), None);
+/// Parameters that no rule connects to any others, with their rules.
+struct Group<'a> {
+    parameters: Vec<usize>,
+    rules: Vec<&'a Rule>,
+}
+
+/// The reduced layers of one group.
+struct GroupLayers {
+    /// The paths on which every rule holds.
+    valid: Vec<Layer>,
+    /// The paths that no rule excludes, but on which one fails to evaluate.
+    faulty: Vec<Layer>,
+}
+
+pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<Compiled, SpaceError> {
     let allowance = Allowance::default();
     let mut compiler = Compiler::new(parameters, rules, &allowance)?;
-    for (group, mut rules) in compiler.groups() {
-        rules.sort_by_key(|rule| rule.reads.len());
-        let paths = loop {
-            if let Some(paths) = compiler.expand(&group, &rules) {
-                break paths;
-            }
-            // The rules that read the most parameters go first, but never more than half at once.
-            let narrower =
-                rules.partition_point(|rule| rule.reads.len() < rules[rules.len() - 1].reads.len());
-            filters.extend(
-                rules
-                    .split_off(narrower.max(rules.len() / 2))
-                    .into_iter()
-                    .cloned(),
-            );
-        };
-        let (valid, failing) = (paths.ending_in(&[]), paths.ending_in(&[FAULT]));
-        if faulty.is_none() && !failing[0].edges.is_empty() {
-            faulty = Some(sound.len());
-        }
-        sound.push((valid, failing));
+    let mut filters = Vec::new();
+    let mut groups = Vec::new();
+    for group in compiler.groups() {
+        let paths = compiler.expand_what_fits(group, &mut filters);
+        groups.push(GroupLayers {
+            valid: paths.valid(),
+            faulty: paths.faulty(),
+        });
     }
-    // A fault counts only in a configuration that no rule excludes, whichever group that rule is in.
-    if let Some(faulty) = faulty {
-        let layers = sound
-            .iter()
-            .enumerate()
-            .flat_map(|(number, (valid, failing))| {
-                if number == faulty || valid[0].edges.is_empty() {
-                    failing.clone()
-                } else {
-                    valid.clone()
-                }
-            });
-        if let Some(positions) = chain(layers.collect()).paths().next() {
-            let allowance = Allowance::default();
-            let outcomes = rules
-                .iter()
-                .map(|rule| rule.allows(parameters, &positions, &allowance))
-                .collect_vec();
-            if !outcomes.iter().any(|outcome| matches!(outcome, Ok(false))) {
-                outcomes
-                    .into_iter()
-                    .try_for_each(|outcome| outcome.map(drop))?;
-            }
-        }
+    if let Some(positions) = faulty_path(&groups) {
+        report_fault(parameters, rules, &positions)?;
     }
-    Ok((
-        chain(sound.into_iter().flat_map(|(valid, _)| valid).collect()),
+    let layers = groups.into_iter().flat_map(|group| group.valid).collect();
+    Ok(Compiled {
+        diagram: chain(layers),
         filters,
-    ))
+    })
+}
+
+/// A configuration in which a rule fails to evaluate, and that no compiled rule of any group excludes.
+fn faulty_path(groups: &[GroupLayers]) -> Option<Vec<u32>> {
+    let has_paths = |layers: &[Layer]| !layers[0].edges.is_empty();
+    let first_faulty = groups.iter().position(|group| has_paths(&group.faulty))?;
+    let mut layers = Vec::new();
+    for (number, group) in groups.iter().enumerate() {
+        if number != first_faulty && has_paths(&group.valid) {
+            layers.extend_from_slice(&group.valid);
+        } else {
+            layers.extend_from_slice(&group.faulty);
+        }
+    }
+    chain(layers).paths().next()
+}
+
+/// Gives the error of the first rule that fails to evaluate, unless another excludes the configuration.
+fn report_fault(
+    parameters: &[Parameter],
+    rules: &[Rule],
+    positions: &[u32],
+) -> Result<(), SpaceError> {
+    let allowance = Allowance::default();
+    let mut outcome = Ok(());
+    for rule in rules {
+        match rule.allows(parameters, positions, &allowance) {
+            Ok(true) => {}
+            Ok(false) => return Ok(()),
+            Err(error) => outcome = outcome.and(Err(error)),
+        }
+    }
+    outcome
 }
 
 /// The number of configurations that no rule excludes, unless that is too much work.
-pub(crate) fn count(
+pub(crate) fn count_valid(
     parameters: &[Parameter],
     rules: &[Rule],
     allowance: &Allowance,
@@ -95,12 +106,11 @@ pub(crate) fn count(
     allowance.spend(values as u64 + NEW_STATE_WORK * rules.len() as u64);
     let mut compiler = Compiler::new(parameters, rules, allowance).ok()?;
     let groups = compiler.groups();
-    let counts = groups.into_iter().map(|(group, rules)| {
-        let paths = compiler.expand(&group, &rules)?;
-        Some(
-            Diagram::new(paths.ending_in(&[])).count()
-                + Diagram::new(paths.ending_in(&[FAULT])).count(),
-        )
+    let counts = groups.into_iter().map(|group| {
+        let paths = compiler.expand(&group)?;
+        let valid = Diagram::new(paths.valid());
+        let faulty = Diagram::new(paths.faulty());
+        Some(valid.count() + faulty.count())
     });
     let count = counts.product();
     allowance.spend((WORK_LIMIT - compiler.work_left) / WORK_A_STEP);
@@ -111,24 +121,6 @@ pub(crate) fn count(
 fn chain(layers: Vec<Layer>) -> Diagram {
     let is_empty = layers.iter().any(|layer| layer.edges.is_empty());
     Diagram::new(if is_empty { reduce(&layers, 1) } else { layers })
-}
-
-/// The constraints that a partial configuration has yet to satisfy, those decided soonest first.
-type State = Box<[u32]>;
-
-/// The unreduced layers of one group, and the states in which their paths end.
-struct Paths {
-    layers: Vec<Layer>,
-    ends: IndexSet<State, FxBuildHasher>,
-}
-
-impl Paths {
-    fn ending_in(&self, state: &[u32]) -> Vec<Layer> {
-        reduce(
-            &self.layers,
-            self.ends.get_index_of(state).unwrap_or(self.ends.len()) as u32,
-        )
-    }
 }
 
 struct Compiler<'a> {
@@ -157,26 +149,40 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    /// The independent groups of parameters, each with its rules.
-    fn groups(&self) -> Vec<(Vec<usize>, Vec<&'a Rule>)> {
+    fn groups(&self) -> Vec<Group<'a>> {
         let scopes = self.rules.iter().map(|rule| &rule.reads[..]).collect_vec();
-        let with_rules = |group: Vec<usize>| {
+        let mut groups = Vec::new();
+        for parameters in order::groups(self.parameters.len(), &scopes) {
+            // A rule that reads nothing goes with the first parameter.
             let belongs = |rule: &&Rule| {
-                group
-                    .binary_search(rule.reads.first().unwrap_or(&0))
-                    .is_ok()
+                let read = rule.reads.first().unwrap_or(&0);
+                parameters.binary_search(read).is_ok()
             };
             let rules = self.rules.iter().filter(belongs).collect();
-            (group, rules)
-        };
-        order::groups(self.parameters.len(), &scopes)
-            .into_iter()
-            .map(with_rules)
-            .collect()
+            groups.push(Group { parameters, rules });
+        }
+        groups
+    }
+
+    /// Moves rules from the group to `filters` until the rest can be expanded.
+    fn expand_what_fits(&mut self, mut group: Group<'a>, filters: &mut Vec<Rule>) -> Paths {
+        group.rules.sort_by_key(|rule| rule.reads.len());
+        loop {
+            if let Some(paths) = self.expand(&group) {
+                return paths;
+            }
+            // The rules that read the most parameters go first, but never more than half at once.
+            let rules = &mut group.rules;
+            let widest = rules[rules.len() - 1].reads.len();
+            let narrower = rules.partition_point(|rule| rule.reads.len() < widest);
+            let kept = narrower.max(rules.len() / 2);
+            filters.extend(rules.drain(kept..).cloned());
+        }
     }
 
     /// Returns `None` if the rules take too much work, which a group without rules never does.
-    fn expand(&mut self, group: &[usize], rules: &[&'a Rule]) -> Option<Paths> {
+    fn expand(&mut self, group: &Group<'a>) -> Option<Paths> {
+        let rules = &group.rules;
         // Each attempt is left a little, so that simpler rules are still compiled after a failure.
         let most_work = if rules.is_empty() {
             u64::MAX
@@ -190,128 +196,45 @@ impl<'a> Compiler<'a> {
         };
         let share = Allowance::of(steps);
         let scopes = rules.iter().map(|rule| &rule.reads[..]).collect_vec();
-        let order = order::within_group(group, &scopes, &self.domains);
+        let order = order::within_group(&group.parameters, &scopes, &self.domains);
         let mut terms = Terms::new(self.parameters, &self.domains, &order, &share);
-        let mut entering = vec![Vec::new(); order.len()];
-        for rule in rules {
-            let term = terms.rule(rule);
-            let level = if let Term::Stored(id) = term {
-                terms.levels(id).0 as usize
-            } else {
-                0
-            };
-            entering[if level < order.len() { level } else { 0 }].push(term);
-        }
-        let mut paths = Some(Paths {
-            layers: Vec::new(),
-            ends: [State::default()].into_iter().collect(),
-        });
-        for (&parameter, entering) in order.iter().zip(&entering) {
-            let domain = &self.domains[parameter];
-            paths = paths.and_then(|paths| {
-                extend(paths, &mut terms, parameter, domain, entering, most_work)
-            });
-        }
+        let entering = terms_by_first_level(&mut terms, rules, order.len());
+        let paths = self.add_layers(&mut terms, &order, &entering, most_work);
         self.work_left = self.work_left.saturating_sub(terms.work);
         if !rules.is_empty() {
             self.allowance.spend(steps - share.left());
         }
         if share.is_spent() { None } else { paths }
     }
+
+    fn add_layers(
+        &self,
+        terms: &mut Terms<'_>,
+        order: &[usize],
+        entering: &[Vec<Term>],
+        most_work: u64,
+    ) -> Option<Paths> {
+        let mut paths = Paths::new();
+        for (&parameter, entering) in order.iter().zip(entering) {
+            let domain = &self.domains[parameter];
+            paths = paths.extend(terms, parameter, domain, entering, most_work)?;
+        }
+        Some(paths)
+    }
 }
 
-/// Adds the layer that gives `parameter` each position of `domain`; `entering` are constraints that start here.
-fn extend(
-    mut paths: Paths,
-    terms: &mut Terms<'_>,
-    parameter: usize,
-    domain: &[u32],
-    entering: &[Term],
-    most_work: u64,
-) -> Option<Paths> {
-    let states = std::mem::take(&mut paths.ends);
-    let mut edges: Vec<(u32, Edge)> = Vec::new();
-    let (mut common, mut next) = (Vec::new(), Vec::new());
-    // Positions are the outer loop, so that states share each term's substitution.
-    for &position in domain {
-        if terms.work > most_work || terms.allowance.is_spent() {
-            return None;
-        }
-        terms.set(parameter, position);
-        common.clear();
-        if !entering
-            .iter()
-            .all(|&term| keep_open(terms, term, &mut common))
-        {
-            continue;
-        }
-        for (state, node) in states.iter().zip(0..) {
-            next.clone_from(&common);
-            let stored = |id: u32| {
-                if id == FAULT {
-                    Term::Fault
-                } else {
-                    Term::Stored(id)
-                }
-            };
-            if state
-                .iter()
-                .all(|&id| keep_open(terms, stored(id), &mut next))
-            {
-                next.sort_unstable_by_key(|&id| {
-                    (
-                        if id == FAULT {
-                            FAULT
-                        } else {
-                            terms.levels(id).1
-                        },
-                        id,
-                    )
-                });
-                next.dedup();
-                let child = paths.ends.get_index_of(&next[..]).unwrap_or_else(|| {
-                    terms.work += NEW_STATE_WORK + 4 * next.len() as u64;
-                    paths.ends.insert_full(next[..].into()).0
-                });
-                edges.push((
-                    node,
-                    Edge {
-                        position,
-                        child: child as u32,
-                    },
-                ));
-                terms.work += EDGE_WORK + next.len() as u64;
-            }
-            if terms.work > most_work || terms.allowance.is_spent() {
-                return None;
-            }
-        }
+/// For each level, the rules that read no earlier one. Those that read none start at the root.
+fn terms_by_first_level<'a>(
+    terms: &mut Terms<'a>,
+    rules: &[&'a Rule],
+    levels: usize,
+) -> Vec<Vec<Term>> {
+    let mut entering = vec![Vec::new(); levels];
+    for rule in rules {
+        let term = terms.rule(rule);
+        let first = terms.levels(term).first as usize;
+        let level = if first < levels { first } else { 0 };
+        entering[level].push(term);
     }
-    edges.sort_unstable_by_key(|&(node, edge)| (node, edge.position));
-    let mut layer = Layer::new(parameter);
-    let mut edges = edges.into_iter().peekable();
-    for node in 0..states.len() as u32 {
-        layer.edges.extend(
-            edges
-                .peeking_take_while(|(from, _)| *from == node)
-                .map(|(_, edge)| edge),
-        );
-        layer.close_node();
-    }
-    paths.layers.push(layer);
-    Some(paths)
-}
-
-/// Substitutes into a constraint and adds it to `open` if it is still undecided. Returns whether it can hold.
-fn keep_open(terms: &mut Terms<'_>, constraint: Term, open: &mut Vec<u32>) -> bool {
-    terms.work += 2;
-    let left = terms.substitute(constraint);
-    terms.truth(left).unwrap_or_else(|| {
-        open.push(if let Term::Stored(id) = left {
-            id
-        } else {
-            FAULT
-        });
-        true
-    })
+    entering
 }

@@ -1,8 +1,10 @@
 //! Narrows each parameter to the positions that the rules on it alone allow.
 
 use super::terms::{Terms, WORK_A_STEP};
+use crate::allowance::Allowance;
+use crate::error::SpaceError;
+use crate::parameter::Parameter;
 use crate::rule::Rule;
-use crate::{Allowance, Parameter, SpaceError};
 
 /// Above so many steps, the parts of a rule that read no parameter are worth computing only once.
 const COSTLY_CONSTANTS: u64 = 1000;

@@ -96,16 +96,17 @@ impl Interval {
 
     pub(super) fn compare(self, comparison: Comparison, right: Self) -> Self {
         use std::cmp::Ordering::{Equal, Greater, Less};
-        let (least, most) = (self.low.cmp(&right.high), self.high.cmp(&right.low));
-        let possible = [Less, Equal, Greater]
+        let least = self.low.cmp(&right.high);
+        let most = self.high.cmp(&right.low);
+        let truth = comparison.holds(least);
+        let is_decided = [Less, Equal, Greater]
             .into_iter()
-            .filter(|order| (least..=most).contains(order));
-        let first = comparison.holds(least);
-        Self::of_truth(
-            possible
-                .into_iter()
-                .all(|order| comparison.holds(order) == first)
-                .then_some(first),
-        )
+            .filter(|order| (least..=most).contains(order))
+            .all(|order| comparison.holds(order) == truth);
+        if is_decided {
+            Self::point(truth.into())
+        } else {
+            Self::TRUTH
+        }
     }
 }

@@ -13,10 +13,11 @@ pub(super) fn groups(parameters: usize, scopes: &[&[usize]]) -> Vec<Vec<usize>> 
             .dedup()
             .collect_vec();
         if joined.len() > 1 {
-            leader
-                .iter_mut()
-                .filter(|leader| joined.contains(leader))
-                .for_each(|leader| *leader = joined[0]);
+            for leader in &mut leader {
+                if joined.contains(leader) {
+                    *leader = joined[0];
+                }
+            }
         }
     }
     let sorted = (0..parameters)
@@ -54,14 +55,16 @@ pub(super) fn within_group(
                 .filter(|&parameter| !placed[parameter])
                 .collect_vec()
         };
-        let effort = |scope: &&&[usize]| {
+        let effort = |scope: &[usize]| {
             let left = unplaced(scope);
-            let combinations = left.iter().fold(1u128, |all, &p| {
-                all.saturating_mul(domains[p].len() as u128)
-            });
-            (combinations, std::cmp::Reverse(scope.len() - left.len()))
+            let sizes = left
+                .iter()
+                .map(|&parameter| domains[parameter].len() as u128);
+            let combinations = sizes.fold(1, u128::saturating_mul);
+            let already_placed = scope.len() - left.len();
+            (combinations, std::cmp::Reverse(already_placed))
         };
-        let Some(easiest) = open.iter().min_by_key(effort) else {
+        let Some(easiest) = open.iter().min_by_key(|scope| effort(scope)) else {
             break;
         };
         for parameter in unplaced(easiest)

@@ -7,9 +7,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::interval::Interval;
-use crate::expression::operators::{Binary, Comparison, Fault, Unary};
-use crate::expression::reading_steps;
-use crate::{Allowance, Parameter, Value};
+use crate::allowance::Allowance;
+use crate::expression::evaluate::reading_steps;
+use crate::expression::fault::Fault;
+use crate::expression::operators::{Binary, Comparison, Unary};
+use crate::parameter::Parameter;
+use crate::value::Value;
 
 /// Weights of the work counter, in proportion to the memory or time that each thing takes.
 const NEW_TERM_WORK: u64 = 150;
@@ -42,17 +45,52 @@ enum Shape {
     Opaque(usize, Arc<[u32]>),
 }
 
+/// The first and the last level whose parameter a term reads.
+#[derive(Clone, Copy)]
+pub(super) struct Levels {
+    pub(super) first: u32,
+    pub(super) last: u32,
+}
+
+impl Levels {
+    const NONE: Self = Self {
+        first: UNSET,
+        last: 0,
+    };
+
+    fn join(self, other: Self) -> Self {
+        Self {
+            first: self.first.min(other.first),
+            last: self.last.max(other.last),
+        }
+    }
+}
+
 struct Stored {
     shape: Shape,
     interval: Option<Interval>,
-    /// The first and the last level whose parameter the term reads.
-    levels: (u32, u32),
-    /// The result of the latest substitution, and that substitution's number.
-    memo: (u32, Term),
+    levels: Levels,
+    /// The number of the latest substitution into the term, and what that gave.
+    substituted_in: u32,
+    substituted: Term,
 }
 
 /// Gets positions for all parameters, of which it may look only at those it declared.
 pub(super) type OpaqueFunction<'a> = Box<dyn Fn(&[u32]) -> Option<Value> + 'a>;
+
+struct Opaque<'a> {
+    reads: Vec<usize>,
+    function: OpaqueFunction<'a>,
+}
+
+/// Gives one parameter a position.
+#[derive(Clone, Copy, Default)]
+struct Substitution {
+    /// Counts from 1.
+    number: u32,
+    parameter: usize,
+    position: u32,
+}
 
 pub(super) struct Terms<'a> {
     pub(super) parameters: &'a [Parameter],
@@ -60,9 +98,8 @@ pub(super) struct Terms<'a> {
     level_of: Vec<u32>,
     stored: Vec<Stored>,
     known: FxHashMap<Shape, Term>,
-    opaque: Vec<(Vec<usize>, OpaqueFunction<'a>)>,
-    /// The substitution under way: its number, and the parameter and position that it sets.
-    setting: (u32, usize, u32),
+    opaque: Vec<Opaque<'a>>,
+    substitution: Substitution,
     pub(super) work: u64,
     /// For the work that a term's shape does not bound: opaque functions and long strings.
     pub(super) allowance: &'a Allowance,
@@ -77,27 +114,27 @@ impl<'a> Terms<'a> {
         allowance: &'a Allowance,
     ) -> Self {
         let mut level_of = vec![UNSET; parameters.len()];
-        order
-            .iter()
-            .zip(0..)
-            .for_each(|(&parameter, level)| level_of[parameter] = level);
-        let (stored, known, opaque) = Default::default();
+        for (&parameter, level) in order.iter().zip(0..) {
+            level_of[parameter] = level;
+        }
         Self {
             parameters,
             domains,
             level_of,
-            stored,
-            known,
-            opaque,
-            setting: (0, 0, 0),
+            stored: Vec::new(),
+            known: FxHashMap::default(),
+            opaque: Vec::new(),
+            substitution: Substitution::default(),
             work: 0,
             allowance,
         }
     }
 
-    /// The first and the last level that a stored term reads.
-    pub(super) fn levels(&self, id: u32) -> (u32, u32) {
-        self.stored[id as usize].levels
+    pub(super) fn levels(&self, term: Term) -> Levels {
+        match term {
+            Term::Stored(id) => self.stored[id as usize].levels,
+            _ => Levels::NONE,
+        }
     }
 
     fn interval(&self, term: Term) -> Option<Interval> {
@@ -137,8 +174,8 @@ impl<'a> Terms<'a> {
     }
 
     fn store(&mut self, shape: Shape, interval: Option<Interval>) -> Term {
-        if let Some(Interval { low, .. }) =
-            interval.filter(|interval| interval.low == interval.high)
+        if let Some(Interval { low, high }) = interval
+            && low == high
         {
             return Term::Int(low);
         }
@@ -153,35 +190,35 @@ impl<'a> Terms<'a> {
             shape,
             interval,
             levels,
-            memo: (0, term),
+            substituted_in: 0,
+            substituted: term,
         });
         term
     }
 
-    fn levels_of(&self, shape: &Shape) -> (u32, u32) {
-        const NONE: (u32, u32) = (UNSET, 0);
-        let join = |a: (u32, u32), b: (u32, u32)| (a.0.min(b.0), a.1.max(b.1));
-        let of = |term: Term| {
-            if let Term::Stored(id) = term {
-                self.levels(id)
-            } else {
-                NONE
-            }
+    fn levels_of(&self, shape: &Shape) -> Levels {
+        let of = |term: Term| self.levels(term);
+        let at = |parameter: usize| Levels {
+            first: self.level_of[parameter],
+            last: self.level_of[parameter],
         };
-        let at = |parameter: usize| (self.level_of[parameter], self.level_of[parameter]);
         match *shape {
-            Shape::Text(_) => NONE,
+            Shape::Text(_) => Levels::NONE,
             Shape::Parameter(parameter) => at(parameter),
             Shape::Unary(_, a) => of(a),
             Shape::Binary(_, a, b)
             | Shape::Compare(_, a, b)
             | Shape::And(a, b)
-            | Shape::Or(a, b) => join(of(a), of(b)),
-            Shape::If(a, b, c) => join(of(a), join(of(b), of(c))),
+            | Shape::Or(a, b) => of(a).join(of(b)),
+            Shape::If(a, b, c) => of(a).join(of(b)).join(of(c)),
             Shape::Opaque(function, ref positions) => {
-                (self.opaque[function].0.iter().zip(positions.iter()))
-                    .filter(|(_, position)| **position == UNSET)
-                    .fold(NONE, |levels, (&parameter, _)| join(levels, at(parameter)))
+                let mut levels = Levels::NONE;
+                for (&read, &position) in self.opaque[function].reads.iter().zip(positions.iter()) {
+                    if position == UNSET {
+                        levels = levels.join(at(read));
+                    }
+                }
+                levels
             }
         }
     }
@@ -205,27 +242,28 @@ impl<'a> Terms<'a> {
 
     pub(super) fn parameter(&mut self, parameter: usize) -> Term {
         let shape = Shape::Parameter(parameter);
-        self.known.get(&shape).copied().unwrap_or_else(|| {
-            let values = self.parameters[parameter].values();
-            let points = self.domains[parameter]
-                .iter()
-                .map(|&at| values[at as usize].as_int().map(Interval::point));
-            let interval = points.reduce(|a, b| Some(a?.hull(b?))).flatten();
-            self.store(shape, interval)
-        })
+        if let Some(&term) = self.known.get(&shape) {
+            return term;
+        }
+        let values = self.parameters[parameter].values();
+        let points = self.domains[parameter]
+            .iter()
+            .map(|&at| values[at as usize].as_int().map(Interval::point));
+        let interval = points.reduce(|a, b| Some(a?.hull(b?))).flatten();
+        self.store(shape, interval)
     }
 
     pub(super) fn unary(&mut self, operator: Unary, operand: Term) -> Term {
-        match self.value(operand) {
-            _ if operand == Term::Fault => Term::Fault,
-            Some(value) => self.outcome(operator.apply(&value)),
-            None => {
-                let interval = self
-                    .interval(operand)
-                    .and_then(|interval| interval.unary(operator));
-                self.store(Shape::Unary(operator, operand), interval)
-            }
+        if operand == Term::Fault {
+            return Term::Fault;
         }
+        if let Some(value) = self.value(operand) {
+            return self.outcome(operator.apply(&value));
+        }
+        let interval = self
+            .interval(operand)
+            .and_then(|interval| interval.unary(operator));
+        self.store(Shape::Unary(operator, operand), interval)
     }
 
     pub(super) fn binary(&mut self, operator: Binary, left: Term, right: Term) -> Term {
@@ -235,13 +273,11 @@ impl<'a> Terms<'a> {
         if let Some((left, right)) = self.value(left).zip(self.value(right)) {
             return self.outcome(operator.apply(&left, &right));
         }
-        self.gather_constants(operator, left, right)
-            .unwrap_or_else(|| {
-                self.store(
-                    Shape::Binary(operator, left, right),
-                    self.binary_interval(operator, left, right),
-                )
-            })
+        if let Some(gathered) = self.gather_constants(operator, left, right) {
+            return gathered;
+        }
+        let interval = self.binary_interval(operator, left, right);
+        self.store(Shape::Binary(operator, left, right), interval)
     }
 
     fn binary_interval(&self, operator: Binary, left: Term, right: Term) -> Option<Interval> {
@@ -265,13 +301,10 @@ impl<'a> Terms<'a> {
             }
             _ => (term, neutral),
         };
-        let ((left, left_constant), (right, right_constant)) = (split(left), split(right));
-        let constant = Term::Int(
-            operator
-                .on_integers(left_constant, right_constant)
-                .ok()?
-                .as_int()?,
-        );
+        let (left, left_constant) = split(left);
+        let (right, right_constant) = split(right);
+        let constant = operator.on_integers(left_constant, right_constant).ok()?;
+        let constant = Term::Int(constant.as_int()?);
         let mut join = |operator: Binary, left: Term, right: Term| match (left, right) {
             (term, Term::Int(other)) if other == neutral => Some(term),
             (Term::Int(other), term) if other == neutral && operator == outer => Some(term),
@@ -327,8 +360,10 @@ impl<'a> Terms<'a> {
     }
 
     pub(super) fn choose(&mut self, test: Term, then: Term, otherwise: Term) -> Term {
+        if test == Term::Fault {
+            return Term::Fault;
+        }
         match self.truth(test) {
-            _ if test == Term::Fault => Term::Fault,
             Some(true) => then,
             Some(false) => otherwise,
             None => {
@@ -346,7 +381,7 @@ impl<'a> Terms<'a> {
 
     pub(super) fn opaque(&mut self, reads: Vec<usize>, function: OpaqueFunction<'a>) -> Term {
         let unset = vec![UNSET; reads.len()];
-        self.opaque.push((reads, function));
+        self.opaque.push(Opaque { reads, function });
         self.call(self.opaque.len() - 1, unset)
     }
 
@@ -355,39 +390,49 @@ impl<'a> Terms<'a> {
         if known.contains(&UNSET) {
             return self.store(Shape::Opaque(function, known.into()), None);
         }
-        let (reads, function) = &self.opaque[function];
+        let Opaque { reads, function } = &self.opaque[function];
         let mut positions = vec![0; self.parameters.len()];
-        reads
-            .iter()
-            .zip(known)
-            .for_each(|(&parameter, position)| positions[parameter] = position);
+        for (&parameter, position) in reads.iter().zip(known) {
+            positions[parameter] = position;
+        }
         function(&positions).map_or(Term::Fault, |value| self.constant(&value))
     }
 
     /// Chooses what [`substitute`](Self::substitute) sets. All earlier parameters must be set already.
     pub(super) fn set(&mut self, parameter: usize, position: u32) {
-        self.setting = (self.setting.0 + 1, parameter, position);
+        self.substitution = Substitution {
+            number: self.substitution.number + 1,
+            parameter,
+            position,
+        };
     }
 
     pub(super) fn substitute(&mut self, term: Term) -> Term {
         let Term::Stored(id) = term else { return term };
-        let (number, parameter, _) = self.setting;
+        let Substitution {
+            number, parameter, ..
+        } = self.substitution;
         let stored = &self.stored[id as usize];
-        if stored.memo.0 == number {
-            return stored.memo.1;
+        if stored.substituted_in == number {
+            return stored.substituted;
         }
-        if stored.levels.0 != self.level_of[parameter] {
+        if stored.levels.first != self.level_of[parameter] {
             return term;
         }
         let result = self.rebuild(stored.shape.clone());
         self.work += SUBSTITUTION_WORK;
-        self.stored[id as usize].memo = (number, result);
+        let stored = &mut self.stored[id as usize];
+        stored.substituted_in = number;
+        stored.substituted = result;
         result
     }
 
     fn rebuild(&mut self, shape: Shape) -> Term {
-        let (_, parameter, position) = self.setting;
-        let mut both = |a, b| (self.substitute(a), self.substitute(b));
+        let Substitution {
+            parameter,
+            position,
+            ..
+        } = self.substitution;
         match shape {
             Shape::Text(_) | Shape::Parameter(_) => {
                 self.constant(&self.parameters[parameter].values()[position as usize])
@@ -397,27 +442,33 @@ impl<'a> Terms<'a> {
                 self.unary(operator, operand)
             }
             Shape::Binary(operator, left, right) => {
-                let (left, right) = both(left, right);
+                let left = self.substitute(left);
+                let right = self.substitute(right);
                 self.binary(operator, left, right)
             }
             Shape::Compare(comparison, left, right) => {
-                let (left, right) = both(left, right);
+                let left = self.substitute(left);
+                let right = self.substitute(right);
                 self.compare(comparison, left, right)
             }
             Shape::And(left, right) => {
-                let (left, right) = both(left, right);
+                let left = self.substitute(left);
+                let right = self.substitute(right);
                 self.and(left, right)
             }
             Shape::Or(left, right) => {
-                let (left, right) = both(left, right);
+                let left = self.substitute(left);
+                let right = self.substitute(right);
                 self.or(left, right)
             }
             Shape::If(test, then, otherwise) => {
-                let ((then, otherwise), test) = (both(then, otherwise), self.substitute(test));
+                let then = self.substitute(then);
+                let otherwise = self.substitute(otherwise);
+                let test = self.substitute(test);
                 self.choose(test, then, otherwise)
             }
             Shape::Opaque(function, known) => {
-                let places = self.opaque[function].0.iter().zip(known.iter());
+                let places = self.opaque[function].reads.iter().zip(known.iter());
                 let known = places
                     .map(|(&read, &known)| if read == parameter { position } else { known })
                     .collect();

@@ -3,10 +3,16 @@
 use itertools::Itertools;
 
 use super::terms::{Term, Terms};
-use crate::Value;
+use crate::expression::evaluate::evaluate;
+use crate::expression::functions::Function;
+use crate::expression::node::Node;
 use crate::expression::operators::{Binary, Comparison, Unary};
-use crate::expression::{Function, Node, evaluate};
+use crate::parameter::Place;
 use crate::rule::{Binding, Bound, Rule, Test, is_first_allowed};
+use crate::value::Value;
+
+/// A call with more operands stays opaque, since its term would be as deep as they are many.
+const MOST_FOLDED: usize = 100;
 
 impl<'a> Terms<'a> {
     pub(super) fn rule(&mut self, rule: &'a Rule) -> Term {
@@ -15,19 +21,24 @@ impl<'a> Terms<'a> {
         match &rule.test {
             Test::Holds(bound) => self.expression(bound),
             Test::AtMost(factors, limit) => {
-                let product = factors.iter().fold(Term::Int(1), |product, factor| {
+                let mut product = Term::Int(1);
+                for factor in factors {
                     let factor = self.expression(factor);
-                    self.binary(Binary::Multiply, product, factor)
-                });
+                    product = self.binary(Binary::Multiply, product, factor);
+                }
                 self.compare(Comparison::LessOrEqual, product, Term::Int(*limit))
             }
             Test::Avoids(places) => {
-                let differences = places.iter().map(|&(parameter, position)| {
+                let mut differences = Vec::new();
+                for &Place {
+                    parameter,
+                    position,
+                } in places
+                {
                     let value = self.constant(&parameters[parameter].values()[position as usize]);
                     let parameter = self.parameter(parameter);
-                    self.compare(Comparison::NotEqual, parameter, value)
-                });
-                let differences = differences.collect();
+                    differences.push(self.compare(Comparison::NotEqual, parameter, value));
+                }
                 self.balanced(differences, Self::or).unwrap_or(Term::Int(0))
             }
             Test::Closure(..) => self.opaque(
@@ -49,10 +60,8 @@ impl<'a> Terms<'a> {
                 let is_first = move |at: &[u32]| {
                     Some(is_first_allowed(*parameter, rules, parameters, at, allowance).into())
                 };
-                let (condition, is_first) = (
-                    self.expression(condition),
-                    self.opaque(reads, Box::new(is_first)),
-                );
+                let condition = self.expression(condition);
+                let is_first = self.opaque(reads, Box::new(is_first));
                 self.or(condition, is_first)
             }
         }
@@ -81,62 +90,43 @@ impl<'a> Terms<'a> {
     }
 
     fn node(&mut self, node: &'a Node, bound: &'a Bound) -> Term {
-        self.transparent(node, bound).unwrap_or_else(|| {
-            let mut reads = Vec::new();
-            node.visit_names(&mut |name| reads.extend(bound.bindings[name].parameter()));
-            let parameters = self.parameters;
-            let allowance = self.allowance;
-            let function = move |at: &[u32]| {
-                evaluate(
-                    node,
-                    &|name| bound.bindings[name].object(parameters, at),
-                    allowance,
-                )
-                .ok()?
-                .scalar()
-                .ok()
-                .cloned()
-            };
-            self.opaque(reads.into_iter().unique().collect(), Box::new(function))
-        })
+        match self.transparent(node, bound) {
+            Some(term) => term,
+            None => self.opaque_node(node, bound),
+        }
+    }
+
+    /// A term that evaluates `node` whole, once all that it reads is known.
+    fn opaque_node(&mut self, node: &'a Node, bound: &'a Bound) -> Term {
+        let mut reads = Vec::new();
+        node.visit_names(&mut |name| reads.extend(bound.bindings[name].parameter()));
+        let parameters = self.parameters;
+        let allowance = self.allowance;
+        let function = move |at: &[u32]| {
+            let object_of = |name: usize| bound.bindings[name].object(parameters, at);
+            let result = evaluate(node, &object_of, allowance).ok()?;
+            result.scalar().ok().cloned()
+        };
+        self.opaque(reads.into_iter().unique().collect(), Box::new(function))
     }
 
     /// The term of an operation on single values. Anything that handles lists stays opaque.
     fn transparent(&mut self, node: &'a Node, bound: &'a Bound) -> Option<Term> {
-        let operands = match node {
-            Node::Constant(value) => return Some(self.constant(value)),
-            Node::Name(name) => {
-                return Some(match &bound.bindings[*name] {
-                    Binding::Parameter(parameter) => self.parameter(*parameter),
-                    Binding::Constant(value) => self.constant(value),
-                });
+        match node {
+            Node::Constant(value) => Some(self.constant(value)),
+            Node::Name(name) => match &bound.bindings[*name] {
+                Binding::Parameter(parameter) => Some(self.parameter(*parameter)),
+                Binding::Constant(value) => Some(self.constant(value)),
+            },
+            _ => {
+                let terms = self.nodes(scalar_operands(node)?, bound);
+                self.operation(node, terms)
             }
-            Node::Call(Function::Sum | Function::Extreme(_), arguments)
-                if let [Node::List(items)] = &arguments[..] =>
-            {
-                items.iter().collect()
-            }
-            Node::Call(Function::Extreme(_), arguments) if arguments.len() > 1 => node.children(),
-            Node::Call(Function::Absolute, arguments) if arguments.len() == 1 => node.children(),
-            Node::Unary(..) | Node::Binary(..) | Node::And(_) | Node::Or(_) | Node::If { .. } => {
-                node.children()
-            }
-            Node::Compare(_, rest)
-                if !rest
-                    .iter()
-                    .any(|(comparison, _)| comparison.is_membership()) =>
-            {
-                node.children()
-            }
-            _ => return None,
-        };
-        const MOST_FOLDED: usize = 100;
-        if operands.iter().any(|operand| operand.may_be_list())
-            || matches!(node, Node::Call(..) if operands.len() > MOST_FOLDED)
-        {
-            return None;
         }
-        let terms = self.nodes(operands, bound);
+    }
+
+    /// Applies the operation of `node` to the terms of its [`scalar_operands`].
+    fn operation(&mut self, node: &Node, terms: Vec<Term>) -> Option<Term> {
         match node {
             Node::Unary(operator, _) => Some(self.unary(*operator, terms[0])),
             Node::Binary(operator, ..) => Some(self.binary(*operator, terms[0], terms[1])),
@@ -154,9 +144,43 @@ impl<'a> Terms<'a> {
             Node::Call(Function::Extreme(pick), _) => {
                 terms.into_iter().reduce(|a, b| self.binary(*pick, a, b))
             }
-            _ => Some(terms.into_iter().fold(Term::Int(0), |sum, term| {
-                self.binary(Binary::Add, sum, term)
-            })),
+            Node::Call(Function::Sum, _) => {
+                let mut sum = Term::Int(0);
+                for term in terms {
+                    sum = self.binary(Binary::Add, sum, term);
+                }
+                Some(sum)
+            }
+            _ => None,
         }
     }
+}
+
+/// The operands of an operation that terms can express, if none of them can be a list.
+fn scalar_operands(node: &Node) -> Option<Vec<&Node>> {
+    let operands = match node {
+        Node::Call(Function::Sum | Function::Extreme(_), arguments)
+            if let [Node::List(items)] = &arguments[..] =>
+        {
+            items.iter().collect()
+        }
+        Node::Call(Function::Extreme(_), arguments) if arguments.len() > 1 => node.children(),
+        Node::Call(Function::Absolute, arguments) if arguments.len() == 1 => node.children(),
+        Node::Unary(..) | Node::Binary(..) | Node::And(_) | Node::Or(_) | Node::If { .. } => {
+            node.children()
+        }
+        Node::Compare(_, rest)
+            if !rest
+                .iter()
+                .any(|(comparison, _)| comparison.is_membership()) =>
+        {
+            node.children()
+        }
+        _ => return None,
+    };
+    let is_too_long = matches!(node, Node::Call(..)) && operands.len() > MOST_FOLDED;
+    if is_too_long || operands.iter().any(|operand| operand.may_be_list()) {
+        return None;
+    }
+    Some(operands)
 }

@@ -1,8 +1,11 @@
 //! Evaluates an expression's tree, within a fixed number of steps.
 
-use super::operators::{Binary, Comparison, Fault, NOT_AN_INTEGER, Unary};
-use super::{Loop, MAX_ITEMS, Node, Object};
-use crate::{Allowance, Value};
+use super::fault::{Fault, MAX_ITEMS, NOT_AN_INTEGER};
+use super::node::{Loop, Node};
+use super::object::Object;
+use super::operators::{Binary, Comparison, Unary};
+use crate::allowance::Allowance;
+use crate::value::Value;
 
 /// Operations plus the items and bytes they handle: enough to compute the longest list.
 const MAX_STEPS: usize = 32 * MAX_ITEMS;
@@ -41,28 +44,11 @@ pub(crate) fn reading_steps(text: &str) -> usize {
     text.len() / BYTES_A_STEP
 }
 
-impl Object {
-    pub(crate) fn scalar(&self) -> Result<&Value, Fault> {
-        match self {
-            Self::Scalar(value) => Ok(value),
-            Self::List(_) => Err(Fault::Undefined(
-                "a list stands where a single value is needed",
-            )),
-        }
-    }
-
-    fn reading_steps(&self) -> usize {
-        match self {
-            Self::Scalar(Value::Str(text)) => reading_steps(text),
-            _ => 0,
-        }
-    }
-
-    pub(super) fn is_true(&self) -> bool {
-        match self {
-            Self::Scalar(value) => value.is_true(),
-            Self::List(items) => !items.is_empty(),
-        }
+/// What comparing an object adds to the one step that any takes. A list's items are counted as they are read.
+fn object_steps(object: &Object) -> usize {
+    match object {
+        Object::Scalar(Value::Str(text)) => reading_steps(text),
+        _ => 0,
     }
 }
 
@@ -84,15 +70,11 @@ impl Evaluation<'_> {
 
     fn run(&mut self, node: &Node) -> Result<Object, Fault> {
         let result = self.run_kind(node)?;
-        self.spend(match &result {
-            Object::List(items) => {
-                1 + items
-                    .iter()
-                    .map(|item| 4 + item.reading_steps())
-                    .sum::<usize>()
-            }
-            Object::Scalar(value) => 1 + value.as_str().map_or(0, str::len),
-        })?;
+        let size = match &result {
+            Object::List(items) => items.iter().map(|item| 4 + object_steps(item)).sum(),
+            Object::Scalar(value) => value.as_str().map_or(0, str::len),
+        };
+        self.spend(1 + size)?;
         Ok(result)
     }
 
@@ -174,10 +156,7 @@ impl Evaluation<'_> {
     ) -> Result<bool, Fault> {
         match (comparison, right) {
             (Comparison::In | Comparison::NotIn, Object::List(items)) => {
-                let mut found = false;
-                for item in items.iter() {
-                    found = found || self.equal(left, item)?;
-                }
+                let found = self.contains(items, left)?;
                 Ok(found == (comparison == Comparison::In))
             }
             (Comparison::Equal | Comparison::NotEqual, _) => {
@@ -187,16 +166,27 @@ impl Evaluation<'_> {
         }
     }
 
+    fn contains(&mut self, items: &[Object], wanted: &Object) -> Result<bool, Fault> {
+        for item in items {
+            if self.equal(wanted, item)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn equal(&mut self, left: &Object, right: &Object) -> Result<bool, Fault> {
-        self.spend(1 + left.reading_steps())?;
+        self.spend(1 + object_steps(left))?;
         match (left, right) {
             (Object::Scalar(left), Object::Scalar(right)) => Comparison::Equal.apply(left, right),
-            (Object::List(left), Object::List(right)) if left.len() == right.len() => left
-                .iter()
-                .zip(right.iter())
-                .try_fold(true, |same, (left, right)| {
-                    Ok(same && self.equal(left, right)?)
-                }),
+            (Object::List(left), Object::List(right)) if left.len() == right.len() => {
+                for (left, right) in left.iter().zip(right.iter()) {
+                    if !self.equal(left, right)? {
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
+            }
             _ => Ok(false),
         }
     }
@@ -209,11 +199,10 @@ impl Evaluation<'_> {
     ) -> Result<(), Fault> {
         let Some((outer, inner)) = loops.split_first() else {
             items.push(self.run(element)?);
-            return if items.len() > MAX_ITEMS {
-                Err(Fault::TooLarge)
-            } else {
-                Ok(())
-            };
+            if items.len() > MAX_ITEMS {
+                return Err(Fault::TooLarge);
+            }
+            return Ok(());
         };
         let Object::List(sources) = self.run(&outer.over)? else {
             return Err(NOT_A_LIST);
@@ -230,24 +219,27 @@ impl Evaluation<'_> {
 }
 
 fn binary(operator: Binary, left: Object, right: Object) -> Result<Object, Fault> {
-    let list = |length: usize, items: &mut dyn Iterator<Item = &Object>| match length {
-        0..=MAX_ITEMS => Ok(Object::List(items.take(length).cloned().collect())),
-        _ => Err(Fault::TooLarge),
-    };
     match (operator, &left, &right) {
-        (Binary::Add, Object::List(left), Object::List(right)) => list(
-            left.len() + right.len(),
-            &mut left.iter().chain(right.iter()),
-        ),
+        (Binary::Add, Object::List(left), Object::List(right)) => {
+            list_of(left.len() + right.len(), left.iter().chain(right.iter()))
+        }
         (Binary::Multiply, Object::List(items), Object::Scalar(times))
         | (Binary::Multiply, Object::Scalar(times), Object::List(items)) => {
             let times = usize::try_from(times.as_int().ok_or(NOT_AN_INTEGER)?).unwrap_or(0);
-            list(items.len().saturating_mul(times), &mut items.iter().cycle())
+            list_of(items.len().saturating_mul(times), items.iter().cycle())
         }
         _ => operator
             .apply(left.scalar()?, right.scalar()?)
             .map(Into::into),
     }
+}
+
+/// A list of the first `length` items, unless that is too long.
+fn list_of<'a>(length: usize, items: impl Iterator<Item = &'a Object>) -> Result<Object, Fault> {
+    if length > MAX_ITEMS {
+        return Err(Fault::TooLarge);
+    }
+    Ok(Object::List(items.take(length).cloned().collect()))
 }
 
 fn subscript(list: &Object, index: &Value) -> Result<Object, Fault> {

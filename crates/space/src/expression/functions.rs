@@ -1,8 +1,9 @@
 //! The functions that an expression may call.
 
-use super::operators::{Binary, Fault, NOT_A_NUMBER, NOT_AN_INTEGER, Unary, finite_from_finite};
-use super::{MAX_ITEMS, Object};
-use crate::Value;
+use super::fault::{Fault, MAX_ITEMS, NOT_A_NUMBER, NOT_AN_INTEGER};
+use super::object::Object;
+use super::operators::{Binary, Unary, finite_from_finite};
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Function {
@@ -114,11 +115,11 @@ fn range(arguments: &[Object]) -> Result<Object, Fault> {
             .map(i128::from)
             .ok_or(NOT_AN_INTEGER)
     };
-    let (start, end, step) = match arguments
+    let integers = arguments
         .iter()
         .map(integer)
-        .collect::<Result<Vec<_>, _>>()?[..]
-    {
+        .collect::<Result<Vec<_>, _>>()?;
+    let (start, end, step) = match integers[..] {
         [end] => (0, end, 1),
         [start, end] => (start, end, 1),
         [_, _, 0] => return Err(Fault::Undefined("the step of `range` is zero")),

@@ -2,29 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::MAX_ITEMS;
-use crate::Value;
-
-/// Where Python raises an exception, or a limit is passed.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(crate) enum Fault {
-    #[error("the result overflows 64 bits")]
-    Overflow,
-    #[error("division by zero")]
-    DivisionByZero,
-    #[error("a list or string grows past {MAX_ITEMS} items")]
-    TooLarge,
-    #[error("the evaluation takes too many steps")]
-    TooLong,
-    #[error("the expressions up to this one take too many steps together")]
-    AllowanceSpent,
-    #[error("{0}")]
-    Undefined(&'static str),
-}
-
-pub(super) const NOT_A_NUMBER: Fault = Fault::Undefined("a string stands where a number is needed");
-pub(super) const NOT_AN_INTEGER: Fault =
-    Fault::Undefined("an integer is needed (`/` gives a float, `//` an integer)");
+use super::fault::{Fault, MAX_ITEMS, NOT_A_NUMBER, NOT_AN_INTEGER};
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unary {
@@ -93,19 +72,19 @@ impl Binary {
                 } else {
                     Comparison::Greater
                 };
-                Ok(if beats.apply(right, left)? {
+                let winner = if beats.apply(right, left)? {
                     right
                 } else {
                     left
+                };
+                Ok(winner.clone())
+            }
+            (Self::Add, Value::Str(left), Value::Str(right)) => {
+                if left.len() + right.len() > MAX_ITEMS {
+                    return Err(Fault::TooLarge);
                 }
-                .clone())
+                Ok(format!("{left}{right}").into())
             }
-            (Self::Add, Value::Str(left), Value::Str(right))
-                if left.len() + right.len() > MAX_ITEMS =>
-            {
-                Err(Fault::TooLarge)
-            }
-            (Self::Add, Value::Str(left), Value::Str(right)) => Ok(format!("{left}{right}").into()),
             (
                 Self::BitAnd | Self::BitOr | Self::BitXor,
                 &Value::Bool(left),
@@ -116,8 +95,8 @@ impl Binary {
             _ => match (left.as_int(), right.as_int()) {
                 (Some(left), Some(right)) => self.on_integers(left, right),
                 _ => {
-                    let (left, right) =
-                        left.as_float().zip(right.as_float()).ok_or(NOT_A_NUMBER)?;
+                    let left = left.as_float().ok_or(NOT_A_NUMBER)?;
+                    let right = right.as_float().ok_or(NOT_A_NUMBER)?;
                     self.on_floats(left, right).map(Value::Float)
                 }
             },
@@ -133,17 +112,12 @@ impl Binary {
                 return Err(Fault::DivisionByZero);
             }
             Self::Divide => return Ok(Value::Float(left as f64 / right as f64)),
-            Self::FloorDivide => left
-                .checked_div(right)
-                .map(|cut| cut - i64::from(left % right != 0 && (left < 0) != (right < 0))),
-            Self::Modulo => {
-                let rest = left.wrapping_rem(right);
-                Some(if rest != 0 && (rest < 0) != (right < 0) {
-                    rest + right
-                } else {
-                    rest
-                })
+            Self::FloorDivide => {
+                let truncated = left.checked_div(right);
+                truncated.map(|quotient| quotient - i64::from(rounds_down(left, right)))
             }
+            Self::Modulo if rounds_down(left, right) => Some(left % right + right),
+            Self::Modulo => Some(left.wrapping_rem(right)),
             Self::Power if right < 0 => {
                 return self.on_floats(left as f64, right as f64).map(Value::Float);
             }
@@ -172,13 +146,18 @@ impl Binary {
                 Err(Fault::DivisionByZero)
             }
             Self::Divide => Ok(left / right),
-            Self::FloorDivide => Ok(divide_with_remainder(left, right).0),
-            Self::Modulo => Ok(divide_with_remainder(left, right).1),
+            Self::FloorDivide => Ok(divide_with_remainder(left, right).quotient),
+            Self::Modulo => Ok(divide_with_remainder(left, right).remainder),
             Self::Power if left == 0.0 && right < 0.0 => Err(Fault::DivisionByZero),
             Self::Power => finite_from_finite(left.powf(right), &[left, right]),
             _ => Err(NOT_AN_INTEGER),
         }
     }
+}
+
+/// Whether Python's quotient is one below Rust's, which rounds towards zero.
+fn rounds_down(left: i64, right: i64) -> bool {
+    left.wrapping_rem(right) != 0 && (left < 0) != (right < 0)
 }
 
 /// Python raises an exception where a function of finite numbers has no finite value.
@@ -190,38 +169,42 @@ pub(super) fn finite_from_finite(result: f64, arguments: &[f64]) -> Result<f64, 
     }
 }
 
+struct Division {
+    quotient: f64,
+    remainder: f64,
+}
+
 /// The quotient comes from the exact remainder, because `1 // 0.1` is 9 although `1 / 0.1` is 10.
-fn divide_with_remainder(left: f64, right: f64) -> (f64, f64) {
-    let rest = left % right;
-    let quotient = (left - rest) / right;
-    let wraps = rest != 0.0 && (rest < 0.0) != (right < 0.0);
-    let (quotient, rest) = if wraps {
-        (quotient - 1.0, rest + right)
-    } else {
-        (quotient, rest)
-    };
+fn divide_with_remainder(left: f64, right: f64) -> Division {
+    let mut rest = left % right;
+    let mut quotient = (left - rest) / right;
+    if rest != 0.0 && (rest < 0.0) != (right < 0.0) {
+        quotient -= 1.0;
+        rest += right;
+    }
     let whole = quotient.floor() + f64::from(quotient - quotient.floor() > 0.5);
-    (whole.copysign(left / right), rest.copysign(right))
+    Division {
+        quotient: whole.copysign(left / right),
+        remainder: rest.copysign(right),
+    }
 }
 
 impl Comparison {
     pub(crate) fn apply(self, left: &Value, right: &Value) -> Result<bool, Fault> {
-        match (self, left.as_str(), right.as_str()) {
-            (Self::In | Self::NotIn, Some(part), Some(whole)) => {
-                Ok(whole.contains(part) == (self == Self::In))
-            }
-            (Self::In | Self::NotIn, ..) => {
-                Err(Fault::Undefined("`in` needs a list, or two strings"))
-            }
-            (Self::Equal | Self::NotEqual, ..) | (_, Some(_), Some(_)) | (_, None, None) => {
-                Ok(if left.is_nan() || right.is_nan() {
-                    self == Self::NotEqual
-                } else {
-                    self.holds(left.cmp(right))
-                })
-            }
-            _ => Err(Fault::Undefined("a string and a number have no order")),
+        if self.is_membership() {
+            let (Some(part), Some(whole)) = (left.as_str(), right.as_str()) else {
+                return Err(Fault::Undefined("`in` needs a list, or two strings"));
+            };
+            return Ok(whole.contains(part) == (self == Self::In));
         }
+        let needs_order = !matches!(self, Self::Equal | Self::NotEqual);
+        if needs_order && left.as_str().is_some() != right.as_str().is_some() {
+            return Err(Fault::Undefined("a string and a number have no order"));
+        }
+        if left.is_nan() || right.is_nan() {
+            return Ok(self == Self::NotEqual);
+        }
+        Ok(self.holds(left.cmp(right)))
     }
 
     pub(crate) fn is_membership(self) -> bool {

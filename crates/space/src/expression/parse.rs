@@ -6,61 +6,77 @@ use ruff_python_ast::{self as ast, CmpOp, Expr, Number, Operator, UnaryOp};
 use ruff_python_parser::{Mode, ParseOptions};
 use ruff_text_size::{Ranged, TextSize};
 
+use super::error::{ExpressionError, abridge};
+use super::functions::Function;
+use super::node::{Loop, Node};
 use super::operators::{Binary, Comparison, Unary};
-use super::{Expression, ExpressionError, Function, Loop, MAX_DEPTH, MAX_LENGTH, Node};
-use crate::{Value, suggestion};
+use crate::suggestion::suggestion;
+use crate::value::Value;
+
+/// The most characters in one expression.
+const MAX_LENGTH: usize = 20_000;
+/// The deepest nesting of operations; a sum of n terms is n deep.
+const MAX_DEPTH: usize = 200;
 
 type Lowered<T = Node> = Result<T, ExpressionError>;
 
-pub(super) fn parse(text: Arc<str>) -> Lowered<Expression> {
+/// A name that the expression reads, with the column of its first use.
+#[derive(Debug)]
+pub(super) struct FreeName {
+    pub(super) name: String,
+    pub(super) column: usize,
+}
+
+pub(super) struct Parsed {
+    pub(super) root: Node,
+    pub(super) names: Vec<FreeName>,
+}
+
+pub(super) fn parse(text: &Arc<str>) -> Lowered<Parsed> {
     if text.chars().nth(MAX_LENGTH).is_some() {
-        return Err(ExpressionError::at(
-            &text,
-            MAX_LENGTH + 1,
-            format!("longer than {MAX_LENGTH} characters"),
-        ));
+        let cause = format!("longer than {MAX_LENGTH} characters");
+        return Err(ExpressionError::at(text, MAX_LENGTH + 1, cause));
     }
+    let mut lowering = Lowering {
+        text: text.clone(),
+        names: Vec::new(),
+        locals: Vec::new(),
+        depth: 0,
+    };
     // The parser's tree is dropped recursively, so the longest text needs this much stack.
-    stacker::maybe_grow(64 << 10 | text.len() << 9, 16 << 20, || {
-        let mut lowering = Lowering {
-            text: text.clone(),
-            names: Vec::new(),
-            locals: Vec::new(),
-            depth: 0,
-        };
-        let parsed =
-            ruff_python_parser::parse(&text, ParseOptions::from(Mode::ParenthesizedExpression))
-                .map_err(|error| {
-                    let is_c = text.contains("&&") || text.contains("||");
-                    let hint = if is_c {
-                        "; write `and` and `or`, as in Python"
-                    } else {
-                        ""
-                    };
-                    lowering.error(error.location.start(), format!("{}{hint}", error.error))
-                })?;
-        let root = match parsed.syntax() {
-            ast::Mod::Expression(module) => lowering.lower(&module.body)?,
-            ast::Mod::Module(module) => {
-                return Err(lowering.error(module.start(), "not an expression"));
-            }
-        };
-        Ok(Expression {
-            text: lowering.text,
-            root: root.into(),
-            names: lowering.names.into(),
-        })
+    let stack_needed = 64 << 10 | text.len() << 9;
+    let root = stacker::maybe_grow(stack_needed, 16 << 20, || lowering.lower_text())?;
+    Ok(Parsed {
+        root,
+        names: lowering.names,
     })
 }
 
 struct Lowering {
     text: Arc<str>,
-    names: Vec<(String, usize)>,
+    names: Vec<FreeName>,
     locals: Vec<String>,
     depth: usize,
 }
 
 impl Lowering {
+    fn lower_text(&mut self) -> Lowered {
+        let options = ParseOptions::from(Mode::ParenthesizedExpression);
+        let parsed = ruff_python_parser::parse(&self.text, options).map_err(|error| {
+            let is_c = self.text.contains("&&") || self.text.contains("||");
+            let hint = if is_c {
+                "; write `and` and `or`, as in Python"
+            } else {
+                ""
+            };
+            self.error(error.location.start(), format!("{}{hint}", error.error))
+        })?;
+        match parsed.syntax() {
+            ast::Mod::Expression(module) => self.lower(&module.body),
+            ast::Mod::Module(module) => Err(self.error(module.start(), "not an expression")),
+        }
+    }
+
     fn column(&self, offset: TextSize) -> usize {
         self.text
             .char_indices()
@@ -74,7 +90,7 @@ impl Lowering {
     }
 
     fn unsupported(&self, syntax: &impl Ranged) -> ExpressionError {
-        let excerpt = super::abridge(&self.text[syntax.range()]);
+        let excerpt = abridge(&self.text[syntax.range()]);
         self.error(
             syntax.start(),
             format!("`{excerpt}` is not among the supported kinds of expression"),
@@ -107,15 +123,7 @@ impl Lowering {
 
     fn lower_kind(&mut self, syntax: &Expr) -> Lowered {
         Ok(match syntax {
-            Expr::NumberLiteral(literal) => {
-                Node::Constant(match &literal.value {
-                    Number::Int(number) => Value::Int(number.as_i64().ok_or_else(|| {
-                        self.error(syntax.start(), "the integer overflows 64 bits")
-                    })?),
-                    Number::Float(number) => Value::Float(*number),
-                    Number::Complex { .. } => return Err(self.unsupported(syntax)),
-                })
-            }
+            Expr::NumberLiteral(literal) => Node::Constant(self.number(literal)?),
             Expr::BooleanLiteral(literal) => Node::Constant(literal.value.into()),
             Expr::StringLiteral(literal) => Node::Constant(literal.value.to_str().into()),
             Expr::Name(name) => self.name(name),
@@ -133,22 +141,7 @@ impl Lowering {
             }
             Expr::BoolOp(chain) if chain.op.is_and() => Node::And(self.all(&chain.values)?),
             Expr::BoolOp(chain) => Node::Or(self.all(&chain.values)?),
-            Expr::Compare(chain) => {
-                let operators: Option<Vec<_>> = chain
-                    .ops
-                    .iter()
-                    .map(|&operator| comparison(operator))
-                    .collect();
-                let operators = operators.ok_or_else(|| self.unsupported(syntax))?;
-                let first = self.boxed(&chain.left)?;
-                Node::Compare(
-                    first,
-                    operators
-                        .into_iter()
-                        .zip(self.all(&chain.comparators)?)
-                        .collect(),
-                )
-            }
+            Expr::Compare(chain) => self.comparisons(chain)?,
             Expr::If(choice) => Node::If {
                 then: self.boxed(&choice.body)?,
                 test: self.boxed(&choice.test)?,
@@ -168,20 +161,41 @@ impl Lowering {
         })
     }
 
+    fn number(&self, literal: &ast::ExprNumberLiteral) -> Lowered<Value> {
+        match &literal.value {
+            Number::Int(number) => match number.as_i64() {
+                Some(number) => Ok(Value::Int(number)),
+                None => Err(self.error(literal.start(), "the integer overflows 64 bits")),
+            },
+            Number::Float(number) => Ok(Value::Float(*number)),
+            Number::Complex { .. } => Err(self.unsupported(literal)),
+        }
+    }
+
+    fn comparisons(&mut self, chain: &ast::ExprCompare) -> Lowered {
+        let mut operators = Vec::new();
+        for &operator in &chain.ops {
+            operators.push(comparison(operator).ok_or_else(|| self.unsupported(chain))?);
+        }
+        let first = self.boxed(&chain.left)?;
+        let others = self.all(&chain.comparators)?;
+        let links = operators.into_iter().zip(others).collect();
+        Ok(Node::Compare(first, links))
+    }
+
     fn name(&mut self, name: &ast::ExprName) -> Node {
         let id = name.id.as_str();
         if let Some(depth) = self.locals.iter().rposition(|local| local == id) {
             return Node::Local(depth);
         }
-        Node::Name(
-            self.names
-                .iter()
-                .position(|(known, _)| known == id)
-                .unwrap_or_else(|| {
-                    self.names.push((id.to_owned(), self.column(name.start())));
-                    self.names.len() - 1
-                }),
-        )
+        if let Some(number) = self.names.iter().position(|known| known.name == id) {
+            return Node::Name(number);
+        }
+        self.names.push(FreeName {
+            name: id.to_owned(),
+            column: self.column(name.start()),
+        });
+        Node::Name(self.names.len() - 1)
     }
 
     fn call(&mut self, call: &ast::ExprCall) -> Lowered {
@@ -190,7 +204,7 @@ impl Lowering {
         let Some(function) = Function::named(name) else {
             let cause = format!(
                 "unknown function `{}`{}",
-                super::abridge(written),
+                abridge(written),
                 suggestion(name, Function::names())
             );
             return Err(self.error(call.func.start(), cause));
@@ -206,7 +220,10 @@ impl Lowering {
         let mut loops = Vec::new();
         for generator in generators {
             self.deepen(generator)?;
-            let (Expr::Name(target), false) = (&generator.target, generator.is_async) else {
+            if generator.is_async {
+                return Err(self.unsupported(generator));
+            }
+            let Expr::Name(target) = &generator.target else {
                 return Err(self.unsupported(generator));
             };
             let over = self.lower(&generator.iter)?;
