@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use tunelab_records::Budget;
 use tunelab_space::{Configuration, Space};
 
-use crate::{Generator, Observation, Setup};
+use crate::generator::Generator;
+use crate::observation::Observation;
+use crate::setup::Setup;
 
 /// Draws that may all be old before the rest of a counted space is listed. It is then mostly visited.
 const DRAWS_BEFORE_LISTING: usize = 64;
@@ -93,24 +95,30 @@ impl Context {
     pub fn sample_new(&mut self) -> Option<Configuration> {
         if self.remaining.is_none() {
             let is_counted = self.space.count().is_some();
-            for _ in 0..if is_counted {
+            let draws = if is_counted {
                 DRAWS_BEFORE_LISTING
             } else {
                 DRAWS_BEFORE_GIVING_UP
-            } {
+            };
+            for _ in 0..draws {
                 let drawn = self.space.sample(&mut self.generator);
                 if self.is_new(&drawn) {
                     return Some(drawn);
                 }
             }
-            self.remaining =
-                is_counted.then(|| self.space.iter().filter(|each| self.is_new(each)).collect());
+            if is_counted {
+                let remaining = self.space.iter().filter(|each| self.is_new(each));
+                self.remaining = Some(remaining.collect());
+            }
         }
+        self.sample_remaining()
+    }
+
+    fn sample_remaining(&mut self) -> Option<Configuration> {
         loop {
-            let (drawn, _) = self
-                .remaining
-                .as_mut()?
-                .partial_shuffle(&mut self.generator, 1);
+            // This moves a random one to the end of the list.
+            let remaining = self.remaining.as_mut()?;
+            let (drawn, _) = remaining.partial_shuffle(&mut self.generator, 1);
             let drawn = drawn.first()?.clone();
             if self.is_new(&drawn) {
                 return Some(drawn);

@@ -29,24 +29,28 @@ pub mod conformance;
 mod context;
 mod factory;
 mod generator;
+mod observation;
 mod options;
 mod registry;
 mod search;
+mod setup;
 mod solver;
 mod strategy;
 
 /// The version of `argmin` whose solvers [`ArgminStrategy`] runs.
 pub use argmin;
 pub use context::Context;
-pub use factory::{Factory, Prior, Setup};
+pub use factory::Factory;
 pub use generator::{Generator, run_seed};
+pub use observation::Observation;
 pub use options::{OptionError, OptionInfo, OptionValues, Options};
 /// The version of `rand` whose traits [`Generator`] implements.
 pub use rand;
 pub use registry::{Registry, RegistryError};
 pub use search::Search;
+pub use setup::{Prior, Setup};
 pub use solver::{ArgminStrategy, UnitCube};
-pub use strategy::{Observation, Proposal, Strategy, StrategyError};
+pub use strategy::{Proposal, Strategy, StrategyError};
 pub use tunelab_records::journal::End;
 pub use tunelab_records::{Budget, Measurement, Metrics, Objective, Status};
 pub use tunelab_space::{Configuration, Parameter, Space, Value};

@@ -100,11 +100,10 @@ impl OptionInfo {
         let Some(name) = given.keys().find(|name| !known.contains(&name.as_str())) else {
             return Ok(());
         };
-        let hint = tunelab_space::suggestion(name, known.iter().copied());
         let hint = if known.is_empty() {
             "; this strategy has no options".to_owned()
         } else {
-            hint
+            tunelab_space::suggestion(name, known.iter().copied())
         };
         Err(OptionError {
             name: name.clone(),
@@ -117,8 +116,10 @@ impl OptionInfo {
         name: &str,
         default: T,
     ) -> Result<T, OptionError> {
-        let value = given.get(name).map_or(Ok(default), T::deserialize);
-        value.map_err(|error| OptionError {
+        let Some(value) = given.get(name) else {
+            return Ok(default);
+        };
+        T::deserialize(value).map_err(|error| OptionError {
             name: name.to_owned(),
             cause: format!("has an {error}"),
         })

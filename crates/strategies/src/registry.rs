@@ -1,6 +1,7 @@
 //! The strategies that a program knows by name.
 
-use crate::{Factory, builtin};
+use crate::builtin;
+use crate::factory::Factory;
 
 /// The build of every built-in strategy, as the first release wrote it into journals.
 ///
@@ -49,14 +50,11 @@ impl Registry {
 
     /// The strategy with this name.
     pub fn get(&self, name: &str) -> Result<&Factory, RegistryError> {
-        self.iter()
-            .find(|factory| factory.name() == name)
-            .ok_or_else(|| {
-                RegistryError::Unknown(
-                    name.to_owned(),
-                    tunelab_space::suggestion(name, self.iter().map(Factory::name)),
-                )
-            })
+        if let Some(factory) = self.iter().find(|factory| factory.name() == name) {
+            return Ok(factory);
+        }
+        let hint = tunelab_space::suggestion(name, self.iter().map(Factory::name));
+        Err(RegistryError::Unknown(name.to_owned(), hint))
     }
 
     /// Every strategy, in the order added.

@@ -6,9 +6,12 @@ use tunelab_records::journal::End;
 use tunelab_records::{Budget, Measurement, Objective};
 use tunelab_space::Configuration;
 
-use crate::{
-    Context, Factory, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError,
-};
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::observation::Observation;
+use crate::options::OptionValues;
+use crate::setup::Setup;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// Proposals in a row that bring nothing new, after which a strategy has stalled.
 const STALL_LIMIT: usize = 10_000;
@@ -53,40 +56,28 @@ impl Search {
     /// A new configuration to evaluate, or `None` if the run has ended or must wait for a result.
     pub fn propose(&mut self) -> Option<Configuration> {
         for fruitless in 0.. {
-            let is_waiting = !self.context.pending.is_empty();
-            self.closed = self.closed.take().or_else(|| self.limit_reached());
+            if self.closed.is_none() {
+                self.closed = self.limit_reached();
+            }
             if self.closed.is_some() || self.context.pending.len() >= self.in_flight {
                 break;
             }
-            let strategy = self.strategy.as_mut()?;
-            let proposal = match fruitless {
-                WAIT_LIMIT.. if is_waiting => Ok(Proposal::Wait),
-                STALL_LIMIT.. => Ok(Proposal::Wait),
-                _ => match self.first.find(|first| self.context.is_new(first)) {
-                    Some(first) => Ok(first.into()),
-                    None => contain(|| strategy.ask(&mut self.context)),
-                },
+            let is_waiting = !self.context.pending.is_empty();
+            let limit = if is_waiting { WAIT_LIMIT } else { STALL_LIMIT };
+            let proposal = if fruitless >= limit {
+                Ok(Proposal::Wait)
+            } else if let Some(first) = self.first.find(|first| self.context.is_new(first)) {
+                Ok(first.into())
+            } else {
+                let strategy = self.strategy.as_mut()?;
+                contain(|| strategy.ask(&mut self.context))
             };
             match proposal {
-                Ok(Proposal::Evaluate(proposed))
-                    if !self.context.space().contains(proposed.positions()) =>
-                {
-                    let positions = proposed.positions();
-                    self.fail(End::Failed(format!(
-                        "it proposed the positions {positions:?}, which are not in the space"
-                    )));
+                Ok(Proposal::Evaluate(proposed)) => {
+                    if self.admit(&proposed) {
+                        return Some(proposed);
+                    }
                 }
-                Ok(Proposal::Evaluate(proposed)) if self.context.is_new(&proposed) => {
-                    self.context.pending.push(proposed.clone());
-                    return Some(proposed);
-                }
-                Ok(Proposal::Evaluate(proposed)) => match self.context.observation(&proposed) {
-                    Some(known) => self.pass_on(&Observation {
-                        is_repeat: true,
-                        ..known.clone()
-                    }),
-                    None => self.repeats.push(proposed),
-                },
                 Ok(Proposal::Wait) if is_waiting => break,
                 Ok(Proposal::Wait) => self.closed = Some(End::Stalled),
                 Ok(Proposal::Done) => self.closed = Some(End::Done),
@@ -94,6 +85,28 @@ impl Search {
             }
         }
         None
+    }
+
+    /// Makes a valid and new configuration pending, and tells whether it was one.
+    ///
+    /// A known one is answered with its result, now or once there is one. An invalid one fails the run.
+    fn admit(&mut self, proposed: &Configuration) -> bool {
+        let positions = proposed.positions();
+        if !self.context.space().contains(positions) {
+            let cause =
+                format!("it proposed the positions {positions:?}, which are not in the space");
+            self.fail(End::Failed(cause));
+            return false;
+        }
+        if self.context.is_new(proposed) {
+            self.context.pending.push(proposed.clone());
+            return true;
+        }
+        match self.context.observation(proposed) {
+            Some(known) => self.pass_on(&known.repeated()),
+            None => self.repeats.push(proposed.clone()),
+        }
+        false
     }
 
     /// Tells the result of a configuration, proposed or not, that finished after `elapsed_s` seconds of the run.
@@ -108,28 +121,16 @@ impl Search {
             .retain(|pending| pending != configuration);
         self.context.elapsed_s = elapsed_s;
         let observation = Observation::new(configuration.clone(), measurement, &self.objective);
-        let target = self
-            .budget
-            .target
-            .map(|target| self.objective.orient(target));
-        if observation
-            .loss
-            .zip(target)
-            .is_some_and(|(loss, target)| loss <= target)
-            && self.strategy.is_some()
-        {
+        if self.strategy.is_some() && self.meets_target(&observation) {
             self.closed = Some(End::Target);
         }
         self.pass_on(&observation);
-        for _ in 0..self
+        let repeats = self
             .repeats
             .extract_if(.., |repeat| repeat == configuration)
-            .count()
-        {
-            self.pass_on(&Observation {
-                is_repeat: true,
-                ..observation.clone()
-            });
+            .count();
+        for _ in 0..repeats {
+            self.pass_on(&observation.repeated());
         }
         self.context.told.insert(configuration.clone(), observation);
     }
@@ -141,38 +142,36 @@ impl Search {
 
     /// Why the run has ended, once nothing more is proposed and nothing is pending.
     pub fn end(&self) -> Option<&End> {
-        self.closed
-            .as_ref()
-            .filter(|_| self.context.pending.is_empty())
+        if !self.context.pending.is_empty() {
+            return None;
+        }
+        self.closed.as_ref()
+    }
+
+    fn meets_target(&self, observation: &Observation) -> bool {
+        match (observation.loss, self.budget.target) {
+            (Some(loss), Some(target)) => loss <= self.objective.orient(target),
+            _ => false,
+        }
     }
 
     fn limit_reached(&self) -> Option<End> {
         let evaluations = self.context.evaluations();
-        if self
-            .context
-            .space()
-            .size()
-            .is_some_and(|size| evaluations >= size)
-        {
+        let has_evaluated = |most: usize| evaluations >= most;
+        let has_lasted = |seconds: f64| self.context.elapsed_s >= seconds;
+        if self.context.space().size().is_some_and(has_evaluated) {
             return Some(End::Exhausted);
         }
-        let spent = self
-            .budget
-            .evaluations
-            .is_some_and(|most| evaluations >= most)
-            || self
-                .budget
-                .seconds
-                .is_some_and(|most| self.context.elapsed_s >= most);
-        spent.then_some(End::Budget)
+        let is_spent = self.budget.evaluations.is_some_and(has_evaluated)
+            || self.budget.seconds.is_some_and(has_lasted);
+        is_spent.then_some(End::Budget)
     }
 
     fn pass_on(&mut self, observation: &Observation) {
-        if let Some(Err(end)) = self
-            .strategy
-            .as_mut()
-            .map(|strategy| contain(|| strategy.tell(observation)))
-        {
+        let Some(strategy) = &mut self.strategy else {
+            return;
+        };
+        if let Err(end) = contain(|| strategy.tell(observation)) {
             self.fail(end);
         }
     }
@@ -191,11 +190,9 @@ fn contain<T>(call: impl FnOnce() -> Result<T, StrategyError>) -> Result<T, End>
             let message = panic
                 .downcast_ref::<String>()
                 .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            Err(End::Failed(format!(
-                "it panicked: {}",
-                message.unwrap_or("no message")
-            )))
+                .or(panic.downcast_ref::<&str>().copied())
+                .unwrap_or("no message");
+            Err(End::Failed(format!("it panicked: {message}")))
         }
     }
 }

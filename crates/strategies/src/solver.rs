@@ -6,9 +6,13 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 
 use argmin::core::{CostFunction, Error};
+use tunelab_space::Configuration;
 
-use crate::common::Axes;
-use crate::{Configuration, Context, Observation, Proposal, Setup, Strategy, StrategyError};
+use crate::common::axes::Axes;
+use crate::context::Context;
+use crate::observation::Observation;
+use crate::setup::Setup;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// What a failure costs, where the first result costs 1 or -1.
 const FAILURE_COST: f64 = 1e12;
@@ -30,17 +34,16 @@ impl CostFunction for UnitCube {
     type Output = f64;
 
     fn cost(&self, point: &Vec<f64>) -> Result<f64, Error> {
-        match self
-            .points
-            .send(point.clone())
-            .ok()
-            .and_then(|()| self.costs.recv().ok())
+        if self.points.send(point.clone()).is_ok()
+            && let Ok(cost) = self.costs.recv()
         {
-            Some(cost) => Ok(cost),
-            // Some solvers unwrap this result. Unwinding stops those too, and prints nothing.
-            None if cfg!(panic = "unwind") => resume_unwind(Box::new(())),
-            None => Err(Error::msg("the search has ended")),
+            return Ok(cost);
         }
+        if cfg!(panic = "unwind") {
+            // Some solvers unwrap this result. Unwinding stops those too, and prints nothing.
+            resume_unwind(Box::new(()));
+        }
+        Err(Error::msg("the search has ended"))
     }
 }
 
@@ -77,7 +80,14 @@ struct Runner {
     thread: JoinHandle<Result<(), Error>>,
     /// Its start until it has asked for a point, and then the configuration whose cost it waits for.
     awaited: Configuration,
+    /// Whether it has asked for a point, and so waits for a cost.
     is_owed: bool,
+}
+
+/// Where a solver stands once every known cost has been given to it.
+enum Progress {
+    Waiting(Runner),
+    Converged,
 }
 
 impl ArgminStrategy {
@@ -95,12 +105,14 @@ impl ArgminStrategy {
     }
 
     fn start(&self, start: Configuration) -> std::io::Result<Runner> {
-        let ((point_sender, points), (costs, cost_receiver)) = (channel(), channel());
+        let (point_sender, points) = channel();
+        let (costs, cost_receiver) = channel();
         let cube = UnitCube {
             points: point_sender,
             costs: cost_receiver,
         };
-        let (solve, point) = (self.solve.clone(), self.axes.point_of(&start));
+        let solve = self.solve.clone();
+        let point = self.axes.point_of(&start);
         let thread = thread::Builder::new()
             .name("solver".to_owned())
             .spawn(move || solve(cube, point))?;
@@ -113,54 +125,54 @@ impl ArgminStrategy {
         })
     }
 
-    /// Answers a solver until it asks for a configuration without a result. `None` means it has converged.
-    fn advance(
-        &self,
-        mut runner: Runner,
-        context: &Context,
-    ) -> Result<Option<Runner>, StrategyError> {
-        for _ in 0..KNOWN_PER_DIMENSION * (self.axes.len() + 1) {
+    /// Answers a solver until it asks for a configuration without a result.
+    fn advance(&self, mut runner: Runner, context: &Context) -> Result<Progress, StrategyError> {
+        let dimensions = self.axes.len();
+        for _ in 0..KNOWN_PER_DIMENSION * (dimensions + 1) {
             if runner.is_owed {
                 let Some(known) = context.observation(&runner.awaited) else {
-                    return Ok(Some(runner));
+                    return Ok(Progress::Waiting(runner));
                 };
                 // A solver that has gone is noticed below.
-                let _ = runner.costs.send(
-                    known
-                        .loss
-                        .map_or(FAILURE_COST, |loss| loss / self.unit.unwrap_or(1.0)),
-                );
+                let _ = runner.costs.send(self.cost_of(known));
             }
             let Ok(point) = runner.points.recv() else {
-                runner
-                    .thread
-                    .join()
-                    .unwrap_or_else(|panic| resume_unwind(panic))?;
-                return Ok(None);
+                match runner.thread.join() {
+                    Ok(outcome) => outcome?,
+                    Err(panic) => resume_unwind(panic),
+                }
+                return Ok(Progress::Converged);
             };
-            if point.len() != self.axes.len() || point.iter().any(|coordinate| coordinate.is_nan())
-            {
-                return Err(format!(
-                    "the solver asked for {point:?}, but a point is {} numbers",
-                    self.axes.len()
-                )
-                .into());
+            if point.len() != dimensions || point.iter().any(|coordinate| coordinate.is_nan()) {
+                let cause =
+                    format!("the solver asked for {point:?}, but a point is {dimensions} numbers");
+                return Err(cause.into());
             }
-            (runner.awaited, runner.is_owed) = (self.axes.nearest(&point, context.space()), true);
+            runner.awaited = self.axes.nearest(&point, context.space());
+            runner.is_owed = true;
         }
-        Ok(None)
+        Ok(Progress::Converged)
+    }
+
+    fn cost_of(&self, observation: &Observation) -> f64 {
+        match observation.loss {
+            Some(loss) => loss / self.unit.unwrap_or(1.0),
+            None => FAILURE_COST,
+        }
+    }
+
+    /// Takes out the first runner whose result has come.
+    fn take_ready(&mut self, context: &Context) -> Option<Runner> {
+        let is_ready = |runner: &Runner| context.observation(&runner.awaited).is_some();
+        let ready = self.runners.iter().position(is_ready)?;
+        Some(self.runners.remove(ready))
     }
 }
 
 impl Strategy for ArgminStrategy {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        while let Some(ready) = self
-            .runners
-            .iter()
-            .position(|runner| context.observation(&runner.awaited).is_some())
-        {
-            let runner = self.runners.remove(ready);
-            if let Some(runner) = self.advance(runner, context)? {
+        while let Some(runner) = self.take_ready(context) {
+            if let Progress::Waiting(runner) = self.advance(runner, context)? {
                 let awaited = runner.awaited.clone();
                 self.runners.push(runner);
                 if context.is_new(&awaited) {
@@ -178,9 +190,12 @@ impl Strategy for ArgminStrategy {
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
-        self.unit = self
-            .unit
-            .or(observation.loss.filter(|&loss| loss != 0.0).map(f64::abs));
+        if self.unit.is_none()
+            && let Some(loss) = observation.loss
+            && loss != 0.0
+        {
+            self.unit = Some(loss.abs());
+        }
         Ok(())
     }
 }

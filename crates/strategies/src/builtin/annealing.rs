@@ -1,9 +1,18 @@
 //! Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983) on the ranks of the results.
 
 use rand::RngExt;
+use tunelab_space::Configuration;
 
-use crate::common::{Axes, History, Trial};
-use crate::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
+use crate::common::axes::Axes;
+use crate::common::history::{History, Trial};
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::observation::Observation;
+use crate::options;
+use crate::strategy::{Proposal, Strategy, StrategyError};
+
+/// The results tried in turn for a new move, once the current one has none.
+const MOST_FALLBACKS: usize = 8;
 
 options! {
     struct AnnealingOptions {
@@ -43,6 +52,10 @@ struct Annealing {
 }
 
 impl Annealing {
+    fn has_started_cooling(&self) -> bool {
+        self.asked > self.options.starts
+    }
+
     fn temperature(&self) -> f64 {
         let AnnealingOptions {
             starts,
@@ -60,11 +73,32 @@ impl Annealing {
         let Some(current) = &self.current else {
             return true;
         };
+        if trial.loss <= current.loss {
+            return true;
+        }
+        if !self.has_started_cooling() {
+            return false;
+        }
         let energy = |trial: &Trial| libm::log(self.history.rank(trial.loss) as f64 + 1.0);
-        trial.loss <= current.loss
-            || self.asked > self.options.starts
-                && context.generator().random::<f64>()
-                    < libm::exp((energy(current) - energy(trial)) / self.temperature())
+        let chance = libm::exp((energy(current) - energy(trial)) / self.temperature());
+        context.generator().random::<f64>() < chance
+    }
+
+    /// A new move from the current result or, if all are known, from the next best one that still has one.
+    fn next_move(&mut self, context: &mut Context) -> Option<Configuration> {
+        let current = self.current.as_ref()?;
+        if let Some(neighbour) = self.axes.new_neighbour(&current.configuration, context) {
+            return Some(neighbour);
+        }
+        let rank = self.history.rank(current.loss);
+        for trial in self.history.ranked().skip(rank).take(MOST_FALLBACKS) {
+            if let Some(neighbour) = self.axes.new_neighbour(&trial.configuration, context) {
+                self.current = Some(trial.clone());
+                return Some(neighbour);
+            }
+        }
+        self.current = None;
+        None
     }
 }
 
@@ -79,33 +113,14 @@ impl Strategy for Annealing {
             if self.options.stop_early {
                 return Ok(Proposal::Done);
             }
-            (self.asked, self.current) = (0, None);
+            self.asked = 0;
+            self.current = None;
         }
         self.asked += 1;
-        if let Some(current) = self
-            .current
-            .as_ref()
-            .filter(|_| self.asked > self.options.starts)
+        if self.has_started_cooling()
+            && let Some(neighbour) = self.next_move(context)
         {
-            if let Some(neighbour) = self.axes.new_neighbour(&current.configuration, context) {
-                return Ok(neighbour.into());
-            }
-            // Every move from here is known. The walk goes on from the best point that still has a new one.
-            let mut ranked = self
-                .history
-                .ranked()
-                .skip(self.history.rank(current.loss))
-                .take(8);
-            let found = ranked.find_map(|trial| {
-                Some((
-                    trial,
-                    self.axes.new_neighbour(&trial.configuration, context)?,
-                ))
-            });
-            self.current = found.as_ref().map(|(trial, _)| (*trial).clone());
-            if let Some((_, neighbour)) = found {
-                return Ok(neighbour.into());
-            }
+            return Ok(neighbour.into());
         }
         Ok(context.sample_new().into())
     }

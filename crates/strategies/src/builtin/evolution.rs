@@ -3,9 +3,15 @@
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use tunelab_space::Configuration;
 
-use crate::common::{Axes, Population};
-use crate::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
+use crate::common::axes::Axes;
+use crate::common::population::Population;
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::observation::Observation;
+use crate::options;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 options! {
     struct EvolutionOptions {
@@ -40,30 +46,42 @@ struct Evolution {
     population: Population<()>,
 }
 
+/// Crosses member `number` with the best member, moved by the difference of two random ones.
+fn trial_for(
+    number: usize,
+    population: &Population<()>,
+    axes: &Axes,
+    options: &EvolutionOptions,
+    context: &mut Context,
+) -> Option<Configuration> {
+    let members = &population.members;
+    let generator = context.generator();
+    let Some([from, to]) = members.sample(generator, 2).collect_array() else {
+        return context.sample_new();
+    };
+    let from = axes.point_of(&from.best.configuration);
+    let to = axes.point_of(&to.best.configuration);
+    let best = axes.point_of(&members[population.leader()].best.configuration);
+    let mut trial = axes.point_of(&members[number].best.configuration);
+
+    let weight = options.weight * generator.random_range(0.5..1.5);
+    let always_crossed = generator.random_range(0..axes.len().max(1));
+    for (axis, coordinate) in trial.iter_mut().enumerate() {
+        if axis == always_crossed || generator.random_bool(options.crossover) {
+            *coordinate = best[axis] + weight * (to[axis] - from[axis]);
+        }
+    }
+    axes.nearest_new(&trial, context)
+}
+
 impl Strategy for Evolution {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        let Self {
-            options,
-            axes,
-            population,
-        } = self;
-        Ok(population.propose(context, |population, number, context| {
-            let (members, generator) = (&population.members, context.generator());
-            let Some([from, to]) = members.sample(generator, 2).collect_array() else {
-                return context.sample_new();
-            };
-            let [mut trial, best, from, to] =
-                [&members[number], &members[population.leader()], from, to]
-                    .map(|member| axes.point_of(&member.best.configuration));
-            let weight = options.weight * generator.random_range(0.5..1.5);
-            let certain = generator.random_range(0..axes.len().max(1));
-            for (axis, coordinate) in trial.iter_mut().enumerate() {
-                if axis == certain || generator.random_bool(options.crossover) {
-                    *coordinate = best[axis] + weight * (to[axis] - from[axis]);
-                }
-            }
-            axes.nearest_new(&trial, context)
-        }))
+        let proposal = self
+            .population
+            .propose(context, |population, number, context| {
+                trial_for(number, population, &self.axes, &self.options, context)
+            });
+        Ok(proposal)
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {

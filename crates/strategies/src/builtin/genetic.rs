@@ -1,12 +1,17 @@
 //! A steady-state genetic algorithm (Holland, 1975; Whitley, 1989).
 
 use rand::RngExt;
+use tunelab_space::Configuration;
 
-use crate::common::{Axes, Patience, Trial};
-use crate::{
-    Configuration, Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError,
-    options,
-};
+use crate::common::axes::Axes;
+use crate::common::history::Trial;
+use crate::common::patience::Patience;
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::generator::Generator;
+use crate::observation::Observation;
+use crate::options;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// Children that may all be known before a random configuration takes their place.
 const BROOD: usize = 4;
@@ -31,11 +36,10 @@ options! {
 pub(super) fn factory() -> Factory {
     let summary = "A genetic algorithm: tournaments, uniform crossover, mutation and repair.";
     Factory::new("genetic", summary, |setup, options: GeneticOptions| {
-        let (axes, patience) = (Axes::new(&setup.space), Patience::new(options.patience));
         Ok(Genetic {
+            axes: Axes::new(&setup.space),
+            patience: Patience::new(options.patience),
             options,
-            axes,
-            patience,
             members: Vec::new(),
             founders: 0,
         })
@@ -69,7 +73,8 @@ impl Genetic {
         };
         let mut genes = mother.positions().to_vec();
         for axis in self.axes.iter() {
-            let gene = axis.position_in(if generator.random() { mother } else { father });
+            let parent = if generator.random() { mother } else { father };
+            let gene = axis.position_in(parent);
             let mutates =
                 generator.random::<f64>() * (self.axes.len() as f64) < self.options.mutations;
             genes[axis.parameter] = if mutates {
@@ -78,12 +83,7 @@ impl Genetic {
                 gene
             };
         }
-        let child = context.space().repair(&genes);
-        if context.is_new(&child) {
-            Some(child)
-        } else {
-            self.axes.new_neighbour(&child, context)
-        }
+        self.axes.repair_to_new(&genes, context)
     }
 }
 
@@ -94,27 +94,29 @@ impl Strategy for Genetic {
                 return Ok(Proposal::Done);
             }
             self.patience.renew();
-            (self.members, self.founders) = (Vec::new(), 0);
+            self.members.clear();
+            self.founders = 0;
         }
         if self.founders < self.options.population || self.members.is_empty() {
             self.founders += 1;
             return Ok(context.sample_new().into());
         }
-        Ok((0..BROOD)
-            .find_map(|_| self.child(context))
-            .or_else(|| context.sample_new())
-            .into())
+        for _ in 0..BROOD {
+            if let Some(child) = self.child(context) {
+                return Ok(child.into());
+            }
+        }
+        Ok(context.sample_new().into())
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
         let trial = Trial::from(observation);
         self.patience.note(trial.loss);
         if trial.loss.is_finite() {
-            self.members.insert(
-                self.members
-                    .partition_point(|member| member.loss <= trial.loss),
-                trial,
-            );
+            let place = self
+                .members
+                .partition_point(|member| member.loss <= trial.loss);
+            self.members.insert(place, trial);
             self.members.truncate(self.options.population);
         }
         Ok(())

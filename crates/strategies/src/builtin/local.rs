@@ -1,11 +1,16 @@
 //! Iterated local search (Lourenço, Martin and Stützle, 2003).
 
 use rand::seq::IndexedRandom;
+use tunelab_space::Configuration;
 
-use crate::common::{Axes, Patience, Trial};
-use crate::{
-    Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError, options,
-};
+use crate::common::axes::Axes;
+use crate::common::history::Trial;
+use crate::common::patience::Patience;
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::observation::Observation;
+use crate::options;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 options! {
     struct LocalOptions {
@@ -23,11 +28,10 @@ options! {
 pub(super) fn factory() -> Factory {
     let summary = "Iterated local search: takes the first better neighbour, and kicks the best local optimum.";
     Factory::new("local", summary, |setup, options: LocalOptions| {
-        let (axes, patience) = (Axes::new(&setup.space), Patience::new(options.patience));
         Ok(Local {
+            axes: Axes::new(&setup.space),
+            patience: Patience::new(options.patience),
             options,
-            axes,
-            patience,
             started: 0,
             climber: None,
             home: None,
@@ -55,12 +59,7 @@ impl Local {
             positions[axis.parameter] =
                 axis.other_position(axis.position_in(&home), context.generator());
         }
-        let landed = context.space().repair(&positions);
-        if context.is_new(&landed) {
-            Some(landed)
-        } else {
-            self.axes.new_neighbour(&landed, context)
-        }
+        self.axes.repair_to_new(&positions, context)
     }
 }
 
@@ -77,23 +76,23 @@ impl Strategy for Local {
                 return Ok(Proposal::Done);
             }
             self.patience.renew();
-            (self.started, self.climber, self.home) = (0, None, None);
+            self.started = 0;
+            self.climber = None;
+            self.home = None;
         }
         if self.started < self.options.starts {
             self.started += 1;
             return Ok(context.sample_new().into());
         }
-        let step = self
-            .climber
-            .as_ref()
-            .and_then(|at| self.axes.new_neighbour(&at.configuration, context));
-        if let Some(optimum) = self.climber.take_if(|_| step.is_none()) {
+        if let Some(climber) = &self.climber
+            && let Some(step) = self.axes.new_neighbour(&climber.configuration, context)
+        {
+            return Ok(step.into());
+        }
+        if let Some(optimum) = self.climber.take() {
             keep_better(&mut self.home, optimum);
         }
-        Ok(step
-            .or_else(|| self.kicked(context))
-            .or_else(|| context.sample_new())
-            .into())
+        Ok(self.kicked(context).or_else(|| context.sample_new()).into())
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {

@@ -11,7 +11,7 @@ mod pruning;
 mod random;
 mod swarm;
 
-use crate::Factory;
+use crate::factory::Factory;
 
 pub(crate) fn factories() -> Vec<Factory> {
     vec![

@@ -3,7 +3,10 @@
 use argmin::core::Executor;
 use argmin::solver::neldermead::NelderMead;
 
-use crate::{ArgminStrategy, Factory, options};
+use crate::factory::Factory;
+use crate::options;
+use crate::setup::Setup;
+use crate::solver::ArgminStrategy;
 
 options! {
     struct NelderMeadOptions {
@@ -14,19 +17,21 @@ options! {
 
 pub(super) fn factory() -> Factory {
     let summary = "argmin's Nelder-Mead simplex method, restarted whenever it converges.";
-    Factory::new(
-        "nelder-mead",
-        summary,
-        |setup, options: NelderMeadOptions| {
-            Ok(ArgminStrategy::new(setup, move |cube, start| {
-                let mut simplex = vec![start.clone(); start.len() + 1];
-                for (axis, vertex) in simplex[1..].iter_mut().enumerate() {
-                    vertex[axis] += options.edge.copysign(0.5 - start[axis]);
-                }
-                Executor::new(cube, NelderMead::new(simplex))
-                    .run()
-                    .map(drop)
-            }))
-        },
-    )
+    let create = |setup: &Setup, options: NelderMeadOptions| {
+        Ok(ArgminStrategy::new(setup, move |cube, start| {
+            let solver = NelderMead::new(first_simplex(&start, options.edge));
+            Executor::new(cube, solver).run()?;
+            Ok(())
+        }))
+    };
+    Factory::new("nelder-mead", summary, create)
+}
+
+/// `start`, and for each axis a vertex that lies `edge` from it towards the cube's middle.
+fn first_simplex(start: &[f64], edge: f64) -> Vec<Vec<f64>> {
+    let mut simplex = vec![start.to_vec(); start.len() + 1];
+    for (axis, vertex) in simplex[1..].iter_mut().enumerate() {
+        vertex[axis] += edge.copysign(0.5 - start[axis]);
+    }
+    simplex
 }

@@ -1,6 +1,9 @@
 //! Uniform random search without replacement.
 
-use crate::{Context, Factory, Observation, Proposal, Strategy, StrategyError};
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::observation::Observation;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 pub(super) fn factory() -> Factory {
     Factory::new(

@@ -3,8 +3,14 @@
 use itertools::izip;
 use rand::RngExt;
 
-use crate::common::{Axes, Population};
-use crate::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
+use crate::common::axes::Axes;
+use crate::common::population::Population;
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::generator::Generator;
+use crate::observation::Observation;
+use crate::options;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 options! {
     struct SwarmOptions {
@@ -49,37 +55,57 @@ struct Motion {
     velocity: Vec<f64>,
 }
 
+impl Motion {
+    fn at_rest(place: &[f64]) -> Self {
+        Self {
+            place: place.to_vec(),
+            velocity: vec![0.0; place.len()],
+        }
+    }
+
+    /// Makes one move, pulled by the particle's own best place and by the swarm's.
+    fn advance(
+        &mut self,
+        own_best: &[f64],
+        common_best: &[f64],
+        options: &SwarmOptions,
+        generator: &mut Generator,
+    ) {
+        let dimensions = self.place.len() as f64;
+        let mut draw = || generator.random::<f64>();
+        for (place, velocity, own, common) in
+            izip!(&mut self.place, &mut self.velocity, own_best, common_best)
+        {
+            *velocity = options.inertia * *velocity
+                + options.cognitive * draw() * (own - *place)
+                + options.social * draw() * (common - *place);
+            let jumps = draw() * dimensions < options.turbulence;
+            *place = if jumps {
+                draw()
+            } else {
+                (*place + *velocity).clamp(0.0, 1.0)
+            };
+        }
+    }
+}
+
 impl Strategy for Swarm {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        let Self {
-            options,
-            axes,
-            particles,
-        } = self;
-        Ok(particles.propose(context, |particles, number, context| {
-            let common = axes.point_of(&particles.members[particles.leader()].best.configuration);
-            let particle = &mut particles.members[number];
-            let own = axes.point_of(&particle.best.configuration);
-            let motion = particle.state.get_or_insert_with(|| Motion {
-                place: own.clone(),
-                velocity: vec![0.0; own.len()],
+        let axes = &self.axes;
+        let proposal = self
+            .particles
+            .propose(context, |particles, number, context| {
+                let leader = &particles.members[particles.leader()];
+                let common_best = axes.point_of(&leader.best.configuration);
+                let particle = &mut particles.members[number];
+                let own_best = axes.point_of(&particle.best.configuration);
+                let motion = particle
+                    .state
+                    .get_or_insert_with(|| Motion::at_rest(&own_best));
+                motion.advance(&own_best, &common_best, &self.options, context.generator());
+                axes.nearest_new(&motion.place, context)
             });
-            let mut draw = || context.generator().random::<f64>();
-            for (place, velocity, own, common) in
-                izip!(&mut motion.place, &mut motion.velocity, own, common)
-            {
-                *velocity = options.inertia * *velocity
-                    + options.cognitive * draw() * (own - *place)
-                    + options.social * draw() * (common - *place);
-                let jumps = draw() * (axes.len() as f64) < options.turbulence;
-                *place = if jumps {
-                    draw()
-                } else {
-                    (*place + *velocity).clamp(0.0, 1.0)
-                };
-            }
-            axes.nearest_new(&motion.place, context)
-        }))
+        Ok(proposal)
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {

@@ -1,8 +1,6 @@
 //! The parameters that a search can vary, with their values in order.
 
-use itertools::Itertools;
-
-use crate::{Configuration, Space};
+use tunelab_space::{Configuration, Space};
 
 /// One parameter with more than one value that the constraints allow.
 #[derive(Clone)]
@@ -16,6 +14,26 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    fn new(space: &Space, parameter: usize) -> Self {
+        let values = space.parameters()[parameter].values();
+        let number = |position: u32| {
+            values[position as usize]
+                .as_float()
+                .unwrap_or(f64::INFINITY)
+        };
+        let mut positions = space.positions_in_use(parameter);
+        positions.sort_by(|&a, &b| number(a).total_cmp(&number(b)));
+        let mut steps = vec![0; values.len()];
+        for (step, &position) in positions.iter().enumerate() {
+            steps[position as usize] = step;
+        }
+        Self {
+            parameter,
+            positions,
+            steps,
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.positions.len()
     }
@@ -41,34 +59,16 @@ pub(crate) struct Axes {
 
 impl Axes {
     pub(crate) fn new(space: &Space) -> Self {
-        let axes = space
-            .parameters()
-            .iter()
-            .enumerate()
-            .map(|(parameter, each)| {
-                let number = |position: &u32| {
-                    each.values()[*position as usize]
-                        .as_float()
-                        .unwrap_or(f64::INFINITY)
-                };
-                let mut positions = space.positions_in_use(parameter);
-                positions.sort_by(|a, b| number(a).total_cmp(&number(b)));
-                let mut steps = vec![0; each.values().len()];
-                positions
-                    .iter()
-                    .enumerate()
-                    .for_each(|(step, &position)| steps[position as usize] = step);
-                Axis {
-                    parameter,
-                    positions,
-                    steps,
-                }
-            });
-        let axes = axes.collect_vec();
-        Self {
-            lowest: axes.iter().map(|axis| axis.positions[0]).collect(),
-            varying: axes.into_iter().filter(|axis| axis.len() > 1).collect(),
+        let mut varying = Vec::new();
+        let mut lowest = Vec::new();
+        for parameter in 0..space.parameters().len() {
+            let axis = Axis::new(space, parameter);
+            lowest.push(axis.positions[0]);
+            if axis.len() > 1 {
+                varying.push(axis);
+            }
         }
+        Self { varying, lowest }
     }
 
     /// The position of each parameter's lowest value. For one that is not an axis, there is no other.

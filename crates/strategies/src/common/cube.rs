@@ -2,8 +2,10 @@
 //!
 //! Each axis is cut into one equal cell for each value.
 
-use super::{Axes, Axis};
-use crate::{Configuration, Context, Space};
+use tunelab_space::{Configuration, Space};
+
+use super::axes::{Axes, Axis};
+use crate::context::Context;
 
 /// Known configurations passed over in the search for a new one near a point.
 const MOST_PASSED: usize = 8;
@@ -24,10 +26,10 @@ impl Axes {
     /// The valid configuration nearest to `point`.
     pub(crate) fn nearest(&self, point: &[f64], space: &Space) -> Configuration {
         let positions = self.cell(point);
-        (space
+        space
             .configuration(&positions)
-            .or_else(|| self.by_distance(point, space).next()))
-        .unwrap_or_else(|| space.repair(&positions))
+            .or_else(|| self.by_distance(point, space).next())
+            .unwrap_or_else(|| space.repair(&positions))
     }
 
     /// The new configuration nearest to `point`, or any new one if all around it are known.
@@ -37,22 +39,24 @@ impl Axes {
         context: &mut Context,
     ) -> Option<Configuration> {
         let space = context.space();
-        let own = space
-            .configuration(&self.cell(point))
-            .filter(|own| context.is_new(own));
-        own.or_else(|| {
-            self.by_distance(point, space)
-                .take(MOST_PASSED)
-                .find(|near| context.is_new(near))
-        })
-        .or_else(|| context.sample_new())
+        if let Some(own) = space.configuration(&self.cell(point))
+            && context.is_new(&own)
+        {
+            return Some(own);
+        }
+        let nearby = self
+            .by_distance(point, space)
+            .take(MOST_PASSED)
+            .find(|near| context.is_new(near));
+        nearby.or_else(|| context.sample_new())
     }
 
+    /// The positions of the cell that `point` lies in, whether or not they are valid.
     fn cell(&self, point: &[f64]) -> Vec<u32> {
         let mut positions = self.lowest();
         for (axis, coordinate) in self.iter().zip(point) {
-            positions[axis.parameter] =
-                axis.positions[((coordinate * axis.len() as f64) as usize).min(axis.len() - 1)];
+            let step = (coordinate * axis.len() as f64) as usize;
+            positions[axis.parameter] = axis.positions[step.min(axis.len() - 1)];
         }
         positions
     }

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use statrs::distribution::{ContinuousCDF, Normal};
+use tunelab_space::Configuration;
 
-use crate::{Configuration, Observation};
+use crate::observation::Observation;
 
 /// One distinct evaluation.
 #[derive(Clone, Debug)]
@@ -37,18 +38,23 @@ pub(crate) struct History {
 impl History {
     /// Adds a result, unless it is a repeat.
     pub(crate) fn record(&mut self, observation: &Observation) {
-        if !observation.is_repeat {
-            let trial = Trial::from(observation);
-            self.ranking.insert(
-                self.count_while(|loss| loss <= trial.loss),
-                self.trials.len() as u32,
-            );
-            self.trials.push(trial);
+        if observation.is_repeat {
+            return;
         }
+        let trial = Trial::from(observation);
+        let place = self.count_while(|loss| loss <= trial.loss);
+        self.ranking.insert(place, self.trials.len() as u32);
+        self.trials.push(trial);
     }
 
     pub(crate) fn trials(&self) -> &[Trial] {
         &self.trials
+    }
+
+    /// The [`normal_scores`] of the trials, in the order told.
+    pub(crate) fn scores(&self) -> Vec<f64> {
+        let losses = self.trials.iter().map(|trial| trial.loss).collect_vec();
+        normal_scores(&losses)
     }
 
     /// Gives each trial once, so that a strategy can react where it has the generator: when it is asked.
@@ -91,7 +97,9 @@ pub(crate) fn normal_scores(losses: &[f64]) -> Vec<f64> {
     for equals in order.chunk_by(|&a, &b| losses[a] == losses[b]) {
         let share = (below as f64 + equals.len() as f64 / 2.0) / losses.len() as f64;
         let score = Normal::standard().inverse_cdf(share);
-        equals.iter().for_each(|&number| scores[number] = score);
+        for &number in equals {
+            scores[number] = score;
+        }
         below += equals.len();
     }
     scores

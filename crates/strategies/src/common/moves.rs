@@ -2,9 +2,11 @@
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
+use tunelab_space::Configuration;
 
-use super::{Axes, Axis};
-use crate::{Configuration, Context, Generator};
+use super::axes::{Axes, Axis};
+use crate::context::Context;
+use crate::generator::Generator;
 
 /// Random changes that may all be old or invalid before the neighbours are listed.
 const DRAWS_BEFORE_LISTING: usize = 24;
@@ -14,14 +16,17 @@ const ADJACENT_SHARE: f64 = 0.5;
 impl Axis {
     /// A random position other than `position`.
     pub(crate) fn other_position(&self, position: u32, generator: &mut Generator) -> u32 {
-        let (step, last) = (self.step(position), self.len() - 1);
-        self.positions[if !generator.random_bool(ADJACENT_SHARE) {
+        let step = self.step(position);
+        let last = self.len() - 1;
+        let is_adjacent = generator.random_bool(ADJACENT_SHARE);
+        let other_step = if !is_adjacent {
             (step + generator.random_range(1..=last)) % self.len()
         } else if step == 0 || (step < last && generator.random()) {
             step + 1
         } else {
             step - 1
-        }]
+        };
+        self.positions[other_step]
     }
 }
 
@@ -49,13 +54,24 @@ impl Axes {
         }
         let mut neighbours = context.space().neighbours(centre);
         neighbours.retain(|neighbour| context.is_new(neighbour));
-        neighbours
-            .into_iter()
-            .choose(context.generator())
-            .or_else(|| {
-                let (axis, position) = invalid?;
-                self.forced(centre, axis, position, context)
-            })
+        if let Some(neighbour) = neighbours.into_iter().choose(context.generator()) {
+            return Some(neighbour);
+        }
+        let (axis, position) = invalid?;
+        self.forced(centre, axis, position, context)
+    }
+
+    /// The repair of `positions` if that is new, and otherwise a new neighbour of it.
+    pub(crate) fn repair_to_new(
+        &self,
+        positions: &[u32],
+        context: &mut Context,
+    ) -> Option<Configuration> {
+        let repaired = context.space().repair(positions);
+        if context.is_new(&repaired) {
+            return Some(repaired);
+        }
+        self.new_neighbour(&repaired, context)
     }
 
     /// The configuration most like `centre` among those that move `axis` to `position` or near it, if it is new.
@@ -67,13 +83,15 @@ impl Axes {
         context: &Context,
     ) -> Option<Configuration> {
         let dearest = centre.positions().len() as f64;
-        let cost = |parameter: usize, at: u32| match (
-            parameter == axis.parameter,
-            at == centre.positions()[parameter],
-        ) {
-            (true, true) => dearest * axis.len() as f64,
-            (true, false) => dearest * axis.step(at).abs_diff(axis.step(position)) as f64,
-            (false, is_kept) => f64::from(!is_kept),
+        let cost = |parameter: usize, at: u32| {
+            let is_kept = at == centre.positions()[parameter];
+            if parameter != axis.parameter {
+                f64::from(!is_kept)
+            } else if is_kept {
+                dearest * axis.len() as f64
+            } else {
+                dearest * axis.step(at).abs_diff(axis.step(position)) as f64
+            }
         };
         context
             .space()

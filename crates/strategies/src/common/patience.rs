@@ -17,12 +17,12 @@ impl Patience {
     }
 
     pub(crate) fn note(&mut self, loss: f64) {
-        self.fruitless = if loss < self.best {
-            0
+        if loss < self.best {
+            self.best = loss;
+            self.fruitless = 0;
         } else {
-            self.fruitless + 1
-        };
-        self.best = self.best.min(loss);
+            self.fruitless += 1;
+        }
     }
 
     pub(crate) fn is_spent(&self) -> bool {

@@ -1,7 +1,12 @@
 //! A fixed number of members that take turns to try a configuration, so that none waits for a generation.
 
-use super::{Patience, Trial};
-use crate::{Configuration, Context, Observation, Proposal};
+use tunelab_space::Configuration;
+
+use super::history::Trial;
+use super::patience::Patience;
+use crate::context::Context;
+use crate::observation::Observation;
+use crate::strategy::Proposal;
 
 /// One member, with whatever `State` its method keeps.
 pub(crate) struct Member<State> {
@@ -18,8 +23,13 @@ pub(crate) struct Population<State> {
     stop_early: bool,
     /// Proposals made for this population.
     turns: usize,
-    /// Each pending configuration with the member that tries it.
-    trying: Vec<(Configuration, usize)>,
+    trying: Vec<Attempt>,
+}
+
+/// A pending configuration, and the number of the member that tries it.
+struct Attempt {
+    configuration: Configuration,
+    member: usize,
 }
 
 impl<State: Default> Population<State> {
@@ -36,14 +46,9 @@ impl<State: Default> Population<State> {
 
     /// The number of the best member.
     pub(crate) fn leader(&self) -> usize {
-        let numbers = 0..self.members.len();
-        numbers
-            .min_by(|&a, &b| {
-                self.members[a]
-                    .best
-                    .loss
-                    .total_cmp(&self.members[b].best.loss)
-            })
+        let loss = |number: usize| self.members[number].best.loss;
+        (0..self.members.len())
+            .min_by(|&a, &b| loss(a).total_cmp(&loss(b)))
             .unwrap_or(0)
     }
 
@@ -58,41 +63,51 @@ impl<State: Default> Population<State> {
                 return Proposal::Done;
             }
             self.patience.renew();
-            (self.members, self.trying, self.turns) = (Vec::new(), Vec::new(), 0);
+            self.members.clear();
+            self.trying.clear();
+            self.turns = 0;
         }
         let member = self.turns % self.size;
         self.turns += 1;
         if member >= self.members.len() || self.turns <= self.size {
             return context.sample_new().into();
         }
-        let proposed = step(self, member, context);
-        self.trying
-            .extend(proposed.clone().map(|proposed| (proposed, member)));
-        proposed.into()
+        let Some(configuration) = step(self, member, context) else {
+            return Proposal::Done;
+        };
+        self.trying.push(Attempt {
+            configuration: configuration.clone(),
+            member,
+        });
+        configuration.into()
     }
 
     /// A result that no member tried makes a new member or, if there is no room, competes with the worst.
     pub(crate) fn record(&mut self, observation: &Observation) {
         let trial = Trial::from(observation);
         self.patience.note(trial.loss);
-        let tried = self
+        let attempt = self
             .trying
-            .extract_if(.., |(pending, _)| *pending == trial.configuration)
+            .extract_if(.., |attempt| attempt.configuration == trial.configuration)
             .next();
-        let member = match tried {
-            Some((_, member)) => self.members.get_mut(member),
-            None if self.members.len() < self.size && trial.loss.is_finite() => {
-                return self.members.push(Member {
-                    best: trial,
-                    state: State::default(),
-                });
-            }
+        let has_room = self.members.len() < self.size;
+        if attempt.is_none() && has_room && trial.loss.is_finite() {
+            self.members.push(Member {
+                best: trial,
+                state: State::default(),
+            });
+            return;
+        }
+        let rival = match attempt {
+            Some(attempt) => self.members.get_mut(attempt.member),
             None => self
                 .members
                 .iter_mut()
                 .max_by(|a, b| a.best.loss.total_cmp(&b.best.loss)),
         };
-        if let Some(member) = member.filter(|member| trial.loss <= member.best.loss) {
+        if let Some(member) = rival
+            && trial.loss <= member.best.loss
+        {
             member.best = trial;
         }
     }

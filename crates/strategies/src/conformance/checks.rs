@@ -1,51 +1,27 @@
-//! The situations that each check puts a strategy in.
+//! The situations that each check puts a strategy in. A check fails with what went wrong, and where.
 
 use super::scenario::{Scenario, Subject};
-use super::{Check, spaces};
+use super::spaces;
 
 const EVALUATIONS: usize = 60;
-
-/// Fails with what went wrong, and in which situation.
-pub(super) fn run(check: Check, subject: &Subject<'_>) -> Result<(), String> {
-    let play_all = |scenarios: Vec<Scenario>| {
-        scenarios
-            .iter()
-            .try_for_each(|each| each.play(subject).map(drop))
-    };
-    match check {
-        Check::Validity => play_all(validity()),
-        Check::Determinism => [1, 4]
-            .into_iter()
-            .try_for_each(|in_flight| repeats_itself(subject, in_flight)),
-        Check::Budgets => play_all(budgets()),
-        Check::Pending => play_all(pending()),
-        Check::Failures => play_all(failures()),
-        Check::TinySpaces => play_all(tiny_spaces()),
-        Check::HugeSpaces => {
-            // This one goes first because it can stop a strategy that lists it.
-            let situation = "in a space too entangled to count";
-            spaces::with_entangled(|space| play_all(vec![Scenario::new(situation, space, 30)]))?;
-            play_all(vec![Scenario::new(
-                "in a space of 10²¹ configurations",
-                spaces::vast(),
-                30,
-            )])
-        }
-    }
-}
 
 fn plain(situation: impl Into<String>, evaluations: usize) -> Scenario {
     Scenario::new(situation, spaces::grid(4, 6), evaluations)
 }
 
-fn validity() -> Vec<Scenario> {
+pub(super) fn validity(subject: &Subject<'_>) -> Result<(), String> {
     let situation = "in a space with constraints, strings and a fixed parameter";
-    let seeded = |seed| {
+    for seed in 0..3 {
         let mut scenario = Scenario::new(situation, spaces::constrained(), EVALUATIONS);
         scenario.setup.seed = seed;
-        scenario
-    };
-    (0..3).map(seeded).collect()
+        scenario.play(subject)?;
+    }
+    Ok(())
+}
+
+pub(super) fn determinism(subject: &Subject<'_>) -> Result<(), String> {
+    repeats_itself(subject, 1)?;
+    repeats_itself(subject, 4)
 }
 
 fn repeats_itself(subject: &Subject<'_>, in_flight: usize) -> Result<(), String> {
@@ -55,14 +31,14 @@ fn repeats_itself(subject: &Subject<'_>, in_flight: usize) -> Result<(), String>
     let (Ok(first), Ok(second)) = (scenario.play(subject), scenario.play(subject)) else {
         return Ok(());
     };
+    if first == second {
+        return Ok(());
+    }
     let common = first
         .iter()
         .zip(&second)
         .take_while(|(a, b)| a == b)
         .count();
-    if first == second {
-        return Ok(());
-    }
     Err(format!(
         "{}, two runs with one seed part ways at evaluation {}",
         scenario.situation,
@@ -70,62 +46,74 @@ fn repeats_itself(subject: &Subject<'_>, in_flight: usize) -> Result<(), String>
     ))
 }
 
-fn budgets() -> Vec<Scenario> {
-    let mut scenarios =
-        Vec::from([1, 3, 7, 50].map(|most| plain(format!("with a budget of {most}"), most)));
+pub(super) fn budgets(subject: &Subject<'_>) -> Result<(), String> {
+    for most in [1, 3, 7, 50] {
+        plain(format!("with a budget of {most}"), most).play(subject)?;
+    }
+
     let mut timed = plain("with a budget in seconds only", 0);
-    (timed.setup.budget.evaluations, timed.setup.budget.seconds) = (None, Some(20.0));
+    timed.setup.budget.evaluations = None;
+    timed.setup.budget.seconds = Some(20.0);
+    timed.play(subject)?;
+
     let mut unlimited = Scenario::new("without a budget", spaces::grid(3, 4), 0);
     unlimited.setup.budget.evaluations = None;
-    let generous = Scenario::new(
-        "with a budget above the space's size",
-        spaces::grid(3, 4),
-        1000,
-    );
-    scenarios.extend([timed, unlimited, generous]);
-    scenarios
+    unlimited.play(subject)?;
+
+    let situation = "with a budget above the space's size";
+    Scenario::new(situation, spaces::grid(3, 4), 1000).play(subject)?;
+    Ok(())
 }
 
-fn pending() -> Vec<Scenario> {
-    let crowded = |in_flight| {
-        let mut scenario = plain(
-            format!("with {in_flight} in flight, told out of order"),
-            EVALUATIONS,
-        );
-        scenario.setup.in_flight = in_flight;
-        scenario
-    };
-    let resumed = Scenario {
-        unasked: 20,
-        ..plain("when told results that it had not asked for", EVALUATIONS)
-    };
-    vec![crowded(2), crowded(16), crowded(100), resumed]
+pub(super) fn pending(subject: &Subject<'_>) -> Result<(), String> {
+    for in_flight in [2, 16, 100] {
+        let situation = format!("with {in_flight} in flight, told out of order");
+        let mut crowded = plain(situation, EVALUATIONS);
+        crowded.setup.in_flight = in_flight;
+        crowded.play(subject)?;
+    }
+
+    let mut resumed = plain("when told results that it had not asked for", EVALUATIONS);
+    resumed.unasked = 20;
+    resumed.play(subject)?;
+    Ok(())
 }
 
-fn failures() -> Vec<Scenario> {
-    let with = |situation, loss| Scenario {
-        loss,
-        ..plain(situation, EVALUATIONS)
+pub(super) fn failures(subject: &Subject<'_>) -> Result<(), String> {
+    let play = |situation, loss| {
+        let mut scenario = plain(situation, EVALUATIONS);
+        scenario.loss = loss;
+        scenario.play(subject)
     };
-    vec![
-        with("when half the evaluations fail", |height| {
-            Some(height).filter(|height| height.fract() < 0.5)
-        }),
-        with("when every evaluation fails", |_| None),
-        with("when all losses are equal", |_| Some(1.0)),
-        with("when all losses are zero", |_| Some(0.0)),
-        with("when losses are negative", |height| Some(-1.0 / height)),
-    ]
+    play("when half the evaluations fail", |height| {
+        (height.fract() < 0.5).then_some(height)
+    })?;
+    play("when every evaluation fails", |_| None)?;
+    play("when all losses are equal", |_| Some(1.0))?;
+    play("when all losses are zero", |_| Some(0.0))?;
+    play("when losses are negative", |height| Some(-1.0 / height))?;
+    Ok(())
 }
 
-fn tiny_spaces() -> Vec<Scenario> {
+pub(super) fn tiny_spaces(subject: &Subject<'_>) -> Result<(), String> {
     let spaces = [
         ("in a space of one configuration", spaces::grid(2, 1)),
         ("in a space of two configurations", spaces::grid(1, 2)),
         ("where each parameter has two values", spaces::grid(4, 2)),
         ("where no configuration has a neighbour", spaces::isolated()),
     ];
-    spaces
-        .map(|(situation, space)| Scenario::new(situation, space, EVALUATIONS))
-        .into()
+    for (situation, space) in spaces {
+        Scenario::new(situation, space, EVALUATIONS).play(subject)?;
+    }
+    Ok(())
+}
+
+pub(super) fn huge_spaces(subject: &Subject<'_>) -> Result<(), String> {
+    // This one goes first because it can stop a strategy that lists it.
+    let situation = "in a space too entangled to count";
+    spaces::with_entangled(|space| Scenario::new(situation, space, 30).play(subject))?;
+
+    let situation = "in a space of 10²¹ configurations";
+    Scenario::new(situation, spaces::vast(), 30).play(subject)?;
+    Ok(())
 }

@@ -15,7 +15,8 @@ mod spaces;
 
 use std::fmt;
 
-use crate::{Factory, OptionValues};
+use crate::factory::Factory;
+use crate::options::OptionValues;
 
 /// One thing that every strategy must cope with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,17 @@ impl Check {
 
     /// Runs this check on a strategy with some options.
     pub fn run(self, factory: &Factory, options: &OptionValues) -> Result<(), Violation> {
-        checks::run(self, &scenario::Subject { factory, options }).map_err(|finding| Violation {
+        let subject = scenario::Subject { factory, options };
+        let outcome = match self {
+            Self::Validity => checks::validity(&subject),
+            Self::Determinism => checks::determinism(&subject),
+            Self::Budgets => checks::budgets(&subject),
+            Self::Pending => checks::pending(&subject),
+            Self::Failures => checks::failures(&subject),
+            Self::TinySpaces => checks::tiny_spaces(&subject),
+            Self::HugeSpaces => checks::huge_spaces(&subject),
+        };
+        outcome.map_err(|finding| Violation {
             strategy: factory.name().to_owned(),
             check: self,
             finding,
@@ -123,9 +134,10 @@ pub struct Violation {
 
 /// Runs the checks on a strategy with some options, up to the first that it fails.
 pub fn check(factory: &Factory, options: &OptionValues) -> Result<(), Violation> {
-    Check::ALL
-        .iter()
-        .try_for_each(|check| check.run(factory, options))
+    for check in Check::ALL {
+        check.run(factory, options)?;
+    }
+    Ok(())
 }
 
 /// Runs the checks on a strategy with its default options.

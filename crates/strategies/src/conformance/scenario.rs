@@ -1,11 +1,15 @@
 //! One run of a strategy on made-up results.
 
 use rand::RngExt;
+use tunelab_records::journal::End;
+use tunelab_records::{Budget, Measurement, Objective, Status};
+use tunelab_space::{Configuration, Space};
 
-use crate::{
-    Budget, Configuration, End, Factory, Generator, Measurement, Objective, OptionValues, Search,
-    Setup, Space, Status,
-};
+use crate::factory::Factory;
+use crate::generator::Generator;
+use crate::options::OptionValues;
+use crate::search::Search;
+use crate::setup::Setup;
 
 /// The strategy under test.
 pub(super) struct Subject<'a> {
@@ -47,17 +51,16 @@ impl Scenario {
         }
         let mut proposed = Vec::new();
         loop {
-            proposed.extend(std::iter::from_fn(|| search.propose()));
+            while let Some(configuration) = search.propose() {
+                proposed.push(configuration);
+            }
             let pending = search.context().pending();
             if pending.is_empty() {
                 break;
             }
             let finished = pending[chance.random_range(0..pending.len())].clone();
-            search.tell(
-                &finished,
-                &self.measure(&finished),
-                search.context().elapsed_s() + 1.0,
-            );
+            let elapsed_s = search.context().elapsed_s() + 1.0;
+            search.tell(&finished, &self.measure(&finished), elapsed_s);
         }
         let fault = match search.end() {
             Some(End::Failed(cause)) => cause,
@@ -77,17 +80,7 @@ impl Scenario {
     }
 
     fn measure(&self, configuration: &Configuration) -> Measurement {
-        let terms =
-            configuration
-                .positions()
-                .iter()
-                .zip(1..)
-                .map(|(&position, number): (_, u32)| {
-                    let place = f64::from(position) - f64::from(number % 4);
-                    place * place / f64::from(number)
-                        + libm::sin(f64::from(number) + 3.0 * place).abs()
-                });
-        let height = 1.0 + terms.sum::<f64>();
+        let height = height(configuration);
         let mut measurement = Measurement::timed([height]);
         measurement.cost.measure = 1.0;
         match (self.loss)(height) {
@@ -96,4 +89,16 @@ impl Scenario {
         }
         measurement
     }
+}
+
+/// The height on a rough bowl, which is at least 1.
+fn height(configuration: &Configuration) -> f64 {
+    let mut sum = 0.0;
+    for (&position, number) in configuration.positions().iter().zip(1_u32..) {
+        let offset = f64::from(position) - f64::from(number % 4);
+        let bowl = offset * offset / f64::from(number);
+        let roughness = libm::sin(f64::from(number) + 3.0 * offset).abs();
+        sum += bowl + roughness;
+    }
+    1.0 + sum
 }

@@ -4,9 +4,7 @@ use std::cell::Cell;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use tunelab_space::SpaceBuilder;
-
-use crate::{Space, Value};
+use tunelab_space::{Space, SpaceBuilder, Value};
 
 /// The configurations of the entangled space that one run may look at before it is taken to be listing them.
 const MOST_EXAMINED: u32 = 4_000_000;
@@ -26,9 +24,11 @@ pub(super) fn grid(parameters: usize, values: i64) -> Space {
 }
 
 fn with_parameters(parameters: usize, values: i64) -> SpaceBuilder {
-    (0..parameters).fold(Space::builder(), |builder, number| {
-        builder.parameter(&format!("p{number}"), 1..=values)
-    })
+    let mut builder = Space::builder();
+    for number in 0..parameters {
+        builder = builder.parameter(&format!("p{number}"), 1..=values);
+    }
+    builder
 }
 
 /// Some hundred configurations, with every type of value, values out of order and values that never occur.
@@ -39,11 +39,11 @@ pub(super) fn constrained() -> Space {
         .parameter("layout", ["rows", "columns", "blocks"])
         .parameter("fixed", [7])
         .parameter("cached", [false, true])
-        .parameter("bias", [-1.5, 0.0, 2.5]);
-    let rules = builder
+        .parameter("bias", [-1.5, 0.0, 2.5])
         .constraint("tile % (2 * width) == 0")
-        .constraint("tile < 128 or not cached");
-    build(rules.ignore([("layout", Value::from("blocks")), ("width", Value::from(1))]))
+        .constraint("tile < 128 or not cached")
+        .ignore([("layout", Value::from("blocks")), ("width", Value::from(1))]);
+    build(builder)
 }
 
 /// No configuration is one change away from another.
@@ -69,22 +69,21 @@ pub(super) fn with_entangled<T>(search: impl FnOnce(Space) -> T) -> T {
     // Finding that a space cannot be counted takes seconds.
     static SPACE: LazyLock<Space> = LazyLock::new(|| {
         let names = (0..10).map(|number| format!("p{number}")).collect_vec();
-        build(with_parameters(names.len(), 16).closure(
-            "sum",
-            names.iter().map(String::as_str),
-            |values| {
-                assert!(
-                    ALLOWANCE.get() != Some(0),
-                    "it looked at {MOST_EXAMINED} configurations"
-                );
-                ALLOWANCE.set(ALLOWANCE.get().map(|left| left - 1));
-                values.iter().filter_map(Value::as_whole).sum::<i64>() % 3 != 0
-            },
-        ))
+        let reads = names.iter().map(String::as_str);
+        build(with_parameters(names.len(), 16).closure("sum", reads, entangling_rule))
     });
     let space = SPACE.clone();
     ALLOWANCE.set(Some(MOST_EXAMINED));
     let outcome = search(space);
     ALLOWANCE.set(None);
     outcome
+}
+
+fn entangling_rule(values: &[Value]) -> bool {
+    assert!(
+        ALLOWANCE.get() != Some(0),
+        "it looked at {MOST_EXAMINED} configurations"
+    );
+    ALLOWANCE.set(ALLOWANCE.get().map(|left| left - 1));
+    values.iter().filter_map(Value::as_whole).sum::<i64>() % 3 != 0
 }

@@ -22,8 +22,10 @@ fn every_strategy_spends_exactly_its_budget() {
             let mut setup = setup(&grid(3, 8), budget, 1);
             setup.in_flight = in_flight;
             let run = run(factory, "{}", &setup, valley);
-            let spent = (run.told.len(), run.told.iter().unique().count(), run.end);
-            assert_eq!(spent, (budget, budget, End::Budget), "{}", factory.name());
+            let name = factory.name();
+            assert_eq!(run.told.len(), budget, "{name}");
+            assert!(run.told.iter().all_unique(), "{name}");
+            assert_eq!(run.end, End::Budget, "{name}");
         }
     }
 }

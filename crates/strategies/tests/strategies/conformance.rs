@@ -12,9 +12,9 @@ use crate::runs::{builtin, grid, scripted};
 
 #[test]
 fn every_builtin_conforms() {
-    Registry::builtin()
-        .iter()
-        .for_each(conformance::assert_conforms);
+    for factory in Registry::builtin().iter() {
+        conformance::assert_conforms(factory);
+    }
     let faithful = serde_json::from_str(r#"{"faithful": true}"#).unwrap();
     conformance::check(&builtin("pruning"), &faithful).unwrap();
 }
@@ -67,10 +67,8 @@ fn a_generator_of_its_own_fails_determinism() {
     static SEED: AtomicU64 = AtomicU64::new(0);
     let wayward = scripted(
         |(), context| {
-            context
-                .space()
-                .sample(&mut Generator::new(SEED.fetch_add(1, Ordering::Relaxed)))
-                .into()
+            let mut own = Generator::new(SEED.fetch_add(1, Ordering::Relaxed));
+            context.space().sample(&mut own).into()
         },
         |(), _| (),
     );
@@ -131,11 +129,10 @@ fn counting_on_a_neighbour_fails_tiny_spaces() {
             let centre = context.sample_new().unwrap();
             let neighbour = context.space().neighbours(&centre).swap_remove(0);
             if context.is_new(&neighbour) {
-                neighbour
+                neighbour.into()
             } else {
-                centre
+                centre.into()
             }
-            .into()
         },
         |(), _| (),
     );

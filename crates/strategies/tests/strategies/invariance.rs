@@ -1,20 +1,21 @@
 //! A trajectory does not depend on the objective's direction or unit.
 
-use itertools::Itertools;
 use tunelab_strategies::{Configuration, Factory, Objective, Registry};
 
 use crate::runs::{builtin, grid, run, setup, valley};
 
 /// The trajectories, at one and many in flight and under both kinds of budget, for `factor` times the height.
 fn trajectories(factory: &Factory, options: &str, factor: f64) -> Vec<Vec<Configuration>> {
-    let trajectory = |(in_flight, seconds)| {
+    let mut trajectories = Vec::new();
+    for (in_flight, seconds) in [(1, None), (6, Some(300.0))] {
         let mut setup = setup(&grid(4, 8), 80, 3);
-        (setup.in_flight, setup.budget.seconds) = (in_flight, seconds);
+        setup.in_flight = in_flight;
+        setup.budget.seconds = seconds;
         setup.objective = if factor < 0.0 {
-            Objective::Maximise
+            Objective::Maximise("f".to_owned())
         } else {
-            Objective::Minimise
-        }("f".to_owned());
+            Objective::Minimise("f".to_owned())
+        };
         let run = run(factory, options, &setup, |configuration| {
             let mut measured = valley(configuration);
             measured
@@ -29,12 +30,9 @@ fn trajectories(factory: &Factory, options: &str, factor: f64) -> Vec<Vec<Config
             factory.name(),
             run.end
         );
-        run.told
-    };
-    [(1, None), (6, Some(300.0))]
-        .into_iter()
-        .map(trajectory)
-        .collect_vec()
+        trajectories.push(run.told);
+    }
+    trajectories
 }
 
 #[test]
@@ -53,7 +51,8 @@ fn direction_and_powers_of_two_change_no_trajectory() {
 
 #[test]
 fn direction_does_not_change_faithful_pruning() {
-    let [plain, negated] = [1.0, -1.0]
-        .map(|factor| trajectories(&builtin("pruning"), r#"{"faithful": true}"#, factor));
+    let faithful = r#"{"faithful": true}"#;
+    let plain = trajectories(&builtin("pruning"), faithful, 1.0);
+    let negated = trajectories(&builtin("pruning"), faithful, -1.0);
     assert_eq!(plain, negated);
 }

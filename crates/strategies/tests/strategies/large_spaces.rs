@@ -51,9 +51,10 @@ fn every_strategy_searches_chains_of_divisors() {
 #[test]
 fn every_strategy_searches_a_space_that_cannot_be_counted() {
     let names = (0..12).map(|number| format!("q{number}")).collect_vec();
-    let builder = names.iter().fold(Space::builder(), |builder, name| {
-        builder.parameter(name, 0..40)
-    });
+    let mut builder = Space::builder();
+    for name in &names {
+        builder = builder.parameter(name, 0..40);
+    }
     let distinct = builder.closure("distinct", names.iter().map(String::as_str), |values| {
         values.iter().all_unique()
     });

@@ -27,12 +27,11 @@ fn reach(name: &str, evaluations: usize, adjust: impl Fn(&mut Setup)) -> f64 {
 #[test]
 fn every_learning_strategy_beats_random_search() {
     let random = reach("random", 300, |_| ());
-    let registry = Registry::builtin();
-    for name in registry
-        .iter()
-        .map(|each| each.name())
-        .filter(|name| !["random", "exhaustive"].contains(name))
-    {
+    for factory in Registry::builtin().iter() {
+        let name = factory.name();
+        if ["random", "exhaustive"].contains(&name) {
+            continue;
+        }
         let evaluations = if ["auto", "bayesian"].contains(&name) {
             60
         } else {
@@ -48,14 +47,15 @@ fn every_learning_strategy_beats_random_search() {
 
 #[test]
 fn auto_learns_with_many_in_flight() {
-    let [auto, random] =
-        ["auto", "random"].map(|name| reach(name, 120, |setup| setup.in_flight = 16));
+    let auto = reach("auto", 120, |setup| setup.in_flight = 16);
+    let random = reach("random", 120, |setup| setup.in_flight = 16);
     assert!(auto < 0.25 * random, "{auto} against {random}");
 }
 
 /// A sample of a wider space, with these losses.
 fn prior(loss: impl Fn(&Configuration) -> f64) -> Prior {
-    let (space, generator) = (grid(7, 9), &mut Generator::new(0));
+    let space = grid(7, 9);
+    let generator = &mut Generator::new(0);
     let rows = (0..3000)
         .map(|_| space.sample(generator))
         .unique()
@@ -70,12 +70,11 @@ fn a_good_prior_helps_and_a_reversed_one_is_overcome() {
             setup.priors = vec![prior.clone().into()]
         })
     };
-    let (helped, alone) = (with(prior(height), 12), reach("auto", 12, |_| ()));
+    let helped = with(prior(height), 12);
+    let alone = reach("auto", 12, |_| ());
     assert!(helped < 0.7 * alone, "{helped} against {alone}");
-    let (misled, random) = (
-        with(prior(|row| -height(row)), 80),
-        reach("random", 80, |_| ()),
-    );
+    let misled = with(prior(|row| -height(row)), 80);
+    let random = reach("random", 80, |_| ());
     assert!(misled < 0.25 * random, "{misled} against {random}");
 }
 
@@ -84,11 +83,9 @@ fn a_shuffled_or_unrelated_prior_changes_nothing() {
     let mut shuffled = prior(height);
     let mut losses = shuffled.losses.iter().map(|(_, loss)| *loss).collect_vec();
     losses.shuffle(&mut Generator::new(1));
-    shuffled
-        .losses
-        .iter_mut()
-        .zip(losses)
-        .for_each(|(row, loss)| row.1 = loss);
+    for ((_, loss), other) in shuffled.losses.iter_mut().zip(losses) {
+        *loss = other;
+    }
     let other = Space::builder().parameter("other", 1..=9).build().unwrap();
     let unrelated = Prior::new(
         other.clone(),
@@ -99,15 +96,13 @@ fn a_shuffled_or_unrelated_prior_changes_nothing() {
             .collect(),
     );
     let empty = Prior::new(grid(6, 8), Vec::new());
-    let [plain, told] = [
-        vec![],
-        vec![shuffled.into(), unrelated.into(), empty.into()],
-    ]
-    .map(|priors| {
+    let told_with = |priors| {
         let mut setup = setup(&grid(6, 8), 30, 1);
         setup.priors = priors;
         run(&builtin("auto"), "{}", &setup, valley).told
-    });
+    };
+    let plain = told_with(vec![]);
+    let told = told_with(vec![shuffled.into(), unrelated.into(), empty.into()]);
     assert_eq!(plain, told);
 }
 
@@ -131,8 +126,8 @@ fn weighing_costs_buys_more_evaluations() {
         measured.cost.compile = 1.5_f64.powi(configuration.positions()[3] as i32);
         measured
     };
-    let [aware, blind] =
-        ["{}", r#"{"cost_aware": false}"#].map(|options| in_seconds(options, measure).len());
+    let aware = in_seconds("{}", measure).len();
+    let blind = in_seconds(r#"{"cost_aware": false}"#, measure).len();
     assert!(10 * aware > 11 * blind, "{aware} against {blind}");
 }
 

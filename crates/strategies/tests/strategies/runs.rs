@@ -28,11 +28,8 @@ pub(crate) fn run(
             };
         };
         let measured = measure(&oldest);
-        search.tell(
-            &oldest,
-            &measured,
-            search.context().elapsed_s() + measured.cost.total(),
-        );
+        let elapsed_s = search.context().elapsed_s() + measured.cost.total();
+        search.tell(&oldest, &measured, elapsed_s);
         told.push(oldest);
     }
 }
@@ -42,10 +39,11 @@ pub(crate) fn builtin(name: &str) -> Factory {
 }
 
 pub(crate) fn grid(parameters: usize, values: i64) -> Space {
-    let add = |builder: tunelab_space::SpaceBuilder, number| {
-        builder.parameter(&format!("p{number}"), 1..=values)
-    };
-    (0..parameters).fold(Space::builder(), add).build().unwrap()
+    let mut builder = Space::builder();
+    for number in 0..parameters {
+        builder = builder.parameter(&format!("p{number}"), 1..=values);
+    }
+    builder.build().unwrap()
 }
 
 pub(crate) fn setup(space: &Space, evaluations: usize, seed: u64) -> Setup {
@@ -65,11 +63,11 @@ pub(crate) fn height(configuration: &Configuration) -> f64 {
         .zip(1..)
         .map(|(offset, number)| offset * offset * f64::from(number).sqrt())
         .sum();
-    1.0 + own
-        + offsets
-            .windows(2)
-            .map(|pair| (pair[0] + pair[1]).abs())
-            .sum::<f64>()
+    let coupled: f64 = offsets
+        .windows(2)
+        .map(|pair| (pair[0] + pair[1]).abs())
+        .sum();
+    1.0 + own + coupled
 }
 
 /// The height as a time, with failures in one corner.

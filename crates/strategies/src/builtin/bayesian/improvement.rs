@@ -18,10 +18,10 @@ static TABLE: LazyLock<Vec<f32>> = LazyLock::new(|| {
 /// How far a normal result is expected to fall below `best`.
 pub(super) fn expected_improvement(best: f32, mean: f32, deviation: f32) -> f32 {
     let place = (((best - mean) / deviation).max(-REACH) + REACH) * ENTRIES_PER_DEVIATION;
-    match TABLE.get(place as usize..) {
-        Some([below, above, ..]) => {
-            deviation * (below + (above - below) * (place - place as u32 as f32))
-        }
-        _ => best - mean,
-    }
+    let Some([below, above, ..]) = TABLE.get(place as usize..) else {
+        // Beyond the table the improvement is certain.
+        return best - mean;
+    };
+    let fraction = place - place as u32 as f32;
+    deviation * (below + (above - below) * fraction)
 }

@@ -33,10 +33,8 @@ impl Kernel {
             .iter()
             .map(|&each| libm::exp(each.clamp(-20.0, 6.0)))
             .collect();
-        let (noise, amplitude) = (
-            weights.pop().unwrap_or(0.0) + LEAST_NOISE,
-            weights.pop().unwrap_or(1.0),
-        );
+        let noise = weights.pop().unwrap_or(0.0) + LEAST_NOISE;
+        let amplitude = weights.pop().unwrap_or(1.0);
         Self {
             trend_weights: weights.split_off(features),
             feature_weights: weights,
@@ -50,7 +48,7 @@ impl Kernel {
         let square: f64 = gaps
             .map(|(weight, &a, &b)| weight * f64::from(gap(a, b)))
             .sum();
-        self.amplitude * correlation(square.sqrt()).0 + self.trend_covariance(a, b)
+        self.amplitude * correlation(square.sqrt()).value + self.trend_covariance(a, b)
     }
 
     fn trend_covariance(&self, a: &Point, b: &Point) -> f64 {
@@ -67,20 +65,26 @@ pub(super) fn gap(a: f32, b: f32) -> f32 {
     if square < 1.0 { square } else { 1.0 }
 }
 
-/// The correlation at a distance, and its derivative by the squared distance.
+pub(super) struct Correlation<T> {
+    pub(super) value: T,
+    /// The derivative by the squared distance.
+    pub(super) slope: T,
+}
+
+/// The correlation at a distance.
 ///
 /// This is Matérn 3/2, `(1 + sr) exp(-sr)`, averaged over a gamma-distributed `s` of mean 1. The average is
 /// a rational function, so it vectorises and gives the same bits everywhere.
 #[inline(always)]
-pub(super) fn correlation<T>(distance: T) -> (T, T)
+pub(super) fn correlation<T>(distance: T) -> Correlation<T>
 where
     T: Copy + From<f32> + Add<Output = T> + Mul<Output = T> + Div<Output = T>,
 {
     let base = T::from(SHAPE) / (T::from(SHAPE) + distance);
     let second = base * base;
     let eighth = (second * second) * (second * second);
-    (
-        eighth * (T::from(1.0) + distance * base),
-        T::from(-0.5 * (SHAPE + 1.0) / SHAPE) * eighth * second,
-    )
+    Correlation {
+        value: eighth * (T::from(1.0) + distance * base),
+        slope: T::from(-0.5 * (SHAPE + 1.0) / SHAPE) * eighth * second,
+    }
 }

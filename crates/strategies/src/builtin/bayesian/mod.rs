@@ -5,6 +5,7 @@ mod features;
 mod fit;
 mod improvement;
 mod kernel;
+mod likelihood;
 mod model;
 mod optimiser;
 mod pool;
@@ -14,8 +15,9 @@ mod trends;
 
 use itertools::Itertools;
 
-use crate::common::Axes;
-use crate::{Factory, options};
+use crate::common::axes::Axes;
+use crate::factory::Factory;
+use crate::options;
 use features::features;
 use model::Model;
 use optimiser::{Optimiser, Settings};
@@ -42,30 +44,24 @@ options! {
 
 pub(super) fn factory() -> Factory {
     let summary = "Bayesian optimisation: a Gaussian process on ranks, and expected improvement.";
-    Factory::new(
-        "bayesian",
-        summary,
-        |setup, BayesianOptions { starts, candidates }| {
-            let axes = Axes::new(&setup.space);
-            let model = Model::new(features(&setup.space, &axes), vec![Trend::constant()]);
-            Ok(Optimiser::new(
-                model,
-                axes,
-                Settings {
-                    starts,
-                    candidates,
-                    ..Settings::default()
-                },
-            ))
-        },
-    )
+    Factory::new("bayesian", summary, |setup, options: BayesianOptions| {
+        let axes = Axes::new(&setup.space);
+        let model = Model::new(features(&setup.space, &axes), vec![Trend::constant()]);
+        let settings = Settings {
+            starts: options.starts,
+            candidates: options.candidates,
+            ..Settings::default()
+        };
+        Ok(Optimiser::new(model, axes, settings))
+    })
 }
 
 pub(super) fn auto_factory() -> Factory {
     let summary =
         "The default: Bayesian optimisation that uses priors, costs and what hardware favours.";
     Factory::new("auto", summary, |setup, options: AutoOptions| {
-        let (space, axes) = (&setup.space, Axes::new(&setup.space));
+        let space = &setup.space;
+        let axes = Axes::new(space);
         let opinions = setup
             .priors
             .iter()
@@ -81,17 +77,14 @@ pub(super) fn auto_factory() -> Factory {
             cost_aware: options.cost_aware && setup.budget.seconds.is_some(),
         };
         let mut trends = vec![Trend::constant()];
-        trends.extend(Trend::unround(space, &axes).filter(|_| options.powers_of_two));
+        if options.powers_of_two {
+            trends.extend(Trend::unround(space, &axes));
+        }
         let count = opinions.len();
-        trends.extend(
-            opinions
-                .into_iter()
-                .map(|opinion| Trend::opinion(opinion, count)),
-        );
-        Ok(Optimiser::new(
-            Model::new(features(space, &axes), trends),
-            axes,
-            settings,
-        ))
+        for opinion in opinions {
+            trends.push(Trend::opinion(opinion, count));
+        }
+        let model = Model::new(features(space, &axes), trends);
+        Ok(Optimiser::new(model, axes, settings))
     })
 }

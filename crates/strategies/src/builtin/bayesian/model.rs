@@ -1,12 +1,13 @@
 //! What is believed about a space's results: a Gaussian process on the normal scores of their ranks.
 
 use itertools::{Itertools, izip};
+use tunelab_space::Configuration;
 
 use super::features::Feature;
-use super::fit::{Belief, fit};
+use super::fit::fit;
 use super::kernel::{Kernel, Point};
+use super::likelihood::Belief;
 use super::trends::Trend;
-use crate::Configuration;
 
 // The means and deviations of normal priors on the logarithms of the kernel's weights.
 const FEATURE_DEVIATION: f64 = 1.0;
@@ -61,11 +62,8 @@ impl Model {
     }
 
     /// Like [`point`](Self::point), in memory that is used again.
-    pub(super) fn place(
-        &self,
-        configuration: &Configuration,
-        Point { features, trends }: &mut Point,
-    ) {
+    pub(super) fn place(&self, configuration: &Configuration, point: &mut Point) {
+        let Point { features, trends } = point;
         trends.clear();
         trends.extend(self.trends.iter().map(|trend| (trend.of)(configuration)));
         features.clear();
@@ -74,9 +72,11 @@ impl Model {
                 .iter()
                 .map(|feature| feature.sum.of(configuration)),
         );
-        let featured =
-            izip!(&self.trends, &*trends).filter(|(trend, _)| trend.log_weight.is_some());
-        features.extend(featured.map(|(_, value)| value / SCORE_SPAN));
+        for (trend, value) in izip!(&self.trends, &*trends) {
+            if trend.log_weight.is_some() {
+                features.push(value / SCORE_SPAN);
+            }
+        }
     }
 
     pub(super) fn slopes(&self) -> Vec<f64> {
@@ -95,19 +95,18 @@ impl Model {
         &mut self,
         scored: impl Iterator<Item = (&'a Configuration, f64)>,
     ) -> Kernel {
-        let (points, targets): (Vec<_>, Vec<_>) = scored
-            .map(|(configuration, score)| {
-                let point = self.point(configuration);
-                let target = score - self.prior_mean(&point);
-                (point, target)
-            })
-            .unzip();
+        let mut points = Vec::new();
+        let mut targets = Vec::new();
+        for (configuration, score) in scored {
+            let point = self.point(configuration);
+            targets.push(score - self.prior_mean(&point));
+            points.push(point);
+        }
         if points.len() > 2 {
             fit(&mut self.logarithms, &self.beliefs, &points, &targets);
         }
-        Kernel::from_logarithms(
-            &self.logarithms,
-            self.logarithms.len() - self.trends.len() - 2,
-        )
+        // The trends' weights, the amplitude and the noise come after the features' weights.
+        let features = self.logarithms.len() - self.trends.len() - 2;
+        Kernel::from_logarithms(&self.logarithms, features)
     }
 }

@@ -3,6 +3,7 @@
 use itertools::{Itertools, izip};
 use rand::seq::{IteratorRandom, SliceRandom};
 use rustc_hash::FxHashMap;
+use tunelab_space::Configuration;
 
 use super::cost::penalties;
 use super::improvement::expected_improvement;
@@ -10,8 +11,11 @@ use super::kernel::Point;
 use super::model::Model;
 use super::pool::{Evidence, Pool};
 use super::posterior::{Posterior, single};
-use crate::common::{Axes, History, normal_scores};
-use crate::{Configuration, Context, Observation, Proposal, Strategy, StrategyError};
+use crate::common::axes::Axes;
+use crate::common::history::History;
+use crate::context::Context;
+use crate::observation::Observation;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// The kernel is fitted again once the results have grown by this share, or by [`MOST_BETWEEN_FITS`].
 const GROWTH_BETWEEN_FITS: f64 = 0.25;
@@ -60,6 +64,11 @@ struct Standard {
     best: f32,
 }
 
+struct Candidate {
+    configuration: Configuration,
+    merit: f32,
+}
+
 impl Optimiser {
     pub(super) fn new(model: Model, axes: Axes, settings: Settings) -> Self {
         Self {
@@ -91,17 +100,35 @@ impl Optimiser {
     /// Fits the kernel, and starts the posterior and the candidates afresh.
     fn refit(&mut self, scores: &[f64], context: &mut Context) {
         self.arrivals.clear();
+        let kept = self.best_candidates(scores, context);
+        self.restart_posterior(scores, context);
+        self.restart_pool(kept, context);
+
+        let trials = self.history.trials().len();
+        let growth = (trials as f64 * GROWTH_BETWEEN_FITS) as usize;
+        self.next_fit = trials + growth.clamp(1, MOST_BETWEEN_FITS);
+    }
+
+    /// The candidates that are worth keeping across a fit, from the best down.
+    fn best_candidates(&mut self, scores: &[f64], context: &Context) -> Vec<Configuration> {
         let standard = self.standard(scores, context);
-        let mut kept = Vec::new();
+        let mut candidates = Vec::new();
         for block in 0..self.pool.blocks() {
-            self.judge(block, &standard, |merit, candidate| {
-                kept.push((merit, candidate.clone()))
+            self.judge(block, &standard, |merit, configuration| {
+                candidates.push(Candidate {
+                    configuration: configuration.clone(),
+                    merit,
+                });
             });
         }
-        let kept = kept
+        candidates
             .into_iter()
-            .k_largest_by(KEPT_CANDIDATES, |a, b| a.0.total_cmp(&b.0));
+            .k_largest_by(KEPT_CANDIDATES, |a, b| a.merit.total_cmp(&b.merit))
+            .map(|candidate| candidate.configuration)
+            .collect()
+    }
 
+    fn restart_posterior(&mut self, scores: &[f64], context: &mut Context) {
         let trials = self.history.trials();
         let fitted = self.select(MOST_FITTED, scores, context);
         let kernel = self.model.fit(
@@ -114,40 +141,40 @@ impl Optimiser {
             .into_iter()
             .map(|number| &trials[number].configuration);
         self.arrivals = modelled.chain(context.pending()).cloned().collect();
-        self.next_fit = trials.len()
-            + ((trials.len() as f64 * GROWTH_BETWEEN_FITS) as usize).clamp(1, MOST_BETWEEN_FITS);
         self.posterior = Posterior {
             kernel,
             rows: Vec::new(),
         };
-        self.pool.clear();
+    }
 
+    fn restart_pool(&mut self, kept: Vec<Configuration>, context: &mut Context) {
+        self.pool.clear();
+        let drawn = self.random_candidates(context);
+        self.offer(kept, context);
+        self.offer(drawn, context);
+        self.offer(self.settings.favourites.clone(), context);
+        let leaders = self.history.ranked().take(LEADERS);
+        let leaders = leaders
+            .map(|trial| trial.configuration.clone())
+            .collect_vec();
+        for leader in leaders {
+            self.offer_neighbours(&leader, context);
+        }
+    }
+
+    /// A sample of the space, or all of a small one.
+    fn random_candidates(&self, context: &mut Context) -> Vec<Configuration> {
         let space = context.space().clone();
         let draws = if space.count().is_some() {
             self.settings.candidates
         } else {
             self.settings.candidates.min(UNCOUNTED_CANDIDATES)
         };
-        let drawn = match space.size() {
-            Some(size) if size <= draws => space.iter().collect_vec(),
+        match space.size() {
+            Some(size) if size <= draws => space.iter().collect(),
             _ => (0..draws)
                 .map(|_| space.sample(context.generator()))
                 .collect(),
-        };
-        self.offer(
-            kept.map(|(_, candidate)| candidate)
-                .chain(drawn)
-                .chain(self.settings.favourites.clone()),
-            context,
-        );
-        for leader in self
-            .history
-            .ranked()
-            .take(LEADERS)
-            .map(|trial| trial.configuration.clone())
-            .collect_vec()
-        {
-            self.offer_neighbours(&leader, context);
         }
     }
 
@@ -157,11 +184,13 @@ impl Optimiser {
         offered: impl IntoIterator<Item = Configuration>,
         context: &Context,
     ) -> Option<usize> {
-        let (mut first, mut point) = (None, Point::default());
+        let mut first = None;
+        let mut point = Point::default();
         for candidate in offered {
             if !self.pool.contains(&candidate) && context.is_new(&candidate) {
                 self.model.place(&candidate, &mut point);
-                first.get_or_insert(self.pool.add(candidate, &point));
+                let block = self.pool.add(candidate, &point);
+                first = first.or(Some(block));
             }
         }
         first
@@ -180,19 +209,22 @@ impl Optimiser {
         self.offer(neighbours, context)
     }
 
-    /// Brings the posterior up to date. A pending configuration is believed to turn out as predicted.
-    fn standard(&mut self, scores: &[f64], context: &Context) -> Standard {
+    /// Gives the posterior a row for each arrival that has none.
+    fn take_in_arrivals(&mut self) {
         let earlier = self.posterior.rows.len();
         for configuration in self.arrivals.drain(..).unique() {
-            if self.posterior.rows[..earlier]
-                .iter()
-                .rev()
-                .all(|row| row.configuration != configuration)
-            {
+            let mut latest_first = self.posterior.rows[..earlier].iter().rev();
+            let has_row = latest_first.any(|row| row.configuration == configuration);
+            if !has_row {
                 let point = self.model.point(&configuration);
                 self.posterior.push(configuration, point);
             }
         }
+    }
+
+    /// Brings the posterior up to date. A pending configuration is believed to turn out as predicted.
+    fn standard(&mut self, scores: &[f64], context: &Context) -> Standard {
+        self.take_in_arrivals();
         let rows = &self.posterior.rows;
         let numbers = rows
             .iter()
@@ -236,53 +268,49 @@ impl Optimiser {
             .predict(block, &self.posterior, &standard.evidence)
         {
             let gain = expected_improvement(standard.best, each.mean, each.deviation);
-            take(
-                if self.settings.cost_aware {
-                    gain * libm::expf(-each.penalty)
-                } else {
-                    gain
-                },
-                each.configuration,
-            );
+            let merit = if self.settings.cost_aware {
+                gain * libm::expf(-each.penalty)
+            } else {
+                gain
+            };
+            take(merit, each.configuration);
         }
     }
 
     /// The best candidate, after climbing from it to better neighbours.
     fn choose(&mut self, standard: &Standard, context: &mut Context) -> Option<Configuration> {
-        let mut leader: Option<(f32, Configuration)> = None;
+        let mut leader: Option<Candidate> = None;
         let mut first_unjudged = 0;
         for climb in 0..=CLIMBS {
             let mut has_moved = false;
             for block in first_unjudged..self.pool.blocks() {
-                self.judge(block, standard, |merit, candidate| {
-                    if leader.as_ref().is_none_or(|(most, _)| merit > *most) {
-                        (leader, has_moved) = (Some((merit, candidate.clone())), true);
+                self.judge(block, standard, |merit, configuration| {
+                    if leader.as_ref().is_none_or(|leader| merit > leader.merit) {
+                        leader = Some(Candidate {
+                            configuration: configuration.clone(),
+                            merit,
+                        });
+                        has_moved = true;
                     }
                 });
             }
-            let centre = leader.as_ref().filter(|_| has_moved && climb < CLIMBS);
-            let Some(changed) =
-                centre.and_then(|(_, centre)| self.offer_neighbours(centre, context))
-            else {
+            if !has_moved || climb == CLIMBS {
+                break;
+            }
+            let centre = &leader.as_ref()?.configuration;
+            let Some(changed) = self.offer_neighbours(centre, context) else {
                 break;
             };
             first_unjudged = changed;
         }
-        leader.map(|(_, configuration)| configuration)
+        leader.map(|leader| leader.configuration)
     }
 
     fn propose(&mut self, context: &mut Context) -> Option<Configuration> {
         if context.evaluations() < self.settings.starts {
             return context.sample_new();
         }
-        let scores = normal_scores(
-            &self
-                .history
-                .trials()
-                .iter()
-                .map(|trial| trial.loss)
-                .collect_vec(),
-        );
+        let scores = self.history.scores();
         if scores.len() >= self.next_fit {
             if self.next_fit == 0 {
                 self.posterior.kernel = self.model.fit(std::iter::empty());
@@ -302,10 +330,11 @@ impl Optimiser {
 
 impl Strategy for Optimiser {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        Ok(self
-            .propose(context)
-            .inspect(|proposed| self.note(proposed))
-            .into())
+        let Some(proposed) = self.propose(context) else {
+            return Ok(Proposal::Done);
+        };
+        self.note(&proposed);
+        Ok(proposed.into())
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {

@@ -2,10 +2,10 @@
 
 use itertools::izip;
 use rustc_hash::FxHashMap;
+use tunelab_space::Configuration;
 
 use super::kernel::{Point, correlation, gap};
 use super::posterior::{Posterior, Row};
-use crate::Configuration;
 
 /// Candidates are worked on so many at a time. That keeps the vector units busy, and is few enough to work a
 /// block out anew whenever a candidate joins it.
@@ -38,8 +38,20 @@ pub(super) struct Evidence {
 #[derive(Default)]
 pub(super) struct Pool {
     blocks: Vec<Block>,
-    /// The block and lane of every configuration ever added.
-    places: FxHashMap<Configuration, (usize, usize)>,
+    /// Of every configuration ever added.
+    places: FxHashMap<Configuration, Place>,
+}
+
+struct Place {
+    block: usize,
+    lane: usize,
+}
+
+/// The predictions for a block.
+struct Moments {
+    means: Lanes,
+    deviations: Lanes,
+    penalties: Lanes,
 }
 
 struct Block {
@@ -70,11 +82,8 @@ impl Pool {
 
     /// Adds a candidate, and gives the number of its block.
     pub(super) fn add(&mut self, configuration: Configuration, point: &Point) -> usize {
-        if self
-            .blocks
-            .last()
-            .is_none_or(|block| block.configurations.len() == LANES)
-        {
+        let is_full = |block: &Block| block.configurations.len() == LANES;
+        if self.blocks.last().is_none_or(is_full) {
             self.blocks.push(Block {
                 configurations: Vec::with_capacity(LANES),
                 features: vec![Lanes::default(); point.features.len()],
@@ -86,18 +95,27 @@ impl Pool {
         let number = self.blocks.len() - 1;
         let block = &mut self.blocks[number];
         let lane = block.configurations.len();
-        let columns = block.features.iter_mut().chain(&mut block.trends);
-        izip!(columns, point.features.iter().chain(&point.trends))
-            .for_each(|(lanes, &value)| lanes.0[lane] = value);
+        for (lanes, &value) in izip!(&mut block.features, &point.features) {
+            lanes.0[lane] = value;
+        }
+        for (lanes, &value) in izip!(&mut block.trends, &point.trends) {
+            lanes.0[lane] = value;
+        }
         block.whitened.clear();
         block.explained = Lanes::default();
         block.configurations.push(Some(configuration.clone()));
-        self.places.insert(configuration, (number, lane));
+        self.places.insert(
+            configuration,
+            Place {
+                block: number,
+                lane,
+            },
+        );
         number
     }
 
     pub(super) fn withdraw(&mut self, configuration: &Configuration) {
-        if let Some(&(block, lane)) = self.places.get(configuration) {
+        if let Some(&Place { block, lane }) = self.places.get(configuration) {
             self.blocks[block].configurations[lane] = None;
         }
     }
@@ -110,7 +128,11 @@ impl Pool {
         evidence: &Evidence,
     ) -> impl Iterator<Item = Prediction<'_>> {
         let block = &mut self.blocks[block];
-        let [means, deviations, penalties] = pulp::Arch::new().dispatch(Update {
+        let Moments {
+            means,
+            deviations,
+            penalties,
+        } = pulp::Arch::new().dispatch(Update {
             block,
             posterior,
             evidence,
@@ -137,7 +159,7 @@ struct Update<'a> {
 }
 
 impl pulp::WithSimd for Update<'_> {
-    type Output = [Lanes; 3];
+    type Output = Moments;
 
     // No operation is fused or reordered, so every instruction set gives the same bits.
     #[inline(always)]
@@ -169,7 +191,7 @@ impl Block {
             });
         }
         for sum in &mut sums.0 {
-            *sum = kernel.amplitude as f32 * correlation(sum.sqrt()).0;
+            *sum = kernel.amplitude as f32 * correlation(sum.sqrt()).value;
         }
         for (lanes, &weight, &own) in izip!(&self.trends, &kernel.trend_weights, &row.point.trends)
         {
@@ -198,11 +220,9 @@ impl Block {
     }
 
     #[inline(always)]
-    fn moments(&self, posterior: &Posterior, evidence: &Evidence) -> [Lanes; 3] {
-        let (mut means, mut variances) = (
-            self.combined(&evidence.scores),
-            Lanes([posterior.kernel.amplitude as f32; LANES]),
-        );
+    fn moments(&self, posterior: &Posterior, evidence: &Evidence) -> Moments {
+        let mut means = self.combined(&evidence.scores);
+        let mut variances = Lanes([posterior.kernel.amplitude as f32; LANES]);
         for (lanes, &slope, &weight) in izip!(
             &self.trends,
             &evidence.slopes,
@@ -213,10 +233,15 @@ impl Block {
                 sum + weight as f32 * value * value
             });
         }
-        update(&mut variances, &self.explained, |variance, explained| {
+        let mut deviations = variances;
+        update(&mut deviations, &self.explained, |variance, explained| {
             (variance - explained).max(1e-6).sqrt()
         });
-        [means, variances, self.combined(&evidence.penalties)]
+        Moments {
+            means,
+            deviations,
+            penalties: self.combined(&evidence.penalties),
+        }
     }
 }
 

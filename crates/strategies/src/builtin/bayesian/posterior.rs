@@ -3,9 +3,9 @@
 use faer::linalg::matmul::dot::inner_prod;
 use faer::{ColRef, Conj, RowRef};
 use itertools::{Itertools, izip};
+use tunelab_space::Configuration;
 
 use super::kernel::{Kernel, Point};
-use crate::Configuration;
 
 /// The Cholesky factor of the covariance between some points. It does not depend on their results.
 #[derive(Default)]
@@ -66,10 +66,10 @@ impl Posterior {
                 let unit = f64::from(number == unknown);
                 direction.push((unit - dot(&row.entries[first..], &direction)) / row.diagonal);
             }
-            directions
-                .iter()
-                .for_each(|earlier| remove(earlier, &mut direction));
-            remove(&direction, &mut whitened[first..]);
+            for earlier in &directions {
+                remove_along(earlier, &mut direction);
+            }
+            remove_along(&direction, &mut whitened[first..]);
             directions.push(direction);
         }
         whitened
@@ -89,9 +89,11 @@ pub(super) fn single(numbers: &[f64]) -> Vec<f32> {
 }
 
 /// Takes from `vector` its part along `direction`.
-fn remove(direction: &[f64], vector: &mut [f64]) {
+fn remove_along(direction: &[f64], vector: &mut [f64]) {
     let share = dot(direction, vector) / dot(direction, direction);
-    izip!(vector, direction).for_each(|(entry, along)| *entry -= share * along);
+    for (entry, along) in izip!(vector, direction) {
+        *entry -= share * along;
+    }
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -2,9 +2,11 @@
 
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
+use tunelab_space::{Configuration, Parameter, Space, Value};
 
-use crate::common::{Axes, normal_scores};
-use crate::{Configuration, Parameter, Prior, Space, Value};
+use crate::common::axes::Axes;
+use crate::common::history::normal_scores;
+use crate::setup::Prior;
 
 /// The best configurations of a prior that are always candidates.
 const FAVOURITES: usize = 128;
@@ -25,6 +27,30 @@ struct Link {
     effects: Vec<f64>,
 }
 
+impl Link {
+    /// `None` if the prior has no parameter with the name of our parameter `own`.
+    fn new(own: usize, space: &Space, prior: &Prior) -> Option<Self> {
+        let parameter = &space.parameters()[own];
+        let (foreign, theirs) = prior
+            .space
+            .parameters()
+            .iter()
+            .find_position(|theirs| theirs.name() == parameter.name())?;
+        Some(Link {
+            own,
+            foreign,
+            to_foreign: translation(parameter, theirs),
+            effects: vec![0.0; theirs.values().len()],
+        })
+    }
+}
+
+/// A row of a prior, with the normal score of its rank.
+struct ScoredRow<'a> {
+    positions: &'a [u32],
+    score: f64,
+}
+
 /// A prior's opinion of each configuration, as the normal score of a rank.
 pub(super) struct Opinion {
     links: Vec<Link>,
@@ -36,72 +62,31 @@ pub(super) struct Opinion {
 impl Opinion {
     /// `None` if the prior shares no parameter with the space, or its results are unrelated to its parameters.
     pub(super) fn new(prior: &Prior, space: &Space, axes: &Axes) -> Option<Self> {
-        let link = |own: usize| {
-            let parameter = &space.parameters()[own];
-            let (foreign, theirs) = prior
-                .space
-                .parameters()
-                .iter()
-                .find_position(|theirs| theirs.name() == parameter.name())?;
-            Some(Link {
-                own,
-                foreign,
-                to_foreign: translation(parameter, theirs),
-                effects: vec![0.0; theirs.values().len()],
-            })
-        };
         let mut links = axes
             .iter()
-            .filter_map(|axis| link(axis.parameter))
+            .filter_map(|axis| Link::new(axis.parameter, space, prior))
             .collect_vec();
-        let usable = prior
-            .losses
-            .iter()
-            .filter(|(row, _)| prior.space.contains(row.positions()));
-        let (rows, losses): (Vec<_>, Vec<_>) = usable
-            .sorted_by_key(|(row, _)| row)
-            .map(|(row, loss)| {
-                (
-                    row.positions(),
-                    loss.filter(|loss| loss.is_finite())
-                        .unwrap_or(f64::INFINITY),
-                )
-            })
-            .unzip();
-        let row_scores = normal_scores(&losses);
-        if links.is_empty()
-            || losses.iter().all_equal()
-            || !fit_effects(&mut links, &rows, &row_scores)
-        {
+        let mut rows = scored_rows(prior);
+        let all_are_alike = rows.iter().map(|row| row.score).all_equal();
+        if links.is_empty() || all_are_alike {
             return None;
         }
-        let ranked = izip!(rows, row_scores)
-            .sorted_by(|a, b| a.1.total_cmp(&b.1))
-            .collect_vec();
-        let key = |row: &[u32]| links.iter().map(|link| row[link.foreign]).collect();
-        let scores = ranked
-            .iter()
-            .rev()
-            .map(|&(row, score)| (key(row), score as f32))
-            .collect();
-        let to_own = |link: &Link| {
-            translation(
-                &prior.space.parameters()[link.foreign],
-                &space.parameters()[link.own],
-            )
-        };
-        let to_own = links.iter().map(to_own).collect_vec();
-        let favourites = ranked.iter().take(FAVOURITES).map(|(row, _)| {
-            let mut positions = axes.lowest();
-            for (link, to_own) in izip!(&links, &to_own) {
-                positions[link.own] = to_own[row[link.foreign] as usize].unwrap_or(0);
-            }
-            space.repair(&positions)
-        });
+        let residuals = fit_effects(&mut links, &rows);
+        if !may_be_more_than_noise(&links, &rows, &residuals) {
+            return None;
+        }
+
+        rows.sort_by(|a, b| a.score.total_cmp(&b.score));
+        let mut scores = FxHashMap::default();
+        for row in &rows {
+            let key = links.iter().map(|link| row.positions[link.foreign]);
+            scores.entry(key.collect()).or_insert(row.score as f32);
+        }
+        let favourites = favourites(&rows, &links, prior, space, axes);
         Some(Self {
-            favourites: favourites.collect(),
             links,
             scores,
+            favourites,
         })
     }
 
@@ -109,33 +94,82 @@ impl Opinion {
     pub(super) fn score(&self, configuration: &Configuration) -> f32 {
         let foreign = |link: &Link| link.to_foreign[configuration.positions()[link.own] as usize];
         let key: Option<Vec<u32>> = self.links.iter().map(foreign).collect();
-        key.and_then(|key| self.scores.get(&key).copied())
-            .unwrap_or_else(|| {
-                self.links
-                    .iter()
-                    .filter_map(|link| Some(link.effects[foreign(link)? as usize]))
-                    .sum::<f64>() as f32
-            })
+        if let Some(key) = key
+            && let Some(&measured) = self.scores.get(&key)
+        {
+            return measured;
+        }
+        let effects = self
+            .links
+            .iter()
+            .filter_map(|link| Some(link.effects[foreign(link)? as usize]));
+        effects.sum::<f64>() as f32
     }
+}
+
+/// The valid rows of a prior, in an order that does not depend on how they were stored.
+fn scored_rows(prior: &Prior) -> Vec<ScoredRow<'_>> {
+    let usable = prior
+        .losses
+        .iter()
+        .filter(|(row, _)| prior.space.contains(row.positions()))
+        .sorted_by_key(|(row, _)| row)
+        .collect_vec();
+    let losses = usable
+        .iter()
+        .map(|(_, loss)| {
+            loss.filter(|loss| loss.is_finite())
+                .unwrap_or(f64::INFINITY)
+        })
+        .collect_vec();
+    izip!(usable, normal_scores(&losses))
+        .map(|((row, _), score)| ScoredRow {
+            positions: row.positions(),
+            score,
+        })
+        .collect()
+}
+
+/// The configurations of `space` that are most like the first of a prior's `ranked` rows.
+fn favourites(
+    ranked: &[ScoredRow<'_>],
+    links: &[Link],
+    prior: &Prior,
+    space: &Space,
+    axes: &Axes,
+) -> Vec<Configuration> {
+    let mut translations = Vec::new();
+    for link in links {
+        let theirs = &prior.space.parameters()[link.foreign];
+        translations.push(translation(theirs, &space.parameters()[link.own]));
+    }
+    let mut favourites = Vec::new();
+    for row in ranked.iter().take(FAVOURITES) {
+        let mut positions = axes.lowest();
+        for (link, to_own) in izip!(links, &translations) {
+            positions[link.own] = to_own[row.positions[link.foreign] as usize].unwrap_or(0);
+        }
+        favourites.push(space.repair(&positions));
+    }
+    favourites
 }
 
 /// For each value of `from`, the position in `to` of the same value or the nearest number.
 fn translation(from: &Parameter, to: &Parameter) -> Vec<Option<u32>> {
-    let numbers = to
-        .values()
-        .iter()
-        .zip(0..)
-        .filter_map(|(value, position)| Some((value.as_float()?, position)));
-    let numbers: Vec<(f64, u32)> = numbers
-        .sorted_by(|a: &(f64, u32), b| a.0.total_cmp(&b.0))
-        .collect();
+    let mut numbers: Vec<(f64, u32)> = Vec::new();
+    for (value, position) in to.values().iter().zip(0..) {
+        if let Some(number) = value.as_float() {
+            numbers.push((number, position));
+        }
+    }
+    numbers.sort_by(|(a, _), (b, _)| a.total_cmp(b));
     let nearest = |value: &Value| {
         let wanted = value.as_float()?;
         let above = numbers.partition_point(|&(number, _)| number < wanted);
         let around = numbers[above.saturating_sub(1)..].iter().take(2);
-        around
-            .min_by(|a, b| (a.0 - wanted).abs().total_cmp(&(b.0 - wanted).abs()))
-            .map(|&(_, position)| position)
+        let gap = |number: f64| (number - wanted).abs();
+        let &(_, position) = around.min_by(|(a, _), (b, _)| gap(*a).total_cmp(&gap(*b)))?;
+        Some(position)
     };
     from.values()
         .iter()
@@ -143,30 +177,46 @@ fn translation(from: &Parameter, to: &Parameter) -> Vec<Option<u32>> {
         .collect()
 }
 
-/// Fits an additive model by backfitting, and tells whether the scores may be more than noise.
-fn fit_effects(links: &mut [Link], rows: &[&[u32]], scores: &[f64]) -> bool {
-    let mut residuals = scores.to_vec();
+/// Fits an additive model by backfitting, and gives what it leaves of each row's score.
+fn fit_effects(links: &mut [Link], rows: &[ScoredRow<'_>]) -> Vec<f64> {
+    let mut residuals = rows.iter().map(|row| row.score).collect_vec();
     for _ in 0..ROUNDS {
-        for Link {
-            foreign, effects, ..
-        } in &mut *links
-        {
-            // Each value starts with one result of zero, which shrinks the effects of rare ones.
-            let mut totals = effects.iter().map(|effect| (-effect, 1.0)).collect_vec();
-            for (row, residual) in izip!(rows, &residuals) {
-                let (sum, count) = &mut totals[row[*foreign] as usize];
-                (*sum, *count) = (*sum + residual, *count + 1.0);
-            }
-            let changes = totals.iter().map(|(sum, count)| sum / count).collect_vec();
-            izip!(rows, &mut residuals)
-                .for_each(|(row, residual)| *residual -= changes[row[*foreign] as usize]);
-            izip!(effects, changes).for_each(|(effect, change)| *effect += change);
+        for link in &mut *links {
+            refit_effects(link, rows, &mut residuals);
         }
     }
-    let squares = |numbers: &[f64]| numbers.iter().map(|number| number * number).sum::<f64>();
-    // For noise this is chi-squared, with one degree of freedom for each free effect.
-    let explained = rows.len() as f64 * (1.0 - squares(&residuals) / squares(scores));
+    residuals
+}
+
+/// Moves the mean residual of each of a parameter's values into its effect.
+fn refit_effects(link: &mut Link, rows: &[ScoredRow<'_>], residuals: &mut [f64]) {
+    let position_in = |row: &ScoredRow<'_>| row.positions[link.foreign] as usize;
+    // Each value starts with one result of zero, which shrinks the effects of rare ones.
+    let mut sums = link.effects.iter().map(|effect| -effect).collect_vec();
+    let mut counts = vec![1.0; sums.len()];
+    for (row, residual) in izip!(rows, &*residuals) {
+        sums[position_in(row)] += residual;
+        counts[position_in(row)] += 1.0;
+    }
+    let changes = izip!(sums, counts)
+        .map(|(sum, count)| sum / count)
+        .collect_vec();
+    for (row, residual) in izip!(rows, residuals) {
+        *residual -= changes[position_in(row)];
+    }
+    for (effect, change) in izip!(&mut link.effects, changes) {
+        *effect += change;
+    }
+}
+
+fn may_be_more_than_noise(links: &[Link], rows: &[ScoredRow<'_>], residuals: &[f64]) -> bool {
     let freedom: usize = links.iter().map(|link| link.effects.len() - 1).sum();
-    rows.len() < ROWS_PER_EFFECT * freedom
-        || explained > freedom as f64 + LEAST_SIGNIFICANCE * (2.0 * freedom as f64).sqrt()
+    if rows.len() < ROWS_PER_EFFECT * freedom {
+        return true;
+    }
+    let unexplained: f64 = residuals.iter().map(|residual| residual * residual).sum();
+    let total: f64 = rows.iter().map(|row| row.score * row.score).sum();
+    // For noise this is chi-squared, with one degree of freedom for each free effect.
+    let explained = rows.len() as f64 * (1.0 - unexplained / total);
+    explained > freedom as f64 + LEAST_SIGNIFICANCE * (2.0 * freedom as f64).sqrt()
 }

@@ -1,9 +1,10 @@
 //! What a model expects before it has any result. Slopes are in normal scores, and results soon overrule them.
 
-use super::features::{Sum, unroundness};
+use tunelab_space::{Configuration, Space};
+
+use super::features::{Addend, Sum, unroundness};
 use super::transfer::Opinion;
-use crate::common::Axes;
-use crate::{Configuration, Space};
+use crate::common::axes::Axes;
 
 const CONSTANT_LOG_VARIANCE: f64 = -1.0;
 const ROUND_SLOPE: f64 = 0.7;
@@ -39,12 +40,21 @@ impl Trend {
 
     /// Hardware comes in powers of two, so other sizes are expected to be a little slower.
     pub(super) fn unround(space: &Space, axes: &Axes) -> Option<Self> {
-        let terms = axes
-            .iter()
-            .filter_map(|axis| Some((axis.clone(), unroundness(space, axis, LARGEST_COUNT)?)));
-        let sum = Sum(terms.collect());
-        let norm = (sum.0.len() as f32).sqrt();
-        (norm > 0.0).then(|| Self {
+        let mut addends = Vec::new();
+        for axis in axes.iter() {
+            if let Some(by_step) = unroundness(space, axis, LARGEST_COUNT) {
+                addends.push(Addend {
+                    axis: axis.clone(),
+                    by_step,
+                });
+            }
+        }
+        if addends.is_empty() {
+            return None;
+        }
+        let norm = (addends.len() as f32).sqrt();
+        let sum = Sum(addends);
+        Some(Self {
             of: Box::new(move |configuration| sum.of(configuration) / norm),
             slope: ROUND_SLOPE,
             log_variance: ROUND_LOG_VARIANCE,

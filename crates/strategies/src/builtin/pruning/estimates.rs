@@ -5,9 +5,12 @@
 use itertools::Itertools;
 use rand::RngExt;
 
-use super::{Groups, Rule};
-use crate::common::{History, normal_scores};
-use crate::{Context, Observation, Proposal};
+use super::groups::Groups;
+use super::rule::{Rule, done_unless_pending};
+use crate::common::history::History;
+use crate::context::Context;
+use crate::observation::Observation;
+use crate::strategy::Proposal;
 
 /// Random variants measured before any is dropped.
 const STARTS: usize = 8;
@@ -38,6 +41,37 @@ struct Group {
     least: f64,
 }
 
+/// What a group adds to the probable result of each of its variants, and to its variance.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    probable: f32,
+    variance: f32,
+}
+
+impl Group {
+    fn add(&mut self, score: f64) {
+        self.least = if self.count == 0.0 {
+            score
+        } else {
+            self.least.min(score)
+        };
+        self.count += 1.0;
+        self.sum += score;
+    }
+
+    /// A variant lies in one group of each of the `families`.
+    fn share(&self, families: usize) -> Share {
+        let weight = self.count + PRIOR_RESULTS;
+        let total = LEAST_SHARE * self.least * self.count + (1.0 - LEAST_SHARE) * self.sum;
+        let probable = GAIN * (total / weight);
+        let variance = PRIOR_RESULTS / (weight + self.pending);
+        Share {
+            probable: (probable / families as f64) as f32,
+            variance: (variance / families as f64) as f32,
+        }
+    }
+}
+
 /// What a variant's result is taken to be.
 struct Estimate {
     lower: f64,
@@ -48,15 +82,11 @@ struct Estimate {
 impl Estimate {
     /// The chance of beating `best` if results are spread like a triangle. For a dropped variant, minus the gap.
     fn promise(&self, best: f64) -> f64 {
-        let Self {
-            lower,
-            probable,
-            upper,
-        } = *self;
-        match best - lower {
-            room if room <= 0.0 => room,
-            room => room * room / ((upper - lower) * (probable - lower)),
+        let room = best - self.lower;
+        if room <= 0.0 {
+            return room;
         }
+        room * room / ((self.upper - self.lower) * (self.probable - self.lower))
     }
 }
 
@@ -70,40 +100,48 @@ impl Estimates {
         }
     }
 
-    /// Each group's share of its variants' probable result and of their variance.
-    fn shares(&self, scores: &[f64], pending: &[usize], groups: &Groups) -> Vec<[f32; 2]> {
+    /// Marks the new results' variants as tried, and adds the neighbours of a new best.
+    fn read_results(&mut self, groups: &mut Groups, context: &Context) {
+        while let Some(trial) = self.history.next_unread() {
+            self.measured.push(groups.take(&trial.configuration));
+            if self.history.rank(trial.loss) == 0 {
+                // A sample of a large space would hardly hold these.
+                for neighbour in context.space().neighbours(&trial.configuration) {
+                    if context.is_new(&neighbour) {
+                        groups.offer(&neighbour);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The share of each group.
+    fn shares(&self, scores: &[f64], pending: &[usize], groups: &Groups) -> Vec<Share> {
         let mut statistics = vec![Group::default(); groups.members().len()];
         for (&variant, &score) in self.measured.iter().zip(scores) {
             for number in groups.of(variant) {
-                let group = &mut statistics[number];
-                group.least = if group.count == 0.0 {
-                    score
-                } else {
-                    group.least.min(score)
-                };
-                group.count += 1.0;
-                group.sum += score;
+                statistics[number].add(score);
             }
         }
-        pending
+        for &variant in pending {
+            for number in groups.of(variant) {
+                statistics[number].pending += 1.0;
+            }
+        }
+        statistics
             .iter()
-            .flat_map(|&variant| groups.of(variant))
-            .for_each(|number| statistics[number].pending += 1.0);
-        let share = |group: Group| {
-            let weight = group.count + PRIOR_RESULTS;
-            let probable = (LEAST_SHARE * group.least * group.count
-                + (1.0 - LEAST_SHARE) * group.sum)
-                / weight;
-            [GAIN * probable, PRIOR_RESULTS / (weight + group.pending)]
-                .map(|each| (each / groups.families() as f64) as f32)
-        };
-        statistics.into_iter().map(share).collect()
+            .map(|group| group.share(groups.families()))
+            .collect()
     }
 
-    fn estimate(&self, shares: impl Iterator<Item = [f32; 2]>) -> Estimate {
-        let [probable, variance] = shares
-            .fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d])
-            .map(f64::from);
+    fn estimate(&self, shares: impl Iterator<Item = Share>) -> Estimate {
+        let mut total = Share::default();
+        for share in shares {
+            total.probable += share.probable;
+            total.variance += share.variance;
+        }
+        let probable = f64::from(total.probable);
+        let variance = f64::from(total.variance);
         let reach = self.width * (variance + OWN_ERROR * OWN_ERROR).sqrt();
         Estimate {
             lower: probable - reach,
@@ -123,30 +161,13 @@ impl Rule for Estimates {
             return context.sample_new().into();
         }
         groups.refill(MOST_VARIANTS, context);
-        while let Some(trial) = self.history.next_unread() {
-            self.measured.push(groups.take(&trial.configuration));
-            if self.history.rank(trial.loss) == 0 {
-                // A sample of a large space would hardly hold these.
-                let neighbours = context.space().neighbours(&trial.configuration);
-                neighbours
-                    .iter()
-                    .filter(|each| context.is_new(each))
-                    .for_each(|each| groups.offer(each));
-            }
-        }
+        self.read_results(groups, context);
         let pending = context
             .pending()
             .iter()
             .map(|variant| groups.take(variant))
             .collect_vec();
-        let scores = normal_scores(
-            &self
-                .history
-                .trials()
-                .iter()
-                .map(|trial| trial.loss)
-                .collect_vec(),
-        );
+        let scores = self.history.scores();
         let best = scores.iter().copied().fold(f64::INFINITY, f64::min);
         let shares = self.shares(&scores, &pending, groups);
         let promise = |variant| {
@@ -156,16 +177,15 @@ impl Rule for Estimates {
         let leaders = groups
             .untried()
             .map(|variant| (variant, promise(variant)))
-            .max_set_by(|a, b| a.1.total_cmp(&b.1));
-        match leaders.first() {
-            None => context.sample_new().into(),
-            Some(&(_, promise)) if promise <= 0.0 && self.stop_early => match context.pending() {
-                [] => Proposal::Done,
-                _ => Proposal::Wait,
-            },
-            Some(_) => groups
-                .issue(leaders[context.generator().random_range(0..leaders.len())].0)
-                .into(),
+            .max_set_by(|(_, a), (_, b)| a.total_cmp(b));
+        let Some(&(_, most_promise)) = leaders.first() else {
+            return context.sample_new().into();
+        };
+        let all_are_dropped = most_promise <= 0.0;
+        if all_are_dropped && self.stop_early {
+            return done_unless_pending(context);
         }
+        let (variant, _) = leaders[context.generator().random_range(0..leaders.len())];
+        groups.issue(variant).into()
     }
 }

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Groups, Rule};
-use crate::common::History;
-use crate::{Context, Observation, Proposal};
+use super::groups::Groups;
+use super::rule::{Rule, done_unless_pending};
+use crate::common::history::History;
+use crate::context::Context;
+use crate::observation::Observation;
+use crate::strategy::Proposal;
 
 const MOST_ISSUED: usize = 5000;
 const MOST_VARIANTS: usize = 1 << 15;
@@ -28,6 +31,25 @@ struct Group {
     least_time: f64,
 }
 
+impl Group {
+    const UNMEASURED: Self = Self {
+        measured: 0.0,
+        capped_sum: 0.0,
+        least_time: 1e9,
+    };
+
+    /// Takes in the time of one of the group's `members`.
+    fn add(&mut self, time: f64, cap: f64, members: f64) {
+        let least = self.least_time.min(time);
+        self.capped_sum += time.min(cap);
+        self.measured += 1.0;
+        let unseen = (0.5 + 1.5 / (members + self.measured)) / self.measured
+            + (members - 1.5) / (members + 1.0);
+        let spread = 3.0 * least / (2.0 * least + self.capped_sum / members);
+        self.least_time = 0.97 * spread * least / unseen;
+    }
+}
+
 impl Faithful {
     fn best(&self) -> f64 {
         let times = self.times.values().filter(|&&time| time > 0.0);
@@ -44,24 +66,10 @@ impl Faithful {
 
     fn statistics(&self, groups: &Groups) -> Vec<Group> {
         let cap = self.cap();
-        let mut statistics = vec![
-            Group {
-                measured: 0.0,
-                capped_sum: 0.0,
-                least_time: 1e9
-            };
-            groups.members().len()
-        ];
+        let mut statistics = vec![Group::UNMEASURED; groups.members().len()];
         for (&variant, &time) in self.times.iter().filter(|(_, time)| **time > 0.0) {
             for number in groups.of(variant) {
-                let (group, members) = (&mut statistics[number], groups.members()[number] as f64);
-                let least = group.least_time.min(time);
-                group.capped_sum += time.min(cap);
-                group.measured += 1.0;
-                let unseen = (0.5 + 1.5 / (members + group.measured)) / group.measured
-                    + (members - 1.5) / (members + 1.0);
-                let spread = 3.0 * least / (2.0 * least + group.capped_sum / members);
-                group.least_time = 0.97 * spread * least / unseen;
+                statistics[number].add(time, cap, groups.members()[number] as f64);
             }
         }
         statistics
@@ -69,9 +77,11 @@ impl Faithful {
 
     /// Each untried variant with its weight.
     fn weights(&self, groups: &Groups) -> impl Iterator<Item = (usize, f64)> {
-        let (statistics, best) = (self.statistics(groups), self.best());
+        let statistics = self.statistics(groups);
+        let best = self.best();
         groups.untried().map(move |variant| {
-            let (mut bonus, mut worst) = (1.0, 0.0_f64);
+            let mut bonus = 1.0;
+            let mut worst = 0.0_f64;
             for group in groups.of(variant).map(|number| statistics[number]) {
                 if group.measured == 0.0 {
                     bonus *= 1.1;
@@ -79,10 +89,8 @@ impl Faithful {
                     worst = worst.max(group.least_time);
                 }
             }
-            (
-                variant,
-                bonus * if worst > 0.0 { best / worst } else { 99.0 },
-            )
+            let ratio = if worst > 0.0 { best / worst } else { 99.0 };
+            (variant, bonus * ratio)
         })
     }
 
@@ -111,21 +119,28 @@ impl Rule for Faithful {
         }
         groups.refill(MOST_VARIANTS, context);
         self.read_results(groups);
-        let eligible = self
-            .weights(groups)
-            .filter(|(_, weight)| *weight >= LEAST_WEIGHT);
-        match eligible.reduce(|first, other| if other.1 > first.1 { other } else { first }) {
-            Some((variant, _)) => groups.issue(variant).into(),
-            None if context.pending().is_empty() => Proposal::Done,
-            None => Proposal::Wait,
+        let mut heaviest = None;
+        let mut most_weight = f64::NEG_INFINITY;
+        for (variant, weight) in self.weights(groups) {
+            if weight >= LEAST_WEIGHT && weight > most_weight {
+                heaviest = Some(variant);
+                most_weight = weight;
+            }
+        }
+        match heaviest {
+            Some(variant) => groups.issue(variant).into(),
+            None => done_unless_pending(context),
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use tunelab_records::{Budget, Measurement, Objective};
+    use tunelab_space::Space;
+
     use super::*;
-    use crate::{Budget, Measurement, Objective, Setup, Space};
+    use crate::setup::Setup;
 
     const TIMES: [f64; 9] = [4.0, 6.0, 9.0, 3.0, 2.0, 8.0, 7.0, 5.0, 30.0];
 
@@ -138,10 +153,9 @@ mod tests {
             .build()
             .unwrap();
         let context = &mut Context::new(&Setup::new(space, Budget::default(), 0));
-        let (mut rule, groups) = (
-            Faithful::default(),
-            &mut Groups::new(vec![vec![0], vec![1]]),
-        );
+        let mut rule = Faithful::default();
+        let groups = &mut Groups::new(vec![vec![0], vec![1]]);
+        // Before each of the first steps: the best time, the cap, and the untried variants' weights.
         let steps: [(f64, f64, &[f64]); 5] = [
             (9999.0, 49995.0, &[119.79; 9]),
             (

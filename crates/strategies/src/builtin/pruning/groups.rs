@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use tunelab_space::Configuration;
 
-use crate::{Configuration, Context};
+use crate::context::Context;
 
 /// Variants times families, which bounds the work of one proposal.
 const MOST_MEMBERSHIPS: usize = 1 << 20;
@@ -61,10 +62,9 @@ impl Groups {
                 (0..draws).map_while(|_| context.sample_new()).collect()
             }
         };
-        variants
-            .into_iter()
-            .sorted_unstable()
-            .for_each(|variant| self.offer(&variant));
+        for variant in variants.into_iter().sorted_unstable() {
+            self.offer(&variant);
+        }
     }
 
     /// Adds a variant as untried, unless it is known.
@@ -77,11 +77,10 @@ impl Groups {
 
     /// Marks a variant as tried, and gives its number.
     pub(super) fn take(&mut self, variant: &Configuration) -> usize {
-        let number = self
-            .variant_numbers
-            .get(variant)
-            .copied()
-            .unwrap_or_else(|| self.add(variant));
+        let number = match self.variant_numbers.get(variant) {
+            Some(&known) => known,
+            None => self.add(variant),
+        };
         if let Ok(place) = self.untried.binary_search(&number) {
             self.untried.remove(place);
         }
@@ -97,11 +96,15 @@ impl Groups {
                     .iter()
                     .map(|&parameter| variant.positions()[parameter]),
             );
-            let group = numbers.get(&key).copied().unwrap_or_else(|| {
-                numbers.insert(key.clone(), self.members.len() as u32);
-                self.members.push(0);
-                self.members.len() as u32 - 1
-            });
+            let group = match numbers.get(&key) {
+                Some(&known) => known,
+                None => {
+                    let new = self.members.len() as u32;
+                    numbers.insert(key.clone(), new);
+                    self.members.push(0);
+                    new
+                }
+            };
             self.members[group as usize] += 1;
             self.memberships.push(group);
         }

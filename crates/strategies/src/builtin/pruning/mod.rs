@@ -6,16 +6,21 @@
 mod estimates;
 mod faithful;
 mod groups;
+mod rule;
 
 use itertools::Itertools;
+use tunelab_space::Space;
 
-use crate::common::Axes;
-use crate::{
-    Context, Factory, Observation, Proposal, Setup, Space, Strategy, StrategyError, options,
-};
+use crate::common::axes::Axes;
+use crate::context::Context;
+use crate::factory::Factory;
+use crate::observation::Observation;
+use crate::options;
+use crate::strategy::{Proposal, Strategy, StrategyError};
 use estimates::Estimates;
 use faithful::Faithful;
 use groups::Groups;
+use rule::Rule;
 
 options! {
     struct PruningOptions {
@@ -34,50 +39,47 @@ options! {
 pub(super) fn factory() -> Factory {
     let summary =
         "clBLAS's search: bounds each variant by its groups' results, and drops the hopeless.";
-    Factory::new(
-        "pruning",
-        summary,
-        |setup: &Setup, options: PruningOptions| {
-            let groups = Groups::new(families(&setup.space, &options)?);
-            let rule: Box<dyn Rule> = match options.faithful {
-                true => Box::new(Faithful::default()),
-                false => Box::new(Estimates::new(options.width, options.stop_early)),
-            };
-            Ok(Pruning { groups, rule })
-        },
-    )
+    Factory::new("pruning", summary, |setup, options: PruningOptions| {
+        let groups = Groups::new(families(&setup.space, &options)?);
+        let rule: Box<dyn Rule> = if options.faithful {
+            Box::new(Faithful::default())
+        } else {
+            Box::new(Estimates::new(options.width, options.stop_early))
+        };
+        Ok(Pruning { groups, rule })
+    })
 }
 
 fn families(space: &Space, options: &PruningOptions) -> Result<Vec<Vec<usize>>, StrategyError> {
     if options.families.is_empty() {
-        let varying = Axes::new(space)
-            .iter()
-            .map(|axis| axis.parameter)
-            .collect_vec();
-        let sizes = 1..=if options.faithful { 1 } else { 2 };
-        return Ok(sizes
-            .flat_map(|size| varying.iter().copied().combinations(size))
-            .collect());
+        let largest = if options.faithful { 1 } else { 2 };
+        return Ok(families_up_to(largest, space));
     }
-    let names = || space.parameters().iter().map(|parameter| parameter.name());
-    let number = |name: &String| {
-        names().position(|known| known == name).ok_or_else(|| {
-            let hint = tunelab_space::suggestion(name, names());
-            format!("option `families` names the unknown parameter `{name}`{hint}").into()
-        })
-    };
-    options
-        .families
+    let mut families = Vec::new();
+    for names in &options.families {
+        let family = names.iter().map(|name| parameter_number(space, name));
+        families.push(family.try_collect()?);
+    }
+    Ok(families)
+}
+
+/// Every set of at most `largest` parameters that vary.
+fn families_up_to(largest: usize, space: &Space) -> Vec<Vec<usize>> {
+    let varying = Axes::new(space)
         .iter()
-        .map(|family| family.iter().map(number).collect())
+        .map(|axis| axis.parameter)
+        .collect_vec();
+    (1..=largest)
+        .flat_map(|size| varying.iter().copied().combinations(size))
         .collect()
 }
 
-/// How the groups' results order the variants.
-trait Rule {
-    fn record(&mut self, observation: &Observation);
-
-    fn choose(&mut self, groups: &mut Groups, context: &mut Context) -> Proposal;
+fn parameter_number(space: &Space, name: &str) -> Result<usize, StrategyError> {
+    let names = || space.parameters().iter().map(|parameter| parameter.name());
+    names().position(|known| known == name).ok_or_else(|| {
+        let hint = tunelab_space::suggestion(name, names());
+        format!("option `families` names the unknown parameter `{name}`{hint}").into()
+    })
 }
 
 struct Pruning {
