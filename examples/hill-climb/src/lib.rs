@@ -15,47 +15,50 @@ tunelab_strategies::options! {
 
 /// What a program adds to its registry, so that experiment files can say `use = "hill-climb"`.
 pub fn factory() -> Factory {
-    Factory::new(
-        "hill-climb",
-        "Tries neighbours of the best so far.",
-        |_setup, options| {
-            Ok(Climber {
-                options,
-                best: None,
-            })
-        },
-    )
+    let summary = "Tries neighbours of the best so far.";
+    Factory::new("hill-climb", summary, |_setup, options| {
+        Ok(Climber {
+            options,
+            best: None,
+        })
+    })
 }
 
 struct Climber {
     options: Options,
-    best: Option<(Configuration, f64)>,
+    best: Option<Best>,
+}
+
+struct Best {
+    configuration: Configuration,
+    loss: f64,
 }
 
 impl Strategy for Climber {
     /// This can be called again before `tell`. All randomness must come from the context's generator.
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        let mut nearby = match &self.best {
-            Some((best, _)) if !context.generator().random_bool(self.options.jump) => {
-                context.space().neighbours(best)
+        if let Some(best) = &self.best
+            && !context.generator().random_bool(self.options.jump)
+        {
+            let mut neighbours = context.space().neighbours(&best.configuration);
+            neighbours.retain(|neighbour| context.is_new(neighbour));
+            if let Some(neighbour) = neighbours.choose(context.generator()) {
+                return Ok(neighbour.clone().into());
             }
-            _ => Vec::new(),
-        };
-        nearby.retain(|neighbour| context.is_new(neighbour));
-        Ok(nearby
-            .choose(context.generator())
-            .cloned()
-            .or_else(|| context.sample_new())
-            .into())
+        }
+        Ok(context.sample_new().into())
     }
 
     /// A lower loss is always better. A variant that failed has none.
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
-        if let Some(loss) = observation
-            .loss
-            .filter(|loss| self.best.as_ref().is_none_or(|(_, best)| loss < best))
-        {
-            self.best = Some((observation.configuration.clone(), loss));
+        let Some(loss) = observation.loss else {
+            return Ok(());
+        };
+        if self.best.as_ref().is_none_or(|best| loss < best.loss) {
+            self.best = Some(Best {
+                configuration: observation.configuration.clone(),
+                loss,
+            });
         }
         Ok(())
     }

@@ -8,28 +8,37 @@ const CANDIDATES: usize = 8;
 
 /// The strategy `spread`.
 pub fn factory() -> Factory {
-    Factory::new(
-        "spread",
-        "Of some random configurations, takes the least like any before.",
-        |_, ()| Ok(Spread(Vec::new())),
-    )
+    let summary = "Of some random configurations, takes the least like any before.";
+    Factory::new("spread", summary, |_, ()| Ok(Spread::default()))
 }
 
-struct Spread(Vec<Configuration>);
+#[derive(Default)]
+struct Spread {
+    proposed: Vec<Configuration>,
+}
+
+impl Spread {
+    /// In how many parameters `candidate` differs from the earlier proposal most like it.
+    fn distance(&self, candidate: &Configuration) -> Option<usize> {
+        self.proposed
+            .iter()
+            .map(|earlier| differences(candidate, earlier))
+            .min()
+    }
+}
+
+fn differences(a: &Configuration, b: &Configuration) -> usize {
+    let pairs = a.positions().iter().zip(b.positions());
+    pairs.filter(|(a, b)| a != b).count()
+}
 
 impl Strategy for Spread {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
-        let differences = |a: &Configuration, b: &Configuration| {
-            a.positions()
-                .iter()
-                .zip(b.positions())
-                .filter(|(a, b)| a != b)
-                .count()
-        };
         let candidates = (0..CANDIDATES).filter_map(|_| context.sample_new());
-        let farthest = candidates
-            .max_by_key(|candidate| self.0.iter().map(|old| differences(candidate, old)).min());
-        self.0.extend(farthest.clone());
+        let Some(farthest) = candidates.max_by_key(|candidate| self.distance(candidate)) else {
+            return Ok(Proposal::Done);
+        };
+        self.proposed.push(farthest.clone());
         Ok(farthest.into())
     }
 

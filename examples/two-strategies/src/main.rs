@@ -6,8 +6,7 @@ use tunelab::strategies::RegistryError;
 
 fn main() -> Result<ExitCode, RegistryError> {
     let mut registry = tunelab::Registry::builtin();
-    registry
-        .add(hill_climb::factory())?
-        .add(spread::factory())?;
+    registry.add(hill_climb::factory())?;
+    registry.add(spread::factory())?;
     Ok(tunelab::main(registry))
 }

@@ -28,11 +28,8 @@ fn two_crates_run_live_resume_and_merge_their_shards() {
     for budget in [2, 3] {
         let problem = format!("[[problem]]\nfile = {saxpy:?}\nset = {{ N = 4096 }}");
         let strategies = "[[strategy]]\nuse = 'hill-climb'\n[[strategy]]\nuse = 'spread'";
-        fs::write(
-            folder.path().join("live.toml"),
-            format!("budget.evaluations = {budget}\n{problem}\n{strategies}"),
-        )
-        .unwrap();
+        let experiment = format!("budget.evaluations = {budget}\n{problem}\n{strategies}");
+        fs::write(folder.path().join("live.toml"), experiment).unwrap();
         call("run live.toml --shard 0/2 --out first");
         call("run live.toml --shard 1/2 --out second");
         call(&format!("merge first second --out all-{budget}"));
@@ -42,17 +39,15 @@ fn two_crates_run_live_resume_and_merge_their_shards() {
         earlier = rows;
     }
     let report = fs::read_to_string(folder.path().join("first/report.html")).unwrap();
-    assert!(report.contains("hill-climb") && call("report all-3").contains("spread"));
+    assert!(report.contains("hill-climb"));
+    assert!(call("report all-3").contains("spread"));
 }
 
 #[test]
 fn a_name_clash_is_an_error() {
     let mut registry = tunelab::Registry::builtin();
-    let error = registry
-        .add(spread::factory())
-        .unwrap()
-        .add(spread::factory())
-        .unwrap_err();
+    registry.add(spread::factory()).unwrap();
+    let error = registry.add(spread::factory()).unwrap_err();
     assert_eq!(
         error.to_string(),
         "two strategies are named `spread`; rename one"
