@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-/// A few seconds' work. It is counted, not timed, so that a description gives the same space on every machine.
+/// A few seconds' work. It is counted, not timed, so that a description gives the same space on
+/// every machine.
 const STEP_LIMIT: u64 = 640_000_000;
 
 /// The steps that some evaluations may take together: by default, a few seconds' worth.

@@ -68,7 +68,8 @@ impl SpaceBuilder {
 
     /// Says that `parameter` has an effect only where `condition` holds.
     ///
-    /// Elsewhere it takes the first value that the other rules allow, so those variants count as one.
+    /// Elsewhere it takes the first value that the other rules allow, so those variants count as
+    /// one.
     pub fn only_if(mut self, parameter: &str, condition: &str) -> Self {
         self.conditions.push(Condition {
             parameter: parameter.to_owned(),
@@ -83,7 +84,8 @@ impl SpaceBuilder {
         self
     }
 
-    /// Keeps only configurations for which `predicate` is true. It gets the values of `reads`, in that order.
+    /// Keeps only configurations for which `predicate` is true. It gets the values of `reads`, in
+    /// that order.
     pub fn closure<'a>(
         mut self,
         name: &str,
@@ -132,8 +134,8 @@ impl SpaceBuilder {
 
     /// Builds the space, which is never empty.
     ///
-    /// An expression that fails, as by dividing by zero, is an error unless another rule excludes that
-    /// configuration. So the order of constraints never matters.
+    /// An expression that fails, as by dividing by zero, is an error unless another rule excludes
+    /// that configuration. So the order of constraints never matters.
     pub fn build(&self) -> Result<Space, SpaceError> {
         let rules = self.rules()?;
         if let Some(space) = Space::from_rules(&self.parameters, &self.constants, &rules)? {
@@ -147,7 +149,8 @@ impl SpaceBuilder {
         Err(SpaceError::Empty(part, descriptions))
     }
 
-    /// Works out what each rule removes. Unlike [`build`](Self::build), this accepts an empty space.
+    /// Works out what each rule removes. Unlike [`build`](Self::build), this accepts an empty
+    /// space.
     pub fn explain(&self) -> Result<Explanation, SpaceError> {
         let rules = self.rules()?;
         let space = Space::from_rules(&self.parameters, &self.constants, &rules)?;
@@ -269,7 +272,8 @@ impl SpaceBuilder {
     }
 }
 
-/// The rule that the product of `factors` is at most `limit`, if there is one that a product can exceed.
+/// The rule that the product of `factors` is at most `limit`, if there is one that a product can
+/// exceed.
 fn limit_rule(part: &Part, what: &str, factors: &[Bound], limit: Option<u64>) -> Option<Rule> {
     let limit = i64::try_from(limit?).ok()?;
     let amount = factors

@@ -2,7 +2,8 @@
 
 use crate::expression::error::ExpressionError;
 
-/// The part of a space's description that something refers to, so that a file reader can name its line.
+/// The part of a space's description that something refers to, so that a file reader can name its
+/// line.
 ///
 /// Numbers count the calls of that kind on the builder, from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]

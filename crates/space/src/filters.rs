@@ -65,7 +65,8 @@ pub(crate) fn find_witness(
     Err(SpaceError::Invalid(Part::Whole, cause.to_owned()))
 }
 
-/// Refuses a costly filter now, since a later draw or search cannot report that it ran out of steps.
+/// Refuses a costly filter now, since a later draw or search cannot report that it ran out of
+/// steps.
 fn check_costs(
     parameters: &[Parameter],
     diagram: &Diagram,
@@ -138,7 +139,8 @@ impl<'a> Filtered<'a> {
 
     /// Goes depth first, checking each filter at the level that decides it.
     ///
-    /// `arrange` is given a parameter's number and its edges, and puts the one to try first at the end.
+    /// `arrange` is given a parameter's number and its edges, and puts the one to try first at the
+    /// end.
     pub(crate) fn search(&self, mut arrange: impl FnMut(usize, &mut [Edge])) -> Option<Vec<u32>> {
         let Self {
             parameters,

@@ -13,12 +13,14 @@ const MOST_REJECTED: usize = 300;
 impl Space {
     /// The valid configurations that differ from `centre` in exactly one parameter.
     ///
-    /// In a space too entangled to count, the list ends early if checking them takes more than a few seconds' work.
+    /// In a space too entangled to count, the list ends early if checking them takes more than a
+    /// few seconds' work.
     pub fn neighbours(&self, centre: &Configuration) -> Vec<Configuration> {
         self.with_one_change(centre, |_, _| true)
     }
 
-    /// The valid configurations that have one parameter moved to the previous or next value of its list.
+    /// The valid configurations that have one parameter moved to the previous or next value of its
+    /// list.
     pub fn adjacent(&self, centre: &Configuration) -> Vec<Configuration> {
         self.with_one_change(centre, |from, to| from.abs_diff(to) == 1)
     }
@@ -68,9 +70,10 @@ impl Space {
 
     /// The valid configurations from the cheapest up, lazily.
     ///
-    /// `cost` is given a parameter's number and a position, and a configuration costs the sum over its
-    /// parameters. In a space too entangled to count, the sequence can end early. Where nothing among the
-    /// cheapest is valid, it then has at most one configuration, which is cheap but may not be the cheapest.
+    /// `cost` is given a parameter's number and a position, and a configuration costs the sum over
+    /// its parameters. In a space too entangled to count, the sequence can end early. Where nothing
+    /// among the cheapest is valid, it then has at most one configuration, which is cheap but may
+    /// not be the cheapest.
     pub fn by_cost(&self, cost: impl Fn(usize, u32) -> f64) -> impl Iterator<Item = Configuration> {
         let mut costs = Vec::with_capacity(self.parameters().len());
         for (number, parameter) in self.parameters().iter().enumerate() {
@@ -107,7 +110,8 @@ impl Space {
         })
     }
 
-    /// The valid configuration nearest to `point`, which has one fractional position for each parameter.
+    /// The valid configuration nearest to `point`, which has one fractional position for each
+    /// parameter.
     ///
     /// Distance is Euclidean, with every parameter's list scaled to the same length.
     pub fn nearest(&self, point: &[f64]) -> Configuration {

@@ -10,7 +10,8 @@ use crate::space::{Contents, Space};
 use crate::value::Assignment;
 
 impl Space {
-    /// Makes a space of exactly these rows of value positions, and returns it with each row's configuration.
+    /// Makes a space of exactly these rows of value positions, and returns it with each row's
+    /// configuration.
     ///
     /// Values are sorted and unused ones dropped, so the order of rows and values leaves no trace.
     pub fn from_rows(

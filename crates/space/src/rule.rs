@@ -151,7 +151,8 @@ impl Rule {
         }
     }
 
-    /// Whether the rule lets these positions pass. It looks only at those of [`reads`](Self::reads).
+    /// Whether the rule lets these positions pass. It looks only at those of
+    /// [`reads`](Self::reads).
     pub(crate) fn allows(
         &self,
         parameters: &[Parameter],
@@ -242,7 +243,8 @@ fn is_product_at_most(factors: &[Value], limit: i64) -> Result<bool, Fault> {
     Comparison::LessOrEqual.apply(&product, &Value::Int(limit))
 }
 
-/// Whether `rules` allow no earlier value of `parameter`. The answer is no once the allowance is spent.
+/// Whether `rules` allow no earlier value of `parameter`. The answer is no once the allowance is
+/// spent.
 pub(crate) fn is_first_allowed(
     parameter: usize,
     rules: &[Rule],

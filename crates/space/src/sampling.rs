@@ -9,7 +9,8 @@ use crate::space::Space;
 impl Space {
     /// Draws a valid configuration, each with the same probability.
     ///
-    /// Only in a space that is too entangled to count, and also very sparse, may the draw be uneven.
+    /// Only in a space that is too entangled to count, and also very sparse, may the draw be
+    /// uneven.
     pub fn sample<R: Rng + ?Sized>(&self, generator: &mut R) -> Configuration {
         let paths = self.filtered();
         let draws = if self.0.is_sparse { 0 } else { REJECTIONS };

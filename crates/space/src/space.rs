@@ -200,7 +200,8 @@ impl Space {
 
     /// Every valid configuration, lazily, in an order that depends only on the space's description.
     ///
-    /// In a space too entangled to count, the next one can be a long time coming: sample it instead.
+    /// In a space too entangled to count, the next one can be a long time coming: sample it
+    /// instead.
     pub fn iter(&self) -> impl Iterator<Item = Configuration> + Send + use<> {
         let space = self.clone();
         let mut cursor = Cursor::default();

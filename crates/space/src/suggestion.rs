@@ -1,6 +1,7 @@
 //! Hints for a misspelt name.
 
-/// The end of a message about the unknown name `given`: the nearest of `known`, or else a list of them.
+/// The end of a message about the unknown name `given`: the nearest of `known`, or else a list of
+/// them.
 pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_LISTED: usize = 30;
     let known: Vec<&str> = known.into_iter().collect();

@@ -38,7 +38,8 @@ pub fn describe(values: &Assignment) -> String {
 }
 
 impl Value {
-    /// The integer, finite number or bool (in any letter case) that `text` spells, or else the text itself.
+    /// The integer, finite number or bool (in any letter case) that `text` spells, or else the text
+    /// itself.
     pub fn from_text(text: &str) -> Self {
         if let Ok(integer) = text.parse::<i64>() {
             integer.into()

@@ -1,10 +1,12 @@
-//! Expressions that take much work. Without the work limit, each of these tests would run for hours.
+//! Expressions that take much work. Without the work limit, each of these tests would run for
+//! hours.
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use tunelab_space::{Allowance, Assignment, Expression, Limits, Part, Space, SpaceBuilder};
 
-/// Quick to run, but 30 million steps for each value of `name`: a list counts whole each time that it is named.
+/// Quick to run, but 30 million steps for each value of `name`: a list counts whole each time that
+/// it is named.
 fn costly(name: &str) -> String {
     format!("sum([len(row) + {name} for row in [range(10**4)] for i in range(750)])")
 }

@@ -9,12 +9,14 @@ use crate::generator::Generator;
 use crate::observation::Observation;
 use crate::setup::Setup;
 
-/// Draws that may all be old before the rest of a counted space is listed. It is then mostly visited.
+/// Draws that may all be old before the rest of a counted space is listed. It is then mostly
+/// visited.
 const DRAWS_BEFORE_LISTING: usize = 64;
 /// Draws that may all be old before an uncounted space is taken to be used up.
 const DRAWS_BEFORE_GIVING_UP: usize = 2000;
 
-/// The state of a run: its space, its generator, what has been proposed, and how much budget is left.
+/// The state of a run: its space, its generator, what has been proposed, and how much budget is
+/// left.
 #[derive(Debug)]
 pub struct Context {
     space: Space,

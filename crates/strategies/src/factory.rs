@@ -24,7 +24,8 @@ pub struct Factory {
 }
 
 impl Factory {
-    /// `name` is what experiment files `use`, `summary` is a line for listings, and `create` is called for each run.
+    /// `name` is what experiment files `use`, `summary` is a line for listings, and `create` is
+    /// called for each run.
     pub fn new<O: Options, S: Strategy + 'static>(
         name: &str,
         summary: &str,
@@ -49,7 +50,8 @@ impl Factory {
         self
     }
 
-    /// Sets a text that changes whenever the strategy's code does. Without one, the executable's hash is used.
+    /// Sets a text that changes whenever the strategy's code does. Without one, the executable's
+    /// hash is used.
     #[must_use]
     pub fn with_build(mut self, build: impl Into<String>) -> Self {
         self.build = Some(build.into());
@@ -58,8 +60,8 @@ impl Factory {
 
     /// Declares that the strategy sets out to visit every configuration.
     ///
-    /// Its budget is then the whole space unless another is given, and when a run covers the space, every
-    /// variant is timed in full.
+    /// Its budget is then the whole space unless another is given, and when a run covers the space,
+    /// every variant is timed in full.
     #[must_use]
     pub fn exhaustive(mut self) -> Self {
         self.is_exhaustive = true;

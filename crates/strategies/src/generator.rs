@@ -6,7 +6,8 @@ use rand::{SeedableRng, TryRng};
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
 
-/// A ChaCha8 generator, which gives the same numbers on every machine. Use it through [`rand::RngExt`].
+/// A ChaCha8 generator, which gives the same numbers on every machine. Use it through
+/// [`rand::RngExt`].
 #[derive(Clone, Debug)]
 pub struct Generator(ChaCha8Rng);
 

@@ -1,7 +1,8 @@
-//! Search strategies: the trait that they implement, the registry that names them, and the built-in ones.
+//! Search strategies: the trait that they implement, the registry that names them, and the built-in
+//! ones.
 //!
-//! A strategy is asked for configurations and told their results. [`Search`] owns everything else: the
-//! budget, duplicates and the random generator.
+//! A strategy is asked for configurations and told their results. [`Search`] owns everything else:
+//! the budget, duplicates and the random generator.
 //!
 //! ```
 //! use tunelab_strategies::{Context, Factory, Observation, Proposal, Registry, Strategy, StrategyError};

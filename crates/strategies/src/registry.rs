@@ -5,7 +5,8 @@ use crate::factory::Factory;
 
 /// The build of every built-in strategy, as the first release wrote it into journals.
 ///
-/// It never changes, so that result folders stay resumable. A change of method raises the revision instead.
+/// It never changes, so that result folders stay resumable. A change of method raises the revision
+/// instead.
 const BUILTIN_BUILD: &str = "0.1.0+32e36c3aa046cf8b";
 
 /// A set of strategies with distinct names. The default is empty.

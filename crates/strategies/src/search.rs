@@ -20,8 +20,9 @@ const WAIT_LIMIT: usize = 100;
 
 /// Holds a strategy to its budget, answers its duplicates, and contains its failures.
 ///
-/// Call [`propose`](Self::propose) until it gives nothing, [`tell`](Self::tell) a result, and repeat until
-/// there is an [`end`](Self::end). The same results in the same order always lead to the same proposals.
+/// Call [`propose`](Self::propose) until it gives nothing, [`tell`](Self::tell) a result, and
+/// repeat until there is an [`end`](Self::end). The same results in the same order always lead to
+/// the same proposals.
 pub struct Search {
     /// `None` once the strategy has failed.
     strategy: Option<Box<dyn Strategy>>,
@@ -89,7 +90,8 @@ impl Search {
 
     /// Makes a valid and new configuration pending, and tells whether it was one.
     ///
-    /// A known one is answered with its result, now or once there is one. An invalid one fails the run.
+    /// A known one is answered with its result, now or once there is one. An invalid one fails the
+    /// run.
     fn admit(&mut self, proposed: &Configuration) -> bool {
         let positions = proposed.positions();
         if !self.context.space().contains(positions) {
@@ -109,7 +111,8 @@ impl Search {
         false
     }
 
-    /// Tells the result of a configuration, proposed or not, that finished after `elapsed_s` seconds of the run.
+    /// Tells the result of a configuration, proposed or not, that finished after `elapsed_s`
+    /// seconds of the run.
     pub fn tell(
         &mut self,
         configuration: &Configuration,

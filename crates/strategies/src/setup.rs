@@ -21,7 +21,8 @@ pub struct Setup {
     pub seed: u64,
     /// Measurements from elsewhere, such as the same kernel on other devices.
     pub priors: Vec<Arc<Prior>>,
-    /// Configurations that are evaluated first, within the budget. The strategy is told their results unasked.
+    /// Configurations that are evaluated first, within the budget. The strategy is told their
+    /// results unasked.
     pub first: Vec<Configuration>,
 }
 
@@ -40,7 +41,8 @@ impl Setup {
     }
 }
 
-/// Measurements from elsewhere. Their space can have other parameters and values than the problem's.
+/// Measurements from elsewhere. Their space can have other parameters and values than the
+/// problem's.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Prior {

@@ -21,9 +21,11 @@ const KNOWN_PER_DIMENSION: usize = 10;
 
 type Solve = dyn Fn(UnitCube, Vec<f64>) -> Result<(), Error> + Send + Sync;
 
-/// A search space as an `argmin` problem, with one coordinate from 0 to 1 for each parameter that varies.
+/// A search space as an `argmin` problem, with one coordinate from 0 to 1 for each parameter that
+/// varies.
 ///
-/// A point costs the loss of the nearest valid configuration, divided by the size of the run's first loss.
+/// A point costs the loss of the nearest valid configuration, divided by the size of the run's
+/// first loss.
 pub struct UnitCube {
     points: Sender<Vec<f64>>,
     costs: Receiver<f64>,
@@ -47,10 +49,12 @@ impl CostFunction for UnitCube {
     }
 }
 
-/// A strategy that lets an `argmin` solver choose, and starts it again elsewhere whenever it converges.
+/// A strategy that lets an `argmin` solver choose, and starts it again elsewhere whenever it
+/// converges.
 ///
-/// Solvers call their cost function themselves, so each runs on a thread that sleeps until its result is
-/// told. There is one for each evaluation in flight. Only one is awake at a time, which keeps runs repeatable.
+/// Solvers call their cost function themselves, so each runs on a thread that sleeps until its
+/// result is told. There is one for each evaluation in flight. Only one is awake at a time, which
+/// keeps runs repeatable.
 ///
 /// ```
 /// use tunelab_strategies::argmin::core::Executor;
@@ -78,7 +82,8 @@ struct Runner {
     points: Receiver<Vec<f64>>,
     costs: Sender<f64>,
     thread: JoinHandle<Result<(), Error>>,
-    /// Its start until it has asked for a point, and then the configuration whose cost it waits for.
+    /// Its start until it has asked for a point, and then the configuration whose cost it waits
+    /// for.
     awaited: Configuration,
     /// Whether it has asked for a point, and so waits for a cost.
     is_owed: bool,

@@ -1,4 +1,5 @@
-//! A search strategy for tunelab: it tries neighbours of the best configuration so far, and sometimes jumps.
+//! A search strategy for tunelab: it tries neighbours of the best configuration so far, and
+//! sometimes jumps.
 
 use tunelab_strategies::rand::RngExt;
 use tunelab_strategies::rand::seq::IndexedRandom;
@@ -35,7 +36,8 @@ struct Best {
 }
 
 impl Strategy for Climber {
-    /// This can be called again before `tell`. All randomness must come from the context's generator.
+    /// This can be called again before `tell`. All randomness must come from the context's
+    /// generator.
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
         if let Some(best) = &self.best
             && !context.generator().random_bool(self.options.jump)

@@ -8,7 +8,8 @@ use ordered_float::OrderedFloat;
 use super::graph::Diagram;
 use super::layer::Edge;
 
-/// A path that follows an earlier one down to `level`, turns off there, and goes on the cheapest way.
+/// A path that follows an earlier one down to `level`, turns off there, and goes on the cheapest
+/// way.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Detour {
     extra_cost: OrderedFloat<f64>,
@@ -22,7 +23,8 @@ struct Detour {
 struct PathsByCost<'a> {
     diagram: &'a Diagram,
     costs: Vec<Vec<f64>>,
-    /// For each level and node, the cost of the cheapest way from there; the last level is the terminal.
+    /// For each level and node, the cost of the cheapest way from there; the last level is the
+    /// terminal.
     to_end: Vec<Vec<f64>>,
     detours: BinaryHeap<Reverse<Detour>>,
     /// The choice at each level of each path listed so far.

@@ -60,7 +60,8 @@ pub(crate) fn compile(parameters: &[Parameter], rules: &[Rule]) -> Result<Compil
     })
 }
 
-/// A configuration in which a rule fails to evaluate, and that no compiled rule of any group excludes.
+/// A configuration in which a rule fails to evaluate, and that no compiled rule of any group
+/// excludes.
 fn faulty_path(groups: &[GroupLayers]) -> Option<Vec<u32>> {
     let has_paths = |layers: &[Layer]| !layers[0].edges.is_empty();
     let first_faulty = groups.iter().position(|group| has_paths(&group.faulty))?;
@@ -75,7 +76,8 @@ fn faulty_path(groups: &[GroupLayers]) -> Option<Vec<u32>> {
     chain(layers).paths().next()
 }
 
-/// Gives the error of the first rule that fails to evaluate, unless another excludes the configuration.
+/// Gives the error of the first rule that fails to evaluate, unless another excludes the
+/// configuration.
 fn report_fault(
     parameters: &[Parameter],
     rules: &[Rule],

@@ -60,7 +60,8 @@ impl Layer {
         self.edges.iter().map(|edge| edge.position)
     }
 
-    /// The layer with its edges led to the `renamed` nodes below, and what each of its own nodes has become.
+    /// The layer with its edges led to the `renamed` nodes below, and what each of its own nodes
+    /// has become.
     ///
     /// Nodes with equal edges are merged. A node without edges is dropped, and becomes `None`.
     fn merge(&self, renamed: &[Option<u32>]) -> (Self, Vec<Option<u32>>) {

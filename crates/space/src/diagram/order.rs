@@ -29,7 +29,8 @@ pub(super) fn groups(parameters: usize, scopes: &[&[usize]]) -> Vec<Vec<usize>> 
         .collect()
 }
 
-/// Orders a group by deciding, again and again, the constraint with the fewest combinations left open.
+/// Orders a group by deciding, again and again, the constraint with the fewest combinations left
+/// open.
 ///
 /// A decided constraint prunes, and lets states forget the values that it read.
 pub(super) fn within_group(

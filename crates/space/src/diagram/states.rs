@@ -46,7 +46,8 @@ impl Paths {
         reduce(&self.layers, terminal as u32)
     }
 
-    /// Adds the layer that gives `parameter` each position of `domain`; `entering` are constraints that start here.
+    /// Adds the layer that gives `parameter` each position of `domain`; `entering` are constraints
+    /// that start here.
     ///
     /// Returns `None` if that takes too much work.
     pub(super) fn extend(
@@ -136,7 +137,8 @@ fn term_of(id: u32) -> Term {
     }
 }
 
-/// Substitutes into a constraint and adds it to `open` if it is still undecided. Returns whether it can hold.
+/// Substitutes into a constraint and adds it to `open` if it is still undecided. Returns whether it
+/// can hold.
 fn keep_open(terms: &mut Terms<'_>, constraint: Term, open: &mut Vec<u32>) -> bool {
     terms.work += 2;
     let left = terms.substitute(constraint);

@@ -1,6 +1,7 @@
 //! What is left of constraints once some parameters have values.
 //!
-//! Terms are folded and stored once, so two partial configurations with the same future hold the same terms.
+//! Terms are folded and stored once, so two partial configurations with the same future hold the
+//! same terms.
 
 use std::sync::Arc;
 
@@ -284,7 +285,8 @@ impl<'a> Terms<'a> {
         self.interval(left)?.binary(operator, self.interval(right)?)
     }
 
-    /// Rewrites a sum or product as `rest ∘ constant`, so that `(2 * x) * 4` and `(4 * x) * 2` are one term.
+    /// Rewrites a sum or product as `rest ∘ constant`, so that `(2 * x) * 4` and `(4 * x) * 2` are
+    /// one term.
     ///
     /// Only integers that cannot overflow in either form may be regrouped.
     fn gather_constants(&mut self, operator: Binary, left: Term, right: Term) -> Option<Term> {
@@ -398,7 +400,8 @@ impl<'a> Terms<'a> {
         function(&positions).map_or(Term::Fault, |value| self.constant(&value))
     }
 
-    /// Chooses what [`substitute`](Self::substitute) sets. All earlier parameters must be set already.
+    /// Chooses what [`substitute`](Self::substitute) sets. All earlier parameters must be set
+    /// already.
     pub(super) fn set(&mut self, parameter: usize, position: u32) {
         self.substitution = Substitution {
             number: self.substitution.number + 1,

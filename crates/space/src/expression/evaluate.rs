@@ -44,7 +44,8 @@ pub(crate) fn reading_steps(text: &str) -> usize {
     text.len() / BYTES_A_STEP
 }
 
-/// What comparing an object adds to the one step that any takes. A list's items are counted as they are read.
+/// What comparing an object adds to the one step that any takes. A list's items are counted as they
+/// are read.
 fn object_steps(object: &Object) -> usize {
     match object {
         Object::Scalar(Value::Str(text)) => reading_steps(text),

@@ -97,7 +97,8 @@ impl Expression {
         self.evaluate_list_within(scope, &Allowance::default())
     }
 
-    /// Like [`evaluate_list`](Self::evaluate_list), as one of many expressions that share an allowance.
+    /// Like [`evaluate_list`](Self::evaluate_list), as one of many expressions that share an
+    /// allowance.
     pub fn evaluate_list_within(
         &self,
         scope: &Assignment,

@@ -18,7 +18,8 @@ options! {
     struct AnnealingOptions {
         /// Random configurations that open a cooling. It starts from the best of them.
         starts: usize = 12, within 1..;
-        /// The first temperature. At 1, a move that doubles the rank among all results is accepted half the time.
+        /// The first temperature. At 1, a move that doubles the rank among all results is accepted
+        /// half the time.
         start_temperature: f64 = 0.3, within 1e-9..=1e9;
         /// The last temperature of a cooling.
         end_temperature: f64 = 0.05, within 1e-9..=1e9;
@@ -84,7 +85,8 @@ impl Annealing {
         context.generator().random::<f64>() < chance
     }
 
-    /// A new move from the current result or, if all are known, from the next best one that still has one.
+    /// A new move from the current result or, if all are known, from the next best one that still
+    /// has one.
     fn next_move(&mut self, context: &mut Context) -> Option<Configuration> {
         let current = self.current.as_ref()?;
         if let Some(neighbour) = self.axes.new_neighbour(&current.configuration, context) {

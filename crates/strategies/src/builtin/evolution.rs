@@ -17,9 +17,11 @@ options! {
     struct EvolutionOptions {
         /// The members of the population. They start at random configurations.
         population: usize = 16, within 3..=100_000;
-        /// The mean factor on the difference of two members. Each trial draws its own, up to half of it away.
+        /// The mean factor on the difference of two members. Each trial draws its own, up to half
+        /// of it away.
         weight: f64 = 0.8, within 0.0..=4.0;
-        /// The chance that a trial takes a coordinate from the mutant and not from the member it may replace.
+        /// The chance that a trial takes a coordinate from the mutant and not from the member it
+        /// may replace.
         crossover: f64 = 0.6, within 0.0..=1.0;
         /// Results without improvement after which the population has converged.
         patience: usize = 60, within 1..;

@@ -1,4 +1,5 @@
-//! Particle swarm optimisation (Kennedy and Eberhart, 1995) with an inertia weight (Shi and Eberhart, 1998).
+//! Particle swarm optimisation (Kennedy and Eberhart, 1995) with an inertia weight (Shi and
+//! Eberhart, 1998).
 
 use itertools::izip;
 use rand::RngExt;
@@ -22,7 +23,8 @@ options! {
         cognitive: f64 = 1.5, within 0.0..=10.0;
         /// The pull of the swarm's best place.
         social: f64 = 2.4, within 0.0..=10.0;
-        /// The number of a particle's coordinates that jump to a random place in one move, on average.
+        /// The number of a particle's coordinates that jump to a random place in one move, on
+        /// average.
         turbulence: f64 = 1.0, within 0.0..=1000.0;
         /// Results without improvement after which the swarm has converged.
         patience: usize = 100, within 1..;

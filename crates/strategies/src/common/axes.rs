@@ -71,7 +71,8 @@ impl Axes {
         Self { varying, lowest }
     }
 
-    /// The position of each parameter's lowest value. For one that is not an axis, there is no other.
+    /// The position of each parameter's lowest value. For one that is not an axis, there is no
+    /// other.
     pub(crate) fn lowest(&self) -> Vec<u32> {
         self.lowest.clone()
     }

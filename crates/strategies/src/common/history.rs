@@ -57,7 +57,8 @@ impl History {
         normal_scores(&losses)
     }
 
-    /// Gives each trial once, so that a strategy can react where it has the generator: when it is asked.
+    /// Gives each trial once, so that a strategy can react where it has the generator: when it is
+    /// asked.
     pub(crate) fn next_unread(&mut self) -> Option<Trial> {
         let trial = self.trials.get(self.read)?.clone();
         self.read += 1;
@@ -87,7 +88,8 @@ impl History {
     }
 }
 
-/// Replaces each loss by the standard normal quantile of its rank. Equal losses share their mean rank.
+/// Replaces each loss by the standard normal quantile of its rank. Equal losses share their mean
+/// rank.
 pub(crate) fn normal_scores(losses: &[f64]) -> Vec<f64> {
     let order = (0..losses.len())
         .sorted_unstable_by(|&a, &b| losses[a].total_cmp(&losses[b]))

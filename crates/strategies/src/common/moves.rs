@@ -31,7 +31,8 @@ impl Axis {
 }
 
 impl Axes {
-    /// A new configuration with one parameter of `centre` changed, and others only as the constraints demand.
+    /// A new configuration with one parameter of `centre` changed, and others only as the
+    /// constraints demand.
     ///
     /// Each parameter is as likely to change, however many values it has.
     pub(crate) fn new_neighbour(
@@ -74,7 +75,8 @@ impl Axes {
         self.new_neighbour(&repaired, context)
     }
 
-    /// The configuration most like `centre` among those that move `axis` to `position` or near it, if it is new.
+    /// The configuration most like `centre` among those that move `axis` to `position` or near it,
+    /// if it is new.
     fn forced(
         &self,
         centre: &Configuration,

@@ -1,4 +1,5 @@
-//! A fixed number of members that take turns to try a configuration, so that none waits for a generation.
+//! A fixed number of members that take turns to try a configuration, so that none waits for a
+//! generation.
 
 use tunelab_space::Configuration;
 
@@ -82,7 +83,8 @@ impl<State: Default> Population<State> {
         configuration.into()
     }
 
-    /// A result that no member tried makes a new member or, if there is no room, competes with the worst.
+    /// A result that no member tried makes a new member or, if there is no room, competes with the
+    /// worst.
     pub(crate) fn record(&mut self, observation: &Observation) {
         let trial = Trial::from(observation);
         self.patience.note(trial.loss);

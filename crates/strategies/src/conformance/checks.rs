@@ -1,4 +1,5 @@
-//! The situations that each check puts a strategy in. A check fails with what went wrong, and where.
+//! The situations that each check puts a strategy in. A check fails with what went wrong, and
+//! where.
 
 use super::scenario::{Scenario, Subject};
 use super::spaces;

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use tunelab_space::{Space, SpaceBuilder, Value};
 
-/// The configurations of the entangled space that one run may look at before it is taken to be listing them.
+/// The configurations of the entangled space that one run may look at before it is taken to be
+/// listing them.
 const MOST_EXAMINED: u32 = 4_000_000;
 
 thread_local! {
@@ -31,7 +32,8 @@ fn with_parameters(parameters: usize, values: i64) -> SpaceBuilder {
     builder
 }
 
-/// Some hundred configurations, with every type of value, values out of order and values that never occur.
+/// Some hundred configurations, with every type of value, values out of order and values that never
+/// occur.
 pub(super) fn constrained() -> Space {
     let builder = Space::builder()
         .parameter("tile", [64, 8, 3, 16, 32, 128])

@@ -1,4 +1,5 @@
-//! The built-in strategies pass the conformance suite, and each check catches a strategy with its fault.
+//! The built-in strategies pass the conformance suite, and each check catches a strategy with its
+//! fault.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -4,7 +4,8 @@ use tunelab_strategies::{Configuration, Factory, Objective, Registry};
 
 use crate::runs::{builtin, grid, run, setup, valley};
 
-/// The trajectories, at one and many in flight and under both kinds of budget, for `factor` times the height.
+/// The trajectories, at one and many in flight and under both kinds of budget, for `factor` times
+/// the height.
 fn trajectories(factory: &Factory, options: &str, factor: f64) -> Vec<Vec<Configuration>> {
     let mut trajectories = Vec::new();
     for (in_flight, seconds) in [(1, None), (6, Some(300.0))] {

@@ -1,4 +1,5 @@
-//! The search loop, the conformance suite and the built-in strategies, through the public interface.
+//! The search loop, the conformance suite and the built-in strategies, through the public
+//! interface.
 
 mod budgets;
 mod conformance;

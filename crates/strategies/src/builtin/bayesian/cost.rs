@@ -1,18 +1,19 @@
-//! Weighs what an evaluation costs, after the expected improvement per second of Snoek et al. (2012).
+//! Weighs what an evaluation costs, after the expected improvement per second of Snoek et al.
+//! (2012).
 
 use itertools::Itertools;
 use tunelab_records::median;
 
 use crate::common::history::History;
 
-/// A cost counts as at most so many times below or above the median. Otherwise variants that fail at once
-/// would look like bargains.
+/// A cost counts as at most so many times below or above the median. Otherwise variants that fail
+/// at once would look like bargains.
 const SPREAD: f64 = 4.0;
 
 /// For each of some trials, what its cost takes from the logarithm of a merit.
 ///
-/// At first merit is divided by the square of the cost, since cheap results also teach the model. By the end
-/// of the budget it is divided by the cost itself.
+/// At first merit is divided by the square of the cost, since cheap results also teach the model.
+/// By the end of the budget it is divided by the cost itself.
 pub(super) fn penalties(
     history: &History,
     numbers: &[Option<usize>],

@@ -5,7 +5,8 @@ use tunelab_space::{Configuration, Space};
 
 use crate::common::axes::{Axes, Axis};
 
-// A weight is the inverse square of a length scale. Small ones make a smooth model that dares to extrapolate.
+// A weight is the inverse square of a length scale. Small ones make a smooth model that dares to
+// extrapolate.
 const SCALE_LOG_WEIGHT: f64 = 0.0;
 const IDENTITY_LOG_WEIGHT: f64 = -2.5;
 const SWITCH_LOG_WEIGHT: f64 = -1.5;
@@ -42,7 +43,8 @@ pub(super) fn features(space: &Space, axes: &Axes) -> Vec<Feature> {
         .collect()
 }
 
-/// Whether the value is the same, how large it is, and whether it is a power of two, as far as these differ.
+/// Whether the value is the same, how large it is, and whether it is a power of two, as far as
+/// these differ.
 fn features_of(space: &Space, axis: &Axis) -> Vec<Feature> {
     let feature = |by_step, log_weight| Feature {
         sum: Sum(vec![Addend {
@@ -78,7 +80,8 @@ fn numbers(space: &Space, axis: &Axis) -> Option<Vec<f64>> {
         .collect()
 }
 
-/// From 0 to 1: by logarithm where the numbers are positive, since sizes act by ratio, and otherwise by order.
+/// From 0 to 1: by logarithm where the numbers are positive, since sizes act by ratio, and
+/// otherwise by order.
 fn scale(ascending: &[f64]) -> Vec<f32> {
     let last = ascending.len() - 1;
     let least = libm::log(ascending[0]);
@@ -94,7 +97,8 @@ fn scale(ascending: &[f64]) -> Vec<f32> {
     (0..=last).map(|step| scaled(step) as f32).collect()
 }
 
-/// For each value 0 if it is a power of two or at most `exempt`, and otherwise 1, unless all are alike.
+/// For each value 0 if it is a power of two or at most `exempt`, and otherwise 1, unless all are
+/// alike.
 pub(super) fn unroundness(space: &Space, axis: &Axis, exempt: u64) -> Option<Vec<f32>> {
     let values = space.parameters()[axis.parameter].values();
     let mut unroundness = Vec::new();

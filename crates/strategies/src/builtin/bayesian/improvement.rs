@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 const REACH: f32 = 12.0;
 const ENTRIES_PER_DEVIATION: f32 = 64.0;
 
-/// How far a standard normal number is expected to fall below each bound. It is needed for every candidate.
+/// How far a standard normal number is expected to fall below each bound. It is needed for every
+/// candidate.
 static TABLE: LazyLock<Vec<f32>> = LazyLock::new(|| {
     let bounds = (0..=(2.0 * REACH * ENTRIES_PER_DEVIATION) as u16)
         .map(|entry| f32::from(entry) / ENTRIES_PER_DEVIATION - REACH);

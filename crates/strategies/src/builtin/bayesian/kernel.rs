@@ -73,8 +73,8 @@ pub(super) struct Correlation<T> {
 
 /// The correlation at a distance.
 ///
-/// This is Matérn 3/2, `(1 + sr) exp(-sr)`, averaged over a gamma-distributed `s` of mean 1. The average is
-/// a rational function, so it vectorises and gives the same bits everywhere.
+/// This is Matérn 3/2, `(1 + sr) exp(-sr)`, averaged over a gamma-distributed `s` of mean 1. The
+/// average is a rational function, so it vectorises and gives the same bits everywhere.
 #[inline(always)]
 pub(super) fn correlation<T>(distance: T) -> Correlation<T>
 where

@@ -26,9 +26,11 @@ use trends::Trend;
 
 options! {
     struct BayesianOptions {
-        /// Random configurations measured before the model chooses. While it knows little, it spreads its choices out.
+        /// Random configurations measured before the model chooses. While it knows little, it
+        /// spreads its choices out.
         starts: usize = 1;
-        /// Random configurations among which the model looks for the next one, besides those near good ones.
+        /// Random configurations among which the model looks for the next one, besides those near
+        /// good ones.
         candidates: usize = 512, within 1..=100_000;
     }
 }
@@ -37,7 +39,8 @@ options! {
     struct AutoOptions {
         /// Whether, under a budget in seconds, to weigh what an evaluation is likely to cost.
         cost_aware: bool = true;
-        /// Whether to expect, until results say otherwise, that powers of two are faster than other sizes.
+        /// Whether to expect, until results say otherwise, that powers of two are faster than other
+        /// sizes.
         powers_of_two: bool = true;
     }
 }

@@ -1,4 +1,5 @@
-//! What is believed about a space's results: a Gaussian process on the normal scores of their ranks.
+//! What is believed about a space's results: a Gaussian process on the normal scores of their
+//! ranks.
 
 use itertools::{Itertools, izip};
 use tunelab_space::Configuration;

@@ -17,7 +17,8 @@ use crate::context::Context;
 use crate::observation::Observation;
 use crate::strategy::{Proposal, Strategy, StrategyError};
 
-/// The kernel is fitted again once the results have grown by this share, or by [`MOST_BETWEEN_FITS`].
+/// The kernel is fitted again once the results have grown by this share, or by
+/// [`MOST_BETWEEN_FITS`].
 const GROWTH_BETWEEN_FITS: f64 = 0.25;
 const MOST_BETWEEN_FITS: usize = 64;
 /// The results that the kernel is fitted to, and those that the posterior starts from.
@@ -50,7 +51,8 @@ pub(super) struct Optimiser {
     history: History,
     /// The number of each trial's configuration.
     numbers: FxHashMap<Configuration, usize>,
-    /// Configurations proposed or told since the last proposal, which the posterior has yet to take in.
+    /// Configurations proposed or told since the last proposal, which the posterior has yet to take
+    /// in.
     arrivals: Vec<Configuration>,
     /// How many trials call for the next fit.
     next_fit: usize,
@@ -222,7 +224,8 @@ impl Optimiser {
         }
     }
 
-    /// Brings the posterior up to date. A pending configuration is believed to turn out as predicted.
+    /// Brings the posterior up to date. A pending configuration is believed to turn out as
+    /// predicted.
     fn standard(&mut self, scores: &[f64], context: &Context) -> Standard {
         self.take_in_arrivals();
         let rows = &self.posterior.rows;

@@ -7,8 +7,8 @@ use tunelab_space::Configuration;
 use super::kernel::{Point, correlation, gap};
 use super::posterior::{Posterior, Row};
 
-/// Candidates are worked on so many at a time. That keeps the vector units busy, and is few enough to work a
-/// block out anew whenever a candidate joins it.
+/// Candidates are worked on so many at a time. That keeps the vector units busy, and is few enough
+/// to work a block out anew whenever a candidate joins it.
 const LANES: usize = 32;
 
 /// Aligned, so that no load straddles two cache lines.
@@ -150,8 +150,8 @@ impl Pool {
     }
 }
 
-/// Brings a block up to date with the widest vectors that the processor has. A closure would not be inlined,
-/// and so would be compiled without them.
+/// Brings a block up to date with the widest vectors that the processor has. A closure would not be
+/// inlined, and so would be compiled without them.
 struct Update<'a> {
     block: &'a mut Block,
     posterior: &'a Posterior,

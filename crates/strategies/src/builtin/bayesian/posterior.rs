@@ -51,7 +51,8 @@ impl Posterior {
         solved
     }
 
-    /// Whitens a value for each point. Where there is none, it takes the one that the others predict.
+    /// Whitens a value for each point. Where there is none, it takes the one that the others
+    /// predict.
     ///
     /// Those values make the whitened vector shortest, so it is what a projection leaves.
     pub(super) fn whiten_known(&self, values: &[Option<f64>]) -> Vec<f64> {

@@ -12,7 +12,8 @@ use crate::setup::Prior;
 const FAVOURITES: usize = 128;
 /// Rounds in which each parameter's effects are fitted to what the others leave.
 const ROUNDS: usize = 3;
-/// A prior is noise unless its effects explain more than chance does, by so many standard deviations.
+/// A prior is noise unless its effects explain more than chance does, by so many standard
+/// deviations.
 const LEAST_SIGNIFICANCE: f64 = 4.0;
 /// With fewer rows than so many for each effect, a real prior can fail that test, and none is made.
 const ROWS_PER_EFFECT: usize = 5;
@@ -54,13 +55,15 @@ struct ScoredRow<'a> {
 /// A prior's opinion of each configuration, as the normal score of a rank.
 pub(super) struct Opinion {
     links: Vec<Link>,
-    /// By the prior's positions of the linked parameters. Where rows differ in others only, the best counts.
+    /// By the prior's positions of the linked parameters. Where rows differ in others only, the
+    /// best counts.
     scores: FxHashMap<Vec<u32>, f32>,
     pub(super) favourites: Vec<Configuration>,
 }
 
 impl Opinion {
-    /// `None` if the prior shares no parameter with the space, or its results are unrelated to its parameters.
+    /// `None` if the prior shares no parameter with the space, or its results are unrelated to its
+    /// parameters.
     pub(super) fn new(prior: &Prior, space: &Space, axes: &Axes) -> Option<Self> {
         let mut links = axes
             .iter()

@@ -1,4 +1,5 @@
-//! What a model expects before it has any result. Slopes are in normal scores, and results soon overrule them.
+//! What a model expects before it has any result. Slopes are in normal scores, and results soon
+//! overrule them.
 
 use tunelab_space::{Configuration, Space};
 
@@ -62,7 +63,8 @@ impl Trend {
         })
     }
 
-    /// What was fast elsewhere is expected to be fast here. All `opinions` share one slope at first.
+    /// What was fast elsewhere is expected to be fast here. All `opinions` share one slope at
+    /// first.
     pub(super) fn opinion(opinion: Opinion, opinions: usize) -> Self {
         let share = 1.0 / opinions as f64;
         let bend =

@@ -14,7 +14,8 @@ use crate::strategy::Proposal;
 
 /// Random variants measured before any is dropped.
 const STARTS: usize = 8;
-/// A larger space is sampled. More variants cost time, and bring nothing beside the best one's neighbours.
+/// A larger space is sampled. More variants cost time, and bring nothing beside the best one's
+/// neighbours.
 const MOST_VARIANTS: usize = 2048;
 /// An unmeasured group counts as so many average results.
 const PRIOR_RESULTS: f64 = 1.0;
@@ -80,7 +81,8 @@ struct Estimate {
 }
 
 impl Estimate {
-    /// The chance of beating `best` if results are spread like a triangle. For a dropped variant, minus the gap.
+    /// The chance of beating `best` if results are spread like a triangle. For a dropped variant,
+    /// minus the gap.
     fn promise(&self, best: f64) -> f64 {
         let room = best - self.lower;
         if room <= 0.0 {

@@ -155,7 +155,8 @@ mod tests {
         let context = &mut Context::new(&Setup::new(space, Budget::default(), 0));
         let mut rule = Faithful::default();
         let groups = &mut Groups::new(vec![vec![0], vec![1]]);
-        // Before each of the first steps: the best time, the cap, and the untried variants' weights.
+        // Before each of the first steps: the best time, the cap, and the untried variants'
+        // weights.
         let steps: [(f64, f64, &[f64]); 5] = [
             (9999.0, 49995.0, &[119.79; 9]),
             (

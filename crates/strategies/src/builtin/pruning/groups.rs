@@ -39,7 +39,8 @@ impl Groups {
         }
     }
 
-    /// Once no variant is untried, adds the whole space or, if it has more than `most`, a uniform sample.
+    /// Once no variant is untried, adds the whole space or, if it has more than `most`, a uniform
+    /// sample.
     ///
     /// They are numbered like an odometer, the last parameter changing fastest.
     pub(super) fn refill(&mut self, most: usize, context: &mut Context) {

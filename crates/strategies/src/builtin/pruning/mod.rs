@@ -1,7 +1,7 @@
 //! The group-statistics search of clBLAS's tuner, for any number of parameters.
 //!
-//! A family is a set of parameters, and a group the variants that agree on them. What has been measured in a
-//! variant's groups says how promising it is.
+//! A family is a set of parameters, and a group the variants that agree on them. What has been
+//! measured in a variant's groups says how promising it is.
 
 mod estimates;
 mod faithful;
@@ -24,12 +24,13 @@ use rule::Rule;
 
 options! {
     struct PruningOptions {
-        /// Lists of parameter names whose values together define groups. The default is each parameter and,
-        /// unless `faithful`, each pair.
+        /// Lists of parameter names whose values together define groups. The default is each
+        /// parameter and, unless `faithful`, each pair.
         families: Vec<Vec<String>> = Vec::new();
         /// Whether to follow clBLAS's arithmetic, order and stopping rule, defects included.
         faithful: bool = false;
-        /// How far a variant's lower and upper bounds lie from its probable result, in standard errors.
+        /// How far a variant's lower and upper bounds lie from its probable result, in standard
+        /// errors.
         width: f64 = 2.0, within 0.01..=100.0;
         /// Whether to end once every variant is dropped instead of taking the dropped ones last.
         stop_early: bool = false;
