@@ -1,11 +1,12 @@
-//! Why a variant did not work, and why a worker has no answer.
+//! Why a variant did not work, and what else can keep it from being measured.
 
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
-use tunelab_records::{Measurement, Status};
+use tunelab_records::{Measurement, RecordError, Status};
 
 use crate::error::DeviceError;
 
@@ -89,30 +90,55 @@ impl From<Fault> for Measurement {
     }
 }
 
-/// Why a task has no answer.
+/// What keeps a configuration from being measured. `E` is the error of whoever tried.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Refusal {
-    /// The variant is at fault, and the search goes on.
+pub enum Setback<E> {
+    /// The variant is at fault. That is its result, and the search goes on.
     Variant(Fault),
-    /// The problem, the device or the machine is at fault.
-    Device(DeviceError),
+    /// The problem, the device or the machine is at fault, and the run ends.
+    Run(E),
 }
+
+impl<E> Setback<E> {
+    /// The same, with the error of a caller.
+    pub fn widen<Wider: From<E>>(self) -> Setback<Wider> {
+        match self {
+            Self::Variant(fault) => Setback::Variant(fault),
+            Self::Run(error) => Setback::Run(error.into()),
+        }
+    }
+}
+
+/// Why a worker's task has no answer.
+pub type Refusal = Setback<DeviceError>;
 
 impl Refusal {
     /// No variant of this problem can work.
     pub(crate) fn of_problem(cause: impl Into<String>) -> Self {
-        Self::Device(DeviceError::Problem(cause.into()))
+        Self::Run(DeviceError::Problem(cause.into()))
     }
 }
 
-impl From<Fault> for Refusal {
+impl<E> From<Fault> for Setback<E> {
     fn from(fault: Fault) -> Self {
         Self::Variant(fault)
     }
 }
 
-impl From<DeviceError> for Refusal {
+impl<E: From<DeviceError>> From<DeviceError> for Setback<E> {
     fn from(error: DeviceError) -> Self {
-        Self::Device(error)
+        Self::Run(error.into())
+    }
+}
+
+impl<E: From<RecordError>> From<RecordError> for Setback<E> {
+    fn from(error: RecordError) -> Self {
+        Self::Run(error.into())
+    }
+}
+
+impl<E: From<io::Error>> From<io::Error> for Setback<E> {
+    fn from(error: io::Error) -> Self {
+        Self::Run(error.into())
     }
 }

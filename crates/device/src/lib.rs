@@ -42,7 +42,7 @@ pub mod internal {
     pub use crate::capture::{capture_file, tail};
     pub use crate::disk::{compiler_folders, ensure_room};
     pub use crate::element::{Element, Scalar};
-    pub use crate::fault::{Fault, Refusal};
+    pub use crate::fault::{Fault, Refusal, Setback};
     pub use crate::fill::Fill;
     pub use crate::lock::{Resource, reserve};
     pub use crate::protocol::*;

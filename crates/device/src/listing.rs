@@ -16,7 +16,7 @@ pub fn devices(command: &WorkerCommand, stop: &Stop) -> Result<Vec<Device>, Devi
     match listed {
         Ok(devices) if devices.is_empty() => Err(DeviceError::NoPlatform),
         Ok(devices) => Ok(devices),
-        Err(Refusal::Device(error)) => Err(error),
+        Err(Refusal::Run(error)) => Err(error),
         Err(Refusal::Variant(fault)) => Err(DeviceError::Worker(format!(
             "cannot list devices: {}",
             fault.log

@@ -167,7 +167,7 @@ impl Worker {
                 self.process = Some(process);
                 return Ok(answer);
             }
-            Ok(Err(Refusal::Device(error))) => return Err(error.into()),
+            Ok(Err(Refusal::Run(error))) => return Err(error.into()),
             Ok(Err(Refusal::Variant(fault))) => {
                 if !fault.spoils_worker {
                     self.process = Some(process);

@@ -3,12 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use tunelab_device::{Device, Stop, WorkerCommand, select_devices};
+use tunelab_external::{Host, PEERS};
+use tunelab_problems::{Generators, SourceGenerator};
 use tunelab_space::Assignment;
 use tunelab_strategies::{Factory, Registry};
 
-use crate::evaluators::Crews;
-use crate::kernel::Generators;
-use crate::{Error, Generated, GeneratorInput, external};
+use crate::crew::{Crew, Crews};
+use crate::error::{Error, of_external};
+use crate::generator::{Generated, GeneratorInput};
 
 /// The strategies, generators, processes and devices that experiments can use.
 #[derive(Clone)]
@@ -67,23 +69,30 @@ impl Environment {
         name: &str,
         generate: impl Fn(&GeneratorInput<'_>) -> Result<Generated, String> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.generators.insert(name.to_owned(), Arc::new(generate));
+        let generator: SourceGenerator = Arc::new(move |values, buffers, scalars| {
+            let generated = generate(&GeneratorInput {
+                values,
+                buffers,
+                scalars,
+            })?;
+            Ok(generated.0)
+        });
+        self.generators.insert(name.to_owned(), generator);
         self
     }
 
     /// The registry's strategy with this name, or for `kernel_tuner:NAME` and `optuna:NAME`, that package's.
     pub fn strategy(&self, name: &str) -> Result<Factory, Error> {
-        match name
-            .split_once(':')
-            .filter(|(package, _)| external::PEERS.contains(package))
+        if let Some((package, name)) = name.split_once(':')
+            && PEERS.contains(&package)
         {
-            Some((package, name)) => external::peer(package, name, self),
-            None => self
-                .registry
-                .get(name)
-                .cloned()
-                .map_err(|error| Error::Invalid(error.to_string())),
+            return tunelab_external::peer(package, name, self.host()).map_err(of_external);
         }
+        let found = self
+            .registry
+            .get(name)
+            .map_err(|error| Error::Invalid(error.to_string()))?;
+        Ok(found.clone())
     }
 
     /// Every OpenCL device. The drivers are asked once.
@@ -98,5 +107,19 @@ impl Environment {
     /// The devices that [`device`](Self::device) chooses. There is at least one.
     pub fn chosen_devices(&self) -> Result<Vec<Device>, Error> {
         Ok(select_devices(self.devices()?, self.device.as_deref())?)
+    }
+
+    /// What a strategy's process needs of it.
+    pub(crate) fn host(&self) -> Host {
+        Host {
+            worker: self.worker.clone(),
+            stop: self.stop.clone(),
+        }
+    }
+
+    /// The workers for these devices: those of the experiment being read, or else new ones.
+    pub(crate) fn engage(&self, devices: &[Device]) -> Arc<Crew> {
+        let crews = self.crews.clone().unwrap_or_default();
+        crews.engage(devices, &self.worker, self.jobs)
     }
 }

@@ -1,7 +1,9 @@
 //! Faults of the framework or of a user's files. A variant that fails is not among them.
 
 use tunelab_device::DeviceError;
+use tunelab_external::ExternalError;
 use tunelab_records::{Cause, RecordError};
+use tunelab_tuner::TunerError;
 
 /// Why an experiment cannot be loaded or run.
 #[derive(Debug, thiserror::Error)]
@@ -41,5 +43,23 @@ impl Error {
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         Self::Evaluator(error.into())
+    }
+}
+
+impl From<TunerError> for Error {
+    fn from(error: TunerError) -> Self {
+        match error {
+            TunerError::Invalid(cause) => Self::Invalid(cause),
+            TunerError::Journal(error) => Self::File(error),
+            other => Self::Evaluator(other.into()),
+        }
+    }
+}
+
+pub(crate) fn of_external(error: ExternalError) -> Error {
+    match error {
+        ExternalError::Unusable(cause) => Error::Invalid(cause),
+        ExternalError::File(error) => error.into(),
+        ExternalError::System(error) => error.into(),
     }
 }

@@ -1,25 +1,28 @@
 //! Problems, their evaluators, and the runner that takes strategies through them into a journal.
 
-mod compare;
+mod budget;
+mod contest;
+mod crew;
 mod environment;
 mod error;
+mod evaluator;
 mod evaluators;
 mod experiment;
-mod external;
-mod kernel;
-mod place;
+mod experiment_file;
+mod generator;
+mod pool;
+mod priors;
 mod problem;
 mod problem_file;
 mod run;
-mod schema;
-mod setback;
 mod warnings;
 
+pub use budget::BudgetRule;
 pub use environment::Environment;
 pub use error::Error;
-pub use evaluators::{Evaluator, Request, Trial};
-pub use experiment::{BudgetRule, Experiment};
-pub use kernel::{Generated, GeneratorInput};
+pub use evaluator::{Evaluator, Inspection, Request, Trial};
+pub use experiment::Experiment;
+pub use generator::{Generated, GeneratorInput};
 pub use problem::Problem;
 pub use problem_file::ProblemFile;
 pub use run::{Event, Outcome, RunOptions};

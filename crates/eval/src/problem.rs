@@ -1,21 +1,18 @@
 //! A space together with a way to get each configuration's result.
 
-use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
+use tunelab_problems::unknown;
 use tunelab_records::journal::{ProblemPlan, Row};
-use tunelab_records::{
-    Budget, Cause, Measurement, Objective, ReadOptions, Recording, Status, file_stem, hash_file,
-};
+use tunelab_records::{Budget, Measurement, Objective, Recording, Status};
 use tunelab_space::{Configuration, Space};
 use tunelab_strategies::Prior;
+use tunelab_tuner::internal::{MAX_IN_FLIGHT, problem_plan};
 
-use crate::problem_file::unknown;
+use crate::error::Error;
+use crate::evaluator::{Evaluator, Request};
 use crate::warnings::Warnings;
-use crate::{Environment, Error, Evaluator, ProblemFile, Request};
-
-/// The most evaluations pending at once.
-pub(crate) const MAX_IN_FLIGHT: usize = 1024;
 
 /// Something to search: live through an evaluator, or replayed from a recording.
 #[derive(Clone)]
@@ -62,37 +59,9 @@ impl Problem {
         problem
     }
 
-    /// Reads a problem file, a T1 file or a recording.
-    pub fn read(
-        path: &Path,
-        options: &ReadOptions,
-        environment: &Environment,
-    ) -> Result<Self, Error> {
-        match Self::read_recording(path, options)? {
-            Some(recording) => Ok(Self::replay(&file_stem(path), recording.into())
-                .with_fingerprint("the recording", &hash_file(path)?)),
-            None => {
-                let problem = ProblemFile::read(path)?.problem(environment)?;
-                options
-                    .objective
-                    .iter()
-                    .try_fold(problem, |problem, objective| {
-                        problem.with_objective(objective.clone())
-                    })
-            }
-        }
-    }
-
     fn new(name: &str, space: Space, source: Source) -> Self {
-        let mut plan = ProblemPlan::default();
-        plan.name = name.to_owned();
-        plan.parameters = space.parameters().to_vec();
-        plan.rules = space.rules().map(str::to_owned).collect();
-        plan.count = space.count().map(ToString::to_string);
-        plan.in_flight = 1;
-        plan.provenance.constants = space.constants().clone();
         Self {
-            plan,
+            plan: problem_plan(name, &space),
             space,
             priors: Vec::new(),
             first: Vec::new(),
@@ -106,16 +75,11 @@ impl Problem {
 
     /// Sets what is optimised. A recording's objective is chosen when it is read.
     pub fn with_objective(mut self, objective: Objective) -> Result<Self, Error> {
-        if let Some(results) = self
-            .results
-            .as_ref()
-            .filter(|results| !results.iter().any(|name| name == objective.name()))
+        let name = objective.name();
+        if let Some(results) = &self.results
+            && !results.iter().any(|result| result == name)
         {
-            return Err(Error::Invalid(unknown(
-                "objective",
-                objective.name(),
-                results,
-            )));
+            return Err(Error::Invalid(unknown("objective", name, results)));
         }
         self.plan.objective = objective;
         Ok(self)
@@ -186,16 +150,14 @@ impl Problem {
             .resolve(request.values)
             .map_err(|error| Error::Invalid(error.to_string()))?;
         let mut measurement = match &self.source {
-            Source::Replay(recording) => recording
-                .row_of(&configuration)
-                .map(|row| recording.rows()[row].1.clone())
-                .unwrap_or_default(),
+            Source::Replay(recording) => match recording.row_of(&configuration) {
+                Some(row) => recording.rows()[row].1.clone(),
+                None => Measurement::default(),
+            },
             Source::Live(evaluator) => {
-                let started = std::time::Instant::now();
-                let mut measurement = evaluator.evaluate(&Request {
-                    values: &self.space.assignment(&configuration),
-                    ..*request
-                })?;
+                let values = &self.space.assignment(&configuration);
+                let started = Instant::now();
+                let mut measurement = evaluator.evaluate(&Request { values, ..*request })?;
                 if measurement.cost.total() == 0.0 {
                     measurement.cost.measure = started.elapsed().as_secs_f64();
                 }
@@ -214,17 +176,8 @@ impl Problem {
         threads.map_err(|error| Error::Evaluator(error.into()))
     }
 
-    /// Reads a recording, or gives `None` for a problem file or a T1 file.
-    pub fn read_recording(path: &Path, options: &ReadOptions) -> Result<Option<Recording>, Error> {
-        if path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-        {
-            return Ok(None);
-        }
-        match Recording::read(path, options) {
-            Err(error) if matches!(error.cause, Cause::OnlyASpace) => Ok(None),
-            other => Ok(Some(other?)),
-        }
+    /// Whether a variant that is far slower than the best has lost.
+    pub(crate) fn may_cut_short(&self) -> bool {
+        self.plan.objective != Objective::Maximise("time".into())
     }
 }

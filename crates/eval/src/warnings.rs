@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Sender, unbounded};
 use parking_lot::Mutex;
+use tunelab_device::internal::Fault;
+use tunelab_space::{Assignment, describe};
 
 /// One problem's warnings. Each is given once, on standard error unless a run passes it on.
 #[derive(Clone, Default)]
@@ -27,6 +29,15 @@ impl Warnings {
             Some(listener) => drop(listener.send(warning)),
             None => drop(writeln!(io::stderr(), "warning: {warning}")),
         }
+    }
+
+    /// Tells of a variant that crashed, and then worked.
+    pub(crate) fn give_of_second_try(&self, values: &Assignment, crash: &Fault) {
+        let cause = crash.log.lines().next().unwrap_or_default();
+        self.give(format!(
+            "{} worked only at the second try; at the first, {cause}",
+            describe(values)
+        ));
     }
 
     /// Passes them to `listen` while `work` is done.

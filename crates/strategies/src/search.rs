@@ -143,6 +143,11 @@ impl Search {
         &self.context
     }
 
+    /// Whether nothing more will be proposed, although results can still be pending.
+    pub fn is_closed(&self) -> bool {
+        self.closed.is_some()
+    }
+
     /// Why the run has ended, once nothing more is proposed and nothing is pending.
     pub fn end(&self) -> Option<&End> {
         if !self.context.pending.is_empty() {

@@ -11,7 +11,8 @@
 //! }
 //! ```
 //!
-//! To tune from Rust code, build a [`space::Space`] and an [`eval::Problem`], and run an [`eval::Experiment`].
+//! To tune from Rust code, build a [`space::Space`], and ask a [`Tuner`] for trials. To have them measured for you,
+//! or to compare strategies, make an [`eval::Problem`] and run an [`eval::Experiment`].
 
 mod arguments;
 mod commands;
@@ -33,6 +34,7 @@ pub use tunelab_records as records;
 pub use tunelab_report as report;
 pub use tunelab_space as space;
 pub use tunelab_strategies::{self as strategies, Registry};
+pub use tunelab_tuner::{self as tuner, Tuner};
 
 /// Runs the command that the process's arguments name. Call it first in `main`, and return its result.
 ///

@@ -1,41 +1,28 @@
 //! Tunes any program: builds run in parallel, runs run alone, each variant in a folder of its own.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 use parking_lot::RwLock;
+use serde_json::Value as Json;
 use tunelab_device::Stop;
 use tunelab_device::internal::{
-    CommandOutput, Fault, Resource, RunCommand, Scratch, Timing, Worker, ensure_room, reserve,
+    CommandOutput, Fault, Resource, RunCommand, Scratch, Worker, ensure_room, reserve,
 };
-use tunelab_records::{Cost, Measurement, Status, hash_bytes, hash_file, median};
-use tunelab_space::{Assignment, Space};
+use tunelab_problems::{CommandTemplate, Step};
+use tunelab_records::{Cost, Measurement, Status, median};
 
-use super::resources::{Builds, Pool};
-use super::{Equipped, Evaluator, Request, second_try_warning};
+use super::builds::Builds;
+use super::setback::{Setback, settle};
 use crate::environment::Environment;
 use crate::error::Error;
-use crate::place::Place;
-use crate::problem_file::formula::{Timeouts, fill_in, python_text};
-use crate::problem_file::spec::CommandSpec;
-use crate::setback::{Setback, settle};
+use crate::evaluator::{Evaluator, Request};
+use crate::pool::Pool;
 use crate::warnings::Warnings;
 
-/// What the name of each variable with a constant's or a parameter's value begins with.
-const VALUE_PREFIX: &str = "TUNELAB_VALUE_";
-
-pub(crate) struct CommandEvaluator {
-    spec: CommandSpec,
-    /// The constants, and `problem_folder`.
-    scope: Assignment,
-    /// Each file to copy, with its place in a variant's folder.
-    files: Vec<(PathBuf, PathBuf)>,
-    timeouts: Timeouts,
-    timing: Timing,
-    place: Place,
+pub(super) struct CommandEvaluator {
+    template: CommandTemplate,
     workers: Pool<Worker>,
     /// Builds hold this for reading, and a run for writing.
     cores: RwLock<()>,
@@ -47,158 +34,52 @@ pub(crate) struct CommandEvaluator {
 /// One try at a variant.
 struct Attempt<'a> {
     request: &'a Request<'a>,
-    stop: &'a Stop,
+    stop: Stop,
     cost: Cost,
     /// It outlives a failure, so that it can be seen to have filled the disk.
     folder: Option<Arc<Scratch>>,
 }
 
-#[derive(Clone, Copy)]
-enum Step {
-    Build,
-    Run,
-}
-
 impl CommandEvaluator {
-    pub(crate) fn equip(
-        spec: &CommandSpec,
-        timing: &Timing,
-        space: &Space,
-        example: &Assignment,
-        file: &Place,
+    pub(super) fn new(
+        template: CommandTemplate,
         environment: &Environment,
-    ) -> Result<Equipped, Error> {
-        let place = file.at("command");
-        let folder = std::path::absolute(place.folder().join("."))?;
-        let mut scope = space.constants().clone();
-        scope.insert(
-            "problem_folder".to_owned(),
-            folder.display().to_string().into(),
-        );
-        let mut watched = IndexMap::new();
-        for file in spec.files.iter() {
-            watched.insert(file.display().to_string(), place.folder().join(file));
-        }
-        // A script that is run in place decides the results as much as a copied one.
-        for word in spec.build.iter().chain(&spec.run) {
-            if word.starts_with("{problem_folder}")
-                && let Ok(path) = fill_in(word, &scope)
-                && Path::new(&path).is_file()
-            {
-                watched.insert(word.clone(), path.into());
-            }
-        }
-        let mut fingerprints = IndexMap::new();
-        for (name, path) in &watched {
-            let hash = hash_file(path).map_err(|error| place.at("files").error(error))?;
-            fingerprints.insert(format!("file `{name}`"), hash);
-        }
-        let source_hash = hash_bytes(fingerprints.values().join(""));
-        fingerprints.insert("the build command".to_owned(), spec.build.join(" "));
-        fingerprints.insert(
-            "the run command".to_owned(),
-            spec.run.iter().chain(&*spec.reports).join(" "),
-        );
-        fingerprints.insert(
-            "the environment".to_owned(),
-            serde_json::json!(spec.environment).to_string(),
-        );
-
-        let warnings = Warnings::default();
-        let evaluator = Self {
-            spec: spec.clone(),
-            scope,
-            files: spec
-                .files
-                .iter()
-                .map(|file| (folder.join(file), place_inside(file)))
-                .collect(),
-            timeouts: Timeouts::new(spec.timeout_s, spec.compile_timeout_s, &place)?,
-            timing: timing.clone(),
-            place: place.clone(),
-            workers: Pool::new(
-                (0..environment.jobs.max(1)).map(|_| Worker::new(&environment.worker)),
-            ),
+        warnings: Warnings,
+    ) -> Self {
+        let workers = (0..environment.jobs.max(1)).map(|_| Worker::new(&environment.worker));
+        Self {
+            template,
+            workers: Pool::new(workers),
             cores: RwLock::default(),
             folders: Builds::new(),
             stop: environment.stop.clone(),
-            warnings: warnings.clone(),
-        };
-        place
-            .at("run")
-            .require(!spec.run.is_empty(), "`run` needs at least a program")?;
-        evaluator.task(Step::Build, example, &folder)?;
-        evaluator.task(Step::Run, example, &folder)?;
-        Ok(Equipped {
-            evaluator: Box::new(evaluator),
-            fingerprints,
-            source_hash,
-            reports: ["time".to_owned()]
-                .iter()
-                .chain(&*spec.reports)
-                .unique()
-                .cloned()
-                .collect(),
-            verified: spec.verifies,
-            doubts: unread_parameters(spec, space, watched.values(), file),
             warnings,
-        })
+        }
     }
 
-    fn task(&self, step: Step, values: &Assignment, folder: &Path) -> Result<RunCommand, Error> {
-        let (key, words, timeout, on_error) = match step {
-            Step::Build => (
-                "build",
-                &self.spec.build,
-                self.timeouts.compile,
-                Status::Compile,
-            ),
-            Step::Run => ("run", &self.spec.run, self.timeouts.run, Status::Runtime),
-        };
-        let mut scope = self.scope.clone();
-        scope.extend(values.clone());
-        let fill = |template: &str, key: &str| {
-            fill_in(template, &scope).map_err(|cause| self.place.at(key).error(cause))
-        };
-        let mut arguments: Vec<String> = words.iter().map(|word| fill(word, key)).try_collect()?;
-        // A word that comes out empty is left out, so that a parameter can stand for an optional flag.
-        arguments.retain(|word| !word.is_empty());
-        let mut environment = Vec::new();
-        for (name, value) in &scope {
-            environment.push((format!("{VALUE_PREFIX}{name}"), python_text(value)));
+    fn begin<'a>(&self, request: &'a Request<'a>) -> Attempt<'a> {
+        Attempt {
+            request,
+            stop: request.stop_or(&self.stop),
+            cost: Cost::default(),
+            folder: None,
         }
-        for (name, template) in &self.spec.environment {
-            environment.push((name.clone(), fill(template, "environment")?));
-        }
-        Ok(RunCommand {
-            arguments,
-            environment,
-            folder: folder.to_owned(),
-            timeout,
-            on_error,
-        })
     }
 
     /// Builds and runs a variant. What fails while the disk is full ends the run, and is not held against it.
-    fn attempt(&self, request: &Request<'_>, stop: &Stop) -> (Result<Measurement, Setback>, Cost) {
-        let mut attempt = Attempt {
-            request,
-            stop,
-            cost: Cost::default(),
-            folder: None,
-        };
+    fn carry_out(&self, attempt: &mut Attempt<'_>) -> Result<Measurement, Setback> {
         let outcome = self
-            .build(&mut attempt)
-            .and_then(|folder| self.run(folder.path(), &mut attempt));
-        let log = match &outcome {
-            Err(Setback::Variant(fault)) => fault.log.clone(),
-            Err(Setback::Run(error)) if !error.is_stop() => error.to_string(),
-            _ => return (outcome, attempt.cost),
-        };
-        match ensure_room(&log, &[std::env::temp_dir()]) {
-            Ok(()) => (outcome, attempt.cost),
-            Err(error) => (Err(error.into()), attempt.cost),
+            .build(attempt)
+            .and_then(|folder| self.run(folder.path(), attempt));
+        let folders = [std::env::temp_dir()];
+        match &outcome {
+            Err(Setback::Variant(fault)) => ensure_room(&fault.log, &folders)?,
+            Err(Setback::Run(error)) if !error.is_stop() => {
+                ensure_room(&error.to_string(), &folders)?
+            }
+            _ => {}
         }
+        outcome
     }
 
     fn build(&self, attempt: &mut Attempt<'_>) -> Result<Arc<Scratch>, Setback> {
@@ -207,17 +88,13 @@ impl CommandEvaluator {
             return Ok(folder);
         }
         let _sharing = self.cores.read();
-        let folder = attempt
-            .folder
-            .insert(Arc::new(Scratch::new("variant")?))
-            .clone();
-        for (from, to) in &self.files {
-            let to = folder.path().join(to);
-            fs::create_dir_all(to.parent().unwrap_or(folder.path()))?;
-            fs::copy(from, to)?;
-        }
-        if !self.spec.build.is_empty() {
-            let task = self.task(Step::Build, request.values, folder.path())?;
+        let folder = Arc::new(Scratch::new("variant")?);
+        attempt.folder = Some(folder.clone());
+        self.template.copy_files(folder.path())?;
+        if self.template.has_build() {
+            let task = self
+                .template
+                .command(Step::Build, request.values, folder.path())?;
             request.note("build", || format!("{:?}", task.arguments));
             self.workers.with(|worker| {
                 let output = call(worker, task, attempt)?;
@@ -230,10 +107,10 @@ impl CommandEvaluator {
 
     fn run(&self, folder: &Path, attempt: &mut Attempt<'_>) -> Result<Measurement, Setback> {
         let request = attempt.request;
-        let task = self.task(Step::Run, request.values, folder)?;
+        let task = self.template.command(Step::Run, request.values, folder)?;
         request.note("run", || format!("{:?}", task.arguments));
         let _alone = self.cores.write();
-        let _reserved = reserve(&Resource::host(), attempt.stop, &|text| {
+        let _reserved = reserve(&Resource::host(), &attempt.stop, &|text| {
             self.warnings.give(text)
         })?;
         let mut reported = Vec::new();
@@ -241,16 +118,20 @@ impl CommandEvaluator {
             let output = self
                 .workers
                 .with(|worker| call(worker, task.clone(), attempt))?;
-            let results = self.results(&output)?;
+            let results = self.results(output.text.trim_end())?;
             let time = results.get("time").copied().unwrap_or(output.milliseconds);
             reported.push(results);
             Ok::<_, Setback>(time)
         };
-        let (samples, cut_short) = self.timing.sample(launch()?, request.best_time, launch)?;
+        let first = launch()?;
+        let (samples, cut_short) = self
+            .template
+            .timing
+            .sample(first, request.best_time, launch)?;
         let counted = &reported[reported.len() - samples.len()..];
         let mut measurement = Measurement::timed(samples);
         measurement.cut_short = cut_short;
-        for name in self.spec.reports.iter().filter(|name| *name != "time") {
+        for name in self.template.reports.iter().filter(|name| *name != "time") {
             let typical = median(counted.iter().map(|results| results[name]));
             measurement
                 .metrics
@@ -259,31 +140,31 @@ impl CommandEvaluator {
         Ok(measurement)
     }
 
-    /// Reads the last line that a run printed as a JSON object, if the problem expects results there.
-    fn results(&self, printed: &CommandOutput) -> Result<IndexMap<String, f64>, Fault> {
-        let output = printed.text.trim_end();
+    /// Reads the JSON object that ends a run's output, if the problem expects results there.
+    fn results(&self, output: &str) -> Result<IndexMap<String, f64>, Fault> {
         let mut starts = output.rmatch_indices('{').map(|(start, _)| start);
-        let object = starts
+        let object: Json = starts
             .find_map(|start| serde_json::from_str(&output[start..]).ok())
-            .unwrap_or(serde_json::Value::Null);
-        if object["correct"] == false || (self.spec.verifies && object["correct"] != true) {
+            .unwrap_or_default();
+        let is_unconfirmed = self.template.verifies && object["correct"] != true;
+        if object["correct"] == false || is_unconfirmed {
             return Err(Fault::new(Status::Incorrect, output));
         }
-        let result = |name: &String| {
-            let number = object[name]
-                .as_f64()
-                .filter(|&number| name != "time" || number > 0.0);
-            let log = || {
-                format!(
-                    "the output does not end in a JSON object with a usable number for `{name}`:\n{output}"
-                )
+        let mut results = IndexMap::new();
+        for name in &self.template.reports {
+            match object[name].as_f64() {
+                Some(number) if name != "time" || number > 0.0 => {
+                    results.insert(name.clone(), number)
+                }
+                _ => {
+                    let cause = format!(
+                        "the output does not end in a JSON object with a usable number for `{name}`"
+                    );
+                    return Err(Fault::new(Status::Runtime, format!("{cause}:\n{output}")));
+                }
             };
-            Ok((
-                name.clone(),
-                number.ok_or_else(|| Fault::new(Status::Runtime, log()))?,
-            ))
-        };
-        self.spec.reports.iter().map(result).collect()
+        }
+        Ok(results)
     }
 }
 
@@ -292,87 +173,26 @@ fn call(
     task: RunCommand,
     attempt: &mut Attempt<'_>,
 ) -> Result<CommandOutput, Setback> {
-    let outcome = worker.call_once(task, attempt.stop);
+    let outcome = worker.call_once(task, &attempt.stop);
     attempt.cost += worker.cost();
-    Ok(outcome?)
-}
-
-/// A warning for each parameter that no command, and none of the `files` that they are known to use, names.
-fn unread_parameters<'a>(
-    spec: &CommandSpec,
-    space: &Space,
-    files: impl Iterator<Item = &'a PathBuf>,
-    place: &Place,
-) -> Vec<String> {
-    let commands = spec
-        .build
-        .iter()
-        .chain(&spec.run)
-        .chain(spec.environment.values())
-        .join(" ");
-    let mut unread = space
-        .parameters()
-        .iter()
-        .filter(|parameter| parameter.values().len() > 1)
-        .collect_vec();
-    let mut strike_off_variables = |text: &str| {
-        // A program can also put the name of a variable together.
-        let mut after_prefixes = text.split(VALUE_PREFIX).skip(1);
-        if after_prefixes.any(|rest| !rest.starts_with(char::is_alphanumeric)) {
-            unread.clear();
-        }
-        unread.retain(|parameter| !text.contains(&format!("{VALUE_PREFIX}{}", parameter.name())));
-    };
-    strike_off_variables(&commands);
-    for text in files.filter_map(|file| tunelab_records::read_text(file).ok()) {
-        strike_off_variables(&text);
-    }
-    let names = unread.iter().map(|parameter| parameter.name());
-    let warning = |name: &str| {
-        let cause = format!(
-            "nothing seems to read parameter `{name}`: no command has `{{{name}}}`, and none of the `files` \
-             names {VALUE_PREFIX}{name}"
-        );
-        place
-            .at("space")
-            .at("parameters")
-            .at(name)
-            .error(cause)
-            .to_string()
-    };
-    names
-        .filter(|name| !commands.contains(&format!("{{{name}}}")))
-        .map(warning)
-        .collect()
-}
-
-/// A file below the problem's folder keeps its path. Any other goes by its name alone.
-fn place_inside(file: &Path) -> PathBuf {
-    let is_below = file
-        .components()
-        .all(|part| matches!(part, std::path::Component::Normal(_)));
-    if is_below {
-        file.to_owned()
-    } else {
-        file.file_name().unwrap_or_default().into()
-    }
+    outcome.map_err(|refusal| refusal.widen())
 }
 
 impl Evaluator for CommandEvaluator {
     fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
-        let stop = request.stop_or(&self.stop);
-        let (outcome, cost) = self.attempt(request, &stop);
-        let crash = match outcome {
+        let mut attempt = self.begin(request);
+        let crash = match self.carry_out(&mut attempt) {
             Err(Setback::Variant(fault)) if fault.deserves_second_try() => fault,
-            other => return settle(other, cost),
+            outcome => return settle(outcome, attempt.cost),
         };
         // What was killed can have left half a file, so the second try begins in a new folder.
         self.folders.forget(request);
-        let (outcome, cost) = self.attempt(request, &stop);
+        attempt = self.begin(request);
+        let outcome = self.carry_out(&mut attempt);
         if outcome.is_ok() {
-            self.warnings.give(second_try_warning(request, &crash));
+            self.warnings.give_of_second_try(request.values, &crash);
         }
-        settle(outcome, cost)
+        settle(outcome, attempt.cost)
     }
 
     fn release(&self) {

@@ -10,11 +10,11 @@ use tunelab_device::internal::{
     ensure_room,
 };
 use tunelab_device::{Device, DeviceError, Stop};
+use tunelab_problems::{Instance, Kernel, Mismatch, Typedefs, typedef_names};
 use tunelab_records::{Cost, Status};
 
-use super::crew::Crew;
-use crate::kernel::{Instance, Kernel, Mismatch, Typedefs, typedef_names};
-use crate::setback::Setback;
+use super::setback::Setback;
+use crate::crew::Crew;
 
 /// One problem's use of the worker processes.
 pub(super) struct Compiler {
@@ -130,12 +130,12 @@ impl Compiler {
             Err(Refusal::Variant(fault))
                 if matches!(fault.status, Status::Incorrect | Status::Limit) => {}
             Err(Refusal::Variant(fault)) => ensure_room(&fault.log, &self.folders)?,
-            Err(Refusal::Device(DeviceError::Problem(cause) | DeviceError::Worker(cause))) => {
+            Err(Refusal::Run(DeviceError::Problem(cause) | DeviceError::Worker(cause))) => {
                 ensure_room(cause, &self.folders)?;
             }
             _ => {}
         }
-        Ok(outcome?)
+        outcome.map_err(Refusal::widen)
     }
 
     fn resolve(

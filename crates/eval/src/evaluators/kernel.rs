@@ -8,22 +8,21 @@ use tunelab_device::internal::{
     Binary, Fault, Measure, Measured, Prepare, Resource, Task, Workload, reserve,
 };
 use tunelab_device::{Device, Stop};
+use tunelab_problems::{Instance, Kernel, Unlaunchable, stage_metric};
 use tunelab_records::{Measurement, Status};
 use tunelab_space::Assignment;
 
+use super::builds::Builds;
 use super::compiler::{Compiler, Errand, Hands};
-use super::crew::Crew;
 use super::references::References;
-use super::resources::Builds;
+use super::setback::{Setback, settle};
 use super::viability::Viability;
-use super::{Equipped, Evaluator, Request, second_try_warning};
 use crate::environment::Environment;
 use crate::error::Error;
-use crate::kernel::{Instance, Kernel, stage_metric};
-use crate::setback::{Setback, settle};
+use crate::evaluator::{Evaluator, Request};
 use crate::warnings::Warnings;
 
-pub(crate) struct KernelEvaluator {
+pub(super) struct KernelEvaluator {
     compiler: Compiler,
     references: References,
     viability: Viability,
@@ -33,54 +32,30 @@ pub(crate) struct KernelEvaluator {
 }
 
 impl KernelEvaluator {
-    pub(crate) fn equip(
+    pub(super) fn new(
         kernel: Kernel,
         devices: &[Device],
         environment: &Environment,
-    ) -> Result<Equipped, Error> {
-        let mut fingerprints = kernel.fingerprints();
-        let mut source_hash = kernel.source_hash();
-        let example = kernel.example();
-        let tried = kernel
-            .reference(&example, &example)
-            .and(kernel.buffers(&example))
-            .and(kernel.variant(&example));
-        match tried.map(|instance| instance.generated_hash) {
-            Err(Setback::Run(error)) => return Err(error),
-            Ok(Some(hash)) => {
-                source_hash = hash.clone();
-                fingerprints.insert("the generated source".to_owned(), hash);
-            }
-            _ => {}
-        }
-        let mut reports = vec!["time".to_owned()];
-        reports.extend(kernel.stage_metrics());
-        let verified = kernel.is_verified;
-        let doubts = kernel.warnings.clone();
-        let warnings = Warnings::default();
-        let evaluator = Self {
-            compiler: Compiler::new(kernel, Crew::engage(devices, environment), devices),
+        warnings: Warnings,
+    ) -> Self {
+        Self {
+            compiler: Compiler::new(kernel, environment.engage(devices), devices),
             references: References::new(warnings.clone()),
             viability: Viability::default(),
             binaries: Builds::new(),
             stop: environment.stop.clone(),
-            warnings: warnings.clone(),
-        };
-        Ok(Equipped {
-            evaluator: Box::new(evaluator),
-            fingerprints,
-            source_hash,
-            reports,
-            verified,
-            doubts,
             warnings,
-        })
+        }
     }
 
     fn measure(&self, request: &Request<'_>, errand: &mut Errand) -> Result<Measurement, Setback> {
         let kernel = &self.compiler.kernel;
-        let instance = kernel.variant(request.values)?;
-        let buffers = kernel.buffers(request.values)?;
+        let instance = kernel
+            .variant(request.values)
+            .map_err(Unlaunchable::widen)?;
+        let buffers = kernel
+            .buffers(request.values)
+            .map_err(Unlaunchable::widen)?;
         let dump = request.trial.and_then(|trial| trial.dump.clone());
         describe(&instance, request);
         if let Some(folder) = &dump {
@@ -163,7 +138,11 @@ impl KernelEvaluator {
 
     fn prepare_for(&self, values: &Assignment) -> Result<(), Setback> {
         let errand = &mut Errand::new(self.stop.clone());
-        let buffers = self.compiler.kernel.buffers(values)?;
+        let buffers = self
+            .compiler
+            .kernel
+            .buffers(values)
+            .map_err(Unlaunchable::widen)?;
         // The reference may compile only for a variant that is yet to come. If for none, that one says so.
         let Ok(reference) = self.references.get(&self.compiler, values, errand) else {
             return Ok(());
@@ -183,7 +162,7 @@ impl Evaluator for KernelEvaluator {
         if outcome.is_ok()
             && let Some(crash) = &errand.forgiven
         {
-            self.warnings.give(second_try_warning(request, crash));
+            self.warnings.give_of_second_try(request.values, crash);
         }
         settle(outcome, errand.cost)
     }

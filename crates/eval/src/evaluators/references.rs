@@ -6,13 +6,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tunelab_device::DeviceError;
 use tunelab_device::internal::{Binary, Fault, Reference};
+use tunelab_problems::{Instance, Unlaunchable};
 use tunelab_records::Status;
 use tunelab_space::{Assignment, describe};
 
 use super::compiler::{Compiler, Errand, Hands};
+use super::setback::Setback;
 use crate::error::Error;
-use crate::kernel::Instance;
-use crate::setback::Setback;
 use crate::warnings::Warnings;
 
 /// The most builds that are kept of a reference that follows the variant.
@@ -48,7 +48,11 @@ impl References {
         // No one variant is charged for the reference.
         let errand = &mut Errand::new(errand.stop.clone());
         let base = self.base(compiler, values, errand)?;
-        let Some(instance) = compiler.kernel.reference(&base, values)? else {
+        let Some(instance) = compiler
+            .kernel
+            .reference(&base, values)
+            .map_err(Unlaunchable::widen)?
+        else {
             return Ok(None);
         };
         let binary = self
@@ -82,16 +86,16 @@ impl References {
             return Ok(base.clone());
         }
         let example = compiler.kernel.example();
-        let Err(fault) = self.try_base(compiler, &example, errand)? else {
-            return Ok(base.insert(example).clone());
+        let fault = match self.build_for(compiler, &example, errand) {
+            Ok(()) => return Ok(base.insert(example).clone()),
+            Err(Setback::Variant(fault)) => fault,
+            Err(Setback::Run(error)) => return Err(error),
         };
         let mut candidates = compiler.kernel.probes();
         candidates.push(values.clone());
-        for candidate in candidates
-            .into_iter()
-            .filter(|candidate| *candidate != example)
-        {
-            match self.try_base(compiler, &candidate, errand)? {
+        candidates.retain(|candidate| *candidate != example);
+        for candidate in candidates {
+            match self.build_for(compiler, &candidate, errand) {
                 Ok(()) => {
                     self.warnings.give(format!(
                         "the reference does not compile for {}, so it is built for {}",
@@ -100,38 +104,29 @@ impl References {
                     ));
                     return Ok(base.insert(candidate).clone());
                 }
-                Err(again) if again.status == Status::Timeout => break,
-                Err(_) => {}
+                Err(Setback::Variant(again)) if again.status == Status::Timeout => break,
+                Err(Setback::Variant(_)) => {}
+                Err(Setback::Run(error)) => return Err(error),
             }
         }
-        Err(DeviceError::Problem(format!(
-            "the reference failed ({}): {}",
-            fault.status, fault.log
-        ))
-        .into())
+        let cause = format!("the reference failed ({}): {}", fault.status, fault.log);
+        Err(DeviceError::Problem(cause).into())
     }
 
-    /// Builds the reference for one configuration. The inner error says why it cannot be.
-    fn try_base(
+    fn build_for(
         &self,
         compiler: &Compiler,
         base: &Assignment,
         errand: &mut Errand,
-    ) -> Result<Result<(), Fault>, Error> {
-        let built = compiler
+    ) -> Result<(), Setback> {
+        if let Some(instance) = compiler
             .kernel
             .reference(base, base)
-            .and_then(|instance| match instance {
-                Some(instance) => self
-                    .binary(compiler, &instance, Hands::Measurer, errand)
-                    .map(drop),
-                None => Ok(()),
-            });
-        match built {
-            Ok(()) => Ok(Ok(())),
-            Err(Setback::Variant(fault)) => Ok(Err(fault)),
-            Err(Setback::Run(error)) => Err(error),
+            .map_err(Unlaunchable::widen)?
+        {
+            self.binary(compiler, &instance, Hands::Measurer, errand)?;
         }
+        Ok(())
     }
 
     fn binary(

@@ -4,11 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use itertools::Itertools;
 use parking_lot::Mutex;
+use tunelab_problems::Unlaunchable;
 use tunelab_records::Status;
 
 use super::compiler::{Compiler, Errand, Hands};
+use super::setback::Setback;
 use crate::error::Error;
-use crate::setback::Setback;
 
 /// What is known of whether any variant of a kernel can be launched.
 #[derive(Default)]
@@ -54,7 +55,11 @@ impl Viability {
             if self.has_survivor.load(Ordering::Relaxed) {
                 return Ok(Finding::WorthSearching);
             }
-            let instance = match compiler.kernel.variant(&values) {
+            let instance = match compiler
+                .kernel
+                .variant(&values)
+                .map_err(Unlaunchable::widen)
+            {
                 Ok(instance) => instance,
                 Err(Setback::Variant(_)) => continue,
                 Err(Setback::Run(error)) => return Err(error),

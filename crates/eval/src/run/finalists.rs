@@ -3,17 +3,16 @@
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rand::seq::SliceRandom;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
-use tunelab_device::{DeviceError, Stop};
-use tunelab_records::Status;
+use tunelab_device::Stop;
 use tunelab_records::journal::{Finalist, Journal, ProblemResults, Record, Results, Row};
-use tunelab_space::{Value, describe};
-use tunelab_strategies::Generator;
+use tunelab_records::{Objective, Status};
+use tunelab_space::{Assignment, describe};
 
-use super::Event;
-use crate::{Error, Problem, Request};
+use crate::contest::{Contest, Entrant};
+use crate::error::Error;
+use crate::problem::Problem;
 
 const CANDIDATES: usize = 5;
 const ROUNDS: usize = 30;
@@ -25,19 +24,9 @@ const FEWEST_ROUNDS: usize = 8;
 const SIGNIFICANCE: f64 = 0.05;
 
 /// Ranks the best configurations in the journal. One that fails now is journalled as failed, and is out.
-pub(super) fn crown(
-    problem: &Problem,
-    journal: &mut Journal,
-    stop: &Stop,
-    observe: &dyn Fn(Event<'_>),
-) -> Result<(), Error> {
+pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Result<(), Error> {
     let name = &problem.plan.name;
-    let default = problem
-        .plan
-        .default
-        .as_ref()
-        .map(|default| default.values().cloned().collect_vec());
-    let finalists = loop {
+    let survivors = loop {
         let Some(known) = journal.results().problem(name) else {
             return Ok(());
         };
@@ -45,129 +34,130 @@ pub(super) fn crown(
         if candidates.is_empty() {
             break Vec::new();
         }
-        let sound_default = default
-            .iter()
-            .filter(|default| known.caught_wrong(default).is_none());
-        let entrants = candidates.iter().chain(sound_default).unique();
-        let entrants = entrants
-            .map(|values| entrant(values, Some(values) == default.as_ref()))
-            .collect();
-        let finalists = compete(problem, entrants, journal, stop, observe)?;
-        // If the default alone is left, the next best have yet to be held against it.
-        if finalists
-            .iter()
-            .any(|finalist| candidates.contains(&finalist.values))
+        let mut field = candidates.clone();
+        if let Some(default) = &problem.plan.default
+            && !field.contains(default)
+            && known
+                .caught_wrong(&default.values().cloned().collect_vec())
+                .is_none()
         {
-            break finalists;
+            field.push(default.clone());
+        }
+        let contest = Contest::new(problem, field, journal.results().plan().seed, stop);
+        let survivors = hold(contest, problem, journal)?;
+        // If the default alone is left, the next best have yet to be held against it.
+        if survivors
+            .iter()
+            .any(|survivor| candidates.contains(&survivor.values))
+        {
+            break survivors;
         }
     };
-    let ranked = rank(finalists, |value| problem.plan.objective.orient(value));
+    let finalists = survivors
+        .into_iter()
+        .map(|survivor| finalist(survivor, problem))
+        .collect();
+    let ranked = rank(finalists, &problem.plan.objective);
     Ok(journal.append(Record::Finalists(name.clone(), ranked))?)
 }
 
-/// Measures in rounds, each in a new order, so that drift favours none.
-fn compete(
-    problem: &Problem,
-    mut finalists: Vec<Finalist>,
-    journal: &mut Journal,
-    stop: &Stop,
-    observe: &dyn Fn(Event<'_>),
-) -> Result<Vec<Finalist>, Error> {
-    let started = Instant::now();
-    let mut generator = Generator::new(journal.results().plan().seed);
-    let is_narrow = |finalist: &Finalist| {
-        margin(&finalist.rounds, SIGNIFICANCE) <= NARROW * finalist.rounds.iter().mean().abs()
-    };
-    for round in 0..ROUNDS {
-        if round >= FEWEST_ROUNDS
-            && (started.elapsed() > PATIENCE || finalists.iter().all(is_narrow))
-        {
-            break;
-        }
-        finalists.shuffle(&mut generator);
-        for mut finalist in std::mem::take(&mut finalists) {
-            if stop.is_requested() {
-                return Err(DeviceError::Stopped.into());
-            }
-            let names = problem
-                .plan
-                .parameters
-                .iter()
-                .map(|parameter| parameter.name().to_owned());
-            let values = names.zip(finalist.values.iter().cloned()).collect();
-            let request = Request {
-                will_repeat: true,
-                ..Request::new(&values).ending_at(stop)
-            };
-            let measured = problem.evaluate(&request)?;
-            if let Some(value) = problem.plan.objective.value(&measured) {
-                finalist.rounds.push(value);
-                finalists.push(finalist);
-                continue;
-            }
-            let warning = format!(
-                "finalist {} is out, with status {}: {}",
-                describe(&values),
-                measured.status,
-                measured.log
-            );
-            let row = Row::new(finalist.values, measured);
-            journal.append(Record::Overruled(
-                problem.plan.name.clone(),
-                Status::Ok,
-                row,
-            ))?;
-            observe(Event::Warning(&warning));
+fn candidates(results: &Results, problem: &ProblemResults) -> Vec<Assignment> {
+    let mut scored = Vec::new();
+    for step in results.runs(problem).flat_map(|(_, _, run)| &run.steps) {
+        let row = &problem.rows[step.row()];
+        if let Some(loss) = problem.plan.objective.loss(&row.measurement) {
+            scored.push((loss, &row.values));
         }
     }
-    Ok(finalists)
-}
-
-fn candidates(results: &Results, problem: &ProblemResults) -> Vec<Vec<Value>> {
-    let rows = results
-        .runs(problem)
-        .flat_map(|(_, _, run)| &run.steps)
-        .map(|step| &problem.rows[step.row()]);
-    let scored =
-        rows.filter_map(|row| Some((problem.plan.objective.loss(&row.measurement)?, &row.values)));
-    scored
-        .sorted_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, values)| values.clone())
+    scored.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+    let best = scored
+        .into_iter()
+        .map(|(_, values)| values)
         .unique()
-        .take(CANDIDATES)
-        .collect()
+        .take(CANDIDATES);
+    best.map(|values| problem.assignment(values)).collect()
 }
 
-fn entrant(values: &[Value], is_default: bool) -> Finalist {
+/// Holds rounds until there have been enough, and gives the entrants that never failed.
+fn hold(
+    mut contest: Contest<'_>,
+    problem: &Problem,
+    journal: &mut Journal,
+) -> Result<Vec<Entrant>, Error> {
+    let started = Instant::now();
+    for round in 0..ROUNDS {
+        let is_enough = started.elapsed() > PATIENCE || contest.entrants.iter().all(is_narrow);
+        if round >= FEWEST_ROUNDS && is_enough {
+            break;
+        }
+        let outcome = contest.round(|_| true);
+        // A failure is journalled even if the round was stopped.
+        for fallen in contest
+            .entrants
+            .extract_if(.., |entrant| entrant.failure.is_some())
+        {
+            overrule(fallen, problem, journal)?;
+        }
+        outcome?;
+    }
+    Ok(contest.entrants)
+}
+
+fn overrule(fallen: Entrant, problem: &Problem, journal: &mut Journal) -> Result<(), Error> {
+    let Some(failure) = fallen.failure else {
+        return Ok(());
+    };
+    let variant = describe(&fallen.values);
+    problem.warnings.give(format!(
+        "finalist {variant} is out, with status {}: {}",
+        failure.status, failure.log
+    ));
+    let row = Row::new(fallen.values.into_values(), failure);
+    Ok(journal.append(Record::Overruled(
+        problem.plan.name.clone(),
+        Status::Ok,
+        row,
+    ))?)
+}
+
+fn is_narrow(entrant: &Entrant) -> bool {
+    margin(&entrant.rounds, SIGNIFICANCE) <= NARROW * entrant.rounds.iter().mean().abs()
+}
+
+fn finalist(entrant: Entrant, problem: &Problem) -> Finalist {
+    let mean = entrant.rounds.iter().mean();
+    let margin = margin(&entrant.rounds, SIGNIFICANCE);
     let mut finalist = Finalist::default();
-    (finalist.values, finalist.is_default) = (values.to_vec(), is_default);
+    finalist.is_default = problem.plan.default.as_ref() == Some(&entrant.values);
+    finalist.values = entrant.values.into_values().collect();
+    finalist.rounds = entrant.rounds;
+    finalist.mean = mean;
+    finalist.interval = (mean - margin, mean + margin);
     finalist
 }
 
 /// Sorts by mean, and tests each against the winner, round by round.
 ///
 /// The winner is picked after the fact, so the tests are corrected for all pairs (Bonferroni).
-fn rank(mut finalists: Vec<Finalist>, loss: impl Fn(f64) -> f64) -> Vec<Finalist> {
-    for finalist in &mut finalists {
-        finalist.mean = finalist.rounds.iter().mean();
-        let margin = margin(&finalist.rounds, SIGNIFICANCE);
-        finalist.interval = (finalist.mean - margin, finalist.mean + margin);
-    }
-    finalists.sort_by(|a, b| loss(a.mean).total_cmp(&loss(b.mean)));
-    let pairs = (finalists.len() * finalists.len().saturating_sub(1) / 2).max(1);
-    let winner = finalists
-        .first()
-        .map(|winner| winner.rounds.clone())
-        .unwrap_or_default();
+fn rank(mut finalists: Vec<Finalist>, objective: &Objective) -> Vec<Finalist> {
+    finalists.sort_by(|one, other| {
+        objective
+            .orient(one.mean)
+            .total_cmp(&objective.orient(other.mean))
+    });
+    let Some(winner) = finalists.first().cloned() else {
+        return finalists;
+    };
+    let pairs = (finalists.len() * (finalists.len() - 1) / 2).max(1);
     for finalist in &mut finalists {
         let differences = finalist
             .rounds
             .iter()
-            .zip(&winner)
+            .zip(&winner.rounds)
             .map(|(own, best)| own - best)
             .collect_vec();
-        finalist.tied =
-            differences.iter().mean().abs() <= margin(&differences, SIGNIFICANCE / pairs as f64);
+        let margin = margin(&differences, SIGNIFICANCE / pairs as f64);
+        finalist.tied = differences.iter().mean().abs() <= margin;
     }
     finalists
 }
@@ -175,7 +165,9 @@ fn rank(mut finalists: Vec<Finalist>, loss: impl Fn(f64) -> f64) -> Vec<Finalist
 /// Half the width of Student's interval for the mean.
 fn margin(values: &[f64], significance: f64) -> f64 {
     let count = values.len() as f64;
-    let quantile = StudentsT::new(0.0, 1.0, count - 1.0)
-        .map_or(0.0, |t| t.inverse_cdf(1.0 - significance / 2.0));
+    let quantile = match StudentsT::new(0.0, 1.0, count - 1.0) {
+        Ok(distribution) => distribution.inverse_cdf(1.0 - significance / 2.0),
+        Err(_) => 0.0,
+    };
     quantile * values.std_dev() / count.sqrt()
 }

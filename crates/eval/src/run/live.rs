@@ -1,245 +1,123 @@
-//! Runs on an evaluator, journalling each result as it comes.
+//! Runs on an evaluator: threads that ask a tuner, measure, and tell it.
 
-use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
 
-use crossbeam_channel::{Receiver, Sender, unbounded};
-use itertools::Itertools;
 use parking_lot::Mutex;
 use tunelab_device::internal::any_of;
-use tunelab_records::journal::{Journal, Record, Row};
-use tunelab_records::{Measurement, Objective, Status};
-use tunelab_space::Configuration;
-use tunelab_strategies::{Context, Search};
+use tunelab_device::{DeviceError, Stop};
+use tunelab_records::journal::Results;
+use tunelab_tuner::internal::{Ledger, SharedJournal, start_tuner};
+use tunelab_tuner::{Standing, Tuner, TunerError};
 
-use super::search_loop::{Job, Results};
-use crate::{Error, Evaluator, Request};
+use super::job::Job;
+use crate::error::Error;
+use crate::evaluator::{Evaluator, Request};
 
-/// A journalled evaluation, with the run's seconds when it finished.
-type Past = (Configuration, Measurement, f64);
-/// `None` stands for the end of [`Evaluator::prepare`].
-type Finished = Result<Option<(Configuration, Measurement)>, Error>;
+/// What the threads of one live run share.
+struct LiveRun<'a> {
+    job: &'a Job<'a>,
+    tuner: &'a Tuner,
+    /// An error ends this run's evaluations, and no other work that shares the environment.
+    cancel: &'a Stop,
+    /// The first one.
+    error: Mutex<Option<Error>>,
+    /// In milliseconds.
+    best_time: Mutex<Option<f64>>,
+    progress: &'a (dyn Fn(&Standing) + Sync),
+}
 
-/// Runs or resumes `job`. `progress` gets the share of the budget that is spent, and the best value.
+/// Runs or resumes `job`.
 pub(super) fn run(
     job: &Job<'_>,
     evaluator: &dyn Evaluator,
-    journal: &mut Journal,
-    progress: &dyn Fn(f64, Option<f64>),
+    journal: &SharedJournal,
+    stop: &Stop,
+    progress: &(dyn Fn(&Standing) + Sync),
 ) -> Result<(), Error> {
-    let plan = &job.problem.plan;
-    let (history, unasked) = history(job, journal)?;
-    let resumed = Instant::now();
-    let search = match repeat(job, &history, unasked) {
-        Some(search) => search,
-        None => {
-            journal.append(Record::Retold(job.key()))?;
-            retell(job, &history)
-        }
+    let cancel = any_of([stop]);
+    let best_time = best_time_so_far(job, journal.lock().results());
+    let ledger = Ledger {
+        journal: journal.clone(),
+        key: job.key(),
+        devices: job.problem.devices,
     };
-    // A recording needs every variant measured in full.
-    let covers_space = job
-        .problem
-        .space
-        .size()
-        .is_some_and(|size| plan.budget.evaluations.is_none_or(|most| most >= size));
-    let may_cut_short = !(job.strategy.0.name == "exhaustive" && covers_space)
-        && plan.objective != Objective::Maximise("time".into());
-    let best_time = Mutex::new(None);
-    let ((submissions, queue), (reports, finished)) = (unbounded(), unbounded());
-    let earlier_s = history.last().map_or(0.0, |(_, _, elapsed_s)| *elapsed_s);
-    let resuming_s = resumed.elapsed().as_secs_f64();
-    let mut live = Live {
+    let tuner = start_tuner(job.run_setup(&cancel), Some(ledger))?;
+    let live = LiveRun {
         job,
-        journal,
+        tuner: &tuner,
+        cancel: &cancel,
+        error: Mutex::new(None),
+        best_time: Mutex::new(best_time),
         progress,
-        submissions: Some(submissions),
-        finished,
-        started: Instant::now(),
-        earlier_s,
-        best_time: &best_time,
-        best_loss: None,
-        busy_s: 0.0,
     };
-    history
-        .into_iter()
-        .for_each(|(_, measurement, _)| live.take_note(&measurement));
-
-    // An error ends this run's evaluations, and no other work that shares the environment.
-    let cancel = &any_of([job.stop]);
-    let outcome = std::thread::scope(|scope| {
-        let report = |work: &dyn Fn() -> Finished| {
-            let panicked = |_| Err(Error::Evaluator("the evaluator panicked".into()));
-            reports
-                .send(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked))
-                .ok();
-        };
-        scope.spawn(move || report(&|| evaluator.prepare().map(|()| None)));
-        for _ in 0..plan.in_flight {
-            let (queue, best_time): (&Receiver<Configuration>, _) = (&queue, &best_time);
-            scope.spawn(move || {
-                for configuration in queue.iter().take_while(|_| !cancel.is_requested()) {
-                    let values = job.problem.space.assignment(&configuration);
-                    let request = Request {
-                        best_time: best_time.lock().filter(|_| may_cut_short),
-                        ..Request::new(&values).ending_at(cancel)
-                    };
-                    report(&|| {
-                        Ok(Some((
-                            configuration.clone(),
-                            job.problem.evaluate(&request)?,
-                        )))
-                    });
-                }
-                report(&|| Ok(None));
-            });
+    std::thread::scope(|scope| {
+        scope.spawn(|| live.guard(|| evaluator.prepare()));
+        for _ in 0..job.problem.plan.in_flight {
+            scope.spawn(|| live.guard(|| live.work()));
         }
-        let outcome = job.drive(|| Ok(search), &mut live);
-        if outcome.is_err() {
-            cancel.request();
-        }
-        live.submissions = None;
-        outcome
     });
-    // What finished while the run was being stopped need not be measured again.
-    for (configuration, mut measurement) in
-        live.finished.try_iter().flatten().flatten().collect_vec()
-    {
-        live.record(&configuration, &mut measurement)?;
+    if let Some(error) = live.error.into_inner() {
+        return Err(error);
     }
-    let mut ending = outcome?;
-    ending.strategy_s += resuming_s;
-    ending.waiting_s = (live.elapsed_s() - live.busy_s / job.problem.devices as f64).max(0.0);
-    Ok(journal.append(Record::Ended(job.key(), ending))?)
-}
-
-/// The run's journalled evaluations, and how many of the first its last strategy was told unasked.
-fn history(job: &Job<'_>, journal: &Journal) -> Result<(Vec<Past>, usize), Error> {
-    let problem = journal.results().problem(&job.problem.plan.name);
-    let Some((problem, run)) =
-        problem.and_then(|p| Some((p, p.run(&job.strategy.0.label, job.repeat)?)))
-    else {
-        return Ok((Vec::new(), 0));
-    };
-    let past = run.steps.iter().map(|step| {
-        let row = &problem.rows[step.row()];
-        let configuration = job.problem.space.resolve(&problem.assignment(&row.values));
-        let configuration = configuration.map_err(|error| {
-            Error::Invalid(format!("the journal does not fit the space: {error}"))
-        })?;
-        Ok::<_, Error>((configuration, row.measurement.clone(), step.elapsed_s()))
-    });
-    Ok((past.try_collect()?, run.retold))
-}
-
-/// Takes a fresh strategy through the same asks and tells, unless it proposes something else on the way.
-fn repeat(job: &Job<'_>, history: &[Past], unasked: usize) -> Option<Search> {
-    let mut search = retell(job, &history[..unasked]);
-    for (configuration, measurement, elapsed_s) in &history[unasked..] {
-        while !job.stop.is_requested() && search.propose().is_some() {}
-        if !job.stop.is_requested() && !search.context().pending().contains(configuration) {
-            return None;
-        }
-        search.tell(configuration, measurement, *elapsed_s);
+    match tuner.finish() {
+        Ok(Standing { end: None, .. }) => Err(DeviceError::Stopped.into()),
+        // A strategy's failure is a result of its run, and in the journal.
+        Ok(_) | Err(TunerError::Strategy(_)) => Ok(()),
+        Err(error) => Err(error.into()),
     }
-    Some(search)
 }
 
-fn retell(job: &Job<'_>, history: &[Past]) -> Search {
-    let mut search = job.start();
-    history
+fn best_time_so_far(job: &Job<'_>, results: &Results) -> Option<f64> {
+    let problem = results.problem(&job.problem.plan.name)?;
+    let run = problem.run(&job.strategy.plan.label, job.repeat)?;
+    let times = run
+        .steps
         .iter()
-        .for_each(|(configuration, measurement, elapsed_s)| {
-            search.tell(configuration, measurement, *elapsed_s)
-        });
-    search
+        .filter_map(|step| problem.rows[step.row()].measurement.get("time"));
+    times.reduce(f64::min)
 }
 
-struct Live<'a> {
-    job: &'a Job<'a>,
-    journal: &'a mut Journal,
-    progress: &'a dyn Fn(f64, Option<f64>),
-    /// Dropping it ends the evaluating threads.
-    submissions: Option<Sender<Configuration>>,
-    finished: Receiver<Finished>,
-    started: Instant,
-    /// The seconds that the run had taken before it was resumed.
-    earlier_s: f64,
-    best_time: &'a Mutex<Option<f64>>,
-    best_loss: Option<f64>,
-    /// The seconds for which devices have had a variant.
-    busy_s: f64,
-}
-
-impl Live<'_> {
-    fn elapsed_s(&self) -> f64 {
-        self.earlier_s + self.started.elapsed().as_secs_f64()
-    }
-
-    fn take_note(&mut self, measurement: &Measurement) {
-        let lower = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::min);
-        let mut best_time = self.best_time.lock();
-        *best_time = lower(*best_time, measurement.get("time"));
-        self.best_loss = lower(
-            self.best_loss,
-            self.job.problem.plan.objective.loss(measurement),
-        );
-        self.busy_s += measurement.cost.total() - measurement.cost.compile;
-    }
-
-    fn record(
-        &mut self,
-        configuration: &Configuration,
-        measurement: &mut Measurement,
-    ) -> Result<f64, Error> {
-        let elapsed_s = self.elapsed_s();
-        let values = self
-            .job
-            .problem
-            .space
-            .values(configuration)
-            .cloned()
-            .collect_vec();
-        let known = self.journal.results().problem(&self.job.problem.plan.name);
-        if let Some(log) = known.and_then(|known| known.caught_wrong(&values)) {
-            measurement.fail(Status::Incorrect, log);
+impl LiveRun<'_> {
+    /// Does `work`, and cancels the run if that fails or panics.
+    fn guard(&self, work: impl FnOnce() -> Result<(), Error>) {
+        let error = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => error,
+            Err(_) => Error::Evaluator("the evaluator panicked".into()),
+        };
+        if !error.is_stop() {
+            self.error.lock().get_or_insert(error);
         }
-        let row = Row::new(values, measurement.clone());
-        self.journal
-            .append(Record::Evaluated(self.job.key(), row, elapsed_s))?;
-        self.take_note(measurement);
-        Ok(elapsed_s)
-    }
-}
-
-impl Results<'static> for Live<'_> {
-    fn submit(&mut self, configuration: Configuration) {
-        self.submissions
-            .iter()
-            .for_each(|submissions| drop(submissions.send(configuration.clone())));
+        self.cancel.request();
     }
 
-    fn next(
-        &mut self,
-        context: &Context,
-        _: f64,
-    ) -> Result<(Configuration, Cow<'static, Measurement>, f64), Error> {
-        while !self.job.stop.is_requested() {
-            if let Some((configuration, mut measurement)) = self
-                .finished
-                .recv()
-                .map_err(|error| Error::Evaluator(error.into()))??
-            {
-                let elapsed_s = self.record(&configuration, &mut measurement)?;
-                (self.progress)(
-                    context.progress(),
-                    self.best_loss
-                        .map(|loss| self.job.problem.plan.objective.orient(loss)),
-                );
-                return Ok((configuration, Cow::Owned(measurement), elapsed_s));
+    fn work(&self) -> Result<(), Error> {
+        loop {
+            let trial = match self.tuner.ask() {
+                Ok(Some(trial)) => trial,
+                Ok(None) | Err(TunerError::Strategy(_)) => return Ok(()),
+                Err(error) => return Err(error.into()),
+            };
+            let mut request = Request::new(trial.configuration()).ending_at(self.cancel);
+            if self.may_cut_short() {
+                request.best_time = *self.best_time.lock();
             }
+            let measurement = self.job.problem.evaluate(&request)?;
+            if let Some(time) = measurement.get("time") {
+                let mut best = self.best_time.lock();
+                *best = Some(best.unwrap_or(time).min(time));
+            }
+            self.tuner.tell(trial.id(), measurement)?;
+            (self.progress)(&self.tuner.standing());
         }
-        Err(tunelab_device::DeviceError::Stopped.into())
+    }
+
+    /// A recording needs every variant measured in full.
+    fn may_cut_short(&self) -> bool {
+        let problem = self.job.problem;
+        let most = problem.plan.budget.evaluations.unwrap_or(usize::MAX);
+        let covers_space = problem.space.size().is_some_and(|size| size <= most);
+        let makes_recording = covers_space && self.job.strategy.factory.is_exhaustive();
+        problem.may_cut_short() && !makes_recording
     }
 }

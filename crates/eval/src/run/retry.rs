@@ -1,64 +1,85 @@
-//! Measures failed configurations again, for when the machine was at fault.
+//! Corrects a journal's live results before a run goes on from them.
 
 use itertools::Itertools;
-use parking_lot::Mutex;
 use rayon::prelude::*;
-use tunelab_device::Stop;
+use tunelab_device::{DeviceError, Stop};
 use tunelab_records::Status;
-use tunelab_records::journal::{Journal, Record, Row};
+use tunelab_records::journal::{Journal, Record, Results, Row};
+use tunelab_space::Assignment;
+use tunelab_tuner::internal::SharedJournal;
 
-use crate::{Error, Problem, Request};
+use crate::error::Error;
+use crate::evaluator::Request;
+use crate::problem::Problem;
+
+/// A configuration, with the status that it failed with.
+struct Failed {
+    values: Assignment,
+    status: Status,
+}
 
 /// Refuses a status that is not to be retried.
 pub(super) fn check(statuses: &[Status]) -> Result<(), Error> {
-    let cause = match statuses
-        .iter()
-        .find(|status| matches!(status, Status::Ok | Status::Incorrect))
-    {
-        Some(Status::Ok) => "only failures can be retried, not `ok`",
-        Some(_) => {
-            "a variant that was once caught wrong stays `incorrect`, since a race shows only now and then"
-        }
-        None => return Ok(()),
+    let cause = if statuses.contains(&Status::Ok) {
+        "only failures can be retried, not `ok`"
+    } else if statuses.contains(&Status::Incorrect) {
+        "a variant that was once caught wrong stays `incorrect`, since a race shows only now and then"
+    } else {
+        return Ok(());
     };
     Err(Error::Invalid(format!(
         "{cause}; --restart measures everything anew"
     )))
 }
 
-/// Replaces each of a live problem's results that has one of `statuses`.
+/// Journals what is known from elsewhere to be wrong.
+pub(super) fn note_caught_wrong(problem: &Problem, journal: &mut Journal) -> Result<(), Error> {
+    let name = &problem.plan.name;
+    for row in &problem.caught_wrong {
+        let known = journal.results().problem(name);
+        if known.is_some_and(|known| known.caught_wrong(&row.values).is_none()) {
+            journal.append(Record::Overruled(name.clone(), Status::Ok, row.clone()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Measures again each configuration that failed with one of `statuses`, for when the machine was at fault.
 pub(super) fn run(
     problem: &Problem,
     statuses: &[Status],
-    journal: &mut Journal,
+    journal: &SharedJournal,
     stop: &Stop,
 ) -> Result<(), Error> {
-    let results = journal.results();
-    let Some(known) = results.problem(&problem.plan.name) else {
-        return Ok(());
-    };
-    let steps = results.runs(known).flat_map(|(_, _, run)| &run.steps);
-    let failed = steps
-        .map(|step| &known.rows[step.row()])
-        .filter(|row| statuses.contains(&row.measurement.status));
-    let failed = failed.unique_by(|row| (&row.values, row.measurement.status));
-    let failed = failed
-        .map(|row| (known.assignment(&row.values), row.measurement.status))
-        .collect_vec();
-    if failed.is_empty() {
+    let failures = failures(problem, statuses, journal.lock().results());
+    if failures.is_empty() {
         return Ok(());
     }
-    let journal = Mutex::new(journal);
-    problem.threads()?.install(|| {
-        failed.par_iter().try_for_each(|(values, status)| {
-            if stop.is_requested() {
-                return Err(tunelab_device::DeviceError::Stopped.into());
-            }
-            let measurement = problem.evaluate(&Request::new(values).ending_at(stop))?;
-            let row = Row::new(values.values().cloned(), measurement);
-            Ok(journal
-                .lock()
-                .append(Record::Overruled(problem.plan.name.clone(), *status, row))?)
+    let retry = |failed: &Failed| {
+        if stop.is_requested() {
+            return Err(DeviceError::Stopped.into());
+        }
+        let measurement = problem.evaluate(&Request::new(&failed.values).ending_at(stop))?;
+        let row = Row::new(failed.values.values().cloned(), measurement);
+        let record = Record::Overruled(problem.plan.name.clone(), failed.status, row);
+        Ok(journal.lock().append(record)?)
+    };
+    problem
+        .threads()?
+        .install(|| failures.par_iter().try_for_each(retry))
+}
+
+fn failures(problem: &Problem, statuses: &[Status], results: &Results) -> Vec<Failed> {
+    let Some(known) = results.problem(&problem.plan.name) else {
+        return Vec::new();
+    };
+    let steps = results.runs(known).flat_map(|(_, _, run)| &run.steps);
+    let rows = steps.map(|step| &known.rows[step.row()]);
+    rows.filter(|row| statuses.contains(&row.measurement.status))
+        .unique_by(|row| (&row.values, row.measurement.status))
+        .map(|row| Failed {
+            values: known.assignment(&row.values),
+            status: row.measurement.status,
         })
-    })
+        .collect()
 }

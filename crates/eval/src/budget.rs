@@ -1,0 +1,153 @@
+//! Budgets as users state them.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tunelab_problems::Place;
+use tunelab_records::{Budget, RecordError};
+use tunelab_space::BigUint;
+
+use crate::error::Error;
+use crate::problem::{Problem, Source};
+
+/// The community's rule counts up to this share of the way from the median to the optimum.
+const COMMUNITY_PERCENTILE: f64 = 0.95;
+
+/// Limits on a run, of which the first reached counts. Some depend on the problem.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct BudgetRule {
+    /// Distinct configurations, from 1.
+    pub evaluations: Option<usize>,
+    /// Seconds, above 0.
+    pub seconds: Option<f64>,
+    /// A share of the valid configurations, above 0 and at most 1. It is rounded up.
+    pub fraction: Option<f64>,
+    /// A value of the objective that is good enough.
+    pub target: Option<f64>,
+    /// The community's rule for recordings, in this unit.
+    community: Option<Unit>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Unit {
+    Seconds,
+    Evaluations,
+}
+
+/// A key of a budget that is wrong.
+pub(crate) struct Mistake {
+    key: &'static str,
+    cause: String,
+}
+
+impl Mistake {
+    /// The error in a file, whose `table` has the budget.
+    pub(crate) fn at(self, table: &Place) -> RecordError {
+        table.at("budget").at(self.key).error(self.cause)
+    }
+}
+
+impl BudgetRule {
+    /// The budget that this rule gives on a problem.
+    pub fn resolve(&self, problem: &Problem) -> Result<Budget, Error> {
+        let invalid = |mistake: Mistake| Error::Invalid(mistake.cause);
+        self.check().map_err(invalid)?;
+        self.apply(problem).map_err(invalid)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Mistake> {
+        let refuse = |key, value: f64, range: &str| {
+            let cause = format!("the budget's `{key}` must be {range}, not {value}");
+            Err(Mistake { key, cause })
+        };
+        if self.evaluations == Some(0) {
+            return refuse("evaluations", 0.0, "at least 1");
+        }
+        if let Some(seconds) = self.seconds
+            && !(seconds > 0.0 && seconds.is_finite())
+        {
+            return refuse("seconds", seconds, "finite and above 0");
+        }
+        if let Some(fraction) = self.fraction
+            && !(fraction > 0.0 && fraction <= 1.0)
+        {
+            return refuse("fraction", fraction, "above 0 and at most 1");
+        }
+        if let Some(target) = self.target
+            && !target.is_finite()
+        {
+            return refuse("target", target, "a finite number");
+        }
+        Ok(())
+    }
+
+    pub(crate) fn apply(&self, problem: &Problem) -> Result<Budget, Mistake> {
+        let community = match self.community {
+            Some(unit) => community_budget(problem, unit).map_err(|cause| Mistake {
+                key: "community",
+                cause,
+            })?,
+            None => Budget::default(),
+        };
+        let counts = [
+            self.evaluations,
+            self.by_fraction(problem)?,
+            community.evaluations,
+        ];
+        let mut budget = Budget::default();
+        budget.evaluations = counts.into_iter().flatten().min();
+        budget.seconds = [self.seconds, community.seconds]
+            .into_iter()
+            .flatten()
+            .reduce(f64::min);
+        budget.target = self.target;
+        Ok(budget)
+    }
+
+    fn by_fraction(&self, problem: &Problem) -> Result<Option<usize>, Mistake> {
+        let Some(fraction) = self.fraction else {
+            return Ok(None);
+        };
+        let Some(count) = problem.space.count() else {
+            let name = &problem.plan.name;
+            let cause =
+                format!("the space of `{name}` is too entangled to count, so it has no `fraction`");
+            return Err(Mistake {
+                key: "fraction",
+                cause,
+            });
+        };
+        Ok(Some(share_of(count, fraction)))
+    }
+}
+
+fn community_budget(problem: &Problem, unit: Unit) -> Result<Budget, String> {
+    let name = &problem.plan.name;
+    let Source::Replay(recording) = &problem.source else {
+        return Err(format!(
+            "the `community` budget needs a recording, and `{name}` is live"
+        ));
+    };
+    let mut budget = recording
+        .community_budget(COMMUNITY_PERCENTILE)
+        .map_err(|cause| format!("`{name}`: {cause}"))?;
+    match unit {
+        Unit::Seconds if budget.seconds.is_none() => {
+            let remedy = "count the budget with `community = \"evaluations\"`";
+            return Err(format!("the recording of `{name}` has no costs; {remedy}"));
+        }
+        Unit::Seconds => budget.evaluations = None,
+        Unit::Evaluations => budget.seconds = None,
+    }
+    Ok(budget)
+}
+
+fn share_of(count: &BigUint, fraction: f64) -> usize {
+    let count: f64 = count.to_string().parse().unwrap_or(f64::INFINITY);
+    // 0.07 × 100 comes out just above 7, and must not be rounded up to 8.
+    (fraction * count * (1.0 - 4.0 * f64::EPSILON))
+        .ceil()
+        .max(1.0) as usize
+}

@@ -1,0 +1,75 @@
+//! The worker processes for some devices. Starting them takes seconds, so an experiment's problems share them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tunelab_device::internal::Worker;
+use tunelab_device::{Device, WorkerCommand};
+
+use crate::pool::Pool;
+
+/// The crews of one experiment, by the indices of their devices.
+#[derive(Default)]
+pub(crate) struct Crews(Mutex<HashMap<Vec<usize>, Arc<Crew>>>);
+
+pub(crate) struct Crew {
+    pub(crate) compilers: Pool<Member>,
+    pub(crate) measurers: Pool<Member>,
+    /// The problems that have yet to release it.
+    engagements: Mutex<usize>,
+}
+
+/// A worker, with the device that it works for.
+pub(crate) struct Member {
+    pub(crate) worker: Worker,
+    pub(crate) device: Device,
+}
+
+impl Crews {
+    /// The crew for these devices. If there is none yet, it gets so many `compilers`.
+    pub(crate) fn engage(
+        &self,
+        devices: &[Device],
+        command: &WorkerCommand,
+        compilers: usize,
+    ) -> Arc<Crew> {
+        let indices = devices.iter().map(|device| device.index).collect();
+        let mut crews = self.0.lock();
+        let crew = crews
+            .entry(indices)
+            .or_insert_with(|| Crew::new(devices, command, compilers).into());
+        *crew.engagements.lock() += 1;
+        crew.clone()
+    }
+}
+
+impl Crew {
+    fn new(devices: &[Device], command: &WorkerCommand, compilers: usize) -> Self {
+        let compiler = |device: &Device| Member {
+            worker: Worker::new(command).in_background(),
+            device: device.clone(),
+        };
+        let measurer = |device: &Device| Member {
+            worker: Worker::new(command),
+            device: device.clone(),
+        };
+        Self {
+            compilers: Pool::new(devices.iter().cycle().take(compilers.max(1)).map(compiler)),
+            measurers: Pool::new(devices.iter().rev().map(measurer)),
+            engagements: Mutex::new(0),
+        }
+    }
+
+    /// Ends the processes once the last problem is done with them.
+    pub(crate) fn release(&self) {
+        let mut engagements = self.engagements.lock();
+        *engagements = engagements.saturating_sub(1);
+        if *engagements == 0 {
+            self.compilers
+                .for_each_idle(|member| member.worker.dismiss());
+            self.measurers
+                .for_each_idle(|member| member.worker.dismiss());
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What measures a configuration for real.
+
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
+use tunelab_device::Stop;
+use tunelab_device::internal::any_of;
+use tunelab_records::Measurement;
+use tunelab_space::Assignment;
+
+use crate::error::Error;
+
+/// Measures configurations. Any closure from a [`Request`] to a measurement is one.
+///
+/// It is called from as many threads at once as the problem has evaluations in flight, so it is up to the
+/// evaluator to keep timings from overlapping.
+pub trait Evaluator: Send + Sync {
+    /// Measures one configuration. A variant that fails is a measurement with that status, and no error.
+    ///
+    /// A measurement without a cost is charged the time that this call took.
+    fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error>;
+
+    /// Gets ready, while the first evaluations are already being requested.
+    fn prepare(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Frees what can be set up again, after a problem's last evaluation.
+    fn release(&self) {}
+}
+
+impl<F: Fn(&Request<'_>) -> Result<Measurement, Error> + Send + Sync> Evaluator for F {
+    fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
+        self(request)
+    }
+}
+
+/// One configuration to measure.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// The value of each parameter.
+    pub values: &'a Assignment,
+    /// The best time so far in milliseconds, if a far slower variant may be cut short.
+    pub best_time: Option<f64>,
+    /// Whether the same configuration is about to be requested again, so that its build is worth keeping.
+    pub will_repeat: bool,
+    /// Where to leave details, when one variant is being looked into.
+    pub trial: Option<&'a Inspection>,
+    /// That of the run which asks.
+    pub(crate) stop: Option<&'a Stop>,
+}
+
+impl<'a> Request<'a> {
+    /// A request to measure these values in full.
+    pub fn new(values: &'a Assignment) -> Self {
+        Self {
+            values,
+            best_time: None,
+            will_repeat: false,
+            trial: None,
+            stop: None,
+        }
+    }
+
+    /// Whether the run that asked has been stopped or has failed, so that a long evaluation can give up.
+    pub fn is_cancelled(&self) -> bool {
+        self.stop.is_some_and(Stop::is_requested)
+    }
+
+    pub(crate) fn ending_at(mut self, stop: &'a Stop) -> Self {
+        self.stop = Some(stop);
+        self
+    }
+
+    /// What ends this evaluation: its run's stop, or the evaluator's `own`.
+    pub(crate) fn stop_or(&self, own: &Stop) -> Stop {
+        any_of(self.stop.into_iter().chain([own]))
+    }
+
+    /// Notes a detail, if this variant is being looked into and there is anything to say.
+    pub fn note(&self, heading: &str, text: impl FnOnce() -> String) {
+        let Some(inspection) = self.trial else { return };
+        let text = text();
+        if !text.is_empty() {
+            inspection.notes.lock().push((heading.to_owned(), text));
+        }
+    }
+}
+
+/// Gathers the details of one evaluation, such as build options, logs and launch sizes.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// An existing folder for the variant's source, and its buffers before and after the first launch.
+    pub dump: Option<PathBuf>,
+    notes: Mutex<Vec<(String, String)>>,
+}
+
+/// Another name for [`Inspection`]. A tuner's trials are something else.
+pub type Trial = Inspection;
+
+impl Inspection {
+    /// Each detail with its heading.
+    pub fn into_notes(self) -> Vec<(String, String)> {
+        self.notes.into_inner()
+    }
+}

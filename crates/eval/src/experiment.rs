@@ -1,0 +1,99 @@
+//! Problems × strategies × repeats.
+
+use tunelab_records::journal::StrategyPlan;
+use tunelab_strategies::{Factory, OptionValues};
+use tunelab_tuner::internal::strategy_plan;
+
+use crate::error::Error;
+use crate::problem::Problem;
+
+/// Some runs of each of some strategies on each of some problems.
+#[derive(Clone)]
+pub struct Experiment {
+    pub(crate) name: String,
+    pub(crate) source_hash: String,
+    pub(crate) seed: u64,
+    pub(crate) repeats: usize,
+    pub(crate) is_tuning: bool,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) strategies: Vec<Contender>,
+}
+
+/// A strategy under its label, with its options.
+#[derive(Clone)]
+pub(crate) struct Contender {
+    pub(crate) plan: StrategyPlan,
+    pub(crate) factory: Factory,
+}
+
+impl Experiment {
+    /// A comparison that has no problems or strategies yet.
+    pub fn new(name: &str, seed: u64, repeats: usize) -> Self {
+        Self {
+            name: name.to_owned(),
+            source_hash: String::new(),
+            seed,
+            repeats,
+            is_tuning: false,
+            problems: Vec::new(),
+            strategies: Vec::new(),
+        }
+    }
+
+    /// One run on one problem, after which the best configurations are measured afresh.
+    pub fn tuning(
+        problem: Problem,
+        strategy: &Factory,
+        options: &OptionValues,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let mut experiment = Self::new(&problem.plan.name, seed, 1);
+        experiment.is_tuning = true;
+        experiment.add_problem(problem)?;
+        experiment.add_strategy(strategy.name(), strategy, options)?;
+        Ok(experiment)
+    }
+
+    /// Adds a problem, whose name must be new.
+    pub fn add_problem(&mut self, problem: Problem) -> Result<&mut Self, Error> {
+        let name = &problem.plan.name;
+        if name.is_empty() || self.problems.iter().any(|known| known.plan.name == *name) {
+            return Err(Error::Invalid(format!(
+                "each problem needs a `name` of its own, and `{name}` is not one"
+            )));
+        }
+        self.problems.push(problem);
+        Ok(self)
+    }
+
+    /// Adds a strategy under a label, which must be new.
+    pub fn add_strategy(
+        &mut self,
+        label: &str,
+        factory: &Factory,
+        options: &OptionValues,
+    ) -> Result<&mut Self, Error> {
+        if label.is_empty() || self.contender(label).is_some() {
+            return Err(Error::Invalid(format!(
+                "each strategy needs a `label` of its own, and `{label}` is not one"
+            )));
+        }
+        let plan = strategy_plan(label, factory, options)?;
+        self.strategies.push(Contender {
+            plan,
+            factory: factory.clone(),
+        });
+        Ok(self)
+    }
+
+    /// The problems, in order.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    pub(crate) fn contender(&self, label: &str) -> Option<&Contender> {
+        self.strategies
+            .iter()
+            .find(|known| known.plan.label == label)
+    }
+}

@@ -1,0 +1,286 @@
+//! Makes problems of an experiment file's `[[problem]]` tables.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use tunelab_problems::{ExperimentSpec, Place, ProblemEntry, distinct_names, find_files};
+use tunelab_records::{Objective, ReadOptions, RecordError, Recording, Status};
+use tunelab_space::Assignment;
+use tunelab_tuner::internal::MAX_IN_FLIGHT;
+
+use crate::budget::BudgetRule;
+use crate::environment::Environment;
+use crate::error::Error;
+use crate::priors::RecordingFile;
+use crate::problem::Problem;
+use crate::problem_file::ProblemFile;
+
+type Entry = ProblemEntry<BudgetRule>;
+
+/// Turns entries into problems, reading each recording once.
+pub(super) struct Loader<'a> {
+    spec: &'a ExperimentSpec<BudgetRule>,
+    root: &'a Place,
+    environment: &'a Environment,
+    /// By path and options.
+    recordings: HashMap<(PathBuf, String), Arc<RecordingFile>>,
+}
+
+impl<'a> Loader<'a> {
+    pub(super) fn new(
+        spec: &'a ExperimentSpec<BudgetRule>,
+        root: &'a Place,
+        environment: &'a Environment,
+    ) -> Self {
+        Self {
+            spec,
+            root,
+            environment,
+            recordings: HashMap::new(),
+        }
+    }
+
+    pub(super) fn load(&mut self, entry: &Entry, place: &Place) -> Result<Vec<Problem>, Error> {
+        check_limits(entry.in_flight, entry.budget.as_ref(), place)?;
+        match (&entry.file, entry.replay.is_empty()) {
+            (Some(file), true) => self.live(entry, file, place),
+            (None, false) => self.replayed(entry, place),
+            _ => Err(place
+                .error("a problem needs either `file` or `replay`")
+                .into()),
+        }
+    }
+
+    fn objective(&self, entry: &Entry) -> Option<Objective> {
+        entry.objective.clone().or(self.spec.objective.clone())
+    }
+
+    fn read_options(&self, entry: &Entry) -> ReadOptions {
+        let mut options = ReadOptions::default();
+        options.objective = self.objective(entry);
+        options.parameters = entry.parameters.clone();
+        options.keep_best_duplicate = entry.keep_best_duplicate;
+        options.decimal = entry.decimal;
+        options.time_unit = entry.time_unit;
+        options
+    }
+
+    fn live(&mut self, entry: &Entry, file: &Path, place: &Place) -> Result<Vec<Problem>, Error> {
+        check_live_keys(entry, place)?;
+        let file = read_problem_file(&place.folder().join(file), &place.at("file"))?;
+        file.0
+            .space()
+            .check_overrides(&entry.set)
+            .map_err(|cause| place.at("set").error(cause))?;
+        let variations = if entry.each.is_empty() {
+            &[Assignment::new()][..]
+        } else {
+            &entry.each
+        };
+        let mut problems = Vec::new();
+        for (number, variation) in variations.iter().enumerate() {
+            let at_variation = place.at("each").at(number);
+            file.0
+                .space()
+                .check_overrides(variation)
+                .map_err(|cause| at_variation.error(cause))?;
+            let mut problem =
+                file.problem_ignoring_unknown_overrides(&self.environment_for(entry, variation))?;
+            if let Some(name) = &entry.name {
+                problem.plan.name = name.clone();
+            }
+            if let Some(objective) = self.objective(entry) {
+                problem = problem
+                    .with_objective(objective)
+                    .map_err(|error| place.at("objective").error(error))?;
+            }
+            problems.push(problem);
+        }
+        let mut varied = entry.each.iter().flat_map(Assignment::keys);
+        let has_placeholder =
+            entry.name.is_none() && varied.any(|constant| file.0.is_named_by(constant));
+        let is_named_apart = has_placeholder
+            && problems
+                .iter()
+                .map(|problem| &problem.plan.name)
+                .all_unique();
+        if !is_named_apart {
+            for (problem, variation) in problems.iter_mut().zip(&entry.each) {
+                problem.plan.name += &format!("-{}", variation.values().join("x"));
+            }
+        }
+        problems
+            .into_iter()
+            .map(|problem| self.complete(problem, None, entry, place))
+            .collect()
+    }
+
+    /// The command line outweighs an item of `each`, which outweighs `set`.
+    fn environment_for(&self, entry: &Entry, variation: &Assignment) -> Environment {
+        let mut environment = self.environment.clone();
+        environment.overrides = entry.set.clone();
+        environment.overrides.extend(variation.clone());
+        environment
+            .overrides
+            .extend(self.environment.overrides.clone());
+        let in_file = entry.device.clone().or(self.spec.device.clone());
+        environment.device = environment.device.or(in_file);
+        environment
+    }
+
+    fn replayed(&mut self, entry: &Entry, place: &Place) -> Result<Vec<Problem>, Error> {
+        let is_plain = entry.set.is_empty() && entry.each.is_empty() && entry.device.is_none();
+        place.require(
+            is_plain,
+            "`set`, `each` and `device` are for problems with `file`",
+        )?;
+        let options = self.read_options(entry);
+        let files = find_files(&entry.replay, &place.at("replay"))?;
+        let is_single = files.len() == 1 && !files[0].is_match;
+        let mut problems = Vec::new();
+        for (file, derived) in files.iter().zip(distinct_names(&files)) {
+            let name = match &entry.name {
+                Some(name) if is_single => name.clone(),
+                Some(name) => format!("{name}/{derived}"),
+                None => derived,
+            };
+            let read = self
+                .recording(&file.path, &options)
+                .map_err(|error| place.at("replay").error(error))?;
+            let mut problem = Problem::replay(&name, read.recording.clone())
+                .with_fingerprint("the recording", &read.hash);
+            problem.plan.noisy = entry.noisy.unwrap_or(self.spec.noisy);
+            problem.plan.charges_strategy_time = self.spec.charge_strategy_time;
+            if problem.plan.noisy {
+                check_noise(&name, &read.recording)
+                    .map_err(|cause| place.at("noisy").error(cause))?;
+            }
+            problems.push(self.complete(problem, Some(&file.path), entry, place)?);
+        }
+        Ok(problems)
+    }
+
+    /// Applies the keys that both kinds of problem can have. `own_file` is the recording that it replays.
+    fn complete(
+        &mut self,
+        mut problem: Problem,
+        own_file: Option<&Path>,
+        entry: &Entry,
+        place: &Place,
+    ) -> Result<Problem, Error> {
+        let plan = &mut problem.plan;
+        plan.tags = entry.tags.to_vec();
+        if let Some(in_flight) = entry.in_flight.or(self.spec.in_flight) {
+            plan.in_flight = in_flight;
+        }
+        plan.provenance.synthetic |= entry.synthetic;
+        plan.provenance.partial |= entry.partial;
+        if let Some(credit) = &entry.credit {
+            plan.provenance.credit = credit.clone();
+        }
+        if let Some(rule) = entry.budget.as_ref().or(self.spec.budget.as_ref()) {
+            let table = if entry.budget.is_some() {
+                place
+            } else {
+                self.root
+            };
+            problem.plan.budget = rule.apply(&problem).map_err(|mistake| mistake.at(table))?;
+        }
+        let own_file = own_file.and_then(|path| path.canonicalize().ok());
+        let options = self.read_options(entry);
+        let at_prior = place.at("prior");
+        for file in find_files(&entry.prior, &at_prior)? {
+            // A pattern for a kernel's devices also matches the recording being replayed, which would give it away.
+            if file.is_match && file.path.canonicalize().ok() == own_file {
+                continue;
+            }
+            let read = |options: &ReadOptions| self.recording(&file.path, options);
+            problem = problem
+                .with_prior_from(&file.path, &options, read)
+                .map_err(|error| at_prior.error(error))?;
+        }
+        Ok(problem)
+    }
+
+    fn recording(
+        &mut self,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> Result<Arc<RecordingFile>, RecordError> {
+        let key = |options: &ReadOptions| (path.to_owned(), format!("{options:?}"));
+        if let Some(known) = self.recordings.get(&key(options)) {
+            return Ok(known.clone());
+        }
+        let read = RecordingFile::read(path, options)?;
+        // As a prior, the same file is asked for with its objective spelt out.
+        let mut resolved = options.clone();
+        resolved.objective = Some(read.recording.objective().clone());
+        self.recordings.insert(key(options), read.clone());
+        self.recordings.insert(key(&resolved), read.clone());
+        Ok(read)
+    }
+}
+
+/// Checks the keys that the file as a whole and each problem can have.
+pub(super) fn check_limits(
+    in_flight: Option<usize>,
+    budget: Option<&BudgetRule>,
+    place: &Place,
+) -> Result<(), RecordError> {
+    let is_sound = in_flight.is_none_or(|count| (1..=MAX_IN_FLIGHT).contains(&count));
+    place.at("in_flight").require(
+        is_sound,
+        format!("`in_flight` must be from 1 to {MAX_IN_FLIGHT}"),
+    )?;
+    match budget {
+        Some(rule) => rule.check().map_err(|mistake| mistake.at(place)),
+        None => Ok(()),
+    }
+}
+
+fn check_live_keys(entry: &Entry, place: &Place) -> Result<(), RecordError> {
+    let is_plain =
+        entry.noisy.is_none() && entry.parameters.is_empty() && !entry.keep_best_duplicate;
+    place.require(
+        is_plain,
+        "`noisy`, `parameters` and `keep_best_duplicate` are for problems with `replay`",
+    )?;
+    let has_no_units = entry.decimal.is_none() && entry.time_unit.is_none();
+    place.require(
+        has_no_units,
+        "`decimal` and `time_unit` are for problems with `replay`",
+    )
+}
+
+/// `place` is where the experiment names the file.
+fn read_problem_file(path: &Path, place: &Place) -> Result<ProblemFile, Error> {
+    let name = path.display();
+    path.metadata()
+        .map_err(|error| place.error(format!("{name}: {error}")))?;
+    ProblemFile::read(path).map_err(|error| {
+        match Problem::read_recording(path, &ReadOptions::default()) {
+            Ok(Some(_)) => place
+                .error(format!("{name} is a recording; name it with `replay`"))
+                .into(),
+            _ => error,
+        }
+    })
+}
+
+fn check_noise(name: &str, recording: &Recording) -> Result<(), String> {
+    let objective = recording.objective().name();
+    if objective != "time" {
+        return Err(format!(
+            "noisy replay draws from samples of `time`, so `{objective}` cannot be its objective"
+        ));
+    }
+    let mut measurements = recording.rows().iter().map(|(_, measured)| measured);
+    if !measurements.any(|measured| measured.status == Status::Ok && measured.samples.len() > 1) {
+        return Err(format!(
+            "noisy replay draws from recorded samples, and `{name}` has none"
+        ));
+    }
+    Ok(())
+}

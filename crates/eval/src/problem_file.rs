@@ -1,0 +1,167 @@
+//! Makes problems of files.
+
+use std::path::Path;
+
+use tunelab_device::Device;
+use tunelab_problems::{Description, Subject};
+use tunelab_records::{Cause, ReadOptions, Recording, file_stem, hash_file};
+use tunelab_space::{Explanation, Space};
+
+use crate::environment::Environment;
+use crate::error::Error;
+use crate::evaluators::FileEvaluator;
+use crate::problem::Problem;
+use crate::warnings::Warnings;
+
+/// A problem file that has been read, and has yet to meet a device.
+#[derive(Clone, Debug)]
+pub struct ProblemFile(pub(crate) Description);
+
+impl ProblemFile {
+    /// Reads a problem file in TOML, or a T1 file.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Ok(Self(Description::read(path)?))
+    }
+
+    /// The JSON schema of problem files.
+    pub fn schema() -> serde_json::Value {
+        Description::schema()
+    }
+
+    /// Whether derived constants, value lists or constraints read facts about the device.
+    pub fn needs_device(&self) -> bool {
+        self.0.space().needs_device()
+    }
+
+    /// The space, within the limits of the device if one is chosen or the file reads its facts.
+    pub fn space(&self, environment: &Environment) -> Result<Space, Error> {
+        self.check_overrides(environment)?;
+        let device = self.limiting_device(environment)?;
+        Ok(self
+            .0
+            .space()
+            .build(&environment.overrides, device.as_ref())?)
+    }
+
+    /// What each rule does to that [`space`](Self::space), which may be empty.
+    pub fn explain(&self, environment: &Environment) -> Result<Explanation, Error> {
+        self.check_overrides(environment)?;
+        let device = self.limiting_device(environment)?;
+        Ok(self
+            .0
+            .space()
+            .explain(&environment.overrides, device.as_ref())?)
+    }
+
+    /// The problem, ready to be evaluated on the environment's devices.
+    pub fn problem(&self, environment: &Environment) -> Result<Problem, Error> {
+        self.check_overrides(environment)?;
+        self.problem_ignoring_unknown_overrides(environment)
+    }
+
+    pub(crate) fn problem_ignoring_unknown_overrides(
+        &self,
+        environment: &Environment,
+    ) -> Result<Problem, Error> {
+        self.0.check_runnable()?;
+        if self.needs_device() {
+            return self.problem_on(environment, &environment.chosen_devices()?);
+        }
+        if !self.0.has_kernel() {
+            return self.problem_on(environment, &[]);
+        }
+        match environment.chosen_devices() {
+            Ok(devices) => self.problem_on(environment, &devices),
+            // A mistake in the file is reported first, even on a machine without OpenCL.
+            Err(error) => self.problem_on(environment, &[]).and(Err(error)),
+        }
+    }
+
+    fn check_overrides(&self, environment: &Environment) -> Result<(), Error> {
+        self.0
+            .space()
+            .check_overrides(&environment.overrides)
+            .map_err(Error::Invalid)
+    }
+
+    fn limiting_device(&self, environment: &Environment) -> Result<Option<Device>, Error> {
+        if environment.device.is_none() && !self.needs_device() {
+            return Ok(None);
+        }
+        Ok(environment.chosen_devices()?.into_iter().next())
+    }
+
+    fn problem_on(&self, environment: &Environment, devices: &[Device]) -> Result<Problem, Error> {
+        let Environment {
+            overrides,
+            launches,
+            generators,
+            ..
+        } = environment;
+        let described = self
+            .0
+            .describe(devices.first(), overrides, *launches, generators)?;
+        let is_kernel = matches!(described.subject, Subject::Kernel(_));
+        let is_verified = described.subject.is_verified();
+        let doubts = described.subject.warnings().to_vec();
+        let results = described.metrics.results.clone();
+        let warnings = Warnings::default();
+        let evaluator = FileEvaluator::new(
+            described.subject,
+            described.metrics,
+            devices,
+            environment,
+            warnings.clone(),
+        );
+
+        let mut problem = Problem::live(&described.provenance.kernel, described.space, evaluator);
+        problem.results = Some(results);
+        problem.warnings = warnings;
+        problem.devices = devices.len().max(1);
+        problem.plan.provenance = described.provenance;
+        problem.plan.default = described.default;
+        problem.plan.verified = is_verified;
+        problem.plan.restores_buffers = is_kernel;
+        problem.plan.warnings = doubts;
+        problem.plan.in_flight = environment.jobs + devices.len();
+        problem.plan.fingerprints = described.fingerprints;
+        let at_objective = self.0.place().at("objective");
+        Ok(problem
+            .with_objective(described.objective)
+            .map_err(|error| at_objective.error(error))?)
+    }
+}
+
+impl Problem {
+    /// Reads a problem file, a T1 file or a recording.
+    pub fn read(
+        path: &Path,
+        options: &ReadOptions,
+        environment: &Environment,
+    ) -> Result<Self, Error> {
+        if let Some(recording) = Self::read_recording(path, options)? {
+            let problem = Self::replay(&file_stem(path), recording.into());
+            return Ok(problem.with_fingerprint("the recording", &hash_file(path)?));
+        }
+        let problem = ProblemFile::read(path)?.problem(environment)?;
+        match &options.objective {
+            Some(objective) => problem.with_objective(objective.clone()),
+            None => Ok(problem),
+        }
+    }
+
+    /// Reads a recording, or gives `None` for a problem file or a T1 file.
+    pub fn read_recording(path: &Path, options: &ReadOptions) -> Result<Option<Recording>, Error> {
+        if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        {
+            return Ok(None);
+        }
+        match Recording::read(path, options) {
+            Ok(recording) => Ok(Some(recording)),
+            Err(error) if matches!(error.cause, Cause::OnlyASpace) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! One strategy's one repeat on one problem.
+
+use std::sync::Arc;
+
+use tunelab_device::Stop;
+use tunelab_records::journal::{End, Results, RunKey};
+use tunelab_strategies::{Setup, run_seed};
+use tunelab_tuner::internal::{Asking, RunSetup};
+
+use crate::experiment::Contender;
+use crate::problem::Problem;
+
+pub(super) struct Job<'a> {
+    pub(super) problem: &'a Problem,
+    pub(super) strategy: &'a Contender,
+    pub(super) repeat: usize,
+    pub(super) experiment_seed: u64,
+}
+
+impl Job<'_> {
+    pub(super) fn key(&self) -> RunKey {
+        RunKey::new(
+            &self.problem.plan.name,
+            &self.strategy.plan.label,
+            self.repeat,
+        )
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        run_seed(
+            self.experiment_seed,
+            &self.problem.plan.name,
+            &self.strategy.plan.label,
+            self.repeat,
+        )
+    }
+
+    /// What a tuner for this run is made from.
+    pub(super) fn run_setup(&self, stop: &Stop) -> RunSetup {
+        let problem = self.problem;
+        let mut setup = Setup::new(problem.space.clone(), problem.plan.budget, self.seed());
+        setup.objective = problem.plan.objective.clone();
+        setup.in_flight = problem.plan.in_flight;
+        setup.priors = problem.priors.clone();
+        setup.first = problem.first.clone();
+        let stop = stop.clone();
+        RunSetup {
+            factory: self.strategy.factory.clone(),
+            options: self.strategy.plan.options.clone(),
+            setup,
+            asking: Asking::Ahead,
+            is_cancelled: Arc::new(move || stop.is_requested()),
+        }
+    }
+
+    /// How this run has ended, if it has.
+    pub(super) fn end_in<'r>(&self, results: &'r Results) -> Option<&'r End> {
+        let problem = results.problem(&self.problem.plan.name)?;
+        let run = problem.run(&self.strategy.plan.label, self.repeat)?;
+        Some(&run.ending.as_ref()?.end)
+    }
+}

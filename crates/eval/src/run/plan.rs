@@ -1,0 +1,178 @@
+//! An experiment's plan, and whether a result folder can be extended by it.
+
+use std::path::Path;
+
+use tunelab_problems::unknown;
+use tunelab_records::journal::{Plan, ProblemPlan, Results};
+use tunelab_strategies::OptionValues;
+use tunelab_tuner::internal::{Conflict, conflicts, executable_hash, new_plan, problem_changes};
+
+use super::options::RunOptions;
+use super::retry;
+use crate::error::Error;
+use crate::experiment::Experiment;
+
+const UNRESTORED: &str = "this folder has times from a version that did not restore buffers between launches; if \
+                          the kernel reads what it writes, they are wrong, and --restart measures them anew";
+
+impl Experiment {
+    /// Refuses options that name a strategy which this experiment lacks, or a status that cannot be retried.
+    pub fn check_options(&self, options: &RunOptions) -> Result<(), Error> {
+        retry::check(&options.retry)?;
+        for label in options.redo.iter().chain(&options.reuse) {
+            if self.contender(label).is_none() {
+                let labels = self.strategies.iter().map(|strategy| &strategy.plan.label);
+                return Err(Error::Invalid(unknown("label", label, labels)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `results`, read from `folder`, hold all runs of this experiment, or of their shard of it.
+    ///
+    /// It writes nothing, and refuses the changes that [`run`](Self::run) refuses, except those that can follow from
+    /// another device: a cluster's login node seldom has that of its jobs.
+    pub fn is_finished_in(
+        &self,
+        results: &Results,
+        folder: &Path,
+        options: &RunOptions,
+    ) -> Result<bool, Error> {
+        let old = results.plan();
+        let mut new = self.plan(results, options)?;
+        new.shard = old.shard;
+        for problem in &mut new.problems {
+            if let Some(known) = results.problem(&problem.name) {
+                adopt_device(problem, &known.plan);
+            }
+        }
+        self.check_resumable(results, &new, folder, options)?;
+        let has_same_runs =
+            old.seed == new.seed && old.repeats == new.repeats && old.strategies == new.strategies;
+        let has_same_problems = old.problems.len() == new.problems.len()
+            && old
+                .problems
+                .iter()
+                .zip(&new.problems)
+                .all(|(old, new)| is_same(old, new));
+        Ok(results.unfinished_runs() == 0 && has_same_runs && has_same_problems)
+    }
+
+    /// The plan with which a folder that holds `old` goes on.
+    pub(super) fn plan(&self, old: &Results, options: &RunOptions) -> Result<Plan, Error> {
+        let mut plan = new_plan(&self.name, self.seed, self.repeats);
+        plan.is_tuning = self.is_tuning;
+        plan.shard = options.shard;
+        plan.mixtures = old.plan().mixtures.clone();
+        plan.source_hash = self.source_hash.clone();
+        if options.shard.is_some() {
+            plan.build = executable_hash()?;
+        }
+        for problem in &self.problems {
+            plan.problems
+                .push(problem_plan(&problem.plan, old, options));
+        }
+        for strategy in &self.strategies {
+            plan.strategies.push(strategy.plan.clone());
+        }
+        // Tuning again with another strategy adds to what the earlier ones found.
+        if self.is_tuning {
+            let others = old
+                .plan()
+                .strategies
+                .iter()
+                .filter(|old| self.contender(&old.label).is_none());
+            plan.strategies.extend(others.cloned());
+        }
+        Ok(plan)
+    }
+
+    /// Names the first thing that would make old and new results incomparable, and what to do about it.
+    pub(super) fn check_resumable(
+        &self,
+        old: &Results,
+        new: &Plan,
+        folder: &Path,
+        options: &RunOptions,
+    ) -> Result<(), Error> {
+        let defaults = |label: &str| match self.contender(label) {
+            Some(strategy) => strategy
+                .factory
+                .resolve(&OptionValues::new())
+                .unwrap_or_default(),
+            None => OptionValues::new(),
+        };
+        for conflict in conflicts(old, new, defaults) {
+            if let Some(remedy) = remedy(&conflict, options) {
+                return Err(Error::Invalid(format!(
+                    "{} cannot be resumed: {conflict}; {remedy}",
+                    folder.display()
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn problem_plan(own: &ProblemPlan, old: &Results, options: &RunOptions) -> ProblemPlan {
+    let mut plan = own.clone();
+    if !plan.replayed {
+        plan.provenance.command = options.command.clone();
+    }
+    let earlier = old
+        .problem(&plan.name)
+        .filter(|earlier| !earlier.rows.is_empty());
+    if plan.restores_buffers && earlier.is_some_and(|earlier| !earlier.plan.restores_buffers) {
+        plan.restores_buffers = false;
+        plan.warnings.push(UNRESTORED.to_owned());
+    }
+    plan
+}
+
+/// What to do about a conflict, unless `options` already settle it.
+fn remedy(conflict: &Conflict, options: &RunOptions) -> Option<String> {
+    match conflict {
+        Conflict::Seed(..) | Conflict::Problem(..) => Some(
+            "choose another folder with --out, or set these results aside with --restart"
+                .to_owned(),
+        ),
+        Conflict::Shard(..) => Some("give each shard its own folder with --out".to_owned()),
+        Conflict::Strategy(label, _) | Conflict::Build(label) if options.redo.contains(label) => {
+            None
+        }
+        Conflict::Build(label) if options.reuse.contains(label) => None,
+        Conflict::Strategy(label, _) => Some(format!("run it again with --redo {label:?}")),
+        Conflict::Build(label) => Some(format!(
+            "run it again with --redo {label:?}, or, if its method is the same, keep its runs with --reuse {label:?}"
+        )),
+    }
+}
+
+fn is_same(old: &ProblemPlan, new: &ProblemPlan) -> bool {
+    old.name == new.name && old.budget == new.budget && problem_changes(old, new).is_empty()
+}
+
+/// Takes from `old` all that can differ only because `new` was read for another device or driver.
+fn adopt_device(new: &mut ProblemPlan, old: &ProblemPlan) {
+    if new.replayed || old.replayed {
+        return;
+    }
+    let is_other_model = new.provenance.device.name != old.provenance.device.name;
+    new.provenance.device = old.provenance.device.clone();
+    if !is_other_model {
+        return;
+    }
+    new.rules = old.rules.clone();
+    new.count = old.count.clone();
+    new.budget = old.budget;
+    // Constants, values and sources can all derive from the device's facts.
+    if new
+        .provenance
+        .constants
+        .contains_key("device_compute_units")
+    {
+        new.provenance.constants = old.provenance.constants.clone();
+        new.parameters = old.parameters.clone();
+        new.fingerprints = old.fingerprints.clone();
+    }
+}

@@ -1,0 +1,94 @@
+//! Strategies that are other programs: a user's own, or those of Kernel Tuner and Optuna.
+//!
+//! This crate serves the other crates of the same release of tunelab, and can change with any release.
+
+mod child;
+mod launcher;
+mod strategy;
+
+use std::path::Path;
+
+use tunelab_records::{RecordError, hash_bytes, hash_file};
+use tunelab_strategies::{Factory, OptionValues, Setup};
+
+pub use launcher::Host;
+use launcher::Launcher;
+use strategy::ChildStrategy;
+
+/// The packages whose strategies are named `PACKAGE:NAME`.
+pub const PEERS: [&str; 2] = ["kernel_tuner", "optuna"];
+
+/// What follows a peer's version in its build. Result folders hold it, so it changes only with an adapter that
+/// makes a peer search in another way.
+const ADAPTER: &str = "04dc8c22";
+
+/// Why a strategy's program cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum ExternalError {
+    /// It does not exist, cannot be started, or lacks something.
+    #[error("{0}")]
+    Unusable(String),
+    /// One of its files cannot be read.
+    #[error(transparent)]
+    File(#[from] RecordError),
+    /// Its modules cannot be written.
+    #[error(transparent)]
+    System(#[from] std::io::Error),
+}
+
+/// A user's program, started in `folder`. Its build is the hash of its words and of the files that they name.
+pub fn program(words: &[String], folder: &Path, host: Host) -> Result<Factory, ExternalError> {
+    let Some(first) = words.first() else {
+        return Err(ExternalError::Unusable(
+            "a `command` needs at least a program".to_owned(),
+        ));
+    };
+    let absolute = std::path::absolute(folder.join("."))?;
+    if let Err(error) = which::which_in(first, std::env::var_os("PATH"), absolute) {
+        return Err(ExternalError::Unusable(format!(
+            "`{first}` cannot be started: {error}"
+        )));
+    }
+    let mut ingredients = words.to_vec();
+    for word in words {
+        let path = folder.join(word);
+        if path.is_file() {
+            ingredients.push(hash_file(&path)?);
+        }
+    }
+    let build = format!("{:.16}", hash_bytes(ingredients.join("\n")));
+    Ok(factory(
+        "command",
+        build,
+        Launcher::new(words.to_vec(), folder, host)?,
+    ))
+}
+
+/// The strategy `name` of an installed Python package. Its build holds the package's version.
+pub fn peer(package: &str, name: &str, host: Host) -> Result<Factory, ExternalError> {
+    let python = std::env::var("TUNELAB_PYTHON").unwrap_or("python3".to_owned());
+    let words = [&python, "-m", "tunelab_peers", package, name].map(String::from);
+    let launcher = Launcher::new(words.into(), Path::new(""), host)?;
+    let answer = launcher
+        .command()
+        .arg("--version")
+        .output()
+        .map_err(|error| {
+            ExternalError::Unusable(format!(
+                "`{python}` cannot be started: {error}; set TUNELAB_PYTHON"
+            ))
+        })?;
+    if !answer.status.success() {
+        let complaint = String::from_utf8_lossy(&answer.stderr);
+        return Err(ExternalError::Unusable(complaint.trim().to_owned()));
+    }
+    let version = String::from_utf8_lossy(&answer.stdout);
+    let build = format!("{} {ADAPTER}", version.trim());
+    Ok(factory(&format!("{package}:{name}"), build, launcher))
+}
+
+fn factory(name: &str, build: String, launcher: Launcher) -> Factory {
+    let create =
+        move |setup: &Setup, options: OptionValues| ChildStrategy::start(&launcher, setup, options);
+    Factory::new(name, "Another program.", create).with_build(build)
+}

@@ -1,0 +1,242 @@
+//! A problem file's commands, and those that a configuration makes of them.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use tunelab_device::internal::{RunCommand, Timing};
+use tunelab_records::{Cause, RecordError, Status, hash_bytes, hash_file, read_text};
+use tunelab_space::{Assignment, Space};
+
+use crate::formula::{Timeouts, fill_in, python_text};
+use crate::keys::CommandSpec;
+use crate::place::Place;
+
+/// What the name of each variable with a constant's or a parameter's value begins with.
+const VALUE_PREFIX: &str = "TUNELAB_VALUE_";
+
+/// A `[command]` table that has been checked.
+pub struct CommandTemplate {
+    spec: CommandSpec,
+    /// The constants, and `problem_folder`.
+    scope: Assignment,
+    /// The problem's folder.
+    folder: PathBuf,
+    /// The hash of each file that results are known to depend on, by how the problem names it.
+    hashes: IndexMap<String, String>,
+    timeouts: Timeouts,
+    place: Place,
+    /// How often a variant is run.
+    pub timing: Timing,
+    /// The numbers to read from the JSON object that ends a run's output.
+    pub reports: Vec<String>,
+    /// Whether that object must have `"correct": true`.
+    pub verifies: bool,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// One of the two commands.
+#[derive(Clone, Copy)]
+pub enum Step {
+    /// It runs beside other builds.
+    Build,
+    /// It runs alone, and is timed.
+    Run,
+}
+
+impl CommandTemplate {
+    /// `example` has the constants and some configuration, and `file` is the file's root.
+    pub(crate) fn new(
+        spec: &CommandSpec,
+        timing: &Timing,
+        space: &Space,
+        example: &Assignment,
+        file: &Place,
+    ) -> Result<Self, RecordError> {
+        let place = file.at("command");
+        let folder = std::path::absolute(place.folder().join("."))
+            .map_err(|error| Cause::Read(error).in_file(place.path()))?;
+        let mut scope = space.constants().clone();
+        scope.insert(
+            "problem_folder".to_owned(),
+            folder.display().to_string().into(),
+        );
+        let watched = watched_files(spec, &scope, place.folder());
+        let mut hashes = IndexMap::new();
+        for (name, path) in &watched {
+            hashes.insert(
+                name.clone(),
+                hash_file(path).map_err(|error| place.at("files").error(error))?,
+            );
+        }
+        let template = Self {
+            spec: spec.clone(),
+            scope,
+            folder,
+            hashes,
+            timeouts: Timeouts::new(spec.timeout_s, spec.compile_timeout_s, &place)?,
+            place: place.clone(),
+            timing: timing.clone(),
+            reports: spec.reports.to_vec(),
+            verifies: spec.verifies,
+            warnings: unread_parameters(spec, space, watched.values(), file),
+        };
+        place
+            .at("run")
+            .require(!spec.run.is_empty(), "`run` needs at least a program")?;
+        template.command(Step::Build, example, &template.folder)?;
+        template.command(Step::Run, example, &template.folder)?;
+        Ok(template)
+    }
+
+    /// Whether there is anything to build.
+    pub fn has_build(&self) -> bool {
+        !self.spec.build.is_empty()
+    }
+
+    /// Copies the problem's `files` into a variant's folder.
+    pub fn copy_files(&self, folder: &Path) -> io::Result<()> {
+        for file in self.spec.files.iter() {
+            let copy = folder.join(place_inside(file));
+            fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+            fs::copy(self.folder.join(file), copy)?;
+        }
+        Ok(())
+    }
+
+    /// A command for the variant with these values, which has `folder` to itself.
+    pub fn command(
+        &self,
+        step: Step,
+        values: &Assignment,
+        folder: &Path,
+    ) -> Result<RunCommand, RecordError> {
+        let (key, words, timeout, on_error) = match step {
+            Step::Build => (
+                "build",
+                &self.spec.build,
+                self.timeouts.compile,
+                Status::Compile,
+            ),
+            Step::Run => ("run", &self.spec.run, self.timeouts.run, Status::Runtime),
+        };
+        let mut scope = self.scope.clone();
+        scope.extend(values.clone());
+        let fill = |template: &str, key: &str| {
+            fill_in(template, &scope).map_err(|cause| self.place.at(key).error(cause))
+        };
+        let mut arguments: Vec<String> = words.iter().map(|word| fill(word, key)).try_collect()?;
+        // A word that comes out empty is left out, so that a parameter can stand for an optional flag.
+        arguments.retain(|word| !word.is_empty());
+        let mut environment = Vec::new();
+        for (name, value) in &scope {
+            environment.push((format!("{VALUE_PREFIX}{name}"), python_text(value)));
+        }
+        for (name, template) in &self.spec.environment {
+            environment.push((name.clone(), fill(template, "environment")?));
+        }
+        Ok(RunCommand {
+            arguments,
+            environment,
+            folder: folder.to_owned(),
+            timeout,
+            on_error,
+        })
+    }
+
+    pub(crate) fn source_hash(&self) -> String {
+        hash_bytes(self.hashes.values().join(""))
+    }
+
+    pub(crate) fn fingerprints(&self) -> IndexMap<String, String> {
+        let mut fingerprints = IndexMap::new();
+        for (name, hash) in &self.hashes {
+            fingerprints.insert(format!("file `{name}`"), hash.clone());
+        }
+        let run = self.spec.run.iter().chain(&self.reports).join(" ");
+        let environment = serde_json::json!(self.spec.environment).to_string();
+        fingerprints.insert("the build command".to_owned(), self.spec.build.join(" "));
+        fingerprints.insert("the run command".to_owned(), run);
+        fingerprints.insert("the environment".to_owned(), environment);
+        fingerprints
+    }
+}
+
+/// The files that results are known to depend on, by how the problem names them.
+fn watched_files(
+    spec: &CommandSpec,
+    scope: &Assignment,
+    folder: &Path,
+) -> IndexMap<String, PathBuf> {
+    let mut watched = IndexMap::new();
+    for file in spec.files.iter() {
+        watched.insert(file.display().to_string(), folder.join(file));
+    }
+    // A script that is run in place decides the results as much as a copied one.
+    for word in spec.build.iter().chain(&spec.run) {
+        if word.starts_with("{problem_folder}")
+            && let Ok(path) = fill_in(word, scope)
+            && Path::new(&path).is_file()
+        {
+            watched.insert(word.clone(), path.into());
+        }
+    }
+    watched
+}
+
+/// A file below the problem's folder keeps its path. Any other goes by its name alone.
+fn place_inside(file: &Path) -> PathBuf {
+    let is_below = file
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
+    if is_below {
+        file.to_owned()
+    } else {
+        file.file_name().unwrap_or_default().into()
+    }
+}
+
+/// A warning for each parameter that no command, and none of the `files` that they are known to use, names.
+fn unread_parameters<'a>(
+    spec: &CommandSpec,
+    space: &Space,
+    files: impl Iterator<Item = &'a PathBuf>,
+    place: &Place,
+) -> Vec<String> {
+    let commands = spec
+        .build
+        .iter()
+        .chain(&spec.run)
+        .chain(spec.environment.values())
+        .join(" ");
+    let varied = space
+        .parameters()
+        .iter()
+        .filter(|parameter| parameter.values().len() > 1);
+    let mut unread = varied.map(|parameter| parameter.name()).collect_vec();
+    unread.retain(|name| !commands.contains(&format!("{{{name}}}")));
+    for text in files
+        .filter_map(|file| read_text(file).ok())
+        .chain([commands])
+    {
+        for after_prefix in text.split(VALUE_PREFIX).skip(1) {
+            // A program can also put the name of a variable together.
+            let is_spelt_out = after_prefix.starts_with(char::is_alphanumeric);
+            unread.retain(|name| is_spelt_out && !after_prefix.starts_with(name));
+        }
+    }
+    let warning = |name: &str| {
+        let cause = format!(
+            "nothing seems to read parameter `{name}`: no command has `{{{name}}}`, and none of the `files` \
+             names {VALUE_PREFIX}{name}"
+        );
+        place
+            .at("space")
+            .at("parameters")
+            .at(name)
+            .error(cause)
+            .to_string()
+    };
+    unread.into_iter().map(warning).collect()
+}

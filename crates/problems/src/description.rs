@@ -1,0 +1,321 @@
+//! A problem file, and what it comes to on a device.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use tunelab_device::Device;
+use tunelab_device::internal::Timing;
+use tunelab_records::{Objective, Provenance, RecordError, file_stem, read_text};
+use tunelab_space::{Assignment, Space, SpaceError};
+
+use crate::command::CommandTemplate;
+use crate::fingerprint;
+use crate::formula::{Formula, fill_in};
+use crate::kernel::{Generators, Kernel};
+use crate::keys::ProblemSpec;
+use crate::metrics::Metrics;
+use crate::place::{Place, read_toml};
+use crate::space::SpaceDescription;
+use crate::t1;
+
+/// The most launches of one variant.
+const MAX_LAUNCHES: usize = 100_000;
+
+/// A problem file or a T1 file that has been read, and has yet to meet a device.
+#[derive(Clone, Debug)]
+pub struct Description {
+    spec: ProblemSpec,
+    place: Place,
+    is_t1: bool,
+    /// Why a T1 file's kernel cannot be run.
+    obstacle: Option<String>,
+}
+
+/// What is tuned.
+pub enum Subject {
+    /// A kernel that tunelab compiles and launches.
+    Kernel(Box<Kernel>),
+    /// Any other program.
+    Command(Box<CommandTemplate>),
+}
+
+/// A problem on some device, checked as far as it can be without running anything.
+pub struct Described {
+    /// What is tuned.
+    pub subject: Subject,
+    /// Its configurations.
+    pub space: Space,
+    /// The configuration that gains are measured against.
+    pub default: Option<Assignment>,
+    /// What is computed from each measurement.
+    pub metrics: Metrics,
+    /// What is optimised.
+    pub objective: Objective,
+    /// The kernel, its constants and the device.
+    pub provenance: Provenance,
+    /// All that results depend on, by names that users know.
+    pub fingerprints: IndexMap<String, String>,
+}
+
+impl Description {
+    /// Reads a problem file in TOML, or a T1 file.
+    pub fn read(path: &Path) -> Result<Self, RecordError> {
+        let text = read_text(path)?;
+        if text.trim_start().starts_with('{') {
+            let t1::Translation {
+                spec,
+                place,
+                obstacle,
+            } = t1::translate(path, &text)?;
+            return Ok(Self {
+                spec,
+                place,
+                is_t1: true,
+                obstacle,
+            });
+        }
+        let (spec, place) = read_toml(path)?;
+        Ok(Self {
+            spec,
+            place,
+            is_t1: false,
+            obstacle: None,
+        })
+    }
+
+    /// The JSON schema of problem files.
+    pub fn schema() -> serde_json::Value {
+        schemars::schema_for!(ProblemSpec).to_value()
+    }
+
+    /// The file's root.
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
+    /// Its constants and its space.
+    pub fn space(&self) -> SpaceDescription<'_> {
+        SpaceDescription {
+            spec: &self.spec,
+            place: &self.place,
+        }
+    }
+
+    /// Whether it tunes a kernel, and not a command.
+    pub fn has_kernel(&self) -> bool {
+        self.spec.kernel.is_some()
+    }
+
+    /// Whether the problem's name has a placeholder for this constant.
+    pub fn is_named_by(&self, constant: &str) -> bool {
+        self.spec
+            .name
+            .as_ref()
+            .is_some_and(|name| name.contains(&format!("{{{constant}}}")))
+    }
+
+    /// Refuses a file that describes a space, but nothing that can be run.
+    pub fn check_runnable(&self) -> Result<(), RecordError> {
+        if let Some(obstacle) = &self.obstacle {
+            return Err(self
+                .place
+                .at("kernel")
+                .error(format!("this kernel cannot be run: {obstacle}")));
+        }
+        let has_one = self.spec.kernel.is_some() != self.spec.command.is_some();
+        self.place
+            .require(has_one, "a problem needs either a [kernel] or a [command]")?;
+        check_timing(&self.spec.timing, &self.place.at("timing"))
+    }
+
+    /// The problem on a device. `launches` is a fixed number of them, in place of what the file says.
+    pub fn describe(
+        &self,
+        device: Option<&Device>,
+        overrides: &Assignment,
+        launches: Option<usize>,
+        generators: &Generators,
+    ) -> Result<Described, RecordError> {
+        let space = self.space().build(overrides, device)?;
+        let default = self.default_in(&space, overrides)?;
+        // The configuration that stands for all in checks.
+        let mut example = space.constants().clone();
+        example.extend(
+            default
+                .clone()
+                .unwrap_or_else(|| first_configuration(&space)),
+        );
+        let mut spec = self.spec.clone();
+        spec.timing.launches = launches.or(spec.timing.launches);
+
+        let subject = match &spec.command {
+            Some(command) => {
+                let at_reference = self.place.at("reference");
+                at_reference.require(spec.reference.is_none(), "a [reference] needs a [kernel]")?;
+                Subject::Command(
+                    CommandTemplate::new(command, &spec.timing, &space, &example, &self.place)?
+                        .into(),
+                )
+            }
+            None => Subject::Kernel(
+                Kernel::new(&spec, &space, &example, &self.place, generators)?.into(),
+            ),
+        };
+        let at_metrics = self.place.at("metrics");
+        let metrics = Metrics::new(
+            &spec.metrics,
+            space.constants(),
+            &example,
+            subject.results(),
+            &at_metrics,
+        )?;
+        let mut provenance = self.provenance(space.constants())?;
+        provenance.source_hash = subject.source_hash();
+        if let Some(device) = device {
+            provenance.device = device.identity.clone();
+        }
+        let mut fingerprints = subject.fingerprints();
+        for (name, text) in &spec.metrics {
+            fingerprints.insert(format!("metric `{name}`"), text.to_string());
+        }
+        fingerprints.insert(
+            "the [timing] table".to_owned(),
+            fingerprint::of_timing(&spec.timing),
+        );
+        let objective = spec.objective.unwrap_or_default();
+        Ok(Described {
+            subject,
+            space,
+            default,
+            metrics,
+            objective,
+            provenance,
+            fingerprints,
+        })
+    }
+
+    fn default_in(
+        &self,
+        space: &Space,
+        overrides: &Assignment,
+    ) -> Result<Option<Assignment>, RecordError> {
+        let Some(written) = &self.spec.space.default else {
+            return Ok(None);
+        };
+        let is_narrowed = overrides
+            .keys()
+            .any(|name| self.spec.space.parameters.contains_key(name));
+        match space.resolve(written) {
+            Ok(default) => Ok(Some(space.assignment(&default))),
+            // Another device or size can exclude it, and T1 files often have defaults outside their lists.
+            Err(SpaceError::Excluded(..)) => Ok(None),
+            Err(_) if is_narrowed || self.is_t1 => Ok(None),
+            Err(error) => Err(self.place.at("space").at("default").error(error)),
+        }
+    }
+
+    fn provenance(&self, constants: &Assignment) -> Result<Provenance, RecordError> {
+        let mut provenance = Provenance::default();
+        provenance.kernel = match &self.spec.name {
+            Some(name) => {
+                fill_in(name, constants).map_err(|cause| self.place.at("name").error(cause))?
+            }
+            None => file_stem(self.place.path()),
+        };
+        if let Some(text) = &self.spec.precision {
+            let precision = Formula::new(text, constants, self.place.at("precision"))?;
+            provenance.precision = precision.value(constants)?.to_string();
+        }
+        let sizes = Formula::list(&self.spec.size, constants, &self.place.at("size"))?;
+        provenance.size = sizes
+            .iter()
+            .map(|size| extent(size, constants))
+            .try_collect()?;
+        provenance.constants = constants.clone();
+        provenance.usage = self.space().usage(constants)?;
+        Ok(provenance)
+    }
+}
+
+impl Subject {
+    /// Whether outputs are checked.
+    pub fn is_verified(&self) -> bool {
+        match self {
+            Self::Kernel(kernel) => kernel.is_verified,
+            Self::Command(command) => command.verifies,
+        }
+    }
+
+    /// What is likely to be a mistake in the file.
+    pub fn warnings(&self) -> &[String] {
+        match self {
+            Self::Kernel(kernel) => &kernel.warnings,
+            Self::Command(command) => &command.warnings,
+        }
+    }
+
+    /// The names of what is measured, as opposed to computed.
+    fn results(&self) -> Vec<String> {
+        let mut names = vec!["time".to_owned()];
+        match self {
+            Self::Kernel(kernel) => names.extend(kernel.stage_metrics()),
+            Self::Command(command) => names.extend(command.reports.clone()),
+        }
+        names.into_iter().unique().collect()
+    }
+
+    fn source_hash(&self) -> String {
+        match self {
+            Self::Kernel(kernel) => kernel.source_hash(),
+            Self::Command(command) => command.source_hash(),
+        }
+    }
+
+    fn fingerprints(&self) -> IndexMap<String, String> {
+        match self {
+            Self::Kernel(kernel) => kernel.fingerprints(),
+            Self::Command(command) => command.fingerprints(),
+        }
+    }
+}
+
+/// The valid configuration that is nearest to the first value of each parameter.
+fn first_configuration(space: &Space) -> Assignment {
+    let firsts = vec![0; space.parameters().len()];
+    space.assignment(&space.repair(&firsts))
+}
+
+fn extent(size: &Formula, constants: &Assignment) -> Result<u64, RecordError> {
+    match size.value(constants)?.as_whole().map(u64::try_from) {
+        Some(Ok(extent)) => Ok(extent),
+        _ => Err(size
+            .place
+            .error(format!("the size `{size}` is not a whole number from 0 up"))),
+    }
+}
+
+fn check_timing(timing: &Timing, place: &Place) -> Result<(), RecordError> {
+    let counts = [
+        ("warmup", timing.warmup),
+        ("launches", timing.launches.unwrap_or(1)),
+        ("min_launches", timing.min_launches),
+        ("max_launches", timing.max_launches),
+    ];
+    for (key, count) in counts {
+        let cause = format!("`{key}` must be from 1 to {MAX_LAUNCHES}, not {count}");
+        place
+            .at(key)
+            .require((1..=MAX_LAUNCHES).contains(&count), cause)?;
+    }
+    for (key, number) in [
+        ("precision", timing.precision),
+        ("max_seconds", timing.max_seconds),
+    ] {
+        let is_sound = number.is_finite() && number >= 0.0;
+        place
+            .at(key)
+            .require(is_sound, format!("`{key}` cannot be {number}"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! The keys of an experiment file. `Budget` is the type of a `budget` table, which needs a problem to mean anything.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tunelab_records::{DecimalMark, Objective, TimeUnit};
+use tunelab_space::Assignment;
+use tunelab_strategies::OptionValues;
+
+use crate::place::Several;
+use crate::schema;
+
+/// An experiment: some runs of each strategy on each problem.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExperimentSpec<Budget> {
+    /// By default the file's stem.
+    pub name: Option<String>,
+    /// What each run's seed derives from.
+    #[serde(default)]
+    pub seed: u64,
+    /// The runs of each strategy on each problem.
+    pub repeats: Option<usize>,
+    /// The most evaluations pending at once.
+    pub in_flight: Option<usize>,
+    /// When a run ends.
+    pub budget: Option<Budget>,
+    /// What every problem optimises.
+    #[schemars(with = "Option<schema::Objective>")]
+    pub objective: Option<Objective>,
+    /// An index, a type or part of a name; several with commas; or `all`.
+    pub device: Option<String>,
+    /// Whether a replayed evaluation draws one of the recorded samples.
+    #[serde(default)]
+    pub noisy: bool,
+    /// Whether a strategy's own time joins the simulated clock.
+    #[serde(default)]
+    pub charge_strategy_time: bool,
+    /// What is searched.
+    #[serde(default = "Vec::<ProblemEntry<Budget>>::new")]
+    pub problem: Vec<ProblemEntry<Budget>>,
+    /// What searches.
+    #[serde(default)]
+    pub strategy: Vec<StrategyEntry>,
+}
+
+/// A `[[problem]]` table.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProblemEntry<Budget> {
+    /// Its name; with several files, a prefix.
+    pub name: Option<String>,
+    /// Recordings or glob patterns; each file is a problem.
+    #[serde(default)]
+    pub replay: Several<String>,
+    /// A problem file or T1 file, to run live.
+    pub file: Option<PathBuf>,
+    /// Recordings or patterns for strategies to learn from.
+    #[serde(default)]
+    pub prior: Several<String>,
+    /// Words that a report can select by.
+    #[serde(default)]
+    pub tags: Several<String>,
+    /// What is optimised.
+    #[schemars(with = "Option<schema::Objective>")]
+    pub objective: Option<Objective>,
+    /// In place of the experiment's.
+    pub budget: Option<Budget>,
+    /// In place of the experiment's.
+    pub in_flight: Option<usize>,
+    /// In place of the experiment's.
+    pub noisy: Option<bool>,
+    /// The columns of a table that are parameters.
+    #[serde(default)]
+    pub parameters: Vec<String>,
+    /// Whether the best of conflicting rows counts.
+    #[serde(default)]
+    pub keep_best_duplicate: bool,
+    /// The decimal mark of a CSV table: `point` or `comma`.
+    #[schemars(with = "Option<String>")]
+    pub decimal: Option<DecimalMark>,
+    /// The unit of times that state no known one: `s`, `ms`, `us` or `ns`.
+    #[schemars(with = "Option<String>")]
+    pub time_unit: Option<TimeUnit>,
+    /// Whom to credit for the data.
+    pub credit: Option<String>,
+    /// Whether the data were modelled, not measured.
+    #[serde(default)]
+    pub synthetic: bool,
+    /// Whether the data cover only part of their space.
+    #[serde(default)]
+    pub partial: bool,
+    /// In place of the experiment's.
+    pub device: Option<String>,
+    /// Replaces constants, or a parameter's values.
+    #[schemars(with = "IndexMap<String, schema::Value>")]
+    #[serde(default)]
+    pub set: Assignment,
+    /// More such replacements, each of which makes one problem.
+    #[schemars(with = "Vec<IndexMap<String, schema::Value>>")]
+    #[serde(default)]
+    pub each: Vec<Assignment>,
+}
+
+/// A `[[strategy]]` table.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StrategyEntry {
+    /// One of `tunelab strategies`, `kernel_tuner:NAME` or `optuna:NAME`.
+    #[serde(rename = "use")]
+    pub name: Option<String>,
+    /// The words of a strategy's own program.
+    pub command: Option<Several<String>>,
+    /// Its name in results.
+    pub label: Option<String>,
+    /// Its options.
+    #[serde(default)]
+    pub options: OptionValues,
+    /// Lists of values for options; each combination is a strategy.
+    #[serde(default)]
+    pub sweep: IndexMap<String, Vec<serde_json::Value>>,
+}

@@ -1,0 +1,46 @@
+//! The texts by which a result folder knows that a problem has changed.
+//!
+//! They are a stored format, stated in `docs/formats.md`: the same file must give the same texts in every release.
+//! So they are spelt out here, and never follow from the shape of a type. A new key adds to a text only where a file
+//! sets it to something other than its default.
+
+use serde_json::json;
+use tunelab_device::internal::{Timing, Tolerance};
+
+/// The fill of a buffer that names none.
+pub(crate) const ZEROS: &str = r#"{"Pattern":[0]}"#;
+
+pub(crate) fn of_random_fill(seed: u64, range: Option<(f64, f64)>) -> String {
+    json!({ "Random": { "seed": seed, "range": range } }).to_string()
+}
+
+pub(crate) fn of_timing(timing: &Timing) -> String {
+    // Without `..`, a new key cannot be forgotten here.
+    let Timing {
+        warmup,
+        launches,
+        min_launches,
+        max_launches,
+        precision,
+        max_seconds,
+        flush_cache,
+    } = timing;
+    let keys = json!({
+        "warmup": warmup,
+        "launches": launches,
+        "min_launches": min_launches,
+        "max_launches": max_launches,
+        "precision": precision,
+        "max_seconds": max_seconds,
+        "flush_cache": flush_cache,
+    });
+    keys.to_string()
+}
+
+pub(crate) fn of_tolerance(tolerance: Tolerance) -> String {
+    match tolerance {
+        Tolerance::Combined { relative, absolute } => json!([relative, absolute]).to_string(),
+        Tolerance::Either { relative, absolute } => format!("{relative} of itself or {absolute}"),
+        Tolerance::Total(total) => format!("{total} in all"),
+    }
+}

@@ -1,0 +1,261 @@
+//! The keys of a problem file.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use tunelab_device::internal::{Element, Timing, Tolerance};
+use tunelab_records::{Objective, RecordError};
+use tunelab_space::{Assignment, Limits, Value};
+
+use crate::place::{Place, Several};
+use crate::schema;
+
+/// A number, or an expression in a string.
+pub(crate) type Text = Value;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProblemSpec {
+    /// By default the file's stem. `{NAME}` stands for a constant.
+    pub(crate) name: Option<String>,
+    /// `time`, in milliseconds, or a metric.
+    #[schemars(with = "Option<schema::Objective>")]
+    pub(crate) objective: Option<Objective>,
+    /// What a database files results under, such as 32.
+    #[schemars(with = "Option<schema::Value>")]
+    pub(crate) precision: Option<Text>,
+    /// The problem's size along each dimension.
+    #[schemars(with = "Several<schema::Value>")]
+    #[serde(default)]
+    pub(crate) size: Several<Text>,
+    /// Values that `--set` can replace.
+    #[schemars(with = "IndexMap<String, schema::Value>")]
+    #[serde(default)]
+    pub(crate) constants: Assignment,
+    /// Constants that are expressions of earlier ones.
+    #[schemars(with = "IndexMap<String, schema::Value>")]
+    #[serde(default)]
+    pub(crate) derived: IndexMap<String, Text>,
+    pub(crate) space: SpaceSpec,
+    pub(crate) kernel: Option<ProgramSpec>,
+    /// What outputs are checked against.
+    pub(crate) reference: Option<ProgramSpec>,
+    pub(crate) command: Option<CommandSpec>,
+    /// How often a variant is launched.
+    #[schemars(with = "schema::Timing")]
+    #[serde(default)]
+    pub(crate) timing: Timing,
+    /// Expressions of `time`, constants, parameters and earlier metrics.
+    #[schemars(with = "IndexMap<String, schema::Value>")]
+    #[serde(default)]
+    pub(crate) metrics: IndexMap<String, Text>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SpaceSpec {
+    /// Each is a list of values, or one expression that gives a list.
+    #[schemars(with = "IndexMap<String, Several<schema::Value>>")]
+    pub(crate) parameters: IndexMap<String, Several<Value>>,
+    /// Expressions that must all be true.
+    #[schemars(with = "Several<schema::Value>")]
+    #[serde(default)]
+    pub(crate) constraints: Several<Text>,
+    /// Values to leave out. A parameter that an item omits is a wildcard.
+    #[schemars(with = "Vec<IndexMap<String, schema::Value>>")]
+    #[serde(default)]
+    pub(crate) ignore: Vec<Assignment>,
+    /// For a parameter, the condition under which it applies.
+    #[schemars(with = "IndexMap<String, schema::Value>")]
+    #[serde(default)]
+    pub(crate) only_if: IndexMap<String, Text>,
+    /// The configuration that a gain is measured against.
+    #[schemars(with = "Option<IndexMap<String, schema::Value>>")]
+    pub(crate) default: Option<Assignment>,
+    /// The bytes that a variant needs.
+    #[schemars(with = "Option<schema::Value>")]
+    pub(crate) local_memory: Option<Text>,
+    /// Limits on top of the device's own.
+    #[schemars(with = "schema::Limits")]
+    #[serde(default)]
+    pub(crate) limits: Limits,
+}
+
+/// `[kernel]` or `[reference]`. Keys that suit only one of them are refused in the other when it is resolved.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ProgramSpec {
+    /// Files that are compiled as one.
+    pub(crate) source: Several<PathBuf>,
+    /// A Rust function that writes each configuration's source.
+    pub(crate) generator: Option<String>,
+    /// Folders of headers.
+    pub(crate) include: Several<PathBuf>,
+    /// Compiler options.
+    pub(crate) options: Option<Several<String>>,
+    /// The kernel function.
+    pub(crate) entry: Option<String>,
+    /// One to three sizes, in work-items.
+    #[schemars(with = "Several<schema::Value>")]
+    pub(crate) global: Several<Text>,
+    /// The work-group's sizes. By default the driver chooses.
+    #[schemars(with = "Several<schema::Value>")]
+    pub(crate) local: Several<Text>,
+    /// The names of the arguments to pass; by default all.
+    #[serde(deserialize_with = "argument_names")]
+    pub(crate) arguments: Option<Vec<String>>,
+    /// Launches that run in order on the same buffers.
+    pub(crate) stage: Vec<StageSpec>,
+    pub(crate) argument: Vec<ArgumentSpec>,
+    /// The seconds for one launch.
+    pub(crate) timeout_s: Option<f64>,
+    /// The seconds for one compilation.
+    pub(crate) compile_timeout_s: Option<f64>,
+    /// For a reference without a kernel: a fill for each output.
+    pub(crate) expected: IndexMap<String, FillSpec>,
+    /// Parameters in which a reference follows the variant.
+    pub(crate) depends_on: Vec<String>,
+    pub(crate) relative_tolerance: Option<f64>,
+    pub(crate) absolute_tolerance: Option<f64>,
+    /// Expressions for further definitions, made where the source names them. Only T1 files have any.
+    #[serde(skip)]
+    pub(crate) macros: IndexMap<String, Text>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StageSpec {
+    pub(crate) entry: String,
+    pub(crate) name: Option<String>,
+    /// One to three sizes, in work-items.
+    #[schemars(with = "Several<schema::Value>")]
+    pub(crate) global: Several<Text>,
+    /// The work-group's sizes.
+    #[schemars(with = "Several<schema::Value>")]
+    #[serde(default)]
+    pub(crate) local: Several<Text>,
+    pub(crate) arguments: Option<Vec<String>>,
+    /// The stage runs only where this holds.
+    #[schemars(with = "Option<schema::Value>")]
+    pub(crate) condition: Option<Text>,
+    /// If false, its time does not count: it prepares the timed stages, or gathers what is checked.
+    pub(crate) timed: Option<bool>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ArgumentSpec {
+    pub(crate) name: String,
+    /// Such as `f32` or `uint4`, or a constant that holds such a name.
+    #[serde(rename = "type")]
+    pub(crate) kind: String,
+    /// Makes it a scalar.
+    #[schemars(with = "Option<Several<schema::Value>>")]
+    pub(crate) value: Option<Several<Text>>,
+    /// Makes it a buffer of so many elements.
+    #[schemars(with = "Option<schema::Value>")]
+    pub(crate) length: Option<Text>,
+    /// A number, "random", an expression of `i`, a .npy file or { raw = FILE }.
+    pub(crate) fill: Option<FillSpec>,
+    pub(crate) seed: Option<u64>,
+    /// The bounds of a random fill.
+    pub(crate) range: Option<(f64, f64)>,
+    /// Whether the buffer is in local memory.
+    #[serde(default)]
+    pub(crate) local: bool,
+    /// Whether the buffer is checked.
+    #[serde(default)]
+    pub(crate) output: bool,
+    /// If false, timed launches see what earlier ones left in the buffer.
+    pub(crate) restore: Option<bool>,
+    /// Whether the kernel is meant to take it as another type, or as `const` although it is an output.
+    #[serde(default)]
+    pub(crate) reinterpret: bool,
+    /// In place of the reference's. Only T1 files have one for each output.
+    #[serde(skip)]
+    pub(crate) tolerance: Option<Tolerance>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a number, \"random\", an expression of `i`, a .npy file or { raw = FILE }"
+)]
+pub(crate) enum FillSpec {
+    Written(#[schemars(with = "schema::Value")] Text),
+    Raw { raw: PathBuf },
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CommandSpec {
+    /// Copied into each variant's own folder.
+    #[serde(default)]
+    pub(crate) files: Several<PathBuf>,
+    /// Words, in which `{NAME}` stands for a value. Builds run in parallel.
+    #[serde(default)]
+    pub(crate) build: Vec<String>,
+    /// Words, in which `{NAME}` stands for a value. It runs alone.
+    pub(crate) run: Vec<String>,
+    #[serde(default)]
+    pub(crate) environment: IndexMap<String, String>,
+    /// Numbers to read from the JSON object that ends the run's output.
+    #[serde(default)]
+    pub(crate) reports: Several<String>,
+    /// Whether that object must have `"correct": true`.
+    #[serde(default)]
+    pub(crate) verifies: bool,
+    pub(crate) timeout_s: Option<f64>,
+    pub(crate) compile_timeout_s: Option<f64>,
+}
+
+/// `[[kernel.arguments]]` is an easy slip, which the bare type error would not explain.
+fn argument_names<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
+    Option::deserialize(deserializer).map_err(|_| {
+        serde::de::Error::custom(
+            "`arguments` is a list of names; each argument is declared in a [[kernel.argument]]",
+        )
+    })
+}
+
+impl ProgramSpec {
+    /// What a reference allows each output that has no tolerance of its own.
+    pub(crate) fn tolerance(&self) -> Tolerance {
+        Tolerance::Combined {
+            relative: self.relative_tolerance,
+            absolute: self.absolute_tolerance,
+        }
+    }
+
+    /// The stages listed, or else the one that the table's own keys describe.
+    pub(crate) fn stages(&self) -> Vec<StageSpec> {
+        let only = self.entry.clone().map(|entry| StageSpec {
+            entry,
+            name: None,
+            global: self.global.clone(),
+            local: self.local.clone(),
+            arguments: self.arguments.clone(),
+            condition: None,
+            timed: None,
+        });
+        only.into_iter().chain(self.stage.clone()).collect()
+    }
+}
+
+impl ArgumentSpec {
+    /// The type, which may be given as the name of a constant.
+    pub(crate) fn element(
+        &self,
+        constants: &Assignment,
+        place: &Place,
+    ) -> Result<Element, RecordError> {
+        let name = constants
+            .get(&self.kind)
+            .map_or(self.kind.clone(), Value::to_string);
+        name.parse().map_err(|cause| place.at("type").error(cause))
+    }
+}

@@ -1,0 +1,287 @@
+//! The constants and the space of a problem file.
+
+use itertools::Itertools;
+use tunelab_device::Device;
+use tunelab_records::{RecordError, Usage};
+use tunelab_space::{
+    Allowance, Assignment, Explanation, Expression, Part, Space, SpaceBuilder, SpaceError, Value,
+    suggestion,
+};
+
+use crate::formula::{Formula, python_text};
+use crate::keys::{ProblemSpec, StageSpec};
+use crate::place::{Place, Several};
+
+const DEVICE_FACTS: [&str; 4] = [
+    "device_compute_units",
+    "device_local_memory",
+    "device_work_group_size",
+    "device_cache_bytes",
+];
+
+/// The part of a problem file that makes its constants and its space.
+pub struct SpaceDescription<'a> {
+    pub(crate) spec: &'a ProblemSpec,
+    pub(crate) place: &'a Place,
+}
+
+impl SpaceDescription<'_> {
+    /// Whether derived constants, value lists or constraints read facts about the device.
+    pub fn needs_device(&self) -> bool {
+        let mut texts = self
+            .spec
+            .derived
+            .values()
+            .chain(&*self.spec.space.constraints)
+            .collect_vec();
+        for values in self.spec.space.parameters.values() {
+            if let Several::One(text) = values {
+                texts.push(text);
+            }
+        }
+        let mut expressions = texts
+            .iter()
+            .filter_map(|text| Expression::parse(text.as_str()?).ok());
+        expressions.any(|expression| expression.names().any(|name| DEVICE_FACTS.contains(&name)))
+    }
+
+    /// Refuses an override of something that is neither a constant nor a parameter of this file.
+    pub fn check_overrides(&self, overrides: &Assignment) -> Result<(), String> {
+        let constants = self.spec.constants.keys().chain(self.spec.derived.keys());
+        let known = constants
+            .chain(self.spec.space.parameters.keys())
+            .map(String::as_str)
+            .collect_vec();
+        let Some(name) = overrides
+            .keys()
+            .find(|name| !known.contains(&name.as_str()))
+        else {
+            return Ok(());
+        };
+        let file = self.place.path().display();
+        Err(format!(
+            "{file} has no constant or parameter `{name}`{}",
+            suggestion(name, known)
+        ))
+    }
+
+    /// The space, within the limits of the device if there is one.
+    pub fn build(
+        &self,
+        overrides: &Assignment,
+        device: Option<&Device>,
+    ) -> Result<Space, RecordError> {
+        self.builder(overrides, device)?
+            .build()
+            .map_err(|error| self.locate(&error))
+    }
+
+    /// What each rule does to that space, which may be empty.
+    pub fn explain(
+        &self,
+        overrides: &Assignment,
+        device: Option<&Device>,
+    ) -> Result<Explanation, RecordError> {
+        self.builder(overrides, device)?
+            .explain()
+            .map_err(|error| self.locate(&error))
+    }
+
+    /// The device's facts, the file's constants or their overrides, and the derived ones.
+    fn constants(
+        &self,
+        overrides: &Assignment,
+        device: Option<&Device>,
+    ) -> Result<Assignment, RecordError> {
+        let mut constants = Assignment::new();
+        if let Some(device) = device
+            && self.needs_device()
+        {
+            constants = facts_of(device);
+        }
+        for (name, written) in &self.spec.constants {
+            let value = overrides.get(name).unwrap_or(written);
+            let is_finite = value.as_float().is_none_or(f64::is_finite);
+            let place = self.place.at("constants").at(name);
+            place.require(is_finite, format!("`{name}` is not a finite number"))?;
+            constants.insert(name.clone(), value.clone());
+        }
+        let allowance = Allowance::default();
+        for (name, text) in &self.spec.derived {
+            let place = self.place.at("derived").at(name);
+            let value = match overrides.get(name) {
+                Some(value) => value.clone(),
+                None => {
+                    let expression = Formula::new(text, &constants, place.clone())?.expression;
+                    expression
+                        .evaluate_within(&constants, &allowance)
+                        .map_err(|error| place.error(error))?
+                }
+            };
+            let is_new = constants.insert(name.clone(), value).is_none();
+            place.require(is_new, format!("`{name}` is also a constant"))?;
+        }
+        Ok(constants)
+    }
+
+    fn builder(
+        &self,
+        overrides: &Assignment,
+        device: Option<&Device>,
+    ) -> Result<SpaceBuilder, RecordError> {
+        let spec = &self.spec.space;
+        let constants = self.constants(overrides, device)?;
+        let mut builder = Space::builder().limits(&spec.limits);
+        if let Some(device) = device {
+            builder = builder.limits(&device.limits);
+        }
+        for (name, value) in &constants {
+            builder = builder.constant(name, value.clone());
+        }
+        let mut ignored = spec.ignore.clone();
+        let allowance = Allowance::default();
+        for (name, written) in &spec.parameters {
+            let replacement = overrides.get(name).map(as_list);
+            let values = self.values(
+                name,
+                replacement.as_ref().unwrap_or(written),
+                &constants,
+                &allowance,
+            )?;
+            if replacement.is_some() {
+                // An item that names a value which an override has taken away has nothing left to ignore.
+                ignored.retain(|item| item.get(name).is_none_or(|value| values.contains(value)));
+            }
+            builder = builder.parameter(name, values);
+        }
+        for text in spec.constraints.iter() {
+            builder = builder.constraint(&python_text(text));
+        }
+        for item in ignored {
+            builder = builder.ignore(item);
+        }
+        for (name, text) in &spec.only_if {
+            builder = builder.only_if(name, &python_text(text));
+        }
+        let usage = self.usage(&constants)?;
+        if let Some(bytes) = &usage.local_memory {
+            builder = builder.local_memory(bytes);
+        }
+        for sides in usage.work_groups {
+            builder = builder.work_group(sides);
+        }
+        Ok(builder)
+    }
+
+    /// The values of a parameter: those listed, or those of one expression.
+    fn values(
+        &self,
+        name: &str,
+        written: &Several<Value>,
+        constants: &Assignment,
+        allowance: &Allowance,
+    ) -> Result<Vec<Value>, RecordError> {
+        let Several::One(text @ Value::Str(_)) = written else {
+            return Ok(written.to_vec());
+        };
+        let place = self.place_of(&Part::Parameter(name.to_owned()));
+        let Formula { expression, place } = Formula::new(text, constants, place)?;
+        expression
+            .evaluate_list_within(constants, allowance)
+            .map_err(|error| place.error(error))
+    }
+
+    /// What the kernel's launches use of a device.
+    pub(crate) fn usage(&self, constants: &Assignment) -> Result<Usage, RecordError> {
+        let stages = self.spec.kernel.iter().flat_map(|kernel| kernel.stages());
+        let work_groups = stages.map(|stage| work_group(&stage)).collect();
+        let of_arguments = self.local_arguments(constants)?;
+        let declared = self.spec.space.local_memory.as_ref().map(python_text);
+        Ok(Usage::new(declared.or(of_arguments), work_groups))
+    }
+
+    /// The sum of the bytes of the kernel's local arguments, if it has any, and only one stage to give them to.
+    fn local_arguments(&self, constants: &Assignment) -> Result<Option<String>, RecordError> {
+        let Some(kernel) = &self.spec.kernel else {
+            return Ok(None);
+        };
+        if !kernel.stage.is_empty() {
+            return Ok(None);
+        }
+        let mut sizes = Vec::new();
+        for (number, argument) in kernel.argument.iter().enumerate() {
+            if argument.local
+                && let Some(length) = &argument.length
+            {
+                let element = argument.element(
+                    constants,
+                    &self.place.at("kernel").at("argument").at(number),
+                )?;
+                sizes.push(format!("{} * ({length})", element.bytes()));
+            }
+        }
+        Ok(if sizes.is_empty() {
+            None
+        } else {
+            Some(sizes.join(" + "))
+        })
+    }
+
+    fn place_of(&self, part: &Part) -> Place {
+        let space = self.place.at("space");
+        let kernel = self.place.at("kernel");
+        let has_stages = self
+            .spec
+            .kernel
+            .as_ref()
+            .is_some_and(|kernel| kernel.entry.is_none());
+        match part {
+            Part::Parameter(name) => space.at("parameters").at(name),
+            Part::Condition(name) => space.at("only_if").at(name),
+            Part::Constraint(number) => space.at("constraints").at(number),
+            Part::Ignore(number) => space.at("ignore").at(number),
+            Part::LocalMemory(_) => space.at("local_memory"),
+            Part::WorkGroup(number) if has_stages => kernel.at("stage").at(number).at("local"),
+            Part::WorkGroup(_) => kernel.at("local"),
+            _ => space,
+        }
+    }
+
+    fn locate(&self, error: &SpaceError) -> RecordError {
+        self.place_of(error.part()).error(error)
+    }
+}
+
+fn facts_of(device: &Device) -> Assignment {
+    let numbers = [
+        u64::from(device.compute_units),
+        device.limits.local_memory.unwrap_or(0),
+        device.limits.work_group_size.unwrap_or(0),
+        device.cache_bytes,
+    ];
+    let facts = DEVICE_FACTS.into_iter().zip(numbers);
+    facts
+        .map(|(name, number)| (name.to_owned(), Value::Int(number as i64)))
+        .collect()
+}
+
+/// What an override makes of a parameter: `[…]` and `1,2,4` are lists, and anything else is its only value.
+fn as_list(value: &Value) -> Several<Value> {
+    let is_number = |text: &str| Value::from_text(text.trim()).as_float().is_some();
+    match value.as_str() {
+        Some(text) if text.starts_with('[') => Several::One(value.clone()),
+        Some(text) if text.contains(',') && text.split(',').all(is_number) => {
+            Several::One(format!("[{text}]").into())
+        }
+        _ => Several::Many(vec![value.clone()]),
+    }
+}
+
+/// The sides of a stage's work-group. Where the stage does not run, they are 1.
+fn work_group(stage: &StageSpec) -> Vec<String> {
+    let side = |size: &Value| match &stage.condition {
+        Some(condition) => format!("({size}) if ({}) else 1", python_text(condition)),
+        None => size.to_string(),
+    };
+    stage.local.iter().map(side).collect()
+}

@@ -1,0 +1,269 @@
+//! Sets a tuner up.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tunelab_records::Objective;
+use tunelab_records::journal::{Journal, Plan, ProblemPlan, Record, RunKey};
+use tunelab_space::{Configuration, Space, Value};
+use tunelab_strategies::{Factory, OptionValues, Prior, Registry, Setup, run_seed};
+
+use crate::compatibility::{Conflict, conflicts};
+use crate::error::TunerError;
+use crate::ledger::Ledger;
+use crate::plans::{new_plan, problem_plan, strategy_plan};
+use crate::run::{Asking, MAX_IN_FLIGHT, RunSetup};
+use crate::tuner::{Tuner, start_tuner};
+
+/// The settings of a [`Tuner`]. Without a budget, it goes on until the space is used up.
+#[derive(Clone)]
+#[must_use]
+pub struct TunerBuilder {
+    space: Space,
+    problem: ProblemPlan,
+    registry: Registry,
+    strategy: String,
+    options: OptionValues,
+    seed: u64,
+    in_flight: Option<usize>,
+    priors: Vec<Arc<Prior>>,
+    first: Vec<Configuration>,
+    folder: Option<PathBuf>,
+}
+
+impl Tuner {
+    /// Begins to set up a tuner that minimises time with the strategy `auto`.
+    pub fn builder(space: Space) -> TunerBuilder {
+        TunerBuilder {
+            problem: problem_plan("tuning", &space),
+            space,
+            registry: Registry::builtin(),
+            strategy: "auto".to_owned(),
+            options: OptionValues::new(),
+            seed: 0,
+            in_flight: None,
+            priors: Vec::new(),
+            first: Vec::new(),
+            folder: None,
+        }
+    }
+}
+
+impl TunerBuilder {
+    /// Sets what reports call the problem. The run's seed derives from it too.
+    pub fn name(mut self, name: &str) -> Self {
+        self.problem.name = name.to_owned();
+        self
+    }
+
+    /// Chooses the strategy by its name in the registry.
+    pub fn strategy(mut self, name: &str) -> Self {
+        self.strategy = name.to_owned();
+        self
+    }
+
+    /// Sets the strategies to choose from, in place of the built-in ones.
+    pub fn registry(mut self, registry: Registry) -> Self {
+        self.registry = registry;
+        self
+    }
+
+    /// Sets an option of the strategy.
+    pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.options
+            .insert(name.to_owned(), serde_json::json!(value.into()));
+        self
+    }
+
+    /// Sets what is optimised: `time` or a metric.
+    pub fn objective(mut self, objective: Objective) -> Self {
+        self.problem.objective = objective;
+        self
+    }
+
+    /// Sets the most trials, failures included.
+    pub fn evaluations(mut self, evaluations: usize) -> Self {
+        self.problem.budget.evaluations = Some(evaluations);
+        self
+    }
+
+    /// Ends the tuning with the first result that is told after so many seconds.
+    pub fn seconds(mut self, seconds: f64) -> Self {
+        self.problem.budget.seconds = Some(seconds);
+        self
+    }
+
+    /// Sets a value of the objective that is good enough.
+    pub fn target(mut self, target: f64) -> Self {
+        self.problem.budget.target = Some(target);
+        self
+    }
+
+    /// Sets the seed, which is 0 by default.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Keeps so many trials pending, from 1 to 1,024. The same results in the same order then give the same trials.
+    ///
+    /// Without it, the strategy is asked whenever a caller asks, for at most 1,024 trials at once.
+    pub fn in_flight(mut self, in_flight: usize) -> Self {
+        self.in_flight = Some(in_flight);
+        self
+    }
+
+    /// Offers the strategy measurements from elsewhere.
+    pub fn prior(mut self, prior: impl Into<Arc<Prior>>) -> Self {
+        self.priors.push(prior.into());
+        self
+    }
+
+    /// Hands out these configurations of the space before those of the strategy.
+    pub fn first(mut self, first: impl IntoIterator<Item = Configuration>) -> Self {
+        self.first.extend(first);
+        self
+    }
+
+    /// Keeps the results in a result folder, and goes on from those that it holds.
+    ///
+    /// The folder is refused if the space, objective, seed, options or a fingerprint have changed. The budget may.
+    pub fn journal(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folder = Some(folder.into());
+        self
+    }
+
+    /// Names something that results depend on, so that the journal is not resumed once `value` has changed.
+    pub fn fingerprint(mut self, name: &str, value: &str) -> Self {
+        self.problem
+            .fingerprints
+            .insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Checks the settings, and starts or resumes the tuning.
+    pub fn build(mut self) -> Result<Tuner, TunerError> {
+        self.check().map_err(TunerError::Invalid)?;
+        let factory = self
+            .registry
+            .get(&self.strategy)
+            .map_err(|error| TunerError::Invalid(error.to_string()))?
+            .clone();
+        let options = factory
+            .resolve(&self.options)
+            .map_err(|error| TunerError::Invalid(format!("{}: {error}", self.strategy)))?;
+        self.problem.in_flight = self.in_flight.unwrap_or(1);
+        let ledger = match &self.folder {
+            Some(folder) => Some(self.open(folder, &factory)?),
+            None => None,
+        };
+
+        let seed = run_seed(self.seed, &self.problem.name, &self.strategy, 0);
+        let mut setup = Setup::new(self.space, self.problem.budget, seed);
+        setup.objective = self.problem.objective;
+        setup.in_flight = self.in_flight.unwrap_or(MAX_IN_FLIGHT);
+        setup.priors = self.priors;
+        setup.first = self.first;
+        let asking = if self.in_flight.is_some() {
+            Asking::Ahead
+        } else {
+            Asking::OnDemand
+        };
+        start_tuner(
+            RunSetup {
+                factory,
+                options,
+                setup,
+                asking,
+                is_cancelled: Arc::new(|| false),
+            },
+            ledger,
+        )
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let budget = self.problem.budget;
+        if budget.evaluations == Some(0) {
+            return Err("`evaluations` must be at least 1".to_owned());
+        }
+        if budget
+            .seconds
+            .is_some_and(|seconds| seconds <= 0.0 || !seconds.is_finite())
+        {
+            return Err("`seconds` must be finite and above 0".to_owned());
+        }
+        if budget.target.is_some_and(|target| !target.is_finite()) {
+            return Err("`target` must be a finite number".to_owned());
+        }
+        if self
+            .in_flight
+            .is_some_and(|count| !(1..=MAX_IN_FLIGHT).contains(&count))
+        {
+            return Err(format!("`in_flight` must be from 1 to {MAX_IN_FLIGHT}"));
+        }
+        if self
+            .first
+            .iter()
+            .any(|first| !self.space.contains(first.positions()))
+        {
+            return Err("a configuration given as `first` is not in the space".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Opens the journal, and adds the plan of this tuning to it.
+    fn open(&self, folder: &Path, factory: &Factory) -> Result<Ledger, TunerError> {
+        let mut journal = Journal::open(folder)?;
+        let old = journal.results();
+        let refuse = |cause: String| {
+            TunerError::Invalid(format!(
+                "{} cannot be resumed: {cause}; choose another folder",
+                folder.display()
+            ))
+        };
+        let is_this_tuning = old.plan().is_tuning && old.plan().name == self.problem.name;
+        if !is_this_tuning && old.problems().any(|problem| !problem.rows.is_empty()) {
+            return Err(refuse(format!(
+                "it holds the results of `{}`",
+                old.plan().name
+            )));
+        }
+        let plan = self.plan(old.plan(), factory)?;
+        let defaults = |label: &str| {
+            if label == self.strategy {
+                factory.resolve(&OptionValues::new()).unwrap_or_default()
+            } else {
+                OptionValues::new()
+            }
+        };
+        // A caller's own strategy is built anew with its program. What was measured holds all the same.
+        let mut conflicts = conflicts(old, &plan, defaults).into_iter();
+        if let Some(conflict) = conflicts.find(|conflict| !matches!(conflict, Conflict::Build(_))) {
+            return Err(refuse(conflict.to_string()));
+        }
+        if *old.plan() != plan {
+            journal.append(Record::Plan(plan.into()))?;
+        }
+        Ok(Ledger {
+            journal: Arc::new(Mutex::new(journal)),
+            key: RunKey::new(&self.problem.name, &self.strategy, 0),
+            devices: self.problem.in_flight,
+        })
+    }
+
+    /// The runs of other strategies stay in the plan.
+    fn plan(&self, old: &Plan, factory: &Factory) -> Result<Plan, TunerError> {
+        let mut plan = new_plan(&self.problem.name, self.seed, 1);
+        plan.is_tuning = true;
+        plan.problems.push(self.problem.clone());
+        plan.strategies
+            .push(strategy_plan(&self.strategy, factory, &self.options)?);
+        let others = old
+            .strategies
+            .iter()
+            .filter(|other| other.label != self.strategy);
+        plan.strategies.extend(others.cloned());
+        Ok(plan)
+    }
+}

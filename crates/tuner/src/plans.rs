@@ -1,0 +1,75 @@
+//! What a journal records of an experiment, a problem and a strategy.
+
+use std::sync::OnceLock;
+
+use tunelab_records::hash_file;
+use tunelab_records::journal::{Plan, ProblemPlan, StrategyPlan};
+use tunelab_space::Space;
+use tunelab_strategies::{Factory, OptionValues};
+
+use crate::error::TunerError;
+
+/// A plan without problems or strategies, for this version of tunelab on this machine.
+pub fn new_plan(name: &str, seed: u64, repeats: usize) -> Plan {
+    let mut plan = Plan::default();
+    plan.name = name.to_owned();
+    plan.seed = seed;
+    plan.repeats = repeats;
+    plan.version = env!("CARGO_PKG_VERSION").to_owned();
+    plan.processor = processor();
+    plan
+}
+
+/// A live problem that minimises time without a budget, one evaluation at a time.
+pub fn problem_plan(name: &str, space: &Space) -> ProblemPlan {
+    let mut plan = ProblemPlan::default();
+    plan.name = name.to_owned();
+    plan.parameters = space.parameters().to_vec();
+    plan.rules = space.rules().map(str::to_owned).collect();
+    plan.count = space.count().map(ToString::to_string);
+    plan.in_flight = 1;
+    plan.provenance.constants = space.constants().clone();
+    plan
+}
+
+/// A strategy under a label, with its options checked and completed.
+pub fn strategy_plan(
+    label: &str,
+    factory: &Factory,
+    options: &OptionValues,
+) -> Result<StrategyPlan, TunerError> {
+    let mut plan = StrategyPlan::default();
+    plan.label = label.to_owned();
+    plan.name = factory.name().to_owned();
+    plan.options = factory
+        .resolve(options)
+        .map_err(|error| TunerError::Invalid(format!("{}: {error}", factory.name())))?;
+    plan.revision = factory.revision();
+    plan.build = match factory.build() {
+        Some(build) => build.to_owned(),
+        None => executable_hash()?,
+    };
+    Ok(plan)
+}
+
+/// The beginning of the running executable's hash.
+pub fn executable_hash() -> Result<String, TunerError> {
+    static HASH: OnceLock<String> = OnceLock::new();
+    if let Some(hash) = HASH.get() {
+        return Ok(hash.clone());
+    }
+    let hash = hash_file(&std::env::current_exe()?)?;
+    Ok(HASH.get_or_init(|| format!("{hash:.16}")).clone())
+}
+
+/// The processor's model where the system tells it, and otherwise its architecture.
+fn processor() -> String {
+    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    match info
+        .lines()
+        .find_map(|line| line.strip_prefix("model name")?.split_once(':'))
+    {
+        Some((_, model)) => model.trim().to_owned(),
+        None => std::env::consts::ARCH.to_owned(),
+    }
+}

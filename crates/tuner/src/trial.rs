@@ -1,0 +1,97 @@
+//! What a tuner hands out.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use tunelab_space::{Assignment, Configuration, Space};
+
+/// Names one trial. No two in a process are equal, whichever tuners they come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TrialId {
+    tuner: u64,
+    number: u64,
+}
+
+impl TrialId {
+    /// The id before the first of a new tuner.
+    pub(crate) fn of_new_tuner() -> Self {
+        static TUNERS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            tuner: TUNERS.fetch_add(1, Ordering::Relaxed),
+            number: 0,
+        }
+    }
+
+    pub(crate) fn next(self) -> Self {
+        Self {
+            number: self.number + 1,
+            ..self
+        }
+    }
+}
+
+impl fmt::Display for TrialId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.number.fmt(formatter)
+    }
+}
+
+/// A configuration that waits to be measured.
+#[derive(Clone)]
+pub struct Trial {
+    id: TrialId,
+    positions: Configuration,
+    space: Space,
+    /// Made when it is first wanted, as a replay never wants it.
+    values: OnceLock<Assignment>,
+}
+
+impl Trial {
+    pub(crate) fn new(id: TrialId, positions: Configuration, space: Space) -> Self {
+        Self {
+            id,
+            positions,
+            space,
+            values: OnceLock::new(),
+        }
+    }
+
+    /// What its result is told by.
+    pub fn id(&self) -> TrialId {
+        self.id
+    }
+
+    /// The value of each parameter.
+    pub fn configuration(&self) -> &Assignment {
+        self.values
+            .get_or_init(|| self.space.assignment(&self.positions))
+    }
+
+    /// The same, as a place in the space.
+    pub fn positions(&self) -> &Configuration {
+        &self.positions
+    }
+}
+
+impl fmt::Debug for Trial {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Trial")
+            .field("id", &self.id)
+            .field("configuration", self.configuration())
+            .finish()
+    }
+}
+
+/// The answer to a caller that does not want to wait.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Next {
+    /// Measure this.
+    Trial(Trial),
+    /// There is nothing for now. Ask again after a pending trial has been told.
+    Wait,
+    /// There will be no new trial. Those that are pending can still be told.
+    Finished,
+}
