@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::{Budget, Measurement, Objective, Recording, median};
+use crate::measurement::{Measurement, median};
+use crate::objective::{Budget, Objective};
+use crate::recording::Recording;
 
 /// Where the scored range starts.
 const START_PERCENTILE: f64 = 0.01;

@@ -1,26 +1,29 @@
 //! What tunelab stores and reads: measurements, recordings, journals and other tuners' result files.
 
+mod collector;
 mod community;
+mod defaults;
+mod direction;
 mod error;
 pub mod export;
+mod formats;
 mod import;
 pub mod journal;
 mod measurement;
 mod objective;
+mod place;
 mod provenance;
 mod python;
+mod read_options;
 mod recording;
 mod text;
+mod words;
 
 pub use community::{CommunityError, CommunityRange};
 pub use error::{Cause, RecordError};
-pub use import::{DecimalMark, ReadOptions, TimeUnit};
 pub use measurement::{Cost, Measurement, Metrics, Status, median};
 pub use objective::{Budget, Objective};
 pub use provenance::{DeviceIdentity, Provenance, Usage};
+pub use read_options::{DecimalMark, ReadOptions, TimeUnit};
 pub use recording::Recording;
 pub use text::{file_stem, hash_bytes, hash_file, read_text};
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}

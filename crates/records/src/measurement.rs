@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::is_default;
+use crate::defaults::is_default;
 
 /// How an evaluation ended.
 #[derive(

@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Measurement, Status, is_default};
+use crate::defaults::is_default;
+use crate::measurement::{Measurement, Status};
 
 /// The result that a search optimises: `time` or the name of a metric.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

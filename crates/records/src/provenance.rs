@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use tunelab_space::Assignment;
 
-use crate::is_default;
+use crate::defaults::is_default;
 
 /// A device and its driver. What is not known is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

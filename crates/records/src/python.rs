@@ -6,6 +6,9 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 use tunelab_space::Value;
 
+/// Stands for a result that Python wrote as not finite.
+pub(crate) const INFINITE: f64 = 1e300;
+
 /// Python's `str` of a parameter's value.
 pub(crate) fn text_of(value: &Value) -> String {
     match value.as_str() {

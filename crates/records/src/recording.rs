@@ -1,12 +1,12 @@
 //! A table of measured configurations.
 
-use std::path::Path;
-
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tunelab_space::{Configuration, Space};
 
-use crate::{Measurement, Objective, Provenance, ReadOptions, RecordError, import};
+use crate::measurement::Measurement;
+use crate::objective::Objective;
+use crate::provenance::Provenance;
 
 /// Measurements of every configuration of a space, to be replayed.
 #[derive(Clone, Debug)]
@@ -20,14 +20,6 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Reads a tunelab recording, a Kernel Tuner cache, T4, KTT's or CLBlast's JSON, or a table, gzipped or not.
-    ///
-    /// A table is CSV, a JSON list of objects or, with the feature `parquet`, Parquet. The format is told from
-    /// the content.
-    pub fn read(path: &Path, options: &ReadOptions) -> Result<Self, RecordError> {
-        import::read(path, options)
-    }
-
     /// `rows` must hold each configuration of `space` once, in ascending order.
     pub(crate) fn new(
         space: Space,

@@ -7,7 +7,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use sha2::{Digest, Sha256};
 
-use crate::{Cause, RecordError};
+use crate::error::{Cause, RecordError};
 
 /// The most bytes in a file that is read whole, such as an experiment, a problem or a kernel.
 const MAX_TEXT_BYTES: u64 = 16 << 20;

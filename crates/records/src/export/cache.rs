@@ -6,9 +6,12 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 use tunelab_space::{Configuration, Space};
 
-use super::EXACT_STATUS;
 use super::json::{costs, python_values, results_of, write_document};
-use crate::{Measurement, Provenance, Recording, Status, python};
+use crate::formats::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
+use crate::measurement::{Measurement, Status};
+use crate::provenance::Provenance;
+use crate::python;
+use crate::recording::Recording;
 
 const COST_KEYS: [&str; 4] = [
     "compile_time",
@@ -16,21 +19,6 @@ const COST_KEYS: [&str; 4] = [
     "benchmark_time",
     "framework_time",
 ];
-/// The keys that an entry has beside its parameters and metrics.
-pub(crate) const CACHE_ENTRY_KEYS: [&str; 10] = [
-    "time",
-    "times",
-    "compile_time",
-    "verification_time",
-    "benchmark_time",
-    "framework_time",
-    "strategy_time",
-    "timestamp",
-    "__error__",
-    EXACT_STATUS,
-];
-/// Marks a `problem_size` that is there only because Kernel Tuner needs one.
-pub(crate) const SIZE_IS_UNKNOWN: &str = "tunelab_size_is_unknown";
 /// Kernel Tuner takes an entry with one of these under any key for a failure.
 const FAILURE_WORDS: [&str; 4] = [
     "ErrorConfig",

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::evaluations::{COLUMNS, evaluations, metric_columns};
-use crate::journal::Results;
+use crate::journal::results::Results;
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula.
 pub fn inert_cell(text: &str) -> Cow<'_, str> {

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use crate::Measurement;
-use crate::journal::{ProblemResults, Results, Step};
+use crate::journal::record::Step;
+use crate::journal::results::{ProblemResults, Results};
+use crate::measurement::Measurement;
 
 pub(super) const COLUMNS: [&str; 13] = [
     "problem",

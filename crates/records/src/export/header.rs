@@ -5,8 +5,8 @@ use std::io::Write;
 use itertools::Itertools;
 use tunelab_space::Value;
 
-use super::ExportError;
-use crate::journal::Results;
+use super::error::ExportError;
+use crate::journal::results::Results;
 
 /// Writes each problem's winner as `#define <PROBLEM>_<PARAMETER>_VAL <value>`, in upper case.
 ///

@@ -7,9 +7,11 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 use tunelab_space::{Assignment, Parameter};
 
-use super::{EXACT_STATUS, RECORDING_FORMAT, RECORDING_VERSION};
-use crate::journal::Row;
-use crate::{Measurement, Recording, Status, python};
+use crate::formats::{EXACT_STATUS, RECORDING_FORMAT, RECORDING_VERSION};
+use crate::journal::record::Row;
+use crate::measurement::{Measurement, Status};
+use crate::python;
+use crate::recording::Recording;
 
 /// Writes tunelab's own format, which keeps everything.
 pub fn write_recording(recording: &Recording, output: impl Write) -> io::Result<()> {

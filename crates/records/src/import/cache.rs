@@ -4,20 +4,26 @@ use serde_json::Value as Json;
 use tunelab_space::{Assignment, Expression};
 
 use super::cost::RecordedCost;
-use super::json::{self, Entry};
-use super::{Collector, failure_named, status_named};
-use crate::export::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
-use crate::{Measurement, Status};
+use super::fields;
+use super::fields::JsonObject;
+use crate::collector::Collector;
+use crate::formats::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
+use crate::measurement::{Measurement, Status};
+use crate::words::{failure_named, status_named};
 
-pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> Result<(), String> {
+pub(super) fn add(
+    collector: &mut Collector,
+    names: &[String],
+    entry: JsonObject,
+) -> Result<(), String> {
     let mut measurement = Measurement {
-        samples: json::samples(entry.get("times")),
+        samples: fields::samples(entry.get("times")),
         ..Measurement::default()
     };
     let mut cost = RecordedCost::default();
     for (key, value) in entry.iter().filter(|(key, _)| !names.contains(key)) {
         if key == "time" {
-            json::refuse_quoted_number(key, value)?;
+            fields::refuse_quoted_number(key, value)?;
         }
         match (cost.part(key), value.as_f64(), value.as_str()) {
             (Some(part), number, _) => *part = number,
@@ -35,7 +41,7 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
             _ => {}
         }
     }
-    measurement.status = json::field(&entry, EXACT_STATUS)?.unwrap_or(measurement.status);
+    measurement.status = fields::field(&entry, EXACT_STATUS)?.unwrap_or(measurement.status);
     measurement.cost = cost.with_samples(&measurement.samples);
     let mut values = Vec::new();
     for name in names {
@@ -47,19 +53,19 @@ pub(super) fn add(collector: &mut Collector, names: &[String], entry: Entry) -> 
                 "parameter `{name}` has the name of a result, which has overwritten its values"
             ));
         }
-        values.push((name.as_str(), json::parameter_value(value)));
+        values.push((name.as_str(), fields::parameter_value(value)));
     }
     collector.push(values, measurement)
 }
 
-pub(super) fn describe(collector: &mut Collector, header: &Entry) -> Result<(), String> {
-    let metadata: Entry = json::field(header, "metadata")?.unwrap_or_default();
+pub(super) fn describe(collector: &mut Collector, header: &JsonObject) -> Result<(), String> {
+    let metadata: JsonObject = fields::field(header, "metadata")?.unwrap_or_default();
     collector.name_objectives(header.get("objective"))?;
-    collector.adopt_objective(json::field(&metadata, "tunelab_objective")?);
+    collector.adopt_objective(fields::field(&metadata, "tunelab_objective")?);
     let provenance = &mut collector.provenance;
-    provenance.kernel = json::text(header, "kernel_name");
-    provenance.device.name = json::text(header, "device_name");
-    if json::field(&metadata, SIZE_IS_UNKNOWN)? == Some(true) {
+    provenance.kernel = fields::text(header, "kernel_name");
+    provenance.device.name = fields::text(header, "device_name");
+    if fields::field(&metadata, SIZE_IS_UNKNOWN)? == Some(true) {
         return Ok(());
     }
     let Some(stated) = header.get("problem_size") else {

@@ -2,15 +2,16 @@
 
 use serde_json::Value as Json;
 
-use super::Collector;
 use super::cost::RecordedCost;
-use super::json::{self, Entry};
-use crate::Measurement;
+use super::fields;
+use super::fields::JsonObject;
+use crate::collector::Collector;
+use crate::measurement::Measurement;
 
 /// Older tuners put several entry points in one file; this parameter then tells them apart.
 const ENTRY_POINT: &str = "kernel";
 
-pub(super) fn add(collector: &mut Collector, entry: &Entry) -> Result<(), String> {
+pub(super) fn add(collector: &mut Collector, entry: &JsonObject) -> Result<(), String> {
     let parameters = entry
         .get("parameters")
         .and_then(Json::as_object)
@@ -24,16 +25,16 @@ pub(super) fn add(collector: &mut Collector, entry: &Entry) -> Result<(), String
     measurement.cost = RecordedCost::default().with_samples(measurement.time.as_slice());
     let values = parameters
         .iter()
-        .map(|(name, value)| (name.as_str(), json::parameter_value(value)));
+        .map(|(name, value)| (name.as_str(), fields::parameter_value(value)));
     collector.push(
-        values.chain([(ENTRY_POINT, json::text(entry, "kernel").into())]),
+        values.chain([(ENTRY_POINT, fields::text(entry, "kernel").into())]),
         measurement,
     )
 }
 
-pub(super) fn describe(collector: &mut Collector, header: &Entry) {
+pub(super) fn describe(collector: &mut Collector, header: &JsonObject) {
     collector.drop_parameter_if_constant(ENTRY_POINT);
-    let text = |key: &str| json::text(header, key);
+    let text = |key: &str| fields::text(header, key);
     let either = |key: &str, older: &str| {
         if header.contains_key(key) {
             text(key)

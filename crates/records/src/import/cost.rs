@@ -1,7 +1,7 @@
 //! Adds up an evaluation's cost in the same way for every format.
 
-use super::python_json::INFINITE;
-use crate::Cost;
+use crate::measurement::Cost;
+use crate::python::INFINITE;
 
 /// The parts of an evaluation's cost, as other tuners record them, in milliseconds.
 #[derive(Default)]

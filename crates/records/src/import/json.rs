@@ -6,19 +6,19 @@ use std::path::Path;
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value as Json};
-use tunelab_space::Value;
+use serde_json::Value as Json;
 
+use super::fields::{JsonObject, field};
 use super::python_json::PythonJson;
-use super::{Collector, ReadOptions, TimeUnit, cache, clblast, ktt, t4};
-use crate::export::{RECORDING_FORMAT, RECORDING_VERSION};
-use crate::journal::Row;
-use crate::{Cause, RecordError, python};
-
-pub(super) type Entry = Map<String, Json>;
+use super::{cache, clblast, ktt, t4};
+use crate::collector::Collector;
+use crate::error::{Cause, RecordError};
+use crate::formats::{RECORDING_FORMAT, RECORDING_VERSION};
+use crate::journal::record::Row;
+use crate::read_options::{ReadOptions, TimeUnit};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Format {
+enum JsonFormat {
     Own,
     Cache,
     T4,
@@ -27,14 +27,14 @@ enum Format {
 }
 
 #[derive(Default)]
-struct Document {
+struct JsonDocument {
     /// Every top-level key but the one that holds the rows.
-    header: Entry,
-    format: Option<Format>,
+    header: JsonObject,
+    format: Option<JsonFormat>,
     /// The parameters' names, for formats that declare them.
     names: Option<Vec<String>>,
     /// Entries that come before those names.
-    early: Vec<Entry>,
+    early: Vec<JsonObject>,
     /// Whether a key that holds rows was met, be it without any.
     has_rows_key: bool,
     t4_units: t4::Units,
@@ -47,9 +47,9 @@ pub(super) fn read(
     text: impl Read,
     options: &ReadOptions,
 ) -> Result<Collector, RecordError> {
-    let mut document = Document {
+    let mut document = JsonDocument {
         given_unit: options.time_unit,
-        ..Document::default()
+        ..JsonDocument::default()
     };
     let mut parser = serde_json::Deserializer::from_reader(BufReader::with_capacity(
         1 << 16,
@@ -70,7 +70,7 @@ pub(super) fn read(
             Err(Cause::Version(version).in_file(path))
         }
         // Kernel Tuner closes its cache only when tuning ends.
-        (_, Err(error)) if error.is_eof() && document.format == Some(Format::Cache) => {
+        (_, Err(error)) if error.is_eof() && document.format == Some(JsonFormat::Cache) => {
             document.collector.provenance.partial = true;
             document.finish().map_err(|cause| cause.in_file(path))
         }
@@ -91,15 +91,15 @@ pub(super) fn describe_error(path: &Path, error: serde_json::Error) -> RecordErr
     Cause::Content(format!("{hint}{error}")).at(path, Some(error.line()))
 }
 
-impl Document {
-    fn add(&mut self, format: Format, entry: Entry) -> Result<(), String> {
+impl JsonDocument {
+    fn add(&mut self, format: JsonFormat, entry: JsonObject) -> Result<(), String> {
         self.format = Some(format);
         match (format, &self.names) {
-            (Format::T4, _) => t4::add(&mut self.collector, &mut self.t4_units, &entry),
-            (Format::Ktt, _) => ktt::add(&mut self.collector, entry),
-            (Format::Clblast, _) => clblast::add(&mut self.collector, &entry),
-            (Format::Cache, Some(names)) => cache::add(&mut self.collector, names, entry),
-            (Format::Own, Some(names)) => {
+            (JsonFormat::T4, _) => t4::add(&mut self.collector, &mut self.t4_units, &entry),
+            (JsonFormat::Ktt, _) => ktt::add(&mut self.collector, entry),
+            (JsonFormat::Clblast, _) => clblast::add(&mut self.collector, &entry),
+            (JsonFormat::Cache, Some(names)) => cache::add(&mut self.collector, names, entry),
+            (JsonFormat::Own, Some(names)) => {
                 let row =
                     Row::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
                 if row.values.len() != names.len() {
@@ -137,7 +137,7 @@ impl Document {
         Ok(self.collector)
     }
 
-    fn complete(&mut self, format: Format) -> Result<(), String> {
+    fn complete(&mut self, format: JsonFormat) -> Result<(), String> {
         if self.names.is_none() && !self.early.is_empty() {
             let declared = self.header.get("tune_params").and_then(Json::as_object);
             let declared =
@@ -149,19 +149,19 @@ impl Document {
                 .map_err(|cause| format!("row {}: {cause}", number + 1))?;
         }
         match format {
-            Format::Own => {
+            JsonFormat::Own => {
                 self.collector.objective = field(&self.header, "objective")?;
                 self.collector.provenance = field(&self.header, "provenance")?.unwrap_or_default();
             }
-            Format::Cache => cache::describe(&mut self.collector, &self.header)?,
-            Format::T4 => t4::describe(
+            JsonFormat::Cache => cache::describe(&mut self.collector, &self.header)?,
+            JsonFormat::T4 => t4::describe(
                 &mut self.collector,
                 &self.t4_units,
                 &self.header,
                 self.given_unit,
             )?,
-            Format::Ktt => ktt::describe(&mut self.collector, &self.header, self.given_unit)?,
-            Format::Clblast => clblast::describe(&mut self.collector, &self.header),
+            JsonFormat::Ktt => ktt::describe(&mut self.collector, &self.header, self.given_unit)?,
+            JsonFormat::Clblast => clblast::describe(&mut self.collector, &self.header),
         }
         let provenance = &mut self.collector.provenance;
         for marks in self
@@ -180,7 +180,7 @@ impl Document {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Document {
+impl<'de> Visitor<'de> for &mut JsonDocument {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -207,20 +207,20 @@ impl<'de> Visitor<'de> for &mut Document {
 
 /// Hands over the entries of an array or object one at a time.
 struct Entries<'a> {
-    document: &'a mut Document,
+    document: &'a mut JsonDocument,
     key: &'a str,
 }
 
 impl Entries<'_> {
-    fn add<E: de::Error>(&mut self, entry: Entry) -> Result<(), E> {
+    fn add<E: de::Error>(&mut self, entry: JsonObject) -> Result<(), E> {
         let format = match self.key {
-            "cache" => Format::Cache,
-            "rows" => Format::Own,
-            "Results" => Format::Ktt,
+            "cache" => JsonFormat::Cache,
+            "rows" => JsonFormat::Own,
+            "Results" => JsonFormat::Ktt,
             _ if entry.contains_key("parameters") && !entry.contains_key("configuration") => {
-                Format::Clblast
+                JsonFormat::Clblast
             }
-            _ => Format::T4,
+            _ => JsonFormat::T4,
         };
         self.document.add(format, entry).map_err(E::custom)
     }
@@ -254,65 +254,4 @@ impl<'de> Visitor<'de> for Entries<'_> {
         }
         Ok(())
     }
-}
-
-pub(super) fn field<T: de::DeserializeOwned>(
-    entry: &Entry,
-    key: &str,
-) -> Result<Option<T>, String> {
-    entry.get(key).map_or(Ok(None), |json| {
-        Option::deserialize(json).map_err(|error| format!("`{key}`: {error}"))
-    })
-}
-
-pub(super) fn text(entry: &Entry, key: &str) -> String {
-    entry
-        .get(key)
-        .and_then(Json::as_str)
-        .unwrap_or_default()
-        .to_owned()
-}
-
-/// The unit that a file states under `key`, or else the one that the user gave.
-pub(super) fn time_unit(
-    metadata: &Entry,
-    key: &str,
-    given: Option<TimeUnit>,
-) -> Result<Option<TimeUnit>, String> {
-    let stated = text(metadata, key);
-    match (stated.parse(), given) {
-        (Ok(unit), Some(given)) if unit != given => Err(format!(
-            "`{key}` is `{stated}`, which --time-unit contradicts"
-        )),
-        (Ok(unit), _) => Ok(Some(unit)),
-        (Err(cause), None) if !stated.is_empty() => {
-            Err(format!("`{key}`: {cause}; give --time-unit"))
-        }
-        (Err(_), _) => Ok(given),
-    }
-}
-
-/// A parameter's value. A tuple or `None` is kept as its Python text.
-pub(super) fn parameter_value(json: &Json) -> Value {
-    Value::deserialize(json).unwrap_or_else(|_| python::literal(json).into())
-}
-
-/// Refuses a result such as `"2.5"`, which would otherwise pass for the word of a failure.
-pub(super) fn refuse_quoted_number(name: &str, json: &Json) -> Result<(), String> {
-    match json
-        .as_str()
-        .and_then(|text| text.trim().parse::<f64>().ok())
-    {
-        Some(number) if number.is_finite() => {
-            Err(format!("`{name}` is the string {json}, not a number"))
-        }
-        _ => Ok(()),
-    }
-}
-
-pub(super) fn samples(json: Option<&Json>) -> Vec<f64> {
-    let items = json.and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
-    let mut samples = Vec::with_capacity(items.len());
-    samples.extend(items.iter().filter_map(Json::as_f64));
-    samples
 }

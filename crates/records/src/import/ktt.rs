@@ -4,9 +4,12 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::cost::RecordedCost;
-use super::json::{self, Entry};
-use super::{Collector, TimeUnit, status_named};
-use crate::{Measurement, Status};
+use super::fields;
+use super::fields::JsonObject;
+use crate::collector::Collector;
+use crate::measurement::{Measurement, Status};
+use crate::read_options::TimeUnit;
+use crate::words::status_named;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -30,7 +33,7 @@ struct Pair {
 }
 
 /// Reads times as if they were milliseconds, since the file's unit may come after its results.
-pub(super) fn add(collector: &mut Collector, entry: Entry) -> Result<(), String> {
+pub(super) fn add(collector: &mut Collector, entry: JsonObject) -> Result<(), String> {
     let result =
         KernelResult::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
     let status = status_named(&result.status)
@@ -72,19 +75,19 @@ pub(super) fn add(collector: &mut Collector, entry: Entry) -> Result<(), String>
     let values = result
         .configuration
         .iter()
-        .map(|pair| (&*pair.name, json::parameter_value(&pair.value)));
+        .map(|pair| (&*pair.name, fields::parameter_value(&pair.value)));
     collector.push(values, measurement)
 }
 
 pub(super) fn describe(
     collector: &mut Collector,
-    header: &Entry,
+    header: &JsonObject,
     given_unit: Option<TimeUnit>,
 ) -> Result<(), String> {
-    let metadata: Entry = json::field(header, "Metadata")?.unwrap_or_default();
-    let unit = json::time_unit(&metadata, "TimeUnit", given_unit)?
+    let metadata: JsonObject = fields::field(header, "Metadata")?.unwrap_or_default();
+    let unit = fields::time_unit(&metadata, "TimeUnit", given_unit)?
         .ok_or("`Metadata` has no `TimeUnit`; give --time-unit s, ms, us or ns")?;
     collector.scale_times(unit.milliseconds());
-    collector.provenance.device.name = json::text(&metadata, "Device");
+    collector.provenance.device.name = fields::text(&metadata, "Device");
     Ok(())
 }

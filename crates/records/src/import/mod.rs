@@ -2,16 +2,13 @@
 
 mod cache;
 mod clblast;
-mod collector;
 mod cost;
-mod direction;
+mod fields;
 mod json;
 mod ktt;
-mod options;
 mod python_json;
 mod t4;
 mod table;
-mod words;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -19,33 +16,37 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{Cause, RecordError, Recording, text};
-pub(crate) use collector::Collector;
-pub use options::{DecimalMark, ReadOptions, TimeUnit};
-use words::{failure_named, status_named};
+use crate::collector::Collector;
+use crate::error::{Cause, RecordError};
+use crate::read_options::ReadOptions;
+use crate::recording::Recording;
+use crate::text;
 
 /// The bytes at the start of a text from which its format is told.
 const TELLING_BYTES: u64 = 4096;
 const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
 
-pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Recording, RecordError> {
-    let unreadable = |error| Cause::Read(error).in_file(path);
-    let mut bytes = BufReader::new(open(path).map_err(unreadable)?);
-    let collector = if bytes
-        .fill_buf()
-        .map_err(unreadable)?
-        .starts_with(PARQUET_MAGIC)
-    {
-        table::read_parquet(path, bytes, options)?
-    } else {
-        read_text(path, text::decode(bytes), options)?
-    };
-    if collector.measurements.is_empty() {
-        return Err(Cause::NoMeasurements.in_file(path));
+impl Recording {
+    /// Reads a tunelab recording, a Kernel Tuner cache, T4, KTT's or CLBlast's JSON, or a table, gzipped or not.
+    ///
+    /// A table is CSV, a JSON list of objects or, with the feature `parquet`, Parquet. The format is told from
+    /// the content.
+    pub fn read(path: &Path, options: &ReadOptions) -> Result<Self, RecordError> {
+        let unreadable = |error| Cause::Read(error).in_file(path);
+        let mut bytes = BufReader::new(open(path).map_err(unreadable)?);
+        let start = bytes.fill_buf().map_err(unreadable)?;
+        let collector = if start.starts_with(PARQUET_MAGIC) {
+            table::read_parquet(path, bytes, options)?
+        } else {
+            read_text(path, text::decode(bytes), options)?
+        };
+        if collector.measurements.is_empty() {
+            return Err(Cause::NoMeasurements.in_file(path));
+        }
+        collector
+            .finish(options)
+            .map_err(|cause| Cause::Content(cause).in_file(path))
     }
-    collector
-        .finish(options)
-        .map_err(|cause| Cause::Content(cause).in_file(path))
 }
 
 fn read_text(

@@ -2,9 +2,6 @@
 
 use std::io::{self, Read};
 
-/// Stands for a result that is not finite.
-pub(super) const INFINITE: f64 = 1e300;
-
 /// Overwrites those words with JSON of the same length, so that errors keep their columns.
 pub(super) struct PythonJson<R> {
     inner: R,

@@ -4,10 +4,13 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::cost::RecordedCost;
-use super::json::{self, Entry};
-use super::{Collector, TimeUnit, failure_named, status_named};
-use crate::export::EXACT_STATUS;
-use crate::{Measurement, Status};
+use super::fields;
+use super::fields::JsonObject;
+use crate::collector::Collector;
+use crate::formats::EXACT_STATUS;
+use crate::measurement::{Measurement, Status};
+use crate::read_options::TimeUnit;
+use crate::words::{failure_named, status_named};
 
 /// Holds a time that has its own unit, until the file's unit has been applied to all the others.
 const TIME_IN_MILLISECONDS: &str = "\0time";
@@ -54,14 +57,14 @@ impl Units {
 pub(super) fn add(
     collector: &mut Collector,
     units: &mut Units,
-    entry: &Entry,
+    entry: &JsonObject,
 ) -> Result<(), String> {
     let configuration = entry.get("configuration").and_then(Json::as_object);
     let configuration = configuration.ok_or("this result has no `configuration` object")?;
     let times = entry.get("times").unwrap_or(&Json::Null);
     let mut measurement = Measurement {
         status: status(entry)?,
-        samples: json::samples(times.get("runtimes")),
+        samples: fields::samples(times.get("runtimes")),
         ..Measurement::default()
     };
     collector.name_objectives(entry.get("objectives"))?;
@@ -72,7 +75,7 @@ pub(super) fn add(
         .flatten();
     let mut has_time = false;
     for result in results.filter_map(Json::as_object) {
-        has_time |= json::text(result, "name") == "time";
+        has_time |= fields::text(result, "name") == "time";
         add_result(collector, units, &mut measurement, result)?;
     }
     if !has_time && measurement.status == Status::Ok {
@@ -90,13 +93,13 @@ pub(super) fn add(
     collector.push(
         configuration
             .iter()
-            .map(|(name, value)| (name.as_str(), json::parameter_value(value))),
+            .map(|(name, value)| (name.as_str(), fields::parameter_value(value))),
         measurement,
     )
 }
 
-fn status(entry: &Entry) -> Result<Status, String> {
-    if let Some(exact) = json::field(entry, EXACT_STATUS)? {
+fn status(entry: &JsonObject) -> Result<Status, String> {
+    if let Some(exact) = fields::field(entry, EXACT_STATUS)? {
         return Ok(exact);
     }
     let word = entry
@@ -118,14 +121,17 @@ fn add_result(
     collector: &mut Collector,
     units: &mut Units,
     measurement: &mut Measurement,
-    result: &Entry,
+    result: &JsonObject,
 ) -> Result<(), String> {
-    let name = json::text(result, "name");
-    let unit = json::text(result, "unit");
+    let name = fields::text(result, "name");
+    let unit = fields::text(result, "unit");
     let value = result.get("value").unwrap_or(&Json::Null);
-    let Some(number) = value.as_f64().or_else(|| mean(&json::samples(Some(value)))) else {
+    let Some(number) = value
+        .as_f64()
+        .or_else(|| mean(&fields::samples(Some(value))))
+    else {
         if name == "time" && measurement.status == Status::Ok {
-            json::refuse_quoted_number(&name, value)?;
+            fields::refuse_quoted_number(&name, value)?;
             measurement.status = failure_named(value.as_str().unwrap_or_default());
         }
         return Ok(());
@@ -156,11 +162,11 @@ fn mean(samples: &[f64]) -> Option<f64> {
 pub(super) fn describe(
     collector: &mut Collector,
     units: &Units,
-    header: &Entry,
+    header: &JsonObject,
     given_unit: Option<TimeUnit>,
 ) -> Result<(), String> {
-    let metadata: Entry = json::field(header, "metadata")?.unwrap_or_default();
-    let stated = json::time_unit(&metadata, "timeunit", given_unit)?.map(TimeUnit::milliseconds);
+    let metadata: JsonObject = fields::field(header, "metadata")?.unwrap_or_default();
+    let stated = fields::time_unit(&metadata, "timeunit", given_unit)?.map(TimeUnit::milliseconds);
     // The format's own tools take a missing unit as seconds.
     collector.scale_times(
         stated
@@ -173,10 +179,10 @@ pub(super) fn describe(
             .remove(TIME_IN_MILLISECONDS)
             .or(measurement.time);
     }
-    collector.provenance = json::field(&metadata, "provenance")?.unwrap_or_default();
-    collector.adopt_objective(json::field(&metadata, "tunelab_objective")?);
-    if json::text(&metadata, "autotuner") == "KTT" {
-        collector.provenance.device.name = json::text(&metadata, "device");
+    collector.provenance = fields::field(&metadata, "provenance")?.unwrap_or_default();
+    collector.adopt_objective(fields::field(&metadata, "tunelab_objective")?);
+    if fields::text(&metadata, "autotuner") == "KTT" {
+        collector.provenance.device.name = fields::text(&metadata, "device");
         // KTT writes every value as a string.
         collector.parse_text_values();
     }

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Record, Results};
-use crate::{Cause, RecordError};
+use super::record::Record;
+use super::results::Results;
+use crate::error::{Cause, RecordError};
 
 pub(super) const FILE_NAME: &str = "journal.jsonl";
 const FORMAT: &str = "tunelab-journal";
@@ -140,10 +141,13 @@ impl Journal {
     }
 }
 
-pub(super) fn read(folder: &Path) -> Result<Results, RecordError> {
-    let path = folder.join(FILE_NAME);
-    let file = File::open(&path).map_err(|error| Cause::Read(error).in_file(&path))?;
-    Ok(scan(&path, &file)?.results)
+impl Results {
+    /// Reads the journal in `folder`, which may be unfinished or still being written.
+    pub fn read(folder: &Path) -> Result<Self, RecordError> {
+        let path = folder.join(FILE_NAME);
+        let file = File::open(&path).map_err(|error| Cause::Read(error).in_file(&path))?;
+        Ok(scan(&path, &file)?.results)
+    }
 }
 
 #[derive(Default)]

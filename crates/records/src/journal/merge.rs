@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::file::FILE_NAME;
-use super::{Journal, Plan, ProblemResults, Record, Results, Run, RunKey, Shard};
-use crate::{Cause, RecordError};
+use super::file::{FILE_NAME, Journal};
+use super::plan::{Plan, Shard};
+use super::record::{Record, RunKey};
+use super::results::{ProblemResults, Results, Run};
+use crate::error::{Cause, RecordError};
 
 /// The most missing shards that are named.
 const LISTED: usize = 100;

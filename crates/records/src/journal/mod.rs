@@ -5,11 +5,11 @@
 mod file;
 mod merge;
 mod plan;
-mod record;
-mod results;
+pub(crate) mod record;
+pub(crate) mod results;
 
 pub use file::Journal;
 pub use merge::{MergeError, ShardFault, merge};
 pub use plan::{Plan, ProblemPlan, Shard, StrategyPlan};
-pub use record::{End, Ending, Finalist, Record, Row, RunKey};
-pub use results::{ProblemResults, Results, Run, Step};
+pub use record::{End, Ending, Finalist, Record, Row, RunKey, Step};
+pub use results::{ProblemResults, Results, Run};

@@ -7,7 +7,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tunelab_space::{Assignment, Parameter};
 
-use crate::{Budget, Objective, Provenance, is_default};
+use crate::defaults::is_default;
+use crate::objective::{Budget, Objective};
+use crate::provenance::Provenance;
 
 /// An experiment as it was last started.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

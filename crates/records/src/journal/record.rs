@@ -5,8 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
 
-use super::{Plan, Step};
-use crate::{Budget, Measurement, Status, is_default};
+use super::plan::Plan;
+use crate::defaults::is_default;
+use crate::measurement::{Measurement, Status};
+use crate::objective::Budget;
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,6 +76,37 @@ impl Row {
             values: values.into_iter().collect(),
             measurement,
         }
+    }
+}
+
+/// One evaluation of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Step(
+    u32,
+    f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<f64>,
+);
+
+impl Step {
+    /// `observed` is what a noisy replay showed the strategy.
+    pub fn new(row: usize, elapsed_s: f64, observed: Option<f64>) -> Self {
+        Self(row as u32, elapsed_s, observed)
+    }
+
+    /// Where the configuration and its measurement stand in [`ProblemResults::rows`](super::ProblemResults::rows).
+    pub fn row(self) -> usize {
+        self.0 as usize
+    }
+
+    /// The run's seconds when the evaluation finished.
+    pub fn elapsed_s(self) -> f64 {
+        self.1
+    }
+
+    /// In a noisy replay, the objective that the strategy saw in place of the row's true one.
+    pub fn observed(self) -> Option<f64> {
+        self.2
     }
 }
 

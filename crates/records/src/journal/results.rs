@@ -1,45 +1,13 @@
 //! What a journal's records add up to.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 use tunelab_space::{Assignment, Value};
 
-use super::{Ending, Finalist, Plan, ProblemPlan, Record, Row, RunKey, StrategyPlan, file};
-use crate::{RecordError, Status};
-
-/// One evaluation of a run.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Step(
-    u32,
-    f64,
-    #[serde(default, skip_serializing_if = "Option::is_none")] Option<f64>,
-);
-
-impl Step {
-    /// `observed` is what a noisy replay showed the strategy.
-    pub fn new(row: usize, elapsed_s: f64, observed: Option<f64>) -> Self {
-        Self(row as u32, elapsed_s, observed)
-    }
-
-    /// Where the configuration and its measurement stand in [`ProblemResults::rows`].
-    pub fn row(self) -> usize {
-        self.0 as usize
-    }
-
-    /// The run's seconds when the evaluation finished.
-    pub fn elapsed_s(self) -> f64 {
-        self.1
-    }
-
-    /// In a noisy replay, the objective that the strategy saw in place of the row's true one.
-    pub fn observed(self) -> Option<f64> {
-        self.2
-    }
-}
+use super::plan::{Plan, ProblemPlan, StrategyPlan};
+use super::record::{Ending, Finalist, Record, Row, RunKey, Step};
+use crate::measurement::Status;
 
 /// One strategy's search on one problem.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -200,11 +168,6 @@ pub struct Results {
 }
 
 impl Results {
-    /// Reads the journal in `folder`, which may be unfinished or still being written.
-    pub fn read(folder: &Path) -> Result<Self, RecordError> {
-        file::read(folder)
-    }
-
     /// The experiment as it was last started.
     pub fn plan(&self) -> &Plan {
         &self.plan

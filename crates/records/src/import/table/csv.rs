@@ -3,31 +3,34 @@
 use csv::{ReaderBuilder, StringRecord, Trim};
 use itertools::Itertools;
 
-use super::numbers::{self, Notation};
-use super::{Column, Fault, Place, ReadOptions, Table, headings, objective_name, optuna};
-use crate::import::status_named;
+use super::columns::{Column, ColumnTable, TableFault};
+use super::numbers::Notation;
+use super::{headings, numbers, optuna};
+use crate::place::FilePlace;
+use crate::read_options::ReadOptions;
+use crate::words::status_named;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How far down the header may stand, below titles and comments.
 const LATEST_HEADER: usize = 50;
 
-struct Line {
+struct CsvLine {
     number: usize,
     cells: StringRecord,
 }
 
 struct Header {
-    line: Line,
+    line: CsvLine,
     separator: u8,
     objective_column: usize,
 }
 
-pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
-    let objective = objective_name(options);
+pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<ColumnTable, TableFault> {
+    let objective = options.objective_name();
     let headers = SEPARATORS
         .iter()
         .filter_map(|&separator| find_header(text, separator, objective));
-    let header = headers.max_by_key(|header| header.line.cells.len()).ok_or_else(|| Fault {
+    let header = headers.max_by_key(|header| header.line.cells.len()).ok_or_else(|| TableFault {
         place: None,
         cause: format!(
             "this is no recording: neither JSON nor a table with a column named `{objective}`; if another column \
@@ -38,14 +41,14 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
     let mut rows = Vec::new();
     for line in lines(text, header.separator) {
         if line.number > header.line.number && line.cells != *headings && !line.is_comment() {
-            let place = Some(Place::Line(line.number));
-            check_row(&line, &header, objective).map_err(|cause| Fault { place, cause })?;
+            let place = Some(FilePlace::Line(line.number));
+            check_row(&line, &header, objective).map_err(|cause| TableFault { place, cause })?;
             rows.push(line);
         }
     }
     let places = rows
         .iter()
-        .map(|line| Place::Line(line.number))
+        .map(|line| FilePlace::Line(line.number))
         .collect_vec();
     let cells_of = |column| {
         rows.iter()
@@ -59,7 +62,7 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
     );
     let columns = headings.iter().enumerate().map(|(column, heading)| {
         let read = notation.read(&cells_of(column));
-        let doubt = read.doubtful_row.map(|row| Fault {
+        let doubt = read.doubtful_row.map(|row| TableFault {
             place: Some(places[row]),
             cause: numbers::describe_doubt(&rows[row].cells[column], heading),
         });
@@ -69,16 +72,16 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Table, Fault> {
         }
     });
     let columns = columns.collect();
-    Ok(Table {
+    Ok(ColumnTable {
         columns,
         places,
-        header: Some(Place::Line(header.line.number)),
-        ..Table::default()
+        header: Some(FilePlace::Line(header.line.number)),
+        ..ColumnTable::default()
     })
 }
 
 /// The lines that are not blank.
-fn lines(text: &str, separator: u8) -> impl Iterator<Item = Line> {
+fn lines(text: &str, separator: u8) -> impl Iterator<Item = CsvLine> {
     let mut builder = ReaderBuilder::new();
     builder
         .has_headers(false)
@@ -102,7 +105,7 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = Line> {
             let start = text.len() - text[start..].trim_start_matches('\n').len();
             number += text[counted..start].matches('\n').count();
             counted = start;
-            Line { number, cells }
+            CsvLine { number, cells }
         })
 }
 
@@ -138,7 +141,7 @@ fn find_header(text: &str, separator: u8, objective: &str) -> Option<Header> {
     found
 }
 
-fn check_row(line: &Line, header: &Header, objective: &str) -> Result<(), String> {
+fn check_row(line: &CsvLine, header: &Header, objective: &str) -> Result<(), String> {
     let width = header.line.cells.len();
     let first = &line.cells[0];
     if !line.has_numbers()
@@ -165,7 +168,7 @@ fn check_row(line: &Line, header: &Header, objective: &str) -> Result<(), String
     Ok(())
 }
 
-impl Line {
+impl CsvLine {
     fn is_comment(&self) -> bool {
         self.cells[0].starts_with('#')
     }

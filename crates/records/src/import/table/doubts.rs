@@ -3,11 +3,13 @@
 use itertools::Itertools;
 use tunelab_space::Value;
 
+use super::columns::{Column, ColumnTable, TableFault, number_in};
 use super::roles::Role;
-use super::verdicts::Verdict;
-use super::{Column, Fault, Place, ReadOptions, Table, number_in, objective_name};
-use crate::import::direction::known_objective;
-use crate::import::words::{status_named, words};
+use super::verdicts::VerdictKind;
+use crate::direction::known_objective;
+use crate::place::FilePlace;
+use crate::read_options::ReadOptions;
+use crate::words::{status_named, words};
 
 const COUNTER_NAMES: [&str; 12] = [
     "",
@@ -53,7 +55,11 @@ const FEWEST_ROWS: usize = 4;
 const FEWEST_ROWS_FOR_FRACTIONS: usize = 8;
 const FEWEST_ROWS_FOR_ORDER: usize = 6;
 
-pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Result<(), Fault> {
+pub(super) fn check(
+    table: &ColumnTable,
+    roles: &[Role],
+    options: &ReadOptions,
+) -> Result<(), TableFault> {
     let with_role = |wanted: &dyn Fn(&Role) -> bool| {
         table
             .columns
@@ -87,21 +93,22 @@ pub(super) fn check(table: &Table, roles: &[Role], options: &ReadOptions) -> Res
     if !are_inferred {
         return Ok(());
     }
-    let name = objective_name(options);
+    let name = options.objective_name();
     let objective =
         with_role(&|role| matches!(role, Role::Result { name: own, .. } if own == name));
-    let others = with_role(&|role| matches!(role, Role::Metric | Role::Verdict(Verdict::Remark)));
+    let others =
+        with_role(&|role| matches!(role, Role::Metric | Role::VerdictKind(VerdictKind::Remark)));
     check_parameters(&parameters, objective.first().copied())
         .and_then(|()| check_for_more_parameters(&parameters, &others))
         .map_err(|cause| table.fault_in_header(cause))
 }
 
 /// Refuses a header's second line: dashes or brackets above numbers, with no number or status anywhere beside them.
-fn check_first_row(table: &Table, parameters: &[&Column]) -> Result<(), Fault> {
+fn check_first_row(table: &ColumnTable, parameters: &[&Column]) -> Result<(), TableFault> {
     let is_data = |column: &Column| {
         column.number(0).is_some() || column.text(0).and_then(status_named).is_some()
     };
-    let is_line = matches!(table.places.first(), Some(Place::Line(_)));
+    let is_line = matches!(table.places.first(), Some(FilePlace::Line(_)));
     if !is_line || table.columns.iter().any(is_data) {
         return Ok(());
     }
@@ -122,7 +129,11 @@ fn check_first_row(table: &Table, parameters: &[&Column]) -> Result<(), Fault> {
 }
 
 /// Refuses rows that are no configurations: summaries, units and remarks.
-fn check_rows(table: &Table, parameters: &[&Column], are_inferred: bool) -> Result<(), Fault> {
+fn check_rows(
+    table: &ColumnTable,
+    parameters: &[&Column],
+    are_inferred: bool,
+) -> Result<(), TableFault> {
     for column in parameters.iter().copied().chain(table.columns.first()) {
         let is_parameter = parameters
             .iter()

@@ -2,16 +2,16 @@
 
 use itertools::Itertools;
 
-use crate::TimeUnit;
+use crate::read_options::TimeUnit;
 
 /// A heading such as `Time (us)`, `time in ms` or `compile_time_s`.
-pub(super) struct Heading {
+pub(super) struct TimeHeading {
     /// Without the unit, in lower case, with underscores between words.
     pub(super) name: String,
-    pub(super) unit: Unit,
+    pub(super) unit: StatedUnit,
 }
 
-pub(super) enum Unit {
+pub(super) enum StatedUnit {
     Unstated,
     Known(TimeUnit),
     Unknown(String),
@@ -26,7 +26,7 @@ fn words(text: &str) -> Vec<&str> {
         .collect()
 }
 
-impl Heading {
+impl TimeHeading {
     pub(super) fn parse(heading: &str) -> Self {
         let lower = heading.to_lowercase();
         if let Some((name, unit)) = lower
@@ -36,7 +36,7 @@ impl Heading {
             let unit = unit.trim().trim_start_matches("in ");
             let unit = unit
                 .parse()
-                .map_or_else(|_| Unit::Unknown(unit.to_owned()), Unit::Known);
+                .map_or_else(|_| StatedUnit::Unknown(unit.to_owned()), StatedUnit::Known);
             return Self {
                 name: words(name).join("_"),
                 unit,
@@ -44,11 +44,11 @@ impl Heading {
         }
         let mut words = words(&lower);
         let unit = match words[..] {
-            [_, .., last] if last.contains(GARBLED) => Unit::Unknown(last.to_owned()),
-            [_, .., last] => last.parse().map_or(Unit::Unstated, Unit::Known),
-            _ => Unit::Unstated,
+            [_, .., last] if last.contains(GARBLED) => StatedUnit::Unknown(last.to_owned()),
+            [_, .., last] => last.parse().map_or(StatedUnit::Unstated, StatedUnit::Known),
+            _ => StatedUnit::Unstated,
         };
-        if !matches!(unit, Unit::Unstated) {
+        if !matches!(unit, StatedUnit::Unstated) {
             words.pop();
             words.pop_if(|word| *word == "in");
         }
@@ -60,7 +60,7 @@ impl Heading {
 
     /// Whether this is the time beyond doubt.
     pub(super) fn is_time(&self) -> bool {
-        ["time", "runtime"].contains(&&*self.name) && !matches!(self.unit, Unit::Unknown(_))
+        ["time", "runtime"].contains(&&*self.name) && !matches!(self.unit, StatedUnit::Unknown(_))
     }
 
     /// Whether this is the time if no other column is. KTT's tables call it a duration.
@@ -72,7 +72,7 @@ impl Heading {
 /// Whether a column with this heading can hold the objective.
 pub(super) fn may_hold(heading: &str, objective: &str) -> bool {
     if objective == "time" {
-        Heading::parse(heading).may_be_time()
+        TimeHeading::parse(heading).may_be_time()
     } else {
         heading.to_lowercase() == objective.to_lowercase()
     }

@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 use tunelab_space::Value;
 
-use super::{Column, Fault, Place, Table};
-use crate::import::json::parameter_value;
+use super::columns::{Column, ColumnTable, TableFault};
+use crate::import::fields::parameter_value;
+use crate::place::FilePlace;
 
-pub(super) fn to_table(mut items: Vec<Json>) -> Result<Table, Fault> {
+pub(super) fn to_table(mut items: Vec<Json>) -> Result<ColumnTable, TableFault> {
     // `tune_kernel` returns the results together with their environment.
     if let [Json::Array(results), Json::Object(_)] = &mut items[..] {
         items = std::mem::take(results);
@@ -15,13 +16,13 @@ pub(super) fn to_table(mut items: Vec<Json>) -> Result<Table, Fault> {
     let mut places = Vec::new();
     let mut columns = IndexMap::<String, Vec<Option<Value>>>::new();
     for (item, number) in items.into_iter().zip(1..) {
-        let place = Place::Row(number);
+        let place = FilePlace::Row(number);
         let fields = match item {
             Json::Object(fields) => fields,
             // Kernel Tuner's stand-in for what its budget did not reach.
             Json::Null => continue,
             _ => {
-                return Err(Fault {
+                return Err(TableFault {
                     place: Some(place),
                     cause: "this is not an object".to_owned(),
                 });
@@ -39,10 +40,10 @@ pub(super) fn to_table(mut items: Vec<Json>) -> Result<Table, Fault> {
         cells.resize(places.len(), None);
         Column::new(&heading, cells)
     });
-    Ok(Table {
+    Ok(ColumnTable {
         columns: columns.collect(),
         places,
-        ..Table::default()
+        ..ColumnTable::default()
     })
 }
 

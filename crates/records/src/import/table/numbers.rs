@@ -2,7 +2,7 @@
 
 use tunelab_space::Value;
 
-use crate::DecimalMark;
+use crate::read_options::DecimalMark;
 
 /// What a table shows, and its user says, about its numbers.
 pub(super) struct Notation {

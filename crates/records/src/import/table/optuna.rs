@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Fault, ReadOptions, Table, headings};
-use crate::import::direction::{ask_for_direction, objective_among};
+use super::columns::{ColumnTable, TableFault};
+use super::headings;
+use crate::direction::{ask_for_direction, objective_among};
+use crate::read_options::ReadOptions;
 
 /// The value of such a trial is missing, or only a step on the way.
 const UNFINISHED: [&str; 3] = ["pruned", "running", "waiting"];
@@ -33,7 +35,7 @@ pub(super) fn value_columns<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<
 }
 
 /// Marks the parameters and drops unfinished trials. Any other table is left as it is.
-pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Fault> {
+pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<(), TableFault> {
     let values = value_columns(table.columns.iter().map(|column| column.heading.as_str()));
     if values.is_empty() {
         return Ok(());
@@ -52,7 +54,7 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
             .unwrap_or_else(|| ask_for_direction(&names[0]));
         return Err(table.fault_in_header(cause));
     }
-    let objective = super::objective_name(options);
+    let objective = options.objective_name();
     let taken = table
         .columns
         .iter()
@@ -77,7 +79,7 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
     Ok(())
 }
 
-fn drop_unfinished(table: &mut Table) {
+fn drop_unfinished(table: &mut ColumnTable) {
     let Some(states) = table
         .columns
         .iter()

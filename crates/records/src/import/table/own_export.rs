@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_space::{Assignment, Value};
 
-use super::{Column, Fault, ReadOptions, Table};
+use super::columns::{Column, ColumnTable, TableFault};
+use crate::read_options::ReadOptions;
 
 /// The columns that describe a run, not a configuration.
 const OF_THE_RUN: [&str; 9] = [
@@ -20,7 +21,7 @@ const OF_THE_RUN: [&str; 9] = [
 ];
 
 /// Gives each parameter in `configuration` a column. Any other table is left as it is.
-pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Fault> {
+pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<(), TableFault> {
     let found = ["problem", "configuration", "objective", "best", "time"]
         .map(|heading| table.column(heading));
     let [
@@ -59,7 +60,7 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
     table
         .columns
         .retain(|column| !OF_THE_RUN.contains(&column.heading.as_str()));
-    if super::objective_name(options) != "objective" {
+    if options.objective_name() != "objective" {
         table.columns.retain(|column| column.heading != "objective");
     }
     table.columns.extend(parameters);
@@ -67,7 +68,10 @@ pub(super) fn adapt(table: &mut Table, options: &ReadOptions) -> Result<(), Faul
     Ok(())
 }
 
-fn parameter_columns(table: &Table, configurations: &Column) -> Result<Vec<Column>, Fault> {
+fn parameter_columns(
+    table: &ColumnTable,
+    configurations: &Column,
+) -> Result<Vec<Column>, TableFault> {
     let rows = table.places.len();
     let mut columns = IndexMap::<String, Vec<Option<Value>>>::new();
     for row in 0..rows {

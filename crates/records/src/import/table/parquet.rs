@@ -10,10 +10,11 @@ use polars::prelude::{
 };
 use tunelab_space::Value;
 
-use super::{Column, Fault, Place, Table};
+use super::columns::{Column, ColumnTable, TableFault};
+use crate::place::FilePlace;
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Table, Fault> {
-    let damaged = |cause: String| Fault {
+pub(super) fn parse(bytes: &[u8]) -> Result<ColumnTable, TableFault> {
+    let damaged = |cause: String| TableFault {
         place: None,
         cause: format!("this Parquet file is damaged or cut short: {cause}"),
     };
@@ -24,7 +25,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Table, Fault> {
     }
 }
 
-fn read_table(bytes: &[u8]) -> PolarsResult<Table> {
+fn read_table(bytes: &[u8]) -> PolarsResult<ColumnTable> {
     let mut reader = ParquetReader::new(Cursor::new(bytes));
     let schema = reader.schema()?;
     let metadata = reader.get_metadata()?;
@@ -41,7 +42,7 @@ fn read_table(bytes: &[u8]) -> PolarsResult<Table> {
                  --parameters",
                 field.name
             );
-            let doubt = Some(Fault { place: None, cause });
+            let doubt = Some(TableFault { place: None, cause });
             columns.push(Column {
                 doubt,
                 ..Column::new(&field.name, vec![None; rows])
@@ -60,10 +61,10 @@ fn read_table(bytes: &[u8]) -> PolarsResult<Table> {
         }
         columns.push(Column::new(&field.name, cells));
     }
-    Ok(Table {
+    Ok(ColumnTable {
         columns,
-        places: (1..=rows).map(Place::Row).collect(),
-        ..Table::default()
+        places: (1..=rows).map(FilePlace::Row).collect(),
+        ..ColumnTable::default()
     })
 }
 

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use tunelab_space::suggestion;
 
-use super::headings::{Heading, Unit, may_hold};
-use super::verdicts::Verdict;
-use super::{Column, ReadOptions, Table, objective_name};
-use crate::TimeUnit;
+use super::columns::{Column, ColumnTable};
+use super::headings::{StatedUnit, TimeHeading, may_hold};
+use super::verdicts::VerdictKind;
 use crate::import::cost::RecordedCost;
+use crate::read_options::{ReadOptions, TimeUnit};
 
 #[derive(PartialEq)]
 pub(super) enum Role {
@@ -28,12 +28,12 @@ pub(super) enum Role {
     TimeUnit,
     /// The time of each launch, as a JSON list.
     Samples,
-    Verdict(Verdict),
+    VerdictKind(VerdictKind),
     Unused,
 }
 
-pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, String> {
-    let objective = objective_name(options);
+pub(super) fn assign(table: &ColumnTable, options: &ReadOptions) -> Result<Vec<Role>, String> {
+    let objective = options.objective_name();
     let headings = || table.columns.iter().map(|column| column.heading.as_str());
     let listed = &options.parameters;
     if let Some(missing) = listed.iter().find(|name| table.column(name).is_none()) {
@@ -55,10 +55,9 @@ pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, 
             listed.contains(&column.heading)
         }
     };
-    let has_clear_time = table
-        .columns
-        .iter()
-        .any(|column| !is_stated_parameter(column) && Heading::parse(&column.heading).is_time());
+    let has_clear_time = table.columns.iter().any(|column| {
+        !is_stated_parameter(column) && TimeHeading::parse(&column.heading).is_time()
+    });
     let mut known = Vec::new();
     for column in &table.columns {
         if is_stated_parameter(column) {
@@ -81,7 +80,7 @@ pub(super) fn assign(table: &Table, options: &ReadOptions) -> Result<Vec<Role>, 
         roles.push(match role {
             Some(role) => role,
             None if may_be_parameter && !is_rate(column) => Role::Parameter,
-            None => Verdict::among_results(column).map_or(Role::Metric, Role::Verdict),
+            None => VerdictKind::among_results(column).map_or(Role::Metric, Role::VerdictKind),
         });
     }
     check_names(table, &roles)?;
@@ -94,16 +93,16 @@ fn role_by_name(
     has_clear_time: bool,
     options: &ReadOptions,
 ) -> Result<Option<Role>, String> {
-    let objective = objective_name(options);
+    let objective = options.objective_name();
     if objective != "time" && may_hold(&column.heading, objective) {
         return Ok(Some(Role::Result {
             name: objective.to_owned(),
             scale: 1.0,
         }));
     }
-    let heading = Heading::parse(&column.heading);
+    let heading = TimeHeading::parse(&column.heading);
     if heading.is_time() || (heading.may_be_time() && !has_clear_time) {
-        if let (Unit::Known(stated), Some(given)) = (&heading.unit, options.time_unit)
+        if let (StatedUnit::Known(stated), Some(given)) = (&heading.unit, options.time_unit)
             && *stated != given
         {
             return Err(format!(
@@ -137,16 +136,16 @@ fn role_by_name(
         _ if column.heading.is_empty() || column.heading.starts_with("__index_level_") => {
             Some(Role::Unused)
         }
-        _ => Verdict::anywhere(column).map(Role::Verdict),
+        _ => VerdictKind::anywhere(column).map(Role::VerdictKind),
     })
 }
 
 /// The milliseconds in a column's unit.
-fn scale(column: &Column, heading: &Heading, given: Option<TimeUnit>) -> Result<f64, String> {
+fn scale(column: &Column, heading: &TimeHeading, given: Option<TimeUnit>) -> Result<f64, String> {
     match (&heading.unit, given) {
-        (&Unit::Known(unit), _) | (_, Some(unit)) => Ok(unit.milliseconds()),
-        (Unit::Unstated, None) => Ok(1.0),
-        (Unit::Unknown(unit), None) => {
+        (&StatedUnit::Known(unit), _) | (_, Some(unit)) => Ok(unit.milliseconds()),
+        (StatedUnit::Unstated, None) => Ok(1.0),
+        (StatedUnit::Unknown(unit), None) => {
             let is_garbled = unit.contains(char::REPLACEMENT_CHARACTER);
             let fault = if is_garbled {
                 "unreadable, as the file is not in UTF-8"
@@ -161,7 +160,7 @@ fn scale(column: &Column, heading: &Heading, given: Option<TimeUnit>) -> Result<
     }
 }
 
-fn check_names(table: &Table, roles: &[Role]) -> Result<(), String> {
+fn check_names(table: &ColumnTable, roles: &[Role]) -> Result<(), String> {
     if !roles.contains(&Role::Parameter) {
         return Err("no column is a parameter; name them with --parameters".to_owned());
     }

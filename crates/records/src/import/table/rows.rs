@@ -2,21 +2,28 @@
 
 use tunelab_space::Value;
 
+use super::columns::{Column, ColumnTable, TableFault, number_in};
+use super::numbers;
 use super::roles::Role;
-use super::{Collector, Column, Fault, Table, number_in, numbers};
+use crate::collector::Collector;
 use crate::import::cost::RecordedCost;
-use crate::import::failure_named;
-use crate::{Measurement, Status, TimeUnit};
+use crate::measurement::{Measurement, Status};
+use crate::read_options::TimeUnit;
+use crate::words::failure_named;
 
-struct Reader<'a> {
-    table: &'a Table,
+struct RowReader<'a> {
+    table: &'a ColumnTable,
     roles: &'a [Role],
     objective: &'a str,
     collector: Collector,
 }
 
-pub(super) fn collect(table: &Table, roles: &[Role], objective: &str) -> Result<Collector, Fault> {
-    let mut reader = Reader {
+pub(super) fn collect(
+    table: &ColumnTable,
+    roles: &[Role],
+    objective: &str,
+) -> Result<Collector, TableFault> {
+    let mut reader = RowReader {
         table,
         roles,
         objective,
@@ -32,7 +39,7 @@ pub(super) fn collect(table: &Table, roles: &[Role], objective: &str) -> Result<
     Ok(reader.collector)
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RowReader<'a> {
     fn columns(&self) -> impl Iterator<Item = (&'a Column, &'a Role)> + use<'a> {
         self.table.columns.iter().zip(self.roles)
     }
@@ -80,7 +87,7 @@ impl<'a> Reader<'a> {
                         .and_then(|text| serde_json::from_str(text).ok());
                     measurement.samples = list.unwrap_or_default();
                 }
-                Role::TimeUnit | Role::Verdict(_) | Role::Unused => {}
+                Role::TimeUnit | Role::VerdictKind(_) | Role::Unused => {}
             }
         }
         self.apply_verdicts(row, &mut measurement)?;
@@ -120,7 +127,7 @@ impl<'a> Reader<'a> {
     fn apply_verdicts(&self, row: usize, measurement: &mut Measurement) -> Result<(), String> {
         let has_no_result = measurement.status != Status::Ok;
         for (column, role) in self.columns() {
-            let Role::Verdict(verdict) = role else {
+            let Role::VerdictKind(verdict) = role else {
                 continue;
             };
             let has_failed = measurement.status != Status::Ok;

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use tunelab_space::Value;
 
-use super::{Column, numbers};
-use crate::Status;
-use crate::import::words::{failure_named, status_named, words};
+use super::columns::Column;
+use super::numbers;
+use crate::measurement::Status;
+use crate::words::{failure_named, status_named, words};
 
 const RIGHT: [&str; 9] = [
     "correct",
@@ -55,7 +56,7 @@ const FILLERS: [&str; 11] = [
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum VerdictKind {
     /// Each cell names a status.
     Status,
     /// `true` stands for a right output.
@@ -68,7 +69,7 @@ pub(super) enum Verdict {
     Remark,
 }
 
-impl Verdict {
+impl VerdictKind {
     /// The verdict that a column holds by its name alone, wherever it stands.
     pub(super) fn anywhere(column: &Column) -> Option<Self> {
         let words = words(&column.heading);

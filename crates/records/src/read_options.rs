@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use crate::Objective;
+use crate::objective::Objective;
 
 /// Choices for reading a recording.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,13 @@ pub struct ReadOptions {
     pub decimal: Option<DecimalMark>,
     /// The unit of the times in a table or a T4 file that states none, or one that is not known.
     pub time_unit: Option<TimeUnit>,
+}
+
+impl ReadOptions {
+    /// The name of the result that a table must have a column for.
+    pub(crate) fn objective_name(&self) -> &str {
+        self.objective.as_ref().map_or("time", Objective::name)
+    }
 }
 
 /// What stands between a number's whole part and its fraction. It parses from `point` and `comma`.
@@ -72,7 +79,7 @@ pub enum TimeUnit {
 
 impl TimeUnit {
     /// The milliseconds in one of this unit.
-    pub(super) fn milliseconds(self) -> f64 {
+    pub(crate) fn milliseconds(self) -> f64 {
         match self {
             Self::Seconds => 1e3,
             Self::Milliseconds => 1.0,

@@ -1,6 +1,5 @@
 //! Gathers rows from any format, and checks them as a whole.
 
-use std::fmt;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
@@ -9,41 +8,29 @@ use rustc_hash::FxBuildHasher;
 use serde_json::Value as Json;
 use tunelab_space::{Parameter, Space, Value, suggestion};
 
-use super::ReadOptions;
-use super::direction::objective_among;
-use super::python_json::INFINITE;
-use crate::{Measurement, Objective, Provenance, Recording, Status};
+use crate::direction::objective_among;
+use crate::measurement::{Measurement, Status};
+use crate::objective::Objective;
+use crate::place::FilePlace;
+use crate::provenance::Provenance;
+use crate::python::INFINITE;
+use crate::read_options::ReadOptions;
+use crate::recording::Recording;
 
 /// The value that Kernel Tuner gives a failed configuration.
 const FAILED: f64 = 1e20;
-
-/// Where a row stands in its file, counted from 1.
-#[derive(Clone, Copy)]
-pub(super) enum Place {
-    Line(usize),
-    Row(usize),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Line(number) => write!(formatter, "line {number}"),
-            Self::Row(number) => write!(formatter, "row {number}"),
-        }
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Collector {
     /// Each parameter's values, in the order met.
     columns: IndexMap<String, IndexSet<Value, FxBuildHasher>, FxBuildHasher>,
     positions: Vec<Vec<u32>>,
-    pub(super) measurements: Vec<Measurement>,
+    pub(crate) measurements: Vec<Measurement>,
     /// The place of each row of a table.
-    pub(super) places: Vec<Place>,
+    pub(crate) places: Vec<FilePlace>,
     metric_names: IndexSet<Arc<str>, FxBuildHasher>,
     /// The objectives that the file names without a direction.
-    pub(super) objective_names: Vec<String>,
+    pub(crate) objective_names: Vec<String>,
     pub(crate) objective: Option<Objective>,
     pub(crate) provenance: Provenance,
 }
@@ -79,7 +66,7 @@ impl Collector {
     }
 
     /// Sets `time` or a metric, unless the number is a mark of failure. Rows share each metric's name.
-    pub(super) fn set_result(&mut self, measurement: &mut Measurement, name: &str, number: f64) {
+    pub(crate) fn set_result(&mut self, measurement: &mut Measurement, name: &str, number: f64) {
         if number.abs() == FAILED || number.abs() >= INFINITE || number.is_nan() {
             if name == "time" && measurement.status == Status::Ok {
                 measurement.status = Status::Runtime;
@@ -96,7 +83,7 @@ impl Collector {
     }
 
     /// Notes the objectives in a name or a list of names.
-    pub(super) fn name_objectives(&mut self, names: Option<&Json>) -> Result<(), String> {
+    pub(crate) fn name_objectives(&mut self, names: Option<&Json>) -> Result<(), String> {
         let names = match names {
             None | Some(Json::Null) => &[],
             Some(Json::Array(names)) => names.as_slice(),
@@ -114,13 +101,13 @@ impl Collector {
     }
 
     /// Takes the objective that tunelab noted in another tool's format, unless the file now names another.
-    pub(super) fn adopt_objective(&mut self, noted: Option<Objective>) {
+    pub(crate) fn adopt_objective(&mut self, noted: Option<Objective>) {
         self.objective =
             noted.filter(|noted| self.objective_names.iter().all(|name| name == noted.name()));
     }
 
     /// Multiplies all times, samples and costs.
-    pub(super) fn scale_times(&mut self, factor: f64) {
+    pub(crate) fn scale_times(&mut self, factor: f64) {
         for measurement in &mut self.measurements {
             let cost = &mut measurement.cost;
             let costs = [
@@ -141,7 +128,7 @@ impl Collector {
     }
 
     /// Turns values such as `"32"` into numbers, unless that would make two of them one.
-    pub(super) fn parse_text_values(&mut self) {
+    pub(crate) fn parse_text_values(&mut self) {
         let parse = |value: &Value| {
             value
                 .as_str()
@@ -155,7 +142,7 @@ impl Collector {
         }
     }
 
-    pub(super) fn drop_parameter_if_constant(&mut self, name: &str) {
+    pub(crate) fn drop_parameter_if_constant(&mut self, name: &str) {
         if let Some((column, ..)) = self
             .columns
             .get_full(name)
@@ -221,7 +208,11 @@ impl Collector {
                 let result = objective
                     .value(&measurements[row])
                     .map(|value| value.to_string());
-                let place = self.places.get(row).copied().unwrap_or(Place::Row(row + 1));
+                let place = self
+                    .places
+                    .get(row)
+                    .copied()
+                    .unwrap_or(FilePlace::Row(row + 1));
                 format!(
                     "{} in {place}",
                     result.unwrap_or_else(|| measurements[row].status.to_string())

@@ -1,9 +1,9 @@
 //! The words of names, and those that other tools have for a status.
 
-use crate::Status;
+use crate::measurement::Status;
 
 /// The words of a name such as `compile_time`, `Time (us)` or `TotalDuration`, in lower case.
-pub(super) fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
     for letter in name.chars() {
@@ -21,7 +21,7 @@ pub(super) fn words(name: &str) -> Vec<String> {
 }
 
 /// The status that a word of tunelab, T4, Kernel Tuner, KTT or Optuna stands for.
-pub(super) fn status_named(word: &str) -> Option<Status> {
+pub(crate) fn status_named(word: &str) -> Option<Status> {
     match word.trim().to_lowercase().as_str() {
         "ok" | "correct" | "success" | "complete" | "pass" | "passed" | "valid" => Some(Status::Ok),
         "compile" | "compilationfailedconfig" | "compilationfailed" => Some(Status::Compile),
@@ -37,7 +37,7 @@ pub(super) fn status_named(word: &str) -> Option<Status> {
 }
 
 /// The status of an entry that has `word` where a number belongs.
-pub(super) fn failure_named(word: &str) -> Status {
+pub(crate) fn failure_named(word: &str) -> Status {
     status_named(word)
         .filter(|status| *status != Status::Ok)
         .unwrap_or(Status::Runtime)

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::TimeUnit;
-use super::words::words;
-use crate::Objective;
+use crate::objective::Objective;
+use crate::read_options::TimeUnit;
+use crate::words::words;
 
 const MINIMISED: [&str; 8] = [
     "time", "runtime", "duration", "latency", "energy", "cost", "loss", "error",
@@ -16,7 +16,7 @@ const RATE_DENOMINATORS: [&str; 6] = ["s", "sec", "second", "w", "watt", "j"];
 const NOT_WORK: [&str; 5] = ["j", "joules", "errors", "misses", "faults"];
 
 /// The objective of this name, if the name leaves no doubt about its direction.
-pub(super) fn known_objective(name: &str) -> Option<Objective> {
+pub(crate) fn known_objective(name: &str) -> Option<Objective> {
     let minimise = Some(Objective::Minimise(name.to_owned()));
     let maximise = Some(Objective::Maximise(name.to_owned()));
     if let Some((numerator, denominator)) = name.rsplit_once('/') {
@@ -55,7 +55,7 @@ pub(super) fn known_objective(name: &str) -> Option<Objective> {
 }
 
 /// The objective of a file that names these, or a request to choose.
-pub(super) fn objective_among(names: &[String]) -> Result<Objective, String> {
+pub(crate) fn objective_among(names: &[String]) -> Result<Objective, String> {
     match names {
         [] => Ok(Objective::default()),
         [name] => known_objective(name).ok_or_else(|| ask_for_direction(name)),
@@ -66,7 +66,7 @@ pub(super) fn objective_among(names: &[String]) -> Result<Objective, String> {
     }
 }
 
-pub(super) fn ask_for_direction(name: &str) -> String {
+pub(crate) fn ask_for_direction(name: &str) -> String {
     format!(
         "the file does not say whether a lower or a higher `{name}` is better; give --minimise '{name}' or \
          --maximise '{name}'"
