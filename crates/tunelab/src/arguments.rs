@@ -13,7 +13,7 @@ pub(crate) fn named_value(text: &str) -> Result<(String, Value), String> {
 
 /// What a problem file is applied to.
 #[derive(Args)]
-pub(crate) struct Target {
+pub(crate) struct TargetArguments {
     /// An index from `tunelab devices`, a type or part of a name; several with commas between them; or `all`
     /// [default: the first GPU, else the first device]
     #[arg(long, value_name = "D")]
@@ -26,7 +26,7 @@ pub(crate) struct Target {
     launches: Option<u32>,
 }
 
-impl Target {
+impl TargetArguments {
     pub(crate) fn apply(&self, environment: &mut Environment) {
         environment.device = self.device.clone().or(environment.device.take());
         environment.launches = self

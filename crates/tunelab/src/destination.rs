@@ -9,14 +9,14 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use tunelab_records::Cause;
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// Has `write` fill the file at `path`, which is gzipped if its name ends in `.gz`, or else `standard`.
 pub(crate) fn write_to(
     path: Option<&Path>,
     standard: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+    write: impl FnOnce(&mut dyn Write) -> Result<(), CommandError>,
+) -> Result<(), CommandError> {
     match path {
         None => write(standard),
         // A device or a pipe cannot be replaced.
@@ -24,7 +24,7 @@ pub(crate) fn write_to(
             write(&mut File::create(path).map_err(|error| Cause::Write(error).in_file(path))?)
         }
         Some(path) => replace(path, write).map_err(|failure| match failure {
-            Failure::Output(error) => Cause::Write(error).in_file(path).into(),
+            CommandError::Output(error) => Cause::Write(error).in_file(path).into(),
             other => other,
         }),
     }
@@ -33,8 +33,8 @@ pub(crate) fn write_to(
 /// Leaves any old file as it is unless the new one is complete.
 fn replace(
     path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+    write: impl FnOnce(&mut dyn Write) -> Result<(), CommandError>,
+) -> Result<(), CommandError> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let draft = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))

@@ -10,7 +10,7 @@ use tunelab_report::ReportError;
 use crate::output::notify;
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Failure {
+pub(crate) enum CommandError {
     /// A bad file or argument.
     #[error("{0}")]
     BadInput(String),
@@ -20,7 +20,10 @@ pub(crate) enum Failure {
     Output(#[from] io::Error),
 }
 
-impl Failure {
+/// The name by which the crate's root knows it.
+pub(crate) use CommandError as Failure;
+
+impl CommandError {
     pub(crate) fn bad_input(cause: impl ToString) -> Self {
         Self::BadInput(cause.to_string())
     }
@@ -39,7 +42,7 @@ impl Failure {
     }
 }
 
-impl From<tunelab_eval::Error> for Failure {
+impl From<tunelab_eval::Error> for CommandError {
     fn from(error: tunelab_eval::Error) -> Self {
         if error.is_bad_input() {
             Self::bad_input(error)
@@ -49,13 +52,13 @@ impl From<tunelab_eval::Error> for Failure {
     }
 }
 
-impl From<RecordError> for Failure {
+impl From<RecordError> for CommandError {
     fn from(error: RecordError) -> Self {
         tunelab_eval::Error::from(error).into()
     }
 }
 
-impl From<ReportError> for Failure {
+impl From<ReportError> for CommandError {
     fn from(error: ReportError) -> Self {
         match error {
             ReportError::Unknown { .. } => Self::bad_input(error),
@@ -64,11 +67,21 @@ impl From<ReportError> for Failure {
     }
 }
 
-impl From<ExportError> for Failure {
+impl From<ExportError> for CommandError {
     fn from(error: ExportError) -> Self {
         match error {
             ExportError::Write(error) => error.into(),
             _ => Self::bad_input(error),
+        }
+    }
+}
+
+impl From<tunelab_database::Error> for CommandError {
+    fn from(error: tunelab_database::Error) -> Self {
+        if error.is_bad_input() {
+            Self::bad_input(error)
+        } else {
+            Self::Other(error.to_string())
         }
     }
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use comfy_table::{Table, presets};
 use itertools::Itertools;
 use serde::Serialize;
+use tunelab_records::journal::ProblemPlan;
 use tunelab_records::{Measurement, Objective, Status};
 use tunelab_report::internal::number;
 
@@ -70,4 +71,20 @@ pub(crate) fn describe_tally(tally: &[(Status, usize)]) -> String {
         .iter()
         .map(|(status, count)| format!("{count} {status}"))
         .join(", ")
+}
+
+/// The problem's name, where it ran, and whether its outputs were checked.
+pub(crate) fn describe_problem(plan: &ProblemPlan) -> String {
+    let device = &plan.provenance.device;
+    let device = if device.name.is_empty() {
+        String::new()
+    } else {
+        format!(" on {device}")
+    };
+    let check = match (plan.replayed, plan.verified) {
+        (true, _) => "replayed",
+        (_, true) => "outputs verified",
+        _ => "UNVERIFIED: there is no reference to check outputs against",
+    };
+    format!("{}{device}; {check}", plan.name)
 }

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// Prints a script that completes tunelab's commands in a shell
 #[derive(Args)]
@@ -16,15 +16,14 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(
+        self,
+        mut command_line: Command,
+        output: &mut dyn Write,
+    ) -> Result<(), CommandError> {
         // The generator panics if it cannot write.
         let mut script = Vec::new();
-        clap_complete::generate(
-            self.shell,
-            &mut super::Cli::command(),
-            "tunelab",
-            &mut script,
-        );
+        clap_complete::generate(self.shell, &mut command_line, "tunelab", &mut script);
         Ok(output.write_all(&script)?)
     }
 }

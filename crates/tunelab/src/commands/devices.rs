@@ -6,7 +6,7 @@ use clap::Args;
 use tunelab_device::Device;
 use tunelab_eval::Environment;
 
-use crate::error::Failure;
+use crate::error::CommandError;
 use crate::output::{columns, write_json};
 
 /// Lists the OpenCL devices
@@ -22,7 +22,7 @@ impl Devices {
         self,
         environment: &Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let devices = environment.devices()?;
         if self.json {
             return Ok(write_json(output, &devices)?);

@@ -14,7 +14,7 @@ use tunelab_space::suggestion;
 
 use crate::arguments::Reading;
 use crate::destination::write_to;
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// Writes results in a format that other programs read
 #[derive(Args)]
@@ -22,13 +22,13 @@ use crate::error::Failure;
   tunelab export results/quickstart --format csv > evaluations.csv
   tunelab export results/gemm --format recording --output gemm-h100.json.gz
   tunelab export cache.json --format t4 --output results.T4.json")]
-pub(super) struct Export {
+pub(super) struct ExportResults {
     /// A result folder; or a recording, to convert it to `recording`, `t4` or `cache`
     #[arg(value_name = "DIR")]
     source: PathBuf,
     /// What to write [default: `parquet` or `header` for a file that ends in .parquet or .h, otherwise `csv`]
     #[arg(long, ignore_case = true)]
-    format: Option<Format>,
+    format: Option<ResultFormat>,
     /// The file to write, gzipped if its name ends in .gz [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -40,7 +40,7 @@ pub(super) struct Export {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum ResultFormat {
     /// One row for each evaluation
     Csv,
     /// The same, typed and compressed
@@ -58,20 +58,20 @@ enum Format {
     Header,
 }
 
-impl Export {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+impl ExportResults {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         if self.source.is_dir() && self.reading.is_given() {
-            return Err(Failure::bad_input(
+            return Err(CommandError::bad_input(
                 "a result folder keeps its own objective and parameters; they can be chosen only for a recording",
             ));
         }
         let format = self.format.map_or_else(|| self.implied_format(), Ok)?;
         #[cfg(feature = "parquet")]
-        if matches!(format, Format::Parquet)
+        if matches!(format, ResultFormat::Parquet)
             && self.output.is_none()
             && std::io::IsTerminal::is_terminal(&std::io::stdout())
         {
-            return Err(Failure::bad_input(
+            return Err(CommandError::bad_input(
                 "Parquet is not text; name a file with --output",
             ));
         }
@@ -80,7 +80,7 @@ impl Export {
         })
     }
 
-    fn implied_format(&self) -> Result<Format, Failure> {
+    fn implied_format(&self) -> Result<ResultFormat, CommandError> {
         let name = self
             .output
             .clone()
@@ -92,46 +92,45 @@ impl Export {
             .rsplit_once('.')
             .map(|(_, extension)| extension)
         {
-            Some("h") => Ok(Format::Header),
-            Some(extension @ ("parquet" | "json")) => {
-                Format::from_str(extension, true).map_err(|_| {
-                    Failure::BadInput(format!(
+            Some("h") => Ok(ResultFormat::Header),
+            Some(extension @ ("parquet" | "json")) => ResultFormat::from_str(extension, true)
+                .map_err(|_| {
+                    CommandError::BadInput(format!(
                         "say with --format what to write to a .{extension} file"
                     ))
-                })
-            }
-            _ => Ok(Format::Csv),
+                }),
+            _ => Ok(ResultFormat::Csv),
         }
     }
 
-    fn write(&self, format: Format, output: &mut dyn Write) -> Result<(), Failure> {
+    fn write(&self, format: ResultFormat, output: &mut dyn Write) -> Result<(), CommandError> {
         match format {
-            Format::Csv => write_csv(&self.results()?, output)?,
+            ResultFormat::Csv => write_csv(&self.results()?, output)?,
             #[cfg(feature = "parquet")]
-            Format::Parquet => tunelab_report::write_parquet(&self.results()?, output)?,
-            Format::Recording => write_recording(&self.recording()?, output)?,
-            Format::T4 => write_t4(&self.recording()?, output)?,
-            Format::Cache => match write_cache(&self.recording()?, output) {
+            ResultFormat::Parquet => tunelab_report::write_parquet(&self.results()?, output)?,
+            ResultFormat::Recording => write_recording(&self.recording()?, output)?,
+            ResultFormat::T4 => write_t4(&self.recording()?, output)?,
+            ResultFormat::Cache => match write_cache(&self.recording()?, output) {
                 Err(unfit) if unfit.kind() == ErrorKind::InvalidData => {
-                    return Err(Failure::bad_input(unfit));
+                    return Err(CommandError::bad_input(unfit));
                 }
                 written => written?,
             },
-            Format::Header => write_header(&self.results()?, output)?,
+            ResultFormat::Header => write_header(&self.results()?, output)?,
         }
         Ok(())
     }
 
-    fn results(&self) -> Result<Results, Failure> {
+    fn results(&self) -> Result<Results, CommandError> {
         if self.source.is_file() || self.problem.is_some() {
-            return Err(Failure::bad_input(
+            return Err(CommandError::bad_input(
                 "this format is written from a whole result folder, with all its problems",
             ));
         }
         Ok(Results::read(&self.source)?)
     }
 
-    fn recording(&self) -> Result<Recording, Failure> {
+    fn recording(&self) -> Result<Recording, CommandError> {
         if self.source.is_file() {
             return Ok(Recording::read(&self.source, &self.reading.options())?);
         }
@@ -143,11 +142,11 @@ impl Export {
                 .is_none_or(|name| *name == problem.plan.name)
         });
         let problem = chosen.exactly_one().map_err(|_| match &self.problem {
-            Some(name) => Failure::BadInput(format!(
+            Some(name) => CommandError::BadInput(format!(
                 "unknown problem `{name}`{}",
                 suggestion(name, names())
             )),
-            None => Failure::BadInput(format!(
+            None => CommandError::BadInput(format!(
                 "this format holds one problem; name one with --problem: {}",
                 names().join(", ")
             )),

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use clap::Args;
 use tunelab_records::journal::{MergeError, merge};
 
-use crate::error::Failure;
+use crate::error::CommandError;
 use crate::output::notify;
 
 /// Joins the shards of an experiment, ranks its strategies and writes report.html
 #[derive(Args)]
 #[command(after_help = "Example:
   tunelab merge results/part-* --out results/study")]
-pub(super) struct Merge {
+pub(super) struct MergeShards {
     /// The folder of each shard, made by `tunelab run --shard`
     #[arg(value_name = "DIR", required = true)]
     shards: Vec<PathBuf>,
@@ -22,11 +22,11 @@ pub(super) struct Merge {
     out: PathBuf,
 }
 
-impl Merge {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+impl MergeShards {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let merged = merge(&self.shards, &self.out).map_err(|error| match error {
             MergeError::Record(error) => error.into(),
-            other => Failure::bad_input(other),
+            other => CommandError::bad_input(other),
         })?;
         merged
             .plan()

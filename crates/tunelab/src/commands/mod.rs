@@ -17,10 +17,10 @@ mod tune;
 
 use std::io::{self, BufWriter, Write};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tunelab_eval::Environment;
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// Finds a kernel's fastest configuration, and compares the search strategies that do so.
 #[derive(Parser)]
@@ -35,13 +35,13 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Run),
+    Run(run::RunExperiment),
     Tune(tune::Tune),
     Try(trial::Try),
     Space(space::DescribeSpace),
     Report(report::WriteReport),
-    Export(export::Export),
-    Merge(merge::Merge),
+    Export(export::ExportResults),
+    Merge(merge::MergeShards),
     Submit(submit::Submit),
     Db(db::Db),
     Devices(devices::Devices),
@@ -52,7 +52,7 @@ enum Command {
 }
 
 impl Cli {
-    pub(crate) fn execute(self, environment: Environment) -> Result<(), Failure> {
+    pub(crate) fn execute(self, environment: Environment) -> Result<(), CommandError> {
         let output = &mut BufWriter::new(io::stdout());
         let outcome = match self.command {
             Command::Run(command) => command.execute(environment, output),
@@ -68,9 +68,9 @@ impl Cli {
             Command::Strategies(command) => command.execute(&environment, output),
             Command::New(command) => command.execute(&environment, output),
             Command::Schema(command) => command.execute(output),
-            Command::Completions(command) => command.execute(output),
+            Command::Completions(command) => command.execute(Self::command(), output),
         };
         let flushed = output.flush();
-        outcome.and(flushed.map_err(Failure::from))
+        outcome.and(flushed.map_err(CommandError::from))
     }
 }

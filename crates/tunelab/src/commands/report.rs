@@ -7,7 +7,7 @@ use clap::Args;
 use tunelab_records::journal::Results;
 use tunelab_report::{Report, Selection};
 
-use crate::error::Failure;
+use crate::error::CommandError;
 use crate::output::notify;
 
 /// Writes a result folder's report, with every figure and table in every format
@@ -37,7 +37,7 @@ pub(super) struct WriteReport {
 }
 
 impl WriteReport {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let results = Results::read(&self.folder)?;
         let mut selection = Selection::default();
         (selection.tags, selection.problems, selection.labels) =

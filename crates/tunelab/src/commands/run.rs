@@ -7,10 +7,12 @@ use clap::Args;
 use tunelab_eval::{Environment, Experiment, ProblemFile};
 use tunelab_records::journal::{Results, Shard};
 
-use crate::arguments::Target;
-use crate::error::Failure;
-use crate::output::{columns, quantity};
-use crate::runner::{Runner, Spending, conclude};
+use crate::arguments::TargetArguments;
+use crate::error::CommandError;
+use crate::output::{columns, describe_problem, quantity};
+use crate::runner::RunArguments;
+use crate::runner::conclusion::conclude;
+use crate::runner::spending::Spending;
 
 /// Runs or resumes an experiment, ranks its strategies and writes report.html
 #[derive(Args)]
@@ -18,29 +20,29 @@ use crate::runner::{Runner, Spending, conclude};
   tunelab run quickstart.toml
   tunelab run study.toml --shard 0/4 --out results/part-0
   tunelab run study.toml --redo annealing")]
-pub(super) struct Run {
+pub(super) struct RunExperiment {
     /// An experiment file
     pub(super) experiment: PathBuf,
     /// Does only part I of N equal parts of the runs, with I counted from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     #[command(flatten)]
-    pub(super) runner: Runner,
+    pub(super) runner: RunArguments,
     #[command(flatten)]
-    pub(super) target: Target,
+    pub(super) target: TargetArguments,
 }
 
-impl Run {
+impl RunExperiment {
     pub(super) fn execute(
         self,
         mut environment: Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
         self.runner.apply(&mut environment);
         let experiment = Experiment::read(&self.experiment, &environment).map_err(|error| {
             match ProblemFile::read(&self.experiment) {
-                Ok(_) => Failure::BadInput(format!(
+                Ok(_) => CommandError::BadInput(format!(
                     "{} is a problem; use `tunelab tune`",
                     self.experiment.display()
                 )),
@@ -53,7 +55,7 @@ impl Run {
             .run(&experiment, &folder, self.shard, &environment)?;
         let printed =
             summarise(&outcome.results, outcome.stopped, output).and_then(|()| output.flush());
-        conclude(&outcome, &folder).and(printed.map_err(Failure::from))
+        conclude(&outcome, &folder).and(printed.map_err(CommandError::from))
     }
 }
 
@@ -71,7 +73,7 @@ fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Re
             ]
         });
         let spending = (!problem.plan.replayed).then(|| Spending::new(results, problem).lines());
-        let heading = ["problem".to_owned(), super::tune::heading(&problem.plan)];
+        let heading = ["problem".to_owned(), describe_problem(&problem.plan)];
         writeln!(
             output,
             "{}\n",

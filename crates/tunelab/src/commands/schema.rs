@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::{Args, ValueEnum};
 use tunelab_eval::{Experiment, ProblemFile};
 
-use crate::error::Failure;
+use crate::error::CommandError;
 use crate::output::write_json;
 
 /// Prints the JSON schema of experiment or problem files, for an editor
@@ -14,20 +14,20 @@ use crate::output::write_json;
   tunelab schema problem > problem.schema.json
 and then, as a problem file's first line: #:schema problem.schema.json")]
 pub(super) struct Schema {
-    file: File,
+    file: FileKind,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum File {
+enum FileKind {
     Experiment,
     Problem,
 }
 
 impl Schema {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let schema = match self.file {
-            File::Experiment => Experiment::schema(),
-            File::Problem => ProblemFile::schema(),
+            FileKind::Experiment => Experiment::schema(),
+            FileKind::Problem => ProblemFile::schema(),
         };
         Ok(write_json(output, &schema)?)
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use tunelab_eval::Environment;
 use tunelab_strategies::{Factory, OptionInfo};
 
-use crate::error::Failure;
+use crate::error::CommandError;
 use crate::output::write_json;
 
 /// Lists the strategies with their options
@@ -24,7 +24,7 @@ impl Strategies {
         self,
         environment: &Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         if self.json {
             return Ok(write_json(
                 output,

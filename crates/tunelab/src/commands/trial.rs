@@ -11,9 +11,9 @@ use tunelab_records::{Cause, Status};
 use tunelab_report::internal::number;
 use tunelab_space::{Assignment, Space, Value, describe};
 
-use crate::arguments::{Reading, Target, named_value};
-use crate::error::Failure;
-use crate::output::{columns, notify, write_json};
+use crate::arguments::{Reading, TargetArguments, named_value};
+use crate::error::CommandError;
+use crate::output::{columns, describe_problem, notify, write_json};
 
 /// Runs one variant and shows its build, launches, timings and first wrong elements
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub(super) struct Try {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    target: Target,
+    target: TargetArguments,
     #[command(flatten)]
     reading: Reading,
 }
@@ -43,7 +43,7 @@ impl Try {
         self,
         mut environment: Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
         let problem = Problem::read(&self.problem, &self.reading.options(), &environment)?;
         for warning in &problem.plan().warnings {
@@ -65,7 +65,7 @@ impl Try {
         request.trial = Some(&trial);
         let measured = problem.evaluate(&request).map_err(|error| match error {
             tunelab_eval::Error::Invalid(cause) => {
-                Failure::BadInput(format!("{}: {cause}", describe(&values)))
+                CommandError::BadInput(format!("{}: {cause}", describe(&values)))
             }
             other => other.into(),
         })?;
@@ -78,7 +78,7 @@ impl Try {
         } else {
             let line = |heading: &str, text: String| (heading.to_owned(), text);
             let mut lines = vec![
-                line("problem", super::tune::heading(problem.plan())),
+                line("problem", describe_problem(problem.plan())),
                 line("variant", describe(&values)),
             ];
             lines.extend(trial.into_notes());
@@ -114,7 +114,7 @@ impl Try {
         }
         match measured.status {
             Status::Ok => Ok(()),
-            status => Err(Failure::Other(format!(
+            status => Err(CommandError::Other(format!(
                 "the variant failed with status `{status}`"
             ))),
         }

@@ -9,7 +9,7 @@ use super::statements::{Statement, Token, parse};
 const LAYOUT: [&str; 5] = ["START1", "START2", "STRIDE1", "STRIDE2", "LD"];
 
 /// One set of kernel arguments for a matrix.
-struct Binding<'a> {
+struct MatrixBinding<'a> {
     matrix: &'a str,
     /// What its arguments and its value are called in the source.
     symbol: String,
@@ -17,7 +17,7 @@ struct Binding<'a> {
 }
 
 /// A statement whose mentions are numbers of bindings.
-struct Bound<'a> {
+struct BoundStatement<'a> {
     statement: Statement<'a>,
     operands: Vec<usize>,
     target: usize,
@@ -25,8 +25,8 @@ struct Bound<'a> {
 
 struct Fusion<'a> {
     input: &'a GeneratorInput<'a>,
-    bindings: Vec<Binding<'a>>,
-    statements: Vec<Bound<'a>>,
+    bindings: Vec<MatrixBinding<'a>>,
+    statements: Vec<BoundStatement<'a>>,
     /// Whether all mentions of a matrix share one binding, so that it is loaded and stored at most once.
     is_shared: bool,
 }
@@ -121,7 +121,7 @@ impl<'a> Fusion<'a> {
                 .map(|matrix| fusion.bind(matrix))
                 .try_collect()?;
             let target = fusion.bind(statement.target)?;
-            fusion.statements.push(Bound {
+            fusion.statements.push(BoundStatement {
                 statement,
                 operands,
                 target,
@@ -151,7 +151,7 @@ impl<'a> Fusion<'a> {
                 "the strides of `{matrix}` must be at least 1, and a column must fit into {matrix}_LD"
             ));
         }
-        self.bindings.push(Binding {
+        self.bindings.push(MatrixBinding {
             matrix,
             symbol: format!("m{}", self.bindings.len()),
             layout,
@@ -208,7 +208,7 @@ impl<'a> Fusion<'a> {
                 .iter()
                 .map(|name| ((*name).to_owned(), format!("REAL scalar_{name}"))),
         );
-        for Binding { matrix, symbol, .. } in &self.bindings {
+        for MatrixBinding { matrix, symbol, .. } in &self.bindings {
             let is_alone = self
                 .bindings
                 .iter()
@@ -245,7 +245,7 @@ kernel void maxpy({}) {{\n{body}\n}}\n",
     }
 }
 
-impl Bound<'_> {
+impl BoundStatement<'_> {
     /// The right-hand side, with `mention` giving the code for each binding.
     fn value(&self, mention: impl Fn(usize) -> String) -> String {
         let mut operands = self.operands.iter().map(|&binding| mention(binding));
@@ -257,7 +257,7 @@ impl Bound<'_> {
     }
 }
 
-impl Binding<'_> {
+impl MatrixBinding<'_> {
     fn address(&self, row: &str) -> String {
         let (name, stride) = (&self.symbol, self.layout[2]);
         let step = if stride == 1 {

@@ -7,9 +7,10 @@ use clap::Args;
 use tunelab_database::{Database, Device, Labels, OnRevision, Selection};
 use tunelab_records::Usage;
 
-use super::{DeviceFields, Extents, Location, not_held};
+use super::arguments::{DeviceFields, Extents};
+use super::file::{Location, not_held};
 use crate::arguments::Reading;
-use crate::error::Failure;
+use crate::error::CommandError;
 use crate::output::notify;
 
 #[derive(Args)]
@@ -71,7 +72,7 @@ pub(super) struct Add {
 }
 
 impl Add {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let mut labels = Labels::default();
         (labels.kernel, labels.precision) = (
             self.kernel.unwrap_or_default(),
@@ -106,7 +107,7 @@ impl Add {
 
 /// Takes in other databases, such as contributors'
 #[derive(Args)]
-pub(super) struct Merge {
+pub(super) struct MergeDatabases {
     /// The other databases
     #[arg(required = true, value_name = "FILE")]
     others: Vec<PathBuf>,
@@ -116,8 +117,8 @@ pub(super) struct Merge {
     revision: Revision,
 }
 
-impl Merge {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+impl MergeDatabases {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let policy = self.revision.policy();
         let others = Database::read_all(&self.others, policy)?;
         self.location
@@ -145,7 +146,7 @@ pub(super) struct Remove {
 }
 
 impl Remove {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let mut selection = Selection::default();
         (selection.kernel, selection.precision, selection.name) =
             (self.kernel, self.precision, self.name);

@@ -6,18 +6,19 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use tunelab_database::Selection;
 
-use super::{Extents, Location, not_held};
+use super::arguments::Extents;
+use super::file::{Location, not_held};
 use crate::destination::write_to;
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// Writes the database's answers for a library to build in
 #[derive(Args)]
-pub(super) struct Export {
+pub(super) struct ExportDatabase {
     #[command(flatten)]
     location: Location,
     /// What to write
     #[arg(long, ignore_case = true, default_value = "clblast")]
-    format: Format,
+    format: DatabaseFormat,
     /// The file to write [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -33,7 +34,7 @@ pub(super) struct Export {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+enum DatabaseFormat {
     /// A table in the syntax of CLBlast's database
     Clblast,
     /// A C header with the answers, the fallbacks and the choice by size
@@ -42,10 +43,10 @@ enum Format {
     Database,
 }
 
-impl Export {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), Failure> {
-        if self.size.is_some() && self.format != Format::Clblast {
-            return Err(Failure::bad_input(
+impl ExportDatabase {
+    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
+        if self.size.is_some() && self.format != DatabaseFormat::Clblast {
+            return Err(CommandError::bad_input(
                 "--size is for --format clblast; the other formats keep all sizes",
             ));
         }
@@ -61,9 +62,9 @@ impl Export {
             ));
         }
         let text = match self.format {
-            Format::Clblast => selected.to_clblast(&self.size.unwrap_or_default().0)?,
-            Format::C => selected.to_c_header()?,
-            Format::Database => selected.to_string(),
+            DatabaseFormat::Clblast => selected.to_clblast(&self.size.unwrap_or_default().0)?,
+            DatabaseFormat::C => selected.to_c_header()?,
+            DatabaseFormat::Database => selected.to_string(),
         };
         write_to(self.output.as_deref(), output, |output| {
             Ok(output.write_all(text.as_bytes())?)

@@ -12,9 +12,9 @@ use tunelab_eval::{Environment, Experiment, Problem};
 use tunelab_records::Status;
 use tunelab_space::{Assignment, SpaceError, describe};
 
-use super::{Location, not_held, store};
-use crate::arguments::Target;
-use crate::error::Failure;
+use super::file::{Location, not_held, store};
+use crate::arguments::TargetArguments;
+use crate::error::CommandError;
 use crate::output::{notify, quantity, write_json};
 
 /// Each save rewrites the file, so not every size gets one. This is how much an interruption can take.
@@ -37,7 +37,7 @@ pub(super) struct Portfolio {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    target: Target,
+    target: TargetArguments,
 }
 
 type Timed = (Assignment, Result<f64, Status>);
@@ -47,7 +47,7 @@ impl Portfolio {
         self,
         mut environment: Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
         let (database, path) = (self.location.read()?, &self.location.db);
         let experiment = Experiment::read(&self.experiment, &environment)?;
@@ -55,7 +55,7 @@ impl Portfolio {
         for problem in experiment.problems() {
             let plan = problem.plan();
             if plan.provenance.size.is_empty() {
-                return Err(Failure::BadInput(format!(
+                return Err(CommandError::BadInput(format!(
                     "problem `{}` declares no `size`",
                     plan.name
                 )));
@@ -132,7 +132,7 @@ impl Portfolio {
 }
 
 /// Each winner's values, in the problem's order, with its result. One that a rule excludes here has failed.
-fn time(problem: &Problem, winners: &[Assignment]) -> Result<Vec<Timed>, Failure> {
+fn time(problem: &Problem, winners: &[Assignment]) -> Result<Vec<Timed>, CommandError> {
     let space = problem.space();
     let (mut allowed, mut excluded) = (Vec::new(), Vec::new());
     for winner in winners {

@@ -8,8 +8,9 @@ use serde_json::json;
 use tunelab_database::{Answer, Device, Limits, Query};
 use tunelab_eval::Environment;
 
-use super::{DeviceFields, Extents, Location, not_held};
-use crate::error::Failure;
+use super::arguments::{DeviceFields, Extents};
+use super::file::{Location, not_held};
+use crate::error::CommandError;
 use crate::output::{columns, notify, write_json};
 
 /// Looks a configuration up: by device, else by architecture, else by vendor and type, else for any device
@@ -53,7 +54,7 @@ impl Lookup {
         self,
         mut environment: Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let database = self.location.read()?;
         environment.device = self.device;
         let present = environment

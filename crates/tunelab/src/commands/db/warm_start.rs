@@ -10,15 +10,15 @@ use tunelab_records::journal::Results;
 use tunelab_space::describe;
 use tunelab_strategies::Prior;
 
-use super::store;
-use crate::error::Failure;
+use super::file::store;
+use crate::error::CommandError;
 use crate::output::notify;
 
 /// The most winners that are measured first. They also get no more than half of a budget of evaluations.
 const MOST_WINNERS: usize = 32;
 
 /// The problem with the database's defaults and winners to be measured first, and its measurements as priors.
-pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Failure> {
+pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, CommandError> {
     let plan = problem.plan();
     let database = if plan.replayed || path.exists() {
         Database::read(path)?
@@ -29,7 +29,7 @@ pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Failu
         let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
         database.check(&batch).map_err(|error| {
             let remedy = "tune without --db, and add the results with `tunelab db add`";
-            Failure::BadInput(format!(
+            CommandError::BadInput(format!(
                 "{} cannot take the results, so {remedy}: {error}",
                 path.display()
             ))
@@ -76,7 +76,7 @@ pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Failu
 }
 
 /// Adds a live tuning's results. A replay measures nothing new.
-pub(crate) fn keep_results(results: &Results, path: &Path) -> Result<(), Failure> {
+pub(crate) fn keep_results(results: &Results, path: &Path) -> Result<(), CommandError> {
     if results.problems().all(|problem| !problem.plan.replayed) {
         store(Batch::from_results(results), path)?;
         notify(format!("results added to {}", path.display()));
@@ -86,7 +86,7 @@ pub(crate) fn keep_results(results: &Results, path: &Path) -> Result<(), Failure
 }
 
 /// In a database a failure outweighs a success, so it can answer with another winner than the one just printed.
-fn warn_of_failed_winners(results: &Results, path: &Path) -> Result<(), Failure> {
+fn warn_of_failed_winners(results: &Results, path: &Path) -> Result<(), CommandError> {
     let database = Database::read(path)?;
     for problem in results.problems() {
         let Some((values, _)) = results.winner(problem) else {

@@ -10,8 +10,8 @@ use clap::{Args, Subcommand};
 use tunelab_eval::Environment;
 use tunelab_records::Cause;
 
-use crate::error::Failure;
-use origin::Origin;
+use crate::error::CommandError;
+use origin::CrateOrigin;
 
 macro_rules! template {
     ($name:literal) => {
@@ -37,11 +37,11 @@ const RESERVED: &str = "abstract alloc as async await become box break build con
   tunelab new strategy my-search && cd my-search && cargo test")]
 pub(super) struct New {
     #[command(subcommand)]
-    kind: Kind,
+    kind: Template,
 }
 
 #[derive(Subcommand)]
-enum Kind {
+enum Template {
     /// Writes NAME.toml, a comparison of five strategies, with the recording that it replays
     Experiment {
         #[arg(default_value = "quickstart", value_parser = name)]
@@ -83,16 +83,16 @@ impl New {
         self,
         environment: &Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let (files, next) = match self.kind {
-            Kind::Experiment { name } => {
+            Template::Experiment { name } => {
                 let experiment = file(format!("{name}.toml"), template!("quickstart.toml"));
                 (
                     vec![experiment, file(RECORDING.0, RECORDING.1)],
                     format!("tunelab run {name}.toml"),
                 )
             }
-            Kind::Problem { name } => {
+            Template::Problem { name } => {
                 let renamed = |text: &str| {
                     text.replace("saxpy.cl", "\0")
                         .replace("saxpy", &name.replace('-', "_"))
@@ -104,7 +104,7 @@ impl New {
                 ];
                 (files, format!("tunelab tune {name}.toml"))
             }
-            Kind::Strategy { name, from } => {
+            Template::Strategy { name, from } => {
                 let next = format!(
                     "cd {name} && cargo test && cargo run --release -- run experiment.toml"
                 );
@@ -119,15 +119,19 @@ impl New {
     }
 }
 
-fn strategy(name: &str, from: Option<&str>, environment: &Environment) -> Result<Files, Failure> {
+fn strategy(
+    name: &str,
+    from: Option<&str>,
+    environment: &Environment,
+) -> Result<Files, CommandError> {
     let library = name.replace('-', "_");
     let is_reserved = RESERVED.split(' ').any(|word| word == library);
     if environment.registry.get(name).is_ok() || name.starts_with("tunelab") || is_reserved {
-        return Err(Failure::BadInput(format!(
+        return Err(CommandError::BadInput(format!(
             "the name `{name}` is taken by tunelab, Rust or Cargo; choose another"
         )));
     }
-    let origin = Origin::new(from)?;
+    let origin = CrateOrigin::new(from)?;
     let renamed = |text: &str| {
         text.replace("hill_climb", "\0")
             .replace("hill-climb", name)
@@ -163,12 +167,12 @@ fn strategy(name: &str, from: Option<&str>, environment: &Environment) -> Result
 }
 
 /// Writes nothing if any of the files is already there with other content.
-fn write_all(files: &Files) -> Result<(), Failure> {
+fn write_all(files: &Files) -> Result<(), CommandError> {
     if let Some((path, _)) = files
         .iter()
         .find(|(path, new)| path.exists() && fs::read(path).ok().as_ref() != Some(new))
     {
-        return Err(Failure::BadInput(format!(
+        return Err(CommandError::BadInput(format!(
             "{} already exists; choose another name",
             path.display()
         )));

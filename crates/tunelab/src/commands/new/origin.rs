@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CRATES: [&str; 8] = [
@@ -19,15 +19,15 @@ const CRATES: [&str; 8] = [
     "tunelab-strategies",
 ];
 
-pub(super) enum Origin {
+pub(super) enum CrateOrigin {
     Git(String),
     Checkout(PathBuf),
     /// A folder of unpacked archives, whose manifests name each other by version alone.
     Archives(PathBuf),
 }
 
-impl Origin {
-    pub(super) fn new(from: Option<&str>) -> Result<Self, Failure> {
+impl CrateOrigin {
+    pub(super) fn new(from: Option<&str>) -> Result<Self, CommandError> {
         if let Some(url) = from.filter(|from| from.contains("://")) {
             return Ok(Self::Git(url.to_owned()));
         }
@@ -47,7 +47,7 @@ impl Origin {
         };
         candidates.find(is_whole).ok_or_else(|| {
             let place = from.unwrap_or("the folder that this program was built from");
-            Failure::BadInput(format!(
+            CommandError::BadInput(format!(
                 "tunelab's crates are not in {place}; give a checkout or a git URL with --from"
             ))
         })

@@ -8,7 +8,7 @@ use tunelab_eval::{Experiment, RunOptions};
 use tunelab_records::journal::{Journal, Results};
 use tunelab_records::{Cause, RecordError};
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// What the experiment needs of a folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub(super) enum Standing {
 }
 
 /// What is asked for now.
-pub(super) struct Request {
+pub(super) struct Submission {
     /// Nothing if this node lacks the device.
     pub(super) experiment: Option<Experiment>,
     pub(super) source_hash: String,
@@ -33,9 +33,9 @@ pub(super) struct Request {
     pub(super) is_rework: bool,
 }
 
-impl Request {
+impl Submission {
     /// Refuses a shard that `run` would refuse.
-    pub(super) fn standing_of_shard(&self, folder: &Path) -> Result<Standing, Failure> {
+    pub(super) fn standing_of_shard(&self, folder: &Path) -> Result<Standing, CommandError> {
         match read(folder)? {
             Some(results) => self.standing(&results, folder),
             None => Ok(Standing::Absent),
@@ -43,7 +43,7 @@ impl Request {
     }
 
     /// Whether `folder` holds the whole experiment. Other results there would stand in the way of the merge.
-    pub(super) fn is_merged(&self, folder: &Path) -> Result<bool, Failure> {
+    pub(super) fn is_merged(&self, folder: &Path) -> Result<bool, CommandError> {
         if self.options.restart {
             return Ok(false);
         }
@@ -54,7 +54,7 @@ impl Request {
         match self.standing(&results, folder)? {
             Standing::Finished if is_whole => Ok(true),
             Standing::Unchecked if is_whole => Err(cannot_tell(folder, "")),
-            _ => Err(Failure::BadInput(format!(
+            _ => Err(CommandError::BadInput(format!(
                 "{} holds other results than those that are asked for now, and a merge never overwrites them; \
                  choose another folder, or rename its journal.jsonl",
                 folder.display()
@@ -62,7 +62,7 @@ impl Request {
         }
     }
 
-    fn standing(&self, results: &Results, folder: &Path) -> Result<Standing, Failure> {
+    fn standing(&self, results: &Results, folder: &Path) -> Result<Standing, CommandError> {
         let mut is_current = results.plan().source_hash == self.source_hash && !self.is_rework;
         let mut is_checked = false;
         if let Some(experiment) = &self.experiment
@@ -95,8 +95,8 @@ pub(super) fn set_aside(folder: &Path) -> Result<(), RecordError> {
 }
 
 /// The failure for a folder that is [`Standing::Unchecked`]. `more` ends the message.
-pub(super) fn cannot_tell(folder: &Path, more: &str) -> Failure {
-    Failure::Other(format!(
+pub(super) fn cannot_tell(folder: &Path, more: &str) -> CommandError {
+    CommandError::Other(format!(
         "the runs in {} have ended, but on a device that is not the one in use here, so it is unknown whether \
          they fit the present files and flags; repeat this command on a node that has that device{more}",
         folder.display()

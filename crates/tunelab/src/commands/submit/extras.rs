@@ -1,6 +1,6 @@
 //! The user's own arguments for `sbatch`, in any spelling that it takes.
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// The short options without a value, which others may follow in the same word, as in `-Hv`.
 const SWITCHES: [char; 8] = ['H', 'h', 'O', 'Q', 's', 'V', 'v', 'W'];
@@ -53,9 +53,9 @@ impl SlurmOption {
 }
 
 /// Refuses what would hide the jobs from the next `submit`.
-pub(super) fn check(words: &[String]) -> Result<(), Failure> {
+pub(super) fn check(words: &[String]) -> Result<(), CommandError> {
     match words.iter().find(|word| JOB_NAME.find_in(word).is_some()) {
-        Some(word) => Err(Failure::BadInput(format!(
+        Some(word) => Err(CommandError::BadInput(format!(
             "--sbatch={word} would rename the jobs, but `submit` finds a folder's queued jobs by their name; \
              label them with --sbatch=--comment=TEXT"
         ))),

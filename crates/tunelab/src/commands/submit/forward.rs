@@ -6,7 +6,7 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::commands::run::Run;
+use crate::commands::run::RunExperiment;
 
 /// What `submit` works out anew for each shard.
 const REWRITTEN: [&str; 2] = ["experiment", "out"];
@@ -16,7 +16,7 @@ const SETTINGS: [&str; 5] = ["jobs", "device", "set", "launches", "reuse"];
 const REWORK: [&str; 3] = ["redo", "retry", "restart"];
 
 pub(super) struct Forwarded {
-    pub(super) run: Run,
+    pub(super) run: RunExperiment,
     /// The flags for each shard's command.
     pub(super) words: Vec<String>,
     /// Whether finished shards must run too.
@@ -29,7 +29,7 @@ fn is_taken(flag: &Arg) -> bool {
 }
 
 fn flags_of_run() -> Command {
-    Run::augment_args(Command::new("run"))
+    RunExperiment::augment_args(Command::new("run"))
 }
 
 /// The words that repeat a flag as it was given.
@@ -72,7 +72,7 @@ impl FromArgMatches for Forwarded {
             is_rework |= REWORK.contains(&id);
         }
         Ok(Self {
-            run: Run::from_arg_matches(matches)?,
+            run: RunExperiment::from_arg_matches(matches)?,
             words,
             is_rework,
         })

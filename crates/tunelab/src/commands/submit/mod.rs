@@ -14,12 +14,12 @@ use itertools::Itertools;
 use tunelab_eval::{Environment, Error, Experiment};
 use tunelab_records::{hash_bytes, hash_file};
 
-use crate::error::Failure;
+use crate::error::CommandError;
 use crate::output::notify;
-use earlier::{Request, Standing, cannot_tell};
+use earlier::{Standing, Submission, cannot_tell};
 use forward::Forwarded;
 use shards::Shards;
-use slurm::{Job, command_line, path_text, queued};
+use slurm::{SlurmJob, command_line, path_text, queued};
 
 /// Runs an experiment's unfinished shards as a Slurm job array, then merges and reports them
 #[derive(Args)]
@@ -57,7 +57,7 @@ impl Submit {
         self,
         environment: Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         extras::check(&self.sbatch)?;
         let request = self.request(environment)?;
         let run = &self.forwarded.run;
@@ -105,7 +105,7 @@ impl Submit {
             .transpose()?
             .flatten()
         {
-            return Err(Failure::Other(format!(
+            return Err(CommandError::Other(format!(
                 "jobs for {} are still in the queue; wait for them, or end them with `scancel {jobs}`",
                 folder.display()
             )));
@@ -132,7 +132,7 @@ impl Submit {
         )?)
     }
 
-    fn request(&self, mut environment: Environment) -> Result<Request, Failure> {
+    fn request(&self, mut environment: Environment) -> Result<Submission, CommandError> {
         let run = &self.forwarded.run;
         run.target.apply(&mut environment);
         run.runner.apply(&mut environment);
@@ -150,7 +150,7 @@ impl Submit {
             experiment.check_options(&options)?;
         }
         let source_hash = hash_file(&run.experiment)?;
-        Ok(Request {
+        Ok(Submission {
             experiment,
             source_hash,
             options,
@@ -158,7 +158,12 @@ impl Submit {
         })
     }
 
-    fn array(&self, folder: &Path, shards: &Shards, unfinished: &[usize]) -> Result<Job, Failure> {
+    fn array(
+        &self,
+        folder: &Path,
+        shards: &Shards,
+        unfinished: &[usize],
+    ) -> Result<SlurmJob, CommandError> {
         let run = &self.forwarded.run;
         let mut words = vec![
             program()?,
@@ -191,7 +196,7 @@ impl Submit {
         Ok(job)
     }
 
-    fn merge(&self, folder: &Path, shards: &Shards) -> Result<Job, Failure> {
+    fn merge(&self, folder: &Path, shards: &Shards) -> Result<SlurmJob, CommandError> {
         let (program, out) = (
             command_line([program()?]),
             command_line([path_text(folder)?]),
@@ -209,9 +214,15 @@ impl Submit {
         Ok(job)
     }
 
-    fn job(&self, folder: &Path, kind: &str, log_id: &str, script: String) -> Result<Job, Failure> {
+    fn job(
+        &self,
+        folder: &Path,
+        kind: &str,
+        log_id: &str,
+        script: String,
+    ) -> Result<SlurmJob, CommandError> {
         let name = format!("tunelab-{:.8}", hash_bytes(path_text(folder)?.as_bytes()));
-        let mut job = Job::new(name, &folder.join("slurm"), kind, log_id, script)?;
+        let mut job = SlurmJob::new(name, &folder.join("slurm"), kind, log_id, script)?;
         let shared = [
             ("partition", &self.partition),
             ("time", &self.time),
@@ -227,7 +238,7 @@ impl Submit {
 }
 
 /// This executable, so that the jobs have its strategies.
-fn program() -> Result<String, Failure> {
+fn program() -> Result<String, CommandError> {
     path_text(&std::env::current_exe()?)
 }
 

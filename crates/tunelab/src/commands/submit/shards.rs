@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tunelab_records::{Cause, RecordError};
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 const DEFAULT_COUNT: usize = 8;
 
@@ -17,7 +17,7 @@ pub(super) struct Shards {
 
 impl Shards {
     /// The shards that `folder` has, or else as many as are `wanted`.
-    pub(super) fn find(folder: &Path, wanted: Option<usize>) -> Result<Self, Failure> {
+    pub(super) fn find(folder: &Path, wanted: Option<usize>) -> Result<Self, CommandError> {
         let root = folder.join("shards");
         let mut entries = fs::read_dir(&root).into_iter().flatten().flatten();
         let found = entries.find_map(|entry| {
@@ -30,7 +30,7 @@ impl Shards {
                 .ok()
         });
         match (found, wanted) {
-            (Some(found), Some(wanted)) if found != wanted => Err(Failure::BadInput(format!(
+            (Some(found), Some(wanted)) if found != wanted => Err(CommandError::BadInput(format!(
                 "{} was begun in {found} shards, not {wanted}; leave out --shards, or choose another folder",
                 folder.display()
             ))),

@@ -7,10 +7,10 @@ use std::process::{Command, Stdio};
 use itertools::Itertools;
 use tunelab_records::Cause;
 
-use crate::error::Failure;
+use crate::error::CommandError;
 
 /// A batch script with its options for `sbatch`.
-pub(super) struct Job {
+pub(super) struct SlurmJob {
     pub(super) name: String,
     pub(super) options: Vec<String>,
     /// Whether the job is cancelled if the one that it follows fails.
@@ -19,7 +19,7 @@ pub(super) struct Job {
     script: String,
 }
 
-impl Job {
+impl SlurmJob {
     /// A job whose script is `folder/KIND.sh`. Its log lies beside that, and is named after the pattern `log_id`.
     pub(super) fn new(
         name: String,
@@ -27,11 +27,11 @@ impl Job {
         kind: &str,
         log_id: &str,
         commands: String,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, CommandError> {
         let folder = path_text(folder)?;
         // Slurm drops each single backslash from a log's name, and then expands no pattern in it.
         if folder.contains('\\') {
-            return Err(Failure::BadInput(format!(
+            return Err(CommandError::BadInput(format!(
                 "Slurm cannot write logs to {folder}, because of its backslash"
             )));
         }
@@ -72,7 +72,7 @@ impl Job {
     }
 
     /// Returns the job's number.
-    pub(super) fn submit(&self, after: Option<&str>) -> Result<String, Failure> {
+    pub(super) fn submit(&self, after: Option<&str>) -> Result<String, CommandError> {
         let path = PathBuf::from(&self.path);
         let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
         folder
@@ -85,12 +85,12 @@ impl Job {
             .filter_map(|line| line.split(';').next()?.trim().parse::<u64>().ok())
             .next_back();
         id.map(|id| id.to_string())
-            .ok_or_else(|| Failure::Other(format!("sbatch gave no job number: {answer}")))
+            .ok_or_else(|| CommandError::Other(format!("sbatch gave no job number: {answer}")))
     }
 }
 
 /// The numbers of the waiting and running jobs that have this name, if there are any.
-pub(super) fn queued(name: &str) -> Result<Option<String>, Failure> {
+pub(super) fn queued(name: &str) -> Result<Option<String>, CommandError> {
     // Without --all, squeue leaves out the jobs in hidden partitions.
     let arguments = [
         "--all",
@@ -103,7 +103,7 @@ pub(super) fn queued(name: &str) -> Result<Option<String>, Failure> {
     Ok(Some(answer.split_whitespace().sorted().dedup().join(" ")).filter(|ids| !ids.is_empty()))
 }
 
-fn call(program: &str, arguments: &[String]) -> Result<String, Failure> {
+fn call(program: &str, arguments: &[String]) -> Result<String, CommandError> {
     let mut command = Command::new(program);
     command
         .args(arguments)
@@ -120,11 +120,11 @@ fn call(program: &str, arguments: &[String]) -> Result<String, Failure> {
         Ok(output) if output.status.success() => {
             Ok(String::from_utf8_lossy(&output.stdout).into_owned())
         }
-        Ok(output) => Err(Failure::Other(format!(
+        Ok(output) => Err(CommandError::Other(format!(
             "{program} failed ({})",
             output.status
         ))),
-        Err(error) => Err(Failure::Other(format!(
+        Err(error) => Err(CommandError::Other(format!(
             "Slurm's `{program}` cannot be run: {error}"
         ))),
     }
@@ -139,7 +139,9 @@ pub(super) fn command_line(words: impl IntoIterator<Item = String>) -> String {
         .join(" ")
 }
 
-pub(super) fn path_text(path: &Path) -> Result<String, Failure> {
+pub(super) fn path_text(path: &Path) -> Result<String, CommandError> {
     let text = path.to_str().map(str::to_owned);
-    text.ok_or_else(|| Failure::BadInput(format!("the path {} is not valid UTF-8", path.display())))
+    text.ok_or_else(|| {
+        CommandError::BadInput(format!("the path {} is not valid UTF-8", path.display()))
+    })
 }

@@ -1,22 +1,21 @@
 //! `tunelab tune`.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+mod summary;
+
+use std::io::Write;
+use std::path::PathBuf;
 
 use clap::Args;
-use itertools::Itertools;
 use serde_json::json;
-use tunelab_eval::{BudgetRule, Environment, Experiment, Outcome, Problem};
-use tunelab_records::Objective;
-use tunelab_records::journal::{Finalist, ProblemPlan, ProblemResults};
-use tunelab_report::internal::number;
-use tunelab_space::{Value, describe};
+use tunelab_eval::{BudgetRule, Environment, Experiment, Problem};
+use tunelab_space::Value;
 
 use super::db::{keep_results, start_warm};
-use crate::arguments::{Reading, Target, named_value};
-use crate::error::Failure;
-use crate::output::{columns, quantity, write_json};
-use crate::runner::{Runner, Spending, conclude};
+use crate::arguments::{Reading, TargetArguments, named_value};
+use crate::error::CommandError;
+use crate::output::write_json;
+use crate::runner::RunArguments;
+use crate::runner::conclusion::conclude;
 
 const DEFAULT_EVALUATIONS: usize = 220;
 
@@ -64,9 +63,9 @@ pub(super) struct Tune {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    runner: Runner,
+    runner: RunArguments,
     #[command(flatten)]
-    target: Target,
+    target: TargetArguments,
     #[command(flatten)]
     reading: Reading,
 }
@@ -76,7 +75,7 @@ impl Tune {
         self,
         mut environment: Environment,
         output: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
         self.runner.apply(&mut environment);
         let factory = &environment.strategy(&self.strategy)?;
@@ -91,9 +90,9 @@ impl Tune {
         let outcome = self.runner.run(&experiment, &folder, None, &environment)?;
         let printed = outcome.results.problems().try_for_each(|problem| {
             if self.json {
-                write_json(output, &as_json(&outcome, problem, &folder))
+                write_json(output, &summary::as_json(&outcome, problem, &folder))
             } else {
-                as_text(&outcome, problem, output)
+                summary::write_text(&outcome, problem, output)
             }
         });
         let printed = printed.and_then(|()| output.flush());
@@ -104,13 +103,13 @@ impl Tune {
             .try_for_each(|path| keep_results(&outcome.results, path));
         conclude(&outcome, &folder)
             .and(kept)
-            .and(printed.map_err(Failure::from))
+            .and(printed.map_err(CommandError::from))
     }
 
-    fn problem(&self, environment: &Environment) -> Result<Problem, Failure> {
+    fn problem(&self, environment: &Environment) -> Result<Problem, CommandError> {
         let mut problem = Problem::read(&self.problem, &self.reading.options(), environment)
             .map_err(|error| match Experiment::read(&self.problem, environment) {
-                Ok(_) => Failure::BadInput(format!(
+                Ok(_) => CommandError::BadInput(format!(
                     "{} is an experiment; use `tunelab run`",
                     self.problem.display()
                 )),
@@ -134,141 +133,4 @@ impl Tune {
             .iter()
             .try_fold(problem, |problem, path| start_warm(problem, path))
     }
-}
-
-/// The problem's name, where it ran, and whether its outputs were checked.
-pub(super) fn heading(plan: &ProblemPlan) -> String {
-    let device = &plan.provenance.device;
-    let device = if device.name.is_empty() {
-        String::new()
-    } else {
-        format!(" on {device}")
-    };
-    let check = match (plan.replayed, plan.verified) {
-        (true, _) => "replayed",
-        (_, true) => "outputs verified",
-        _ => "UNVERIFIED: there is no reference to check outputs against",
-    };
-    format!("{}{device}; {check}", plan.name)
-}
-
-/// How many times better the winner is than the default. A ratio means nothing unless both are positive.
-fn gain(problem: &ProblemResults) -> Option<f64> {
-    let (winner, default) = (
-        problem.finalists.first()?,
-        problem
-            .finalists
-            .iter()
-            .find(|finalist| finalist.is_default)?,
-    );
-    let is_minimised = matches!(problem.plan.objective, Objective::Minimise(_));
-    let ratio = if is_minimised {
-        default.mean / winner.mean
-    } else {
-        winner.mean / default.mean
-    };
-    (winner.mean > 0.0 && default.mean > 0.0).then_some(ratio)
-}
-
-fn ties(problem: &ProblemResults) -> impl Iterator<Item = &Finalist> {
-    problem
-        .finalists
-        .iter()
-        .skip(1)
-        .filter(|finalist| finalist.tied)
-}
-
-fn as_text(outcome: &Outcome, problem: &ProblemResults, output: &mut dyn Write) -> io::Result<()> {
-    let objective = &problem.plan.objective;
-    let values = |values| describe(&problem.assignment(values));
-    let mut lines = vec![["problem".to_owned(), heading(&problem.plan)]];
-    let mut add = |heading: &str, text| lines.push([heading.to_owned(), text]);
-    add("objective", objective.to_string());
-    if let Some(winner) = problem.finalists.first() {
-        let (low, high, rounds) = (
-            number(winner.interval.0),
-            number(winner.interval.1),
-            winner.rounds.len(),
-        );
-        add("best", values(&winner.values));
-        add(
-            "",
-            format!(
-                "{} (95% interval {low} to {high}, from {rounds} fresh rounds)",
-                quantity(winner.mean, objective)
-            ),
-        );
-    } else if let Some((best, value)) = outcome.results.winner(problem) {
-        add(
-            if outcome.stopped {
-                "best so far"
-            } else {
-                "best"
-            },
-            values(best),
-        );
-        add("", quantity(value, objective));
-    }
-    ties(problem).for_each(|tie| {
-        add(
-            "tied with",
-            format!(
-                "{} ({})",
-                values(&tie.values),
-                quantity(tie.mean, objective)
-            ),
-        )
-    });
-    if let Some(default) = problem
-        .finalists
-        .iter()
-        .find(|finalist| finalist.is_default)
-    {
-        let gain = gain(problem).map_or(String::new(), |gain| format!("; the gain is {gain:.2}×"));
-        add(
-            "default",
-            format!(
-                "{} ({}){gain}",
-                values(&default.values),
-                quantity(default.mean, objective)
-            ),
-        );
-    }
-    if let strategies @ [_, _, ..] = &outcome.results.plan().strategies[..] {
-        let labels = strategies.iter().map(|strategy| &strategy.label).join(", ");
-        add(
-            "strategies",
-            format!("{labels}; this folder pools their evaluations"),
-        );
-    }
-    lines.extend(Spending::new(&outcome.results, problem).lines());
-    writeln!(output, "{}", columns(lines))
-}
-
-fn as_json(outcome: &Outcome, problem: &ProblemResults, folder: &Path) -> serde_json::Value {
-    let finalist = |finalist: &Finalist| {
-        let configuration = problem.assignment(&finalist.values);
-        json!({ "configuration": configuration, "objective": finalist.mean, "interval": finalist.interval })
-    };
-    let best = outcome.results.winner(problem).map(|(values, objective)| {
-        json!({
-            "configuration": problem.assignment(values),
-            "objective": objective,
-            "interval": problem.finalists.first().map(|winner| winner.interval),
-            "ties": ties(problem).map(finalist).collect::<Vec<_>>(),
-            "gain": gain(problem),
-        })
-    });
-    json!({
-        "problem": problem.plan.name,
-        "device": problem.plan.provenance.device,
-        "objective": problem.plan.objective,
-        "verified": problem.plan.verified,
-        "warnings": problem.plan.warnings,
-        "best": best,
-        "default": problem.finalists.iter().find(|finalist| finalist.is_default).map(finalist),
-        "spent": Spending::new(&outcome.results, problem),
-        "stopped": outcome.stopped,
-        "folder": folder.to_string_lossy(),
-    })
 }
