@@ -1,28 +1,28 @@
 //! The database, and the changes that it takes.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
 
+use crate::Error;
 use crate::answers::Answers;
-use crate::device::Layer;
-use crate::table::{Kernel, Table};
-use crate::{Device, Error};
+use crate::device::{Layer, Scope};
+use crate::section::Setting;
+use crate::table::{KernelKey, KernelTable};
 
 /// Measurements by kernel, precision, device and size, and the answers that follow from them.
 ///
 /// It parses from the text of a database file and displays as that text.
 #[derive(Clone, Debug, Default)]
 pub struct Database {
-    pub(crate) tables: BTreeMap<Kernel, Answered>,
+    pub(crate) tables: BTreeMap<KernelKey, Answered>,
 }
 
 /// A table with its answers, which are worked out when they are first asked for.
 #[derive(Clone, Debug)]
 pub(crate) struct Answered {
-    pub(crate) table: Table,
+    pub(crate) table: KernelTable,
     answers: OnceLock<Answers>,
 }
 
@@ -31,14 +31,14 @@ impl Answered {
         self.answers.get_or_init(|| Answers::new(&self.table))
     }
 
-    fn edit(&mut self) -> &mut Table {
+    fn edit(&mut self) -> &mut KernelTable {
         self.answers.take();
         &mut self.table
     }
 }
 
-impl From<Table> for Answered {
-    fn from(table: Table) -> Self {
+impl From<KernelTable> for Answered {
+    fn from(table: KernelTable) -> Self {
         Self {
             table,
             answers: OnceLock::new(),
@@ -91,21 +91,48 @@ pub struct Selection {
 }
 
 impl Selection {
-    fn has_kernel(&self, kernel: &Kernel) -> bool {
-        self.kernel.iter().all(|name| *name == kernel.name)
-            && self
-                .precision
-                .iter()
-                .all(|precision| *precision == kernel.precision)
+    fn has_kernel(&self, kernel: &KernelKey) -> bool {
+        selects(&self.kernel, &kernel.name) && selects(&self.precision, &kernel.precision)
     }
 
-    fn has_device(&self, device: &Device) -> bool {
-        self.name.iter().all(|name| *name == device.name)
+    fn has_setting(&self, setting: &Setting) -> bool {
+        selects(&self.name, &setting.device.name) && selects(&self.size, &setting.size)
+    }
+
+    /// An imported row has no size, and a name only if it is for one device.
+    fn has_imported(&self, scope: &Scope) -> bool {
+        if self.size.is_some() {
+            return false;
+        }
+        match &self.name {
+            Some(name) => scope.layer == Layer::Device && *name == scope.device.name,
+            None => true,
+        }
+    }
+
+    /// Moves the selected results into a table of their own.
+    fn take_from(&self, table: &mut KernelTable) -> KernelTable {
+        let sections = table
+            .sections
+            .extract_if(.., |setting, _| self.has_setting(setting));
+        let imported = table
+            .imported
+            .extract_if(.., |scope, _| self.has_imported(scope));
+        let mut part = KernelTable {
+            sections: sections.collect(),
+            imported: imported.collect(),
+            parameters: table.parameters.clone(),
+            origin: table.origin.clone(),
+            needs: table.needs.clone(),
+        };
+        table.forget_unused_needs();
+        part.forget_unused_needs();
+        part
     }
 }
 
 impl Database {
-    pub(crate) fn tables(&self) -> impl Iterator<Item = (&Kernel, &Table)> {
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (&KernelKey, &KernelTable)> {
         self.tables
             .iter()
             .map(|(kernel, answered)| (kernel, &answered.table))
@@ -126,37 +153,22 @@ impl Database {
 
     pub(crate) fn add_table(
         &mut self,
-        kernel: Kernel,
-        new: Table,
+        kernel: KernelKey,
+        new: KernelTable,
         on_revision: OnRevision,
     ) -> Result<(), Error> {
-        let title = kernel.to_string();
-        let old = match self.tables.entry(kernel) {
-            Entry::Occupied(entry) => entry.into_mut().edit(),
-            Entry::Vacant(entry) => {
-                entry.insert(new.into());
-                return Ok(());
-            }
+        let Some(held) = self.tables.get_mut(&kernel) else {
+            self.tables.insert(kernel, new.into());
+            return Ok(());
         };
-        let sources = [&old.origin.sources, &new.origin.sources];
-        let is_rewritten =
-            sources.iter().all(|known| !known.is_empty()) && sources[0].is_disjoint(sources[1]);
-        let change = if old.parameters != new.parameters {
-            format!(
-                "its parameters were {} and are {}",
-                old.parameters.join(", "),
-                new.parameters.join(", ")
-            )
-        } else if is_rewritten && on_revision != OnRevision::Mix {
-            let [old, new] = sources.map(|hashes| hashes.iter().join(" or "));
-            format!("the hash of its source was {old} and is {new}")
-        } else {
+        let old = held.edit();
+        let Some(change) = change_of_revision(old, &new, on_revision) else {
             return old
                 .join(new)
-                .map_err(|cause| Error::Unfit(format!("{title}: {cause}")));
+                .map_err(|cause| Error::Unfit(format!("{kernel}: {cause}")));
         };
         if on_revision != OnRevision::Replace {
-            return Err(Error::Revision(title, change));
+            return Err(Error::Revision(kernel.to_string(), change));
         }
         *old = new;
         Ok(())
@@ -165,37 +177,19 @@ impl Database {
     /// Takes out what is selected, and returns it.
     pub fn remove(&mut self, selection: &Selection) -> Self {
         let mut removed = Self::default();
-        for (kernel, answered) in self
-            .tables
-            .iter_mut()
-            .filter(|(kernel, _)| selection.has_kernel(kernel))
-        {
-            let table = answered.edit();
-            let sections = table.sections.extract_if(.., |setting, _| {
-                selection.has_device(&setting.device)
-                    && selection.size.iter().all(|size| *size == setting.size)
-            });
-            let imported = table.imported.extract_if(.., |scope, _| {
-                let is_named = scope.layer == Layer::Device && selection.has_device(&scope.device);
-                selection.size.is_none() && (selection.name.is_none() || is_named)
-            });
-            let mut part = Table {
-                sections: sections.collect(),
-                imported: imported.collect(),
-                parameters: table.parameters.clone(),
-                origin: table.origin.clone(),
-                needs: table.needs.clone(),
-            };
-            table.forget_unused_needs();
-            part.forget_unused_needs();
-            removed.tables.insert(kernel.clone(), part.into());
+        for (kernel, answered) in &mut self.tables {
+            if selection.has_kernel(kernel) {
+                let part = selection.take_from(answered.edit());
+                removed.tables.insert(kernel.clone(), part.into());
+            }
         }
-        for database in [&mut *self, &mut removed] {
-            database.tables.retain(|_, Answered { table, .. }| {
-                table.sections.len() + table.imported.len() > 0
-            });
-        }
+        self.drop_empty_tables();
+        removed.drop_empty_tables();
         removed
+    }
+
+    fn drop_empty_tables(&mut self) {
+        self.tables.retain(|_, answered| !answered.table.is_empty());
     }
 
     /// For people: each kernel, and under it the devices and sizes that it has results for.
@@ -203,27 +197,10 @@ impl Database {
         let mut lines = Vec::new();
         for (kernel, table) in self.tables() {
             lines.push(kernel.to_string());
-            for (device, sections) in &table
-                .sections
-                .iter()
-                .chunk_by(|(setting, _)| &setting.device)
-            {
-                let (sizes, rows): (Vec<_>, Vec<_>) = sections
-                    .map(|(setting, section)| (setting.size.iter().join("x"), section.rows.len()))
-                    .unzip();
-                let sizes = sizes.iter().filter(|size| !size.is_empty()).join(", ");
-                let at = if sizes.is_empty() { "" } else { " at " };
-                lines.push(format!(
-                    "  {device}: {} measured{at}{sizes}",
-                    rows.iter().sum::<usize>()
-                ));
+            lines.extend(measured_devices(table));
+            for scope in table.imported.keys() {
+                lines.push(format!("  {scope}: imported"));
             }
-            lines.extend(
-                table
-                    .imported
-                    .keys()
-                    .map(|scope| format!("  {scope}: imported")),
-            );
         }
         if lines.is_empty() {
             "nothing".to_owned()
@@ -231,4 +208,60 @@ impl Database {
             lines.join("\n")
         }
     }
+}
+
+fn selects<T: PartialEq>(wanted: &Option<T>, value: &T) -> bool {
+    wanted.as_ref().is_none_or(|wanted| wanted == value)
+}
+
+/// Why two tables are of different revisions of their kernel, if they are.
+fn change_of_revision(
+    old: &KernelTable,
+    new: &KernelTable,
+    on_revision: OnRevision,
+) -> Option<String> {
+    if old.parameters != new.parameters {
+        return Some(format!(
+            "its parameters were {} and are {}",
+            old.parameters.join(", "),
+            new.parameters.join(", ")
+        ));
+    }
+    let old = &old.origin.sources;
+    let new = &new.origin.sources;
+    let are_known = !old.is_empty() && !new.is_empty();
+    let is_rewritten = are_known && old.is_disjoint(new);
+    if is_rewritten && on_revision != OnRevision::Mix {
+        return Some(format!(
+            "the hash of its source was {} and is {}",
+            old.iter().join(" or "),
+            new.iter().join(" or ")
+        ));
+    }
+    None
+}
+
+/// A line for each device, with the number of its measurements and their sizes.
+fn measured_devices(table: &KernelTable) -> Vec<String> {
+    let mut lines = Vec::new();
+    let by_device = table
+        .sections
+        .iter()
+        .chunk_by(|(setting, _)| &setting.device);
+    for (device, sections) in &by_device {
+        let mut rows = 0;
+        let mut sizes = Vec::new();
+        for (setting, section) in sections {
+            rows += section.rows.len();
+            if !setting.size.is_empty() {
+                sizes.push(setting.size.iter().join("x"));
+            }
+        }
+        let at = if sizes.is_empty() { "" } else { " at " };
+        lines.push(format!(
+            "  {device}: {rows} measured{at}{}",
+            sizes.join(", ")
+        ));
+    }
+    lines
 }

@@ -41,11 +41,6 @@ pub enum Layer {
     Global,
 }
 
-impl Layer {
-    pub(crate) const ALL: [Self; 4] =
-        [Self::Device, Self::Architecture, Self::Vendor, Self::Global];
-}
-
 impl fmt::Display for Layer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
@@ -61,7 +56,7 @@ pub(crate) struct Scope {
 
 impl Device {
     /// The device's own scope and each wider one that enough is known for.
-    pub(crate) fn scopes(&self) -> impl Iterator<Item = Scope> + use<> {
+    pub(crate) fn scopes(&self) -> Vec<Scope> {
         let architecture = Self {
             name: String::new(),
             ..self.clone()
@@ -70,19 +65,27 @@ impl Device {
             architecture: String::new(),
             ..architecture.clone()
         };
-        let is_known = [
-            true,
-            !self.architecture.is_empty(),
-            !self.vendor.is_empty(),
-            true,
-        ];
-        let scopes = [self.clone(), architecture, vendor, Self::default()]
-            .into_iter()
-            .zip(Layer::ALL);
+        let mut scopes = vec![Scope {
+            device: self.clone(),
+            layer: Layer::Device,
+        }];
+        if !self.architecture.is_empty() {
+            scopes.push(Scope {
+                device: architecture,
+                layer: Layer::Architecture,
+            });
+        }
+        if !self.vendor.is_empty() {
+            scopes.push(Scope {
+                device: vendor,
+                layer: Layer::Vendor,
+            });
+        }
+        scopes.push(Scope {
+            device: Self::default(),
+            layer: Layer::Global,
+        });
         scopes
-            .zip(is_known)
-            .filter(|(_, known)| *known)
-            .map(|((device, layer), _)| Scope { device, layer })
     }
 
     pub(crate) fn fields(&self) -> [&str; 4] {
@@ -99,11 +102,12 @@ impl Device {
 
 impl fmt::Display for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(if self.name.is_empty() {
+        let name = if self.name.is_empty() {
             "an unnamed device"
         } else {
             &self.name
-        })?;
+        };
+        formatter.write_str(name)?;
         let family = self.family();
         if family.is_empty() {
             Ok(())

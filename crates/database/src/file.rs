@@ -12,21 +12,20 @@ const MAX_BYTES: u64 = 256 << 20;
 impl Database {
     /// Reads a database file of at most 256 MiB, in UTF-8.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let mut text = String::new();
-        let read =
-            File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
-        let parsed = read
-            .map_err(Error::Read)
-            .and_then(|_| check_length(&text)?.parse());
+        let parsed = read_limited(path).and_then(|text| text.parse());
         parsed.map_err(|error| error.in_file(path))
     }
 
     /// Reads several files as one database. Different revisions are refused unless `on_revision` says to mix them.
     pub fn read_all(paths: &[PathBuf], on_revision: OnRevision) -> Result<Self, Error> {
-        paths.iter().try_fold(Self::default(), |all, path| {
-            all.merge(Self::read(path)?, on_revision.among_inputs())
-                .map_err(|error| error.in_file(path))
-        })
+        let mut all = Self::default();
+        for path in paths {
+            let next = Self::read(path)?;
+            all = all
+                .merge(next, on_revision.among_inputs())
+                .map_err(|error| error.in_file(path))?;
+        }
+        Ok(all)
     }
 
     /// Replaces the database in a file, which need not exist, by what `change` makes of it.
@@ -39,16 +38,7 @@ impl Database {
         let unwritable = |error| Error::Write(error).in_file(path);
         // Through a link, the file that it points to is replaced, and all its names share one lock.
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        target
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .map_err(unwritable)?;
-        let lock = File::options()
-            .append(true)
-            .create(true)
-            .open(beside(&target, "lock"))
-            .map_err(unwritable)?;
-        lock.lock().map_err(unwritable)?;
+        let _lock = take_lock(&target).map_err(unwritable)?;
         let old = if target.try_exists().map_err(unwritable)? {
             Self::read(path)?
         } else {
@@ -57,36 +47,52 @@ impl Database {
         let new = change(old.clone())?;
         if new != old {
             let text = new.to_string();
-            replace(
-                &target,
-                check_length(&text).map_err(|error| error.in_file(path))?,
-            )
-            .map_err(unwritable)?;
+            check_length(&text).map_err(|error| error.in_file(path))?;
+            replace(&target, &text).map_err(unwritable)?;
         }
         Ok((old, new))
     }
 }
 
-fn check_length(text: &str) -> Result<&str, Error> {
-    let too_long = || {
-        Error::Unfit(format!(
+fn read_limited(path: &Path) -> Result<String, Error> {
+    let file = File::open(path).map_err(Error::Read)?;
+    let mut text = String::new();
+    file.take(MAX_BYTES + 1)
+        .read_to_string(&mut text)
+        .map_err(Error::Read)?;
+    check_length(&text)?;
+    Ok(text)
+}
+
+fn check_length(text: &str) -> Result<(), Error> {
+    if text.len() as u64 > MAX_BYTES {
+        return Err(Error::Unfit(format!(
             "a database holds at most {} MiB; split it by kernel",
             MAX_BYTES >> 20
-        ))
-    };
-    Some(text)
-        .filter(|text| text.len() as u64 <= MAX_BYTES)
-        .ok_or_else(too_long)
+        )));
+    }
+    Ok(())
+}
+
+/// Waits for other writers of `path`. The lock is held until the returned file is dropped.
+fn take_lock(path: &Path) -> io::Result<File> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    let lock = File::options()
+        .append(true)
+        .create(true)
+        .open(beside(path, "lock"))?;
+    lock.lock()?;
+    Ok(lock)
 }
 
 /// A hidden file next to `path`.
 fn beside(path: &Path, extension: &str) -> PathBuf {
     let mut name = OsString::from(".");
-    name.extend([
-        path.file_name().unwrap_or_default(),
-        ".".as_ref(),
-        extension.as_ref(),
-    ]);
+    name.push(path.file_name().unwrap_or_default());
+    name.push(".");
+    name.push(extension);
     path.with_file_name(name)
 }
 

@@ -13,7 +13,8 @@
 //! "#.parse()?;
 //!
 //! let mut query = Query::new("saxpy", "32");
-//! (query.device.vendor, query.device.name) = ("NVIDIA Corporation".into(), "L40S".into());
+//! query.device.vendor = "NVIDIA Corporation".into();
+//! query.device.name = "L40S".into();
 //! let answer = database.lookup(&query)?;
 //! assert_eq!(answer.matched, Layer::Vendor);
 //! assert_eq!(answer.get("BS").and_then(|value| value.as_int()), Some(256));
@@ -36,6 +37,7 @@ mod import;
 mod limits;
 mod lookup;
 mod matching;
+mod section;
 mod table;
 mod value;
 #[cfg(feature = "import")]

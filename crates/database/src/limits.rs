@@ -30,20 +30,16 @@ pub(crate) type Amounts = [u64; 5];
 
 impl Needs {
     pub(crate) fn amounts(&self) -> Amounts {
-        let most = |of: &dyn Fn(&[u64]) -> u64| {
-            self.work_groups
-                .iter()
-                .map(|shape| of(shape))
-                .max()
-                .unwrap_or(1)
-        };
-        let along = |dimension: usize| most(&|shape| shape.get(dimension).copied().unwrap_or(1));
-        let items = most(&|shape| {
-            shape
-                .iter()
-                .fold(1, |product: u64, &side| product.saturating_mul(side))
-        });
+        let along =
+            |dimension: usize| self.largest(|shape| shape.get(dimension).copied().unwrap_or(1));
+        let items = self.largest(|shape| shape.iter().copied().fold(1, u64::saturating_mul));
         [self.local_memory, items, along(0), along(1), along(2)]
+    }
+
+    /// The most that any of the launches has of something.
+    fn largest(&self, amount: impl Fn(&[u64]) -> u64) -> u64 {
+        let amounts = self.work_groups.iter().map(|shape| amount(shape));
+        amounts.max().unwrap_or(1)
     }
 }
 
@@ -58,10 +54,10 @@ impl Limits {
             along(1),
             along(2),
         ];
-        stated
-            .iter()
-            .any(Option::is_some)
-            .then(|| stated.map(|limit| limit.unwrap_or(u64::MAX)))
+        if stated.iter().all(Option::is_none) {
+            return None;
+        }
+        Some(stated.map(|limit| limit.unwrap_or(u64::MAX)))
     }
 }
 

@@ -1,11 +1,10 @@
 //! Looks a configuration up. `c_header/lookup.h` does the same in C.
 
-use std::cmp::Reverse;
 use std::fmt;
 
 use itertools::Itertools;
 
-use crate::answers::{Answers, Node};
+use crate::answers::Chosen;
 use crate::database::Answered;
 use crate::limits::is_within;
 use crate::matching::Wanted;
@@ -113,36 +112,36 @@ impl Database {
     pub fn lookup(&self, query: &Query) -> Result<Answer<'_>, Miss> {
         let answered = self.find_table(&query.kernel, &query.precision)?;
         let answers = answered.answers();
-        if let Some(count) = answers
-            .dimensions
-            .filter(|&count| ![0, count].contains(&query.size.len()))
-        {
-            return Err(Miss::Dimensions(count));
-        }
-        let (wanted, limits) = (Wanted::new(&query.device), query.limits.amounts());
-        let fits = |entry: usize| {
-            let needed = answers.entries[entry].amounts.as_ref();
-            limits
-                .is_none_or(|available| needed.is_some_and(|needed| is_within(needed, &available)))
+        answers
+            .check_dimensions(&query.size)
+            .map_err(Miss::Dimensions)?;
+        let wanted = Wanted::new(&query.device);
+        let limits = query.limits.amounts();
+        let fits = |entry: usize| match (&answers.entries[entry].amounts, &limits) {
+            (_, None) => true,
+            (None, Some(_)) => false,
+            (Some(needed), Some(available)) => is_within(needed, available),
         };
         let mut miss = Miss::Device;
         for node in answers.nodes_for(&wanted) {
-            if let Some((choice, nearest_size)) = node.choose(&query.size, fits) {
+            if let Some(Chosen {
+                choice,
+                nearest_size,
+            }) = node.choose(&query.size, fits)
+            {
                 let entry = &answers.entries[choice.entry];
+                let is_measured = choice.evidence.is_some();
                 return Ok(Answer {
                     parameters: &answered.table.parameters,
                     values: &entry.values,
                     matched: node.scope.layer,
                     nearest_size,
                     evidence: choice.evidence,
-                    objectives: if choice.evidence.is_some() {
-                        &node.objectives
-                    } else {
-                        &[]
-                    },
+                    objectives: if is_measured { &node.objectives } else { &[] },
                     needs: entry.needs.as_ref(),
                 });
-            } else if !node.ranking.is_empty() {
+            }
+            if !node.ranking.is_empty() {
                 miss = if answered.table.needs.is_empty() {
                     Miss::UnknownNeeds
                 } else {
@@ -155,51 +154,24 @@ impl Database {
 
     /// The exact name wins over one in another case, and the exact precision over a table for any.
     pub(crate) fn find_table(&self, name: &str, precision: &str) -> Result<&Answered, Miss> {
-        let is_known = self.tables.keys().any(|kernel| kernel.name == name);
+        let has_exact_name = self.tables.keys().any(|kernel| kernel.name == name);
         let named = self.tables.iter().filter(|(kernel, _)| {
-            if is_known {
+            if has_exact_name {
                 kernel.name == name
             } else {
                 kernel.name.eq_ignore_ascii_case(name)
             }
         });
-        let with = |precision: &str| {
-            named
-                .clone()
-                .find(|(kernel, _)| kernel.precision == precision)
-        };
-        let only = || {
-            named
-                .clone()
-                .exactly_one()
-                .ok()
-                .filter(|_| precision.is_empty())
-        };
-        let miss = if named.clone().next().is_some() {
-            Miss::Precision
-        } else {
-            Miss::Kernel
-        };
-        with(precision)
-            .or_else(|| with(""))
-            .or_else(only)
-            .map(|(_, answered)| answered)
-            .ok_or(miss)
-    }
-}
-
-impl Answers {
-    /// The node of each layer that fits the device best, narrowest first.
-    pub(crate) fn nodes_for<'a>(&'a self, wanted: &Wanted<'_>) -> impl Iterator<Item = &'a Node> {
-        self.nodes
-            .chunk_by(|a, b| a.scope.layer == b.scope.layer)
-            .filter_map(|layer| {
-                let fitting = layer
-                    .iter()
-                    .filter_map(|node| Some((wanted.fit(&node.scope, &node.folded)?, node)));
-                fitting
-                    .min_by_key(|(fit, _)| Reverse(*fit))
-                    .map(|(_, node)| node)
-            })
+        for wanted in [precision, ""] {
+            let found = named.clone().find(|(kernel, _)| kernel.precision == wanted);
+            if let Some((_, answered)) = found {
+                return Ok(answered);
+            }
+        }
+        match named.at_most_one() {
+            Ok(None) => Err(Miss::Kernel),
+            Ok(Some((_, only))) if precision.is_empty() => Ok(only),
+            _ => Err(Miss::Precision),
+        }
     }
 }

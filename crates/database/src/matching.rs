@@ -46,6 +46,22 @@ pub(crate) fn fold_device(device: &Device) -> Folded {
     device.fields().map(|field| fold(field.as_bytes()))
 }
 
+/// Places in [`Device::fields`] and in [`Folded`].
+const VENDOR: usize = 1;
+const ARCHITECTURE: usize = 2;
+const NAME: usize = 3;
+
+/// How well one field of a stored device agrees with the one that is wanted.
+#[derive(Clone, Copy)]
+enum FieldMatch {
+    /// One side lacks the field.
+    Unknown = 0,
+    /// The names are equal as far as CLBlast keeps them.
+    CutName = 1,
+    Folded = 2,
+    Exact = 3,
+}
+
 /// The device of a query, ready to be held against many scopes.
 pub(crate) struct Wanted<'a> {
     fields: [&'a str; 4],
@@ -73,24 +89,36 @@ impl<'a> Wanted<'a> {
     ///
     /// The field that defines the layer must agree. Each wider one must agree unless one side lacks it.
     pub(crate) fn fit(&self, scope: &Scope, folded: &Folded) -> Option<u32> {
-        const NAME: usize = 3;
         let defining = match scope.layer {
             Layer::Device => NAME,
-            Layer::Architecture => 2,
-            Layer::Vendor => 1,
+            Layer::Architecture => ARCHITECTURE,
+            Layer::Vendor => VENDOR,
             Layer::Global => return Some(0),
         };
         let stored = scope.device.fields();
-        (0..=defining).rev().try_fold(0, |score, field| {
-            let (ours, theirs) = (&self.folded[field], &folded[field]);
+        let mut score = 0;
+        for field in (0..=defining).rev() {
+            let ours = &self.folded[field];
+            let theirs = &folded[field];
             let agreement = if ours.is_empty() || theirs.is_empty() {
-                (field != defining).then_some(0)?
+                if field == defining {
+                    return None;
+                }
+                FieldMatch::Unknown
             } else if ours == theirs {
-                2 + u32::from(self.fields[field] == stored[field])
+                if self.fields[field] == stored[field] {
+                    FieldMatch::Exact
+                } else {
+                    FieldMatch::Folded
+                }
+            } else if field == NAME && self.cut_name == *theirs {
+                FieldMatch::CutName
             } else {
-                (field == NAME && self.cut_name == *theirs).then_some(1)?
+                return None;
             };
-            Some(score * 4 + agreement)
-        })
+            // A narrower field outweighs all wider ones together.
+            score = score * 4 + agreement as u32;
+        }
+        Some(score)
     }
 }

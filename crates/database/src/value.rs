@@ -12,11 +12,11 @@ pub(crate) type Values = Vec<Value>;
 /// A parameter's value: a number, a truth value or a string. It displays as the kernel is to get it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Value(pub(crate) Kind);
+pub struct Value(pub(crate) ValueKind);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number, a bool or a string")]
-pub(crate) enum Kind {
+pub(crate) enum ValueKind {
     Int(i64),
     Bool(bool),
     Float(#[serde(with = "Float")] OrderedFloat<f64>),
@@ -31,15 +31,15 @@ impl Value {
     /// The value of an integer or a bool.
     pub fn as_int(&self) -> Option<i64> {
         match self.0 {
-            Kind::Int(number) => Some(number),
-            Kind::Bool(flag) => Some(flag.into()),
+            ValueKind::Int(number) => Some(number),
+            ValueKind::Bool(flag) => Some(flag.into()),
             _ => None,
         }
     }
 
     /// The value of any number.
     pub fn as_float(&self) -> Option<f64> {
-        if let Kind::Float(number) = self.0 {
+        if let ValueKind::Float(number) = self.0 {
             Some(number.0)
         } else {
             self.as_int().map(|whole| whole as f64)
@@ -48,7 +48,7 @@ impl Value {
 
     /// The text of a string.
     pub fn as_str(&self) -> Option<&str> {
-        if let Kind::Str(text) = &self.0 {
+        if let ValueKind::Str(text) = &self.0 {
             Some(text)
         } else {
             None
@@ -59,10 +59,10 @@ impl Value {
 impl fmt::Display for Value {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Kind::Int(number) => number.fmt(formatter),
-            Kind::Bool(flag) => u8::from(*flag).fmt(formatter),
-            Kind::Float(number) => write!(formatter, "{:?}", number.0),
-            Kind::Str(text) => text.fmt(formatter),
+            ValueKind::Int(number) => number.fmt(formatter),
+            ValueKind::Bool(flag) => u8::from(*flag).fmt(formatter),
+            ValueKind::Float(number) => write!(formatter, "{:?}", number.0),
+            ValueKind::Str(text) => text.fmt(formatter),
         }
     }
 }

@@ -1,16 +1,20 @@
 //! What a database has to offer to a problem that is about to be measured.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use tunelab_records::{Provenance, Status};
 use tunelab_space::{self as space, Assignment, Configuration, Parameter, Space};
 
 use crate::answers::distance;
+use crate::database::Answered;
 use crate::import::{from_stored, stored_device};
 use crate::matching::Wanted;
-use crate::table::{Outcome, Section, Setting, Table};
-use crate::{Database, Value};
+use crate::section::{RowResult, Section, Setting};
+use crate::table::KernelTable;
+use crate::value::Values;
+use crate::{Database, Device, Value};
 
 /// The most sections that serve as priors. A strategy's model grows with each.
 const PRIORS: usize = 8;
@@ -43,61 +47,49 @@ impl Database {
         let Ok(answered) = self.find_table(&problem.kernel, &problem.precision) else {
             return WarmStart::default();
         };
-        let (table, answers, device) = (
-            &answered.table,
-            answered.answers(),
-            stored_device(&problem.device),
-        );
-        let wanted = Wanted::new(&device);
-        let defaults = answers
-            .nodes_for(&wanted)
-            .filter_map(|node| node.choose(&problem.size, |_| true));
-
-        let scopes = device.scopes().collect_vec();
-        let likeness = |other: &crate::Device| {
-            other
-                .scopes()
-                .filter(|scope| scopes.contains(scope))
-                .count()
+        let table = &answered.table;
+        let device = stored_device(&problem.device);
+        let scopes = device.scopes();
+        let likeness = |other: &Device| {
+            let theirs = other.scopes();
+            theirs.iter().filter(|scope| scopes.contains(scope)).count()
         };
-        let sections = table.sections.iter().sorted_by_cached_key(|(setting, _)| {
+
+        let mut sections = table.sections.iter().collect_vec();
+        sections.sort_by_cached_key(|(setting, _)| {
             (
                 Reverse(likeness(&setting.device)),
                 distance(&setting.size, &problem.size),
             )
         });
-        let sections = sections.collect_vec();
-        let nearest = sections
-            .iter()
-            .unique_by(|(setting, _)| setting.device.fields())
-            .collect_vec();
-        let imported = table
-            .imported
-            .iter()
-            .sorted_by_key(|(scope, _)| Reverse(likeness(&scope.device)));
-        let winner = |(_, section): &&(&Setting, &'_ Section)| {
-            section.winner().map(|(values, _)| values.clone())
-        };
-        let winners = (nearest.iter().filter_map(winner))
-            .chain(imported.filter_map(|(_, rows)| rows.first().cloned()))
-            .chain(sections.iter().filter_map(|section| winner(&section)));
-        let priors = nearest
-            .iter()
-            .copied()
-            .chain(&sections)
-            .unique_by(|(setting, _)| std::ptr::from_ref(*setting));
+        // Each device at its nearest size comes before any device at another.
+        let mut seen = BTreeSet::new();
+        let mut nearest = Vec::new();
+        let mut farther = Vec::new();
+        for (setting, section) in sections {
+            if seen.insert(&setting.device) {
+                nearest.push(section);
+            } else {
+                farther.push(section);
+            }
+        }
+        let mut imported = table.imported.iter().collect_vec();
+        imported.sort_by_key(|(scope, _)| Reverse(likeness(&scope.device)));
+
+        let mut winners = winners_of(&nearest);
+        winners.extend(imported.iter().filter_map(|(_, rows)| rows.first()));
+        winners.extend(winners_of(&farther));
         WarmStart {
-            defaults: defaults
-                .map(|(choice, _)| choice.entry)
-                .unique()
-                .map(|e| assignment(table, &answers.entries[e].values))
-                .collect(),
+            defaults: defaults(answered, &device, &problem.size),
             winners: winners
+                .into_iter()
                 .unique()
-                .map(|values| assignment(table, &values))
+                .map(|values| assignment(table, values))
                 .collect(),
-            priors: priors
-                .filter_map(|(_, section)| measured(table, section))
+            priors: nearest
+                .iter()
+                .chain(&farther)
+                .filter_map(|section| measured(table, section))
                 .take(PRIORS)
                 .collect(),
         }
@@ -115,7 +107,7 @@ impl Database {
         let Some(section) = answered.table.sections.get(&setting) else {
             return Vec::new();
         };
-        let wanted = Outcome::Failed(status.to_string());
+        let wanted = RowResult::Failed(status.to_string());
         let failed = section
             .rows
             .iter()
@@ -130,7 +122,8 @@ impl Database {
         let Ok(answered) = self.find_table(&problem.kernel, &problem.precision) else {
             return Vec::new();
         };
-        let (table, device) = (&answered.table, stored_device(&problem.device));
+        let table = &answered.table;
+        let device = stored_device(&problem.device);
         let own = table
             .sections
             .iter()
@@ -140,7 +133,24 @@ impl Database {
     }
 }
 
-fn assignment(table: &Table, values: &[Value]) -> Assignment {
+/// What each of the device's layers answers, narrowest first.
+fn defaults(answered: &Answered, device: &Device, size: &[u64]) -> Vec<Assignment> {
+    let answers = answered.answers();
+    answers
+        .nodes_for(&Wanted::new(device))
+        .filter_map(|node| node.choose(size, |_| true))
+        .map(|chosen| chosen.choice.entry)
+        .unique()
+        .map(|entry| assignment(&answered.table, &answers.entries[entry].values))
+        .collect()
+}
+
+fn winners_of<'a>(sections: &[&'a Section]) -> Vec<&'a Values> {
+    let winners = sections.iter().filter_map(|section| section.winner());
+    winners.map(|(values, _)| values).collect()
+}
+
+fn assignment(table: &KernelTable, values: &[Value]) -> Assignment {
     table
         .parameters
         .iter()
@@ -149,7 +159,7 @@ fn assignment(table: &Table, values: &[Value]) -> Assignment {
         .collect()
 }
 
-fn measured(table: &Table, section: &Section) -> Option<Measured> {
+fn measured(table: &KernelTable, section: &Section) -> Option<Measured> {
     let rows: Vec<Vec<space::Value>> = section
         .rows
         .keys()
@@ -157,13 +167,13 @@ fn measured(table: &Table, section: &Section) -> Option<Measured> {
         .collect();
     let columns = table.parameters.iter().enumerate();
     let parameters = columns
-        .map(|(i, name)| Parameter::new(name, rows.iter().map(|row| row[i].clone())))
+        .map(|(column, name)| Parameter::new(name, rows.iter().map(|row| row[column].clone())))
         .collect_vec();
     let positions = |row: &Vec<_>| {
         parameters
             .iter()
             .zip(row)
-            .filter_map(|(p, value)| p.position(value))
+            .filter_map(|(parameter, value)| parameter.position(value))
             .collect()
     };
     let (space, configurations) = Space::from_rows(&parameters, rows.iter().map(positions)).ok()?;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::Entry;
-use crate::table::{Section, Setting};
+use super::entry::TableEntry;
+use crate::section::{Section, Setting};
 use crate::value::Values;
 
 /// An estimate is raised by this factor, since it can be wrong and the configuration can fail.
@@ -22,11 +22,11 @@ pub(super) struct Profile<'a> {
     pub(super) failed: Vec<usize>,
     /// A rough slowdown for any configuration that was not measured.
     pub(super) typical: f64,
-    model: OnceCell<Model>,
+    model: OnceCell<EffectModel>,
 }
 
 /// The logarithm of a slowdown as a sum of one effect for each parameter's value.
-struct Model {
+struct EffectModel {
     mean: f64,
     effects: BTreeMap<usize, f64>,
     /// The standard deviation of what the effects leave unexplained.
@@ -39,11 +39,13 @@ impl<'a> Profile<'a> {
         section: &Section,
         number: impl Fn(&Values) -> usize,
     ) -> Self {
-        let (mut slowdowns, mut failed) = (BTreeMap::new(), Vec::new());
+        let mut slowdowns = BTreeMap::new();
+        let mut failed = Vec::new();
         let winner = section.winner();
         for (values, outcome) in &section.rows {
             match section.cost(outcome).zip(winner) {
                 Some((cost, (best_values, best))) => {
+                    // Another row can have a luckier number than the winner, and must still rank behind it.
                     let least = if values == best_values {
                         1.0
                     } else {
@@ -69,53 +71,52 @@ impl<'a> Profile<'a> {
     }
 
     /// The measured slowdown, or else a cautious estimate.
-    pub(super) fn slowdown(&self, entry: usize, entries: &[Entry]) -> f64 {
-        self.slowdowns.get(&entry).copied().unwrap_or_else(|| {
-            let model = self.model.get_or_init(|| self.fit(entries));
-            let effects: f64 = entries[entry]
-                .levels
-                .iter()
-                .filter_map(|level| model.effects.get(level))
-                .sum();
-            CAUTION * libm::exp((model.mean + effects).max(0.0) + model.spread)
-        })
+    pub(super) fn slowdown(&self, entry: usize, entries: &[TableEntry]) -> f64 {
+        if let Some(&measured) = self.slowdowns.get(&entry) {
+            return measured;
+        }
+        let model = self.model.get_or_init(|| self.fit(entries));
+        let levels = entries[entry].levels.iter();
+        let effects: f64 = levels.filter_map(|level| model.effects.get(level)).sum();
+        CAUTION * libm::exp((model.mean + effects).max(0.0) + model.spread)
     }
 
     /// Backfitting, in which a failure counts as the worst slowdown.
-    fn fit(&self, entries: &[Entry]) -> Model {
+    fn fit(&self, entries: &[TableEntry]) -> EffectModel {
         let worst = self.slowdowns.values().copied().fold(1.0, f64::max);
-        let rows = self
-            .slowdowns
-            .iter()
-            .chain(self.failed.iter().map(|entry| (entry, &worst)));
-        let (rows, mut residuals): (Vec<&Entry>, Vec<f64>) = rows
-            .map(|(&entry, &slowdown)| (&entries[entry], libm::log(slowdown)))
-            .unzip();
-        let count = rows.len().max(1) as f64;
-        let mean = residuals.iter().sum::<f64>() / count;
-        residuals.iter_mut().for_each(|residual| *residual -= mean);
-
-        let mut rows_with = BTreeMap::<usize, Vec<usize>>::new();
-        for (row, entry) in rows.iter().enumerate() {
-            entry
-                .levels
-                .iter()
-                .for_each(|&level| rows_with.entry(level).or_default().push(row));
+        let failures = self.failed.iter().map(|entry| (entry, &worst));
+        let mut residuals = Vec::new();
+        let mut rows_by_level = BTreeMap::<usize, Vec<usize>>::new();
+        for (row, (&entry, &slowdown)) in self.slowdowns.iter().chain(failures).enumerate() {
+            residuals.push(libm::log(slowdown));
+            for &level in &entries[entry].levels {
+                rows_by_level.entry(level).or_default().push(row);
+            }
         }
+        let count = residuals.len().max(1) as f64;
+        let mean = residuals.iter().sum::<f64>() / count;
+        for residual in &mut residuals {
+            *residual -= mean;
+        }
+
         let mut effects = BTreeMap::new();
-        for (&level, rows) in std::iter::repeat_n(&rows_with, FITTING_ROUNDS).flatten() {
-            let effect: &mut f64 = effects.entry(level).or_default();
-            let unexplained: f64 = rows.iter().map(|&row| residuals[row]).sum();
-            let change = (unexplained - SHRINKAGE * *effect) / (rows.len() as f64 + SHRINKAGE);
-            rows.iter().for_each(|&row| residuals[row] -= change);
-            *effect += change;
+        for _ in 0..FITTING_ROUNDS {
+            for (&level, rows) in &rows_by_level {
+                let effect: &mut f64 = effects.entry(level).or_default();
+                let unexplained: f64 = rows.iter().map(|&row| residuals[row]).sum();
+                let change = (unexplained - SHRINKAGE * *effect) / (rows.len() as f64 + SHRINKAGE);
+                for &row in rows {
+                    residuals[row] -= change;
+                }
+                *effect += change;
+            }
         }
         let variance = residuals
             .iter()
             .map(|residual| residual * residual)
             .sum::<f64>()
             / count;
-        Model {
+        EffectModel {
             mean,
             effects,
             spread: variance.sqrt(),

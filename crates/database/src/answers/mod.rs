@@ -1,57 +1,30 @@
 //! Works out a table's answers for each scope, so that a lookup only has to choose.
 
+mod entry;
 mod estimate;
 mod pool;
 mod sizes;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use serde::Serialize;
 
-use crate::Needs;
 use crate::device::{Layer, Scope};
-use crate::limits::Amounts;
-use crate::matching::{Folded, fold_device};
-use crate::table::Table;
+use crate::matching::{Folded, Wanted, fold_device};
+use crate::table::KernelTable;
 use crate::value::Values;
+pub use entry::Evidence;
+pub(crate) use entry::{Choice, Chosen, TableEntry};
 use estimate::Profile;
-use pool::Pool;
+use pool::ProfilePool;
 #[cfg(feature = "import")]
 pub(crate) use sizes::distance;
 pub(crate) use sizes::{Anchor, PORTFOLIO, SOFTENING};
 
-/// How a configuration did on the devices that it answers for.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Evidence {
-    /// How many devices have measurements.
-    pub devices: usize,
-    /// The share of them on which this configuration was measured, from 0 to 1. A device's sizes share its part.
-    pub coverage: f64,
-    /// The largest ratio of its time to the best one on the same device and size, if it was measured at all.
-    pub worst_slowdown: Option<f64>,
-}
-
-/// A configuration of the table.
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub(crate) values: Values,
-    pub(crate) needs: Option<Needs>,
-    pub(crate) amounts: Option<Amounts>,
-    /// For each parameter, a number that stands for it and its value.
-    levels: Vec<usize>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Choice {
-    pub(crate) entry: usize,
-    pub(crate) evidence: Option<Evidence>,
-}
-
 /// The answers for one scope.
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
+pub(crate) struct ScopeAnswers {
     pub(crate) scope: Scope,
     pub(crate) folded: Folded,
     /// For all sizes together: the best configuration, then those that tighter limits call for.
@@ -64,9 +37,9 @@ pub(crate) struct Node {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Answers {
-    pub(crate) entries: Vec<Entry>,
+    pub(crate) entries: Vec<TableEntry>,
     /// By layer. Within one, GPUs come first, so that they answer for a device of unknown type.
-    pub(crate) nodes: Vec<Node>,
+    pub(crate) nodes: Vec<ScopeAnswers>,
     pub(crate) dimensions: Option<usize>,
 }
 
@@ -81,81 +54,63 @@ struct Members<'a> {
 }
 
 impl Answers {
-    pub(crate) fn new(table: &Table) -> Self {
-        let entries = entries(table);
+    pub(crate) fn new(table: &KernelTable) -> Self {
+        let entries = entry::entries(table);
         let number = |values: &Values| entries.partition_point(|entry| entry.values < *values);
         let profiles = table
             .sections
             .iter()
-            .map(|(setting, section)| Profile::new(setting, section, number));
-        let profiles = profiles.collect_vec();
-
-        let mut scopes = BTreeMap::<Scope, Members<'_>>::new();
-        for (profile, section) in profiles.iter().zip(table.sections.values()) {
-            for scope in profile.setting.device.scopes() {
-                let members = scopes.entry(scope).or_default();
-                members.profiles.push(profile);
-                members.objectives.insert(section.aim());
-            }
-        }
-        for (scope, rows) in &table.imported {
-            scopes.entry(scope.clone()).or_default().imported = rows.iter().map(number).collect();
-            for wider in scope
-                .device
-                .scopes()
-                .skip(1)
-                .filter(|_| scope.layer == Layer::Device)
-            {
-                scopes.entry(wider).or_default().imported_devices += 1;
-            }
-        }
-        let nodes = scopes
+            .map(|(setting, section)| Profile::new(setting, section, number))
+            .collect_vec();
+        let mut nodes = members_by_scope(table, &profiles, number)
             .into_iter()
-            .map(|(scope, members)| Node::new(scope, &members, &entries));
-        let nodes = nodes.filter(|node| !node.ranking.is_empty() || !node.anchors.is_empty());
-        let nodes = nodes
-            .sorted_by_key(|node| (node.scope.layer, node.scope.device.kind != "GPU"))
-            .collect();
+            .map(|(scope, members)| ScopeAnswers::new(scope, &members, &entries))
+            .filter(|node| !node.ranking.is_empty() || !node.anchors.is_empty())
+            .collect_vec();
+        nodes.sort_by_key(|node| (node.scope.layer, node.scope.device.kind != "GPU"));
         Self {
             nodes,
             dimensions: table.dimensions(),
             entries,
         }
     }
-}
 
-fn entries(table: &Table) -> Vec<Entry> {
-    let mut levels = BTreeMap::new();
-    let entries = table.configurations().into_iter().map(|values| {
-        let mut level = |key| {
-            let next = levels.len();
-            *levels.entry(key).or_insert(next)
-        };
-        let needs = table.needs.get(values).cloned();
-        Entry {
-            values: values.clone(),
-            levels: values.iter().enumerate().map(&mut level).collect(),
-            amounts: needs.as_ref().map(Needs::amounts),
-            needs,
+    /// Fails with the number of dimensions that the table's sizes have, if `size` is given with another.
+    pub(crate) fn check_dimensions(&self, size: &[u64]) -> Result<(), usize> {
+        match self.dimensions {
+            Some(count) if !size.is_empty() && size.len() != count => Err(count),
+            _ => Ok(()),
         }
-    });
-    entries.collect()
+    }
+
+    /// The node of each layer that fits the device best, narrowest first.
+    pub(crate) fn nodes_for<'a>(
+        &'a self,
+        wanted: &Wanted<'_>,
+    ) -> impl Iterator<Item = &'a ScopeAnswers> {
+        let layers = self.nodes.chunk_by(|a, b| a.scope.layer == b.scope.layer);
+        layers.filter_map(|layer| {
+            let fitting = layer
+                .iter()
+                .filter_map(|node| Some((wanted.fit(&node.scope, &node.folded)?, node)));
+            // Of equal fits, `max_by_key` would take the last.
+            let (_, best) = fitting.min_by_key(|(fit, _)| Reverse(*fit))?;
+            Some(best)
+        })
+    }
 }
 
-impl Node {
-    fn new(scope: Scope, members: &Members<'_>, entries: &[Entry]) -> Self {
-        let pool = Pool::new(&members.profiles, entries);
-        let failed: BTreeSet<usize> = members
-            .profiles
-            .iter()
-            .flat_map(|p| &p.failed)
-            .copied()
-            .collect();
+impl ScopeAnswers {
+    fn new(scope: Scope, members: &Members<'_>, entries: &[TableEntry]) -> Self {
+        let pool = ProfilePool::new(&members.profiles, entries);
+        let mut failed = BTreeSet::new();
+        for profile in &members.profiles {
+            failed.extend(profile.failed.iter().copied());
+        }
         let imported = members
             .imported
             .iter()
-            .filter(|entry| !failed.contains(entry));
-        let imported = imported
+            .filter(|entry| !failed.contains(*entry))
             .map(|&entry| Choice {
                 entry,
                 evidence: None,
@@ -163,42 +118,66 @@ impl Node {
             .collect_vec();
         let measured = pool.rank(&failed);
         // A default that another database drew from many devices is not given up for one drawn from fewer.
-        let (ranking, anchors) =
-            if !imported.is_empty() && members.imported_devices > pool.devices() {
-                ([imported, measured].concat(), Vec::new())
-            } else {
-                let anchors = sizes::anchors(
-                    &members.profiles,
-                    entries,
-                    &failed,
-                    scope.layer,
-                    measured.first(),
-                );
-                ([measured, imported].concat(), anchors)
-            };
-        let objectives = members.objectives.iter().cloned().collect();
+        let prefers_imported = !imported.is_empty() && members.imported_devices > pool.devices();
+        let anchors = if prefers_imported {
+            Vec::new()
+        } else {
+            sizes::anchors(
+                &members.profiles,
+                entries,
+                &failed,
+                scope.layer,
+                measured.first(),
+            )
+        };
+        let ranking = if prefers_imported {
+            [imported, measured].concat()
+        } else {
+            [measured, imported].concat()
+        };
         Self {
             folded: fold_device(&scope.device),
             scope,
             ranking,
             anchors,
-            objectives,
+            objectives: members.objectives.iter().cloned().collect(),
         }
     }
 
-    /// The best choice that `fits`, with the measured size that it is based on.
-    pub(crate) fn choose(
-        &self,
-        size: &[u64],
-        fits: impl Fn(usize) -> bool,
-    ) -> Option<(Choice, Option<&[u64]>)> {
-        let by_size =
-            sizes::choose(&self.anchors, size, &fits).map(|(choice, size)| (choice, Some(size)));
-        by_size.or_else(|| {
-            Some((
-                *self.ranking.iter().find(|choice| fits(choice.entry))?,
-                None,
-            ))
+    /// The best choice that `fits`.
+    pub(crate) fn choose(&self, size: &[u64], fits: impl Fn(usize) -> bool) -> Option<Chosen<'_>> {
+        if let Some(by_size) = sizes::choose(&self.anchors, size, &fits) {
+            return Some(by_size);
+        }
+        let choice = *self.ranking.iter().find(|choice| fits(choice.entry))?;
+        Some(Chosen {
+            choice,
+            nearest_size: None,
         })
     }
+}
+
+/// `profiles` are those of the table's sections, and `number` gives the entry of a configuration.
+fn members_by_scope<'a>(
+    table: &KernelTable,
+    profiles: &'a [Profile<'a>],
+    number: impl Fn(&Values) -> usize,
+) -> BTreeMap<Scope, Members<'a>> {
+    let mut scopes = BTreeMap::<Scope, Members<'_>>::new();
+    for (profile, section) in profiles.iter().zip(table.sections.values()) {
+        for scope in profile.setting.device.scopes() {
+            let members = scopes.entry(scope).or_default();
+            members.profiles.push(profile);
+            members.objectives.insert(section.aim());
+        }
+    }
+    for (scope, rows) in &table.imported {
+        scopes.entry(scope.clone()).or_default().imported = rows.iter().map(&number).collect();
+        if scope.layer == Layer::Device {
+            for wider in scope.device.scopes().into_iter().skip(1) {
+                scopes.entry(wider).or_default().imported_devices += 1;
+            }
+        }
+    }
+    scopes
 }

@@ -4,34 +4,38 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::entry::{Choice, Evidence, TableEntry};
 use super::estimate::Profile;
-use super::{Choice, Entry, Evidence};
 use crate::limits::{Amounts, is_within};
 
 /// Only so many configurations get estimates where they were not measured, which keeps the work linear.
 const SHORTLIST: usize = 256;
 
-pub(super) struct Pool<'a> {
+pub(super) struct ProfilePool<'a> {
     /// Each with its weight. Devices count equally, however many sizes they have.
     profiles: Vec<(&'a Profile<'a>, f64)>,
     devices: usize,
-    entries: &'a [Entry],
+    entries: &'a [TableEntry],
 }
 
-impl<'a> Pool<'a> {
+impl<'a> ProfilePool<'a> {
     /// `profiles` must be in the order of their devices. One in which nothing worked has no slowdowns to offer.
-    pub(super) fn new(profiles: &[&'a Profile<'a>], entries: &'a [Entry]) -> Self {
+    pub(super) fn new(profiles: &[&'a Profile<'a>], entries: &'a [TableEntry]) -> Self {
         let useful = profiles
             .iter()
             .copied()
             .filter(|profile| !profile.slowdowns.is_empty())
             .collect_vec();
-        let by_device = useful.chunk_by(|a, b| a.setting.device == b.setting.device);
-        let devices = by_device.clone().count();
-        let weighted =
-            by_device.flat_map(|own| own.iter().map(|&profile| (profile, 1.0 / own.len() as f64)));
+        let mut weighted = Vec::new();
+        let mut devices = 0;
+        for of_device in useful.chunk_by(|a, b| a.setting.device == b.setting.device) {
+            devices += 1;
+            for &profile in of_device {
+                weighted.push((profile, 1.0 / of_device.len() as f64));
+            }
+        }
         Self {
-            profiles: weighted.collect(),
+            profiles: weighted,
             devices,
             entries,
         }
@@ -53,7 +57,7 @@ impl<'a> Pool<'a> {
         let measured = self
             .profiles
             .iter()
-            .filter_map(|(p, weight)| Some((*p.slowdowns.get(&entry)?, weight)));
+            .filter_map(|(profile, weight)| Some((*profile.slowdowns.get(&entry)?, weight)));
         let total: f64 = self.profiles.iter().map(|(_, weight)| weight).sum();
         let evidence = Evidence {
             devices: self.devices,
@@ -70,12 +74,10 @@ impl<'a> Pool<'a> {
     pub(super) fn rank(&self, excluded: &BTreeSet<usize>) -> Vec<Choice> {
         let mut rough = BTreeMap::<usize, f64>::new();
         for (profile, weight) in &self.profiles {
-            for (&entry, slowdown) in profile
-                .slowdowns
-                .iter()
-                .filter(|(entry, _)| !excluded.contains(entry))
-            {
-                *rough.entry(entry).or_default() += weight * (slowdown - profile.typical);
+            for (&entry, slowdown) in &profile.slowdowns {
+                if !excluded.contains(&entry) {
+                    *rough.entry(entry).or_default() += weight * (slowdown - profile.typical);
+                }
             }
         }
         let rough = in_order(rough);
@@ -112,9 +114,13 @@ impl<'a> Pool<'a> {
     }
 }
 
+/// The entries, lowest score first.
 fn in_order(scores: impl IntoIterator<Item = (usize, f64)>) -> Vec<usize> {
-    let sorted = scores
+    scores
         .into_iter()
-        .sorted_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
-    sorted.map(|(entry, _)| entry).collect()
+        .sorted_by(|(one, one_score), (other, other_score)| {
+            one_score.total_cmp(other_score).then(one.cmp(other))
+        })
+        .map(|(entry, _)| entry)
+        .collect()
 }

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::answers::{Answers, Choice, Node, PORTFOLIO, SOFTENING};
+use crate::answers::{Anchor, Answers, Choice, PORTFOLIO, SOFTENING, ScopeAnswers, TableEntry};
+use crate::database::Answered;
 use crate::matching::{ALIASES, CLBLAST_NAME_BYTES, FOLDED_BYTES, POCL_PREFIX};
-use crate::{Database, Error};
+use crate::table::KernelKey;
+use crate::{Database, Error, Value};
 
 impl Database {
     /// A header for C99 and C++ whose `tunelab_lookup` answers as [`lookup`](Self::lookup) does.
@@ -15,22 +17,10 @@ impl Database {
             return Err(Error::Unfit("there is nothing to export".to_owned()));
         }
         let mut data = Definitions::default();
-        let tables = self.tables.iter().map(|(kernel, answered)| {
-            let (answers, parameters) = (answered.answers(), &answered.table.parameters);
-            let parameters = data.counted("char *const", parameters.iter().map(literal).collect());
-            let nodes = answers
-                .nodes
-                .iter()
-                .map(|node| data.node(node, answers))
-                .collect();
-            let (nodes, dimensions) = (
-                data.counted("tunelab_node", nodes),
-                answers.dimensions.unwrap_or(0),
-            );
-            let (name, precision) = (literal(&kernel.name), literal(&kernel.precision));
-            format!("    {{{name}, {precision}, {parameters}, {nodes}, {dimensions}}},\n")
-        });
-        let tables: String = tables.collect();
+        let mut tables = String::new();
+        for (kernel, answered) in &self.tables {
+            tables += &data.table(kernel, answered);
+        }
         let aliases = ALIASES.map(|(alias, usual)| {
             format!("{{{}, {}}}", literal(alias), literal(usual.to_lowercase()))
         });
@@ -77,7 +67,8 @@ impl Definitions {
         } else {
             ", "
         };
-        let (items, number) = (items.into_iter().join(separator), self.names.len());
+        let items = items.into_iter().join(separator);
+        let number = self.names.len();
         if items.is_empty() {
             return "NULL".to_owned();
         }
@@ -102,65 +93,81 @@ impl Definitions {
         choices: impl IntoIterator<Item = &'a Choice>,
         answers: &Answers,
     ) -> String {
-        let entries = choices.into_iter().map(|choice| {
-            let entry = &answers.entries[choice.entry];
-            let numbers = entry
-                .values
-                .iter()
-                .map(|value| match value.as_int().unwrap_or(0) {
-                    i64::MIN => format!("{} - 1", i64::MIN + 1),
-                    number => number.to_string(),
-                });
-            let values = self.array("long long", numbers);
-            let texts = self.array(
-                "char *const",
-                entry.values.iter().map(|value| literal(value.to_string())),
-            );
-            let (known, needs) = (
-                u8::from(entry.amounts.is_some()),
-                entry.amounts.unwrap_or_default(),
-            );
-            let needs = needs.iter().map(unsigned).join(", ");
-            self.array(
-                "tunelab_entry",
-                [format!("{{{values}, {texts}, {known}, {{{needs}}}}}")],
-            )
-        });
-        let entries = entries.collect();
+        let entries = choices
+            .into_iter()
+            .map(|choice| self.entry(&answers.entries[choice.entry]))
+            .collect();
         self.counted("tunelab_entry *const", entries)
     }
 
-    fn node(&mut self, node: &Node, answers: &Answers) -> String {
-        let anchors = node.anchors.iter().map(|anchor| {
-            let size = self.array("unsigned long long", anchor.size.iter().map(unsigned));
-            let speeds = self.array(
-                "unsigned short",
-                anchor.portfolio.iter().map(|(_, speed)| speed.to_string()),
-            );
-            format!(
-                "{{{size}, {speeds}, {}}}",
-                self.choices(&anchor.ranking, answers)
-            )
-        });
-        let anchors = anchors.collect();
-        let members = node
+    fn entry(&mut self, entry: &TableEntry) -> String {
+        let values = self.array("long long", entry.values.iter().map(signed));
+        let texts = entry.values.iter().map(|value| literal(value.to_string()));
+        let texts = self.array("char *const", texts);
+        let has_needs = u8::from(entry.amounts.is_some());
+        let amounts = entry.amounts.unwrap_or_default();
+        let needs = amounts.iter().map(unsigned).join(", ");
+        let fields = format!("{{{values}, {texts}, {has_needs}, {{{needs}}}}}");
+        self.array("tunelab_entry", [fields])
+    }
+
+    fn anchor(&mut self, anchor: &Anchor, answers: &Answers) -> String {
+        let size = self.array("unsigned long long", anchor.size.iter().map(unsigned));
+        let speeds = anchor
+            .portfolio
+            .iter()
+            .map(|member| member.speed.to_string());
+        let speeds = self.array("unsigned short", speeds);
+        let ranking = self.choices(&anchor.ranking, answers);
+        format!("{{{size}, {speeds}, {ranking}}}")
+    }
+
+    fn node(&mut self, node: &ScopeAnswers, answers: &Answers) -> String {
+        let layer = node.scope.layer.to_string().to_uppercase();
+        let fields = node.scope.device.fields().map(literal).join(", ");
+        let folded = node.folded.iter().map(literal).join(", ");
+        let anchors = node
             .anchors
             .iter()
-            .take(1)
-            .flat_map(|anchor| &anchor.portfolio)
-            .map(|(choice, _)| choice);
-        format!(
-            "{{TUNELAB_{}, {{{}}}, {{{}}}, {}, {}, {}}}",
-            node.scope.layer.to_string().to_uppercase(),
-            node.scope.device.fields().map(literal).join(", "),
-            node.folded.iter().map(literal).join(", "),
-            self.choices(&node.ranking, answers),
-            self.choices(members, answers),
-            self.counted("tunelab_anchor", anchors),
-        )
+            .map(|anchor| self.anchor(anchor, answers))
+            .collect();
+        let ranking = self.choices(&node.ranking, answers);
+        // Every anchor lists the same members.
+        let portfolio = match node.anchors.first() {
+            Some(anchor) => anchor.portfolio.as_slice(),
+            None => &[],
+        };
+        let members = self.choices(portfolio.iter().map(|member| &member.choice), answers);
+        let anchors = self.counted("tunelab_anchor", anchors);
+        format!("{{TUNELAB_{layer}, {{{fields}}}, {{{folded}}}, {ranking}, {members}, {anchors}}}")
+    }
+
+    /// A line of `tunelab_tables`.
+    fn table(&mut self, kernel: &KernelKey, answered: &Answered) -> String {
+        let answers = answered.answers();
+        let name = literal(&kernel.name);
+        let precision = literal(&kernel.precision);
+        let parameters = answered.table.parameters.iter().map(literal).collect();
+        let parameters = self.counted("char *const", parameters);
+        let nodes = answers
+            .nodes
+            .iter()
+            .map(|node| self.node(node, answers))
+            .collect();
+        let nodes = self.counted("tunelab_node", nodes);
+        let dimensions = answers.dimensions.unwrap_or(0);
+        format!("    {{{name}, {precision}, {parameters}, {nodes}, {dimensions}}},\n")
     }
 }
 
 fn unsigned(number: &u64) -> String {
     format!("{number}u")
+}
+
+/// C has no literal for the lowest `long long`. What is no integer becomes 0.
+fn signed(value: &Value) -> String {
+    match value.as_int().unwrap_or(0) {
+        i64::MIN => format!("{} - 1", i64::MIN + 1),
+        number => number.to_string(),
+    }
 }

@@ -49,8 +49,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn advance(&mut self, bytes: usize) -> &'a str {
-        let passed;
-        (passed, self.rest) = self.rest.split_at(bytes);
+        let (passed, rest) = self.rest.split_at(bytes);
+        self.rest = rest;
         self.line += passed.matches('\n').count();
         passed
     }
@@ -82,13 +82,18 @@ impl<'a> Scanner<'a> {
         let content = match next {
             Some('"') => Content::Text(self.text()?),
             Some('{') => Content::List(self.list(depth)?),
-            Some(other) => match self
-                .take_while(|c| c.is_ascii_alphanumeric() || "_:.-".contains(c))
-            {
-                "" => return Err(self.fault(format!("`{other}` stands where a value belongs"))),
-                "Name" | "Params" if self.peek()? == Some('{') => Content::List(self.list(depth)?),
-                word => Content::Word(word),
-            },
+            Some(other) => {
+                let word = self.take_while(|c| c.is_ascii_alphanumeric() || "_:.-".contains(c));
+                if word.is_empty() {
+                    return Err(self.fault(format!("`{other}` stands where a value belongs")));
+                }
+                let is_type = matches!(word, "Name" | "Params");
+                if is_type && self.peek()? == Some('{') {
+                    Content::List(self.list(depth)?)
+                } else {
+                    Content::Word(word)
+                }
+            }
             None => return Err(self.fault("the file ends inside a table")),
         };
         Ok(Item { line, content })
@@ -104,7 +109,9 @@ impl<'a> Scanner<'a> {
         while self.peek()? != Some('}') {
             items.push(self.item(depth + 1)?);
             match self.peek()? {
-                Some(',') => drop(self.advance(1)),
+                Some(',') => {
+                    self.advance(1);
+                }
                 Some('}') => {}
                 _ => {
                     return Err(self.fault(format!(

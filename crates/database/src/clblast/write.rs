@@ -4,19 +4,40 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{DEFAULT, DEFAULT_NAME, PRECISIONS, TYPES};
-use crate::answers::Node;
+use super::names::{DEFAULT, DEFAULT_NAME, PRECISIONS, TYPES};
+use crate::answers::{Answers, ScopeAnswers};
 use crate::c_header::literal;
 use crate::database::Answered;
 use crate::matching::CLBLAST_NAME_BYTES;
-use crate::table::Kernel;
+use crate::table::KernelKey;
 use crate::{Database, Error, Layer, Value};
 
 /// The length of CLBlast's `Params`.
 const VALUES: usize = 16;
 
-/// Sorts what stands for all, which is empty, last.
-type Field<'a> = (bool, &'a str);
+/// A vendor or an architecture. The one that stands for all sorts last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum GroupName<'a> {
+    Named(&'a str),
+    All,
+}
+
+impl<'a> GroupName<'a> {
+    fn new(stored: &'a str) -> Self {
+        if stored.is_empty() {
+            Self::All
+        } else {
+            Self::Named(stored)
+        }
+    }
+
+    fn literal(self) -> String {
+        match self {
+            Self::Named(name) => literal(name),
+            Self::All => literal(DEFAULT),
+        }
+    }
+}
 
 impl Database {
     /// A CLBlast header with one entry for each kernel and precision.
@@ -39,57 +60,26 @@ impl Database {
     }
 }
 
-fn entry(kernel: &Kernel, answered: &Answered, size: &[u64]) -> Result<String, String> {
-    let (parameters, answers) = (&answered.table.parameters, answered.answers());
-    let precision = PRECISIONS
+fn entry(kernel: &KernelKey, answered: &Answered, size: &[u64]) -> Result<String, String> {
+    let parameters = &answered.table.parameters;
+    let answers = answered.answers();
+    let (_, precision) = PRECISIONS
         .iter()
-        .find(|(stored, _)| *stored == kernel.precision);
-    let (_, precision) = precision.ok_or("its precisions are 16, 32, 64, 3232 and 6464")?;
+        .find(|(stored, _)| *stored == kernel.precision)
+        .ok_or("its precisions are 16, 32, 64, 3232 and 6464")?;
     if parameters.len() > VALUES {
         return Err(format!(
             "it takes at most {VALUES} parameters, not {}",
             parameters.len()
         ));
     }
-    if let Some(count) = answers
-        .dimensions
-        .filter(|&count| ![0, count].contains(&size.len()))
-    {
+    if let Err(count) = answers.check_dimensions(size) {
         return Err(format!(
             "its sizes have {count} dimensions, not {}",
             size.len()
         ));
     }
-    let mut vendors = BTreeMap::<(Field<'_>, &str), BTreeMap<Field<'_>, String>>::new();
-    for node in &answers.nodes {
-        let device = &node.scope.device;
-        let kind = TYPES
-            .iter()
-            .find(|(stored, _)| *stored == device.kind)
-            .map_or("All", |(_, name)| name);
-        let [vendor, architecture] =
-            [&device.vendor, &device.architecture].map(|text| (text.is_empty(), &**text));
-        let rows = vendors
-            .entry((vendor, kind))
-            .or_default()
-            .entry(architecture)
-            .or_default();
-        for entry in entries_of(node, size) {
-            let values = params(&answers.entries[entry].values, parameters)?;
-            *rows += &format!("          {{ {}, Params{{ {values} }} }},\n", name(node));
-        }
-    }
-    let field = |(is_default, text): Field<'_>| literal(if is_default { DEFAULT } else { text });
-    let vendors = vendors.into_iter().map(|((vendor, kind), architectures)| {
-        let groups = architectures
-            .into_iter()
-            .map(|(name, rows)| format!("        {{ {}, {{\n{rows}        }} }},\n", field(name)));
-        format!(
-            "    {{\n      kDeviceType{kind}, {}, {{\n{}      }}\n    }},\n",
-            field(vendor),
-            groups.format("")
-        )
-    });
+    let vendors = vendors(answers, parameters, size)?;
     let identifier = kernel
         .name
         .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
@@ -102,14 +92,45 @@ fn entry(kernel: &Kernel, answered: &Answered, size: &[u64]) -> Result<String, S
         "const DatabaseEntry {initial}{identifier}{precision} = {{\n  {}, Precision::k{precision}, {{{}}}, {{\n{}  }}\n}};\n",
         literal(&kernel.name),
         parameters.iter().map(literal).join(", "),
-        vendors.format("")
+        vendors
     ))
 }
 
+/// The rows of an entry, grouped by vendor and type and then by architecture.
+fn vendors(answers: &Answers, parameters: &[String], size: &[u64]) -> Result<String, String> {
+    let mut vendors = BTreeMap::<_, BTreeMap<_, String>>::new();
+    for node in &answers.nodes {
+        let device = &node.scope.device;
+        let kind = TYPES
+            .iter()
+            .find(|(stored, _)| *stored == device.kind)
+            .map_or("All", |(_, name)| name);
+        let vendor = GroupName::new(&device.vendor);
+        let architecture = GroupName::new(&device.architecture);
+        let architectures = vendors.entry((vendor, kind)).or_default();
+        let rows = architectures.entry(architecture).or_default();
+        for entry in entries_of(node, size) {
+            let values = params(&answers.entries[entry].values, parameters)?;
+            *rows += &format!("          {{ {}, Params{{ {values} }} }},\n", name(node));
+        }
+    }
+    let mut text = String::new();
+    for ((vendor, kind), architectures) in vendors {
+        let vendor = vendor.literal();
+        text += &format!("    {{\n      kDeviceType{kind}, {vendor}, {{\n");
+        for (architecture, rows) in architectures {
+            let architecture = architecture.literal();
+            text += &format!("        {{ {architecture}, {{\n{rows}        }} }},\n");
+        }
+        text += "      }\n    },\n";
+    }
+    Ok(text)
+}
+
 /// The answer. Where that is an imported row, any that its table repeats for the same name are kept too.
-fn entries_of(node: &Node, size: &[u64]) -> Vec<usize> {
+fn entries_of(node: &ScopeAnswers, size: &[u64]) -> Vec<usize> {
     match node.choose(size, |_| true) {
-        Some((choice, _)) if choice.evidence.is_some() => vec![choice.entry],
+        Some(chosen) if chosen.choice.evidence.is_some() => vec![chosen.choice.entry],
         _ => node
             .ranking
             .iter()
@@ -119,30 +140,25 @@ fn entries_of(node: &Node, size: &[u64]) -> Vec<usize> {
     }
 }
 
-fn name(node: &Node) -> String {
+fn name(node: &ScopeAnswers) -> String {
     if node.scope.layer != Layer::Device {
         return format!(
             "{DEFAULT_NAME:width$}",
             width = CLBLAST_NAME_BYTES + r#"Name{""}"#.len()
         );
     }
-    let padded = node
-        .scope
-        .device
-        .name
-        .bytes()
-        .chain(std::iter::repeat(b' '))
-        .take(CLBLAST_NAME_BYTES);
-    format!("Name{{{}}}", literal(padded.collect_vec()))
+    let mut padded = node.scope.device.name.clone().into_bytes();
+    padded.resize(CLBLAST_NAME_BYTES, b' ');
+    format!("Name{{{}}}", literal(padded))
 }
 
 fn params(values: &[Value], parameters: &[String]) -> Result<String, String> {
-    let numbers = values.iter().zip(parameters).map(|(value, name)| {
-        value
-            .as_int()
-            .filter(|number| *number >= 0)
-            .ok_or(format!("`{name}` is {value}, not a whole number from 0 up"))
-    });
-    let numbers: Vec<i64> = numbers.try_collect()?;
-    Ok(numbers.into_iter().pad_using(VALUES, |_| 0).join(", "))
+    let mut numbers = [0; VALUES];
+    for (number, (value, name)) in numbers.iter_mut().zip(values.iter().zip(parameters)) {
+        let Some(whole @ 0..) = value.as_int() else {
+            return Err(format!("`{name}` is {value}, not a whole number from 0 up"));
+        };
+        *number = whole;
+    }
+    Ok(numbers.iter().join(", "))
 }

@@ -1,14 +1,17 @@
 //! One device's measurements at one size, on their way into a database.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use tunelab_records::journal::{ProblemResults, Results};
-use tunelab_records::{DeviceIdentity, Measurement, Objective, Provenance, Recording, Status};
+use tunelab_records::{Measurement, Objective, Provenance, Recording, Status};
 use tunelab_space::{self as space, Parameter};
 
 use super::needs;
-use crate::matching::{ALIASES, POCL_PREFIX};
-use crate::table::{Kernel, Outcome, Section, Setting, Table};
-use crate::value::{Kind, Value, Values, describe};
+use super::stored::{stored_device, to_stored};
+use crate::section::{RowResult, Section, Setting};
+use crate::table::{KernelKey, KernelTable};
+use crate::value::{Values, describe};
 use crate::{Device, Error};
 
 /// The digits of a source's hash that are kept.
@@ -21,7 +24,7 @@ pub struct Batch {
     pub provenance: Provenance,
     pub(super) objective: Objective,
     pub(super) parameters: Vec<String>,
-    pub(super) rows: Vec<(Values, Outcome)>,
+    pub(super) rows: Vec<(Values, RowResult)>,
     /// The best configuration, where that is known better than by its number.
     winner: Option<Values>,
 }
@@ -47,12 +50,12 @@ impl Batch {
         values: impl IntoIterator<Item = &'a space::Value>,
         result: Result<f64, Status>,
     ) {
-        let outcome = result.map_or_else(
-            |status| Outcome::Failed(status.to_string()),
-            Outcome::Worked,
-        );
-        self.rows
-            .push((values.into_iter().map(to_stored).collect(), outcome));
+        let outcome = match result {
+            Ok(value) => RowResult::Worked(value),
+            Err(status) => RowResult::Failed(status.to_string()),
+        };
+        let values = values.into_iter().map(to_stored).collect();
+        self.rows.push((values, outcome));
     }
 
     /// For each problem that has any, what its runs evaluated. Finalists count with their fresh results.
@@ -73,19 +76,17 @@ impl Batch {
             .unique();
         for row in evaluated.map(|row| &problem.rows[row]) {
             let result = batch.result_of(&row.measurement);
-            if result.is_err()
-                || problem
-                    .finalists
-                    .iter()
-                    .all(|finalist| finalist.values != row.values)
-            {
+            let is_finalist = problem
+                .finalists
+                .iter()
+                .any(|finalist| finalist.values == row.values);
+            if result.is_err() || !is_finalist {
                 batch.push(&row.values, result);
             }
         }
-        problem
-            .finalists
-            .iter()
-            .for_each(|finalist| batch.push(&finalist.values, Ok(finalist.mean)));
+        for finalist in &problem.finalists {
+            batch.push(&finalist.values, Ok(finalist.mean));
+        }
         batch.winner = problem
             .finalists
             .first()
@@ -97,78 +98,73 @@ impl Batch {
         self.objective.value(measurement).ok_or(measurement.status)
     }
 
-    pub(super) fn into_table(self) -> Result<(Kernel, Table), Error> {
-        let Provenance {
-            kernel,
-            precision,
-            size,
-            constants,
-            source_hash,
-            device,
-            credit,
-            usage,
-            ..
-        } = self.provenance;
-        let (kernel, device) = (
-            Kernel {
-                name: kernel,
-                precision,
-            },
-            stored_device(&device),
-        );
+    pub(super) fn into_table(self) -> Result<(KernelKey, KernelTable), Error> {
+        let provenance = &self.provenance;
+        let kernel = KernelKey {
+            name: provenance.kernel.clone(),
+            precision: provenance.precision.clone(),
+        };
         if kernel.name.is_empty() {
             return Err(Error::Unfit(
                 "the results do not name their kernel; give --kernel".to_owned(),
             ));
         }
         let unfit = |cause| Error::Unfit(format!("{kernel}: {cause}"));
-        if device == Device::default() {
+        let setting = Setting {
+            device: stored_device(&provenance.device),
+            size: provenance.size.clone(),
+        };
+        if setting.device == Device::default() {
             return Err(unfit(
                 "the results say nothing of their device; give --name".to_owned(),
             ));
         }
-        let (mut table, order) = Table::sorting(&self.parameters).map_err(unfit)?;
+        let (mut table, order) = KernelTable::sorting(&self.parameters).map_err(unfit)?;
+        let section = self.section(&table, &order).map_err(unfit)?;
+        table.add_section(setting, section).map_err(unfit)?;
+        if !provenance.source_hash.is_empty() {
+            let hash = format!("{:.HASH_DIGITS$}", provenance.source_hash);
+            table.origin.sources.insert(hash);
+        }
+        if !provenance.credit.is_empty() {
+            table.origin.credits.insert(provenance.credit.clone());
+        }
+        needs::work_out(&mut table, &provenance.usage, &provenance.constants)?;
+        Ok((kernel, table))
+    }
+
+    /// The measurements as a section of `table`, whose parameters have these places in the batch's rows.
+    fn section(&self, table: &KernelTable, order: &[usize]) -> Result<Section, String> {
         let sorted = |values: &Values| {
             order
                 .iter()
                 .filter_map(|&place| values.get(place).cloned())
                 .collect_vec()
         };
+        let constants = self.provenance.constants.iter();
         let mut section = Section {
             objective: self.objective.name().to_owned(),
             maximise: matches!(self.objective, Objective::Maximise(_)),
             constants: constants
-                .iter()
                 .map(|(name, value)| (name.clone(), to_stored(value)))
                 .collect(),
-            winners: self.winner.iter().map(sorted).collect(),
             ..Section::default()
         };
-        for (values, outcome) in self.rows {
-            let checked = table.check_width(&values).and_then(|()| outcome.check());
-            checked.map_err(|cause| {
-                unfit(format!("{}: {cause}", describe(&self.parameters, &values)))
-            })?;
-            section.record(sorted(&values), outcome);
+        if let Some(winner) = &self.winner {
+            section.winners.insert(sorted(winner));
         }
-        section.winners = section
-            .winner()
-            .map(|(values, _)| values.clone())
-            .into_iter()
-            .collect();
-        table
-            .add_section(Setting { device, size }, section)
-            .map_err(unfit)?;
-        table
-            .origin
-            .sources
-            .extend(Some(format!("{source_hash:.HASH_DIGITS$}")).filter(|hash| !hash.is_empty()));
-        table
-            .origin
-            .credits
-            .extend(Some(credit).filter(|credit| !credit.is_empty()));
-        needs::work_out(&mut table, &usage, &constants)?;
-        Ok((kernel, table))
+        for (values, outcome) in &self.rows {
+            let in_row = |cause| format!("{}: {cause}", describe(&self.parameters, values));
+            table.check_width(values).map_err(in_row)?;
+            outcome.check().map_err(in_row)?;
+            section.record(sorted(values), outcome.clone());
+        }
+        // The best row takes the place of a winner that is missing or has failed.
+        section.winners = match section.winner() {
+            Some((values, _)) => BTreeSet::from([values.clone()]),
+            None => BTreeSet::new(),
+        };
+        Ok(section)
     }
 }
 
@@ -184,66 +180,5 @@ impl From<&Recording> for Batch {
             batch.push(space.values(configuration), batch.result_of(measurement));
         }
         batch
-    }
-}
-
-impl From<&DeviceIdentity> for Device {
-    fn from(identity: &DeviceIdentity) -> Self {
-        let DeviceIdentity {
-            kind,
-            vendor,
-            architecture,
-            name,
-            ..
-        } = identity.clone();
-        Self {
-            kind,
-            vendor,
-            architecture,
-            name,
-        }
-    }
-}
-
-/// The device as CLBlast would spell it, so that its results and ours fall into the same layers.
-pub(crate) fn stored_device(identity: &DeviceIdentity) -> Device {
-    let spellings = ALIASES
-        .into_iter()
-        .chain(["GPU", "CPU", "accelerator"].map(|kind| (kind, kind)));
-    let usual = |text: &str| {
-        let known = spellings.clone().find(|(alias, usual)| {
-            [alias, usual]
-                .iter()
-                .any(|t| t.eq_ignore_ascii_case(text.trim()))
-        });
-        known.map_or(text.trim(), |(_, usual)| usual).to_owned()
-    };
-    let name = identity.name.trim();
-    Device {
-        kind: usual(&identity.kind),
-        vendor: usual(&identity.vendor),
-        architecture: Some(usual(&identity.architecture))
-            .filter(|text| text != "default")
-            .unwrap_or_default(),
-        name: name.strip_prefix(POCL_PREFIX).unwrap_or(name).to_owned(),
-    }
-}
-
-fn to_stored(value: &space::Value) -> Value {
-    Value(match *value {
-        space::Value::Int(number) => Kind::Int(number),
-        space::Value::Bool(flag) => Kind::Bool(flag),
-        // JSON has no infinity.
-        space::Value::Float(number) if number.is_finite() => Kind::Float(number.into()),
-        _ => Kind::Str(value.to_string().into()),
-    })
-}
-
-pub(crate) fn from_stored(value: &Value) -> space::Value {
-    match &value.0 {
-        Kind::Int(number) => (*number).into(),
-        Kind::Bool(flag) => (*flag).into(),
-        Kind::Float(number) => number.0.into(),
-        Kind::Str(text) => (**text).into(),
     }
 }

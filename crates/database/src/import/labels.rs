@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tunelab_records::{Provenance, Usage};
 
-use crate::table::Kernel;
+use crate::table::KernelKey;
 use crate::{Device, Error, is_default};
 
 /// What is known of some inputs beyond what they say themselves. What is empty has no effect.
@@ -26,7 +26,9 @@ pub struct Labels {
 
 impl Labels {
     pub(super) fn apply(&self, mut inputs: Vec<&mut Provenance>) -> Result<(), Error> {
-        let (inputs, device) = (&mut inputs[..], &self.device);
+        let inputs = &mut inputs[..];
+        let device = &self.device;
+        let usage = self.usage.clone().unwrap_or_default();
         label(inputs, "kernel", &self.kernel, |input| &mut input.kernel)?;
         label(inputs, "precision", &self.precision, |input| {
             &mut input.precision
@@ -40,15 +42,10 @@ impl Labels {
             &mut input.device.architecture
         })?;
         label(inputs, "name", &device.name, |input| &mut input.device.name)?;
-        label(
-            inputs,
-            "needs-work-group",
-            &self.usage.clone().unwrap_or_default(),
-            |input| &mut input.usage,
-        )
+        label(inputs, "needs-work-group", &usage, |input| &mut input.usage)
     }
 
-    pub(super) fn apply_to_kernels(&self, mut kernels: Vec<&mut Kernel>) -> Result<(), Error> {
+    pub(super) fn apply_to_kernels(&self, mut kernels: Vec<&mut KernelKey>) -> Result<(), Error> {
         label(&mut kernels, "kernel", &self.kernel, |kernel| {
             &mut kernel.name
         })?;
@@ -74,9 +71,10 @@ fn label<Input, T: Clone + Default + PartialEq>(
             "--{flag} would give one value to inputs that differ in it; add them one by one"
         )));
     }
-    fields
-        .into_iter()
-        .filter(|field| are_alike || is_default(*field))
-        .for_each(|field| field.clone_from(label));
+    for field in fields {
+        if are_alike || is_default(field) {
+            field.clone_from(label);
+        }
+    }
     Ok(())
 }

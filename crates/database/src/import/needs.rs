@@ -4,111 +4,137 @@ use itertools::Itertools;
 use tunelab_records::Usage;
 use tunelab_space::{Assignment, Expression};
 
-use super::from_stored;
-use crate::table::{Kernel, Outcome, Table};
+use super::stored::from_stored;
+use crate::section::RowResult;
+use crate::table::{KernelKey, KernelTable};
 use crate::value::{Value, describe};
 use crate::{Error, Needs, is_default};
 
 /// Gives every configuration of the table its needs, unless `usage` is empty.
 pub(super) fn work_out(
-    table: &mut Table,
+    table: &mut KernelTable,
     usage: &Usage,
     constants: &Assignment,
 ) -> Result<(), Error> {
     if is_default(usage) {
         return Ok(());
     }
-    let parse = |text: &str| {
-        let known = table
-            .parameters
-            .iter()
-            .chain(constants.keys())
-            .map(String::as_str);
-        let parsed =
-            Expression::parse(text).and_then(|parsed| parsed.check_names(known).map(|()| parsed));
-        parsed.map_err(|error| Error::Unfit(error.to_string()))
-    };
-    let local_memory = parse(usage.local_memory.as_deref().unwrap_or("0"))?;
-    let shapes = usage
-        .work_groups
-        .iter()
-        .map(|shape| shape.iter().map(|side| parse(side)).try_collect());
-    let shapes: Vec<Vec<Expression>> = shapes.try_collect()?;
+    let names = table.parameters.iter().chain(constants.keys());
+    let formulas = NeedsFormulas::parse(usage, &names.map(String::as_str).collect_vec())?;
     let mut scope = constants.clone();
-    for values in table.configurations().into_iter().cloned().collect_vec() {
-        scope.extend(
-            table
-                .parameters
-                .iter()
-                .cloned()
-                .zip(values.iter().map(from_stored)),
-        );
-        let amount = |expression: &Expression| {
-            let amount = expression
-                .evaluate(&scope)
-                .ok()
-                .and_then(|value| u64::try_from(value.as_whole()?).ok());
-            amount.ok_or_else(|| format!("`{expression}` is not a whole number from 0 up"))
-        };
-        let shapes = shapes
-            .iter()
-            .map(|shape| shape.iter().map(amount).try_collect())
-            .try_collect();
-        match amount(&local_memory).and_then(|local_memory| {
-            Ok(Needs {
-                local_memory,
-                work_groups: shapes?,
-            })
-        }) {
+    let configurations = table.configurations().into_iter().cloned().collect_vec();
+    for values in configurations {
+        for (name, value) in table.parameters.iter().zip(&values) {
+            scope.insert(name.clone(), from_stored(value));
+        }
+        match formulas.evaluate(&scope) {
             Ok(needs) => table.add_needs(values, needs),
             // A variant can have failed for this very reason.
             Err(_) if has_failed(table, &values) => {}
             Err(cause) => {
-                return Err(Error::Unfit(format!(
-                    "{cause} for {}",
-                    describe(&table.parameters, &values)
-                )));
+                let configuration = describe(&table.parameters, &values);
+                return Err(Error::Unfit(format!("{cause} for {configuration}")));
             }
         }
     }
     Ok(())
 }
 
-fn has_failed(table: &Table, values: &[Value]) -> bool {
+/// An expression for each number of [`Needs`].
+struct NeedsFormulas {
+    local_memory: Expression,
+    work_groups: Vec<Vec<Expression>>,
+}
+
+impl NeedsFormulas {
+    fn parse(usage: &Usage, known_names: &[&str]) -> Result<Self, Error> {
+        let parse = |text: &str| {
+            Expression::parse(text)
+                .and_then(|parsed| {
+                    parsed.check_names(known_names.iter().copied())?;
+                    Ok(parsed)
+                })
+                .map_err(|error| Error::Unfit(error.to_string()))
+        };
+        let local_memory = parse(usage.local_memory.as_deref().unwrap_or("0"))?;
+        let mut work_groups = Vec::new();
+        for shape in &usage.work_groups {
+            work_groups.push(shape.iter().map(|side| parse(side)).try_collect()?);
+        }
+        Ok(Self {
+            local_memory,
+            work_groups,
+        })
+    }
+
+    fn evaluate(&self, scope: &Assignment) -> Result<Needs, String> {
+        let amount = |expression: &Expression| {
+            whole_amount(expression, scope)
+                .ok_or_else(|| format!("`{expression}` is not a whole number from 0 up"))
+        };
+        let local_memory = amount(&self.local_memory)?;
+        let mut work_groups = Vec::new();
+        for shape in &self.work_groups {
+            work_groups.push(shape.iter().map(amount).try_collect()?);
+        }
+        Ok(Needs {
+            local_memory,
+            work_groups,
+        })
+    }
+}
+
+fn whole_amount(expression: &Expression, scope: &Assignment) -> Option<u64> {
+    let value = expression.evaluate(scope).ok()?;
+    u64::try_from(value.as_whole()?).ok()
+}
+
+fn has_failed(table: &KernelTable, values: &[Value]) -> bool {
     table
         .sections
         .values()
-        .any(|section| matches!(section.rows.get(values), Some(Outcome::Failed(_))))
+        .any(|section| matches!(section.rows.get(values), Some(RowResult::Failed(_))))
 }
 
 /// What CLBlast's two matrix products use. Nothing is known of its other kernels.
-pub(super) fn of_clblast(kernel: &Kernel, parameters: &[String]) -> Usage {
-    let (elements, shape, others) = match kernel.name.as_str() {
-        "XgemmDirect" => (
-            "WGD * (2 * WGD + PADA + PADB)",
-            ["MDIMCD", "NDIMCD"],
-            &["WGD", "PADA", "PADB"][..],
-        ),
-        "Xgemm" => (
-            "KWG * (SA * MWG + SB * NWG)",
-            ["MDIMC", "NDIMC"],
-            &["KWG", "SA", "SB", "MWG", "NWG"][..],
-        ),
+pub(super) fn of_clblast(kernel: &KernelKey, parameters: &[String]) -> Usage {
+    let product = match kernel.name.as_str() {
+        "XgemmDirect" => XGEMM_DIRECT,
+        "Xgemm" => XGEMM,
         _ => return Usage::default(),
     };
-    let bytes = [("16", 2), ("32", 4), ("64", 8), ("3232", 8), ("6464", 16)];
-    let bytes = bytes
-        .into_iter()
-        .find(|(precision, _)| *precision == kernel.precision);
-    let has_all = shape
-        .iter()
-        .chain(others)
-        .all(|name| parameters.iter().any(|known| known == name));
-    let usage = |(_, bytes)| {
-        Usage::new(
-            Some(format!("{bytes} * {elements}")),
-            vec![shape.map(String::from).into()],
-        )
+    let element_bytes = match kernel.precision.as_str() {
+        "16" => 2,
+        "32" => 4,
+        "64" | "3232" => 8,
+        "6464" => 16,
+        _ => return Usage::default(),
     };
-    bytes.filter(|_| has_all).map(usage).unwrap_or_default()
+    let mut used = product.work_group.iter().chain(product.local_parameters);
+    if !used.all(|name| parameters.iter().any(|known| known == name)) {
+        return Usage::default();
+    }
+    let local_memory = format!("{element_bytes} * {}", product.local_elements);
+    let work_group = product.work_group.map(String::from).to_vec();
+    Usage::new(Some(local_memory), vec![work_group])
 }
+
+struct MatrixProduct {
+    /// An expression for the matrix elements that it keeps in local memory.
+    local_elements: &'static str,
+    /// The parameters in that expression.
+    local_parameters: &'static [&'static str],
+    work_group: [&'static str; 2],
+}
+
+const XGEMM_DIRECT: MatrixProduct = MatrixProduct {
+    local_elements: "WGD * (2 * WGD + PADA + PADB)",
+    local_parameters: &["WGD", "PADA", "PADB"],
+    work_group: ["MDIMCD", "NDIMCD"],
+};
+
+const XGEMM: MatrixProduct = MatrixProduct {
+    local_elements: "KWG * (SA * MWG + SB * NWG)",
+    local_parameters: &["KWG", "SA", "SB", "MWG", "NWG"],
+    work_group: ["MDIMC", "NDIMC"],
+};

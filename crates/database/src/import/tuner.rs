@@ -5,9 +5,11 @@ use std::path::Path;
 use itertools::{Itertools, iproduct};
 use tunelab_records::{ReadOptions, Recording};
 
-use super::{Batch, needs};
+use super::batch::Batch;
+use super::needs;
 use crate::Error;
-use crate::table::{Kernel, Outcome};
+use crate::section::RowResult;
+use crate::table::KernelKey;
 
 /// The most rows that two stages are multiplied into. CLBlast's have 36.
 const MAX_JOINED_ROWS: usize = 100_000;
@@ -19,22 +21,13 @@ pub(super) fn read(path: &Path) -> Result<Batch, Error> {
     let mut batch = Batch::from(&Recording::read(path, &options)?);
     if let Some(column) = batch.parameters.iter().position(|name| name == "PRECISION") {
         batch.parameters.remove(column);
-        batch
-            .rows
-            .iter_mut()
-            .for_each(|(values, _)| drop(values.remove(column)));
+        for (values, _) in &mut batch.rows {
+            values.remove(column);
+        }
     }
     let provenance = &mut batch.provenance;
-    let words = provenance
-        .kernel
-        .split('_')
-        .filter(|word| word.parse::<u32>().is_err());
-    let letters = words.flat_map(|word| {
-        word.char_indices()
-            .map(|(i, c)| if i == 0 { c.to_ascii_uppercase() } else { c })
-    });
-    let kernel = Kernel {
-        name: letters.collect(),
+    let kernel = KernelKey {
+        name: table_name(&provenance.kernel),
         precision: provenance.precision.clone(),
     };
     provenance.usage = needs::of_clblast(&kernel, &batch.parameters);
@@ -46,34 +39,51 @@ pub(super) fn read(path: &Path) -> Result<Batch, Error> {
 pub(super) fn join_stages(batches: Vec<(&Path, Batch)>) -> Vec<(&Path, Batch)> {
     let mut joined: Vec<(&Path, Batch)> = Vec::new();
     for (path, batch) in batches {
-        let is_other_stage = |earlier: &Batch| {
-            earlier.provenance == batch.provenance
-                && earlier
-                    .parameters
-                    .iter()
-                    .chain(&batch.parameters)
-                    .all_unique()
-                && earlier.rows.len() * batch.rows.len() <= MAX_JOINED_ROWS
-        };
-        let Some((_, earlier)) = joined
+        match joined
             .iter_mut()
-            .find(|(_, earlier)| is_other_stage(earlier))
-        else {
-            joined.push((path, batch));
-            continue;
-        };
-        let rows =
-            iproduct!(&earlier.rows, &batch.rows).map(|((ours, first), (theirs, second))| {
-                let outcome = match (first, second) {
-                    (Outcome::Worked(first), Outcome::Worked(second)) => {
-                        Outcome::Worked(first + second)
-                    }
-                    (failed @ Outcome::Failed(_), _) | (_, failed) => failed.clone(),
-                };
-                ([&ours[..], theirs].concat(), outcome)
-            });
-        earlier.rows = rows.collect();
-        earlier.parameters.extend(batch.parameters);
+            .find(|(_, earlier)| are_stages(earlier, &batch))
+        {
+            Some((_, earlier)) => append_stage(earlier, batch),
+            None => joined.push((path, batch)),
+        }
     }
     joined
+}
+
+fn are_stages(first: &Batch, second: &Batch) -> bool {
+    let mut parameters = first.parameters.iter().chain(&second.parameters);
+    let joined_rows = first.rows.len() * second.rows.len();
+    first.provenance == second.provenance
+        && parameters.all_unique()
+        && joined_rows <= MAX_JOINED_ROWS
+}
+
+/// Pairs each row of `batch` with each of `stage`.
+fn append_stage(batch: &mut Batch, stage: Batch) {
+    let mut rows = Vec::new();
+    for ((ours, first), (theirs, second)) in iproduct!(&batch.rows, &stage.rows) {
+        let outcome = match (first, second) {
+            (RowResult::Worked(first), RowResult::Worked(second)) => {
+                RowResult::Worked(first + second)
+            }
+            (RowResult::Failed(_), _) => first.clone(),
+            (_, RowResult::Failed(_)) => second.clone(),
+        };
+        rows.push(([&ours[..], theirs].concat(), outcome));
+    }
+    batch.rows = rows;
+    batch.parameters.extend(stage.parameters);
+}
+
+fn table_name(family: &str) -> String {
+    let mut name = String::new();
+    for word in family.split('_') {
+        let is_number = word.parse::<u32>().is_ok();
+        let mut letters = word.chars();
+        if !is_number && let Some(initial) = letters.next() {
+            name.push(initial.to_ascii_uppercase());
+            name.extend(letters);
+        }
+    }
+    name
 }

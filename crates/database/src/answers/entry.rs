@@ -1,0 +1,66 @@
+//! A table's configurations by number, and the choices among them.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::limits::{Amounts, Needs};
+use crate::table::KernelTable;
+use crate::value::Values;
+
+/// How a configuration did on the devices that it answers for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// How many devices have measurements.
+    pub devices: usize,
+    /// The share of them on which this configuration was measured, from 0 to 1. A device's sizes share its part.
+    pub coverage: f64,
+    /// The largest ratio of its time to the best one on the same device and size, if it was measured at all.
+    pub worst_slowdown: Option<f64>,
+}
+
+/// A configuration of the table.
+#[derive(Clone, Debug)]
+pub(crate) struct TableEntry {
+    pub(crate) values: Values,
+    pub(crate) needs: Option<Needs>,
+    pub(crate) amounts: Option<Amounts>,
+    /// For each parameter, a number that stands for it and its value.
+    pub(super) levels: Vec<usize>,
+}
+
+/// An entry, by its number, as the answer for a scope.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Choice {
+    pub(crate) entry: usize,
+    pub(crate) evidence: Option<Evidence>,
+}
+
+/// The answer to one query.
+pub(crate) struct Chosen<'a> {
+    pub(crate) choice: Choice,
+    /// The measured size that the choice is based on, if it depends on the size.
+    pub(crate) nearest_size: Option<&'a [u64]>,
+}
+
+/// Every configuration of the table, in the order of their values.
+pub(super) fn entries(table: &KernelTable) -> Vec<TableEntry> {
+    let mut level_numbers = BTreeMap::new();
+    let mut entries = Vec::new();
+    for values in table.configurations() {
+        let mut levels = Vec::with_capacity(values.len());
+        for (parameter, value) in values.iter().enumerate() {
+            let unused = level_numbers.len();
+            levels.push(*level_numbers.entry((parameter, value)).or_insert(unused));
+        }
+        let needs = table.needs.get(values).cloned();
+        entries.push(TableEntry {
+            values: values.clone(),
+            levels,
+            amounts: needs.as_ref().map(Needs::amounts),
+            needs,
+        });
+    }
+    entries
+}
