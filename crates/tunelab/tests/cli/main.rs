@@ -18,6 +18,7 @@ mod lock;
 mod machine;
 mod manual;
 mod mistakes;
+mod old_folders;
 mod other_tuners;
 mod peers;
 mod plugins;

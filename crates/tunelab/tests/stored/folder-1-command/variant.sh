@@ -1,0 +1,2 @@
+time=$(($1 * 2 + $(cat "$2") + ${#MODE}))
+echo "{\"time\": $time, \"bytes\": 64, \"correct\": true}"

@@ -1,0 +1,1 @@
+#define UPDATED(i) (a * x[i] + y[i] + steps[i])
