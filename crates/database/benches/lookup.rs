@@ -22,7 +22,8 @@ fn made_up(devices: usize, sizes: u64) -> Result<String, std::fmt::Error> {
         serde_json::json!({ "kernel": { "name": "gemm", "parameters": names } })
     )?;
     for (number, size) in itertools::iproduct!(0..devices, 1..=sizes) {
-        let (architecture, name) = (format!("SM{}.0", number % 10), format!("Model {number}"));
+        let architecture = format!("SM{}.0", number % 10);
+        let name = format!("Model {number}");
         let device = serde_json::json!({ "type": "GPU", "vendor": "NVIDIA", "architecture": architecture, "name": name });
         let section = serde_json::json!({ "device": device, "size": [size * size, 2000 / size, 64], "objective": "time" });
         writeln!(text, r#"{{"measured":{section}}}"#)?;
@@ -41,15 +42,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (devices, sizes) in [(5, 1), (1, 50), (200, 1), (40, 50)] {
         let text = made_up(devices, sizes)?;
         let mut query = Query::new("gemm", "32");
-        (query.device.vendor, query.device.name) =
-            ("NVIDIA Corporation".into(), "Another model".into());
+        query.device.vendor = "NVIDIA Corporation".into();
+        query.device.name = "Another model".into();
         query.size = vec![300, 200, 100];
         let started = Instant::now();
         let database: Database = text.parse()?;
         let parsing = started.elapsed();
         database.lookup(&query)?;
         let first = started.elapsed() - parsing;
-        (0..LOOKUPS).try_for_each(|_| black_box(database.lookup(black_box(&query))).map(drop))?;
+        for _ in 0..LOOKUPS {
+            black_box(database.lookup(black_box(&query)))?;
+        }
         let later = (started.elapsed() - parsing - first) / LOOKUPS;
         let rows = devices * sizes as usize * ROWS;
         println!("| {devices} | {sizes} | {rows} | {parsing:.0?} | {first:.0?} | {later:.1?} |");

@@ -150,11 +150,11 @@ fn the_header_answers_as_the_library_does() {
     let generator = &mut generator(5);
     let mut batches = Vec::new();
     for (on, m, n) in itertools::iproduct!(DEVICES, [16, 256, 4096], [16, 256, 4096]) {
-        batches.extend(generator.random_bool(0.6).then(|| {
+        if generator.random_bool(0.6) {
             let mut rows = random_rows(generator, 0.7);
             rows.retain(|(_, time)| time.is_some() || generator.random_bool(0.1));
-            batch(on, &[m, n], &rows)
-        }));
+            batches.push(batch(on, &[m, n], &rows));
+        }
     }
     let mut for_any_precision = batch(DEVICES[0], &[], &random_rows(generator, 0.5));
     for_any_precision.provenance.precision.clear();

@@ -36,8 +36,8 @@ fn on_complete_tables_a_default_has_the_least_mean_slowdown_within_the_limits() 
         let database = on_devices(&tables);
         for (most_a, most_b) in itertools::iproduct!(0..=6, 1..=6) {
             let mut query = query("GPU/V//new", &[]);
-            (query.limits.local_memory, query.limits.work_group_size) =
-                (Some(100 * most_a as u64), Some(2 * most_b as u64));
+            query.limits.local_memory = Some(100 * most_a as u64);
+            query.limits.work_group_size = Some(2 * most_b as u64);
             let totals = itertools::iproduct!(1..=most_a, 1..=most_b).filter_map(|(a, b)| {
                 Some((
                     [a, b],
@@ -60,7 +60,8 @@ fn on_partial_tables_a_default_was_measured_never_failed_and_states_its_evidence
     let generator = &mut generator(2);
     for _ in 0..200 {
         let tables = (0..4).map(|_| random_rows(generator, 0.4)).collect_vec();
-        let (database, query) = (on_devices(&tables), query("GPU/V//new", &[]));
+        let database = on_devices(&tables);
+        let query = query("GPU/V//new", &[]);
         let values = numbers(&database, &query);
         let slowdowns = tables
             .iter()
@@ -121,9 +122,9 @@ fn a_rate_is_maximised() {
         &objective,
         &["A", "B"].map(|n| Parameter::new(n, [0])),
     );
-    [(1, 100.0), (2, 400.0), (3, 380.0)]
-        .iter()
-        .for_each(|&(a, rate)| rates.push(&[a.into(), 1.into()], Ok(rate)));
+    for (a, rate) in [(1, 100.0), (2, 400.0), (3, 380.0)] {
+        rates.push(&[a.into(), 1.into()], Ok(rate));
+    }
     let times = batch(
         "///two",
         &[],

@@ -24,11 +24,15 @@ pub(crate) fn device(text: &str) -> Device {
 }
 
 pub(crate) fn provenance(on: &str, size: &[u64]) -> Provenance {
-    let (mut provenance, device) = (Provenance::default(), device(on));
-    (provenance.kernel, provenance.precision, provenance.size) =
-        ("k".into(), "32".into(), size.to_vec());
-    (provenance.device.kind, provenance.device.vendor) = (device.kind, device.vendor);
-    (provenance.device.architecture, provenance.device.name) = (device.architecture, device.name);
+    let device = device(on);
+    let mut provenance = Provenance::default();
+    provenance.kernel = "k".into();
+    provenance.precision = "32".into();
+    provenance.size = size.to_vec();
+    provenance.device.kind = device.kind;
+    provenance.device.vendor = device.vendor;
+    provenance.device.architecture = device.architecture;
+    provenance.device.name = device.name;
     provenance.usage = Usage::new(Some("100 * A".into()), vec![vec!["B".into(), "2".into()]]);
     provenance
 }
@@ -39,23 +43,24 @@ pub(crate) type Row = ([i64; 2], Option<f64>);
 pub(crate) fn batch(on: &str, size: &[u64], rows: &[Row]) -> Batch {
     let parameters = ["B", "A"].map(|name| Parameter::new(name, [0]));
     let mut batch = Batch::new(&provenance(on, size), &Objective::default(), &parameters);
-    rows.iter().for_each(|([a, b], time)| {
-        batch.push(&[(*b).into(), (*a).into()], time.ok_or(Status::Compile))
-    });
+    for &([a, b], time) in rows {
+        batch.push(&[b.into(), a.into()], time.ok_or(Status::Compile));
+    }
     batch
 }
 
 pub(crate) fn database(batches: impl IntoIterator<Item = Batch>) -> Database {
-    batches
-        .into_iter()
-        .fold(Database::default(), |database, batch| {
-            database.add(batch, OnRevision::Refuse).unwrap()
-        })
+    let mut database = Database::default();
+    for batch in batches {
+        database = database.add(batch, OnRevision::Refuse).unwrap();
+    }
+    database
 }
 
 pub(crate) fn query(on: &str, size: &[u64]) -> Query {
     let mut query = Query::new("k", "32");
-    (query.device, query.size) = (device(on), size.to_vec());
+    query.device = device(on);
+    query.size = size.to_vec();
     query
 }
 
@@ -75,13 +80,15 @@ pub(crate) fn generator(seed: u64) -> ChaCha8Rng {
 
 /// A share of 36 configurations with random times, one in ten of which fail.
 pub(crate) fn random_rows(generator: &mut ChaCha8Rng, share: f64) -> Vec<Row> {
-    let all = itertools::iproduct!(1..=6, 1..=6).filter_map(|(a, b)| {
-        let time = generator
-            .random_bool(0.9)
-            .then(|| generator.random_range(1.0..5.0));
-        generator.random_bool(share).then_some(([a, b], time))
-    });
-    all.collect()
+    let mut rows = Vec::new();
+    for (a, b) in itertools::iproduct!(1..=6, 1..=6) {
+        let works = generator.random_bool(0.9);
+        let time = works.then(|| generator.random_range(1.0..5.0));
+        if generator.random_bool(share) {
+            rows.push(([a, b], time));
+        }
+    }
+    rows
 }
 
 pub(crate) fn import(path: &Path) -> Result<Database, Error> {

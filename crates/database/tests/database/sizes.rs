@@ -8,7 +8,8 @@ const ON: &str = "GPU/V//one";
 
 /// Tiles of 4ᴬ by 4ᴮ: each costs a fixed overhead, and a partly filled one as much as a full one.
 fn time([a, b]: [i64; 2], [m, n]: [u64; 2]) -> f64 {
-    let (rows, columns) = (1u64 << (2 * a), 1u64 << (2 * b));
+    let rows = 1u64 << (2 * a);
+    let columns = 1u64 << (2 * b);
     (m.div_ceil(rows) * n.div_ceil(columns) * (rows * columns + 200)) as f64
 }
 
@@ -53,7 +54,8 @@ fn a_measured_size_gets_its_own_winner() {
 
 #[test]
 fn a_small_portfolio_beats_the_best_single_configuration_at_other_sizes() {
-    let (database, generator) = (timed_everywhere(), &mut generator(3));
+    let database = timed_everywhere();
+    let generator = &mut generator(3);
     let unseen =
         (0..300).map(|_| [(); 2].map(|()| generator.random_range(1.0..12.0f64).exp2() as u64));
     let unseen = unseen.filter(|size| !sizes().contains(size)).collect_vec();
@@ -65,7 +67,8 @@ fn a_small_portfolio_beats_the_best_single_configuration_at_other_sizes() {
             .sum::<f64>()
             / unseen.len() as f64
     };
-    let (by_size, single) = (mean(&pick), mean(&|_| pick(&[])));
+    let by_size = mean(&pick);
+    let single = mean(&|_| pick(&[]));
     assert!(
         by_size > 0.85 && by_size > single + 0.2,
         "{by_size} and {single}"

@@ -57,10 +57,8 @@ fn values_of_every_kind_read_back() {
 
 #[test]
 fn another_device_only_adds_lines() {
-    let (old, new) = (
-        database([one("///b", 1)]),
-        database([one("///a", 2), one("///b", 1), one("///c", 3)]),
-    );
+    let old = database([one("///b", 1)]);
+    let new = database([one("///a", 2), one("///b", 1), one("///c", 3)]);
     let new = new.to_string();
     assert!(
         old.to_string()
@@ -76,10 +74,8 @@ fn a_changed_source_is_refused_replaced_or_mixed() {
         batch.provenance.source_hash = source.into();
         batch
     };
-    let (old, new) = (
-        database([revision("///one", 1, "aaaa")]),
-        revision("///two", 2, "bbbb"),
-    );
+    let old = database([revision("///one", 1, "aaaa")]);
+    let new = revision("///two", 2, "bbbb");
     assert!(matches!(old.check(&new), Err(Error::Revision(..))));
     let refusal = old
         .clone()
