@@ -54,11 +54,15 @@ impl CommunityRange {
         let worst_first = losses.sorted_by(|a, b| b.total_cmp(a)).collect_vec();
         let draws =
             |percentile| draws_needed(&worst_first, percentile).ok_or(CommunityError::NoSpread);
-        let (first, last) = match (draws(START_PERCENTILE)?, draws(percentile)?) {
-            (first, last) if last >= first + 2 => (first, last),
-            (0, last) => (0, last + 2),
-            (first, last) => (first - 1, last + 1),
-        };
+        let mut first = draws(START_PERCENTILE)?;
+        let mut last = draws(percentile)?;
+        let is_narrow = last < first + 2;
+        if is_narrow && first == 0 {
+            last += 2;
+        } else if is_narrow {
+            first -= 1;
+            last += 1;
+        }
         let median_cost_s =
             median(measurements.map(|measurement| measurement.cost.total())).unwrap_or(0.0);
         Ok(Self {
@@ -72,7 +76,8 @@ impl CommunityRange {
 /// How many evaluations random search is expected to need, unless all losses are equal.
 fn draws_needed(worst_first: &[f64], percentile: f64) -> Option<usize> {
     let best = *worst_first.last()?;
-    let target = best + (1.0 - percentile) * (median(worst_first.iter().copied())? - best);
+    let typical = median(worst_first.iter().copied())?;
+    let target = best + (1.0 - percentile) * (typical - best);
     let mut index = worst_first.partition_point(|&loss| loss > target);
     if percentile < 1.0 && worst_first[index] == best {
         index = index.checked_sub(1)?;
@@ -88,9 +93,10 @@ impl Recording {
         let measurements = self.rows().iter().map(|(_, measurement)| measurement);
         let range = CommunityRange::new(self.objective(), measurements, percentile)?;
         let evaluations = MARGIN * range.last as f64;
+        let seconds = evaluations * range.median_cost_s;
         Ok(Budget {
             evaluations: Some((evaluations.ceil() as usize).min(self.rows().len())),
-            seconds: Some(evaluations * range.median_cost_s).filter(|&seconds| seconds > 0.0),
+            seconds: (seconds > 0.0).then_some(seconds),
             target: None,
         })
     }

@@ -15,30 +15,43 @@ const RATE_DENOMINATORS: [&str; 6] = ["s", "sec", "second", "w", "watt", "j"];
 /// What nobody wants more of in a second.
 const NOT_WORK: [&str; 5] = ["j", "joules", "errors", "misses", "faults"];
 
+/// Words that may turn a result's direction round.
+const REVERSING: [&str; 4] = ["per", "neg", "negative", "inverse"];
+
+enum Better {
+    Lower,
+    Higher,
+}
+
 /// The objective of this name, if the name leaves no doubt about its direction.
 pub(crate) fn known_objective(name: &str) -> Option<Objective> {
-    let minimise = Some(Objective::Minimise(name.to_owned()));
-    let maximise = Some(Objective::Maximise(name.to_owned()));
-    if let Some((numerator, denominator)) = name.rsplit_once('/') {
-        let amount = words(numerator).pop()?;
-        let denominator = words(denominator).join(" ");
-        let is_unit_of_amount = MINIMISED.contains(&amount.as_str());
-        if is_unit_of_amount {
-            return denominator.parse::<TimeUnit>().ok().and(minimise);
-        }
-        let is_rate = RATE_DENOMINATORS.contains(&denominator.as_str());
-        return if is_rate && !NOT_WORK.contains(&amount.as_str()) {
-            maximise
-        } else {
-            None
-        };
+    let better = match name.rsplit_once('/') {
+        Some((numerator, denominator)) => direction_of_quotient(numerator, denominator)?,
+        None => direction_of_plain_name(name)?,
+    };
+    match better {
+        Better::Lower => Some(Objective::Minimise(name.to_owned())),
+        Better::Higher => Some(Objective::Maximise(name.to_owned())),
     }
+}
+
+/// What follows the slash is a unit in `time/s`, and makes a rate in `GB/s`.
+fn direction_of_quotient(numerator: &str, denominator: &str) -> Option<Better> {
+    let amount = words(numerator).pop()?;
+    let denominator = words(denominator).join(" ");
+    if MINIMISED.contains(&amount.as_str()) {
+        let is_unit = denominator.parse::<TimeUnit>().is_ok();
+        return is_unit.then_some(Better::Lower);
+    }
+    let is_rate = RATE_DENOMINATORS.contains(&denominator.as_str());
+    let is_work = !NOT_WORK.contains(&amount.as_str());
+    (is_rate && is_work).then_some(Better::Higher)
+}
+
+fn direction_of_plain_name(name: &str) -> Option<Better> {
     let without_unit = name.split(['(', '[']).next()?;
     let mut words = words(without_unit);
-    if words
-        .iter()
-        .any(|word| ["per", "neg", "negative", "inverse"].contains(&word.as_str()))
-    {
+    if words.iter().any(|word| REVERSING.contains(&word.as_str())) {
         return None;
     }
     if words.len() > 1 {
@@ -46,9 +59,9 @@ pub(crate) fn known_objective(name: &str) -> Option<Objective> {
     }
     let last = words.last()?.as_str();
     if MINIMISED.contains(&last) {
-        minimise
+        Some(Better::Lower)
     } else if MAXIMISED.contains(&last) || last.ends_with("flops") || words == ["score"] {
-        maximise
+        Some(Better::Higher)
     } else {
         None
     }

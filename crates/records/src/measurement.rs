@@ -106,7 +106,7 @@ impl Metrics {
     pub fn set(&mut self, name: impl Into<Arc<str>>, value: f64) {
         let name = name.into();
         match self.0.iter_mut().find(|(known, _)| *known == name) {
-            Some(entry) => entry.1 = value,
+            Some((_, old)) => *old = value,
             None => {
                 self.0.reserve_exact(1);
                 self.0.push((name, value));
@@ -116,7 +116,8 @@ impl Metrics {
 
     pub(crate) fn remove(&mut self, name: &str) -> Option<f64> {
         let index = self.0.iter().position(|(known, _)| **known == *name)?;
-        Some(self.0.remove(index).1)
+        let (_, value) = self.0.remove(index);
+        Some(value)
     }
 
     /// Each name with its value.
@@ -196,36 +197,33 @@ impl Measurement {
 
     /// The value of `time` or of a metric, unless the evaluation failed.
     pub fn get(&self, name: &str) -> Option<f64> {
+        if self.status != Status::Ok {
+            return None;
+        }
         if name == "time" {
             self.time
         } else {
             self.metrics.get(name)
         }
-        .filter(|_| self.status == Status::Ok)
     }
 
     /// Makes a success into a failure if it has a time that is not positive, or any result that is not finite.
     pub(crate) fn reject_impossible(&mut self) {
-        let mut results = self
-            .metrics
-            .iter()
-            .chain(self.time.map(|time| ("time", time)));
-        let impossible =
-            results.find(|&(name, value)| !value.is_finite() || (name == "time" && value <= 0.0));
-        let log = impossible
-            .map(|(name, value)| format!("`{name}` is {value}, which cannot be a result"));
-        drop(results);
-        if let Some(log) = log {
-            self.fail(
-                if self.status == Status::Ok {
-                    Status::Runtime
-                } else {
-                    self.status
-                },
-                log,
-            );
+        if let Some((name, value)) = self.impossible_result() {
+            let log = format!("`{name}` is {value}, which cannot be a result");
+            let status = match self.status {
+                Status::Ok => Status::Runtime,
+                failure => failure,
+            };
+            self.fail(status, log);
         }
         self.samples.retain(|sample| sample.is_finite());
+    }
+
+    fn impossible_result(&self) -> Option<(&str, f64)> {
+        let time = self.time.map(|time| ("time", time));
+        let mut results = self.metrics.iter().chain(time);
+        results.find(|&(name, value)| !value.is_finite() || (name == "time" && value <= 0.0))
     }
 }
 
@@ -233,5 +231,10 @@ impl Measurement {
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut sorted: Vec<f64> = values.into_iter().collect();
     sorted.sort_unstable_by(f64::total_cmp);
-    Some(sorted[sorted.len().checked_sub(1)? / 2].midpoint(sorted[sorted.len() / 2]))
+    if sorted.is_empty() {
+        return None;
+    }
+    let lower = sorted[(sorted.len() - 1) / 2];
+    let upper = sorted[sorted.len() / 2];
+    Some(lower.midpoint(upper))
 }

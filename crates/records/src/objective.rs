@@ -66,10 +66,9 @@ impl Objective {
 
 impl fmt::Display for Objective {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let direction = if matches!(self, Self::Minimise(_)) {
-            "minimise"
-        } else {
-            "maximise"
+        let direction = match self {
+            Self::Minimise(_) => "minimise",
+            Self::Maximise(_) => "maximise",
         };
         write!(formatter, "{direction} {}", self.name())
     }

@@ -27,16 +27,15 @@ pub struct DeviceIdentity {
 
 impl fmt::Display for DeviceIdentity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(if self.name.is_empty() {
-            "an unnamed device"
+        if self.name.is_empty() {
+            formatter.write_str("an unnamed device")?;
         } else {
-            &self.name
-        })?;
-        if self.driver.is_empty() {
-            Ok(())
-        } else {
-            write!(formatter, " (driver {})", self.driver)
+            formatter.write_str(&self.name)?;
         }
+        if !self.driver.is_empty() {
+            write!(formatter, " (driver {})", self.driver)?;
+        }
+        Ok(())
     }
 }
 

@@ -53,12 +53,12 @@ pub(crate) fn to_json(value: &Value) -> Json {
         ("True", "true"),
         ("False", "false"),
     ];
-    let Some(text) = value
-        .as_str()
-        .filter(|text| *text == "None" || text.starts_with('('))
-    else {
+    let Some(text) = value.as_str() else {
         return json!(value);
     };
+    if text != "None" && !text.starts_with('(') {
+        return json!(value);
+    }
     let mut translated = text.to_owned();
     for (python, json) in SPELLINGS {
         translated = translated.replace(python, json);

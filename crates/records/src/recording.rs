@@ -13,7 +13,7 @@ use crate::provenance::Provenance;
 pub struct Recording {
     space: Space,
     rows: Vec<(Configuration, Measurement)>,
-    numbers: FxHashMap<Configuration, u32>,
+    row_numbers: FxHashMap<Configuration, u32>,
     objective: Objective,
     /// Where the measurements come from.
     pub provenance: Provenance,
@@ -27,7 +27,7 @@ impl Recording {
         objective: Objective,
         provenance: Provenance,
     ) -> Self {
-        let numbers = rows
+        let row_numbers = rows
             .iter()
             .map(|(configuration, _)| configuration.clone())
             .zip(0..)
@@ -35,7 +35,7 @@ impl Recording {
         Self {
             space,
             rows,
-            numbers,
+            row_numbers,
             objective,
             provenance,
         }
@@ -58,7 +58,7 @@ impl Recording {
 
     /// Where a configuration stands in [`rows`](Self::rows).
     pub fn row_of(&self, configuration: &Configuration) -> Option<usize> {
-        self.numbers
+        self.row_numbers
             .get(configuration)
             .map(|&number| number as usize)
     }

@@ -22,20 +22,16 @@ pub(crate) fn decode(bytes: impl Read) -> impl Read {
 
 /// Reads a text file of at most 16 MiB, in UTF-8 or, with a byte order mark, UTF-16.
 pub fn read_text(path: &Path) -> Result<String, RecordError> {
+    let unreadable = |error| Cause::Read(error).in_file(path);
+    let file = File::open(path).map_err(unreadable)?;
     let mut text = String::new();
-    File::open(path)
-        .and_then(|file| {
-            decode(file)
-                .take(MAX_TEXT_BYTES + 1)
-                .read_to_string(&mut text)
-        })
-        .map_err(|error| Cause::Read(error).in_file(path))?;
+    decode(file)
+        .take(MAX_TEXT_BYTES + 1)
+        .read_to_string(&mut text)
+        .map_err(unreadable)?;
     if text.len() as u64 > MAX_TEXT_BYTES {
-        return Err(Cause::Content(format!(
-            "is larger than the limit of {} MiB",
-            MAX_TEXT_BYTES >> 20
-        ))
-        .in_file(path));
+        let cause = format!("is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20);
+        return Err(Cause::Content(cause).in_file(path));
     }
     Ok(text)
 }
@@ -47,10 +43,10 @@ pub fn hash_bytes(bytes: impl AsRef<[u8]>) -> String {
 
 /// The SHA-256 of a file, in hexadecimal.
 pub fn hash_file(path: &Path) -> Result<String, RecordError> {
+    let unreadable = |error| Cause::Read(error).in_file(path);
+    let mut file = File::open(path).map_err(unreadable)?;
     let mut hasher = Sha256::new();
-    File::open(path)
-        .and_then(|mut file| io::copy(&mut file, &mut hasher))
-        .map_err(|error| Cause::Read(error).in_file(path))?;
+    io::copy(&mut file, &mut hasher).map_err(unreadable)?;
     Ok(format!("{:x}", hasher.finalize()))
 }
 

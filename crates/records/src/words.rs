@@ -10,11 +10,11 @@ pub(crate) fn words(name: &str) -> Vec<String> {
         if previous.is_lowercase() && letter.is_uppercase() {
             spaced.push(' ');
         }
-        spaced.push(if letter.is_alphanumeric() {
-            letter
+        if letter.is_alphanumeric() {
+            spaced.push(letter);
         } else {
-            ' '
-        });
+            spaced.push(' ');
+        }
         previous = letter;
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
@@ -38,7 +38,8 @@ pub(crate) fn status_named(word: &str) -> Option<Status> {
 
 /// The status of an entry that has `word` where a number belongs.
 pub(crate) fn failure_named(word: &str) -> Status {
-    status_named(word)
-        .filter(|status| *status != Status::Ok)
-        .unwrap_or(Status::Runtime)
+    match status_named(word) {
+        None | Some(Status::Ok) => Status::Runtime,
+        Some(failure) => failure,
+    }
 }

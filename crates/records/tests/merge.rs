@@ -16,7 +16,8 @@ fn plan() -> Plan {
     plan.repeats = 3;
     for name in ["replayed", "live"] {
         let mut problem = ProblemPlan::default();
-        (problem.name, problem.replayed) = (name.to_owned(), name == "replayed");
+        problem.name = name.to_owned();
+        problem.replayed = name == "replayed";
         problem.parameters = vec![Parameter::new("x", 0..20)];
         plan.problems.push(problem);
         let mut strategy = StrategyPlan::default();
@@ -54,9 +55,9 @@ fn run(folder: &Path, plan: Plan) {
             let steps = visits.map(|(number, elapsed)| Step::new(number, elapsed, None));
             append(Record::Replayed(key, steps.into(), Ending::default()));
         } else {
-            visits.into_iter().for_each(|(number, elapsed)| {
-                append(Record::Evaluated(key.clone(), row(number), elapsed))
-            });
+            for (number, elapsed) in visits {
+                append(Record::Evaluated(key.clone(), row(number), elapsed));
+            }
             append(Record::Ended(key, Ending::default()));
         }
     }
@@ -65,12 +66,11 @@ fn run(folder: &Path, plan: Plan) {
 /// Makes `count` shards, of which `change` alters the last one's plan.
 fn shards(root: &Path, count: usize, change: impl Fn(&mut Plan)) -> Vec<PathBuf> {
     let shard = |index: usize| {
-        let (folder, mut plan) = (root.join(format!("shard-{index}")), plan());
-        (plan.shard, plan.processor, plan.build) = (
-            Shard::new(index, count),
-            "one".to_owned(),
-            "abba".to_owned(),
-        );
+        let folder = root.join(format!("shard-{index}"));
+        let mut plan = plan();
+        plan.shard = Shard::new(index, count);
+        plan.processor = "one".to_owned();
+        plan.build = "abba".to_owned();
         if index + 1 == count {
             change(&mut plan);
         }
@@ -160,11 +160,8 @@ fn shards_of_other_experiments_builds_or_devices_are_refused() {
         ),
         (
             |plan| {
-                drop(
-                    plan.problems[0]
-                        .fingerprints
-                        .insert("a.cl".into(), "1".into()),
-                )
+                let fingerprints = &mut plan.problems[0].fingerprints;
+                fingerprints.insert("a.cl".into(), "1".into());
             },
             "a.cl",
         ),
@@ -183,7 +180,8 @@ fn shards_of_other_experiments_builds_or_devices_are_refused() {
 fn other_processors_and_executables_are_pooled_with_a_warning() {
     let root = TempDir::new().unwrap();
     let shards = shards(root.path(), 3, |plan| {
-        (plan.processor, plan.build) = ("two".to_owned(), "beef".to_owned());
+        plan.processor = "two".to_owned();
+        plan.build = "beef".to_owned();
         plan.problems[1].provenance.command = "tunelab run --shard 2/3".to_owned();
     });
     let merged = merge(&shards, &root.path().join("out")).unwrap();

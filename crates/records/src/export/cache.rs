@@ -6,19 +6,14 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 use tunelab_space::{Configuration, Space};
 
-use super::json::{costs, python_values, results_of, write_document};
+use super::document::write_with_object;
+use super::kernel_tuner::{CostInMilliseconds, python_values, results_of};
 use crate::formats::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
 use crate::measurement::{Measurement, Status};
 use crate::provenance::Provenance;
 use crate::python;
 use crate::recording::Recording;
 
-const COST_KEYS: [&str; 4] = [
-    "compile_time",
-    "verification_time",
-    "benchmark_time",
-    "framework_time",
-];
 /// Kernel Tuner takes an entry with one of these under any key for a failure.
 const FAILURE_WORDS: [&str; 4] = [
     "ErrorConfig",
@@ -37,16 +32,26 @@ pub fn write_cache(recording: &Recording, output: impl Write) -> io::Result<()> 
         return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
     }
     let space = recording.space();
+    let entries = recording.rows().iter().map(|(configuration, measured)| {
+        (
+            key(space, configuration),
+            entry(recording, configuration, measured),
+        )
+    });
+    write_with_object(&header(recording), "cache", entries, output)
+}
+
+fn header(recording: &Recording) -> Json {
     let provenance = &recording.provenance;
     let mut declared = Map::new();
-    for parameter in space.parameters() {
+    for parameter in recording.space().parameters() {
         declared.insert(
             parameter.name().to_owned(),
             parameter.values().iter().map(python::to_json).collect(),
         );
     }
     let size = problem_size(provenance);
-    let header = json!({
+    json!({
         "device_name": provenance.device.name,
         "kernel_name": provenance.kernel,
         "problem_size": size.clone().unwrap_or(json!([1])),
@@ -54,22 +59,23 @@ pub fn write_cache(recording: &Recording, output: impl Write) -> io::Result<()> 
         "tune_params": declared,
         "objective": recording.objective().name(),
         "metadata": {
-            "credit": provenance.credit, "synthetic": provenance.synthetic, "partial": provenance.partial,
-            "tunelab_objective": recording.objective(), SIZE_IS_UNKNOWN: size.is_none(),
+            "credit": provenance.credit,
+            "synthetic": provenance.synthetic,
+            "partial": provenance.partial,
+            "tunelab_objective": recording.objective(),
+            SIZE_IS_UNKNOWN: size.is_none(),
         },
-    });
-    let entries = recording.rows().iter().map(|(configuration, measured)| {
-        (
-            Some(key(space, configuration)),
-            entry(recording, configuration, measured),
-        )
-    });
-    write_document(&header, "cache", ['{', '}'], entries, output)
+    })
 }
 
 fn problem_size(provenance: &Provenance) -> Option<Json> {
-    let numbers = (!provenance.size.is_empty()).then(|| json!(provenance.size));
-    provenance.stated_size.clone().or(numbers)
+    if let Some(stated) = &provenance.stated_size {
+        return Some(stated.clone());
+    }
+    if provenance.size.is_empty() {
+        return None;
+    }
+    Some(json!(provenance.size))
 }
 
 fn key(space: &Space, configuration: &Configuration) -> String {
@@ -94,9 +100,11 @@ fn entry(
     ) {
         entry.insert(EXACT_STATUS.to_owned(), json!(measured.status));
     }
-    for (key, cost) in COST_KEYS.into_iter().zip(costs(measured)) {
-        entry.insert(key.to_owned(), json!(cost));
-    }
+    let cost = CostInMilliseconds::of(measured);
+    entry.insert("compile_time".to_owned(), json!(cost.compile));
+    entry.insert("verification_time".to_owned(), json!(cost.verify));
+    entry.insert("benchmark_time".to_owned(), json!(cost.launches));
+    entry.insert("framework_time".to_owned(), json!(cost.rest));
     entry.insert("strategy_time".to_owned(), json!(0));
     entry
 }
@@ -113,13 +121,11 @@ fn check_names(recording: &Recording) -> Result<(), String> {
         .iter()
         .flat_map(|(_, measured)| measured.metrics.iter());
     let metrics = metrics.map(|(name, _)| name).unique();
-    match CACHE_ENTRY_KEYS
+    let names = CACHE_ENTRY_KEYS
         .into_iter()
         .chain(parameters)
-        .chain(metrics)
-        .duplicates()
-        .next()
-    {
+        .chain(metrics);
+    match names.duplicates().next() {
         Some(name) => Err(format!(
             "`{name}` would be two things in each entry, so rename it"
         )),
@@ -129,15 +135,14 @@ fn check_names(recording: &Recording) -> Result<(), String> {
 
 fn check_values(recording: &Recording) -> Result<(), String> {
     let space = recording.space();
-    let values = space
-        .parameters()
-        .iter()
-        .flat_map(|parameter| parameter.values());
-    if let Some(word) = values
-        .filter_map(|value| value.as_str())
-        .find(|text| FAILURE_WORDS.contains(text))
-    {
-        return Err(format!("the value `{word}` would mark a failure"));
+    for parameter in space.parameters() {
+        for value in parameter.values() {
+            if let Some(word) = value.as_str()
+                && FAILURE_WORDS.contains(&word)
+            {
+                return Err(format!("the value `{word}` would mark a failure"));
+            }
+        }
     }
     let keys = recording
         .rows()

@@ -3,10 +3,30 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use itertools::Itertools;
+use serde::Serialize;
 
 use super::evaluations::{COLUMNS, evaluations, metric_columns};
 use crate::journal::results::Results;
+use crate::measurement::Status;
+
+/// The cells of [`COLUMNS`] in their order, and then those of the metrics.
+#[derive(Serialize)]
+struct CsvRow<'a> {
+    problem: Cow<'a, str>,
+    strategy: Cow<'a, str>,
+    repeat: usize,
+    evaluation: usize,
+    status: Status,
+    objective: Option<f64>,
+    best: Option<f64>,
+    elapsed_s: f64,
+    configuration: &'a str,
+    time: Option<f64>,
+    cost_s: f64,
+    cut_short: bool,
+    observed: Option<f64>,
+    metrics: Vec<Option<f64>>,
+}
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula.
 pub fn inert_cell(text: &str) -> Cow<'_, str> {
@@ -31,31 +51,22 @@ pub fn write_csv(results: &Results, output: impl Write) -> io::Result<()> {
         .map_err(into_io)?;
     for row in evaluations(results) {
         let measured = row.measurement;
-        let record = (
-            (
-                inert_cell(row.problem),
-                inert_cell(row.strategy),
-                row.repeat,
-                row.number,
-            ),
-            (
-                measured.status,
-                row.objective,
-                row.best,
-                row.step.elapsed_s(),
-                &*row.configuration,
-            ),
-            (
-                measured.get("time"),
-                measured.cost.total(),
-                measured.cut_short,
-                row.step.observed(),
-            ),
-            metrics
-                .iter()
-                .map(|(name, _)| measured.get(name))
-                .collect_vec(),
-        );
+        let record = CsvRow {
+            problem: inert_cell(row.problem),
+            strategy: inert_cell(row.strategy),
+            repeat: row.repeat,
+            evaluation: row.number,
+            status: measured.status,
+            objective: row.objective,
+            best: row.best,
+            elapsed_s: row.step.elapsed_s(),
+            configuration: &row.configuration,
+            time: measured.get("time"),
+            cost_s: measured.cost.total(),
+            cut_short: measured.cut_short,
+            observed: row.step.observed(),
+            metrics: metrics.iter().map(|(name, _)| measured.get(name)).collect(),
+        };
         writer.serialize(record).map_err(into_io)?;
     }
     writer.flush()

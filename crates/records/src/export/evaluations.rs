@@ -65,6 +65,7 @@ fn of_problem<'a>(
             let steps = itertools::izip!(1.., &run.steps, problem.incumbents(run));
             steps.map(move |(number, &step, best)| (&*strategy.label, repeat, number, step, best))
         });
+    // Replayed runs visit the same rows many times, so each is made into JSON only once.
     let mut configurations: Vec<Option<Rc<str>>> = vec![None; problem.rows.len()];
     steps.map(move |(strategy, repeat, number, step, best)| {
         let row = &problem.rows[step.row()];

@@ -2,10 +2,12 @@
 
 mod cache;
 mod csv;
+mod document;
 mod error;
 mod evaluations;
 mod header;
 mod json;
+mod kernel_tuner;
 mod recording;
 
 pub use cache::write_cache;

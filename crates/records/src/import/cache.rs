@@ -25,23 +25,19 @@ pub(super) fn add(
         if key == "time" {
             fields::refuse_quoted_number(key, value)?;
         }
-        match (cost.part(key), value.as_f64(), value.as_str()) {
-            (Some(part), number, _) => *part = number,
-            (_, _, word) if key == "__error__" => {
-                measurement.status = failure_named(word.unwrap_or_default())
-            }
-            (_, Some(number), _) => collector.set_result(&mut measurement, key, number),
-            (_, _, Some(word)) if key == "time" && measurement.status == Status::Ok => {
-                measurement.status = failure_named(word)
-            }
-            // Older versions put the failure under the objective, whichever metric that is.
-            (_, _, Some(word)) if word.ends_with("Config") => {
-                measurement.status = status_named(word).unwrap_or(measurement.status);
-            }
-            _ => {}
+        if let Some(part) = cost.part(key) {
+            *part = value.as_f64();
+        } else if key == "__error__" {
+            measurement.status = failure_named(value.as_str().unwrap_or_default());
+        } else if let Some(number) = value.as_f64() {
+            collector.set_result(&mut measurement, key, number);
+        } else if let Some(word) = value.as_str() {
+            measurement.status = status_after_word(measurement.status, key, word);
         }
     }
-    measurement.status = fields::field(&entry, EXACT_STATUS)?.unwrap_or(measurement.status);
+    if let Some(exact) = fields::field(&entry, EXACT_STATUS)? {
+        measurement.status = exact;
+    }
     measurement.cost = cost.with_samples(&measurement.samples);
     let mut values = Vec::new();
     for name in names {
@@ -58,6 +54,18 @@ pub(super) fn add(
     collector.push(values, measurement)
 }
 
+/// The status of an entry that has `word` under `key`, in place of a number.
+fn status_after_word(status: Status, key: &str, word: &str) -> Status {
+    if key == "time" && status == Status::Ok {
+        return failure_named(word);
+    }
+    // Older versions put the failure under the objective, whichever metric that is.
+    if word.ends_with("Config") {
+        return status_named(word).unwrap_or(status);
+    }
+    status
+}
+
 pub(super) fn describe(collector: &mut Collector, header: &JsonObject) -> Result<(), String> {
     let metadata: JsonObject = fields::field(header, "metadata")?.unwrap_or_default();
     collector.name_objectives(header.get("objective"))?;
@@ -71,9 +79,10 @@ pub(super) fn describe(collector: &mut Collector, header: &JsonObject) -> Result
     let Some(stated) = header.get("problem_size") else {
         return Ok(());
     };
-    let extents = stated
-        .as_array()
-        .map_or(std::slice::from_ref(stated), Vec::as_slice);
+    let extents = match stated {
+        Json::Array(extents) => extents.as_slice(),
+        single => std::slice::from_ref(single),
+    };
     provenance.size = extents
         .iter()
         .map(extent)

@@ -11,6 +11,11 @@ use crate::measurement::Measurement;
 /// Older tuners put several entry points in one file; this parameter then tells them apart.
 const ENTRY_POINT: &str = "kernel";
 
+/// T4 has its results under the same key.
+pub(super) fn is_result(entry: &JsonObject) -> bool {
+    entry.contains_key("parameters") && !entry.contains_key("configuration")
+}
+
 pub(super) fn add(collector: &mut Collector, entry: &JsonObject) -> Result<(), String> {
     let parameters = entry
         .get("parameters")
@@ -26,10 +31,8 @@ pub(super) fn add(collector: &mut Collector, entry: &JsonObject) -> Result<(), S
     let values = parameters
         .iter()
         .map(|(name, value)| (name.as_str(), fields::parameter_value(value)));
-    collector.push(
-        values.chain([(ENTRY_POINT, fields::text(entry, "kernel").into())]),
-        measurement,
-    )
+    let entry_point = (ENTRY_POINT, fields::text(entry, "kernel").into());
+    collector.push(values.chain([entry_point]), measurement)
 }
 
 pub(super) fn describe(collector: &mut Collector, header: &JsonObject) {

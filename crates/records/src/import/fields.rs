@@ -13,9 +13,10 @@ pub(super) fn field<T: de::DeserializeOwned>(
     entry: &JsonObject,
     key: &str,
 ) -> Result<Option<T>, String> {
-    entry.get(key).map_or(Ok(None), |json| {
-        Option::deserialize(json).map_err(|error| format!("`{key}`: {error}"))
-    })
+    let Some(json) = entry.get(key) else {
+        return Ok(None);
+    };
+    Option::deserialize(json).map_err(|error| format!("`{key}`: {error}"))
 }
 
 pub(super) fn text(entry: &JsonObject, key: &str) -> String {
@@ -33,15 +34,21 @@ pub(super) fn time_unit(
     given: Option<TimeUnit>,
 ) -> Result<Option<TimeUnit>, String> {
     let stated = text(metadata, key);
-    match (stated.parse(), given) {
-        (Ok(unit), Some(given)) if unit != given => Err(format!(
-            "`{key}` is `{stated}`, which --time-unit contradicts"
-        )),
-        (Ok(unit), _) => Ok(Some(unit)),
-        (Err(cause), None) if !stated.is_empty() => {
-            Err(format!("`{key}`: {cause}; give --time-unit"))
+    match stated.parse() {
+        Ok(unit) => {
+            if given.is_some_and(|given| given != unit) {
+                return Err(format!(
+                    "`{key}` is `{stated}`, which --time-unit contradicts"
+                ));
+            }
+            Ok(Some(unit))
         }
-        (Err(_), _) => Ok(given),
+        Err(cause) => {
+            if given.is_none() && !stated.is_empty() {
+                return Err(format!("`{key}`: {cause}; give --time-unit"));
+            }
+            Ok(given)
+        }
     }
 }
 
@@ -52,19 +59,18 @@ pub(super) fn parameter_value(json: &Json) -> Value {
 
 /// Refuses a result such as `"2.5"`, which would otherwise pass for the word of a failure.
 pub(super) fn refuse_quoted_number(name: &str, json: &Json) -> Result<(), String> {
-    match json
-        .as_str()
-        .and_then(|text| text.trim().parse::<f64>().ok())
+    if let Some(text) = json.as_str()
+        && text.trim().parse().is_ok_and(f64::is_finite)
     {
-        Some(number) if number.is_finite() => {
-            Err(format!("`{name}` is the string {json}, not a number"))
-        }
-        _ => Ok(()),
+        return Err(format!("`{name}` is the string {json}, not a number"));
     }
+    Ok(())
 }
 
 pub(super) fn samples(json: Option<&Json>) -> Vec<f64> {
-    let items = json.and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
+    let Some(Json::Array(items)) = json else {
+        return Vec::new();
+    };
     let mut samples = Vec::with_capacity(items.len());
     samples.extend(items.iter().filter_map(Json::as_f64));
     samples

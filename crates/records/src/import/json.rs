@@ -15,6 +15,7 @@ use crate::collector::Collector;
 use crate::error::{Cause, RecordError};
 use crate::formats::{RECORDING_FORMAT, RECORDING_VERSION};
 use crate::journal::record::Row;
+use crate::provenance::Provenance;
 use crate::read_options::{ReadOptions, TimeUnit};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,32 +52,25 @@ pub(super) fn read(
         given_unit: options.time_unit,
         ..JsonDocument::default()
     };
-    let mut parser = serde_json::Deserializer::from_reader(BufReader::with_capacity(
-        1 << 16,
-        PythonJson::new(text),
-    ));
+    let text = BufReader::with_capacity(1 << 16, PythonJson::new(text));
+    let mut parser = serde_json::Deserializer::from_reader(text);
     let outcome = parser
         .deserialize_map(&mut document)
         .and_then(|()| parser.end());
-    let is_own = document
-        .header
-        .get("format")
-        .is_some_and(|format| format == RECORDING_FORMAT);
-    match (
-        document.header.get("version").and_then(Json::as_u64),
-        outcome,
-    ) {
-        (Some(version), _) if is_own && version > RECORDING_VERSION => {
-            Err(Cause::Version(version).in_file(path))
-        }
-        // Kernel Tuner closes its cache only when tuning ends.
-        (_, Err(error)) if error.is_eof() && document.format == Some(JsonFormat::Cache) => {
-            document.collector.provenance.partial = true;
-            document.finish().map_err(|cause| cause.in_file(path))
-        }
-        (_, Err(error)) => Err(describe_error(path, error)),
-        (_, Ok(())) => document.finish().map_err(|cause| cause.in_file(path)),
+    if let Some(version) = document.own_version()
+        && version > RECORDING_VERSION
+    {
+        return Err(Cause::Version(version).in_file(path));
     }
+    if let Err(error) = outcome {
+        // Kernel Tuner closes its cache only when tuning ends.
+        let is_open_cache = error.is_eof() && document.format == Some(JsonFormat::Cache);
+        if !is_open_cache {
+            return Err(describe_error(path, error));
+        }
+        document.collector.provenance.partial = true;
+    }
+    document.finish().map_err(|cause| cause.in_file(path))
 }
 
 pub(super) fn describe_error(path: &Path, error: serde_json::Error) -> RecordError {
@@ -91,7 +85,42 @@ pub(super) fn describe_error(path: &Path, error: serde_json::Error) -> RecordErr
     Cause::Content(format!("{hint}{error}")).at(path, Some(error.line()))
 }
 
+fn add_own_row(
+    collector: &mut Collector,
+    names: &[String],
+    entry: JsonObject,
+) -> Result<(), String> {
+    let row = Row::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
+    if row.values.len() != names.len() {
+        return Err(format!(
+            "this row has {} values for {} parameters",
+            row.values.len(),
+            names.len()
+        ));
+    }
+    let values = names.iter().map(String::as_str).zip(row.values);
+    collector.push(values, row.measurement)
+}
+
+/// Takes in what any format can say about its data.
+fn read_marks(provenance: &mut Provenance, marks: &JsonObject) -> Result<(), String> {
+    provenance.synthetic |= field(marks, "synthetic")?.unwrap_or(false);
+    provenance.partial |= field(marks, "partial")?.unwrap_or(false);
+    if let Some(credit) = field(marks, "credit")? {
+        provenance.credit = credit;
+    }
+    Ok(())
+}
+
 impl JsonDocument {
+    /// The version of a recording in tunelab's own format.
+    fn own_version(&self) -> Option<u64> {
+        if self.header.get("format")? != RECORDING_FORMAT {
+            return None;
+        }
+        self.header.get("version")?.as_u64()
+    }
+
     fn add(&mut self, format: JsonFormat, entry: JsonObject) -> Result<(), String> {
         self.format = Some(format);
         match (format, &self.names) {
@@ -99,21 +128,7 @@ impl JsonDocument {
             (JsonFormat::Ktt, _) => ktt::add(&mut self.collector, entry),
             (JsonFormat::Clblast, _) => clblast::add(&mut self.collector, &entry),
             (JsonFormat::Cache, Some(names)) => cache::add(&mut self.collector, names, entry),
-            (JsonFormat::Own, Some(names)) => {
-                let row =
-                    Row::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
-                if row.values.len() != names.len() {
-                    return Err(format!(
-                        "this row has {} values for {} parameters",
-                        row.values.len(),
-                        names.len()
-                    ));
-                }
-                self.collector.push(
-                    names.iter().map(String::as_str).zip(row.values),
-                    row.measurement,
-                )
-            }
+            (JsonFormat::Own, Some(names)) => add_own_row(&mut self.collector, names, entry),
             (_, None) => {
                 self.early.push(entry);
                 Ok(())
@@ -133,11 +148,12 @@ impl JsonDocument {
                          `Results` (KTT) or `rows`";
             Cause::Content(cause.to_owned())
         })?;
-        self.complete(format).map_err(Cause::Content)?;
+        self.add_early_entries(format).map_err(Cause::Content)?;
+        self.read_header(format).map_err(Cause::Content)?;
         Ok(self.collector)
     }
 
-    fn complete(&mut self, format: JsonFormat) -> Result<(), String> {
+    fn add_early_entries(&mut self, format: JsonFormat) -> Result<(), String> {
         if self.names.is_none() && !self.early.is_empty() {
             let declared = self.header.get("tune_params").and_then(Json::as_object);
             let declared =
@@ -148,6 +164,10 @@ impl JsonDocument {
             self.add(format, entry)
                 .map_err(|cause| format!("row {}: {cause}", number + 1))?;
         }
+        Ok(())
+    }
+
+    fn read_header(&mut self, format: JsonFormat) -> Result<(), String> {
         match format {
             JsonFormat::Own => {
                 self.collector.objective = field(&self.header, "objective")?;
@@ -164,19 +184,10 @@ impl JsonDocument {
             JsonFormat::Clblast => clblast::describe(&mut self.collector, &self.header),
         }
         let provenance = &mut self.collector.provenance;
-        for marks in self
-            .header
-            .get("metadata")
-            .and_then(Json::as_object)
-            .into_iter()
-            .chain([&self.header])
-        {
-            provenance.synthetic |= field(marks, "synthetic")?.unwrap_or(false);
-            provenance.partial |= field(marks, "partial")?.unwrap_or(false);
-            provenance.credit =
-                field(marks, "credit")?.unwrap_or(std::mem::take(&mut provenance.credit));
+        if let Some(Json::Object(metadata)) = self.header.get("metadata") {
+            read_marks(provenance, metadata)?;
         }
-        Ok(())
+        read_marks(provenance, &self.header)
     }
 }
 
@@ -198,7 +209,9 @@ impl<'de> Visitor<'de> for &mut JsonDocument {
                     })?;
                 }
                 "tune_params_keys" | "parameter_names" => self.names = Some(map.next_value()?),
-                _ => drop(self.header.insert(key, map.next_value()?)),
+                _ => {
+                    self.header.insert(key, map.next_value()?);
+                }
             }
         }
         Ok(())
@@ -217,9 +230,7 @@ impl Entries<'_> {
             "cache" => JsonFormat::Cache,
             "rows" => JsonFormat::Own,
             "Results" => JsonFormat::Ktt,
-            _ if entry.contains_key("parameters") && !entry.contains_key("configuration") => {
-                JsonFormat::Clblast
-            }
+            _ if clblast::is_result(&entry) => JsonFormat::Clblast,
             _ => JsonFormat::T4,
         };
         self.document.add(format, entry).map_err(E::custom)

@@ -38,15 +38,7 @@ pub(super) fn add(collector: &mut Collector, entry: JsonObject) -> Result<(), St
         KernelResult::deserialize(Json::Object(entry)).map_err(|error| error.to_string())?;
     let status = status_named(&result.status)
         .ok_or_else(|| format!("`{}` is not a status of KTT", result.status))?;
-    let kernel = &mut collector.provenance.kernel;
-    if kernel.is_empty() {
-        kernel.clone_from(&result.kernel_name);
-    } else if !result.kernel_name.is_empty() && *kernel != result.kernel_name {
-        return Err(format!(
-            "the results are of two kernels, `{kernel}` and `{}`; save each kernel's in a file of its own",
-            result.kernel_name
-        ));
-    }
+    note_kernel(&mut collector.provenance.kernel, &result.kernel_name)?;
     let mut measurement = Measurement {
         status,
         ..Measurement::default()
@@ -77,6 +69,18 @@ pub(super) fn add(collector: &mut Collector, entry: JsonObject) -> Result<(), St
         .iter()
         .map(|pair| (&*pair.name, fields::parameter_value(&pair.value)));
     collector.push(values, measurement)
+}
+
+/// Keeps the first name, and refuses any other.
+fn note_kernel(kernel: &mut String, name: &str) -> Result<(), String> {
+    if kernel.is_empty() {
+        name.clone_into(kernel);
+    } else if !name.is_empty() && kernel != name {
+        return Err(format!(
+            "the results are of two kernels, `{kernel}` and `{name}`; save each kernel's in a file of its own"
+        ));
+    }
+    Ok(())
 }
 
 pub(super) fn describe(

@@ -75,11 +75,10 @@ fn read_text(
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
     let mut file = BufReader::new(File::open(path)?);
-    Ok(if file.fill_buf()?.starts_with(&GZIP_MAGIC) {
-        Box::new(Archive(MultiGzDecoder::new(file)))
-    } else {
-        Box::new(file)
-    })
+    if file.fill_buf()?.starts_with(&GZIP_MAGIC) {
+        return Ok(Box::new(Archive(MultiGzDecoder::new(file))));
+    }
+    Ok(Box::new(file))
 }
 
 /// Words a decoder's errors for users, and keeps a cut archive from passing as an unfinished file.

@@ -7,8 +7,10 @@ pub(super) struct PythonJson<R> {
     inner: R,
     in_string: bool,
     escaped: bool,
-    /// What is left of the word being overwritten, and of its replacement.
-    overwriting: (&'static [u8], &'static [u8]),
+    /// What is left of the word being overwritten.
+    word: &'static [u8],
+    /// What is left of its replacement.
+    replacement: &'static [u8],
 }
 
 impl<R> PythonJson<R> {
@@ -17,7 +19,8 @@ impl<R> PythonJson<R> {
             inner,
             in_string: false,
             escaped: false,
-            overwriting: (b"", b""),
+            word: b"",
+            replacement: b"",
         }
     }
 }
@@ -31,15 +34,25 @@ impl<R: Read> Read for PythonJson<R> {
                 self.escaped = !self.escaped && *byte == b'\\';
                 continue;
             }
-            match (*byte, self.overwriting.0) {
+            match (*byte, self.word) {
                 (b'"', _) => self.in_string = true,
-                (b'N', []) => self.overwriting = (b"NaN", b"\"?\""),
-                (b'I', []) => self.overwriting = (b"Infinity", b"1.00e300"),
+                (b'N', []) => {
+                    self.word = b"NaN";
+                    self.replacement = b"\"?\"";
+                }
+                (b'I', []) => {
+                    self.word = b"Infinity";
+                    self.replacement = b"1.00e300";
+                }
                 _ => {}
             }
-            if let ([expected, word @ ..], [replacement, rest @ ..]) = self.overwriting {
-                self.overwriting = (word, rest);
-                *byte = if byte == expected { *replacement } else { 0 };
+            if let [expected, rest_of_word @ ..] = self.word
+                && let [new, rest_of_replacement @ ..] = self.replacement
+            {
+                self.word = rest_of_word;
+                self.replacement = rest_of_replacement;
+                // A null byte makes any other word an error.
+                *byte = if byte == expected { *new } else { 0 };
             }
         }
         Ok(length)

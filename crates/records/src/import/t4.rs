@@ -34,8 +34,10 @@ impl Units {
             .of_metrics
             .entry(name.to_owned())
             .or_insert_with(|| unit.to_owned());
+        if first == unit {
+            return Ok(value);
+        }
         match (unit.parse::<TimeUnit>(), first.parse::<TimeUnit>()) {
-            _ if first == unit => Ok(value),
             (Ok(unit), Ok(first)) => Ok(value * unit.milliseconds() / first.milliseconds()),
             _ => Err(format!(
                 "`{name}` is in `{unit}` here and in `{first}` before"
@@ -46,7 +48,8 @@ impl Units {
     /// The runtimes have the unit of a time that sums them up, unless they differ from it by thousands.
     fn learn(&mut self, time: f64, unit: TimeUnit, runtimes: &[f64]) {
         let ratio = mean(runtimes).map_or(1.0, |runtime| time / runtime);
-        if self.implied.is_none() && time > 0.0 && ratio.is_normal() && ratio > 0.0 {
+        let is_telling = time > 0.0 && ratio.is_normal() && ratio > 0.0;
+        if self.implied.is_none() && is_telling {
             let thousands = ratio.log(1e3).round() as i32;
             self.implied = Some(unit.milliseconds() * 1e3_f64.powi(thousands));
         }
@@ -81,21 +84,22 @@ pub(super) fn add(
     if !has_time && measurement.status == Status::Ok {
         measurement.time = mean(&measurement.samples);
     }
+    measurement.cost = recorded_cost(times).with_samples(&measurement.samples);
+    let values = configuration
+        .iter()
+        .map(|(name, value)| (name.as_str(), fields::parameter_value(value)));
+    collector.push(values, measurement)
+}
+
+fn recorded_cost(times: &Json) -> RecordedCost {
     let part = |key: &str| times.get(key).and_then(Json::as_f64);
-    let cost = RecordedCost {
+    RecordedCost {
         compile: part("compilation").or(part("compilation_time")),
         verify: part("validation"),
         benchmark: part("benchmark"),
         framework: part("framework"),
         strategy: part("search_algorithm"),
-    };
-    measurement.cost = cost.with_samples(&measurement.samples);
-    collector.push(
-        configuration
-            .iter()
-            .map(|(name, value)| (name.as_str(), fields::parameter_value(value))),
-        measurement,
-    )
+    }
 }
 
 fn status(entry: &JsonObject) -> Result<Status, String> {
@@ -110,11 +114,10 @@ fn status(entry: &JsonObject) -> Result<Status, String> {
     let is_wrong = entry
         .get("correctness")
         .is_some_and(|mark| mark == false || mark.as_f64() == Some(0.0));
-    Ok(if status == Status::Ok && is_wrong {
-        Status::Incorrect
-    } else {
-        status
-    })
+    if status == Status::Ok && is_wrong {
+        return Ok(Status::Incorrect);
+    }
+    Ok(status)
 }
 
 fn add_result(
@@ -126,10 +129,10 @@ fn add_result(
     let name = fields::text(result, "name");
     let unit = fields::text(result, "unit");
     let value = result.get("value").unwrap_or(&Json::Null);
-    let Some(number) = value
+    let number = value
         .as_f64()
-        .or_else(|| mean(&fields::samples(Some(value))))
-    else {
+        .or_else(|| mean(&fields::samples(Some(value))));
+    let Some(number) = number else {
         if name == "time" && measurement.status == Status::Ok {
             fields::refuse_quoted_number(&name, value)?;
             measurement.status = failure_named(value.as_str().unwrap_or_default());
@@ -148,7 +151,8 @@ fn add_result(
         return Ok(());
     }
     collector.set_result(measurement, "time", number);
-    if !unit.is_empty() && measurement.time.take().is_some() {
+    if !unit.is_empty() && measurement.time.is_some() {
+        measurement.time = None;
         let milliseconds = number * unit.parse::<TimeUnit>()?.milliseconds();
         collector.set_result(measurement, TIME_IN_MILLISECONDS, milliseconds);
     }
@@ -156,7 +160,10 @@ fn add_result(
 }
 
 fn mean(samples: &[f64]) -> Option<f64> {
-    (!samples.is_empty()).then(|| samples.iter().sum::<f64>() / samples.len() as f64)
+    if samples.is_empty() {
+        return None;
+    }
+    Some(samples.iter().sum::<f64>() / samples.len() as f64)
 }
 
 pub(super) fn describe(
@@ -168,16 +175,14 @@ pub(super) fn describe(
     let metadata: JsonObject = fields::field(header, "metadata")?.unwrap_or_default();
     let stated = fields::time_unit(&metadata, "timeunit", given_unit)?.map(TimeUnit::milliseconds);
     // The format's own tools take a missing unit as seconds.
-    collector.scale_times(
-        stated
-            .or(units.implied)
-            .unwrap_or(TimeUnit::Seconds.milliseconds()),
-    );
+    let factor = stated
+        .or(units.implied)
+        .unwrap_or(TimeUnit::Seconds.milliseconds());
+    collector.scale_times(factor);
     for measurement in &mut collector.measurements {
-        measurement.time = measurement
-            .metrics
-            .remove(TIME_IN_MILLISECONDS)
-            .or(measurement.time);
+        if let Some(time) = measurement.metrics.remove(TIME_IN_MILLISECONDS) {
+            measurement.time = Some(time);
+        }
     }
     collector.provenance = fields::field(&metadata, "provenance")?.unwrap_or_default();
     collector.adopt_objective(fields::field(&metadata, "tunelab_objective")?);

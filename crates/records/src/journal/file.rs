@@ -79,7 +79,7 @@ impl Journal {
     pub fn set_aside(self) -> Result<Self, RecordError> {
         let mut names = (1..).map(|number| self.path.with_extension(format!("{number}.jsonl")));
         let free = names.find(|name| !name.exists()).unwrap_or_default();
-        fs::rename(&self.path, free).map_err(|error| Cause::Write(error).in_file(&self.path))?;
+        fs::rename(&self.path, free).map_err(|error| self.unwritable(error))?;
         Self::open(self.path.parent().unwrap_or(&self.path))
     }
 
@@ -87,13 +87,14 @@ impl Journal {
     pub fn append(&mut self, record: Record) -> Result<(), RecordError> {
         let before = self.length;
         self.write_line(&record)?;
-        self.results.apply(record).or_else(|cause| {
+        if let Err(cause) = self.results.apply(record) {
             self.length = before;
             self.file
                 .set_len(before)
-                .map_err(|error| Cause::Write(error).in_file(&self.path))?;
-            Err(Cause::Content(cause).in_file(&self.path))
-        })
+                .map_err(|error| self.unwritable(error))?;
+            return Err(Cause::Content(cause).in_file(&self.path));
+        }
+        Ok(())
     }
 
     /// What the records so far add up to.
@@ -103,33 +104,37 @@ impl Journal {
 
     /// Waits until the records are on disk, and lets other writers in.
     pub fn close(self) -> Result<Results, RecordError> {
-        // Unlocking reaches a child that was forked but has not yet started its program; closing does not.
         self.file
             .sync_data()
-            .and_then(|()| self.file.unlock())
-            .map_err(|e| Cause::Write(e).in_file(&self.path))?;
+            .map_err(|error| self.unwritable(error))?;
+        // Unlocking reaches a child that was forked but has not yet started its program; closing does not.
+        self.file.unlock().map_err(|error| self.unwritable(error))?;
         Ok(self.results)
     }
 
     fn write_line(&mut self, content: &impl Serialize) -> Result<(), RecordError> {
-        let mut line = serde_json::to_vec(content)
-            .map_err(|error| Cause::Write(error.into()).in_file(&self.path))?;
+        let mut line =
+            serde_json::to_vec(content).map_err(|error| self.unwritable(error.into()))?;
         line.push(b'\n');
         self.write(&line)
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), RecordError> {
-        if let Err(error) = self
+        let written = self
             .file
             .write_all(bytes)
-            .and_then(|()| self.sync_when_due())
-        {
+            .and_then(|()| self.sync_when_due());
+        if let Err(error) = written {
             // If even this fails, the next reader drops the broken end.
             self.file.set_len(self.length).ok();
-            return Err(Cause::Write(error).in_file(&self.path));
+            return Err(self.unwritable(error));
         }
         self.length += bytes.len() as u64;
         Ok(())
+    }
+
+    fn unwritable(&self, error: io::Error) -> RecordError {
+        Cause::Write(error).in_file(&self.path)
     }
 
     fn sync_when_due(&mut self) -> io::Result<()> {
@@ -150,11 +155,19 @@ impl Results {
     }
 }
 
+/// The whole records of a file.
 #[derive(Default)]
 struct Scan {
     results: Results,
     length: u64,
     ends_in_newline: bool,
+}
+
+enum LineFault {
+    /// It is no record, which is to be expected of a last line that was cut short.
+    Unparsable(serde_json::Error),
+    /// It is a record or a signature, but cannot stand here.
+    Refused(Cause),
 }
 
 fn scan(path: &Path, file: &File) -> Result<Scan, RecordError> {
@@ -163,37 +176,54 @@ fn scan(path: &Path, file: &File) -> Result<Scan, RecordError> {
     let mut line = Vec::new();
     for number in 1.. {
         line.clear();
-        if reader
+        reader
             .read_until(b'\n', &mut line)
-            .map_err(|error| Cause::Read(error).in_file(path))?
-            == 0
-        {
+            .map_err(|error| Cause::Read(error).in_file(path))?;
+        if line.is_empty() {
             break;
         }
-        let is_whole = line.ends_with(b"\n");
-        let outcome = match number {
-            1 => serde_json::from_slice(&line).map(check_signature),
-            _ if line.trim_ascii().is_empty() => Ok(Ok(())),
-            _ => serde_json::from_slice(&line)
-                .map(|record| scan.results.apply(record).map_err(Cause::Content)),
+        let ends_in_newline = line.ends_with(b"\n");
+        let outcome = if number == 1 {
+            check_signature(&line)
+        } else {
+            apply_line(&line, &mut scan.results)
         };
         match outcome {
-            Err(error) if !is_whole && (number > 1 || error.is_eof()) => break,
-            Err(error) => Err(Cause::Content(format!("the journal is damaged: {error}"))),
-            Ok(applied) => applied,
+            Ok(()) => {}
+            Err(LineFault::Refused(cause)) => return Err(cause.at(path, Some(number))),
+            Err(LineFault::Unparsable(error)) => {
+                let was_cut_short = !ends_in_newline && (number > 1 || error.is_eof());
+                if was_cut_short {
+                    break;
+                }
+                let cause = Cause::Content(format!("the journal is damaged: {error}"));
+                return Err(cause.at(path, Some(number)));
+            }
         }
-        .map_err(|cause| cause.at(path, Some(number)))?;
-        (scan.length, scan.ends_in_newline) = (scan.length + line.len() as u64, is_whole);
+        scan.length += line.len() as u64;
+        scan.ends_in_newline = ends_in_newline;
     }
     Ok(scan)
 }
 
-fn check_signature(signature: Signature) -> Result<(), Cause> {
-    match signature {
-        Signature { format, .. } if format != FORMAT => {
-            Err(Cause::Content("this is not a tunelab journal".to_owned()))
-        }
-        Signature { version, .. } if version > VERSION => Err(Cause::Version(version)),
-        _ => Ok(()),
+fn check_signature(line: &[u8]) -> Result<(), LineFault> {
+    let signature: Signature = serde_json::from_slice(line).map_err(LineFault::Unparsable)?;
+    if signature.format != FORMAT {
+        let cause = Cause::Content("this is not a tunelab journal".to_owned());
+        return Err(LineFault::Refused(cause));
     }
+    if signature.version > VERSION {
+        return Err(LineFault::Refused(Cause::Version(signature.version)));
+    }
+    Ok(())
+}
+
+fn apply_line(line: &[u8], results: &mut Results) -> Result<(), LineFault> {
+    if line.trim_ascii().is_empty() {
+        return Ok(());
+    }
+    let record = serde_json::from_slice(line).map_err(LineFault::Unparsable)?;
+    results
+        .apply(record)
+        .map_err(|cause| LineFault::Refused(Cause::Content(cause)))
 }

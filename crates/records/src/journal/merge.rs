@@ -1,13 +1,12 @@
 //! Joins the shards of an experiment into one result folder.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
-use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use serde_json::Value;
 
+use super::agreement::{LooseFacts, has_recording, plan_difference, recording_difference};
 use super::file::{FILE_NAME, Journal};
 use super::plan::{Plan, Shard};
 use super::record::{Record, RunKey};
@@ -72,18 +71,19 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Results, MergeError> {
         return Err(MergeError::Occupied(out.to_owned()));
     }
     let unwritable = |error| Cause::Write(error).in_file(&target);
-    let scratch = fs::create_dir_all(out)
-        .and_then(|()| tempfile::tempdir_in(out))
-        .map_err(unwritable)?;
+    fs::create_dir_all(out).map_err(unwritable)?;
+    let scratch = tempfile::tempdir_in(out).map_err(unwritable)?;
     let journal = Journal::open(scratch.path())?;
     let mut merger = Merger {
         journal,
         first: None,
         seen: BTreeMap::new(),
-        loose: BTreeMap::new(),
+        loose: LooseFacts::default(),
         faults: Vec::new(),
     };
-    shards.iter().try_for_each(|folder| merger.add(folder))?;
+    for folder in shards {
+        merger.add(folder)?;
+    }
     let merged = merger.finish()?;
     // The journal appears whole or not at all, and never in place of one that has appeared meanwhile.
     let finished =
@@ -97,11 +97,16 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Results, MergeError> {
 struct Merger<'a> {
     journal: Journal,
     /// The first readable shard, with which the others must agree.
-    first: Option<(&'a Path, Plan)>,
+    first: Option<FirstShard<'a>>,
+    /// The folder of each shard, by its index.
     seen: BTreeMap<usize, &'a Path>,
-    /// The values that each loose fact has had.
-    loose: BTreeMap<(usize, &'static str), BTreeSet<String>>,
+    loose: LooseFacts,
     faults: Vec<ShardFault>,
+}
+
+struct FirstShard<'a> {
+    folder: &'a Path,
+    plan: Plan,
 }
 
 impl<'a> Merger<'a> {
@@ -121,27 +126,16 @@ impl<'a> Merger<'a> {
             .plan()
             .shard
             .ok_or_else(|| ShardFault::NotAShard(folder.to_owned()))?;
-        let (first, expected) = self
-            .first
-            .get_or_insert_with(|| (folder, results.plan().clone()));
-        let other_table = results.problems().find(|problem| {
-            let known = self
-                .journal
-                .results()
-                .problem(&problem.plan.name)
-                .filter(|known| !known.rows.is_empty());
-            problem.plan.replayed
-                && !problem.rows.is_empty()
-                && known.is_some_and(|known| known.rows != problem.rows)
+        let first = self.first.get_or_insert_with(|| FirstShard {
+            folder,
+            plan: results.plan().clone(),
         });
-        let difference = first_difference("", &comparable(results.plan()), &comparable(expected))
-            .or_else(|| {
-                other_table.map(|problem| format!("the recording of `{}`", problem.plan.name))
-            });
+        let difference = plan_difference(results.plan(), &first.plan)
+            .or_else(|| recording_difference(&results, self.journal.results()));
         if let Some(difference) = difference {
             return Err(ShardFault::Foreign {
                 folder: folder.to_owned(),
-                first: first.to_owned(),
+                first: first.folder.to_owned(),
                 difference,
             });
         }
@@ -160,37 +154,37 @@ impl<'a> Merger<'a> {
 
     fn copy(&mut self, shard: &Results) -> Result<(), RecordError> {
         let plan = shard.plan();
-        if self.loose.is_empty() {
-            self.journal.append(Record::Plan(Box::new(Plan {
+        let is_first_copy = self.loose.is_empty();
+        if is_first_copy {
+            let whole = Plan {
                 shard: None,
                 ..plan.clone()
-            })))?;
+            };
+            self.journal.append(Record::Plan(Box::new(whole)))?;
         }
-        for (place, (kind, value)) in take_loose_facts(&mut plan.clone()).into_iter().enumerate() {
-            self.loose.entry((place, kind)).or_default().insert(value);
-        }
+        self.loose.add(plan);
         let problems = shard.problems().collect_vec();
-        for problem in problems
-            .iter()
-            .filter(|problem| problem.plan.replayed && !problem.rows.is_empty())
-        {
-            if self
-                .journal
-                .results()
-                .problem(&problem.plan.name)
-                .is_some_and(|known| known.rows.is_empty())
-            {
-                self.journal.append(Record::Table(
-                    problem.plan.name.clone(),
-                    problem.rows.clone(),
-                ))?;
-            }
+        for problem in &problems {
+            self.copy_recording(problem)?;
         }
         for (problem, strategy, repeat) in plan.runs() {
-            let (problem, label) = (problems[problem], &plan.strategies[strategy].label);
+            let problem = problems[problem];
+            let label = &plan.strategies[strategy].label;
             if let Some(run) = problem.run(label, repeat) {
                 self.copy_run(problem, RunKey::new(&problem.plan.name, label, repeat), run)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Copies a replayed problem's recording, unless an earlier shard had it.
+    fn copy_recording(&mut self, problem: &ProblemResults) -> Result<(), RecordError> {
+        let name = &problem.plan.name;
+        let merged = self.journal.results().problem(name);
+        let is_lacking = merged.is_some_and(|merged| merged.rows.is_empty());
+        if is_lacking && has_recording(problem) {
+            self.journal
+                .append(Record::Table(name.clone(), problem.rows.clone()))?;
         }
         Ok(())
     }
@@ -208,11 +202,9 @@ impl<'a> Merger<'a> {
                 .append(Record::Replayed(key, run.steps.clone(), ending));
         }
         for (step, count) in run.steps.iter().zip(1..) {
-            self.journal.append(Record::Evaluated(
-                key.clone(),
-                problem.rows[step.row()].clone(),
-                step.elapsed_s(),
-            ))?;
+            let row = problem.rows[step.row()].clone();
+            self.journal
+                .append(Record::Evaluated(key.clone(), row, step.elapsed_s()))?;
             if count == run.retold {
                 self.journal.append(Record::Retold(key.clone()))?;
             }
@@ -220,97 +212,32 @@ impl<'a> Merger<'a> {
         self.journal.append(Record::Ended(key, ending))
     }
 
-    fn finish(mut self) -> Result<Results, MergeError> {
-        let count = self
-            .first
-            .as_ref()
-            .and_then(|(_, plan)| plan.shard)
-            .map_or(0, Shard::count);
-        let missing = (0..count).filter(|index| !self.seen.contains_key(index));
-        let missing = missing
+    fn missing_shards(&self) -> Vec<Shard> {
+        let first = self.first.as_ref().and_then(|first| first.plan.shard);
+        let count = first.map_or(0, Shard::count);
+        (0..count)
+            .filter(|index| !self.seen.contains_key(index))
             .filter_map(|index| Shard::new(index, count))
             .take(LISTED)
-            .collect_vec();
+            .collect()
+    }
+
+    fn finish(mut self) -> Result<Results, MergeError> {
+        let missing = self.missing_shards();
         if !missing.is_empty() {
             self.faults.push(ShardFault::Missing(missing));
         }
         if !self.faults.is_empty() || self.first.is_none() {
             return Err(MergeError::Shards(self.faults));
         }
-        let mixed = self.loose.iter().filter(|(_, values)| values.len() > 1);
-        let mixtures = mixed.map(|((_, kind), values)| {
-            format!(
-                "the shards ran with different {kind}: {}",
-                values.iter().join(" | ")
-            )
-        });
-        let plan = Plan {
-            mixtures: mixtures.unique().collect(),
-            ..self.journal.results().plan().clone()
-        };
-        if !plan.mixtures.is_empty() {
+        let mixtures = self.loose.mixtures();
+        if !mixtures.is_empty() {
+            let plan = Plan {
+                mixtures,
+                ..self.journal.results().plan().clone()
+            };
             self.journal.append(Record::Plan(Box::new(plan)))?;
         }
         Ok(self.journal.close()?)
-    }
-}
-
-/// Takes out of a plan what may differ between the shards of one experiment.
-fn take_loose_facts(plan: &mut Plan) -> Vec<(&'static str, String)> {
-    let mut facts = vec![
-        ("executables", take(&mut plan.build)),
-        (
-            "versions of the experiment file",
-            take(&mut plan.source_hash),
-        ),
-        ("processors", take(&mut plan.processor)),
-    ];
-    for problem in plan.problems.iter_mut().filter(|problem| !problem.replayed) {
-        facts.push(("drivers", take(&mut problem.provenance.device.driver)));
-        facts.push((
-            "numbers of evaluations in flight",
-            take(&mut problem.in_flight).to_string(),
-        ));
-        // It holds the shard's number.
-        problem.provenance.command.clear();
-    }
-    facts
-}
-
-/// What the shards of one experiment must agree in.
-fn comparable(plan: &Plan) -> Value {
-    let mut common = Plan {
-        shard: None,
-        ..plan.clone()
-    };
-    take_loose_facts(&mut common);
-    serde_json::json!({ "the number of shards": plan.shard.map(Shard::count), "the experiment's": common })
-}
-
-/// The place and the two values of the first thing that differs.
-fn first_difference(place: &str, found: &Value, expected: &Value) -> Option<String> {
-    let inside = |name: &str, found, expected| {
-        first_difference(format!("{place} {name}").trim(), found, expected)
-    };
-    match (found, expected) {
-        _ if found == expected => None,
-        (Value::Object(one), Value::Object(other)) => one
-            .keys()
-            .chain(other.keys())
-            .find_map(|key| inside(key, &found[key], &expected[key])),
-        (Value::Array(one), Value::Array(other)) if one.len() == other.len() => {
-            one.iter().zip(other).find_map(|(found, expected)| {
-                let name = expected["label"].as_str().or(expected["name"].as_str());
-                inside(
-                    &name.map(|name| format!("`{name}`")).unwrap_or_default(),
-                    found,
-                    expected,
-                )
-            })
-        }
-        (Value::Array(one), Value::Array(other)) => {
-            Some(format!("{place}: {} against {}", one.len(), other.len()))
-        }
-        _ => Some(format!("{place}: {found} against {expected}")),
     }
 }

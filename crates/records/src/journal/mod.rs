@@ -2,6 +2,7 @@
 //!
 //! It is JSON lines. The first names the format and its version, and each later one is a [`Record`].
 
+mod agreement;
 mod file;
 mod merge;
 mod plan;

@@ -135,10 +135,14 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        (text
-            .split_once('/')
-            .and_then(|(index, count)| Self::new(index.parse().ok()?, count.parse().ok()?)))
-        .ok_or_else(|| format!("`{text}` is not I/N with I from 0 to N - 1"))
+        if let Some((index, count)) = text.split_once('/')
+            && let Ok(index) = index.parse()
+            && let Ok(count) = count.parse()
+            && let Some(shard) = Self::new(index, count)
+        {
+            return Ok(shard);
+        }
+        Err(format!("`{text}` is not I/N with I from 0 to N - 1"))
     }
 }
 

@@ -63,19 +63,24 @@ impl ProblemResults {
 
     /// After each step of a run, the step that then seemed best; in a noisy replay it can be a mistake.
     pub fn incumbents(&self, run: &Run) -> impl Iterator<Item = Option<Step>> {
-        run.steps
-            .iter()
-            .scan(None, |best: &mut Option<(f64, Step)>, &step| {
-                let seen = self
-                    .value(step)
-                    .map(|value| self.plan.objective.orient(step.observed().unwrap_or(value)));
-                if let Some(loss) =
-                    seen.filter(|&loss| best.is_none_or(|(lowest, _)| loss < lowest))
-                {
-                    *best = Some((loss, step));
-                }
-                Some(best.map(|(_, step)| step))
-            })
+        let mut best = None;
+        let mut lowest_loss = None;
+        run.steps.iter().map(move |&step| {
+            if let Some(loss) = self.seen_loss(step)
+                && lowest_loss.is_none_or(|lowest| loss < lowest)
+            {
+                best = Some(step);
+                lowest_loss = Some(loss);
+            }
+            best
+        })
+    }
+
+    /// The loss that the strategy was shown at a step, unless the evaluation failed.
+    fn seen_loss(&self, step: Step) -> Option<f64> {
+        let value = self.value(step)?;
+        let seen = step.observed().unwrap_or(value);
+        Some(self.plan.objective.orient(seen))
     }
 
     /// What was wrong with a live configuration, if it was ever `incorrect`. All its evaluations then are.
@@ -133,7 +138,8 @@ impl ProblemResults {
     }
 
     fn check_width(&self, values: &[Value]) -> Result<(), String> {
-        let (found, expected) = (values.len(), self.plan.parameters.len());
+        let found = values.len();
+        let expected = self.plan.parameters.len();
         if found == expected {
             Ok(())
         } else {
@@ -149,10 +155,14 @@ impl ProblemResults {
                 .is_some_and(|ending| ending.budget != plan.budget)
         };
         for runs in self.runs.values_mut() {
-            runs.retain(|_, run| !(plan.replayed && is_stale(run)));
-            runs.values_mut()
-                .filter(|run| is_stale(run))
-                .for_each(|run| run.ending = None);
+            if plan.replayed {
+                runs.retain(|_, run| !is_stale(run));
+            }
+            for run in runs.values_mut() {
+                if is_stale(run) {
+                    run.ending = None;
+                }
+            }
         }
         self.plan = plan.clone();
     }
@@ -190,9 +200,10 @@ impl Results {
     pub fn strategy(&self, label: &str) -> Option<&StrategyPlan> {
         let has_runs =
             |problem: &ProblemResults| problem.runs.get(label).is_some_and(|runs| !runs.is_empty());
-        self.strategies
-            .get(label)
-            .filter(|_| self.problems.values().any(has_runs))
+        if !self.problems.values().any(has_runs) {
+            return None;
+        }
+        self.strategies.get(label)
     }
 
     /// The plan's runs on a problem that have begun, with strategy and repeat, in the plan's order.
@@ -208,12 +219,16 @@ impl Results {
 
     /// How many of the runs that this folder is for have not ended.
     pub fn unfinished_runs(&self) -> usize {
-        let has_ended = |&(problem, strategy, repeat): &(usize, usize, usize)| {
-            let run = self.problems[&self.plan.problems[problem].name]
-                .run(&self.plan.strategies[strategy].label, repeat);
-            run.is_some_and(|run| run.ending.is_some())
-        };
-        self.plan.runs().filter(|run| !has_ended(run)).count()
+        let mut unfinished = 0;
+        for (problem, strategy, repeat) in self.plan.runs() {
+            let name = &self.plan.problems[problem].name;
+            let label = &self.plan.strategies[strategy].label;
+            let run = self.problems[name].run(label, repeat);
+            if run.is_none_or(|run| run.ending.is_none()) {
+                unfinished += 1;
+            }
+        }
+        unfinished
     }
 
     /// The values and the objective of a problem's best configuration: the first finalist, if there are any.
@@ -226,13 +241,8 @@ impl Results {
             .filter_map(|(_, _, run)| problem.incumbents(run).last()?);
         let results = incumbents
             .filter_map(|step| Some((&problem.rows[step.row()].values[..], problem.value(step)?)));
-        results.min_by(|a, b| {
-            problem
-                .plan
-                .objective
-                .orient(a.1)
-                .total_cmp(&problem.plan.objective.orient(b.1))
-        })
+        let loss = |value: f64| problem.plan.objective.orient(value);
+        results.min_by(|&(_, one), &(_, other)| loss(one).total_cmp(&loss(other)))
     }
 
     fn problem_mut(&mut self, name: &str) -> Result<&mut ProblemResults, String> {
@@ -241,27 +251,27 @@ impl Results {
             .ok_or_else(|| format!("problem `{name}` is in no plan"))
     }
 
+    fn replan(&mut self, plan: Plan) {
+        for problem in &plan.problems {
+            let results = self.problems.entry(problem.name.clone()).or_default();
+            results.replan(problem);
+        }
+        for strategy in &plan.strategies {
+            self.strategies
+                .insert(strategy.label.clone(), strategy.clone());
+        }
+        self.plan = plan;
+    }
+
     /// Takes in one more record, or says why it does not fit those before it.
     pub(super) fn apply(&mut self, record: Record) -> Result<(), String> {
         match record {
-            Record::Plan(plan) => {
-                for problem in &plan.problems {
-                    self.problems
-                        .entry(problem.name.clone())
-                        .or_default()
-                        .replan(problem);
-                }
-                self.strategies.extend(
-                    plan.strategies
-                        .iter()
-                        .map(|strategy| (strategy.label.clone(), strategy.clone())),
-                );
-                self.plan = *plan;
-            }
+            Record::Plan(plan) => self.replan(*plan),
             Record::Table(name, rows) => {
                 let problem = self.problem_mut(&name)?;
-                rows.iter()
-                    .try_for_each(|row| problem.check_width(&row.values))?;
+                for row in &rows {
+                    problem.check_width(&row.values)?;
+                }
                 problem.runs.clear();
                 problem.places.clear();
                 problem.rows = rows;
@@ -290,13 +300,14 @@ impl Results {
                 run.retold = run.steps.len();
             }
             Record::Ended(key, ending) => {
-                self.problem_mut(&key.problem)?.run_mut(key).ending = Some(ending)
+                let run = self.problem_mut(&key.problem)?.run_mut(key);
+                run.ending = Some(ending);
             }
             Record::Finalists(name, finalists) => {
                 let problem = self.problem_mut(&name)?;
-                finalists
-                    .iter()
-                    .try_for_each(|finalist| problem.check_width(&finalist.values))?;
+                for finalist in &finalists {
+                    problem.check_width(&finalist.values)?;
+                }
                 problem.finalists = finalists;
             }
             Record::Overruled(name, status, row) => {

@@ -27,57 +27,66 @@ struct Header {
 
 pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<ColumnTable, TableFault> {
     let objective = options.objective_name();
+    let header = widest_header(text, objective)?;
+    let rows = rows_below(&header, text, objective)?;
+    let all_cells = rows.iter().flat_map(|line| &line.cells);
+    let notation = Notation::new(header.separator, options.decimal, all_cells);
+    let mut columns = Vec::new();
+    for (index, heading) in header.line.cells.iter().enumerate() {
+        columns.push(read_column(&rows, index, heading, &notation));
+    }
+    Ok(ColumnTable {
+        columns,
+        places: rows.iter().map(CsvLine::place).collect(),
+        header: Some(header.line.place()),
+        ..ColumnTable::default()
+    })
+}
+
+/// The header under the separator that splits it into the most cells.
+fn widest_header(text: &str, objective: &str) -> Result<Header, TableFault> {
     let headers = SEPARATORS
         .iter()
         .filter_map(|&separator| find_header(text, separator, objective));
-    let header = headers.max_by_key(|header| header.line.cells.len()).ok_or_else(|| TableFault {
+    let widest = headers.max_by_key(|header| header.line.cells.len());
+    widest.ok_or_else(|| TableFault {
         place: None,
         cause: format!(
             "this is no recording: neither JSON nor a table with a column named `{objective}`; if another column \
              is the objective, name it with --minimise or --maximise"
         ),
-    })?;
-    let headings = &header.line.cells;
+    })
+}
+
+fn rows_below(header: &Header, text: &str, objective: &str) -> Result<Vec<CsvLine>, TableFault> {
     let mut rows = Vec::new();
     for line in lines(text, header.separator) {
-        if line.number > header.line.number && line.cells != *headings && !line.is_comment() {
-            let place = Some(FilePlace::Line(line.number));
-            check_row(&line, &header, objective).map_err(|cause| TableFault { place, cause })?;
-            rows.push(line);
+        let is_below = line.number > header.line.number;
+        let repeats_header = line.cells == header.line.cells;
+        if !is_below || repeats_header || line.is_comment() {
+            continue;
         }
+        let place = Some(line.place());
+        check_row(&line, header, objective).map_err(|cause| TableFault { place, cause })?;
+        rows.push(line);
     }
-    let places = rows
+    Ok(rows)
+}
+
+fn read_column(rows: &[CsvLine], index: usize, heading: &str, notation: &Notation) -> Column {
+    let texts = rows
         .iter()
-        .map(|line| FilePlace::Line(line.number))
+        .map(|line| line.cells.get(index).unwrap_or_default())
         .collect_vec();
-    let cells_of = |column| {
-        rows.iter()
-            .map(|line| line.cells.get(column).unwrap_or_default())
-            .collect_vec()
-    };
-    let notation = Notation::new(
-        header.separator,
-        options.decimal,
-        rows.iter().flat_map(|line| &line.cells),
-    );
-    let columns = headings.iter().enumerate().map(|(column, heading)| {
-        let read = notation.read(&cells_of(column));
-        let doubt = read.doubtful_row.map(|row| TableFault {
-            place: Some(places[row]),
-            cause: numbers::describe_doubt(&rows[row].cells[column], heading),
+    let read = notation.read(&texts);
+    let mut column = Column::new(heading, read.cells);
+    if let Some(row) = read.doubtful_row {
+        column.doubt = Some(TableFault {
+            place: Some(rows[row].place()),
+            cause: numbers::describe_doubt(texts[row], heading),
         });
-        Column {
-            doubt,
-            ..Column::new(heading, read.cells)
-        }
-    });
-    let columns = columns.collect();
-    Ok(ColumnTable {
-        columns,
-        places,
-        header: Some(FilePlace::Line(header.line.number)),
-        ..ColumnTable::default()
-    })
+    }
+    column
 }
 
 /// The lines that are not blank.
@@ -88,7 +97,7 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = CsvLine> {
         .flexible(true)
         .trim(Trim::All)
         .delimiter(separator);
-    let mut counted = 0;
+    let mut counted_bytes = 0;
     let mut number = 1;
     // Text in memory, with rows of any length, cannot fail to be read.
     let records = builder
@@ -101,10 +110,10 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = CsvLine> {
             // The reader's own line numbers leave out the blank lines just before a row.
             let start = cells
                 .position()
-                .map_or(counted, |position| position.byte() as usize);
+                .map_or(counted_bytes, |position| position.byte() as usize);
             let start = text.len() - text[start..].trim_start_matches('\n').len();
-            number += text[counted..start].matches('\n').count();
-            counted = start;
+            number += text[counted_bytes..start].matches('\n').count();
+            counted_bytes = start;
             CsvLine { number, cells }
         })
 }
@@ -118,15 +127,12 @@ fn find_header(text: &str, separator: u8, objective: &str) -> Option<Header> {
             if line.is_comment() && !header.line.is_comment() {
                 continue;
             }
-            if line
-                .cells
-                .get(header.objective_column)
-                .is_some_and(numbers::is_numeric)
-            {
+            let below_objective = line.cells.get(header.objective_column);
+            if below_objective.is_some_and(numbers::is_numeric) {
                 break;
             }
-            if column.is_some_and(|column| line.could_be_row(column)) && !header.line.has_numbers()
-            {
+            let could_be_row = column.is_some_and(|column| line.could_be_row(column));
+            if could_be_row && !header.line.has_numbers() {
                 continue;
             }
         }
@@ -144,11 +150,7 @@ fn find_header(text: &str, separator: u8, objective: &str) -> Option<Header> {
 fn check_row(line: &CsvLine, header: &Header, objective: &str) -> Result<(), String> {
     let width = header.line.cells.len();
     let first = &line.cells[0];
-    if !line.has_numbers()
-        && line
-            .objective_column(objective)
-            .is_some_and(|at| !line.could_be_row(at))
-    {
+    if line.looks_like_header(objective) {
         return Err(format!(
             "this looks like another header after that in line {}; remove the title or the second table",
             header.line.number
@@ -169,6 +171,18 @@ fn check_row(line: &CsvLine, header: &Header, objective: &str) -> Result<(), Str
 }
 
 impl CsvLine {
+    fn place(&self) -> FilePlace {
+        FilePlace::Line(self.number)
+    }
+
+    fn looks_like_header(&self, objective: &str) -> bool {
+        if self.has_numbers() {
+            return false;
+        }
+        let column = self.objective_column(objective);
+        column.is_some_and(|column| !self.could_be_row(column))
+    }
+
     fn is_comment(&self) -> bool {
         self.cells[0].starts_with('#')
     }

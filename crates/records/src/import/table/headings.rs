@@ -29,14 +29,14 @@ fn words(text: &str) -> Vec<&str> {
 impl TimeHeading {
     pub(super) fn parse(heading: &str) -> Self {
         let lower = heading.to_lowercase();
-        if let Some((name, unit)) = lower
-            .strip_suffix([')', ']'])
-            .and_then(|rest| rest.split_once(['(', '[']))
+        if let Some(rest) = lower.strip_suffix([')', ']'])
+            && let Some((name, unit)) = rest.split_once(['(', '['])
         {
             let unit = unit.trim().trim_start_matches("in ");
-            let unit = unit
-                .parse()
-                .map_or_else(|_| StatedUnit::Unknown(unit.to_owned()), StatedUnit::Known);
+            let unit = match unit.parse() {
+                Ok(known) => StatedUnit::Known(known),
+                Err(_) => StatedUnit::Unknown(unit.to_owned()),
+            };
             return Self {
                 name: words(name).join("_"),
                 unit,

@@ -53,11 +53,9 @@ fn flatten(fields: serde_json::Map<String, Json>) -> Vec<(String, Json)> {
     for (key, json) in fields {
         match json {
             Json::Object(inner) if key == "params" => {
-                flat.extend(
-                    inner
-                        .into_iter()
-                        .map(|(name, json)| (format!("{key}_{name}"), json)),
-                );
+                for (name, json) in inner {
+                    flat.push((format!("{key}_{name}"), json));
+                }
             }
             json => flat.push((key, json)),
         }

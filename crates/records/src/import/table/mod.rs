@@ -5,6 +5,8 @@
 mod columns;
 mod csv;
 mod doubts;
+mod false_parameters;
+mod false_rows;
 mod headings;
 mod list;
 mod numbers;

@@ -54,6 +54,13 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
             .unwrap_or_else(|| ask_for_direction(&names[0]));
         return Err(table.fault_in_header(cause));
     }
+    mark_parameters(table, options);
+    drop_unfinished(table);
+    Ok(())
+}
+
+/// Also drops the prefix of each parameter's heading, where that causes no confusion.
+fn mark_parameters(table: &mut ColumnTable, options: &ReadOptions) {
     let objective = options.objective_name();
     let taken = table
         .columns
@@ -66,17 +73,14 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
         };
         column.is_marked_parameter = true;
         let is_listed_whole = options.parameters.contains(&column.heading);
-        if !is_listed_whole
-            && !headings::may_hold(name, objective)
-            && !taken.iter().any(|other| other == name)
-        {
+        let is_taken =
+            headings::may_hold(name, objective) || taken.iter().any(|other| other == name);
+        if !is_listed_whole && !is_taken {
             column.heading = name.to_owned();
         }
     }
 
     table.marks_parameters = true;
-    drop_unfinished(table);
-    Ok(())
 }
 
 fn drop_unfinished(table: &mut ColumnTable) {

@@ -80,12 +80,15 @@ fn parameter_columns(
                 table.fault_in_row(row, format!("`configuration` is no JSON object: {error}"))
             })?;
         for (name, value) in values {
-            columns.entry(name).or_insert_with(|| vec![None; rows])[row] = Some(value);
+            let cells = columns.entry(name).or_insert_with(|| vec![None; rows]);
+            cells[row] = Some(value);
         }
     }
-    let marked = |(name, cells): (String, _)| Column {
-        is_marked_parameter: true,
-        ..Column::new(&name, cells)
-    };
-    Ok(columns.into_iter().map(marked).collect())
+    let mut parameters = Vec::new();
+    for (name, cells) in columns {
+        let mut column = Column::new(&name, cells);
+        column.is_marked_parameter = true;
+        parameters.push(column);
+    }
+    Ok(parameters)
 }

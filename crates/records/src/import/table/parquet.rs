@@ -37,23 +37,11 @@ fn read_table(bytes: &[u8]) -> PolarsResult<ColumnTable> {
     let mut columns = Vec::new();
     for field in schema.iter_values() {
         let Some(dtype) = plain_type(&field.dtype) else {
-            let cause = format!(
-                "column `{}` holds neither numbers, truth values nor text; convert it, or leave it out of \
-                 --parameters",
-                field.name
-            );
-            let doubt = Some(TableFault { place: None, cause });
-            columns.push(Column {
-                doubt,
-                ..Column::new(&field.name, vec![None; rows])
-            });
+            columns.push(unreadable_column(&field.name, rows));
             continue;
         };
-        let cells = read_cells(
-            bytes,
-            metadata,
-            ArrowField::new(field.name.clone(), dtype, field.is_nullable),
-        )?;
+        let plain_field = ArrowField::new(field.name.clone(), dtype, field.is_nullable);
+        let cells = read_cells(bytes, metadata, plain_field)?;
         if cells.len() != rows {
             return Err(PolarsError::ComputeError(
                 format!("column `{}` lacks rows", field.name).into(),
@@ -66,6 +54,17 @@ fn read_table(bytes: &[u8]) -> PolarsResult<ColumnTable> {
         places: (1..=rows).map(FilePlace::Row).collect(),
         ..ColumnTable::default()
     })
+}
+
+/// A blank column, which is an error only if it is used.
+fn unreadable_column(heading: &str, rows: usize) -> Column {
+    let cause = format!(
+        "column `{heading}` holds neither numbers, truth values nor text; convert it, or leave it out of \
+         --parameters"
+    );
+    let mut column = Column::new(heading, vec![None; rows]);
+    column.doubt = Some(TableFault { place: None, cause });
+    column
 }
 
 /// The type to decode a column as. Narrow integers are widened, since each type of polars costs build time.
@@ -103,11 +102,8 @@ fn read_cells(
         }
         let (arrays, _) = to_deserializer(chunks, field.clone(), None)?;
         for array in arrays {
-            cells.extend(
-                Series::from_arrow(field.name.clone(), array)?
-                    .iter()
-                    .map(cell),
-            );
+            let series = Series::from_arrow(field.name.clone(), array)?;
+            cells.extend(series.iter().map(cell));
         }
     }
     Ok(cells)
@@ -119,13 +115,17 @@ fn cell(value: AnyValue<'_>) -> Option<Value> {
         AnyValue::Boolean(flag) => Some(flag.into()),
         AnyValue::String(text) => Some(text.into()),
         // The shortest text of an `f32` is the number that was meant: 0.1, not 0.10000000149.
-        AnyValue::Float32(number) => number
-            .to_string()
-            .parse::<f64>()
-            .ok()
-            .filter(|n| !n.is_nan())
-            .map(Value::from),
-        AnyValue::Float64(number) => (!number.is_nan()).then(|| number.into()),
+        AnyValue::Float32(number) => float_cell(number.to_string().parse().ok()?),
+        AnyValue::Float64(number) => float_cell(number),
         integer => Some(Value::from_text(&integer.to_string())),
+    }
+}
+
+/// NaN stands for a blank.
+fn float_cell(number: f64) -> Option<Value> {
+    if number.is_nan() {
+        None
+    } else {
+        Some(number.into())
     }
 }

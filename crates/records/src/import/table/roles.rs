@@ -1,7 +1,7 @@
 //! Decides what each column of a table holds.
 
 use itertools::Itertools;
-use tunelab_space::suggestion;
+use tunelab_space::{Value, suggestion};
 
 use super::columns::{Column, ColumnTable};
 use super::headings::{StatedUnit, TimeHeading, may_hold};
@@ -28,31 +28,62 @@ pub(super) enum Role {
     TimeUnit,
     /// The time of each launch, as a JSON list.
     Samples,
-    VerdictKind(VerdictKind),
+    Verdict(VerdictKind),
     Unused,
 }
 
 pub(super) fn assign(table: &ColumnTable, options: &ReadOptions) -> Result<Vec<Role>, String> {
-    let objective = options.objective_name();
-    let headings = || table.columns.iter().map(|column| column.heading.as_str());
-    let listed = &options.parameters;
-    if let Some(missing) = listed.iter().find(|name| table.column(name).is_none()) {
-        return Err(format!(
-            "there is no column `{missing}`{}",
-            suggestion(missing, headings())
-        ));
+    check_wanted_columns(table, options)?;
+    let known = known_roles(table, options)?;
+    let infers_parameters = options.parameters.is_empty() && !table.marks_parameters;
+    let parameters_end = if infers_parameters {
+        end_of_parameters(table, &known)
+    } else {
+        0
+    };
+    let mut roles = Vec::new();
+    for (place, (column, known_role)) in table.columns.iter().zip(known).enumerate() {
+        let role = if let Some(role) = known_role {
+            role
+        } else if place < parameters_end && !is_rate(column) {
+            Role::Parameter
+        } else {
+            VerdictKind::among_results(column).map_or(Role::Metric, Role::Verdict)
+        };
+        roles.push(role);
     }
+    check_names(table, &roles)?;
+    Ok(roles)
+}
+
+/// Refuses a table that lacks a listed parameter or the objective.
+fn check_wanted_columns(table: &ColumnTable, options: &ReadOptions) -> Result<(), String> {
+    let headings = || table.columns.iter().map(|column| column.heading.as_str());
+    for name in &options.parameters {
+        if table.column(name).is_none() {
+            return Err(format!(
+                "there is no column `{name}`{}",
+                suggestion(name, headings())
+            ));
+        }
+    }
+    let objective = options.objective_name();
     if !headings().any(|heading| may_hold(heading, objective)) {
         return Err(format!(
             "no column is named `{objective}`{}; name the objective with --minimise or --maximise",
             suggestion(objective, headings())
         ));
     }
+    Ok(())
+}
+
+/// Each column's role, where that does not depend on its place.
+fn known_roles(table: &ColumnTable, options: &ReadOptions) -> Result<Vec<Option<Role>>, String> {
     let is_stated_parameter = |column: &Column| {
-        if listed.is_empty() {
+        if options.parameters.is_empty() {
             column.is_marked_parameter
         } else {
-            listed.contains(&column.heading)
+            options.parameters.contains(&column.heading)
         }
     };
     let has_clear_time = table.columns.iter().any(|column| {
@@ -66,25 +97,25 @@ pub(super) fn assign(table: &ColumnTable, options: &ReadOptions) -> Result<Vec<R
             known.push(role_by_name(column, has_clear_time, options)?);
         }
     }
+    Ok(known)
+}
 
+/// Parameters stand before the first result, or anywhere if the results come first.
+fn end_of_parameters(table: &ColumnTable, known: &[Option<Role>]) -> usize {
     let is_result =
         |role: &Option<Role>| matches!(role, Some(Role::Result { .. } | Role::Cost { .. }));
     let first_result = known.iter().position(is_result).unwrap_or(known.len());
-    let is_rate = |column: &Column| column.heading.ends_with("/s");
-    let mut leading = table.columns.iter().zip(&known).take(first_result);
+    let mut leading = table.columns.iter().zip(known).take(first_result);
     let results_lead = leading.all(|(column, role)| role.is_some() || is_rate(column));
-    let infers_parameters = listed.is_empty() && !table.marks_parameters;
-    let mut roles = Vec::new();
-    for (place, (column, role)) in table.columns.iter().zip(known).enumerate() {
-        let may_be_parameter = infers_parameters && (results_lead || place < first_result);
-        roles.push(match role {
-            Some(role) => role,
-            None if may_be_parameter && !is_rate(column) => Role::Parameter,
-            None => VerdictKind::among_results(column).map_or(Role::Metric, Role::VerdictKind),
-        });
+    if results_lead {
+        known.len()
+    } else {
+        first_result
     }
-    check_names(table, &roles)?;
-    Ok(roles)
+}
+
+fn is_rate(column: &Column) -> bool {
+    column.heading.ends_with("/s")
 }
 
 /// The role of a column with a well-known name, such as `time`, `Time (us)` or `compile_time_s`.
@@ -102,7 +133,8 @@ fn role_by_name(
     }
     let heading = TimeHeading::parse(&column.heading);
     if heading.is_time() || (heading.may_be_time() && !has_clear_time) {
-        if let (StatedUnit::Known(stated), Some(given)) = (&heading.unit, options.time_unit)
+        if let StatedUnit::Known(stated) = &heading.unit
+            && let Some(given) = options.time_unit
             && *stated != given
         {
             return Err(format!(
@@ -123,21 +155,24 @@ fn role_by_name(
             scale,
         }));
     }
-    let has_time_units = || {
-        column
-            .values()
-            .any(|value| value.to_string().parse::<TimeUnit>().is_ok())
-    };
-    Ok(match heading.name.as_str() {
-        "unit" | "units" | "time_unit" | "timeunit" if has_time_units() => Some(Role::TimeUnit),
-        "times" => Some(Role::Samples),
-        "timestamp" => Some(Role::Unused),
-        // pandas writes its index under these.
-        _ if column.heading.is_empty() || column.heading.starts_with("__index_level_") => {
-            Some(Role::Unused)
-        }
-        _ => VerdictKind::anywhere(column).map(Role::VerdictKind),
-    })
+    Ok(role_of_other_column(column, &heading.name))
+}
+
+/// The role of a well-known column that holds neither a result nor a cost.
+fn role_of_other_column(column: &Column, name: &str) -> Option<Role> {
+    let is_time_unit = |value: &Value| value.to_string().parse::<TimeUnit>().is_ok();
+    let is_named_like_unit = ["unit", "units", "time_unit", "timeunit"].contains(&name);
+    let is_index_of_pandas =
+        column.heading.is_empty() || column.heading.starts_with("__index_level_");
+    if is_named_like_unit && column.values().any(is_time_unit) {
+        Some(Role::TimeUnit)
+    } else if name == "times" {
+        Some(Role::Samples)
+    } else if name == "timestamp" || is_index_of_pandas {
+        Some(Role::Unused)
+    } else {
+        VerdictKind::anywhere(column).map(Role::Verdict)
+    }
 }
 
 /// The milliseconds in a column's unit.
@@ -174,12 +209,11 @@ fn check_names(table: &ColumnTable, roles: &[Role]) -> Result<(), String> {
             _ => {}
         }
     }
-    match parameters
+    let mut repeated = parameters
         .into_iter()
         .duplicates()
-        .chain(results.into_iter().duplicates())
-        .next()
-    {
+        .chain(results.into_iter().duplicates());
+    match repeated.next() {
         Some(name) => Err(format!(
             "two columns hold `{name}`; rename one, or list it in --parameters if it is a parameter"
         )),

@@ -52,30 +52,13 @@ impl<'a> RowReader<'a> {
             let cell = column.cells[row].as_ref();
             match role {
                 Role::Parameter => {
-                    values.push((&*column.heading, cell.cloned().unwrap_or_else(|| "".into())))
+                    let value = cell.cloned().unwrap_or_else(|| "".into());
+                    values.push((column.heading.as_str(), value));
                 }
-                Role::Result { name, scale } => match strict_number(column, cell)? {
-                    Some(number) => {
-                        self.collector.set_result(&mut measurement, name, number);
-                        if name == "time" && measurement.time.is_some() {
-                            measurement.time = Some(number * self.own_unit(row, *scale)?);
-                        }
-                    }
-                    None if name == self.objective => {
-                        measurement.status = failure_named(column.text(row).unwrap_or_default());
-                    }
-                    None => {}
-                },
-                Role::Metric => {
-                    if let Some(number) = column.number(row) {
-                        self.collector
-                            .set_result(&mut measurement, &column.heading, number);
-                    } else if let Some(text) =
-                        column.text(row).filter(|text| numbers::has_thousands(text))
-                    {
-                        return Err(numbers::describe_doubt(text, &column.heading));
-                    }
+                Role::Result { name, scale } => {
+                    self.read_result(column, row, name, *scale, &mut measurement)?
                 }
+                Role::Metric => self.read_metric(column, row, &mut measurement)?,
                 Role::Cost { name, scale } => {
                     if let Some(part) = cost.part(name) {
                         *part = strict_number(column, cell)?.map(|number| number * scale);
@@ -87,7 +70,7 @@ impl<'a> RowReader<'a> {
                         .and_then(|text| serde_json::from_str(text).ok());
                     measurement.samples = list.unwrap_or_default();
                 }
-                Role::TimeUnit | Role::VerdictKind(_) | Role::Unused => {}
+                Role::TimeUnit | Role::Verdict(_) | Role::Unused => {}
             }
         }
         self.apply_verdicts(row, &mut measurement)?;
@@ -100,13 +83,55 @@ impl<'a> RowReader<'a> {
         self.collector.push(values, measurement)
     }
 
+    fn read_result(
+        &mut self,
+        column: &Column,
+        row: usize,
+        name: &str,
+        scale: f64,
+        measurement: &mut Measurement,
+    ) -> Result<(), String> {
+        let Some(number) = strict_number(column, column.cells[row].as_ref())? else {
+            if name == self.objective {
+                measurement.status = failure_named(column.text(row).unwrap_or_default());
+            }
+            return Ok(());
+        };
+        // A mark of failure is known by its value before any scaling.
+        self.collector.set_result(measurement, name, number);
+        if name == "time" && measurement.time.is_some() {
+            measurement.time = Some(number * self.own_unit(row, scale)?);
+        }
+        Ok(())
+    }
+
+    fn read_metric(
+        &mut self,
+        column: &Column,
+        row: usize,
+        measurement: &mut Measurement,
+    ) -> Result<(), String> {
+        if let Some(number) = column.number(row) {
+            self.collector
+                .set_result(measurement, &column.heading, number);
+        } else if let Some(text) = column.text(row)
+            && numbers::has_thousands(text)
+        {
+            return Err(numbers::describe_doubt(text, &column.heading));
+        }
+        Ok(())
+    }
+
     /// The milliseconds in the unit of the time's column.
     fn time_scale(&self) -> f64 {
-        let scale = self.roles.iter().find_map(|role| match role {
-            Role::Result { name, scale } if name == "time" => Some(*scale),
-            _ => None,
-        });
-        scale.unwrap_or(1.0)
+        for role in self.roles {
+            if let Role::Result { name, scale } = role
+                && name == "time"
+            {
+                return *scale;
+            }
+        }
+        1.0
     }
 
     /// The milliseconds in the unit that a row states for its time, or else `usual`.
@@ -127,7 +152,7 @@ impl<'a> RowReader<'a> {
     fn apply_verdicts(&self, row: usize, measurement: &mut Measurement) -> Result<(), String> {
         let has_no_result = measurement.status != Status::Ok;
         for (column, role) in self.columns() {
-            let Role::VerdictKind(verdict) = role else {
+            let Role::Verdict(verdict) = role else {
                 continue;
             };
             let has_failed = measurement.status != Status::Ok;
@@ -135,7 +160,8 @@ impl<'a> RowReader<'a> {
             // A variant that never ran is not correct either, but it has given no wrong output.
             let is_implied =
                 has_no_result && status == Status::Incorrect && !verdict.names_status();
-            if status != Status::Ok && !is_implied && measurement.status != Status::Incorrect {
+            let is_known_wrong = measurement.status == Status::Incorrect;
+            if status != Status::Ok && !is_implied && !is_known_wrong {
                 measurement.status = status;
             }
         }
@@ -148,11 +174,8 @@ fn strict_number(column: &Column, cell: Option<&Value>) -> Result<Option<f64>, S
     let Some(text) = cell.and_then(Value::as_str) else {
         return Ok(cell.and_then(number_in));
     };
-    if text
-        .trim_matches(['(', ')', '[', ']'])
-        .parse::<TimeUnit>()
-        .is_ok()
-    {
+    let without_brackets = text.trim_matches(['(', ')', '[', ']']);
+    if without_brackets.parse::<TimeUnit>().is_ok() {
         return Err(format!(
             "this is a row of units; move `{text}` into the header, as in `time (us)`"
         ));

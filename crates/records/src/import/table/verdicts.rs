@@ -55,6 +55,9 @@ const FILLERS: [&str; 11] = [
     "reference",
 ];
 
+/// As remarks, T4's words for failures are too common to mean one.
+const VAGUE: [&str; 5] = ["compile", "runtime", "correctness", "limit", "constraints"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum VerdictKind {
     /// Each cell names a status.
@@ -72,10 +75,12 @@ pub(super) enum VerdictKind {
 impl VerdictKind {
     /// The verdict that a column holds by its name alone, wherever it stands.
     pub(super) fn anywhere(column: &Column) -> Option<Self> {
+        if column.heading == "__error__" {
+            return Some(Self::Error);
+        }
         let words = words(&column.heading);
         let words = words.iter().map(String::as_str).collect_vec();
         match words[..] {
-            _ if column.heading == "__error__" => Some(Self::Error),
             ["status" | "invalidity"] => Some(Self::Status),
             ["state"] if column.values().all(|value| status_of(value).is_some()) => {
                 Some(Self::Status)
@@ -88,6 +93,9 @@ impl VerdictKind {
 
     /// The verdict of a column that is no parameter.
     pub(super) fn among_results(column: &Column) -> Option<Self> {
+        if column.cells.iter().all(Option::is_none) {
+            return None;
+        }
         let mut words = words(&column.heading);
         let is_negated = words.iter().any(|word| word == "no" || word == "not");
         words.retain(|word| !FILLERS.contains(&word.as_str()));
@@ -98,26 +106,22 @@ impl VerdictKind {
         let is_yes_or_no = column.values().all(|value| truth_of(value).is_some());
         let is_count =
             words == ["errors"] && column.values().all(|value| value.as_whole().is_some());
-        if column.values().next().is_none() {
-            None
-        } else if is_count {
-            Some(Self::IsWrong)
-        } else if is_yes_or_no && (says_right || says_wrong) {
-            Some(if says_wrong == is_negated {
+        if is_count {
+            return Some(Self::IsWrong);
+        }
+        if is_yes_or_no && (says_right || says_wrong) {
+            let true_is_right = says_wrong == is_negated;
+            return Some(if true_is_right {
                 Self::IsRight
             } else {
                 Self::IsWrong
-            })
-        } else if column.has_numbers()
-            || column
-                .values()
-                .filter_map(Value::as_str)
-                .any(numbers::is_numeric)
-        {
-            None
-        } else {
-            Some(Self::Remark)
+            });
         }
+        let mut texts = column.values().filter_map(Value::as_str);
+        if column.has_numbers() || texts.any(numbers::is_numeric) {
+            return None;
+        }
+        Some(Self::Remark)
     }
 
     pub(super) fn names_status(self) -> bool {
@@ -139,12 +143,7 @@ impl VerdictKind {
             }
             return Ok(Status::Ok);
         };
-        let unclear = || {
-            format!(
-                "`{value}` under `{heading}` is neither true nor false; if the column is a parameter, list it in \
-                 --parameters"
-            )
-        };
+
         match self {
             Self::Status => status_of(value).ok_or_else(|| {
                 format!(
@@ -152,36 +151,42 @@ impl VerdictKind {
                     Status::ALL.iter().join(", ")
                 )
             }),
-            Self::IsRight | Self::IsWrong => {
-                let is_count =
-                    self == Self::IsWrong && value.as_whole().is_some_and(|count| count > 0);
-                let is_right = match (status_of(value), truth_of(value)) {
-                    (Some(status), _) => status == Status::Ok,
-                    (_, Some(truth)) => truth == (self == Self::IsRight),
-                    _ if is_count => false,
-                    _ => return Err(unclear()),
-                };
-                Ok(if is_right {
-                    Status::Ok
-                } else {
-                    Status::Incorrect
-                })
-            }
+            Self::IsRight | Self::IsWrong => match self.is_right(value) {
+                Some(true) => Ok(Status::Ok),
+                Some(false) => Ok(Status::Incorrect),
+                None => Err(format!(
+                    "`{value}` under `{heading}` is neither true nor false; if the column is a parameter, list it in \
+                     --parameters"
+                )),
+            },
             Self::Error => Ok(failure_named(&value.to_string())),
-            Self::Remark => {
-                let first_word = words(&value.to_string())
-                    .into_iter()
-                    .next()
-                    .unwrap_or_default();
-                // As remarks, T4's words for failures are too common to mean one.
-                let is_vague = ["compile", "runtime", "correctness", "limit", "constraints"]
-                    .contains(&&*first_word);
-                Ok(status_named(&first_word)
-                    .filter(|_| !is_vague)
-                    .unwrap_or_default())
-            }
+            Self::Remark => Ok(status_of_remark(value)),
         }
     }
+
+    /// Whether a cell of a yes-or-no column says that the output is right, if it is clear.
+    fn is_right(self, value: &Value) -> Option<bool> {
+        if let Some(status) = status_of(value) {
+            return Some(status == Status::Ok);
+        }
+        if let Some(truth) = truth_of(value) {
+            return Some(truth == (self == Self::IsRight));
+        }
+        let counts_errors =
+            self == Self::IsWrong && value.as_whole().is_some_and(|count| count > 0);
+        if counts_errors { Some(false) } else { None }
+    }
+}
+
+fn status_of_remark(remark: &Value) -> Status {
+    let words = words(&remark.to_string());
+    let Some(first) = words.first() else {
+        return Status::Ok;
+    };
+    if VAGUE.contains(&first.as_str()) {
+        return Status::Ok;
+    }
+    status_named(first).unwrap_or(Status::Ok)
 }
 
 fn status_of(value: &Value) -> Option<Status> {
