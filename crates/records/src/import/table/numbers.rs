@@ -1,5 +1,7 @@
 //! Reads the numbers of a CSV table, in which a point or a comma can also separate thousands.
 
+use std::cell::LazyCell;
+
 use tunelab_space::Value;
 
 use crate::read_options::DecimalMark;
@@ -18,6 +20,13 @@ struct Marks {
     comma: bool,
 }
 
+/// What one column shows about its numbers.
+struct ColumnSurvey {
+    shown: Marks,
+    /// The largest whole number above 0.
+    largest_whole: Option<u64>,
+}
+
 pub(super) struct ReadColumn {
     pub(super) cells: Vec<Option<Value>>,
     /// The first row whose number can be read in two ways.
@@ -26,24 +35,30 @@ pub(super) struct ReadColumn {
 
 /// Whether a cell is a number in some notation.
 pub(super) fn is_numeric(cell: &str) -> bool {
-    cell.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
+    let starts_like_number = cell.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+    let can_be_in_number =
+        |c: char| c.is_ascii_digit() || c.is_whitespace() || "+-.,'’eE".contains(c);
+    starts_like_number
         && cell.contains(|c: char| c.is_ascii_digit())
-        && cell
-            .chars()
-            .all(|c| c.is_ascii_digit() || c.is_whitespace() || "+-.,'’eE".contains(c))
+        && cell.chars().all(can_be_in_number)
 }
 
 /// Whether a cell begins like `1,333` or `12 000`.
 pub(super) fn has_thousands(cell: &str) -> bool {
-    let mut groups = cell
-        .trim_start_matches(['-', '+'])
-        .split(|c: char| !c.is_ascii_digit());
-    let first = groups.next().unwrap_or_default();
-    is_numeric(cell)
-        && (1..=3).contains(&first.len())
-        && !first.starts_with('0')
-        && groups.next().is_some_and(|group| group.len() == 3)
-        && !cell.contains(['e', 'E'])
+    // This sees every cell of a table, so what rules most of them out comes first.
+    let unsigned = cell.trim_start_matches(['-', '+']);
+    let first_group = leading_digits(unsigned);
+    if !(1..=3).contains(&first_group) || unsigned.starts_with('0') {
+        return false;
+    }
+    let mut rest = unsigned[first_group..].chars();
+    let has_second_group = rest.next().is_some() && leading_digits(rest.as_str()) == 3;
+    has_second_group && is_numeric(cell) && !cell.contains(['e', 'E'])
+}
+
+/// How many digits a text starts with, counted no further than four.
+fn leading_digits(text: &str) -> usize {
+    text.bytes().take(4).take_while(u8::is_ascii_digit).count()
 }
 
 pub(super) fn describe_doubt(cell: &str, heading: &str) -> String {
@@ -55,24 +70,29 @@ pub(super) fn describe_doubt(cell: &str, heading: &str) -> String {
 
 /// The only mark of a number that has one.
 fn mark_of(cell: &str) -> Option<DecimalMark> {
-    if !cell.contains(['.', ',']) || !is_numeric(cell) {
-        None
-    } else if cell.contains('.') {
-        cell.parse::<f64>().ok().map(|_| DecimalMark::Point)
-    } else {
-        cell.replace(',', ".")
-            .parse::<f64>()
-            .ok()
-            .map(|_| DecimalMark::Comma)
+    if !is_numeric(cell) {
+        return None;
     }
+    if cell.contains('.') && cell.parse::<f64>().is_ok() {
+        return Some(DecimalMark::Point);
+    }
+    if cell.contains(',') && cell.replace(',', ".").parse::<f64>().is_ok() {
+        return Some(DecimalMark::Comma);
+    }
+    None
 }
 
 impl Marks {
     fn shown_by<'a>(cells: impl IntoIterator<Item = &'a str>) -> Self {
         let mut marks = Self::default();
         for cell in cells {
+            // Once a mark is proven, the other numbers that have it need not be parsed.
+            let may_show_more =
+                (!marks.point && cell.contains('.')) || (!marks.comma && cell.contains(','));
+            if !may_show_more || has_thousands(cell) {
+                continue;
+            }
             match mark_of(cell) {
-                Some(_) if has_thousands(cell) => {}
                 Some(DecimalMark::Point) => marks.point = true,
                 Some(DecimalMark::Comma) => marks.comma = true,
                 None => {}
@@ -86,7 +106,18 @@ impl Marks {
         match (self.point, self.comma) {
             (false, false) => None,
             (true, true) => Some(false),
-            (point, _) => Some(point == (mark == DecimalMark::Point)),
+            (true, false) => Some(mark == DecimalMark::Point),
+            (false, true) => Some(mark == DecimalMark::Comma),
+        }
+    }
+}
+
+impl ColumnSurvey {
+    fn of(texts: &[&str]) -> Self {
+        let wholes = texts.iter().filter_map(|text| text.parse::<u64>().ok());
+        Self {
+            shown: Marks::shown_by(texts.iter().copied()),
+            largest_whole: wholes.filter(|&whole| whole > 0).max(),
         }
     }
 }
@@ -124,7 +155,8 @@ impl Notation {
         if let Ok(whole) = text.parse::<i64>() {
             return whole.into();
         }
-        if !is_numeric(text) {
+        let is_plain = self.given.is_none() && !text.contains(',');
+        if is_plain || !is_numeric(text) {
             return Value::from_text(text);
         }
         let plain = match self.given {
@@ -134,52 +166,59 @@ impl Notation {
             None if self.separator == b',' && self.shown.point => Some(text.to_owned()),
             None => Some(text.replace(',', ".")),
         };
-        let number = plain
-            .as_deref()
-            .map(Value::from_text)
-            .filter(|value| value.as_str().is_none());
-        number.unwrap_or_else(|| text.into())
+        match plain.as_deref().map(Value::from_text) {
+            None | Some(Value::Str(_)) => text.into(),
+            Some(number) => number,
+        }
     }
 
     /// A number such as `1.250` is a fraction only if its column, or else the table, bears that out.
     fn find_doubt(&self, texts: &[&str]) -> Option<usize> {
-        let own = Marks::shown_by(texts.iter().copied());
-        let largest_whole = texts
+        // Most columns have no such number, and are spared the survey.
+        let survey = LazyCell::new(|| ColumnSurvey::of(texts));
+        texts
             .iter()
-            .filter_map(|text| text.parse::<u64>().ok())
-            .filter(|&n| n > 0)
-            .max();
-        let usual = if self.separator == b';' {
+            .position(|text| has_thousands(text) && self.is_ambiguous(text, &survey))
+    }
+
+    /// Whether a cell that begins like `1,333` can be read in two ways.
+    fn is_ambiguous(&self, text: &str, column: &ColumnSurvey) -> bool {
+        let Some(mark) = mark_of(text) else {
+            return false;
+        };
+        if self.value(text).as_str().is_some() {
+            return false;
+        }
+        if let Some(is_decimal) = column.shown.confirm(mark) {
+            return !is_decimal;
+        }
+        // A program that writes `1.250` does not write `750` in the same column, unless it groups digits.
+        let is_mixed = column
+            .largest_whole
+            .is_some_and(|whole| whole < 1000 && (whole >= 100 || text.ends_with('0')));
+        if is_mixed {
+            return true;
+        }
+        if let Some(is_decimal) = self.shown.confirm(mark) {
+            return !is_decimal;
+        }
+        let has_whole_numbers = column.largest_whole.is_some();
+        mark != self.usual_mark() || (self.separator != b',' && has_whole_numbers)
+    }
+
+    fn usual_mark(&self) -> DecimalMark {
+        if self.separator == b';' {
             DecimalMark::Comma
         } else {
             DecimalMark::Point
-        };
-        texts.iter().position(|text| {
-            let Some(mark) = mark_of(text).filter(|_| has_thousands(text)) else {
-                return false;
-            };
-            if self.value(text).as_str().is_some() {
-                return false;
-            }
-            if let Some(is_decimal) = own.confirm(mark) {
-                return !is_decimal;
-            }
-            // A program that writes `1.250` does not write `750` in the same column, unless it groups digits.
-            let is_mixed = largest_whole
-                .is_some_and(|whole| whole < 1000 && (whole >= 100 || text.ends_with('0')));
-            match self.shown.confirm(mark) {
-                Some(is_decimal) => !is_decimal || is_mixed,
-                None => {
-                    mark != usual || is_mixed || (self.separator != b',' && largest_whole.is_some())
-                }
-            }
-        })
+        }
     }
 }
 
 /// The number with a decimal point and no grouping, unless its groups are not of three digits.
 fn without_thousands(text: &str, decimal: char) -> Option<String> {
-    let (whole, fraction) = text.split_at(text.find([decimal, 'e', 'E']).unwrap_or(text.len()));
+    let end_of_whole = text.find([decimal, 'e', 'E']).unwrap_or(text.len());
+    let (whole, fraction) = text.split_at(end_of_whole);
     let mut groups = whole.split(|c: char| c.is_whitespace() || ".,'’".contains(c));
     let mut plain = groups.next()?.to_owned();
     for group in groups {
