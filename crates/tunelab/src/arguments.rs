@@ -28,11 +28,12 @@ pub(crate) struct TargetArguments {
 
 impl TargetArguments {
     pub(crate) fn apply(&self, environment: &mut Environment) {
-        environment.device = self.device.clone().or(environment.device.take());
-        environment.launches = self
-            .launches
-            .map(|launches| launches as usize)
-            .or(environment.launches);
+        if let Some(device) = &self.device {
+            environment.device = Some(device.clone());
+        }
+        if let Some(launches) = self.launches {
+            environment.launches = Some(launches as usize);
+        }
         environment.overrides.extend(self.set.iter().cloned());
     }
 }
@@ -67,20 +68,23 @@ pub(crate) struct Reading {
 
 impl Reading {
     pub(crate) fn is_given(&self) -> bool {
-        self.options().objective.is_some()
+        self.objective().is_some()
             || !self.parameters.is_empty()
             || self.keep_best_duplicate
             || self.decimal.is_some()
             || self.time_unit.is_some()
     }
 
+    fn objective(&self) -> Option<Objective> {
+        if let Some(name) = &self.minimise {
+            return Some(Objective::Minimise(name.clone()));
+        }
+        self.maximise.clone().map(Objective::Maximise)
+    }
+
     pub(crate) fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
-        options.objective = self
-            .minimise
-            .clone()
-            .map(Objective::Minimise)
-            .or(self.maximise.clone().map(Objective::Maximise));
+        options.objective = self.objective();
         options.parameters = self.parameters.clone();
         options.keep_best_duplicate = self.keep_best_duplicate;
         options.decimal = self.decimal;

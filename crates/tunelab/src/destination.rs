@@ -17,17 +17,19 @@ pub(crate) fn write_to(
     standard: &mut dyn Write,
     write: impl FnOnce(&mut dyn Write) -> Result<(), CommandError>,
 ) -> Result<(), CommandError> {
-    match path {
-        None => write(standard),
-        // A device or a pipe cannot be replaced.
-        Some(path) if path.metadata().is_ok_and(|found| !found.is_file()) => {
-            write(&mut File::create(path).map_err(|error| Cause::Write(error).in_file(path))?)
-        }
-        Some(path) => replace(path, write).map_err(|failure| match failure {
-            CommandError::Output(error) => Cause::Write(error).in_file(path).into(),
-            other => other,
-        }),
+    let Some(path) = path else {
+        return write(standard);
+    };
+    let unwritable = |error| Cause::Write(error).in_file(path);
+    // A device or a pipe cannot be replaced.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        let mut file = File::create(path).map_err(unwritable)?;
+        return write(&mut file);
     }
+    replace(path, write).map_err(|error| match error {
+        CommandError::Output(error) => unwritable(error).into(),
+        other => other,
+    })
 }
 
 /// Leaves any old file as it is unless the new one is complete.
@@ -43,10 +45,8 @@ fn replace(
     if path.extension().is_some_and(|extension| extension == "gz") {
         let mut archive = BufWriter::new(GzEncoder::new(&mut file, Compression::best()));
         write(&mut archive)?;
-        archive
-            .into_inner()
-            .map_err(IntoInnerError::into_error)?
-            .finish()?;
+        let encoder = archive.into_inner().map_err(IntoInnerError::into_error)?;
+        encoder.finish()?;
     } else {
         write(&mut file)?;
     }

@@ -34,11 +34,10 @@ impl CommandError {
             return ExitCode::SUCCESS;
         }
         notify(format!("error: {self}"));
-        ExitCode::from(if matches!(self, Self::BadInput(_)) {
-            2
-        } else {
-            1
-        })
+        match self {
+            Self::BadInput(_) => ExitCode::from(2),
+            Self::Other(_) | Self::Output(_) => ExitCode::from(1),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Text for the terminal.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use comfy_table::{Table, presets};
@@ -34,23 +34,43 @@ pub(crate) fn columns<R: IntoIterator<Item: ToString>>(
 ) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).add_rows(rows);
-    table
-        .column_iter_mut()
-        .for_each(|column| _ = column.set_padding((0, 2)));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
     harmless(&table.trim_fmt())
+}
+
+/// Texts with a heading each, which are shown as two columns.
+#[derive(Default)]
+pub(crate) struct HeadedLines {
+    rows: Vec<[String; 2]>,
+}
+
+impl HeadedLines {
+    pub(crate) fn add(&mut self, heading: &str, text: impl ToString) {
+        self.rows.push([heading.to_owned(), text.to_string()]);
+    }
+
+    pub(crate) fn add_unless_empty(&mut self, heading: &str, text: &str) {
+        if !text.is_empty() {
+            self.add(heading, text);
+        }
+    }
+}
+
+impl Display for HeadedLines {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&columns(&self.rows))
+    }
 }
 
 /// `1.234 ms` or `56.78 GB/s`.
 pub(crate) fn quantity(value: f64, objective: &Objective) -> String {
-    format!(
-        "{} {}",
-        number(value),
-        if objective.name() == "time" {
-            "ms"
-        } else {
-            objective.name()
-        }
-    )
+    let unit = match objective.name() {
+        "time" => "ms",
+        metric => metric,
+    };
+    format!("{} {unit}", number(value))
 }
 
 /// How many measurements have each status that occurs.
@@ -81,10 +101,12 @@ pub(crate) fn describe_problem(plan: &ProblemPlan) -> String {
     } else {
         format!(" on {device}")
     };
-    let check = match (plan.replayed, plan.verified) {
-        (true, _) => "replayed",
-        (_, true) => "outputs verified",
-        _ => "UNVERIFIED: there is no reference to check outputs against",
+    let check = if plan.replayed {
+        "replayed"
+    } else if plan.verified {
+        "outputs verified"
+    } else {
+        "UNVERIFIED: there is no reference to check outputs against"
     };
     format!("{}{device}; {check}", plan.name)
 }

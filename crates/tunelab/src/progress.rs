@@ -1,5 +1,6 @@
 //! Shows how far a run has come.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
@@ -15,15 +16,16 @@ const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
 pub(crate) struct Progress {
     bar: ProgressBar,
-    objectives: Vec<(String, Objective)>,
+    /// By the problem's name.
+    objectives: HashMap<String, Objective>,
     logged: Mutex<Instant>,
 }
 
 impl Progress {
     pub(crate) fn new(experiment: &Experiment) -> Self {
-        let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {eta} left  {wide_msg}");
-        let bar = ProgressBar::new(STEPS)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {eta} left  {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(STEPS).with_style(style);
         bar.enable_steady_tick(Duration::from_millis(250));
         let plans = experiment.problems().iter().map(|problem| problem.plan());
         let objectives = plans
@@ -45,30 +47,35 @@ impl Progress {
                 ..
             } => {
                 self.bar.set_position((share * STEPS as f64) as u64);
-                if let Some((best, (_, objective))) =
-                    best.zip(self.objectives.iter().find(|(name, _)| name == problem))
-                {
-                    self.bar.set_message(format!(
-                        "{problem}: best so far {}",
-                        quantity(best, objective)
-                    ));
+                if let Some(best) = best {
+                    self.show_best(problem, best);
                 }
-                let mut logged = self.logged.lock();
-                if self.bar.is_hidden() && logged.elapsed() > LOG_INTERVAL {
-                    *logged = Instant::now();
-                    notify(format!(
-                        "{:.0}%, {} left; {}",
-                        100.0 * share,
-                        HumanDuration(self.bar.eta()),
-                        self.latest()
-                    ));
-                }
+                self.log_when_due(share);
             }
-            Event::Finalists => self
-                .bar
-                .set_message(format!("{}; measuring the finalists again", self.latest())),
+            Event::Finalists => {
+                let message = format!("{}; measuring the finalists again", self.latest());
+                self.bar.set_message(message);
+            }
             Event::Warning(warning) => self.bar.suspend(|| notify(format!("warning: {warning}"))),
             _ => {}
+        }
+    }
+
+    fn show_best(&self, problem: &str, best: f64) {
+        if let Some(objective) = self.objectives.get(problem) {
+            let best = quantity(best, objective);
+            self.bar
+                .set_message(format!("{problem}: best so far {best}"));
+        }
+    }
+
+    fn log_when_due(&self, share: f64) {
+        let mut logged = self.logged.lock();
+        if self.bar.is_hidden() && logged.elapsed() > LOG_INTERVAL {
+            *logged = Instant::now();
+            let percent = 100.0 * share;
+            let left = HumanDuration(self.bar.eta());
+            notify(format!("{percent:.0}%, {left} left; {}", self.latest()));
         }
     }
 

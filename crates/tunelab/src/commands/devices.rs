@@ -9,6 +9,16 @@ use tunelab_eval::Environment;
 use crate::error::CommandError;
 use crate::output::{columns, write_json};
 
+const HEADINGS: [&str; 7] = [
+    "index",
+    "name",
+    "type",
+    "units",
+    "work-group",
+    "local bytes",
+    "driver",
+];
+
 /// Lists the OpenCL devices
 #[derive(Args)]
 pub(super) struct Devices {
@@ -27,46 +37,20 @@ impl Devices {
         if self.json {
             return Ok(write_json(output, &devices)?);
         }
-        let headings = [
-            "index",
-            "name",
-            "type",
-            "units",
-            "work-group",
-            "local bytes",
-            "driver",
-        ]
-        .map(String::from);
-        let rows = devices.iter().map(
-            |Device {
-                 index,
-                 identity,
-                 limits,
-                 compute_units,
-                 ..
-             }| {
-                let [group, local] = [limits.work_group_size, limits.local_memory]
-                    .map(|limit| limit.unwrap_or(0).to_string());
-                let (name, kind, driver) = (
-                    identity.name.clone(),
-                    identity.kind.clone(),
-                    identity.driver.clone(),
-                );
-                [
-                    index.to_string(),
-                    name,
-                    kind,
-                    compute_units.to_string(),
-                    group,
-                    local,
-                    driver,
-                ]
-            },
-        );
-        Ok(writeln!(
-            output,
-            "{}",
-            columns([headings].into_iter().chain(rows))
-        )?)
+        let mut rows = vec![HEADINGS.map(String::from)];
+        rows.extend(devices.iter().map(cells));
+        Ok(writeln!(output, "{}", columns(rows))?)
     }
+}
+
+fn cells(device: &Device) -> [String; HEADINGS.len()] {
+    [
+        device.index.to_string(),
+        device.identity.name.clone(),
+        device.identity.kind.clone(),
+        device.compute_units.to_string(),
+        device.limits.work_group_size.unwrap_or(0).to_string(),
+        device.limits.local_memory.unwrap_or(0).to_string(),
+        device.identity.driver.clone(),
+    ]
 }

@@ -9,7 +9,7 @@ use tunelab_records::Recording;
 use tunelab_records::export::{
     to_recording, write_cache, write_csv, write_header, write_recording, write_t4,
 };
-use tunelab_records::journal::Results;
+use tunelab_records::journal::{ProblemResults, Results};
 use tunelab_space::suggestion;
 
 use crate::arguments::Reading;
@@ -65,7 +65,10 @@ impl ExportResults {
                 "a result folder keeps its own objective and parameters; they can be chosen only for a recording",
             ));
         }
-        let format = self.format.map_or_else(|| self.implied_format(), Ok)?;
+        let format = match self.format {
+            Some(format) => format,
+            None => self.implied_format()?,
+        };
         #[cfg(feature = "parquet")]
         if matches!(format, ResultFormat::Parquet)
             && self.output.is_none()
@@ -81,17 +84,12 @@ impl ExportResults {
     }
 
     fn implied_format(&self) -> Result<ResultFormat, CommandError> {
-        let name = self
-            .output
-            .clone()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
-        match name
-            .trim_end_matches(".gz")
-            .rsplit_once('.')
-            .map(|(_, extension)| extension)
-        {
+        let Some(path) = &self.output else {
+            return Ok(ResultFormat::Csv);
+        };
+        let name = path.to_string_lossy().to_lowercase();
+        let parts = name.trim_end_matches(".gz").rsplit_once('.');
+        match parts.map(|(_, extension)| extension) {
             Some("h") => Ok(ResultFormat::Header),
             Some(extension @ ("parquet" | "json")) => ResultFormat::from_str(extension, true)
                 .map_err(|_| {
@@ -135,22 +133,29 @@ impl ExportResults {
             return Ok(Recording::read(&self.source, &self.reading.options())?);
         }
         let results = Results::read(&self.source)?;
-        let names = || results.problems().map(|problem| problem.plan.name.as_str());
-        let chosen = results.problems().filter(|problem| {
-            self.problem
-                .as_ref()
-                .is_none_or(|name| *name == problem.plan.name)
-        });
-        let problem = chosen.exactly_one().map_err(|_| match &self.problem {
-            Some(name) => CommandError::BadInput(format!(
-                "unknown problem `{name}`{}",
-                suggestion(name, names())
-            )),
-            None => CommandError::BadInput(format!(
-                "this format holds one problem; name one with --problem: {}",
-                names().join(", ")
-            )),
-        })?;
+        let problem = self.chosen_problem(&results)?;
         Ok(to_recording(&results, problem)?)
+    }
+
+    /// The problem that was named, or else the only one.
+    fn chosen_problem<'a>(&self, results: &'a Results) -> Result<&'a ProblemResults, CommandError> {
+        let mut names = results.problems().map(|problem| problem.plan.name.as_str());
+        let Some(name) = &self.problem else {
+            return results.problems().exactly_one().map_err(|_| {
+                CommandError::BadInput(format!(
+                    "this format holds one problem; name one with --problem: {}",
+                    names.join(", ")
+                ))
+            });
+        };
+        let named = results
+            .problems()
+            .filter(|problem| problem.plan.name == *name);
+        named.exactly_one().map_err(|_| {
+            CommandError::BadInput(format!(
+                "unknown problem `{name}`{}",
+                suggestion(name, names)
+            ))
+        })
     }
 }

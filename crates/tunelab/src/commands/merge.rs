@@ -28,15 +28,11 @@ impl MergeShards {
             MergeError::Record(error) => error.into(),
             other => CommandError::bad_input(other),
         })?;
-        merged
-            .plan()
-            .mixtures
-            .iter()
-            .for_each(|warning| notify(format!("warning: {warning}")));
-        notify(format!(
-            "report: {}",
-            tunelab_report::write_html(&merged, &self.out)?.display()
-        ));
+        for warning in &merged.plan().mixtures {
+            notify(format!("warning: {warning}"));
+        }
+        let report = tunelab_report::write_html(&merged, &self.out)?;
+        notify(format!("report: {}", report.display()));
         Ok(write!(output, "{}", tunelab_report::ranking(&merged))?)
     }
 }

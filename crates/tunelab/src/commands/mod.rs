@@ -71,6 +71,7 @@ impl Cli {
             Command::Completions(command) => command.execute(Self::command(), output),
         };
         let flushed = output.flush();
-        outcome.and(flushed.map_err(CommandError::from))
+        outcome?;
+        Ok(flushed?)
     }
 }

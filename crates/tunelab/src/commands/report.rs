@@ -40,8 +40,9 @@ impl WriteReport {
     pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let results = Results::read(&self.folder)?;
         let mut selection = Selection::default();
-        (selection.tags, selection.problems, selection.labels) =
-            (self.tags, self.problems, self.labels);
+        selection.tags = self.tags;
+        selection.problems = self.problems;
+        selection.labels = self.labels;
         // Figures of different selections must not end up side by side.
         let own_folder = selection
             .name()
@@ -49,10 +50,10 @@ impl WriteReport {
         let out = self.out.or(own_folder).unwrap_or(self.folder);
         let report = Report::new(&results, selection)?;
         let path = if self.tables_only {
-            report.write_tables(&out)
+            report.write_tables(&out)?
         } else {
-            report.write_all(&out)
-        }?;
+            report.write_all(&out)?
+        };
         notify(format!("report: {}", path.display()));
         Ok(write!(output, "{}", report.ranking())?)
     }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tunelab_eval::{Environment, Experiment, ProblemFile};
-use tunelab_records::journal::{Results, Shard};
+use tunelab_records::journal::{ProblemResults, Results, Shard};
 
 use crate::arguments::TargetArguments;
 use crate::error::CommandError;
-use crate::output::{columns, describe_problem, quantity};
+use crate::output::{HeadedLines, describe_problem, quantity};
 use crate::runner::RunArguments;
 use crate::runner::conclusion::conclude;
 use crate::runner::spending::Spending;
@@ -40,55 +40,55 @@ impl RunExperiment {
     ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
         self.runner.apply(&mut environment);
-        let experiment = Experiment::read(&self.experiment, &environment).map_err(|error| {
-            match ProblemFile::read(&self.experiment) {
-                Ok(_) => CommandError::BadInput(format!(
-                    "{} is a problem; use `tunelab tune`",
-                    self.experiment.display()
-                )),
-                Err(_) => error.into(),
-            }
-        })?;
+        let experiment = self.read_experiment(&environment)?;
         let folder = self.runner.folder(&self.experiment);
         let outcome = self
             .runner
             .run(&experiment, &folder, self.shard, &environment)?;
         let printed =
             summarise(&outcome.results, outcome.stopped, output).and_then(|()| output.flush());
-        conclude(&outcome, &folder).and(printed.map_err(CommandError::from))
+        // The report is written even if the summary could not be.
+        conclude(&outcome, &folder)?;
+        Ok(printed?)
+    }
+
+    fn read_experiment(&self, environment: &Environment) -> Result<Experiment, CommandError> {
+        let path = &self.experiment;
+        let experiment = Experiment::read(path, environment);
+        if experiment.is_err() && ProblemFile::read(path).is_ok() {
+            return Err(CommandError::BadInput(format!(
+                "{} is a problem; use `tunelab tune`",
+                path.display()
+            )));
+        }
+        Ok(experiment?)
     }
 }
 
 fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Result<()> {
-    for problem in results
-        .problems()
-        .filter(|problem| stopped || !problem.plan.replayed)
-    {
-        let best = results.winner(problem).map(|(values, best)| {
-            let objective = &problem.plan.objective;
-            let values = tunelab_space::describe(&problem.assignment(values));
-            [
-                "best".to_owned(),
-                format!("{} at {values} ({objective})", quantity(best, objective)),
-            ]
-        });
-        let spending = (!problem.plan.replayed).then(|| Spending::new(results, problem).lines());
-        let heading = ["problem".to_owned(), describe_problem(&problem.plan)];
-        writeln!(
-            output,
-            "{}\n",
-            columns(
-                [heading]
-                    .into_iter()
-                    .chain(best)
-                    .chain(spending.into_iter().flatten())
-            )
-        )?;
+    for problem in results.problems() {
+        if stopped || !problem.plan.replayed {
+            writeln!(output, "{}\n", summary_of(results, problem))?;
+        }
     }
     // The statistics of a large experiment could outlast the time that a stop is given.
-    if stopped {
-        Ok(())
-    } else {
-        writeln!(output, "{}", tunelab_report::ranking(results).trim_end())
+    if !stopped {
+        writeln!(output, "{}", tunelab_report::ranking(results).trim_end())?;
     }
+    Ok(())
+}
+
+fn summary_of(results: &Results, problem: &ProblemResults) -> HeadedLines {
+    let mut lines = HeadedLines::default();
+    lines.add("problem", describe_problem(&problem.plan));
+    if let Some((values, best)) = results.winner(problem) {
+        let objective = &problem.plan.objective;
+        let values = tunelab_space::describe(&problem.assignment(values));
+        let best = quantity(best, objective);
+        lines.add("best", format!("{best} at {values} ({objective})"));
+    }
+    if !problem.plan.replayed {
+        Spending::new(results, problem).add_to(&mut lines);
+    }
+    lines
 }

@@ -26,22 +26,18 @@ impl Strategies {
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         if self.json {
-            return Ok(write_json(
-                output,
-                &environment.registry.iter().map(as_json).collect_vec(),
-            )?);
+            let strategies = environment.registry.iter().map(as_json).collect_vec();
+            return Ok(write_json(output, &strategies)?);
         }
         for factory in environment.registry.iter() {
             writeln!(output, "{}\n    {}", factory.name(), factory.summary())?;
-            for OptionInfo {
-                name,
-                type_name,
-                doc,
-                default,
-                ..
-            } in factory.options()
-            {
-                writeln!(output, "    {name}: {type_name} = {default}\n        {doc}")?;
+            for option in factory.options() {
+                writeln!(
+                    output,
+                    "    {}: {} = {}",
+                    option.name, option.type_name, option.default
+                )?;
+                writeln!(output, "        {}", option.doc)?;
             }
         }
         Ok(())
@@ -49,14 +45,19 @@ impl Strategies {
 }
 
 fn as_json(factory: &Factory) -> serde_json::Value {
-    let options = factory.options().into_iter().map(
-        |OptionInfo {
-             name,
-             type_name,
-             doc,
-             default,
-             ..
-         }| { json!({ "name": name, "type": type_name, "default": default, "doc": doc }) },
-    );
-    json!({ "name": factory.name(), "summary": factory.summary(), "revision": factory.revision(), "options": options.collect_vec() })
+    json!({
+        "name": factory.name(),
+        "summary": factory.summary(),
+        "revision": factory.revision(),
+        "options": factory.options().iter().map(option_as_json).collect_vec(),
+    })
+}
+
+fn option_as_json(option: &OptionInfo) -> serde_json::Value {
+    json!({
+        "name": option.name,
+        "type": option.type_name,
+        "default": option.default,
+        "doc": option.doc,
+    })
 }

@@ -7,13 +7,13 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
 use tunelab_eval::{Environment, Problem, Request, Trial};
-use tunelab_records::{Cause, Status};
+use tunelab_records::{Cause, Measurement, Status};
 use tunelab_report::internal::number;
 use tunelab_space::{Assignment, Space, Value, describe};
 
 use crate::arguments::{Reading, TargetArguments, named_value};
 use crate::error::CommandError;
-use crate::output::{columns, describe_problem, notify, write_json};
+use crate::output::{HeadedLines, describe_problem, notify, write_json};
 
 /// Runs one variant and shows its build, launches, timings and first wrong elements
 #[derive(Args)]
@@ -50,11 +50,10 @@ impl Try {
             notify(format!("warning: {warning}"));
         }
         let given: Assignment = self.values.into_iter().collect();
-        let mut values = problem
-            .plan()
-            .default
-            .clone()
-            .unwrap_or_else(|| completion(problem.space(), &given));
+        let mut values = match &problem.plan().default {
+            Some(default) => default.clone(),
+            None => completion(problem.space(), &given),
+        };
         values.extend(given);
         if let Some(folder) = &self.dump {
             std::fs::create_dir_all(folder).map_err(|error| Cause::Write(error).in_file(folder))?;
@@ -76,41 +75,7 @@ impl Try {
             content["configuration"] = json!(values);
             write_json(output, &content)?;
         } else {
-            let line = |heading: &str, text: String| (heading.to_owned(), text);
-            let mut lines = vec![
-                line("problem", describe_problem(problem.plan())),
-                line("variant", describe(&values)),
-            ];
-            lines.extend(trial.into_notes());
-            lines.push(line("status", measured.status.to_string()));
-            lines.push(line("log", measured.log.clone()));
-            lines.push(line(
-                "launches",
-                measured
-                    .samples
-                    .iter()
-                    .map(|&sample| number(sample))
-                    .join(" "),
-            ));
-            lines.extend(
-                measured
-                    .get("time")
-                    .map(|time| line("time", format!("{} ms", number(time)))),
-            );
-            lines.extend(
-                measured
-                    .metrics
-                    .iter()
-                    .map(|(name, value)| line(name, number(value))),
-            );
-            let lines = lines
-                .into_iter()
-                .filter(|(_, text)| !text.trim().is_empty());
-            writeln!(
-                output,
-                "{}",
-                columns(lines.map(|(heading, text)| [heading, text.trim_end().to_owned()]))
-            )?;
+            writeln!(output, "{}", as_text(&problem, &values, trial, &measured))?;
         }
         match measured.status {
             Status::Ok => Ok(()),
@@ -119,6 +84,32 @@ impl Try {
             ))),
         }
     }
+}
+
+fn as_text(
+    problem: &Problem,
+    values: &Assignment,
+    trial: Trial,
+    measured: &Measurement,
+) -> HeadedLines {
+    let mut lines = HeadedLines::default();
+    let mut add = |heading: &str, text: &str| lines.add_unless_empty(heading, text.trim_end());
+    add("problem", &describe_problem(problem.plan()));
+    add("variant", &describe(values));
+    for (heading, note) in trial.into_notes() {
+        add(&heading, &note);
+    }
+    add("status", &measured.status.to_string());
+    add("log", &measured.log);
+    let launches = measured.samples.iter().copied().map(number).join(" ");
+    add("launches", &launches);
+    if let Some(time) = measured.get("time") {
+        add("time", &format!("{} ms", number(time)));
+    }
+    for (name, value) in measured.metrics.iter() {
+        add(name, &number(value));
+    }
+    lines
 }
 
 /// A valid configuration that has as many of the given values as possible.
@@ -132,5 +123,6 @@ fn completion(space: &Space, given: &Assignment) -> Assignment {
     let nearest = space
         .by_cost(|parameter, position| differs(parameter, position).into())
         .next();
-    space.assignment(&nearest.unwrap_or_else(|| space.repair(&vec![0; space.parameters().len()])))
+    let configuration = nearest.unwrap_or_else(|| space.repair(&vec![0; space.parameters().len()]));
+    space.assignment(&configuration)
 }

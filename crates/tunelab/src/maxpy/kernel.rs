@@ -3,18 +3,9 @@
 use itertools::Itertools;
 use tunelab_eval::{Generated, GeneratorInput};
 
+use super::binding::{LAYOUT, MatrixBinding, Transfer};
+use super::constants::{choice, integer};
 use super::statements::{Statement, Token, parse};
-
-/// The constants `X_START1` and so on place a matrix `X` in its buffer.
-const LAYOUT: [&str; 5] = ["START1", "START2", "STRIDE1", "STRIDE2", "LD"];
-
-/// One set of kernel arguments for a matrix.
-struct MatrixBinding<'a> {
-    matrix: &'a str,
-    /// What its arguments and its value are called in the source.
-    symbol: String,
-    layout: [i64; 5],
-}
 
 /// A statement whose mentions are numbers of bindings.
 struct BoundStatement<'a> {
@@ -31,19 +22,36 @@ struct Fusion<'a> {
     is_shared: bool,
 }
 
+#[derive(Default)]
+struct KernelArguments {
+    /// What the problem file calls each.
+    names: Vec<String>,
+    declarations: Vec<String>,
+}
+
+impl KernelArguments {
+    fn add(&mut self, name: &str, declaration: &str) {
+        self.names.push(name.to_owned());
+        self.declarations.push(declaration.to_owned());
+    }
+}
+
 pub(super) fn tuned(input: &GeneratorInput<'_>) -> Result<Generated, String> {
-    let fusion = Fusion::new(input, choice(input, "BINDING", ["unique", "handle"])?)?;
+    let is_shared = choice(input, "BINDING", ["unique", "handle"])? == "handle";
+    let fusion = Fusion::new(input, is_shared)?;
     let width = integer(input, "SIMD_WIDTH")?;
     if ![1, 2, 4, 8, 16].contains(&width) {
         return Err(format!("SIMD_WIDTH must be 1, 2, 4, 8 or 16, not {width}"));
     }
-    let each = if choice(input, "FETCHING", ["strided", "contiguous"])? {
+    let fetching = choice(input, "FETCHING", ["strided", "contiguous"])?;
+    let each = if fetching == "contiguous" {
         "for (uint index = get_global_id(d) * STRETCH(extent, d), index##_end = min(index + STRETCH(extent, d), extent); \
          index < index##_end; index++)"
     } else {
         "for (uint index = get_global_id(d); index < extent; index += get_global_size(d))"
     };
-    let (whole, single) = (fusion.element(width), fusion.element(1));
+    let whole = fusion.element(width);
+    let single = fusion.element(1);
     let preamble = format!(
         "#define STRETCH(extent, d) (uint)((extent + get_global_size(d) - 1) / get_global_size(d))
 #define EACH(index, extent, d) {each}
@@ -65,7 +73,8 @@ const uint row = vectors * {width} + rest;
 
 /// One work-item for each element, and each statement straight from memory to memory.
 pub(super) fn reference(input: &GeneratorInput<'_>) -> Result<Generated, String> {
-    let fusion = Fusion::new(input, true)?;
+    let is_shared = true;
+    let fusion = Fusion::new(input, is_shared)?;
     let element = |binding: usize| format!("*{}", fusion.bindings[binding].address("row"));
     let statements = fusion
         .statements
@@ -76,30 +85,6 @@ pub(super) fn reference(input: &GeneratorInput<'_>) -> Result<Generated, String>
         statements.format("\n")
     );
     Ok(fusion.kernel("", &body))
-}
-
-fn integer(input: &GeneratorInput<'_>, name: &str) -> Result<i64, String> {
-    let value = input
-        .values
-        .get(name)
-        .and_then(|value| value.as_int())
-        .filter(|&value| value >= 0);
-    value.ok_or_else(|| format!("maxpy needs `{name}`, an integer from 0 up"))
-}
-
-/// Whether the value of `name` is the second of two words.
-fn choice(input: &GeneratorInput<'_>, name: &str, words: [&str; 2]) -> Result<bool, String> {
-    let word = input
-        .values
-        .get(name)
-        .and_then(|value| value.as_str())
-        .filter(|word| words.contains(word));
-    word.map(|word| word == words[1]).ok_or_else(|| {
-        format!(
-            "maxpy needs `{name}`, either `{}` or `{}`",
-            words[0], words[1]
-        )
-    })
 }
 
 impl<'a> Fusion<'a> {
@@ -130,33 +115,21 @@ impl<'a> Fusion<'a> {
         Ok(fusion)
     }
 
+    /// The number of the binding for one mention of a matrix.
     fn bind(&mut self, matrix: &'a str) -> Result<usize, String> {
-        if let Some(known) = self
+        let known = self
             .bindings
             .iter()
-            .position(|binding| self.is_shared && binding.matrix == matrix)
+            .position(|binding| binding.matrix == matrix);
+        if self.is_shared
+            && let Some(known) = known
         {
             return Ok(known);
         }
-        let mut layout = [0; 5];
-        for (value, part) in layout.iter_mut().zip(LAYOUT) {
-            *value = integer(self.input, &format!("{matrix}_{part}"))?;
-        }
-        let [start, _, stride, across, ld] = layout;
-        if stride == 0
-            || across == 0
-            || start + (integer(self.input, "M")? - 1).saturating_mul(stride) >= ld
-        {
-            return Err(format!(
-                "the strides of `{matrix}` must be at least 1, and a column must fit into {matrix}_LD"
-            ));
-        }
-        self.bindings.push(MatrixBinding {
-            matrix,
-            symbol: format!("m{}", self.bindings.len()),
-            layout,
-        });
-        Ok(self.bindings.len() - 1)
+        let number = self.bindings.len();
+        self.bindings
+            .push(MatrixBinding::new(self.input, matrix, number)?);
+        Ok(number)
     }
 
     /// The code for `width` elements from `row` down. It computes lane by lane, so any scalar C works in a statement.
@@ -176,8 +149,9 @@ impl<'a> Fusion<'a> {
         let mut is_held = vec![false; self.bindings.len()];
         for (number, bound) in self.statements.iter().enumerate() {
             for &operand in &bound.operands {
-                if !std::mem::replace(&mut is_held[operand], true) {
-                    code += &self.bindings[operand].transfer(width, &vector, false);
+                if !is_held[operand] {
+                    code += &self.bindings[operand].transfer(Transfer::Load, width, &vector);
+                    is_held[operand] = true;
                 }
             }
             code += &format!(
@@ -186,50 +160,41 @@ impl<'a> Fusion<'a> {
                 bound.value(lane)
             );
             is_held[bound.target] = true;
-            if self.statements[number + 1..]
-                .iter()
-                .all(|later| later.target != bound.target)
-            {
-                code += &self.bindings[bound.target].transfer(width, &vector, true);
+            let later = &self.statements[number + 1..];
+            let is_assigned_again = later.iter().any(|later| later.target == bound.target);
+            if !is_assigned_again {
+                code += &self.bindings[bound.target].transfer(Transfer::Store, width, &vector);
             }
         }
         code
     }
 
     /// Sizes and layouts are arguments, so that one build serves many sizes.
-    fn kernel(&self, preamble: &str, body: &str) -> Generated {
-        let mut arguments = vec![
-            ("M".to_owned(), "uint rows".to_owned()),
-            ("N".to_owned(), "uint columns".to_owned()),
-        ];
-        arguments.extend(
-            self.input
-                .scalars
-                .iter()
-                .map(|name| ((*name).to_owned(), format!("REAL scalar_{name}"))),
-        );
-        for MatrixBinding { matrix, symbol, .. } in &self.bindings {
-            let is_alone = self
-                .bindings
-                .iter()
-                .filter(|other| other.matrix == *matrix)
-                .count()
-                == 1;
-            arguments.push((
-                (*matrix).to_owned(),
-                format!(
-                    "global REAL* {}{symbol}",
-                    if is_alone { "restrict " } else { "" }
-                ),
-            ));
-            arguments.extend(LAYOUT.map(|part| {
-                (
-                    format!("{matrix}_{part}"),
-                    format!("uint {symbol}_{}", part.to_lowercase()),
-                )
-            }));
+    fn arguments(&self) -> KernelArguments {
+        let mut arguments = KernelArguments::default();
+        arguments.add("M", "uint rows");
+        arguments.add("N", "uint columns");
+        for name in &self.input.scalars {
+            arguments.add(name, &format!("REAL scalar_{name}"));
         }
-        let (names, declarations): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
+        for MatrixBinding { matrix, symbol, .. } in &self.bindings {
+            let of_matrix = self.bindings.iter().filter(|other| other.matrix == *matrix);
+            let restrict = if of_matrix.count() == 1 {
+                "restrict "
+            } else {
+                ""
+            };
+            arguments.add(matrix, &format!("global REAL* {restrict}{symbol}"));
+            for part in LAYOUT {
+                let declaration = format!("uint {symbol}_{}", part.to_lowercase());
+                arguments.add(&format!("{matrix}_{part}"), &declaration);
+            }
+        }
+        arguments
+    }
+
+    fn kernel(&self, preamble: &str, body: &str) -> Generated {
+        let arguments = self.arguments();
         let source = format!(
             "#ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -239,9 +204,9 @@ impl<'a> Fusion<'a> {
 #define LANES(width) _Pragma(\"unroll\") for (uint lane = 0; lane < width; lane++)
 {preamble}
 kernel void maxpy({}) {{\n{body}\n}}\n",
-            declarations.join(", ")
+            arguments.declarations.join(", ")
         );
-        Generated::new(source).with_arguments(names)
+        Generated::new(source).with_arguments(arguments.names)
     }
 }
 
@@ -254,50 +219,5 @@ impl BoundStatement<'_> {
             Token::Code(code) => Some(code.clone()),
         });
         parts.collect_vec().join(" ")
-    }
-}
-
-impl MatrixBinding<'_> {
-    fn address(&self, row: &str) -> String {
-        let (name, stride) = (&self.symbol, self.layout[2]);
-        let step = if stride == 1 {
-            String::new()
-        } else {
-            format!(" * {name}_stride1")
-        };
-        format!(
-            "({name} + {name}_start1 + (size_t)({row}){step} + ({name}_start2 + (size_t)column * {name}_stride2) * {name}_ld)"
-        )
-    }
-
-    /// Loads or stores `width` elements in the widest way that the layout allows.
-    fn transfer(&self, width: i64, vector: &str, is_store: bool) -> String {
-        let [start, first_column, stride, across, ld] = self.layout;
-        let (held, first) = (format!("{}_held", self.symbol), self.address("row"));
-        let is_aligned = [start + first_column * ld, across * ld]
-            .iter()
-            .all(|offset| offset % width == 0);
-        let assign = |memory: String, held: String| {
-            if is_store {
-                format!("{memory} = {held};\n")
-            } else {
-                format!("{held} = {memory};\n")
-            }
-        };
-        match (stride == 1, is_aligned) {
-            (true, true) => assign(
-                format!("*(global {vector}*){first}"),
-                format!("{held}.whole"),
-            ),
-            (true, false) if is_store => format!("vstore{width}({held}.whole, 0, {first});\n"),
-            (true, false) => format!("{held}.whole = vload{width}(0, {first});\n"),
-            _ => format!(
-                "LANES({width}) {}",
-                assign(
-                    format!("*{}", self.address("row + lane")),
-                    format!("{held}.at[lane]")
-                )
-            ),
-        }
     }
 }

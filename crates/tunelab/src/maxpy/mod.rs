@@ -2,6 +2,8 @@
 //!
 //! It uses only the public hook, [`Environment::add_generator`].
 
+mod binding;
+mod constants;
 mod kernel;
 mod statements;
 

@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use itertools::Itertools;
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 use tunelab_eval::GeneratorInput;
 use tunelab_space::suggestion;
 
@@ -27,12 +26,9 @@ pub(super) struct Statement<'a> {
 impl<'a> Statement<'a> {
     /// The matrices that it reads, once for each mention.
     pub(super) fn operands(&self) -> impl Iterator<Item = &'a str> {
-        self.value.iter().filter_map(|token| {
-            if let Token::Matrix(name) = token {
-                Some(*name)
-            } else {
-                None
-            }
+        self.value.iter().filter_map(|token| match token {
+            Token::Matrix(name) => Some(*name),
+            Token::Code(_) => None,
         })
     }
 }
@@ -42,18 +38,19 @@ pub(super) fn parse<'a>(
     text: &'a str,
     input: &GeneratorInput<'_>,
 ) -> Result<Vec<Statement<'a>>, String> {
-    let written = text
-        .split([';', '\n'])
-        .map(str::trim)
-        .filter(|statement| !statement.is_empty());
-    let parsed =
-        written.map(|text| statement(text, input).map_err(|cause| format!("in `{text}`: {cause}")));
-    let statements: Vec<_> = parsed.try_collect()?;
-    if statements.is_empty() {
-        Err("there is no statement".to_owned())
-    } else {
-        Ok(statements)
+    let mut statements = Vec::new();
+    for written in text.split([';', '\n']).map(str::trim) {
+        if written.is_empty() {
+            continue;
+        }
+        let parsed =
+            statement(written, input).map_err(|cause| format!("in `{written}`: {cause}"))?;
+        statements.push(parsed);
     }
+    if statements.is_empty() {
+        return Err("there is no statement".to_owned());
+    }
+    Ok(statements)
 }
 
 fn statement<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Statement<'a>, String> {
@@ -61,7 +58,8 @@ fn statement<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Statement<
         .split_once('=')
         .ok_or("a statement has the form MATRIX = VALUE")?;
     let target = left.strip_suffix(['+', '-', '*', '/']).unwrap_or(left);
-    let (operator, target) = (&left[target.len()..], target.trim());
+    let operator = &left[target.len()..];
+    let target = target.trim();
     if !input.buffers.contains(&target) {
         return Err(format!(
             "`{target}` is not a matrix{}",
@@ -73,33 +71,47 @@ fn statement<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Statement<
     }
     let mut value = tokens(right, input)?;
     if !operator.is_empty() {
-        value.splice(
-            ..0,
-            [Token::Matrix(target), Token::Code(format!("{operator} ("))],
-        );
+        // `A += B` becomes `A = A + (B)`.
+        value.insert(0, Token::Matrix(target));
+        value.insert(1, Token::Code(format!("{operator} (")));
         value.push(Token::Code(")".to_owned()));
     }
     Ok(Statement { target, value })
 }
 
 fn tokens<'a>(text: &'a str, input: &GeneratorInput<'_>) -> Result<Vec<Token<'a>>, String> {
-    let token = |found: regex_lite::Captures<'a>| match found.name("name").map(|name| name.as_str())
-    {
-        // Without the cast, `1/2` would be 0 and `0.5` would make single precision double.
-        None if found.name("number").is_some() => Ok(Token::Code(format!("(REAL){}", &found[0]))),
-        None if found.name("sign").is_some() => Ok(Token::Code(found[0].to_owned())),
-        None => Err(format!("`{}` cannot be part of a value", &found[0])),
-        Some(function) if found.name("call").is_some() => Ok(Token::Code(format!("{function}("))),
-        Some(name) if input.buffers.contains(&name) => Ok(Token::Matrix(name)),
-        Some(name) if input.scalars.contains(&name) => Ok(Token::Code(format!("scalar_{name}"))),
-        Some(name) if input.values.contains_key(name) => Ok(Token::Code(format!("(REAL){name}"))),
-        Some(name) => Err(format!(
-            "unknown name `{name}`{}",
-            suggestion(name, input.buffers.iter().chain(&input.scalars).copied())
-        )),
-    };
     if text.contains("**") {
         return Err("for a power, write pow(x, y)".to_owned());
     }
-    TOKEN.captures_iter(text).map(token).collect()
+    TOKEN
+        .captures_iter(text)
+        .map(|found| token(&found, input))
+        .collect()
+}
+
+fn token<'a>(found: &Captures<'a>, input: &GeneratorInput<'_>) -> Result<Token<'a>, String> {
+    let text = &found[0];
+    if found.name("number").is_some() {
+        // Without the cast, `1/2` would be 0 and `0.5` would make single precision double.
+        return Ok(Token::Code(format!("(REAL){text}")));
+    }
+    if found.name("sign").is_some() {
+        return Ok(Token::Code(text.to_owned()));
+    }
+    let Some(name) = found.name("name") else {
+        return Err(format!("`{text}` cannot be part of a value"));
+    };
+    let name = name.as_str();
+    if found.name("call").is_some() {
+        Ok(Token::Code(format!("{name}(")))
+    } else if input.buffers.contains(&name) {
+        Ok(Token::Matrix(name))
+    } else if input.scalars.contains(&name) {
+        Ok(Token::Code(format!("scalar_{name}")))
+    } else if input.values.contains_key(name) {
+        Ok(Token::Code(format!("(REAL){name}")))
+    } else {
+        let known = input.buffers.iter().chain(&input.scalars).copied();
+        Err(format!("unknown name `{name}`{}", suggestion(name, known)))
+    }
 }

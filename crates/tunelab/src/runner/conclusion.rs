@@ -4,6 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use tunelab_eval::Outcome;
+use tunelab_records::journal::{ProblemResults, Results};
 
 use super::spending::evaluated;
 use crate::error::CommandError;
@@ -20,10 +21,16 @@ pub(crate) fn conclude(outcome: &Outcome, folder: &Path) -> Result<(), CommandEr
             folder.display()
         )));
     }
-    notify(format!(
-        "report: {}",
-        tunelab_report::write_html(&outcome.results, folder)?.display()
-    ));
+    let report = tunelab_report::write_html(&outcome.results, folder)?;
+    notify(format!("report: {}", report.display()));
+    check_strategies(outcome)?;
+    for problem in outcome.results.problems() {
+        check_problem(&outcome.results, problem)?;
+    }
+    Ok(())
+}
+
+fn check_strategies(outcome: &Outcome) -> Result<(), CommandError> {
     let distinct = outcome
         .failed_runs
         .iter()
@@ -40,21 +47,21 @@ pub(crate) fn conclude(outcome: &Outcome, folder: &Path) -> Result<(), CommandEr
             outcome.failed_runs.len()
         )));
     }
-    for problem in outcome
-        .results
-        .problems()
-        .filter(|problem| outcome.results.winner(problem).is_none())
-    {
-        let Some(first) = evaluated(&outcome.results, problem).next() else {
-            continue;
-        };
-        let statuses = describe_tally(&tally(
-            evaluated(&outcome.results, problem).map(|row| &row.measurement),
-        ));
-        let (name, log) = (&problem.plan.name, &first.measurement.log);
-        return Err(CommandError::Other(format!(
-            "no variant of `{name}` worked ({statuses}). The first failure:\n{log}"
-        )));
-    }
     Ok(())
+}
+
+/// Fails if variants of the problem were evaluated and none worked.
+fn check_problem(results: &Results, problem: &ProblemResults) -> Result<(), CommandError> {
+    if results.winner(problem).is_some() {
+        return Ok(());
+    }
+    let measurements = || evaluated(results, problem).map(|row| &row.measurement);
+    let Some(first) = measurements().next() else {
+        return Ok(());
+    };
+    let statuses = describe_tally(&tally(measurements()));
+    Err(CommandError::Other(format!(
+        "no variant of `{}` worked ({statuses}). The first failure:\n{}",
+        problem.plan.name, first.log
+    )))
 }

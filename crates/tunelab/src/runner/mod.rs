@@ -51,7 +51,9 @@ fn status(word: &str) -> Result<Status, String> {
 
 impl RunArguments {
     pub(crate) fn apply(&self, environment: &mut Environment) {
-        environment.jobs = self.jobs.map_or(environment.jobs, usize::from);
+        if let Some(jobs) = self.jobs {
+            environment.jobs = jobs.get();
+        }
     }
 
     pub(crate) fn folder(&self, file: &Path) -> PathBuf {
@@ -83,16 +85,19 @@ impl RunArguments {
         })?;
         let mut options = self.options();
         options.shard = shard;
-        let words = std::env::args_os()
-            .skip(1)
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect_vec();
-        options.command = format!(
-            "tunelab {}",
-            shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
-        );
+        options.command = own_command_line();
         let outcome = experiment.run(folder, environment, &options, &|event| progress.show(event));
         progress.clear();
         Ok(outcome?)
     }
+}
+
+/// The command that started this process, quoted for a shell.
+fn own_command_line() -> String {
+    let words = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect_vec();
+    let arguments = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    format!("tunelab {arguments}")
 }

@@ -1,12 +1,11 @@
 //! What the runs on a problem evaluated, and where their time went.
 
-use itertools::Itertools;
 use serde::Serialize;
+use tunelab_records::Status;
 use tunelab_records::journal::{ProblemResults, Results, Row};
-use tunelab_records::{Cost, Status};
 use tunelab_report::internal::number;
 
-use crate::output::{describe_tally, tally};
+use crate::output::{HeadedLines, describe_tally, tally};
 
 /// What all runs on a problem evaluated, and the seconds that they spent.
 #[derive(Serialize)]
@@ -14,8 +13,18 @@ pub(crate) struct Spending {
     evaluations: usize,
     #[serde(serialize_with = "as_map")]
     statuses: Vec<(Status, usize)>,
-    #[serde(serialize_with = "as_map")]
-    seconds: [(&'static str, f64); 7],
+    seconds: Seconds,
+}
+
+#[derive(Default, Serialize)]
+struct Seconds {
+    elapsed: f64,
+    compile: f64,
+    load: f64,
+    verify: f64,
+    measure: f64,
+    strategy: f64,
+    waiting: f64,
 }
 
 fn as_map<S: serde::Serializer>(
@@ -27,67 +36,61 @@ fn as_map<S: serde::Serializer>(
 
 impl Spending {
     pub(crate) fn new(results: &Results, problem: &ProblemResults) -> Self {
-        let mut cost = Cost::default();
-        evaluated(results, problem).for_each(|row| cost += row.measurement.cost);
-        let runs = || results.runs(problem).map(|(_, _, run)| run);
-        let endings = || runs().filter_map(|run| run.ending.as_ref());
-        // A sum of no floats is -0.0.
-        let total =
-            |parts: &mut dyn Iterator<Item = f64>| parts.fold(0.0, |total, part| total + part);
+        let measurements = || evaluated(results, problem).map(|row| &row.measurement);
+        let mut seconds = Seconds::default();
+        for measurement in measurements() {
+            seconds.compile += measurement.cost.compile;
+            seconds.load += measurement.cost.load;
+            seconds.verify += measurement.cost.verify;
+            seconds.measure += measurement.cost.measure;
+        }
+        for (_, _, run) in results.runs(problem) {
+            if let Some(last) = run.steps.last() {
+                seconds.elapsed += last.elapsed_s();
+            }
+            if let Some(ending) = &run.ending {
+                seconds.strategy += ending.strategy_s;
+                seconds.waiting += ending.waiting_s;
+            }
+        }
         Self {
-            evaluations: evaluated(results, problem).count(),
-            statuses: tally(evaluated(results, problem).map(|row| &row.measurement)),
-            seconds: [
-                (
-                    "elapsed",
-                    total(&mut runs().filter_map(|run| Some(run.steps.last()?.elapsed_s()))),
-                ),
-                ("compile", cost.compile),
-                ("load", cost.load),
-                ("verify", cost.verify),
-                ("measure", cost.measure),
-                (
-                    "strategy",
-                    total(&mut endings().map(|ending| ending.strategy_s)),
-                ),
-                (
-                    "waiting",
-                    total(&mut endings().map(|ending| ending.waiting_s)),
-                ),
-            ],
+            evaluations: measurements().count(),
+            statuses: tally(measurements()),
+            seconds,
         }
     }
 
-    /// Each heading with its text.
-    pub(crate) fn lines(&self) -> [[String; 2]; 2] {
-        let [(_, elapsed), parts @ ..] = self.seconds;
+    pub(crate) fn add_to(&self, lines: &mut HeadedLines) {
+        lines.add("evaluations", self.describe_evaluations());
+        lines.add("seconds", self.describe_seconds());
+    }
+
+    fn describe_evaluations(&self) -> String {
+        let count = self.evaluations;
+        let elapsed = self.seconds.elapsed;
         let pace = if elapsed > 0.0 {
-            self.evaluations as f64 / elapsed
+            count as f64 / elapsed
         } else {
             0.0
         };
-        let (statuses, pace) = (describe_tally(&self.statuses), number(pace));
-        let statuses = if statuses.is_empty() {
-            statuses
-        } else {
-            format!(" ({statuses})")
-        };
-        [
-            [
-                "evaluations".into(),
-                format!(
-                    "{} in {elapsed:.1} s, {pace} a second{statuses}",
-                    self.evaluations
-                ),
-            ],
-            [
-                "seconds".into(),
-                parts
-                    .iter()
-                    .map(|(activity, seconds)| format!("{activity} {seconds:.1}"))
-                    .join(", "),
-            ],
-        ]
+        let mut text = format!("{count} in {elapsed:.1} s, {} a second", number(pace));
+        if !self.statuses.is_empty() {
+            text += &format!(" ({})", describe_tally(&self.statuses));
+        }
+        text
+    }
+
+    fn describe_seconds(&self) -> String {
+        let seconds = &self.seconds;
+        format!(
+            "compile {:.1}, load {:.1}, verify {:.1}, measure {:.1}, strategy {:.1}, waiting {:.1}",
+            seconds.compile,
+            seconds.load,
+            seconds.verify,
+            seconds.measure,
+            seconds.strategy,
+            seconds.waiting
+        )
     }
 }
 

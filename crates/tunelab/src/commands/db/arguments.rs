@@ -20,11 +20,10 @@ pub(super) struct DeviceFields {
 }
 
 impl DeviceFields {
+    /// The device, with the fields that were given in place of its own.
     pub(super) fn over(self, mut device: Device) -> Device {
-        (device.kind, device.vendor) = (
-            self.kind.unwrap_or(device.kind),
-            self.vendor.unwrap_or(device.vendor),
-        );
+        device.kind = self.kind.unwrap_or(device.kind);
+        device.vendor = self.vendor.unwrap_or(device.vendor);
         device.architecture = self.architecture.unwrap_or(device.architecture);
         device.name = self.name.unwrap_or(device.name);
         device

@@ -25,10 +25,12 @@ struct Revision {
 
 impl Revision {
     fn policy(&self) -> OnRevision {
-        match (self.replace, self.mix) {
-            (true, _) => OnRevision::Replace,
-            (_, true) => OnRevision::Mix,
-            _ => OnRevision::Refuse,
+        if self.replace {
+            OnRevision::Replace
+        } else if self.mix {
+            OnRevision::Mix
+        } else {
+            OnRevision::Refuse
         }
     }
 }
@@ -74,14 +76,10 @@ pub(super) struct Add {
 impl Add {
     pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let mut labels = Labels::default();
-        (labels.kernel, labels.precision) = (
-            self.kernel.unwrap_or_default(),
-            self.precision.unwrap_or_default(),
-        );
-        (labels.size, labels.device) = (
-            self.size.unwrap_or_default().0,
-            self.device.over(Device::default()),
-        );
+        labels.kernel = self.kernel.unwrap_or_default();
+        labels.precision = self.precision.unwrap_or_default();
+        labels.size = self.size.unwrap_or_default().0;
+        labels.device = self.device.over(Device::default());
         if self.needs_local_memory.is_some() || !self.needs_work_group.is_empty() {
             labels.usage = Some(Usage::new(
                 self.needs_local_memory,
@@ -148,8 +146,9 @@ pub(super) struct Remove {
 impl Remove {
     pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
         let mut selection = Selection::default();
-        (selection.kernel, selection.precision, selection.name) =
-            (self.kernel, self.precision, self.name);
+        selection.kernel = self.kernel;
+        selection.precision = self.precision;
+        selection.name = self.name;
         selection.size = self.size.map(|size| size.0);
         let held = self.location.read()?;
         if held.clone().remove(&selection).is_empty() {

@@ -51,7 +51,8 @@ impl ExportDatabase {
             ));
         }
         let mut selection = Selection::default();
-        (selection.kernel, selection.precision) = (self.kernel, self.precision);
+        selection.kernel = self.kernel;
+        selection.precision = self.precision;
         let mut database = self.location.read()?;
         let selected = database.remove(&selection);
         if selected.is_empty() {

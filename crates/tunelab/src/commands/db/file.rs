@@ -33,9 +33,14 @@ impl Location {
 }
 
 /// Adds fresh measurements to a database file.
-pub(super) fn store(mut batches: impl Iterator<Item = Batch>, path: &Path) -> Result<(), Error> {
-    let add = |database: Database, batch| database.add(batch, OnRevision::Refuse);
-    Database::update(path, |database| batches.try_fold(database, add)).map(drop)
+pub(super) fn store(batches: impl Iterator<Item = Batch>, path: &Path) -> Result<(), Error> {
+    Database::update(path, |mut database| {
+        for batch in batches {
+            database = database.add(batch, OnRevision::Refuse)?;
+        }
+        Ok(database)
+    })?;
+    Ok(())
 }
 
 pub(super) fn write_diff(
@@ -46,10 +51,10 @@ pub(super) fn write_diff(
     if old == new {
         notify("no change");
     }
-    Ok(old
-        .diff(new)
-        .iter()
-        .try_for_each(|line| writeln!(output, "{line}"))?)
+    for line in old.diff(new) {
+        writeln!(output, "{line}")?;
+    }
+    Ok(())
 }
 
 /// A failure that says what there is in place of what was asked for.

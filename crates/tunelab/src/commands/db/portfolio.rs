@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use itertools::{Itertools, Position};
+use itertools::Itertools;
 use serde_json::json;
-use tunelab_database::Batch;
+use tunelab_database::{Batch, Database};
 use tunelab_eval::{Environment, Experiment, Problem};
 use tunelab_records::Status;
-use tunelab_space::{Assignment, SpaceError, describe};
+use tunelab_records::journal::ProblemPlan;
+use tunelab_space::{Assignment, Space, SpaceError, describe};
 
 use super::file::{Location, not_held, store};
 use crate::arguments::TargetArguments;
@@ -40,7 +41,17 @@ pub(super) struct Portfolio {
     target: TargetArguments,
 }
 
-type Timed = (Assignment, Result<f64, Status>);
+/// One problem, with the winners to time on it and the batch that takes their results.
+struct SizeToTime<'a> {
+    problem: &'a Problem,
+    winners: Vec<Assignment>,
+    batch: Batch,
+}
+
+struct TimedWinner {
+    values: Assignment,
+    result: Result<f64, Status>,
+}
 
 impl Portfolio {
     pub(super) fn execute(
@@ -49,107 +60,87 @@ impl Portfolio {
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
-        let (database, path) = (self.location.read()?, &self.location.db);
+        let database = self.location.read()?;
         let experiment = Experiment::read(&self.experiment, &environment)?;
-        let mut work = Vec::new();
+        // Every problem is checked before any is timed.
+        let mut sizes = Vec::new();
         for problem in experiment.problems() {
-            let plan = problem.plan();
-            if plan.provenance.size.is_empty() {
-                return Err(CommandError::BadInput(format!(
-                    "problem `{}` declares no `size`",
-                    plan.name
-                )));
-            }
-            let winners = database.winners(&plan.provenance);
-            if winners.is_empty() {
-                let cause = format!(
-                    "`{}` has no winners on {} yet",
-                    plan.provenance.kernel, plan.provenance.device
-                );
-                return Err(not_held(&cause, &database, path));
-            }
-            let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
-            database.check(&batch)?;
-            work.push((problem, winners, batch));
+            sizes.push(self.prepare(problem, &database)?);
         }
-        let (mut timings, mut unsaved, mut saved) = (Vec::new(), Vec::new(), Instant::now());
-        for (position, (problem, winners, mut batch)) in work.into_iter().with_position() {
-            let (plan, timed) = (problem.plan(), time(problem, &winners)?);
-            timed
-                .iter()
-                .for_each(|(values, result)| batch.push(values.values(), *result));
-            unsaved.push(batch);
-            if matches!(position, Position::Last | Position::Only)
-                || saved.elapsed() > SAVE_INTERVAL
-            {
-                store(unsaved.drain(..), path)?;
+
+        let count = sizes.len();
+        let mut timings = Vec::new();
+        let mut unsaved = Vec::new();
+        let mut saved = Instant::now();
+        for (index, mut size) in sizes.into_iter().enumerate() {
+            let timed = time(size.problem, &size.winners)?;
+            for winner in &timed {
+                size.batch.push(winner.values.values(), winner.result);
+            }
+            unsaved.push(size.batch);
+            let is_last = index + 1 == count;
+            if is_last || saved.elapsed() > SAVE_INTERVAL {
+                store(unsaved.drain(..), &self.location.db)?;
                 saved = Instant::now();
             }
-            let working = timed
-                .iter()
-                .filter_map(|(values, result)| Some((values, result.ok()?)));
-            let best = working.min_by(|a, b| {
-                plan.objective
-                    .orient(a.1)
-                    .total_cmp(&plan.objective.orient(b.1))
-            });
-            let best = best.map(|(values, best)| {
-                format!(
-                    "{} at {}",
-                    quantity(best, &plan.objective),
-                    describe(values)
-                )
-            });
-            let line = format!(
-                "{}: best of {}: {} ({})",
-                plan.name,
-                timed.len(),
-                best.as_deref().unwrap_or("none works"),
-                plan.objective
-            );
+            let plan = size.problem.plan();
+            let line = describe_best(plan, &timed);
             if self.json {
-                notify(line)
+                notify(line);
             } else {
-                writeln!(output, "{line}").and_then(|()| output.flush())?
+                writeln!(output, "{line}")?;
+                output.flush()?;
             }
-            let rows = timed.iter().map(|(values, result)| {
-                json!({ "configuration": values, "status": result.err().unwrap_or_default(), "objective": result.ok() })
-            });
-            timings.push(json!({
-                "problem": plan.name,
-                "kernel": plan.provenance.kernel,
-                "size": plan.provenance.size,
-                "objective": plan.objective,
-                "timings": rows.collect_vec(),
-            }));
+            timings.push(as_json(plan, &timed));
         }
-        Ok(if self.json {
-            write_json(output, &timings)
-        } else {
-            Ok(())
-        }?)
+        if self.json {
+            write_json(output, &timings)?;
+        }
+        Ok(())
+    }
+
+    fn prepare<'a>(
+        &self,
+        problem: &'a Problem,
+        database: &Database,
+    ) -> Result<SizeToTime<'a>, CommandError> {
+        let plan = problem.plan();
+        if plan.provenance.size.is_empty() {
+            return Err(CommandError::BadInput(format!(
+                "problem `{}` declares no `size`",
+                plan.name
+            )));
+        }
+        let winners = database.winners(&plan.provenance);
+        if winners.is_empty() {
+            let cause = format!(
+                "`{}` has no winners on {} yet",
+                plan.provenance.kernel, plan.provenance.device
+            );
+            return Err(not_held(&cause, database, &self.location.db));
+        }
+        let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
+        database.check(&batch)?;
+        Ok(SizeToTime {
+            problem,
+            winners,
+            batch,
+        })
     }
 }
 
 /// Each winner's values, in the problem's order, with its result. One that a rule excludes here has failed.
-fn time(problem: &Problem, winners: &[Assignment]) -> Result<Vec<Timed>, CommandError> {
+fn time(problem: &Problem, winners: &[Assignment]) -> Result<Vec<TimedWinner>, CommandError> {
     let space = problem.space();
-    let (mut allowed, mut excluded) = (Vec::new(), Vec::new());
+    let mut allowed = Vec::new();
+    let mut excluded = Vec::new();
     for winner in winners {
         match space.resolve(winner) {
             Ok(configuration) => allowed.push(space.assignment(&configuration)),
-            Err(SpaceError::Excluded(..)) => {
-                let values = space
-                    .parameters()
-                    .iter()
-                    .filter_map(|known| winner.get_key_value(known.name()));
-                excluded.push((
-                    values
-                        .map(|(name, value)| (name.clone(), value.clone()))
-                        .collect(),
-                    Err(Status::Limit),
-                ));
-            }
+            Err(SpaceError::Excluded(..)) => excluded.push(TimedWinner {
+                values: in_order_of(space, winner),
+                result: Err(Status::Limit),
+            }),
             Err(error) => notify(format!(
                 "warning: {} is left out: {error}",
                 describe(winner)
@@ -157,5 +148,57 @@ fn time(problem: &Problem, winners: &[Assignment]) -> Result<Vec<Timed>, Command
         }
     }
     let results = problem.compare(&allowed)?;
-    Ok(allowed.into_iter().zip(results).chain(excluded).collect())
+    let mut timed = Vec::new();
+    for (values, result) in allowed.into_iter().zip(results) {
+        timed.push(TimedWinner { values, result });
+    }
+    timed.extend(excluded);
+    Ok(timed)
+}
+
+fn in_order_of(space: &Space, values: &Assignment) -> Assignment {
+    let mut ordered = Assignment::new();
+    for parameter in space.parameters() {
+        if let Some(value) = values.get(parameter.name()) {
+            ordered.insert(parameter.name().to_owned(), value.clone());
+        }
+    }
+    ordered
+}
+
+fn describe_best(plan: &ProblemPlan, timed: &[TimedWinner]) -> String {
+    let objective = &plan.objective;
+    let working = timed
+        .iter()
+        .filter_map(|winner| Some((&winner.values, winner.result.ok()?)));
+    let best = working
+        .min_by(|&(_, one), &(_, other)| objective.orient(one).total_cmp(&objective.orient(other)));
+    let best = match best {
+        Some((values, result)) => {
+            format!("{} at {}", quantity(result, objective), describe(values))
+        }
+        None => "none works".to_owned(),
+    };
+    format!(
+        "{}: best of {}: {best} ({objective})",
+        plan.name,
+        timed.len()
+    )
+}
+
+fn as_json(plan: &ProblemPlan, timed: &[TimedWinner]) -> serde_json::Value {
+    let rows = timed.iter().map(|winner| {
+        json!({
+            "configuration": winner.values,
+            "status": winner.result.err().unwrap_or(Status::Ok),
+            "objective": winner.result.ok(),
+        })
+    });
+    json!({
+        "problem": plan.name,
+        "kernel": plan.provenance.kernel,
+        "size": plan.provenance.size,
+        "objective": plan.objective,
+        "timings": rows.collect_vec(),
+    })
 }

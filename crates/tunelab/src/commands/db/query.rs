@@ -1,6 +1,6 @@
 //! `tunelab db query`.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use clap::Args;
 use itertools::Itertools;
@@ -11,7 +11,7 @@ use tunelab_eval::Environment;
 use super::arguments::{DeviceFields, Extents};
 use super::file::{Location, not_held};
 use crate::error::CommandError;
-use crate::output::{columns, notify, write_json};
+use crate::output::{HeadedLines, notify, write_json};
 
 /// Looks a configuration up: by device, else by architecture, else by vendor and type, else for any device
 #[derive(Args)]
@@ -56,20 +56,18 @@ impl Lookup {
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         let database = self.location.read()?;
-        environment.device = self.device;
-        let present = environment
-            .device
-            .as_ref()
-            .map(|_| environment.chosen_devices())
-            .transpose()?;
-        let present = present.iter().flatten().next();
+        let mut present = None;
+        if self.device.is_some() {
+            environment.device = self.device;
+            present = environment.chosen_devices()?.into_iter().next();
+        }
         let mut query = Query::new(&self.kernel, &self.precision.unwrap_or_default());
         query.size = self.size.unwrap_or_default().0;
-        query.device = self.fields.over(
-            present
-                .map(|device| Device::from(&device.identity))
-                .unwrap_or_default(),
-        );
+        let described = match &present {
+            Some(device) => Device::from(&device.identity),
+            None => Device::default(),
+        };
+        query.device = self.fields.over(described);
         let find = |query: &Query| {
             let cause = |miss| format!("there is no answer for `{}`: {miss}", query.kernel);
             database
@@ -77,30 +75,36 @@ impl Lookup {
                 .map_err(|miss| not_held(&cause(miss), &database, &self.location.db))
         };
         let mut limits = tunelab_space::Limits::default();
-        (limits.local_memory, limits.work_group_size) = (self.local_memory, self.work_group_size);
+        limits.local_memory = self.local_memory;
+        limits.work_group_size = self.work_group_size;
         limits.work_item_sizes = self.work_item_sizes.unwrap_or_default().0;
-        match present {
-            Some(_) if find(&query)?.needs.is_none() => {
+        if let Some(device) = &present {
+            if find(&query)?.needs.is_some() {
+                limits = limits.intersect(&device.limits);
+            } else {
                 notify(
                     "warning: the device's limits are not checked, since the kernel's needs are not known",
                 );
             }
-            Some(device) => limits = limits.intersect(&device.limits),
-            None => {}
         }
         query.limits = Limits::from(limits);
         let answer = find(&query)?;
-        Ok(if self.json {
-            write_json(output, &as_json(&answer))
+        if self.json {
+            write_json(output, &as_json(&answer))?;
         } else {
-            as_text(&answer, output)
-        }?)
+            writeln!(output, "{}", as_text(&answer))?;
+        }
+        Ok(())
     }
 }
 
 fn as_json(answer: &Answer<'_>) -> serde_json::Value {
+    let configuration: serde_json::Value = answer
+        .iter()
+        .map(|(name, value)| (name, json!(value)))
+        .collect();
     json!({
-        "configuration": answer.iter().map(|(name, value)| (name, json!(value))).collect::<serde_json::Value>(),
+        "configuration": configuration,
         "objectives": answer.objectives,
         "matched": answer.matched,
         "nearest_size": answer.nearest_size,
@@ -109,50 +113,39 @@ fn as_json(answer: &Answer<'_>) -> serde_json::Value {
     })
 }
 
-fn as_text(answer: &Answer<'_>, output: &mut dyn Write) -> io::Result<()> {
-    let evidence = answer
-        .evidence
-        .map_or("none; this row was imported".to_owned(), |evidence| {
-            let worst = evidence
-                .worst_slowdown
-                .map_or("unknown".to_owned(), |worst| format!("{worst:.2}×"));
-            let devices = if evidence.devices == 1 {
-                "device"
-            } else {
-                "devices"
-            };
-            let at = if answer.nearest_size.is_some() {
-                " at that size"
-            } else {
-                ""
-            };
-            let coverage = 100.0 * evidence.coverage;
-            format!(
-                "coverage {coverage:.0}% of {} {devices}{at}, worst slowdown {worst}",
-                evidence.devices
-            )
-        });
-    let objective = match answer.objectives {
-        [] => "not known; this row was imported".to_owned(),
-        known => known.join(", "),
+fn as_text(answer: &Answer<'_>) -> HeadedLines {
+    let mut lines = HeadedLines::default();
+    lines.add("configuration", answer);
+    if answer.objectives.is_empty() {
+        lines.add("objective", "not known; this row was imported");
+    } else {
+        lines.add("objective", answer.objectives.join(", "));
+    }
+    lines.add("matched", answer.matched);
+    if let Some(size) = answer.nearest_size {
+        lines.add("nearest size", size.iter().join("x"));
+    }
+    lines.add("evidence", describe_evidence(answer));
+    lines
+}
+
+fn describe_evidence(answer: &Answer<'_>) -> String {
+    let Some(evidence) = answer.evidence else {
+        return "none; this row was imported".to_owned();
     };
-    let lines = [
-        ("configuration", Some(answer.to_string())),
-        ("objective", Some(objective)),
-        ("matched", Some(answer.matched.to_string())),
-        (
-            "nearest size",
-            answer.nearest_size.map(|size| size.iter().join("x")),
-        ),
-        ("evidence", Some(evidence)),
-    ];
-    writeln!(
-        output,
-        "{}",
-        columns(
-            lines
-                .into_iter()
-                .filter_map(|(heading, text)| Some([heading.to_owned(), text?]))
-        )
-    )
+    let coverage = 100.0 * evidence.coverage;
+    let devices = match evidence.devices {
+        1 => "1 device".to_owned(),
+        count => format!("{count} devices"),
+    };
+    let at = if answer.nearest_size.is_some() {
+        " at that size"
+    } else {
+        ""
+    };
+    let worst = match evidence.worst_slowdown {
+        Some(worst) => format!("{worst:.2}×"),
+        None => "unknown".to_owned(),
+    };
+    format!("coverage {coverage:.0}% of {devices}{at}, worst slowdown {worst}")
 }

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use tunelab_database::{Batch, Database};
+use tunelab_database::{Batch, Database, WarmStart};
 use tunelab_eval::Problem;
 use tunelab_records::Status;
-use tunelab_records::journal::Results;
-use tunelab_space::describe;
+use tunelab_records::journal::{ProblemPlan, Results};
+use tunelab_space::{Assignment, Configuration, describe};
 use tunelab_strategies::Prior;
 
 use super::file::store;
@@ -20,36 +20,9 @@ const MOST_WINNERS: usize = 32;
 /// The problem with the database's defaults and winners to be measured first, and its measurements as priors.
 pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, CommandError> {
     let plan = problem.plan();
-    let database = if plan.replayed || path.exists() {
-        Database::read(path)?
-    } else {
-        Database::default()
-    };
-    if !plan.replayed {
-        let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
-        database.check(&batch).map_err(|error| {
-            let remedy = "tune without --db, and add the results with `tunelab db add`";
-            CommandError::BadInput(format!(
-                "{} cannot take the results, so {remedy}: {error}",
-                path.display()
-            ))
-        })?;
-    }
+    let database = open_for(plan, path)?;
     let start = database.warm_start(&plan.provenance);
-    let most = plan
-        .budget
-        .evaluations
-        .map_or(MOST_WINNERS, |budget| MOST_WINNERS.min(budget / 2));
-    // Another device's winner can lie outside this space, or pass this device's limits.
-    let resolve = |values| problem.space().resolve(values).ok();
-    let defaults = start.defaults.iter().filter_map(resolve).collect_vec();
-    let winners = start
-        .winners
-        .iter()
-        .filter_map(resolve)
-        .filter(|winner| !defaults.contains(winner))
-        .take(most);
-    let first = defaults.iter().cloned().chain(winners).collect_vec();
+    let first = first_to_measure(&problem, &start);
     notify(format!(
         "{}: {} configurations of `{}` to measure first, {} sets of measurements to learn from",
         path.display(),
@@ -57,11 +30,8 @@ pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Comma
         plan.provenance.kernel,
         start.priors.len()
     ));
-    let wrong = database
-        .failures(&plan.provenance, Status::Incorrect)
-        .iter()
-        .filter_map(resolve)
-        .collect_vec();
+    let wrong = database.failures(&plan.provenance, Status::Incorrect);
+    let wrong = within_space(&problem, &wrong).collect_vec();
     let log = format!(
         "it was caught wrong before, as {} records; `db remove` forgets that",
         path.display()
@@ -73,6 +43,49 @@ pub(crate) fn start_warm(problem: Problem, path: &Path) -> Result<Problem, Comma
         problem = problem.with_prior(prior.into());
     }
     Ok(problem)
+}
+
+/// A live tuning can begin a database, and is refused now if that could not take its results.
+fn open_for(plan: &ProblemPlan, path: &Path) -> Result<Database, CommandError> {
+    if plan.replayed {
+        return Ok(Database::read(path)?);
+    }
+    let database = if path.exists() {
+        Database::read(path)?
+    } else {
+        Database::default()
+    };
+    let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
+    if let Err(error) = database.check(&batch) {
+        let remedy = "tune without --db, and add the results with `tunelab db add`";
+        return Err(CommandError::BadInput(format!(
+            "{} cannot take the results, so {remedy}: {error}",
+            path.display()
+        )));
+    }
+    Ok(database)
+}
+
+fn first_to_measure(problem: &Problem, start: &WarmStart) -> Vec<Configuration> {
+    let most_winners = match problem.plan().budget.evaluations {
+        Some(budget) => MOST_WINNERS.min(budget / 2),
+        None => MOST_WINNERS,
+    };
+    let defaults = within_space(problem, &start.defaults).collect_vec();
+    let winners = within_space(problem, &start.winners)
+        .filter(|winner| !defaults.contains(winner))
+        .take(most_winners);
+    defaults.iter().cloned().chain(winners).collect()
+}
+
+/// Another device's winner can lie outside this space, or pass this device's limits.
+fn within_space(
+    problem: &Problem,
+    candidates: &[Assignment],
+) -> impl Iterator<Item = Configuration> {
+    candidates
+        .iter()
+        .filter_map(|values| problem.space().resolve(values).ok())
 }
 
 /// Adds a live tuning's results. A replay measures nothing new.
@@ -94,10 +107,8 @@ fn warn_of_failed_winners(results: &Results, path: &Path) -> Result<(), CommandE
         };
         let winner = problem.assignment(values);
         for &status in Status::ALL {
-            if database
-                .failures(&problem.plan.provenance, status)
-                .contains(&winner)
-            {
+            let failed = database.failures(&problem.plan.provenance, status);
+            if failed.contains(&winner) {
                 notify(format!(
                     "warning: {} holds an earlier `{status}` of {}, and will not answer with it until `db remove` \
                      has forgotten that",

@@ -18,10 +18,8 @@ macro_rules! template {
         include_str!(concat!("../../../templates/", $name))
     };
 }
-const RECORDING: (&str, &[u8]) = (
-    "recordings/sgemm-h100.json.gz",
-    include_bytes!("../../../templates/sgemm-h100.json.gz"),
-);
+const RECORDING_PATH: &str = "recordings/sgemm-h100.json.gz";
+const RECORDING: &[u8] = include_bytes!("../../../templates/sgemm-h100.json.gz");
 
 /// Rust's keywords, and the names that Cargo keeps for itself.
 const RESERVED: &str = "abstract alloc as async await become box break build const continue core crate deps do dyn else \
@@ -67,15 +65,28 @@ fn name(text: &str) -> Result<String, &'static str> {
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     let is_name = is_plain && text.starts_with(|c: char| c.is_ascii_alphabetic());
-    is_name
-        .then(|| text.to_owned())
-        .ok_or("a name starts with a letter, and has only letters, digits, `-` and `_`")
+    if !is_name {
+        return Err("a name starts with a letter, and has only letters, digits, `-` and `_`");
+    }
+    Ok(text.to_owned())
 }
 
-type Files = Vec<(PathBuf, Vec<u8>)>;
+struct NewFile {
+    path: PathBuf,
+    content: Vec<u8>,
+}
 
-fn file(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> (PathBuf, Vec<u8>) {
-    (path.into(), content.into())
+fn file(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> NewFile {
+    NewFile {
+        path: path.into(),
+        content: content.into(),
+    }
+}
+
+/// The files to write, and the command that uses them.
+struct Starter {
+    files: Vec<NewFile>,
+    next_command: String,
 }
 
 impl New {
@@ -84,38 +95,44 @@ impl New {
         environment: &Environment,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
-        let (files, next) = match self.kind {
-            Template::Experiment { name } => {
-                let experiment = file(format!("{name}.toml"), template!("quickstart.toml"));
-                (
-                    vec![experiment, file(RECORDING.0, RECORDING.1)],
-                    format!("tunelab run {name}.toml"),
-                )
-            }
-            Template::Problem { name } => {
-                let renamed = |text: &str| {
-                    text.replace("saxpy.cl", "\0")
-                        .replace("saxpy", &name.replace('-', "_"))
-                };
-                let problem = renamed(template!("saxpy.toml")).replace('\0', &format!("{name}.cl"));
-                let files = vec![
-                    file(format!("{name}.toml"), problem),
-                    file(format!("{name}.cl"), renamed(template!("saxpy.cl"))),
-                ];
-                (files, format!("tunelab tune {name}.toml"))
-            }
-            Template::Strategy { name, from } => {
-                let next = format!(
-                    "cd {name} && cargo test && cargo run --release -- run experiment.toml"
-                );
-                (strategy(&name, from.as_deref(), environment)?, next)
-            }
+        let starter = match self.kind {
+            Template::Experiment { name } => experiment(&name),
+            Template::Problem { name } => problem(&name),
+            Template::Strategy { name, from } => strategy(&name, from.as_deref(), environment)?,
         };
-        write_all(&files)?;
-        files
-            .iter()
-            .try_for_each(|(path, _)| writeln!(output, "wrote {}", path.display()))?;
-        Ok(writeln!(output, "next: {next}")?)
+        write_all(&starter.files)?;
+        for file in &starter.files {
+            writeln!(output, "wrote {}", file.path.display())?;
+        }
+        Ok(writeln!(output, "next: {}", starter.next_command)?)
+    }
+}
+
+fn experiment(name: &str) -> Starter {
+    Starter {
+        files: vec![
+            file(format!("{name}.toml"), template!("quickstart.toml")),
+            file(RECORDING_PATH, RECORDING),
+        ],
+        next_command: format!("tunelab run {name}.toml"),
+    }
+}
+
+fn problem(name: &str) -> Starter {
+    let kernel = name.replace('-', "_");
+    let source_file = format!("{name}.cl");
+    // The null character holds the file's place, so that the new name is not renamed in turn.
+    let problem = template!("saxpy.toml")
+        .replace("saxpy.cl", "\0")
+        .replace("saxpy", &kernel)
+        .replace('\0', &source_file);
+    let source = template!("saxpy.cl").replace("saxpy", &kernel);
+    Starter {
+        files: vec![
+            file(format!("{name}.toml"), problem),
+            file(source_file, source),
+        ],
+        next_command: format!("tunelab tune {name}.toml"),
     }
 }
 
@@ -123,7 +140,7 @@ fn strategy(
     name: &str,
     from: Option<&str>,
     environment: &Environment,
-) -> Result<Files, CommandError> {
+) -> Result<Starter, CommandError> {
     let library = name.replace('-', "_");
     let is_reserved = RESERVED.split(' ').any(|word| word == library);
     if environment.registry.get(name).is_ok() || name.starts_with("tunelab") || is_reserved {
@@ -141,11 +158,9 @@ fn strategy(
         .split_once("TUNELAB")
         .unwrap_or_default();
     let rest = rest.replace("STRATEGIES", &origin.dependency("tunelab-strategies"));
+    let manifest = renamed(head) + &origin.dependency("tunelab") + &rest + &origin.patches();
     let mut files = vec![
-        file(
-            "Cargo.toml",
-            renamed(head) + &origin.dependency("tunelab") + &rest + &origin.patches(),
-        ),
+        file("Cargo.toml", manifest),
         file("src/lib.rs", renamed(template!("strategy/lib.rs"))),
         file("src/main.rs", renamed(template!("strategy/main.rs"))),
         file(
@@ -156,33 +171,40 @@ fn strategy(
             "experiment.toml",
             renamed(template!("strategy/experiment.toml")),
         ),
-        file(RECORDING.0, RECORDING.1),
+        file(RECORDING_PATH, RECORDING),
         file(".gitignore", "/target\n/results\n"),
     ];
-    files.extend(origin.lock_file().map(|lock| file("Cargo.lock", lock)));
-    Ok(files
-        .into_iter()
-        .map(|(path, content)| (Path::new(name).join(path), content))
-        .collect())
+    if let Some(lock) = origin.lock_file() {
+        files.push(file("Cargo.lock", lock));
+    }
+    for file in &mut files {
+        file.path = Path::new(name).join(&file.path);
+    }
+    let next_command =
+        format!("cd {name} && cargo test && cargo run --release -- run experiment.toml");
+    Ok(Starter {
+        files,
+        next_command,
+    })
 }
 
 /// Writes nothing if any of the files is already there with other content.
-fn write_all(files: &Files) -> Result<(), CommandError> {
-    if let Some((path, _)) = files
-        .iter()
-        .find(|(path, new)| path.exists() && fs::read(path).ok().as_ref() != Some(new))
-    {
-        return Err(CommandError::BadInput(format!(
-            "{} already exists; choose another name",
-            path.display()
-        )));
+fn write_all(files: &[NewFile]) -> Result<(), CommandError> {
+    for NewFile { path, content } in files {
+        let is_same = || fs::read(path).is_ok_and(|old| old == *content);
+        if path.exists() && !is_same() {
+            return Err(CommandError::BadInput(format!(
+                "{} already exists; choose another name",
+                path.display()
+            )));
+        }
     }
-    for (path, content) in files {
-        let written = path
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, content));
-        written.map_err(|error| Cause::Write(error).in_file(path))?;
+    for NewFile { path, content } in files {
+        let unwritable = |error| Cause::Write(error).in_file(path);
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).map_err(unwritable)?;
+        }
+        fs::write(path, content).map_err(unwritable)?;
     }
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use serde_json::json;
 
 use crate::error::CommandError;
@@ -28,29 +27,30 @@ pub(super) enum CrateOrigin {
 
 impl CrateOrigin {
     pub(super) fn new(from: Option<&str>) -> Result<Self, CommandError> {
-        if let Some(url) = from.filter(|from| from.contains("://")) {
+        if let Some(url) = from
+            && url.contains("://")
+        {
             return Ok(Self::Git(url.to_owned()));
         }
         let start = Path::new(from.unwrap_or(env!("CARGO_MANIFEST_DIR")))
             .canonicalize()
             .unwrap_or_default();
-        let mut candidates = start
-            .ancestors()
-            .take(3)
-            .flat_map(|root| [Self::Checkout(root.into()), Self::Archives(root.into())]);
-        let is_whole = |origin: &Self| {
-            CRATES.iter().all(|name| {
-                origin
-                    .folder(name)
-                    .is_some_and(|folder| folder.is_absolute() && folder.is_dir())
-            })
-        };
-        candidates.find(is_whole).ok_or_else(|| {
-            let place = from.unwrap_or("the folder that this program was built from");
-            CommandError::BadInput(format!(
-                "tunelab's crates are not in {place}; give a checkout or a git URL with --from"
-            ))
-        })
+        for root in start.ancestors().take(3) {
+            for origin in [Self::Checkout(root.into()), Self::Archives(root.into())] {
+                if CRATES.iter().all(|name| origin.has_folder(name)) {
+                    return Ok(origin);
+                }
+            }
+        }
+        let place = from.unwrap_or("the folder that this program was built from");
+        Err(CommandError::BadInput(format!(
+            "tunelab's crates are not in {place}; give a checkout or a git URL with --from"
+        )))
+    }
+
+    fn has_folder(&self, name: &str) -> bool {
+        self.folder(name)
+            .is_some_and(|folder| folder.is_absolute() && folder.is_dir())
     }
 
     fn folder(&self, name: &str) -> Option<PathBuf> {
@@ -76,14 +76,14 @@ impl CrateOrigin {
     }
 
     pub(super) fn patches(&self) -> String {
-        let patches = CRATES[1..]
-            .iter()
-            .map(|name| format!("{name} = {{ {} }}\n", self.dependency(name)));
-        if matches!(self, Self::Archives(_)) {
-            format!("\n[patch.crates-io]\n{}", patches.format(""))
-        } else {
-            String::new()
+        if !matches!(self, Self::Archives(_)) {
+            return String::new();
         }
+        let mut patches = "\n[patch.crates-io]\n".to_owned();
+        for name in &CRATES[1..] {
+            patches += &format!("{name} = {{ {} }}\n", self.dependency(name));
+        }
+        patches
     }
 
     /// The versions that tunelab was tested with.

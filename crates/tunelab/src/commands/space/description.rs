@@ -10,7 +10,7 @@ use tunelab_space::{Assignment, BigUint, Explanation, Parameter, Space, Value, d
 use tunelab_strategies::Generator;
 
 use super::recorded::Recorded;
-use crate::output::columns;
+use crate::output::{HeadedLines, columns};
 
 /// The most values of one parameter that the text shows.
 const SHOWN_VALUES: usize = 24;
@@ -68,91 +68,80 @@ impl Description {
     pub(super) fn describe(&mut self, space: &Space, samples: u32, seed: u64) {
         let generator = &mut Generator::new(seed);
         self.parameters = by_name(space.parameters());
-        (self.combinations, self.valid) =
-            (count(Some(&space.combinations())), count(space.count()));
+        self.combinations = count(Some(&space.combinations()));
+        self.valid = count(space.count());
         self.samples = (0..samples)
             .map(|_| space.assignment(&space.sample(generator)))
             .collect();
     }
 
     pub(super) fn explain(&mut self, explanation: Explanation) {
-        let Explanation {
-            combinations,
-            valid,
-            removals,
-            unused,
-            conflict,
-            ..
-        } = explanation;
-        (self.combinations, self.valid) = (count(Some(&combinations)), count(valid.as_ref()));
-        let rules = removals.into_iter().map(|removal| RuleRemoval {
+        self.combinations = count(Some(&explanation.combinations));
+        self.valid = count(explanation.valid.as_ref());
+        let rules = explanation.removals.into_iter().map(|removal| RuleRemoval {
             removes_in_turn: count(removal.in_turn.as_ref()),
             removes_alone: count(removal.only.as_ref()),
             rule: removal.rule,
         });
         self.explained = Some(Explained {
             rules: rules.collect(),
-            unused: by_name(&unused),
-            conflict,
+            unused: by_name(&explanation.unused),
+            conflict: explanation.conflict,
         });
     }
 
     pub(super) fn write(&self, output: &mut dyn Write) -> io::Result<()> {
-        let listing = |parameters: &IndexMap<String, Vec<Value>>| {
-            columns(parameters.iter().map(|(name, values)| {
-                let rest =
-                    (values.len() > SHOWN_VALUES).then(|| format!("… {} in all", values.len()));
-                [
-                    name.clone(),
-                    values
-                        .iter()
-                        .take(SHOWN_VALUES)
-                        .map(Value::to_string)
-                        .chain(rest)
-                        .join(" "),
-                ]
-            }))
-        };
-        let counts = [
-            ("combinations", digits(&self.combinations)),
-            ("valid", digits(&self.valid)),
-        ];
-        let facts = counts
-            .into_iter()
-            .chain(self.recorded.iter().flat_map(Recorded::facts));
-        let mut parts = vec![
-            listing(&self.parameters),
-            columns(facts.map(|(name, text)| [name.to_owned(), text])),
-        ];
-        if let Some(Explained {
-            rules,
-            unused,
-            conflict,
-        }) = &self.explained
-        {
-            let headings = ["removes in turn", "it alone removes", "rule"].map(String::from);
-            let rows = rules.iter().map(|rule| {
-                [
-                    digits(&rule.removes_in_turn),
-                    digits(&rule.removes_alone),
-                    rule.rule.clone(),
-                ]
-            });
-            parts.extend((!rules.is_empty()).then(|| columns([headings].into_iter().chain(rows))));
-            parts.extend(
-                (!unused.is_empty())
-                    .then(|| format!("Values that never occur:\n{}", listing(unused))),
-            );
-            parts.extend(
-                (!conflict.is_empty())
-                    .then(|| format!("Together these leave nothing:\n{}", conflict.join("\n"))),
-            );
+        let mut facts = HeadedLines::default();
+        facts.add("combinations", digits(&self.combinations));
+        facts.add("valid", digits(&self.valid));
+        if let Some(recorded) = &self.recorded {
+            recorded.add_to(&mut facts);
         }
-        parts.push(self.samples.iter().map(describe).join("\n"));
-        writeln!(
-            output,
-            "{}",
-            parts.iter().filter(|part| !part.is_empty()).join("\n\n")
-        )
+        let mut paragraphs = vec![listing(&self.parameters), facts.to_string()];
+        if let Some(explained) = &self.explained {
+            paragraphs.extend(explained.paragraphs());
+        }
+        paragraphs.push(self.samples.iter().map(describe).join("\n"));
+        paragraphs.retain(|paragraph| !paragraph.is_empty());
+        writeln!(output, "{}", paragraphs.join("\n\n"))
     }
+}
+
+impl Explained {
+    fn paragraphs(&self) -> Vec<String> {
+        let mut paragraphs = Vec::new();
+        if !self.rules.is_empty() {
+            let mut rows = vec![["removes in turn", "it alone removes", "rule"].map(String::from)];
+            for removal in &self.rules {
+                rows.push([
+                    digits(&removal.removes_in_turn),
+                    digits(&removal.removes_alone),
+                    removal.rule.clone(),
+                ]);
+            }
+            paragraphs.push(columns(rows));
+        }
+        if !self.unused.is_empty() {
+            let unused = listing(&self.unused);
+            paragraphs.push(format!("Values that never occur:\n{unused}"));
+        }
+        if !self.conflict.is_empty() {
+            let rules = self.conflict.join("\n");
+            paragraphs.push(format!("Together these leave nothing:\n{rules}"));
+        }
+        paragraphs
+    }
+}
+
+/// A line for each parameter, with its first values.
+fn listing(parameters: &IndexMap<String, Vec<Value>>) -> String {
+    let mut lines = HeadedLines::default();
+    for (name, values) in parameters {
+        let mut text = values.iter().take(SHOWN_VALUES).join(" ");
+        if values.len() > SHOWN_VALUES {
+            text += &format!(" … {} in all", values.len());
+        }
+        lines.add(name, text);
+    }
+    lines.to_string()
 }

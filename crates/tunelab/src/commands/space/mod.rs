@@ -3,7 +3,7 @@
 mod description;
 mod recorded;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -66,17 +66,22 @@ impl DescribeSpace {
                 file.space(&environment)
             }
         };
-        // An empty space is an error, but its explanation is what the user needs.
-        match &space {
-            Ok(space) => description.describe(space, self.sample, self.seed),
-            Err(_) if self.explain => {}
-            Err(_) => return Ok(space.map(drop)?),
+        if let Ok(space) = &space {
+            description.describe(space, self.sample, self.seed);
         }
+        // An empty space is an error, but its explanation is what the user needs.
+        if space.is_ok() || self.explain {
+            self.print(&description, output)?;
+        }
+        space?;
+        Ok(())
+    }
+
+    fn print(&self, description: &Description, output: &mut dyn Write) -> io::Result<()> {
         if self.json {
-            write_json(output, &description)
+            write_json(output, description)
         } else {
             description.write(output)
-        }?;
-        Ok(space.map(drop)?)
+        }
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use tunelab_records::{Objective, Provenance, Recording, Status, median};
 use tunelab_space::{Assignment, describe};
 
-use crate::output::{describe_tally, quantity, tally};
+use crate::output::{HeadedLines, describe_tally, quantity, tally};
 
 #[derive(Serialize)]
 pub(super) struct Recorded {
@@ -22,11 +22,9 @@ pub(super) struct Recorded {
 
 impl Recorded {
     pub(super) fn new(recording: &Recording) -> Self {
-        let (space, objective, ranked) = (
-            recording.space(),
-            recording.objective(),
-            recording.ranked_values(),
-        );
+        let space = recording.space();
+        let objective = recording.objective();
+        let ranked = recording.ranked_values();
         let optimum = ranked.first().copied();
         let best = recording
             .rows()
@@ -50,54 +48,41 @@ impl Recorded {
         }
     }
 
-    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
-        let value = |value: Option<f64>| {
-            value
-                .map(|value| quantity(value, &self.objective))
-                .unwrap_or_default()
-        };
-        let Provenance {
-            kernel,
-            device,
-            command,
-            credit,
-            synthetic,
-            partial,
-            ..
-        } = &self.provenance;
-        let marks = [(*synthetic, "synthetic"), (*partial, "partial")]
-            .into_iter()
-            .filter(|(is_set, _)| *is_set);
-        let mut facts = vec![
-            (
-                "coverage",
-                format!(
-                    "{:.3}% of the combinations have a row",
-                    100.0 * self.coverage
-                ),
-            ),
-            (
-                "statuses",
-                describe_tally(&self.statuses.clone().into_iter().collect_vec()),
-            ),
-            ("objective", self.objective.to_string()),
-            ("optimum", value(self.optimum)),
-            ("at", self.best.as_ref().map(describe).unwrap_or_default()),
-            ("median", value(self.median)),
-            ("kernel", kernel.clone()),
-            (
-                "device",
-                if device.name.is_empty() {
-                    String::new()
-                } else {
-                    device.to_string()
-                },
-            ),
-            ("command", command.clone()),
-            ("credit", credit.clone()),
-            ("marked", marks.map(|(_, mark)| mark).join(", ")),
-        ];
-        facts.retain(|(_, text)| !text.is_empty());
-        facts
+    pub(super) fn add_to(&self, lines: &mut HeadedLines) {
+        let percent = 100.0 * self.coverage;
+        lines.add(
+            "coverage",
+            format!("{percent:.3}% of the combinations have a row"),
+        );
+        let statuses = self.statuses.clone().into_iter().collect_vec();
+        lines.add("statuses", describe_tally(&statuses));
+        lines.add("objective", &self.objective);
+        if let Some(optimum) = self.optimum {
+            lines.add("optimum", quantity(optimum, &self.objective));
+        }
+        if let Some(best) = &self.best {
+            lines.add_unless_empty("at", &describe(best));
+        }
+        if let Some(median) = self.median {
+            lines.add("median", quantity(median, &self.objective));
+        }
+        add_provenance(lines, &self.provenance);
     }
+}
+
+fn add_provenance(lines: &mut HeadedLines, provenance: &Provenance) {
+    lines.add_unless_empty("kernel", &provenance.kernel);
+    if !provenance.device.name.is_empty() {
+        lines.add("device", &provenance.device);
+    }
+    lines.add_unless_empty("command", &provenance.command);
+    lines.add_unless_empty("credit", &provenance.credit);
+    let mut marks = Vec::new();
+    if provenance.synthetic {
+        marks.push("synthetic");
+    }
+    if provenance.partial {
+        marks.push("partial");
+    }
+    lines.add_unless_empty("marked", &marks.join(", "));
 }

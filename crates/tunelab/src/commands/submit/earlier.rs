@@ -24,6 +24,12 @@ pub(super) enum Standing {
     Finished,
 }
 
+impl Standing {
+    pub(super) fn has_work(self) -> bool {
+        !matches!(self, Self::Finished | Self::Unchecked)
+    }
+}
+
 /// What is asked for now.
 pub(super) struct Submission {
     /// Nothing if this node lacks the device.
@@ -36,9 +42,10 @@ pub(super) struct Submission {
 impl Submission {
     /// Refuses a shard that `run` would refuse.
     pub(super) fn standing_of_shard(&self, folder: &Path) -> Result<Standing, CommandError> {
-        match read(folder)? {
-            Some(results) => self.standing(&results, folder),
-            None => Ok(Standing::Absent),
+        match Results::read(folder) {
+            Ok(results) => self.standing(&results, folder),
+            Err(error) if is_absent(&error) => Ok(Standing::Absent),
+            Err(error) => Err(error.into()),
         }
     }
 
@@ -47,8 +54,10 @@ impl Submission {
         if self.options.restart {
             return Ok(false);
         }
-        let Some(results) = read(folder)? else {
-            return Ok(false);
+        let results = match Results::read(folder) {
+            Ok(results) => results,
+            Err(error) if is_absent(&error) => return Ok(false),
+            Err(error) => return Err(error.into()),
         };
         let is_whole = results.plan().shard.is_none();
         match self.standing(&results, folder)? {
@@ -71,15 +80,15 @@ impl Submission {
             is_current &= experiment.is_finished_in(results, folder, &self.options)?;
             is_checked = has_same_devices(experiment, results);
         }
-        Ok(if results.unfinished_runs() > 0 {
-            Standing::Unfinished
+        if results.unfinished_runs() > 0 {
+            Ok(Standing::Unfinished)
         } else if !is_current {
-            Standing::Outdated
+            Ok(Standing::Outdated)
         } else if is_checked {
-            Standing::Finished
+            Ok(Standing::Finished)
         } else {
-            Standing::Unchecked
-        })
+            Ok(Standing::Unchecked)
+        }
     }
 }
 
@@ -115,12 +124,6 @@ fn has_same_devices(experiment: &Experiment, results: &Results) -> bool {
         })
 }
 
-fn read(folder: &Path) -> Result<Option<Results>, RecordError> {
-    match Results::read(folder) {
-        Err(RecordError {
-            cause: Cause::Read(error),
-            ..
-        }) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
+fn is_absent(error: &RecordError) -> bool {
+    matches!(&error.cause, Cause::Read(cause) if cause.kind() == ErrorKind::NotFound)
 }

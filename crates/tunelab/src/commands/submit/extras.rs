@@ -25,7 +25,7 @@ const JOB_NAME: SlurmOption = SlurmOption {
 };
 
 /// An option, as it stands in a word.
-struct Found<'a> {
+struct OptionInWord<'a> {
     /// The switches before it in the same word, with their dash.
     switches: Option<&'a str>,
     /// Otherwise the next word is the value.
@@ -33,11 +33,11 @@ struct Found<'a> {
 }
 
 impl SlurmOption {
-    fn find_in<'a>(&self, word: &'a str) -> Option<Found<'a>> {
+    fn find_in<'a>(&self, word: &'a str) -> Option<OptionInWord<'a>> {
         if word.starts_with("--") {
             let name = word.split_once('=').map_or(word, |(name, _)| name);
             let is_meant = name.starts_with(self.shortest) && self.long.starts_with(name);
-            return is_meant.then_some(Found {
+            return is_meant.then_some(OptionInWord {
                 switches: None,
                 has_value: name != word,
             });
@@ -45,7 +45,7 @@ impl SlurmOption {
         let rest = word.strip_prefix('-')?.trim_start_matches(SWITCHES);
         let value = rest.strip_prefix(self.short)?;
         let before = &word[..word.len() - rest.len()];
-        Some(Found {
+        Some(OptionInWord {
             switches: (before != "-").then_some(before),
             has_value: !value.is_empty(),
         })
@@ -72,7 +72,9 @@ pub(super) fn without_array(words: &[String]) -> Vec<String> {
             kept.push(word.clone());
             continue;
         };
-        kept.extend(array.switches.map(str::to_owned));
+        if let Some(switches) = array.switches {
+            kept.push(switches.to_owned());
+        }
         if !array.has_value {
             words.next();
         }

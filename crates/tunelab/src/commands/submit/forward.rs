@@ -38,11 +38,8 @@ fn words_of(flag: &Arg, name: &str, matches: &ArgMatches) -> Result<Vec<String>,
         return Ok(vec![format!("--{name}")]);
     }
     let mut words = Vec::new();
-    for value in matches
-        .get_raw(flag.get_id().as_str())
-        .into_iter()
-        .flatten()
-    {
+    let values = matches.get_raw(flag.get_id().as_str());
+    for value in values.into_iter().flatten() {
         let value = value
             .to_str()
             .ok_or_else(|| clap::Error::new(ErrorKind::InvalidUtf8))?;
@@ -57,8 +54,8 @@ impl FromArgMatches for Forwarded {
         let mut is_rework = false;
         for flag in flags_of_run().get_arguments() {
             let id = flag.get_id().as_str();
-            if matches.value_source(id) != Some(ValueSource::CommandLine) || REWRITTEN.contains(&id)
-            {
+            let is_given = matches.value_source(id) == Some(ValueSource::CommandLine);
+            if !is_given || REWRITTEN.contains(&id) {
                 continue;
             }
             let name = flag.get_long().unwrap_or(id);

@@ -6,7 +6,7 @@ mod forward;
 mod shards;
 mod slurm;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{self, Path};
 
 use clap::Args;
@@ -59,64 +59,53 @@ impl Submit {
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         extras::check(&self.sbatch)?;
-        let request = self.request(environment)?;
+        let submission = self.submission(environment)?;
         let run = &self.forwarded.run;
         let folder = path::absolute(run.runner.folder(&run.experiment))?;
-        if request.is_merged(&folder)? {
-            return Ok(writeln!(
-                output,
-                "{} is finished; there is nothing to submit",
-                folder.display()
-            )?);
+        if submission.is_merged(&folder)? {
+            let folder = folder.display();
+            writeln!(output, "{folder} is finished; there is nothing to submit")?;
+            return Ok(());
         }
         let shards = Shards::find(&folder, self.shards.map(usize::from))?;
         let standings: Vec<Standing> = shards
             .folders()
-            .map(|shard| request.standing_of_shard(&shard))
+            .map(|shard| submission.standing_of_shard(&shard))
             .try_collect()?;
-        let has_work =
-            |standing: &Standing| !matches!(standing, Standing::Finished | Standing::Unchecked);
-        let unfinished = standings.iter().positions(has_work).collect_vec();
+        let unfinished = standings
+            .iter()
+            .positions(|standing| standing.has_work())
+            .collect_vec();
         if unfinished.is_empty() && standings.contains(&Standing::Unchecked) {
             return Err(cannot_tell(
                 shards.root(),
                 ", or join them as they are with `tunelab merge`",
             ));
         }
-        let array = (!unfinished.is_empty())
-            .then(|| self.array(&folder, &shards, &unfinished))
-            .transpose()?;
-        let mut merge = self.merge(&folder, &shards)?;
+        let array = if unfinished.is_empty() {
+            None
+        } else {
+            Some(self.array_job(&folder, &shards, &unfinished)?)
+        };
+        let mut merge = self.merge_job(&folder, &shards)?;
         // If its job refuses or never starts, an outdated shard still looks finished to the merge.
         merge.needs_success = standings.contains(&Standing::Outdated);
         if self.dry_run {
-            array
-                .iter()
-                .try_for_each(|array| writeln!(output, "{}", array.describe(None)))?;
-            return Ok(write!(
-                output,
-                "{}",
-                merge.describe(array.map(|_| "ARRAY_JOB_ID"))
-            )?);
+            return Ok(write_dry_run(array.as_ref(), &merge, output)?);
         }
-        if let Some(jobs) = shards
-            .were_submitted()
-            .then(|| queued(&merge.name))
-            .transpose()?
-            .flatten()
-        {
-            return Err(CommandError::Other(format!(
-                "jobs for {} are still in the queue; wait for them, or end them with `scancel {jobs}`",
-                folder.display()
-            )));
+        if shards.were_submitted() {
+            refuse_if_queued(&merge.name, &folder)?;
         }
-        let array = array.map(|array| array.submit(None)).transpose()?;
+        let array_id = match array {
+            Some(array) => Some(array.submit(None)?),
+            None => None,
+        };
         // The folders fix the number of shards, so they are made only once Slurm has accepted that number.
         shards.create()?;
-        if request.options.restart {
+        if submission.options.restart {
             earlier::set_aside(&folder)?;
         }
-        if let Some(id) = &array {
+        if let Some(id) = &array_id {
             writeln!(
                 output,
                 "job {id} runs {} of {} shards",
@@ -124,7 +113,7 @@ impl Submit {
                 shards.count()
             )?;
         }
-        let id = merge.submit(array.as_deref())?;
+        let id = merge.submit(array_id.as_deref())?;
         Ok(writeln!(
             output,
             "job {id} merges the shards and writes {}",
@@ -132,7 +121,7 @@ impl Submit {
         )?)
     }
 
-    fn request(&self, mut environment: Environment) -> Result<Submission, CommandError> {
+    fn submission(&self, mut environment: Environment) -> Result<Submission, CommandError> {
         let run = &self.forwarded.run;
         run.target.apply(&mut environment);
         run.runner.apply(&mut environment);
@@ -144,7 +133,8 @@ impl Submit {
                 ));
                 None
             }
-            other => Some(other?),
+            Err(error) => return Err(error.into()),
+            Ok(experiment) => Some(experiment),
         };
         if let Some(experiment) = &experiment {
             experiment.check_options(&options)?;
@@ -158,7 +148,7 @@ impl Submit {
         })
     }
 
-    fn array(
+    fn array_job(
         &self,
         folder: &Path,
         shards: &Shards,
@@ -171,12 +161,9 @@ impl Submit {
             path_text(&path::absolute(&run.experiment)?)?,
         ];
         words.extend(self.forwarded.words.iter().cloned());
-        let (index, count) = ("\"$SLURM_ARRAY_TASK_ID\"", shards.count());
-        let out = format!(
-            "{}/{}",
-            command_line([path_text(shards.root())?]),
-            shards.name(index)
-        );
+        let index = "\"$SLURM_ARRAY_TASK_ID\"";
+        let count = shards.count();
+        let out = shard_in_script(shards, index)?;
         // With `exec`, Slurm's signal at the time limit reaches tunelab itself.
         let script = format!(
             "exec {} --shard {index}/{count} --out {out}",
@@ -184,28 +171,21 @@ impl Submit {
         );
         let mut job = self.job(folder, "shard", "%A_%a", script)?;
         job.options.push(format!("--array={}", ranges(unfinished)));
-        job.options.extend(
-            run.runner
-                .jobs
-                .map(|jobs| format!("--cpus-per-task={jobs}")),
-        );
-        // Unlike --gpus, this works with every way in which a cluster allocates its nodes.
-        job.options
-            .extend(self.gpus.iter().map(|gpus| format!("--gres=gpu:{gpus}")));
+        if let Some(jobs) = run.runner.jobs {
+            job.options.push(format!("--cpus-per-task={jobs}"));
+        }
+        if let Some(gpus) = &self.gpus {
+            // Unlike --gpus, this works with every way in which a cluster allocates its nodes.
+            job.options.push(format!("--gres=gpu:{gpus}"));
+        }
         job.options.extend(self.sbatch.iter().cloned());
         Ok(job)
     }
 
-    fn merge(&self, folder: &Path, shards: &Shards) -> Result<SlurmJob, CommandError> {
-        let (program, out) = (
-            command_line([program()?]),
-            command_line([path_text(folder)?]),
-        );
-        let each = format!(
-            "{}/{}",
-            command_line([path_text(shards.root())?]),
-            shards.name("*")
-        );
+    fn merge_job(&self, folder: &Path, shards: &Shards) -> Result<SlurmJob, CommandError> {
+        let program = command_line([program()?]);
+        let out = command_line([path_text(folder)?]);
+        let each = shard_in_script(shards, "*")?;
         let script = format!(
             "{program} merge {each} --out {out} >/dev/null &&\nexec {program} report {out}"
         );
@@ -228,13 +208,43 @@ impl Submit {
             ("time", &self.time),
             ("account", &self.account),
         ];
-        job.options.extend(
-            shared
-                .iter()
-                .filter_map(|(key, value)| Some(format!("--{key}={}", value.as_ref()?))),
-        );
+        for (key, value) in shared {
+            if let Some(value) = value {
+                job.options.push(format!("--{key}={value}"));
+            }
+        }
         Ok(job)
     }
+}
+
+fn write_dry_run(
+    array: Option<&SlurmJob>,
+    merge: &SlurmJob,
+    output: &mut dyn Write,
+) -> io::Result<()> {
+    let Some(array) = array else {
+        return write!(output, "{}", merge.describe(None));
+    };
+    writeln!(output, "{}", array.describe(None))?;
+    write!(output, "{}", merge.describe(Some("ARRAY_JOB_ID")))
+}
+
+fn refuse_if_queued(job_name: &str, folder: &Path) -> Result<(), CommandError> {
+    let ids = queued(job_name)?;
+    if ids.is_empty() {
+        return Ok(());
+    }
+    Err(CommandError::Other(format!(
+        "jobs for {} are still in the queue; wait for them, or end them with `scancel {}`",
+        folder.display(),
+        ids.join(" ")
+    )))
+}
+
+/// The folder of a shard, quoted but for its `index`, which the shell is to expand.
+fn shard_in_script(shards: &Shards, index: &str) -> Result<String, CommandError> {
+    let root = command_line([path_text(shards.root())?]);
+    Ok(format!("{root}/{}", shards.name(index)))
 }
 
 /// This executable, so that the jobs have its strategies.
@@ -244,11 +254,9 @@ fn program() -> Result<String, CommandError> {
 
 /// Rising numbers as Slurm writes them, such as `0-2,5`.
 fn ranges(numbers: &[usize]) -> String {
-    let range = |stretch: &[usize]| {
-        [stretch[0], stretch[stretch.len() - 1]]
-            .iter()
-            .dedup()
-            .join("-")
+    let range = |stretch: &[usize]| match stretch {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => stretch[0].to_string(),
     };
     numbers.chunk_by(|a, b| a + 1 == *b).map(range).join(",")
 }

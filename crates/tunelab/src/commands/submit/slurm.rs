@@ -1,7 +1,7 @@
 //! Talks to Slurm through its commands.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use itertools::Itertools;
@@ -73,11 +73,12 @@ impl SlurmJob {
 
     /// Returns the job's number.
     pub(super) fn submit(&self, after: Option<&str>) -> Result<String, CommandError> {
-        let path = PathBuf::from(&self.path);
-        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-        folder
-            .and_then(|()| fs::write(&path, &self.script))
-            .map_err(|error| Cause::Write(error).in_file(&path))?;
+        let path = Path::new(&self.path);
+        let unwritable = |error| Cause::Write(error).in_file(path);
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).map_err(unwritable)?;
+        }
+        fs::write(path, &self.script).map_err(unwritable)?;
         let answer = call("sbatch", &self.arguments(after))?;
         // A cluster's name may follow the number, and a site's own notices may come before it.
         let id = answer
@@ -89,8 +90,8 @@ impl SlurmJob {
     }
 }
 
-/// The numbers of the waiting and running jobs that have this name, if there are any.
-pub(super) fn queued(name: &str) -> Result<Option<String>, CommandError> {
+/// The numbers of the waiting and running jobs that have this name.
+pub(super) fn queued(name: &str) -> Result<Vec<String>, CommandError> {
     // Without --all, squeue leaves out the jobs in hidden partitions.
     let arguments = [
         "--all",
@@ -100,7 +101,8 @@ pub(super) fn queued(name: &str) -> Result<Option<String>, CommandError> {
     ]
     .map(String::from);
     let answer = call("squeue", &arguments)?;
-    Ok(Some(answer.split_whitespace().sorted().dedup().join(" ")).filter(|ids| !ids.is_empty()))
+    let ids = answer.split_whitespace().sorted().dedup();
+    Ok(ids.map(str::to_owned).collect())
 }
 
 fn call(program: &str, arguments: &[String]) -> Result<String, CommandError> {
@@ -116,18 +118,16 @@ fn call(program: &str, arguments: &[String]) -> Result<String, CommandError> {
             command.env_remove(name);
         }
     }
-    match command.output() {
-        Ok(output) if output.status.success() => {
-            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-        }
-        Ok(output) => Err(CommandError::Other(format!(
+    let output = command.output().map_err(|error| {
+        CommandError::Other(format!("Slurm's `{program}` cannot be run: {error}"))
+    })?;
+    if !output.status.success() {
+        return Err(CommandError::Other(format!(
             "{program} failed ({})",
             output.status
-        ))),
-        Err(error) => Err(CommandError::Other(format!(
-            "Slurm's `{program}` cannot be run: {error}"
-        ))),
+        )));
     }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// Words that a shell takes as they are.

@@ -2,12 +2,12 @@
 
 mod summary;
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use tunelab_eval::{BudgetRule, Environment, Experiment, Problem};
+use tunelab_eval::{BudgetRule, Environment, Experiment, Outcome, Problem};
 use tunelab_space::Value;
 
 use super::db::{keep_results, start_warm};
@@ -88,49 +88,72 @@ impl Tune {
             Experiment::tuning(self.problem(&environment)?, factory, &options, self.seed)?;
         let folder = self.runner.folder(&self.problem);
         let outcome = self.runner.run(&experiment, &folder, None, &environment)?;
-        let printed = outcome.results.problems().try_for_each(|problem| {
-            if self.json {
-                write_json(output, &summary::as_json(&outcome, problem, &folder))
-            } else {
-                summary::write_text(&outcome, problem, output)
-            }
-        });
-        let printed = printed.and_then(|()| output.flush());
-        let kept = self
-            .db
-            .iter()
-            .filter(|_| !outcome.stopped)
-            .try_for_each(|path| keep_results(&outcome.results, path));
-        conclude(&outcome, &folder)
-            .and(kept)
-            .and(printed.map_err(CommandError::from))
+        // Each of these steps is taken even if one before it has failed.
+        let printed = self.print(&outcome, &folder, output);
+        let kept = self.keep(&outcome);
+        conclude(&outcome, &folder)?;
+        kept?;
+        Ok(printed?)
     }
 
     fn problem(&self, environment: &Environment) -> Result<Problem, CommandError> {
-        let mut problem = Problem::read(&self.problem, &self.reading.options(), environment)
-            .map_err(|error| match Experiment::read(&self.problem, environment) {
-                Ok(_) => CommandError::BadInput(format!(
-                    "{} is an experiment; use `tunelab run`",
-                    self.problem.display()
-                )),
-                Err(_) => error.into(),
-            })?;
+        let mut problem = self.read_problem(environment)?;
         for path in &self.prior {
             problem = problem.with_prior_file(path, &self.reading.options())?;
         }
-        let is_limited =
-            self.seconds.is_some() || self.fraction.is_some() || self.strategy == "exhaustive";
-        let mut rule = BudgetRule::default();
-        rule.evaluations = self
-            .evaluations
-            .or((!is_limited).then_some(DEFAULT_EVALUATIONS));
-        (rule.seconds, rule.fraction, rule.target) =
-            (self.seconds, self.fraction, self.good_enough);
-        let budget = rule.resolve(&problem)?;
+        let budget = self.budget_rule().resolve(&problem)?;
         let in_flight = self.in_flight.map_or(problem.plan().in_flight, usize::from);
-        let problem = problem.with_budget(budget).with_in_flight(in_flight);
-        self.db
-            .iter()
-            .try_fold(problem, |problem, path| start_warm(problem, path))
+        problem = problem.with_budget(budget).with_in_flight(in_flight);
+        if let Some(path) = &self.db {
+            problem = start_warm(problem, path)?;
+        }
+        Ok(problem)
+    }
+
+    fn read_problem(&self, environment: &Environment) -> Result<Problem, CommandError> {
+        let path = &self.problem;
+        let problem = Problem::read(path, &self.reading.options(), environment);
+        if problem.is_err() && Experiment::read(path, environment).is_ok() {
+            return Err(CommandError::BadInput(format!(
+                "{} is an experiment; use `tunelab run`",
+                path.display()
+            )));
+        }
+        Ok(problem?)
+    }
+
+    fn budget_rule(&self) -> BudgetRule {
+        let mut rule = BudgetRule::default();
+        rule.evaluations = self.evaluations;
+        rule.seconds = self.seconds;
+        rule.fraction = self.fraction;
+        rule.target = self.good_enough;
+        let is_limited =
+            self.evaluations.is_some() || self.seconds.is_some() || self.fraction.is_some();
+        if !is_limited && self.strategy != "exhaustive" {
+            rule.evaluations = Some(DEFAULT_EVALUATIONS);
+        }
+        rule
+    }
+
+    fn print(&self, outcome: &Outcome, folder: &Path, output: &mut dyn Write) -> io::Result<()> {
+        for problem in outcome.results.problems() {
+            if self.json {
+                write_json(output, &summary::as_json(outcome, problem, folder))?;
+            } else {
+                writeln!(output, "{}", summary::as_text(outcome, problem))?;
+            }
+        }
+        output.flush()
+    }
+
+    /// Adds a finished tuning's results to the database, if one was named.
+    fn keep(&self, outcome: &Outcome) -> Result<(), CommandError> {
+        if let Some(path) = &self.db
+            && !outcome.stopped
+        {
+            keep_results(&outcome.results, path)?;
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! The result of a tuning, as text and as JSON.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -11,18 +10,13 @@ use tunelab_records::journal::{Finalist, ProblemResults};
 use tunelab_report::internal::number;
 use tunelab_space::describe;
 
-use crate::output::{columns, describe_problem, quantity};
+use crate::output::{HeadedLines, describe_problem, quantity};
 use crate::runner::spending::Spending;
 
 /// How many times better the winner is than the default. A ratio means nothing unless both are positive.
 fn gain(problem: &ProblemResults) -> Option<f64> {
-    let (winner, default) = (
-        problem.finalists.first()?,
-        problem
-            .finalists
-            .iter()
-            .find(|finalist| finalist.is_default)?,
-    );
+    let winner = problem.finalists.first()?;
+    let default = default_finalist(problem)?;
     let is_minimised = matches!(problem.plan.objective, Objective::Minimise(_));
     let ratio = if is_minimised {
         default.mean / winner.mean
@@ -30,6 +24,13 @@ fn gain(problem: &ProblemResults) -> Option<f64> {
         winner.mean / default.mean
     };
     (winner.mean > 0.0 && default.mean > 0.0).then_some(ratio)
+}
+
+fn default_finalist(problem: &ProblemResults) -> Option<&Finalist> {
+    problem
+        .finalists
+        .iter()
+        .find(|finalist| finalist.is_default)
 }
 
 fn ties(problem: &ProblemResults) -> impl Iterator<Item = &Finalist> {
@@ -40,75 +41,61 @@ fn ties(problem: &ProblemResults) -> impl Iterator<Item = &Finalist> {
         .filter(|finalist| finalist.tied)
 }
 
-pub(super) fn write_text(
-    outcome: &Outcome,
-    problem: &ProblemResults,
-    output: &mut dyn Write,
-) -> io::Result<()> {
-    let objective = &problem.plan.objective;
-    let values = |values| describe(&problem.assignment(values));
-    let mut lines = vec![["problem".to_owned(), describe_problem(&problem.plan)]];
-    let mut add = |heading: &str, text| lines.push([heading.to_owned(), text]);
-    add("objective", objective.to_string());
-    if let Some(winner) = problem.finalists.first() {
-        let (low, high, rounds) = (
-            number(winner.interval.0),
-            number(winner.interval.1),
-            winner.rounds.len(),
-        );
-        add("best", values(&winner.values));
-        add(
-            "",
-            format!(
-                "{} (95% interval {low} to {high}, from {rounds} fresh rounds)",
-                quantity(winner.mean, objective)
-            ),
-        );
-    } else if let Some((best, value)) = outcome.results.winner(problem) {
-        add(
-            if outcome.stopped {
-                "best so far"
-            } else {
-                "best"
-            },
-            values(best),
-        );
-        add("", quantity(value, objective));
+pub(super) fn as_text(outcome: &Outcome, problem: &ProblemResults) -> HeadedLines {
+    let mut lines = HeadedLines::default();
+    lines.add("problem", describe_problem(&problem.plan));
+    lines.add("objective", &problem.plan.objective);
+    add_best(&mut lines, outcome, problem);
+    for tie in ties(problem) {
+        lines.add("tied with", describe_finalist(problem, tie));
     }
-    ties(problem).for_each(|tie| {
-        add(
-            "tied with",
-            format!(
-                "{} ({})",
-                values(&tie.values),
-                quantity(tie.mean, objective)
-            ),
-        )
-    });
-    if let Some(default) = problem
-        .finalists
-        .iter()
-        .find(|finalist| finalist.is_default)
-    {
-        let gain = gain(problem).map_or(String::new(), |gain| format!("; the gain is {gain:.2}×"));
-        add(
-            "default",
-            format!(
-                "{} ({}){gain}",
-                values(&default.values),
-                quantity(default.mean, objective)
-            ),
-        );
+    if let Some(default) = default_finalist(problem) {
+        let mut text = describe_finalist(problem, default);
+        if let Some(gain) = gain(problem) {
+            text += &format!("; the gain is {gain:.2}×");
+        }
+        lines.add("default", text);
     }
-    if let strategies @ [_, _, ..] = &outcome.results.plan().strategies[..] {
+    let strategies = &outcome.results.plan().strategies;
+    if strategies.len() > 1 {
         let labels = strategies.iter().map(|strategy| &strategy.label).join(", ");
-        add(
+        lines.add(
             "strategies",
             format!("{labels}; this folder pools their evaluations"),
         );
     }
-    lines.extend(Spending::new(&outcome.results, problem).lines());
-    writeln!(output, "{}", columns(lines))
+    Spending::new(&outcome.results, problem).add_to(&mut lines);
+    lines
+}
+
+fn add_best(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResults) {
+    let objective = &problem.plan.objective;
+    if let Some(winner) = problem.finalists.first() {
+        let (low, high) = winner.interval;
+        let result = format!(
+            "{} (95% interval {} to {}, from {} fresh rounds)",
+            quantity(winner.mean, objective),
+            number(low),
+            number(high),
+            winner.rounds.len()
+        );
+        lines.add("best", describe(&problem.assignment(&winner.values)));
+        lines.add("", result);
+    } else if let Some((values, best)) = outcome.results.winner(problem) {
+        let heading = if outcome.stopped {
+            "best so far"
+        } else {
+            "best"
+        };
+        lines.add(heading, describe(&problem.assignment(values)));
+        lines.add("", quantity(best, objective));
+    }
+}
+
+fn describe_finalist(problem: &ProblemResults, finalist: &Finalist) -> String {
+    let values = describe(&problem.assignment(&finalist.values));
+    let result = quantity(finalist.mean, &problem.plan.objective);
+    format!("{values} ({result})")
 }
 
 pub(super) fn as_json(
@@ -117,8 +104,11 @@ pub(super) fn as_json(
     folder: &Path,
 ) -> serde_json::Value {
     let finalist = |finalist: &Finalist| {
-        let configuration = problem.assignment(&finalist.values);
-        json!({ "configuration": configuration, "objective": finalist.mean, "interval": finalist.interval })
+        json!({
+            "configuration": problem.assignment(&finalist.values),
+            "objective": finalist.mean,
+            "interval": finalist.interval,
+        })
     };
     let best = outcome.results.winner(problem).map(|(values, objective)| {
         json!({
@@ -136,7 +126,7 @@ pub(super) fn as_json(
         "verified": problem.plan.verified,
         "warnings": problem.plan.warnings,
         "best": best,
-        "default": problem.finalists.iter().find(|finalist| finalist.is_default).map(finalist),
+        "default": default_finalist(problem).map(finalist),
         "spent": Spending::new(&outcome.results, problem),
         "stopped": outcome.stopped,
         "folder": folder.to_string_lossy(),
