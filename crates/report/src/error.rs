@@ -16,7 +16,10 @@ pub enum ReportError {
         cause: io::Error,
     },
     /// A selection names something that the experiment lacks.
-    #[error("there is no {kind} `{word}`; the experiment has {}", if known.is_empty() { "none".to_owned() } else { known.join(", ") })]
+    #[error(
+        "there is no {kind} `{word}`; the experiment has {}",
+        list_or_none(known)
+    )]
     Unknown {
         /// What kind of thing was named.
         kind: &'static str,
@@ -27,13 +30,26 @@ pub enum ReportError {
     },
 }
 
+fn list_or_none(names: &[String]) -> String {
+    if names.is_empty() {
+        "none".to_owned()
+    } else {
+        names.join(", ")
+    }
+}
+
 /// Creates a file and its folder, lets `fill` write it, and names it in any error.
 pub(crate) fn write_file(
     path: &Path,
     fill: impl FnOnce(fs::File) -> io::Result<()>,
 ) -> Result<(), ReportError> {
-    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    (folder.and_then(|()| fill(fs::File::create(path)?))).map_err(|cause| ReportError::Write {
+    let write = || {
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder)?;
+        }
+        fill(fs::File::create(path)?)
+    };
+    write().map_err(|cause| ReportError::Write {
         path: path.to_owned(),
         cause,
     })

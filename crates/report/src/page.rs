@@ -2,8 +2,8 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::sections::{Block, Section};
-use crate::table::{Cell, Table};
+use crate::sections::{PageBlock, ReportSection};
+use crate::table::{Cell, ReportTable};
 use crate::words::printable;
 
 /// Figures are drawn for print; a screen shows each of their points as this many pixels.
@@ -11,8 +11,8 @@ const ZOOM: f64 = 1.9;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
-pub(crate) fn page(title: &str, subtitle: &str, sections: &[Section]) -> String {
-    let anchor = |section: &Section| section.title.to_lowercase().replace(' ', "-");
+pub(crate) fn page(title: &str, subtitle: &str, sections: &[ReportSection]) -> String {
+    let anchor = |section: &ReportSection| section.title.to_lowercase().replace(' ', "-");
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -27,11 +27,18 @@ pub(crate) fn page(title: &str, subtitle: &str, sections: &[Section]) -> String 
                 header {
                     h1 { (printable(title)) }
                     p { (printable(subtitle)) }
-                    nav { @for section in sections { a href={ "#" (anchor(section)) } { (section.title) } } }
+                    nav {
+                        @for section in sections {
+                            a href={ "#" (anchor(section)) } { (section.title) }
+                        }
+                    }
                 }
                 main {
                     @for section in sections {
-                        section id=(anchor(section)) { h2 { (section.title) } (blocks(&section.blocks)) }
+                        section id=(anchor(section)) {
+                            h2 { (section.title) }
+                            (blocks(&section.blocks))
+                        }
                     }
                 }
             }
@@ -40,30 +47,34 @@ pub(crate) fn page(title: &str, subtitle: &str, sections: &[Section]) -> String 
     page.into_string()
 }
 
-fn blocks(content: &[Block]) -> Markup {
+fn blocks(content: &[PageBlock]) -> Markup {
     html! {
         @for block in content {
             @match block {
-                Block::Verdict(text) => p.verdict { (printable(text)) },
-                Block::Text(text) => p { (printable(text)) },
-                Block::Caveats(texts) => @if !texts.is_empty() { ul.caveats { @for text in texts { li { (text) } } } },
-                Block::Table(content) => (table(content)),
-                Block::Figures(figures) if figures.is_empty() => {},
-                Block::Figures(figures) => .figures {
+                PageBlock::Verdict(text) => p.verdict { (printable(text)) },
+                PageBlock::Text(text) => p { (printable(text)) },
+                PageBlock::Caveats(texts) if texts.is_empty() => {},
+                PageBlock::Caveats(texts) => ul.caveats {
+                    @for text in texts { li { (text) } }
+                },
+                PageBlock::Table(content) => (table(content)),
+                PageBlock::Figures(figures) if figures.is_empty() => {},
+                PageBlock::Figures(figures) => .figures {
                     @for figure in figures {
                         figure {
-                            div style={ "width:" ((figure.width() * ZOOM).round()) "px" } { (PreEscaped(figure.to_svg())) }
+                            @let pixels = (figure.width() * ZOOM).round();
+                            div style={ "width:" (pixels) "px" } { (PreEscaped(figure.to_svg())) }
                             figcaption { (figure.caption) }
                         }
                     }
                 },
-                Block::Folded(title, inner) => details { summary { (title) } (blocks(inner)) },
+                PageBlock::Folded(title, inner) => details { summary { (title) } (blocks(inner)) },
             }
         }
     }
 }
 
-fn table(table: &Table) -> Markup {
+fn table(table: &ReportTable) -> Markup {
     let classes: Vec<_> = (0..table.headings.len())
         .map(|column| (!table.is_flush_left(column)).then_some("number"))
         .collect();
@@ -71,10 +82,20 @@ fn table(table: &Table) -> Markup {
         figure.table {
             .scroll {
                 table {
-                    thead { tr { @for (heading, class) in table.headings.iter().zip(&classes) { th class=[class] { (heading) } } } }
+                    thead {
+                        tr {
+                            @for (heading, class) in table.headings.iter().zip(&classes) {
+                                th class=[class] { (heading) }
+                            }
+                        }
+                    }
                     tbody {
                         @for row in &table.rows {
-                            tr { @for (content, class) in row.iter().zip(&classes) { td class=[class] { (cell(content)) } } }
+                            tr {
+                                @for (content, class) in row.iter().zip(&classes) {
+                                    td class=[class] { (cell(content)) }
+                                }
+                            }
                         }
                     }
                 }
@@ -85,8 +106,8 @@ fn table(table: &Table) -> Markup {
 }
 
 fn cell(cell: &Cell) -> Markup {
-    match cell.parts() {
-        (value, Some(interval)) => html! { (value) "\u{a0}" small { (interval) } },
-        (value, None) => html! { (value) },
+    html! {
+        (cell.value_text())
+        @if let Some(interval) = cell.interval_text() { "\u{a0}" small { (interval) } }
     }
 }

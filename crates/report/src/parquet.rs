@@ -16,13 +16,11 @@ const BATCH: usize = 1 << 17;
 /// Writes the rows and columns of the CSV export, with the experiment's plan as the metadata `tunelab.plan`.
 pub fn write_parquet(results: &Results, output: impl Write) -> io::Result<()> {
     let plan = serde_json::to_string(results.plan())?;
+    let metadata = KeyValueMetadata::from_static(vec![("tunelab.plan".to_owned(), plan)]);
     let writer = ParquetWriter::new(output)
         .with_compression(ParquetCompression::Lz4Raw)
         .with_statistics(StatisticsOptions::empty())
-        .with_key_value_metadata(Some(KeyValueMetadata::from_static(vec![(
-            "tunelab.plan".to_owned(),
-            plan,
-        )])));
+        .with_key_value_metadata(Some(metadata));
     write_batches(results, writer).map_err(|error| match error {
         PolarsError::IO { error, .. } => io::Error::new(error.kind(), error),
         other => io::Error::other(other),
@@ -35,7 +33,8 @@ fn write_batches(results: &Results, writer: ParquetWriter<impl Write>) -> Polars
     for batch in &evaluations(results).chunks(BATCH) {
         writer.write_batch(&frame(&batch.collect_vec(), &metrics)?)?;
     }
-    writer.finish().map(drop)
+    writer.finish()?;
+    Ok(())
 }
 
 fn frame(rows: &[Evaluation], metrics: &[(&str, String)]) -> PolarsResult<DataFrame> {

@@ -9,9 +9,9 @@ use tunelab_records::journal::Results;
 
 use crate::error::write_file;
 use crate::page::page;
-use crate::sections::{Block, Section, caveats, ranking_table, sections, verdict};
+use crate::sections::{PageBlock, ReportSection, caveats, ranking_table, sections, verdict};
 use crate::study::Study;
-use crate::table::{Table, row};
+use crate::table::{ReportTable, row};
 use crate::words::{counted, printable};
 use crate::{ReportError, Selection};
 
@@ -51,11 +51,9 @@ impl<'a> Report<'a> {
             legend,
             printable(&verdict(&self.study)),
         ];
-        lines.extend(
-            caveats(&self.study)
-                .iter()
-                .map(|caveat| format!("note: {caveat}")),
-        );
+        for caveat in caveats(&self.study) {
+            lines.push(format!("note: {caveat}"));
+        }
         lines.join("\n") + "\n"
     }
 
@@ -85,26 +83,27 @@ impl<'a> Report<'a> {
         evaluations.and(page)
     }
 
-    fn write_tables_of(&self, sections: &[Section], folder: &Path) -> Result<PathBuf, ReportError> {
+    fn write_tables_of(
+        &self,
+        sections: &[ReportSection],
+        folder: &Path,
+    ) -> Result<PathBuf, ReportError> {
         let folder = folder.join("tables");
         let notes = caveats(&self.study).into_iter().map(|caveat| row![caveat]);
-        let notes = Table::new(
+        let notes = ReportTable::new(
             "notes",
             "What to know before trusting the other tables.",
             ["Note"],
             notes,
         );
-        let blocks = sections
-            .iter()
-            .flat_map(|section| unfolded(&section.blocks));
-        let tables = blocks.filter_map(|block| {
-            if let Block::Table(table) = block {
-                Some(table)
-            } else {
-                None
+        let mut tables = Vec::new();
+        for block in all_blocks(sections) {
+            if let PageBlock::Table(table) = block {
+                tables.push(table);
             }
-        });
-        for table in tables.chain([&notes]) {
+        }
+        tables.push(&notes);
+        for table in tables {
             let path = folder.join(&table.name);
             write_file(&path.with_extension("csv"), |file| table.write_csv(file))?;
             write_text(&path.with_extension("md"), &table.to_markdown())?;
@@ -121,36 +120,33 @@ impl<'a> Report<'a> {
         Ok(())
     }
 
-    fn write_page(&self, sections: &[Section], folder: &Path) -> Result<PathBuf, ReportError> {
-        let plan = self.study.results.plan();
-        let facts = if plan.is_tuning {
-            vec![format!(
-                "Tuned with {}",
-                plan.strategies
-                    .iter()
-                    .map(|strategy| &strategy.label)
-                    .join(", ")
-            )]
-        } else {
-            let strategies = counted(self.study.strategies.len(), "strategy").replace("ys", "ies");
-            vec![
-                strategies,
-                counted(self.study.problems.len(), "problem"),
-                counted(plan.repeats, "repeat"),
-            ]
-        };
-        let selected = self
-            .selection
-            .describe()
-            .map(|selected| format!("selected by {selected}"));
-        let subtitle = facts
-            .into_iter()
-            .chain([format!("seed {}", plan.seed)])
-            .chain(selected)
-            .join(" · ");
+    fn write_page(
+        &self,
+        sections: &[ReportSection],
+        folder: &Path,
+    ) -> Result<PathBuf, ReportError> {
+        let title = &self.study.results.plan().name;
         let path = folder.join("report.html");
-        write_text(&path, &page(&plan.name, &subtitle, sections))?;
+        write_text(&path, &page(title, &self.subtitle(), sections))?;
         Ok(path)
+    }
+
+    fn subtitle(&self) -> String {
+        let plan = self.study.results.plan();
+        let mut facts = Vec::new();
+        if plan.is_tuning {
+            let mut labels = plan.strategies.iter().map(|strategy| &strategy.label);
+            facts.push(format!("Tuned with {}", labels.join(", ")));
+        } else {
+            facts.push(counted(self.study.strategies.len(), "strategy").replace("ys", "ies"));
+            facts.push(counted(self.study.problems.len(), "problem"));
+            facts.push(counted(plan.repeats, "repeat"));
+        }
+        facts.push(format!("seed {}", plan.seed));
+        if let Some(selected) = self.selection.describe() {
+            facts.push(format!("selected by {selected}"));
+        }
+        facts.join(" · ")
     }
 }
 
@@ -158,34 +154,33 @@ fn write_text(path: &Path, text: &str) -> Result<(), ReportError> {
     write_file(path, |mut file| file.write_all(text.as_bytes()))
 }
 
-fn write_figures(sections: &[Section], folder: &Path) -> Result<(), ReportError> {
-    let blocks = sections
-        .iter()
-        .flat_map(|section| unfolded(&section.blocks));
-    let figures = blocks.flat_map(|block| {
-        if let Block::Figures(figures) = block {
-            &figures[..]
-        } else {
-            &[]
+fn write_figures(sections: &[ReportSection], folder: &Path) -> Result<(), ReportError> {
+    let mut figures = Vec::new();
+    for block in all_blocks(sections) {
+        if let PageBlock::Figures(side_by_side) = block {
+            figures.extend(side_by_side);
         }
-    });
-    figures
-        .collect_vec()
-        .into_par_iter()
-        .try_for_each(|figure| {
-            let path = folder.join("figures").join(&figure.name);
-            write_text(&path.with_extension("svg"), &figure.to_svg())?;
-            write_file(&path.with_extension("pdf"), |mut file| {
-                file.write_all(&figure.to_pdf()?)
-            })
+    }
+    figures.into_par_iter().try_for_each(|figure| {
+        let path = folder.join("figures").join(&figure.name);
+        write_text(&path.with_extension("svg"), &figure.to_svg())?;
+        write_file(&path.with_extension("pdf"), |mut file| {
+            file.write_all(&figure.to_pdf()?)
         })
+    })
 }
 
-fn unfolded(blocks: &[Block]) -> Vec<&Block> {
+fn all_blocks(sections: &[ReportSection]) -> impl Iterator<Item = &PageBlock> {
+    sections
+        .iter()
+        .flat_map(|section| unfolded(&section.blocks))
+}
+
+fn unfolded(blocks: &[PageBlock]) -> Vec<&PageBlock> {
     let mut all = Vec::new();
     for block in blocks {
         match block {
-            Block::Folded(_, inner) => all.extend(unfolded(inner)),
+            PageBlock::Folded(_, inner) => all.extend(unfolded(inner)),
             _ => all.push(block),
         }
     }

@@ -21,8 +21,12 @@ pub struct Selection {
 
 impl Selection {
     pub(crate) fn has_problem(&self, problem: &ProblemPlan) -> bool {
-        (self.tags.is_empty() || problem.tags.iter().any(|tag| self.tags.contains(tag)))
-            && (self.problems.is_empty() || self.problems.contains(&problem.name))
+        let is_named = self.problems.is_empty() || self.problems.contains(&problem.name);
+        is_named && self.has_tag_of(problem)
+    }
+
+    fn has_tag_of(&self, problem: &ProblemPlan) -> bool {
+        self.tags.is_empty() || problem.tags.iter().any(|tag| self.tags.contains(tag))
     }
 
     pub(crate) fn has_strategy(&self, strategy: &StrategyPlan) -> bool {
@@ -33,32 +37,19 @@ impl Selection {
     pub(crate) fn check(&self, plan: &Plan) -> Result<(), ReportError> {
         let tags = plan.problems.iter().flat_map(|problem| &problem.tags);
         all_known("tag", &self.tags, tags.unique().collect())?;
-        all_known(
-            "label",
-            &self.labels,
-            plan.strategies
-                .iter()
-                .map(|strategy| &strategy.label)
-                .collect(),
-        )?;
-        let tagged = Self {
-            problems: Vec::new(),
-            ..self.clone()
-        };
+        let labels = plan.strategies.iter().map(|strategy| &strategy.label);
+        all_known("label", &self.labels, labels.collect())?;
         let names = plan
             .problems
             .iter()
-            .filter(|problem| tagged.has_problem(problem))
+            .filter(|problem| self.has_tag_of(problem))
             .map(|problem| &problem.name);
-        all_known(
-            if self.tags.is_empty() {
-                "problem"
-            } else {
-                "so tagged problem"
-            },
-            &self.problems,
-            names.collect(),
-        )
+        let kind = if self.tags.is_empty() {
+            "problem"
+        } else {
+            "so tagged problem"
+        };
+        all_known(kind, &self.problems, names.collect())
     }
 
     /// A name for a folder that differs between selections, unless everything is selected.
@@ -73,18 +64,22 @@ impl Selection {
 
     /// What is selected, unless it is everything.
     pub(crate) fn describe(&self) -> Option<String> {
-        let parts = [
+        let lists = [
             ("tags", &self.tags),
             ("problems", &self.problems),
             ("labels", &self.labels),
         ];
-        let parts = parts.iter().filter(|(_, words)| !words.is_empty());
-        Some(
-            parts
-                .map(|(kind, words)| format!("{kind} {}", words.join(", ")))
-                .join("; "),
-        )
-        .filter(|text| !text.is_empty())
+        let mut parts = Vec::new();
+        for (kind, words) in lists {
+            if !words.is_empty() {
+                parts.push(format!("{kind} {}", words.join(", ")));
+            }
+        }
+        if parts.is_empty() {
+            None
+        } else {
+            Some(parts.join("; "))
+        }
     }
 }
 

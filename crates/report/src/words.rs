@@ -17,18 +17,21 @@ pub(crate) fn printable(text: &str) -> String {
 pub fn number(value: f64) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),
-        size @ 1e-4..1e9 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        size @ 1e-4..1e9 => {
+            let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
+            format!("{value:.decimals$}")
+        }
         _ => format!("{value:.3e}"),
     }
 }
 
 /// A number without the zeros at the end of its fraction.
 pub(crate) fn short_number(value: f64) -> String {
-    number(value)
-        .parse::<f64>()
-        .map_or_else(|_| number(value), |rounded| format!("{rounded:?}"))
-        .trim_end_matches(".0")
-        .to_owned()
+    let mut text = number(value);
+    if let Ok(rounded) = text.parse::<f64>() {
+        text = format!("{rounded:?}");
+    }
+    text.trim_end_matches(".0").to_owned()
 }
 
 /// `p = 0.012` or `p < 0.001`.
@@ -63,12 +66,10 @@ pub(crate) fn listed(names: impl IntoIterator<Item = impl ToString>) -> String {
 /// The text with a capital first letter.
 pub(crate) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
+    match letters.next() {
+        Some(first) => first.to_uppercase().chain(letters).collect(),
+        None => String::new(),
+    }
 }
 
 /// The start of a name, in letters that every file system and LaTeX take.

@@ -1,59 +1,73 @@
 //! The least-squares curve that never rises.
 
+#[derive(Clone, Copy)]
+pub(super) struct WeightedPoint {
+    pub(super) x: f64,
+    pub(super) y: f64,
+    pub(super) weight: f64,
+}
+
 /// Neighbouring points that share one fitted value.
-struct Pool {
+struct Plateau {
     first: f64,
     last: f64,
     sum: f64,
     weight: f64,
 }
 
-impl Pool {
+impl Plateau {
     fn mean(&self) -> f64 {
         self.sum / self.weight
     }
 }
 
-/// Fits weighted points `(x, y, weight)`, sorted by `x` and then `y`, and reads the curve at the rising `grid`.
+/// Fits points, sorted by `x` and then `y`, and reads the curve at the rising `grid`.
 ///
 /// The curve is straight between fitted points and level beyond them. There must be a point.
-pub(super) fn falling_curve(
-    points: impl Iterator<Item = (f64, f64, f64)>,
-    grid: &[f64],
-) -> Vec<f64> {
-    let mut pools: Vec<Pool> = Vec::new();
-    for (x, y, weight) in points {
-        let mut pool = Pool {
+pub(super) fn falling_curve(points: impl Iterator<Item = WeightedPoint>, grid: &[f64]) -> Vec<f64> {
+    read_at(&fit(points), grid)
+}
+
+/// Pools each point with those before it for as long as the curve would rise.
+fn fit(points: impl Iterator<Item = WeightedPoint>) -> Vec<Plateau> {
+    let mut plateaus: Vec<Plateau> = Vec::new();
+    for WeightedPoint { x, y, weight } in points {
+        let mut plateau = Plateau {
             first: x,
             last: x,
             sum: y * weight,
             weight,
         };
         while let Some(earlier) =
-            pools.pop_if(|earlier| earlier.sum * pool.weight <= pool.sum * earlier.weight)
+            plateaus.pop_if(|earlier| earlier.sum * plateau.weight <= plateau.sum * earlier.weight)
         {
-            pool = Pool {
+            plateau = Plateau {
                 first: earlier.first,
                 last: x,
-                sum: earlier.sum + pool.sum,
-                weight: earlier.weight + pool.weight,
+                sum: earlier.sum + plateau.sum,
+                weight: earlier.weight + plateau.weight,
             };
         }
-        pools.push(pool);
+        plateaus.push(plateau);
     }
+    plateaus
+}
+
+fn read_at(plateaus: &[Plateau], grid: &[f64]) -> Vec<f64> {
     let mut begun = 0;
     let read = |&x: &f64| {
-        begun += pools[begun..]
+        begun += plateaus[begun..]
             .iter()
-            .take_while(|pool| pool.first <= x)
+            .take_while(|plateau| plateau.first <= x)
             .count();
-        let pool = &pools[begun.saturating_sub(1)];
-        match pools.get(begun) {
-            Some(next) if x > pool.last => {
-                pool.mean()
-                    + (next.mean() - pool.mean()) * (x - pool.last) / (next.first - pool.last)
+        let plateau = &plateaus[begun.saturating_sub(1)];
+        match plateaus.get(begun) {
+            Some(next) if x > plateau.last => {
+                plateau.mean()
+                    + (next.mean() - plateau.mean()) * (x - plateau.last)
+                        / (next.first - plateau.last)
             }
-            _ => pool.mean(),
+            _ => plateau.mean(),
         }
     };
     grid.iter().map(read).collect()
@@ -70,6 +84,7 @@ mod tests {
             (5.0, 0.0, 1.0),
             (5.0, 2.0, 1.0),
         ];
+        let points = points.map(|(x, y, weight)| super::WeightedPoint { x, y, weight });
         let curve = super::falling_curve(points.into_iter(), &[0.0, 1.5, 2.5, 4.0, 9.0]);
         assert_eq!(curve, [9.0, 7.0, 5.0, 3.0, 1.0]);
     }

@@ -41,8 +41,11 @@ impl Yardstick {
         };
         let pace =
             cost(true) / losses.len() as f64 + cost(false) / measurements.clone().count() as f64;
-        let [start, end] =
-            [range.first, range.last].map(|draws| draws as f64 * range.median_cost_s);
+        let start = range.first as f64 * range.median_cost_s;
+        let end = range.last as f64 * range.median_cost_s;
+        if end <= 0.0 {
+            return None;
+        }
         let is_minimised = matches!(objective, Objective::Minimise(_));
         let times = spaced(start, end).collect();
         let mut yardstick = Self {
@@ -53,13 +56,14 @@ impl Yardstick {
             is_minimised,
             baseline: Vec::new(),
         };
-        if end <= 0.0 {
-            return None;
-        }
         yardstick.baseline = yardstick.smoothed_baseline();
         let best = yardstick.losses[0];
-        let room = |loss: &f64| loss - best > 1e-12 * best.abs();
-        yardstick.baseline.iter().all(room).then_some(yardstick)
+        let leaves_room = |loss: &f64| loss - best > 1e-12 * best.abs();
+        yardstick
+            .baseline
+            .iter()
+            .all(leaves_room)
+            .then_some(yardstick)
     }
 
     /// The loss at the expected rank of the best of so many random draws.
@@ -163,7 +167,8 @@ mod tests {
             .unwrap();
             let measurements = recording.rows().iter().map(|(_, measurement)| measurement);
             let stick = Yardstick::new(recording.objective(), measurements).unwrap();
-            let (cost, end) = (stick.range.median_cost_s, stick.times[GRID_POINTS - 1]);
+            let cost = stick.range.median_cost_s;
+            let end = stick.times[GRID_POINTS - 1];
             assert_eq!((stick.range.first, stick.range.last), (2, last), "{name}");
             let found = [
                 stick.losses[0],

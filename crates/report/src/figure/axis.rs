@@ -1,73 +1,116 @@
 //! Ranges and their ticks.
 
-use itertools::Itertools;
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 
-use super::canvas::{Anchor, Canvas, INK, Point, text_width};
-use crate::words::short_number;
+use super::canvas::{Canvas, Coordinates, INK, TextAnchor, text_width};
+use crate::words::{capitalised, short_number};
 
 pub(super) const TICK: f64 = 2.5;
 pub(super) const GRID: &str = "#e4e4e4";
 
 /// Draws a tick below a level axis, with its text kept on the page.
-pub(super) fn draw_tick(canvas: &mut Canvas, (x, y): Point, text: &str) {
-    canvas.line([(x, y), (x, y + TICK)], INK, 0.5, None);
-    canvas.text(
-        (x.min(canvas.width - text_width(text) / 2.0), y + 8.0),
-        text,
-        Anchor::Middle,
-        INK,
-    );
+pub(super) fn draw_tick(canvas: &mut Canvas, (x, y): Coordinates, text: &str) {
+    canvas.line([(x, y), (x, y + TICK)], INK, 0.5);
+    let centre = x.min(canvas.width - text_width(text) / 2.0);
+    canvas.text((centre, y + 8.0), text, TextAnchor::Middle, INK);
 }
 
-/// A range that is wide enough to divide.
-pub(super) fn widened((low, high): Point) -> Point {
-    let least = (low.abs().max(high.abs()) * 0.01).max(1e-100);
-    if high - low >= least {
-        (low, high)
-    } else if low == 0.0 {
-        (0.0, 1.0)
-    } else {
-        (high - least, high)
+/// What a chart shows along one of its sides.
+#[derive(Clone)]
+pub(crate) struct ChartAxis {
+    pub(super) label: String,
+    pub(super) range: ValueRange,
+}
+
+impl ChartAxis {
+    /// An axis whose label starts with a capital.
+    pub(crate) fn new(label: &str, low: f64, high: f64) -> Self {
+        Self::verbatim(&capitalised(label), low, high)
+    }
+
+    /// An axis whose label is a name, and so keeps its spelling.
+    pub(crate) fn verbatim(label: &str, low: f64, high: f64) -> Self {
+        Self {
+            label: label.to_owned(),
+            range: ValueRange { low, high }.widened(),
+        }
     }
 }
 
-pub(super) fn share(value: f64, (low, high): Point) -> f64 {
-    (value - low) / (high - low)
+#[derive(Clone, Copy)]
+pub(super) struct ValueRange {
+    pub(super) low: f64,
+    pub(super) high: f64,
 }
 
-/// Round values in a range, written with the same number of decimals.
-pub(super) fn ticks((low, high): Point, most: usize) -> Vec<(f64, String)> {
-    // Plotters looks for round values only in ranges of an ordinary size.
-    let unit = 10_f64.powf((high - low).log10().floor());
-    if !unit.is_normal() {
-        return Vec::new();
+pub(super) struct Tick {
+    pub(super) value: f64,
+    pub(super) text: String,
+}
+
+impl ValueRange {
+    pub(super) fn length(self) -> f64 {
+        self.high - self.low
     }
-    let values = RangedCoordf64::from(low / unit - 1e-9..high / unit + 1e-9).key_points(most);
-    let values = values
-        .into_iter()
-        .map(|value| (value * 1e6).round() / 1e6 * unit + 0.0)
-        .collect_vec();
-    let texts = values
-        .iter()
-        .map(|&value| short_number(value))
-        .collect_vec();
-    let decimals = texts
-        .iter()
-        .filter_map(|text| Some(text.split_once('.')?.1.len()))
-        .max()
-        .unwrap_or(0);
-    let is_plain = !texts.iter().any(|text| text.contains('e'));
-    let write = |(value, text)| {
-        (
-            value,
-            if is_plain {
-                format!("{value:.decimals$}")
-            } else {
-                text
-            },
-        )
-    };
-    values.into_iter().zip(texts).map(write).collect()
+
+    pub(super) fn contains(self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    /// Where a value lies, from 0 at the low end to 1 at the high one.
+    pub(super) fn share(self, value: f64) -> f64 {
+        (value - self.low) / self.length()
+    }
+
+    /// A range that is wide enough to divide.
+    pub(super) fn widened(self) -> Self {
+        let Self { low, high } = self;
+        let least = (low.abs().max(high.abs()) * 0.01).max(1e-100);
+        if self.length() >= least {
+            self
+        } else if low == 0.0 {
+            Self {
+                low: 0.0,
+                high: 1.0,
+            }
+        } else {
+            Self {
+                low: high - least,
+                high,
+            }
+        }
+    }
+
+    /// Round values in the range, written with the same number of decimals.
+    pub(super) fn ticks(self, most: usize) -> Vec<Tick> {
+        // Plotters looks for round values only in ranges of an ordinary size.
+        let unit = 10_f64.powf(self.length().log10().floor());
+        if !unit.is_normal() {
+            return Vec::new();
+        }
+        let in_units = RangedCoordf64::from(self.low / unit - 1e-9..self.high / unit + 1e-9);
+        let mut ticks = Vec::new();
+        for point in in_units.key_points(most) {
+            // Adding zero takes the sign off a negative zero.
+            let value = (point * 1e6).round() / 1e6 * unit + 0.0;
+            ticks.push(Tick {
+                value,
+                text: short_number(value),
+            });
+        }
+        let has_exponents = ticks.iter().any(|tick| tick.text.contains('e'));
+        if !has_exponents {
+            let decimals = ticks
+                .iter()
+                .filter_map(|tick| tick.text.split_once('.'))
+                .map(|(_, fraction)| fraction.len())
+                .max()
+                .unwrap_or(0);
+            for tick in &mut ticks {
+                tick.text = format!("{:.decimals$}", tick.value);
+            }
+        }
+        ticks
+    }
 }

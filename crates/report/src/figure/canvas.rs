@@ -8,6 +8,8 @@ use ttf_parser::Face;
 
 use crate::words::printable;
 
+/// The width of a column in most two-column papers.
+pub(super) const COLUMN: f64 = 240.0;
 pub(super) const FONT_SIZE: f64 = 7.0;
 pub(super) const LINE_HEIGHT: f64 = 9.5;
 pub(super) const INK: &str = "#1a1a1a";
@@ -15,11 +17,11 @@ pub(super) const INK: &str = "#1a1a1a";
 static FONT: LazyLock<Option<Face>> =
     LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).ok());
 
-pub(super) type Point = (f64, f64);
+pub(super) type Coordinates = (f64, f64);
 
 /// Where text stands in relation to its point, which is level with the middle of its letters.
 #[derive(Clone, Copy)]
-pub(super) enum Anchor {
+pub(super) enum TextAnchor {
     Start,
     Middle,
     End,
@@ -51,7 +53,16 @@ impl Canvas {
 
     pub(super) fn line(
         &mut self,
-        points: impl IntoIterator<Item = Point>,
+        points: impl IntoIterator<Item = Coordinates>,
+        colour: &str,
+        width: f64,
+    ) {
+        self.dashed_line(points, colour, width, None);
+    }
+
+    pub(super) fn dashed_line(
+        &mut self,
+        points: impl IntoIterator<Item = Coordinates>,
         colour: &str,
         width: f64,
         dashes: Option<&str>,
@@ -61,17 +72,28 @@ impl Canvas {
         });
     }
 
-    pub(super) fn rectangle(&mut self, (x, y): Point, (width, height): Point, colour: &str) {
+    pub(super) fn rectangle(
+        &mut self,
+        (x, y): Coordinates,
+        (width, height): Coordinates,
+        colour: &str,
+    ) {
         self.add(html! { rect x=(round(x)) y=(round(y)) width=(round(width)) height=(round(height)) fill=(colour) {} });
     }
 
-    pub(super) fn text(&mut self, (x, y): Point, text: &str, anchor: Anchor, colour: &str) {
+    pub(super) fn text(
+        &mut self,
+        (x, y): Coordinates,
+        text: &str,
+        anchor: TextAnchor,
+        colour: &str,
+    ) {
         let (side, angle) = match anchor {
-            Anchor::Start => ("start", None),
-            Anchor::Middle => ("middle", None),
-            Anchor::End => ("end", None),
-            Anchor::Upright => ("middle", Some(90.0)),
-            Anchor::Rising(angle) => ("start", Some(angle)),
+            TextAnchor::Start => ("start", None),
+            TextAnchor::Middle => ("middle", None),
+            TextAnchor::End => ("end", None),
+            TextAnchor::Upright => ("middle", Some(90.0)),
+            TextAnchor::Rising(angle) => ("start", Some(angle)),
         };
         let turn = angle.map(|angle| format!("rotate(-{angle} {} {})", round(x), round(y)));
         self.add(html! {
@@ -82,10 +104,18 @@ impl Canvas {
     }
 
     /// Adds what `draw` draws, as far as it lies in a rectangle.
-    pub(super) fn clipped(&mut self, corner: Point, size: Point, draw: impl FnOnce(&mut Self)) {
+    pub(super) fn clipped(
+        &mut self,
+        (x, y): Coordinates,
+        (width, height): Coordinates,
+        draw: impl FnOnce(&mut Self),
+    ) {
         let mut inner = Self::new(self.width, self.height);
         draw(&mut inner);
-        let [x, y, width, height] = [corner.0, corner.1, size.0, size.1].map(round);
+        let x = round(x);
+        let y = round(y);
+        let width = round(width);
+        let height = round(height);
         // Unlike a clip path, a nested image needs no name that is unique in the page.
         self.add(html! {
             svg x=(x) y=(y) width=(width) height=(height) viewBox=(format!("{x} {y} {width} {height}")) {
@@ -95,7 +125,8 @@ impl Canvas {
     }
 
     pub(super) fn to_svg(&self, description: &str) -> String {
-        let (width, height) = (round(self.width), round(self.height));
+        let width = round(self.width);
+        let height = round(self.height);
         let svg = html! {
             svg xmlns="http://www.w3.org/2000/svg" width={ (width) "pt" } height={ (height) "pt" }
                 viewBox={ "0 0 " (width) " " (height) } role="img" aria-label=(description)
@@ -112,7 +143,7 @@ fn round(length: f64) -> f64 {
     (length * 100.0).round() / 100.0
 }
 
-pub(super) fn path(points: impl IntoIterator<Item = Point>) -> String {
+pub(super) fn path(points: impl IntoIterator<Item = Coordinates>) -> String {
     points
         .into_iter()
         .map(|(x, y)| format!("{},{}", round(x), round(y)))
@@ -128,13 +159,13 @@ pub(super) fn has_letter(letter: char) -> bool {
 }
 
 fn letter_width(letter: char) -> f64 {
-    let in_ems = FONT.as_ref().and_then(|font| {
-        Some(
-            f64::from(font.glyph_hor_advance(font.glyph_index(letter)?)?)
-                / f64::from(font.units_per_em()),
-        )
-    });
-    FONT_SIZE * in_ems.unwrap_or(1.0)
+    FONT_SIZE * width_in_ems(letter).unwrap_or(1.0)
+}
+
+fn width_in_ems(letter: char) -> Option<f64> {
+    let font = FONT.as_ref()?;
+    let advance = font.glyph_hor_advance(font.glyph_index(letter)?)?;
+    Some(f64::from(advance) / f64::from(font.units_per_em()))
 }
 
 pub(super) fn text_width(text: &str) -> f64 {
@@ -153,19 +184,21 @@ pub(super) fn fitted(text: &str, room: f64) -> String {
     if text_width(text) <= room {
         return text.to_owned();
     }
-    let half = |letters: &mut dyn Iterator<Item = char>| {
-        let mut left = (room - letter_width('…')) / 2.0;
-        letters
-            .take_while(|&letter| {
-                left -= letter_width(letter);
-                left >= 0.0
-            })
-            .collect_vec()
-    };
-    let (start, end) = (half(&mut text.chars()), half(&mut text.chars().rev()));
-    start
-        .into_iter()
-        .chain(['…'])
-        .chain(end.into_iter().rev())
-        .collect()
+    let half = (room - letter_width('…')) / 2.0;
+    let start = letters_within(text.chars(), half);
+    let end = letters_within(text.chars().rev(), half);
+    let end: String = end.chars().rev().collect();
+    format!("{start}…{end}")
+}
+
+fn letters_within(letters: impl Iterator<Item = char>, mut room: f64) -> String {
+    let mut taken = String::new();
+    for letter in letters {
+        room -= letter_width(letter);
+        if room < 0.0 {
+            break;
+        }
+        taken.push(letter);
+    }
+    taken
 }

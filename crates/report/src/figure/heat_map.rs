@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::COLUMN;
-use super::canvas::{Anchor, Canvas, INK, LINE_HEIGHT, Point, fitted, text_width, widest};
+use super::canvas::{
+    COLUMN, Canvas, Coordinates, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest,
+};
 
 pub(super) const TILE_HEIGHT: f64 = 11.5;
 const SHORTEST_LABEL: f64 = 70.0;
@@ -17,14 +18,18 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    pub(super) fn draw(&self, canvas: &mut Canvas, (x, y): Point, width: f64, shades: Shades) {
-        let size = (width - 0.6, TILE_HEIGHT - 0.6);
-        canvas.rectangle(
-            (x - size.0 / 2.0, y - size.1 / 2.0),
-            size,
-            &shades.colour(self.shade),
-        );
-        canvas.text((x, y), &self.text, Anchor::Middle, INK);
+    pub(super) fn draw(
+        &self,
+        canvas: &mut Canvas,
+        (x, y): Coordinates,
+        width: f64,
+        shades: Shades,
+    ) {
+        let width = width - 0.6;
+        let height = TILE_HEIGHT - 0.6;
+        let corner = (x - width / 2.0, y - height / 2.0);
+        canvas.rectangle(corner, (width, height), &shades.colour(self.shade));
+        canvas.text((x, y), &self.text, TextAnchor::Middle, INK);
     }
 }
 
@@ -49,10 +54,10 @@ impl Shades {
     fn colour(self, shade: f64) -> String {
         let position = 2.0 * shade.clamp(0.0, 1.0);
         let stop = (position as usize).min(1);
-        let mix = |channel: usize| {
-            self.0[stop][channel]
-                + (self.0[stop + 1][channel] - self.0[stop][channel]) * (position - stop as f64)
-        };
+        let from = self.0[stop];
+        let to = self.0[stop + 1];
+        let part = position - stop as f64;
+        let mix = |channel: usize| from[channel] + (to[channel] - from[channel]) * part;
         let [red, green, blue] = [0, 1, 2].map(mix);
         format!("#{:02x}{:02x}{:02x}", red as u8, green as u8, blue as u8)
     }
@@ -67,63 +72,115 @@ pub(crate) struct HeatMap {
 }
 
 impl HeatMap {
+    /// The same map with its rows as columns.
+    pub(crate) fn transposed(self) -> Self {
+        let mut tiles = self.columns.iter().map(|_| Vec::new()).collect_vec();
+        for row in self.tiles {
+            for (column, tile) in row.into_iter().enumerate() {
+                tiles[column].push(tile);
+            }
+        }
+        Self {
+            rows: self.columns,
+            columns: self.rows,
+            tiles,
+            shades: self.shades,
+        }
+    }
+
     /// Grows wider than a column where the text would otherwise have to shrink.
     pub(crate) fn draw(&self) -> Canvas {
-        let fit =
-            |labels: &[String], room| labels.iter().map(|label| fitted(label, room)).collect_vec();
-        let (columns, count) = (fit(&self.columns, LONGEST_LABEL), self.columns.len() as f64);
-        let least =
-            (widest(self.tiles.iter().flatten().flatten().map(|tile| &tile.text)) + 3.0).max(11.0);
-        let (sine, cosine) = SLANT.to_radians().sin_cos();
-        let spare = COLUMN - (count - 0.5) * least - widest(&columns) * cosine - 8.0;
-        let rows = fit(&self.rows, spare.clamp(SHORTEST_LABEL, LONGEST_LABEL));
-        let left = widest(&rows) + 5.0;
-        let is_level = (widest(&columns) + 3.0).max(least) * count <= COLUMN - left - 1.0;
-        let reach = |label: &String| {
-            if is_level {
-                0.0
+        let layout = self.layout();
+        let top = layout.top();
+        let height = top + layout.rows.len() as f64 * TILE_HEIGHT + 1.0;
+        let mut canvas = Canvas::new(layout.right(), height);
+        for (column, label) in layout.columns.iter().enumerate() {
+            let x = layout.centre(column);
+            if layout.is_level {
+                canvas.text((x, top - 6.0), label, TextAnchor::Middle, INK);
             } else {
-                text_width(label) * cosine + 3.0
+                canvas.text((x, top - 3.5), label, TextAnchor::Rising(SLANT), INK);
             }
-        };
-        let fitting = |(index, label)| (COLUMN - left - reach(label)) / (index as f64 + 0.5);
-        let width = columns
-            .iter()
-            .enumerate()
-            .map(fitting)
-            .fold((COLUMN - left - 1.0) / count, f64::min)
-            .max(least);
-        let centre = |index: usize| left + (index as f64 + 0.5) * width;
-        let right = columns
-            .iter()
-            .enumerate()
-            .map(|(index, label)| centre(index) + reach(label));
-        let top = if is_level {
-            LINE_HEIGHT + 2.0
-        } else {
-            widest(&columns) * sine + 8.0
-        };
-        let mut canvas = Canvas::new(
-            right.fold(left + count * width + 1.0, f64::max),
-            top + rows.len() as f64 * TILE_HEIGHT + 1.0,
-        );
-        for (index, label) in columns.iter().enumerate() {
-            let (y, anchor) = if is_level {
-                (top - 6.0, Anchor::Middle)
-            } else {
-                (top - 3.5, Anchor::Rising(SLANT))
-            };
-            canvas.text((centre(index), y), label, anchor, INK);
         }
-        for (row, (label, tiles)) in rows.iter().zip(&self.tiles).enumerate() {
+        for (row, (label, tiles)) in layout.rows.iter().zip(&self.tiles).enumerate() {
             let y = top + (row as f64 + 0.5) * TILE_HEIGHT;
-            canvas.text((left - 3.0, y), label, Anchor::End, INK);
+            canvas.text((layout.left - 3.0, y), label, TextAnchor::End, INK);
             for (column, tile) in tiles.iter().enumerate() {
-                tile.iter().for_each(|tile| {
-                    tile.draw(&mut canvas, (centre(column), y), width, self.shades)
-                });
+                if let Some(tile) = tile {
+                    let centre = (layout.centre(column), y);
+                    tile.draw(&mut canvas, centre, layout.tile_width, self.shades);
+                }
             }
         }
         canvas
+    }
+
+    fn layout(&self) -> HeatMapLayout {
+        let fit =
+            |labels: &[String], room| labels.iter().map(|label| fitted(label, room)).collect_vec();
+        let columns = fit(&self.columns, LONGEST_LABEL);
+        let count = columns.len() as f64;
+        let texts = self.tiles.iter().flatten().flatten().map(|tile| &tile.text);
+        let narrowest_tile = (widest(texts) + 3.0).max(11.0);
+        let slanted_width = widest(&columns) * SLANT.to_radians().cos();
+        let spare = COLUMN - (count - 0.5) * narrowest_tile - slanted_width - 8.0;
+        let rows = fit(&self.rows, spare.clamp(SHORTEST_LABEL, LONGEST_LABEL));
+        let left = widest(&rows) + 5.0;
+        let room = COLUMN - left - 1.0;
+        let is_level = (widest(&columns) + 3.0).max(narrowest_tile) * count <= room;
+
+        let mut tile_width = room / count;
+        for (column, label) in columns.iter().enumerate() {
+            let fitting = (COLUMN - left - reach(label, is_level)) / (column as f64 + 0.5);
+            tile_width = tile_width.min(fitting);
+        }
+        HeatMapLayout {
+            rows,
+            columns,
+            is_level,
+            left,
+            tile_width: tile_width.max(narrowest_tile),
+        }
+    }
+}
+
+/// A heat map's labels, cut to fit, and the room that they leave for its tiles.
+struct HeatMapLayout {
+    rows: Vec<String>,
+    columns: Vec<String>,
+    /// Whether the columns' labels fit without a slant.
+    is_level: bool,
+    left: f64,
+    tile_width: f64,
+}
+
+impl HeatMapLayout {
+    fn centre(&self, column: usize) -> f64 {
+        self.left + (column as f64 + 0.5) * self.tile_width
+    }
+
+    fn top(&self) -> f64 {
+        if self.is_level {
+            LINE_HEIGHT + 2.0
+        } else {
+            widest(&self.columns) * SLANT.to_radians().sin() + 8.0
+        }
+    }
+
+    fn right(&self) -> f64 {
+        let mut right = self.left + self.columns.len() as f64 * self.tile_width + 1.0;
+        for (column, label) in self.columns.iter().enumerate() {
+            right = right.max(self.centre(column) + reach(label, self.is_level));
+        }
+        right
+    }
+}
+
+/// How far a slanted label reaches to the right of its column's centre.
+fn reach(label: &str, is_level: bool) -> f64 {
+    if is_level {
+        0.0
+    } else {
+        text_width(label) * SLANT.to_radians().cos() + 3.0
     }
 }

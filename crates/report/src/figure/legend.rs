@@ -1,57 +1,76 @@
 //! Names the curves below a chart.
 
-use super::canvas::{Anchor, Canvas, INK, LINE_HEIGHT, fitted, text_width};
-use super::{COLUMN, Series};
+use super::canvas::{COLUMN, Canvas, INK, LINE_HEIGHT, TextAnchor, fitted, text_width};
+use super::series::Series;
 
 /// The room for a sample of a line.
 const SAMPLE: f64 = 20.0;
 const GAP: f64 = 4.0;
 
 /// Entries run from left to right, and line up in columns that a long one spans.
-pub(super) fn draw_legend<'a>(canvas: &mut Canvas, series: impl Iterator<Item = &'a Series>) {
-    let entries: Vec<_> = series
-        .map(|series| (series, fitted(&series.label, COLUMN - SAMPLE - GAP - 2.0)))
-        .collect();
-    let widths: Vec<_> = entries
+pub(super) fn draw_legend(canvas: &mut Canvas, series: &[Series]) {
+    let labels: Vec<_> = series
         .iter()
-        .map(|(_, label)| SAMPLE + text_width(label) + GAP)
+        .map(|series| fitted(&series.label, COLUMN - SAMPLE - GAP - 2.0))
         .collect();
-    let (places, width) = (1..=4)
-        .map(|columns| layout(&widths, columns))
-        .min_by_key(|(places, _)| places.last().map(|place| place.1))
+    let widths: Vec<_> = labels
+        .iter()
+        .map(|label| SAMPLE + text_width(label) + GAP)
+        .collect();
+    let layout = (1..=4)
+        .map(|columns| LegendLayout::new(&widths, columns))
+        .min_by_key(LegendLayout::rows)
         .unwrap_or_default();
-    let left = (COLUMN - width + GAP) / 2.0;
-    for ((series, label), (x, row)) in entries.iter().zip(&places) {
-        let (x, y) = (left + x, canvas.height + (*row as f64 + 0.6) * LINE_HEIGHT);
-        series
-            .style
-            .draw_line(canvas, [(x, y), (x + SAMPLE - 3.0, y)]);
-        series
-            .style
-            .draw_marker(canvas, (x + (SAMPLE - 3.0) / 2.0, y));
-        canvas.text((x + SAMPLE, y), label, Anchor::Start, INK);
+    let left = (COLUMN - layout.width + GAP) / 2.0;
+    for ((series, label), place) in series.iter().zip(&labels).zip(&layout.places) {
+        let x = left + place.x;
+        let y = canvas.height + (place.row as f64 + 0.6) * LINE_HEIGHT;
+        let style = series.style;
+        style.draw_line(canvas, [(x, y), (x + SAMPLE - 3.0, y)]);
+        style.draw_marker(canvas, (x + (SAMPLE - 3.0) / 2.0, y));
+        canvas.text((x + SAMPLE, y), label, TextAnchor::Start, INK);
     }
-    canvas.height += places
-        .last()
-        .map_or(0.0, |(_, row)| (row + 1) as f64 * LINE_HEIGHT + 2.0);
+    if !series.is_empty() {
+        canvas.height += layout.rows() as f64 * LINE_HEIGHT + 2.0;
+    }
 }
 
-/// Each entry's distance from the left with its row, and the width of them all.
-fn layout(widths: &[f64], columns: u32) -> (Vec<(f64, usize)>, f64) {
-    let fits_one_row = widths.iter().sum::<f64>() <= COLUMN;
-    let stride = if fits_one_row {
-        1.0
-    } else {
-        COLUMN / f64::from(columns)
-    };
-    let (mut places, mut x, mut row, mut widest) = (Vec::new(), 0.0, 0, 0.0_f64);
-    for width in widths {
-        if x + width > COLUMN {
-            (x, row) = (0.0, row + 1);
+#[derive(Default)]
+struct LegendLayout {
+    places: Vec<LegendPlace>,
+    width: f64,
+}
+
+struct LegendPlace {
+    /// From the legend's left edge.
+    x: f64,
+    row: usize,
+}
+
+impl LegendLayout {
+    fn new(widths: &[f64], columns: u32) -> Self {
+        let fits_one_row = widths.iter().sum::<f64>() <= COLUMN;
+        let stride = if fits_one_row {
+            1.0
+        } else {
+            COLUMN / f64::from(columns)
+        };
+        let mut layout = Self::default();
+        let mut x = 0.0;
+        let mut row = 0;
+        for width in widths {
+            if x + width > COLUMN {
+                x = 0.0;
+                row += 1;
+            }
+            layout.places.push(LegendPlace { x, row });
+            layout.width = layout.width.max(x + width);
+            x += (width / stride).ceil() * stride;
         }
-        places.push((x, row));
-        widest = widest.max(x + width);
-        x += (width / stride).ceil() * stride;
+        layout
     }
-    (places, widest)
+
+    fn rows(&self) -> usize {
+        self.places.last().map_or(0, |last| last.row + 1)
+    }
 }

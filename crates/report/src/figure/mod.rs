@@ -4,27 +4,30 @@ mod axis;
 mod canvas;
 mod chart;
 mod critical_difference;
+mod frame;
 mod heat_map;
 mod intervals;
 mod legend;
 mod panels;
 mod pdf;
+mod series;
 mod style;
 mod triangle;
 
 pub(crate) use canvas::Canvas;
-pub(crate) use chart::{Chart, Series};
+use std::io;
+
+pub(crate) use axis::ChartAxis;
+pub(crate) use chart::Chart;
 pub(crate) use critical_difference::critical_difference;
 pub(crate) use heat_map::{HeatMap, Shades, Tile};
 pub(crate) use intervals::intervals;
+pub(crate) use series::Series;
 pub(crate) use style::Style;
 pub(crate) use triangle::triangle;
 
 use crate::words::{file_stem, printable};
-use canvas::{Anchor, LINE_HEIGHT, text_width};
-
-/// The width of a column in most two-column papers.
-const COLUMN: f64 = 240.0;
+use canvas::{LINE_HEIGHT, TextAnchor, text_width};
 
 /// A drawing with its caption.
 pub(crate) struct Figure {
@@ -63,12 +66,8 @@ impl Figure {
     pub(crate) fn add_note(&mut self, note: &str) {
         self.drawing.width = self.drawing.width.max(text_width(note) + 1.0);
         let Canvas { width, height, .. } = self.drawing;
-        self.drawing.text(
-            (width / 2.0, height + 0.5 * LINE_HEIGHT),
-            note,
-            Anchor::Middle,
-            "#555",
-        );
+        let centre = (width / 2.0, height + 0.5 * LINE_HEIGHT);
+        self.drawing.text(centre, note, TextAnchor::Middle, "#555");
         self.drawing.height += LINE_HEIGHT;
     }
 
@@ -78,5 +77,9 @@ impl Figure {
 
     pub(crate) fn to_svg(&self) -> String {
         self.drawing.to_svg(&self.caption)
+    }
+
+    pub(crate) fn to_pdf(&self) -> io::Result<Vec<u8>> {
+        pdf::from_svg(&self.to_svg())
     }
 }

@@ -7,7 +7,7 @@ use svg2pdf::usvg::fontdb::{Database, Source};
 use svg2pdf::usvg::{Options, Tree};
 use svg2pdf::{ConversionOptions, PageOptions};
 
-use super::Figure;
+use super::canvas::has_letter;
 
 /// The font that figures are laid out with, which does not depend on the computer.
 static OWN_FONT: LazyLock<Arc<Database>> = LazyLock::new(|| {
@@ -23,24 +23,21 @@ static ALL_FONTS: LazyLock<Arc<Database>> = LazyLock::new(|| {
     Arc::new(fonts)
 });
 
-impl Figure {
-    pub(crate) fn to_pdf(&self) -> io::Result<Vec<u8>> {
-        let svg = self.to_svg();
-        let fonts = if svg.chars().all(super::canvas::has_letter) {
-            &OWN_FONT
-        } else {
-            &ALL_FONTS
-        };
-        let options = Options {
-            fontdb: Arc::clone(fonts),
-            ..Options::default()
-        };
-        let tree = Tree::from_str(&svg, &options).map_err(io::Error::other)?;
-        svg2pdf::to_pdf(
-            &tree,
-            ConversionOptions::default(),
-            PageOptions { dpi: options.dpi },
-        )
-        .map_err(|error| io::Error::other(error.to_string()))
-    }
+pub(super) fn from_svg(svg: &str) -> io::Result<Vec<u8>> {
+    let fonts = if svg.chars().all(has_letter) {
+        &OWN_FONT
+    } else {
+        &ALL_FONTS
+    };
+    let options = Options {
+        fontdb: Arc::clone(fonts),
+        ..Options::default()
+    };
+    let tree = Tree::from_str(svg, &options).map_err(io::Error::other)?;
+    svg2pdf::to_pdf(
+        &tree,
+        ConversionOptions::default(),
+        PageOptions { dpi: options.dpi },
+    )
+    .map_err(|error| io::Error::other(error.to_string()))
 }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use maud::html;
 
-use super::canvas::{Canvas, INK, Point, path};
+use super::canvas::{Canvas, Coordinates, INK, path};
 
 /// Okabe and Ito's colours without yellow, and two of Paul Tol's; all stay apart for colour-blind readers.
 const COLOURS: [&str; 8] = [
@@ -12,18 +12,48 @@ const COLOURS: [&str; 8] = [
 ];
 const DASHES: [Option<&str>; 3] = [None, Some("4 1.5"), Some("5 1.2 1 1.2")];
 
-/// A regular polygon or star: its corners, their turn, and the radii that they take in turn.
-type Shape = (u32, f64, [f64; 2]);
-const CIRCLE: Shape = (16, 0.0, [1.9, 1.9]);
-const SHAPES: [Shape; 8] = [
+/// A regular polygon or star.
+#[derive(Clone, Copy, Debug)]
+struct Marker {
+    corners: u32,
+    /// The part of a full turn by which the first corner lies clockwise from the top.
+    turn: f64,
+    /// The corners take these in turn.
+    radii: [f64; 2],
+}
+
+impl Marker {
+    const fn polygon(corners: u32, radius: f64) -> Self {
+        Self {
+            corners,
+            turn: 0.0,
+            radii: [radius, radius],
+        }
+    }
+
+    const fn star(tips: u32, outer: f64, inner: f64) -> Self {
+        Self {
+            corners: 2 * tips,
+            turn: 0.0,
+            radii: [outer, inner],
+        }
+    }
+
+    const fn turned(self, turn: f64) -> Self {
+        Self { turn, ..self }
+    }
+}
+
+const CIRCLE: Marker = Marker::polygon(16, 1.9);
+const SHAPES: [Marker; 8] = [
     CIRCLE,
-    (4, 0.125, [2.4, 2.4]),
-    (3, 0.0, [2.6, 2.6]),
-    (4, 0.0, [2.5, 2.5]),
-    (3, 0.5, [2.6, 2.6]),
-    (10, 0.0, [2.9, 1.3]),
-    (3, 0.25, [2.6, 2.6]),
-    (8, 0.125, [3.0, 1.2]),
+    Marker::polygon(4, 2.4).turned(0.125),
+    Marker::polygon(3, 2.6),
+    Marker::polygon(4, 2.5),
+    Marker::polygon(3, 2.6).turned(0.5),
+    Marker::star(5, 2.9, 1.3),
+    Marker::polygon(3, 2.6).turned(0.25),
+    Marker::star(4, 3.0, 1.2).turned(0.125),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +61,7 @@ pub(crate) struct Style {
     pub(super) colour: &'static str,
     dashes: Option<&'static str>,
     has_line: bool,
-    shape: Option<Shape>,
+    shape: Option<Marker>,
     is_hollow: bool,
 }
 
@@ -50,7 +80,7 @@ impl Style {
         colour: "#808080",
         dashes: None,
         has_line: false,
-        shape: Some((8, 0.0, [0.7, 0.7])),
+        shape: Some(Marker::polygon(8, 0.7)),
         is_hollow: false,
     };
 
@@ -73,14 +103,23 @@ impl Style {
         }
     }
 
-    pub(super) fn draw_line(self, canvas: &mut Canvas, points: impl IntoIterator<Item = Point>) {
+    pub(super) fn draw_line(
+        self,
+        canvas: &mut Canvas,
+        points: impl IntoIterator<Item = Coordinates>,
+    ) {
         if self.has_line {
-            canvas.line(points, self.colour, 1.0, self.dashes);
+            canvas.dashed_line(points, self.colour, 1.0, self.dashes);
         }
     }
 
-    pub(super) fn draw_marker(self, canvas: &mut Canvas, (x, y): Point) {
-        let Some((corners, turn, radii)) = self.shape else {
+    pub(super) fn draw_marker(self, canvas: &mut Canvas, (x, y): Coordinates) {
+        let Some(Marker {
+            corners,
+            turn,
+            radii,
+        }) = self.shape
+        else {
             return;
         };
         let points = (0..corners).map(|corner| {

@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::COLUMN;
-use super::canvas::{Anchor, Canvas, INK, fitted, text_width, widest};
+use super::canvas::{COLUMN, Canvas, INK, TextAnchor, fitted, text_width, widest};
 use super::heat_map::{Shades, TILE_HEIGHT, Tile};
 
 const WIDEST_TILE: f64 = 30.0;
@@ -27,19 +26,16 @@ pub(crate) fn triangle(
     let width = fitting.fold(WIDEST_TILE, f64::min).max(least);
     let mut canvas = Canvas::new(COLUMN, labels.len() as f64 * TILE_HEIGHT + 1.0);
     for (row, (label, tiles)) in labels.iter().zip(&rows).enumerate() {
-        let (x, y) = (row as f64 * width + 2.0, (row as f64 + 0.5) * TILE_HEIGHT);
+        let x = row as f64 * width + 2.0;
+        let y = (row as f64 + 0.5) * TILE_HEIGHT;
         for (column, tile) in tiles.iter().enumerate() {
-            tile.iter().for_each(|tile| {
-                tile.draw(
-                    &mut canvas,
-                    ((column as f64 + 0.5) * width, y),
-                    width,
-                    shades,
-                )
-            });
+            if let Some(tile) = tile {
+                let centre = ((column as f64 + 0.5) * width, y);
+                tile.draw(&mut canvas, centre, width, shades);
+            }
         }
         let label = fitted(label, (COLUMN - x - 0.9).max(SHORTEST_LABEL));
-        canvas.text((x, y), &label, Anchor::Start, INK);
+        canvas.text((x, y), &label, TextAnchor::Start, INK);
         canvas.width = canvas.width.max(x + text_width(&label) + 0.5);
     }
     canvas

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tunelab_records::journal::{End, Run};
 
-use crate::study::{Problem, Scale, Study};
+use crate::study::{StudiedProblem, Study};
 use crate::words::{capitalised, counted, listed, printable};
 
 /// With fewer runs than this of a strategy on a problem, no winner is named.
@@ -15,88 +15,90 @@ const FEW_RUNS: usize = 20;
 /// The most letters of a line of a failure's cause that a sentence quotes.
 const QUOTED: usize = 200;
 
-type Mark = (fn(&Problem) -> bool, &'static str);
+/// Something to say about the problems that it applies to.
+struct Mark {
+    applies: fn(&StudiedProblem) -> bool,
+    text: &'static str,
+}
 
 const MARKS: [Mark; 7] = [
-    (
-        |problem| problem.results.plan.provenance.synthetic,
-        "Synthetic data, modelled and not measured",
-    ),
-    (
-        |problem| problem.results.plan.provenance.partial,
-        "Partial data, so the best recorded configuration may not be the optimum",
-    ),
-    (
-        |problem| !problem.results.plan.replayed && !problem.results.plan.verified,
-        "Outputs were not verified, so a fast configuration may be wrong",
-    ),
-    (
-        |problem| problem.results.plan.noisy,
-        "Noisy replay, scored by the true value of what seemed best; calculated random search sees no noise",
-    ),
-    (
-        |problem| problem.results.plan.charges_strategy_time,
-        "The strategies' own time is on the clock, so results depend on the computer",
-    ),
-    (
-        |problem| problem.results.plan.budget.target.is_some(),
-        "Runs stop at a target and hold their value from there",
-    ),
-    (
-        |problem| problem.scale.is_none() && !problem.results.rows.is_empty(),
-        "No configuration works",
-    ),
+    Mark {
+        applies: |problem| problem.results.plan.provenance.synthetic,
+        text: "Synthetic data, modelled and not measured",
+    },
+    Mark {
+        applies: |problem| problem.results.plan.provenance.partial,
+        text: "Partial data, so the best recorded configuration may not be the optimum",
+    },
+    Mark {
+        applies: |problem| !problem.results.plan.replayed && !problem.results.plan.verified,
+        text: "Outputs were not verified, so a fast configuration may be wrong",
+    },
+    Mark {
+        applies: |problem| problem.results.plan.noisy,
+        text: "Noisy replay, scored by the true value of what seemed best; calculated random search sees no noise",
+    },
+    Mark {
+        applies: |problem| problem.results.plan.charges_strategy_time,
+        text: "The strategies' own time is on the clock, so results depend on the computer",
+    },
+    Mark {
+        applies: |problem| problem.results.plan.budget.target.is_some(),
+        text: "Runs stop at a target and hold their value from there",
+    },
+    Mark {
+        applies: |problem| problem.scale.is_none() && !problem.results.rows.is_empty(),
+        text: "No configuration works",
+    },
 ];
 
 /// Marks that matter only where strategies are scored.
 const SCORE_MARKS: [Mark; 2] = [
-    (
-        |problem| !problem.results.plan.replayed,
-        "Measured live, so scores refer to the best known value, not the optimum",
-    ),
-    (
-        |problem| matches!(problem.scale, Some(Scale::Range { .. })),
-        "The objective is not always positive, so scores are the fraction of the range from worst to best",
-    ),
+    Mark {
+        applies: |problem| !problem.results.plan.replayed,
+        text: "Measured live, so scores refer to the best known value, not the optimum",
+    },
+    Mark {
+        applies: |problem| problem.is_scaled_by_range(),
+        text: "The objective is not always positive, so scores are the fraction of the range from worst to best",
+    },
 ];
 
 pub(crate) fn caveats(study: &Study) -> Vec<String> {
     let is_comparison = !study.results.plan().is_tuning;
-    let marks = MARKS
-        .iter()
-        .chain(SCORE_MARKS.iter().filter(|_| is_comparison))
-        .filter_map(|(applies, text)| {
-            let names = listed(
-                study
-                    .problems
-                    .iter()
-                    .filter(|problem| applies(problem))
-                    .map(Problem::name),
-            );
-            (!names.is_empty()).then(|| format!("{text}: {names}."))
-        });
-    let credits = study
-        .problems
-        .iter()
-        .map(|problem| problem.results.plan.provenance.credit.trim());
-    let credits = credits
-        .filter(|credit| !credit.is_empty())
-        .unique()
-        .map(|credit| format!("Data: {credit}"));
-    let few = few_runs(study).filter(|_| is_comparison);
-    let warnings = study
-        .problems
-        .iter()
-        .flat_map(|problem| &problem.results.plan.warnings)
-        .unique();
-    let warnings = warnings.map(|warning| format!("Warning: {warning}."));
-    let all = warnings
-        .chain(gaps(study))
-        .chain(early_ends(study))
-        .chain(few)
-        .chain(marks)
-        .chain(credits);
-    all.map(|text| printable(&text)).collect()
+    let plans = || study.problems.iter().map(|problem| &problem.results.plan);
+    let mut caveats = Vec::new();
+    for warning in plans().flat_map(|plan| &plan.warnings).unique() {
+        caveats.push(format!("Warning: {warning}."));
+    }
+    caveats.extend(gaps(study));
+    caveats.extend((0..study.started).filter_map(|strategy| early_ends(study, strategy)));
+    if is_comparison && let Some(few) = few_runs(study) {
+        caveats.push(few);
+    }
+    caveats.extend(marked(study, &MARKS));
+    if is_comparison {
+        caveats.extend(marked(study, &SCORE_MARKS));
+    }
+    for credit in plans().map(|plan| plan.provenance.credit.trim()).unique() {
+        if !credit.is_empty() {
+            caveats.push(format!("Data: {credit}"));
+        }
+    }
+    caveats.iter().map(|text| printable(text)).collect()
+}
+
+/// A sentence for each of the marks that applies to any problem.
+fn marked(study: &Study, marks: &[Mark]) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for Mark { applies, text } in marks {
+        let problems = study.problems.iter().filter(|problem| applies(problem));
+        let names = listed(problems.map(StudiedProblem::name));
+        if !names.is_empty() {
+            sentences.push(format!("{text}: {names}."));
+        }
+    }
+    sentences
 }
 
 fn few_runs(study: &Study) -> Option<String> {
@@ -120,40 +122,37 @@ fn gaps(study: &Study) -> Vec<String> {
             "This folder holds only shard {shard}; `tunelab merge` joins the shards."
         ));
     }
-    gaps.extend(
-        study
-            .results
-            .plan()
-            .mixtures
-            .iter()
-            .map(|mixture| capitalised(mixture) + "."),
-    );
-    let missing = itertools::iproduct!(&study.problems, 0..study.strategies.len())
-        .map(|(problem, strategy)| {
-            (
-                problem.entries[strategy].missing,
-                study.label(strategy),
-                problem.name(),
-            )
-        })
-        .filter(|(count, ..)| *count > 0)
-        .collect_vec();
-    if !missing.is_empty() {
-        let total = counted(missing.iter().map(|(count, ..)| count).sum(), "run");
-        let places = missing
-            .iter()
-            .map(|(count, label, problem)| format!("{count} of {label} on {problem}"));
+    for mixture in &study.results.plan().mixtures {
+        gaps.push(capitalised(mixture) + ".");
+    }
+    let mut missing = 0;
+    let mut places = Vec::new();
+    for problem in &study.problems {
+        for (strategy, entry) in problem.entries.iter().enumerate() {
+            if entry.missing > 0 {
+                missing += entry.missing;
+                let label = study.label(strategy);
+                places.push(format!(
+                    "{} of {label} on {}",
+                    entry.missing,
+                    problem.name()
+                ));
+            }
+        }
+    }
+    if missing > 0 {
+        let total = counted(missing, "run");
         gaps.push(format!(
             "Unfinished, with {total} missing: {}.",
             listed(places)
         ));
     }
-    let common = study.common().map(Problem::name).collect_vec();
-    if (1..study.problems.len()).contains(&common.len()) {
+    let common = study.common().map(StudiedProblem::name).collect_vec();
+    if !common.is_empty() && common.len() < study.problems.len() {
         let left_out = study
             .problems
             .iter()
-            .map(Problem::name)
+            .map(StudiedProblem::name)
             .filter(|name| !common.contains(name));
         gaps.push(format!(
             "Left out of the ranking, because a strategy has no run there: {}.",
@@ -181,25 +180,24 @@ fn gist(cause: &str) -> String {
         .join(" … ")
 }
 
-fn early_ends(study: &Study) -> impl Iterator<Item = String> {
-    (0..study.started).filter_map(|strategy| {
-        let runs = study
-            .problems
-            .iter()
-            .flat_map(|problem| &problem.entries[strategy].runs);
-        let causes = runs
-            .filter_map(|run| early_end(run))
-            .map(|cause| gist(&cause));
-        let causes = causes
-            .sorted()
-            .dedup_with_count()
-            .sorted_by_key(|(count, _)| std::cmp::Reverse(*count));
-        let causes = listed(causes.map(|(count, cause)| format!("{count} {cause}")));
-        let (label, total) = (
-            study.label(strategy),
-            counted(study.runs_of(strategy), "run"),
-        );
-        (!causes.is_empty())
-            .then(|| format!("{label}, of {total} (each counts with its last value): {causes}."))
-    })
+/// Why a strategy's runs ended early, most common cause first, if any did.
+fn early_ends(study: &Study, strategy: usize) -> Option<String> {
+    let causes = study
+        .problems
+        .iter()
+        .flat_map(|problem| &problem.entries[strategy].runs)
+        .filter_map(|run| early_end(run))
+        .map(|cause| gist(&cause))
+        .sorted()
+        .dedup_with_count()
+        .sorted_by_key(|(count, _)| std::cmp::Reverse(*count));
+    let causes = listed(causes.map(|(count, cause)| format!("{count} {cause}")));
+    if causes.is_empty() {
+        return None;
+    }
+    let label = study.label(strategy);
+    let total = counted(study.runs_of(strategy), "run");
+    Some(format!(
+        "{label}, of {total} (each counts with its last value): {causes}."
+    ))
 }

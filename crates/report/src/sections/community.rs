@@ -4,12 +4,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use statrs::statistics::Statistics;
 
-use super::Block;
+use super::block::PageBlock;
 use crate::community::{Score, Scorer};
-use crate::figure::{Chart, Figure, Series, Style, intervals};
+use crate::figure::{Chart, ChartAxis, Figure, Series, Style, intervals};
 use crate::statistics::Mean;
-use crate::study::{Problem, Study};
-use crate::table::{Cell, Table, row};
+use crate::study::{StudiedProblem, Study};
+use crate::table::{Cell, ReportTable, row};
 use crate::words::{counted, listed};
 
 /// One in this many points of a curve is drawn.
@@ -20,11 +20,22 @@ const BASELINE: &str = "the method's baseline";
 const NEEDS: &str = "The score needs one evaluation in flight, and a recording with costs on which its random \
                      baseline does not reach the optimum.";
 
-pub(super) fn blocks(study: &Study) -> Vec<Block> {
-    let replayed = study
+/// Each started strategy's score on one problem.
+struct ScoredProblem<'a> {
+    name: &'a str,
+    scores: Vec<Score>,
+}
+
+/// One strategy's score on all scored problems.
+struct StrategyTotal {
+    strategy: usize,
+    score: Score,
+}
+
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
+    let scorers = study
         .common()
-        .filter(|problem| problem.results.plan.replayed);
-    let scorers = replayed
+        .filter(|problem| problem.results.plan.replayed)
         .map(|problem| (problem, Scorer::new(problem, study.results.plan().seed)))
         .collect_vec();
     // A score on the problems that a budget happens to cover would be a score on the easy ones.
@@ -33,85 +44,89 @@ pub(super) fn blocks(study: &Study) -> Vec<Block> {
         .filter(|(_, scorer)| scorer.as_ref().is_some_and(|scorer| !scorer.is_covered()));
     let short = listed(short.map(|(problem, _)| problem.name()));
     if !short.is_empty() {
-        return vec![Block::Text(format!(
+        return vec![PageBlock::Text(format!(
             "There is no score, because the budget ends before the scored range does on {short}. \
              The budget {{ community = \"seconds\" }} covers it."
         ))];
     }
-    let score = |problem: &Problem, scorer: Option<Scorer>| {
-        let scorer = scorer?;
-        problem.entries[..study.started]
-            .par_iter()
-            .map(|entry| scorer.score(&entry.runs))
-            .collect::<Option<Vec<_>>>()
-    };
-    let (scored, left_out): (Vec<_>, Vec<_>) = scorers
-        .into_iter()
-        .map(|(problem, scorer)| {
-            score(problem, scorer)
-                .map(|scores| (problem.name(), scores))
-                .ok_or(problem.name())
-        })
-        .partition_result();
+
+    let mut scored = Vec::new();
+    let mut left_out = Vec::new();
+    for (problem, scorer) in scorers {
+        let name = problem.name();
+        match scorer.and_then(|scorer| score_all(study, problem, &scorer)) {
+            Some(scores) => scored.push(ScoredProblem { name, scores }),
+            None => left_out.push(name),
+        }
+    }
     let mut blocks = Vec::new();
     if !left_out.is_empty() {
-        blocks.push(Block::Text(format!(
-            "Not scored: {}. {NEEDS}",
-            listed(left_out)
-        )));
+        let names = listed(left_out);
+        blocks.push(PageBlock::Text(format!("Not scored: {names}. {NEEDS}")));
     }
     if scored.is_empty() {
         return blocks;
     }
-    let totals = (0..study.started)
-        .filter_map(|strategy| total(scored.iter().map(|(_, scores)| &scores[strategy])));
-    let totals = totals
-        .enumerate()
-        .sorted_by(|a, b| b.1.mean.value.total_cmp(&a.1.mean.value))
-        .collect_vec();
-    let rows = totals.iter().map(|(strategy, total)| {
+    let totals = totals(study, &scored);
+    blocks.push(PageBlock::Table(totals_table(study, &totals, scored.len())));
+    blocks.push(PageBlock::Figures(vec![
+        scores_figure(study, &totals),
+        curves_figure(study, &totals),
+    ]));
+    blocks.push(PageBlock::Folded(
+        "Each problem".to_owned(),
+        vec![PageBlock::Table(problems_table(study, &scored))],
+    ));
+    blocks
+}
+
+fn score_all(study: &Study, problem: &StudiedProblem, scorer: &Scorer) -> Option<Vec<Score>> {
+    problem.entries[..study.started]
+        .par_iter()
+        .map(|entry| scorer.score(&entry.runs))
+        .collect()
+}
+
+/// Best first.
+fn totals(study: &Study, scored: &[ScoredProblem]) -> Vec<StrategyTotal> {
+    let mut totals = Vec::new();
+    for strategy in 0..study.started {
+        if let Some(score) = total(scored.iter().map(|problem| &problem.scores[strategy])) {
+            totals.push(StrategyTotal { strategy, score });
+        }
+    }
+    totals.sort_by(|a, b| b.score.mean.value.total_cmp(&a.score.mean.value));
+    totals
+}
+
+fn totals_table(study: &Study, totals: &[StrategyTotal], problems: usize) -> ReportTable {
+    let rows = totals.iter().map(|total| {
         row![
-            study.label(*strategy),
-            total.mean.unbounded_estimate(),
-            Cell::score(total.curve.iter().population_std_dev())
+            study.label(total.strategy),
+            total.score.mean.unbounded_estimate(),
+            Cell::score(total.score.curve.iter().population_std_dev())
         ]
     });
     let caption = format!(
         "The score of autotuning_methodology 1.1.0 on {}: 0 is its random baseline and 1 the optimum. The 95% interval \
          is across runs. The package's \"error\" is the curve's variation over time, not an uncertainty.",
-        counted(scored.len(), "problem")
+        counted(problems, "problem")
     );
-    blocks.push(Block::Table(Table::new(
-        "community",
-        caption,
-        ["Strategy", "Score", "Variation"],
-        rows,
-    )));
-    blocks.push(Block::Figures(vec![
-        scores_figure(study, &totals),
-        curves_figure(study, &totals),
-    ]));
-    let rows = scored.iter().flat_map(|(name, scores)| {
-        scores.iter().enumerate().map(|(strategy, score)| {
-            row![
-                *name,
-                study.label(strategy),
-                score.mean.unbounded_estimate()
-            ]
-        })
-    });
+    let headings = ["Strategy", "Score", "Variation"];
+    ReportTable::new("community", caption, headings, rows)
+}
+
+fn problems_table(study: &Study, scored: &[ScoredProblem]) -> ReportTable {
+    let mut rows = Vec::new();
+    for problem in scored {
+        for (strategy, score) in problem.scores.iter().enumerate() {
+            let estimate = score.mean.unbounded_estimate();
+            rows.push(row![problem.name, study.label(strategy), estimate]);
+        }
+    }
     let caption = "The score of autotuning_methodology 1.1.0 on each problem, with its 95% interval across runs.";
-    let each = Table::new(
-        "community-problems",
-        caption,
-        ["Problem", "Strategy", "Score"],
-        rows,
-    );
-    blocks.push(Block::Folded(
-        "Each problem".to_owned(),
-        vec![Block::Table(each)],
-    ));
-    blocks
+    let headings = ["Problem", "Strategy", "Score"];
+    ReportTable::new("community-problems", caption, headings, rows)
 }
 
 /// The unweighted mean over problems.
@@ -126,15 +141,12 @@ fn total<'a>(scores: impl Iterator<Item = &'a Score> + Clone) -> Option<Score> {
     })
 }
 
-fn scores_figure(study: &Study, totals: &[(usize, Score)]) -> Figure {
-    let row = |(strategy, total): &(usize, Score)| {
-        (study.label(*strategy), total.mean.unbounded_estimate())
-    };
-    let drawing = intervals(
-        "Score",
-        &totals.iter().map(row).collect_vec(),
-        Some((BASELINE, 0.0)),
-    );
+fn scores_figure(study: &Study, totals: &[StrategyTotal]) -> Figure {
+    let mut rows = Vec::new();
+    for StrategyTotal { strategy, score } in totals {
+        rows.push((study.label(*strategy), score.mean.unbounded_estimate()));
+    }
+    let drawing = intervals("Score", &rows, Some((BASELINE, 0.0)));
     Figure::new(
         "community-scores",
         "The community's scores, with 95% intervals across runs.",
@@ -142,37 +154,37 @@ fn scores_figure(study: &Study, totals: &[(usize, Score)]) -> Figure {
     )
 }
 
-fn curves_figure(study: &Study, totals: &[(usize, Score)]) -> Figure {
-    let series = totals.iter().take(study.drawn()).map(|(strategy, total)| {
-        let percent = |index: usize| 100.0 * index as f64 / (total.curve.len() - 1) as f64;
-        let points = total
+fn curves_figure(study: &Study, totals: &[StrategyTotal]) -> Figure {
+    let mut series = Vec::new();
+    for StrategyTotal { strategy, score } in totals.iter().take(study.drawn()) {
+        let percent = |index: usize| 100.0 * index as f64 / (score.curve.len() - 1) as f64;
+        let points = score
             .curve
             .iter()
             .enumerate()
             .step_by(STRIDE)
             .map(|(index, &value)| (percent(index), value));
-        Series::exact(study.label(*strategy), study.style(*strategy), points)
-    });
-    let baseline = Series::exact(BASELINE, Style::REFERENCE, [(0.0, 0.0), (100.0, 0.0)]);
+        series.push(Series::exact(
+            study.label(*strategy),
+            study.style(*strategy),
+            points,
+        ));
+    }
+    series.push(Series::exact(
+        BASELINE,
+        Style::REFERENCE,
+        [(0.0, 0.0), (100.0, 0.0)],
+    ));
     let lowest = totals
         .iter()
-        .map(|(_, total)| total.mean.value)
+        .map(|total| total.score.mean.value)
         .fold(0.0, f64::min);
-    let y = (
-        "performance against the baseline",
-        ((1.5 * lowest - 0.25).max(-2.0), 1.0),
+    let bottom = (1.5 * lowest - 0.25).max(-2.0);
+    let x = ChartAxis::new("percent of each problem's scored time", 0.0, 100.0);
+    let y = ChartAxis::new("performance against the baseline", bottom, 1.0);
+    let caption = format!(
+        "The curves whose means are the community's scores.{}",
+        study.undrawn()
     );
-    let chart = Chart::new(
-        ("percent of each problem's scored time", (0.0, 100.0)),
-        y,
-        series.chain([baseline]).collect(),
-    );
-    Figure::new(
-        "community-curves",
-        format!(
-            "The curves whose means are the community's scores.{}",
-            study.undrawn()
-        ),
-        chart.draw(),
-    )
+    Figure::new("community-curves", caption, Chart::new(x, y, series).draw())
 }

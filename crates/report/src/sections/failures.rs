@@ -5,24 +5,24 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use tunelab_records::{Measurement, Status};
 
-use super::Block;
+use super::block::PageBlock;
 use super::caveats::early_end;
-use crate::study::{Entry, Problem, Study};
-use crate::table::{Cell, Table, row};
+use crate::study::{StrategyRuns, StudiedProblem, Study};
+use crate::table::{Cell, ReportTable, row};
 use crate::words::capitalised;
 
 /// The most letters of a log that a table quotes.
 const QUOTED: usize = 160;
 
-pub(super) fn blocks(study: &Study) -> Vec<Block> {
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let tables = [statuses(study), messages(study), early_ends(study)];
     let blocks = tables
         .into_iter()
         .filter(|table| !table.rows.is_empty())
-        .map(Block::Table)
+        .map(PageBlock::Table)
         .collect_vec();
     if blocks.is_empty() && study.started > 0 {
-        return vec![Block::Text(
+        return vec![PageBlock::Text(
             "No evaluation failed, and no run ended early.".to_owned(),
         )];
     }
@@ -31,8 +31,8 @@ pub(super) fn blocks(study: &Study) -> Vec<Block> {
 
 /// The measurement of each evaluation of each run.
 pub(super) fn measurements<'a>(
-    problem: &'a Problem,
-    entry: &'a Entry,
+    problem: &'a StudiedProblem,
+    entry: &'a StrategyRuns,
 ) -> impl Iterator<Item = &'a Measurement> {
     entry
         .runs
@@ -41,78 +41,66 @@ pub(super) fn measurements<'a>(
         .map(|step| &problem.results.rows[step.row()].measurement)
 }
 
-fn statuses(study: &Study) -> Table {
+fn statuses(study: &Study) -> ReportTable {
     let count = |strategy: usize| {
-        let all = study
+        study
             .problems
             .iter()
-            .flat_map(|problem| measurements(problem, &problem.entries[strategy]));
-        all.counts_by(|measurement| measurement.status)
+            .flat_map(|problem| measurements(problem, &problem.entries[strategy]))
+            .counts_by(|measurement| measurement.status)
     };
     let counts = (0..study.started).map(count).collect_vec();
-    let seen = |status: &&Status| {
-        **status != Status::Ok && counts.iter().any(|counts| counts.contains_key(status))
-    };
-    let failures = Status::ALL.iter().filter(seen).collect_vec();
-    let rows = counts
-        .iter()
-        .enumerate()
-        .filter(|_| !failures.is_empty())
-        .map(|(strategy, counts)| {
+    let mut headings = ["Strategy", "Evaluations", "Share failed"]
+        .map(String::from)
+        .to_vec();
+    let mut failures = Vec::new();
+    for status in Status::ALL.iter() {
+        let has_occurred = counts.iter().any(|counts| counts.contains_key(status));
+        if has_occurred && *status != Status::Ok {
+            headings.push(capitalised(&status.to_string()));
+            failures.push(status);
+        }
+    }
+    let mut rows = Vec::new();
+    if !failures.is_empty() {
+        for (strategy, counts) in counts.iter().enumerate() {
             let total: usize = counts.values().sum();
             let each = failures
                 .iter()
                 .map(|status| counts.get(status).copied().unwrap_or(0));
             let share = each.clone().sum::<usize>() as f64 / total.max(1) as f64;
-            row![study.label(strategy), total, Cell::score(share)]
-                .into_iter()
-                .chain(each.map(Cell::from))
-                .collect()
-        });
-    let headings = ["Strategy", "Evaluations", "Share failed"]
-        .map(String::from)
-        .into_iter();
-    let headings = headings.chain(
-        failures
-            .iter()
-            .map(|status| capitalised(&status.to_string())),
-    );
-    Table::new(
-        "failures",
-        "Failed evaluations by their status. Each counts against the budget.",
-        headings,
-        rows,
-    )
+            let mut row = row![study.label(strategy), total, Cell::score(share)];
+            row.extend(each.map(Cell::from));
+            rows.push(row);
+        }
+    }
+    let caption = "Failed evaluations by their status. Each counts against the budget.";
+    ReportTable::new("failures", caption, headings, rows)
 }
 
-fn messages(study: &Study) -> Table {
-    let rows = study.problems.iter().flat_map(|problem| {
-        let all = problem
-            .entries
-            .iter()
-            .filter(|_| !problem.results.plan.replayed)
-            .flat_map(|entry| measurements(problem, entry));
-        let mut first = BTreeMap::new();
-        for failure in all
-            .filter(|measurement| measurement.status != Status::Ok && !measurement.log.is_empty())
-        {
-            first.entry(failure.status).or_insert(&failure.log);
+fn messages(study: &Study) -> ReportTable {
+    let mut rows = Vec::new();
+    for problem in &study.problems {
+        if problem.results.plan.replayed {
+            continue;
         }
-        first.into_iter().map(|(status, log)| {
-            row![
-                problem.name(),
-                status.to_string(),
-                log.split_whitespace()
-                    .join(" ")
-                    .chars()
-                    .take(QUOTED)
-                    .collect::<String>()
-            ]
-        })
-    });
+        let mut first_logs = BTreeMap::new();
+        for entry in &problem.entries {
+            for Measurement { status, log, .. } in measurements(problem, entry) {
+                if *status != Status::Ok && !log.is_empty() {
+                    first_logs.entry(status).or_insert(log);
+                }
+            }
+        }
+        for (status, log) in first_logs {
+            let one_line = log.split_whitespace().join(" ");
+            let start: String = one_line.chars().take(QUOTED).collect();
+            rows.push(row![problem.name(), status.to_string(), start]);
+        }
+    }
     let caption =
         "How the first failure of each kind begins. The journal has every message in full.";
-    Table::new(
+    ReportTable::new(
         "failure-messages",
         caption,
         ["Problem", "Status", "Message"],
@@ -120,24 +108,22 @@ fn messages(study: &Study) -> Table {
     )
 }
 
-fn early_ends(study: &Study) -> Table {
-    let rows = itertools::iproduct!(&study.problems, 0..study.strategies.len()).flat_map(
-        |(problem, strategy)| {
-            let entry = &problem.entries[strategy];
-            let causes = entry
-                .runs
-                .iter()
-                .filter_map(|run| early_end(run))
-                .sorted()
-                .dedup_with_count();
-            let missing = (entry.missing > 0).then(|| (entry.missing, "missing".to_owned()));
-            causes.chain(missing).map(move |(count, cause)| {
-                row![problem.name(), study.label(strategy), count, cause]
-            })
-        },
-    );
+fn early_ends(study: &Study) -> ReportTable {
+    let mut rows = Vec::new();
+    for problem in &study.problems {
+        for (strategy, entry) in problem.entries.iter().enumerate() {
+            let label = study.label(strategy);
+            let causes = entry.runs.iter().filter_map(|run| early_end(run));
+            for (count, cause) in causes.sorted().dedup_with_count() {
+                rows.push(row![problem.name(), label, count, cause]);
+            }
+            if entry.missing > 0 {
+                rows.push(row![problem.name(), label, entry.missing, "missing"]);
+            }
+        }
+    }
     let caption = "Runs that did not use their budget. All but the missing ones count, with their last value.";
-    Table::new(
+    ReportTable::new(
         "early-ends",
         caption,
         ["Problem", "Strategy", "Runs", "Cause"],

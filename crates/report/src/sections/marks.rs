@@ -2,32 +2,37 @@
 
 use itertools::Itertools;
 
-use super::Block;
-use crate::study::{Problem, Study};
+use super::block::PageBlock;
+use crate::study::{StudiedProblem, Study};
 
-pub(super) fn mark(study: &Study, blocks: &mut [Block]) {
+pub(super) fn mark(study: &Study, blocks: &mut [PageBlock]) {
     for block in blocks {
         match block {
-            Block::Table(table) => table
-                .caption
-                .extend(note(study, None).map(|note| format!(" {note}."))),
-            Block::Figures(figures) => {
+            PageBlock::Table(table) => {
+                if let Some(note) = note(study, None) {
+                    table.caption += &format!(" {note}.");
+                }
+            }
+            PageBlock::Figures(figures) => {
                 for figure in figures {
                     if let Some(note) = note(study, figure.problem) {
                         figure.add_note(&note);
                     }
                 }
             }
-            Block::Folded(_, inner) => mark(study, inner),
-            Block::Verdict(_) | Block::Text(_) | Block::Caveats(_) => {}
+            PageBlock::Folded(_, inner) => mark(study, inner),
+            PageBlock::Verdict(_) | PageBlock::Text(_) | PageBlock::Caveats(_) => {}
         }
     }
 }
 
 /// What to say about the problem at a place in the study, or about all problems.
 fn note(study: &Study, place: Option<usize>) -> Option<String> {
-    let problems = place.map_or(&study.problems[..], |place| &study.problems[place..=place]);
-    let kinds = |problem: &Problem| {
+    let problems = match place {
+        Some(place) => &study.problems[place..=place],
+        None => &study.problems[..],
+    };
+    let kinds = |problem: &StudiedProblem| {
         let origin = &problem.results.plan.provenance;
         [
             origin.synthetic.then_some("synthetic"),
@@ -40,10 +45,13 @@ fn note(study: &Study, place: Option<usize>) -> Option<String> {
         .flatten()
         .unique()
         .join(" and ");
+    if found.is_empty() {
+        return None;
+    }
     let verb = if problems.iter().map(kinds).all_equal() {
         "From"
     } else {
         "Includes"
     };
-    (!found.is_empty()).then(|| format!("{verb} {found} data"))
+    Some(format!("{verb} {found} data"))
 }

@@ -1,60 +1,39 @@
 //! What a report says, apart from how it is written.
 
 mod across;
+mod block;
 mod caveats;
 mod community;
 mod convergence;
+mod effects;
 mod failures;
 mod marks;
+mod objective;
 mod origin;
 mod pairwise;
 mod ranking;
+mod search;
 mod spending;
 mod targets;
-mod tuning;
+mod winner;
 
-use crate::figure::Figure;
 use crate::study::Study;
-use crate::table::Table;
+pub(crate) use block::PageBlock;
 pub(crate) use caveats::caveats;
 pub(crate) use ranking::{ranking_table, verdict};
 
-pub(crate) enum Block {
-    /// The one thing to take away.
-    Verdict(String),
-    Text(String),
-    /// Things to know before trusting the figures.
-    Caveats(Vec<String>),
-    Table(Table),
-    /// Figures that stand side by side.
-    Figures(Vec<Figure>),
-    /// Detail that the page shows on request, under this title.
-    Folded(String, Vec<Block>),
-}
-
-impl Block {
-    fn folded_if_long(title: &str, table: Table) -> Self {
-        const SHORT: usize = 12;
-        if table.rows.len() > SHORT {
-            Self::Folded(title.to_owned(), vec![Self::Table(table)])
-        } else {
-            Self::Table(table)
-        }
-    }
-}
-
-pub(crate) struct Section {
+pub(crate) struct ReportSection {
     pub(crate) title: &'static str,
-    pub(crate) blocks: Vec<Block>,
+    pub(crate) blocks: Vec<PageBlock>,
 }
 
 /// The sections of a report that have something to say.
-pub(crate) fn sections(study: &Study) -> Vec<Section> {
+pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
     let mut sections = if study.results.plan().is_tuning {
         vec![
-            ("Winner", tuning::winner(study)),
-            ("Convergence", tuning::convergence(study)),
-            ("Parameters", tuning::effects(study)),
+            ("Winner", winner::blocks(study)),
+            ("Convergence", search::blocks(study)),
+            ("Parameters", effects::blocks(study)),
         ]
     } else {
         vec![
@@ -70,14 +49,14 @@ pub(crate) fn sections(study: &Study) -> Vec<Section> {
         ("Failures", failures::blocks(study)),
         ("Where time went", spending::blocks(study)),
     ]);
-    sections
-        .iter_mut()
-        .for_each(|(_, blocks)| marks::mark(study, blocks));
+    for (_, blocks) in &mut sections {
+        marks::mark(study, blocks);
+    }
     sections.push(("Repeating this", origin::blocks(study)));
     let filled = sections
         .into_iter()
         .filter(|(_, blocks)| !blocks.is_empty());
     filled
-        .map(|(title, blocks)| Section { title, blocks })
+        .map(|(title, blocks)| ReportSection { title, blocks })
         .collect()
 }

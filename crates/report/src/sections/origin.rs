@@ -3,24 +3,21 @@
 use itertools::Itertools;
 use tunelab_records::Budget;
 
-use super::Block;
+use super::block::PageBlock;
 use crate::study::{Scale, Study};
-use crate::table::{Table, row};
+use crate::table::{ReportTable, row};
 use crate::words::{counted, short_number};
 
-pub(super) fn blocks(study: &Study) -> Vec<Block> {
-    [
-        experiment(study),
-        problems(study),
-        strategies(study),
-        inputs(study),
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
+    vec![
+        PageBlock::Table(experiment(study)),
+        PageBlock::Table(problems(study)),
+        PageBlock::Table(strategies(study)),
+        PageBlock::Table(inputs(study)),
     ]
-    .into_iter()
-    .map(Block::Table)
-    .collect()
 }
 
-fn experiment(study: &Study) -> Table {
+fn experiment(study: &Study) -> ReportTable {
     let plan = study.results.plan();
     let facts = [
         ("Experiment", plan.name.clone()),
@@ -37,25 +34,24 @@ fn experiment(study: &Study) -> Table {
         .filter(|(_, value)| !value.is_empty())
         .map(|(name, value)| row![name, value]);
     let caption = "One seed gives one replayed result, for one build on one model of processor.";
-    Table::new("experiment", caption, ["Fact", "Value"], rows)
+    ReportTable::new("experiment", caption, ["Fact", "Value"], rows)
 }
 
 fn limits(budget: Budget) -> String {
-    let evaluations = budget.evaluations.map(|count| counted(count, "evaluation"));
-    let seconds = budget
-        .seconds
-        .map(|seconds| format!("{} s", short_number(seconds)));
-    [
-        evaluations,
-        seconds,
-        budget.target.map(|target| format!("target {target}")),
-    ]
-    .into_iter()
-    .flatten()
-    .join(", ")
+    let mut limits = Vec::new();
+    if let Some(count) = budget.evaluations {
+        limits.push(counted(count, "evaluation"));
+    }
+    if let Some(seconds) = budget.seconds {
+        limits.push(format!("{} s", short_number(seconds)));
+    }
+    if let Some(target) = budget.target {
+        limits.push(format!("target {target}"));
+    }
+    limits.join(", ")
 }
 
-fn problems(study: &Study) -> Table {
+fn problems(study: &Study) -> ReportTable {
     let rows = study.problems.iter().map(|problem| {
         let plan = &problem.results.plan;
         let origin = &plan.provenance;
@@ -72,14 +68,13 @@ fn problems(study: &Study) -> Table {
             .filter(|(applies, _)| *applies)
             .map(|(_, mark)| mark)
             .join(", ");
-        let (best, count) = (problem.scale.map(Scale::best), plan.count.clone());
         row![
             problem.name(),
             marks,
             origin.device.to_string(),
-            count,
+            plan.count.clone(),
             plan.objective.to_string(),
-            best,
+            problem.scale.map(Scale::best),
             limits(plan.budget)
         ]
     });
@@ -92,7 +87,7 @@ fn problems(study: &Study) -> Table {
         "Best",
         "Budget",
     ];
-    Table::new(
+    ReportTable::new(
         "problems",
         "The problems. Times are in milliseconds.",
         headings,
@@ -100,7 +95,7 @@ fn problems(study: &Study) -> Table {
     )
 }
 
-fn strategies(study: &Study) -> Table {
+fn strategies(study: &Study) -> ReportTable {
     let rows = study.strategies.iter().map(|entrant| {
         let plan = entrant.plan;
         let options = plan
@@ -117,7 +112,7 @@ fn strategies(study: &Study) -> Table {
         ]
     });
     let caption = "The strategies, with every option.";
-    Table::new(
+    ReportTable::new(
         "strategies",
         caption,
         ["Label", "Strategy", "Revision", "Build", "Options"],
@@ -125,28 +120,24 @@ fn strategies(study: &Study) -> Table {
     )
 }
 
-fn inputs(study: &Study) -> Table {
+fn inputs(study: &Study) -> ReportTable {
     let rows = study.problems.iter().flat_map(|problem| {
         let plan = &problem.results.plan;
         let origin = &plan.provenance;
+        let in_flight = if plan.in_flight > 1 {
+            plan.in_flight.to_string()
+        } else {
+            String::new()
+        };
+        let constants = origin
+            .constants
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"))
+            .join(", ");
         let facts = [
             ("tags", plan.tags.join(", ")),
-            (
-                "evaluations in flight",
-                if plan.in_flight > 1 {
-                    plan.in_flight.to_string()
-                } else {
-                    String::new()
-                },
-            ),
-            (
-                "constants",
-                origin
-                    .constants
-                    .iter()
-                    .map(|(name, value)| format!("{name} = {value}"))
-                    .join(", "),
-            ),
+            ("evaluations in flight", in_flight),
+            ("constants", constants),
             ("kernel source", origin.source_hash.clone()),
             ("measured by", origin.command.clone()),
             ("credit", origin.credit.clone()),
@@ -160,7 +151,7 @@ fn inputs(study: &Study) -> Table {
             .filter(|(_, value)| !value.is_empty());
         known.map(|(name, value)| row![problem.name(), name, value])
     });
-    Table::new(
+    ReportTable::new(
         "inputs",
         "The files and settings that results depend on.",
         ["Problem", "Input", "Hash or value"],

@@ -2,84 +2,81 @@
 
 use itertools::Itertools;
 
-use super::Block;
+use super::block::PageBlock;
 use crate::figure::{Canvas, Figure, Shades, Tile, triangle};
 use crate::statistics::{LEVEL, MannWhitney};
-use crate::study::{Duel, Problem, Study};
-use crate::table::{Cell, Table, row};
+use crate::study::{Duel, StudiedProblem, Study};
+use crate::table::{Cell, ReportTable, row};
 use crate::words::{counted, listed};
 
-pub(super) fn blocks(study: &Study) -> Vec<Block> {
-    let tested = study
-        .problems
-        .iter()
-        .enumerate()
-        .map(|(place, problem)| (place, problem, problem.duels()));
-    let tested = tested.filter(|(.., duels)| !duels.is_empty()).collect_vec();
-    let each = tested
-        .iter()
-        .map(|(place, problem, duels)| effects(study, problem, *place, duels))
-        .collect_vec();
+/// A problem on which at least two strategies have runs.
+struct TestedProblem<'a> {
+    /// Its place in the study.
+    place: usize,
+    problem: &'a StudiedProblem<'a>,
+    duels: Vec<Duel>,
+}
+
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
+    let mut tested = Vec::new();
+    for (place, problem) in study.problems.iter().enumerate() {
+        let duels = problem.duels();
+        if !duels.is_empty() {
+            tested.push(TestedProblem {
+                place,
+                problem,
+                duels,
+            });
+        }
+    }
+    let each = PageBlock::Figures(tested.iter().map(|one| effects(study, one)).collect());
     let mut blocks = match tested.len() {
         0 => return Vec::new(),
-        1 => vec![Block::Figures(each)],
-        count => vec![
-            Block::Figures(vec![wins(
-                study,
-                count,
-                tested.iter().flat_map(|(.., duels)| duels),
-            )]),
-            Block::Folded("Each problem".to_owned(), vec![Block::Figures(each)]),
+        1 => vec![each],
+        _ => vec![
+            PageBlock::Figures(vec![wins(study, &tested)]),
+            PageBlock::Folded("Each problem".to_owned(), vec![each]),
         ],
     };
     let powerless = tested
         .iter()
-        .filter(|(_, problem, duels)| is_powerless(problem, duels));
-    let powerless = listed(powerless.map(|(_, problem, _)| problem.name()));
+        .filter(|one| is_powerless(one.problem, &one.duels));
+    let powerless = listed(powerless.map(|one| one.problem.name()));
     if !powerless.is_empty() {
-        blocks.push(Block::Text(format!(
+        blocks.push(PageBlock::Text(format!(
             "There are too few repeats for even the clearest difference to be significant on {powerless}."
         )));
     }
-    let rows = tested.iter().flat_map(|(_, problem, duels)| {
-        duels.iter().map(
-            |&Duel {
-                 first,
-                 second,
-                 test,
-                 adjusted,
-             }| {
-                let (effect, p, adjusted) = (
-                    Cell::score(test.effect),
-                    Cell::PValue(test.p_value),
-                    Cell::PValue(adjusted),
-                );
-                row![
-                    problem.name(),
-                    study.label(first),
-                    study.label(second),
-                    effect,
-                    test.magnitude(),
-                    p,
-                    adjusted
-                ]
-            },
-        )
-    });
-    let caption = "Two-sided Mann-Whitney tests on the runs' AUC, with Holm's correction within each problem. \
-                   Vargha and Delaney's A is the chance that a run of the first beats one of the second.";
-    let table = Table::new(
-        "pairwise",
-        caption,
-        ["Problem", "First", "Second", "A", "Effect", "p", "Holm p"],
-        rows,
-    );
-    blocks.push(Block::folded_if_long("The numbers", table));
+    blocks.push(PageBlock::folded_if_long(
+        "The numbers",
+        table(study, &tested),
+    ));
     blocks
 }
 
+fn table(study: &Study, tested: &[TestedProblem]) -> ReportTable {
+    let mut rows = Vec::new();
+    for TestedProblem { problem, duels, .. } in tested {
+        for duel in duels {
+            rows.push(row![
+                problem.name(),
+                study.label(duel.first),
+                study.label(duel.second),
+                Cell::score(duel.test.effect),
+                duel.test.magnitude(),
+                Cell::PValue(duel.test.p_value),
+                Cell::PValue(duel.adjusted)
+            ]);
+        }
+    }
+    let caption = "Two-sided Mann-Whitney tests on the runs' AUC, with Holm's correction within each problem. \
+                   Vargha and Delaney's A is the chance that a run of the first beats one of the second.";
+    let headings = ["Problem", "First", "Second", "A", "Effect", "p", "Holm p"];
+    ReportTable::new("pairwise", caption, headings, rows)
+}
+
 /// Whether even distinct values that do not overlap would fail every test.
-fn is_powerless(problem: &Problem, duels: &[Duel]) -> bool {
+fn is_powerless(problem: &StudiedProblem, duels: &[Duel]) -> bool {
     duels.iter().all(|duel| {
         let sample = |strategy: usize, sign: f64| {
             (1..=problem.entries[strategy].runs.len())
@@ -92,17 +89,14 @@ fn is_powerless(problem: &Problem, duels: &[Duel]) -> bool {
 }
 
 fn pairs(study: &Study, tile: impl Fn(usize, usize) -> Option<Tile>) -> Canvas {
-    triangle(
-        &(0..study.drawn())
-            .map(|strategy| study.label(strategy))
-            .collect_vec(),
-        Shades::BALANCE,
-        tile,
-    )
+    let labels = (0..study.drawn()).map(|strategy| study.label(strategy));
+    triangle(&labels.collect_vec(), Shades::BALANCE, tile)
 }
 
-fn effects(study: &Study, problem: &Problem, place: usize, duels: &[Duel]) -> Figure {
-    let by_pair = duels
+fn effects(study: &Study, tested: &TestedProblem) -> Figure {
+    let problem = tested.problem;
+    let by_pair = tested
+        .duels
         .iter()
         .into_group_map_by(|duel| (duel.first, duel.second));
     let drawing = pairs(study, |first, second| {
@@ -123,15 +117,26 @@ fn effects(study: &Study, problem: &Problem, place: usize, duels: &[Duel]) -> Fi
         problem.name(),
         study.undrawn()
     );
-    Figure::new("pairwise", caption, drawing).of_problem(problem.name(), place)
+    Figure::new("pairwise", caption, drawing).of_problem(problem.name(), tested.place)
 }
 
-fn wins<'a>(study: &Study, problems: usize, duels: impl Iterator<Item = &'a Duel>) -> Figure {
-    let significant = duels.filter(|duel| duel.adjusted < LEVEL);
-    let counts = significant.counts_by(|duel| (duel.first, duel.second, duel.test.effect > 0.5));
+fn wins(study: &Study, tested: &[TestedProblem]) -> Figure {
+    let problems = tested.len();
+    let wins_by_pair = tested
+        .iter()
+        .flat_map(|one| &one.duels)
+        .filter(|duel| duel.adjusted < LEVEL)
+        .counts_by(|duel| {
+            if duel.test.effect > 0.5 {
+                (duel.first, duel.second)
+            } else {
+                (duel.second, duel.first)
+            }
+        });
+    let wins_over = |winner, loser| wins_by_pair.get(&(winner, loser)).copied().unwrap_or(0);
     let drawing = pairs(study, |first, second| {
-        let [wins, losses] =
-            [true, false].map(|won| counts.get(&(first, second, won)).copied().unwrap_or(0));
+        let wins = wins_over(first, second);
+        let losses = wins_over(second, first);
         let text = if wins + losses == 0 {
             "·".to_owned()
         } else {

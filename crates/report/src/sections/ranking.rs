@@ -2,32 +2,31 @@
 
 use itertools::Itertools;
 
-use super::caveats::TOO_FEW_RUNS;
-use super::{Block, caveats};
+use super::block::PageBlock;
+use super::caveats::{TOO_FEW_RUNS, caveats};
 use crate::figure::{Figure, intervals};
 use crate::statistics::{LEVEL, Mean};
-use crate::study::{Axis, Study, Trace};
-use crate::table::{Cell, Table, row};
+use crate::study::{ProgressAxis, Study, Trace};
+use crate::table::{Cell, ReportTable, row};
 use crate::words::{counted, listed, p_value};
 
-pub(super) fn blocks(study: &Study) -> Vec<Block> {
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     vec![
-        Block::Verdict(verdict(study)),
-        Block::Table(ranking_table(study)),
-        Block::Caveats(caveats(study)),
-        Block::Figures(figure(study).into_iter().collect()),
+        PageBlock::Verdict(verdict(study)),
+        PageBlock::Table(ranking_table(study)),
+        PageBlock::Caveats(caveats(study)),
+        PageBlock::Figures(figure(study).into_iter().collect()),
     ]
 }
 
 fn figure(study: &Study) -> Option<Figure> {
-    let row = |strategy| {
-        let area = study.pooled(strategy, |_, entry| entry.area())?;
-        Some((study.label(strategy), area.estimate()))
-    };
-    let rows = (0..study.started)
-        .map(row)
-        .collect::<Option<Vec<_>>>()
-        .filter(|rows| !rows.is_empty())?;
+    if study.started == 0 {
+        return None;
+    }
+    let mut rows = Vec::new();
+    for strategy in 0..study.started {
+        rows.push((study.label(strategy), study.area(strategy)?.estimate()));
+    }
     let baseline = study
         .averaged(|problem| problem.baseline_area())
         .map(|area| (baseline_label(study), area));
@@ -43,17 +42,18 @@ fn figure(study: &Study) -> Option<Figure> {
 }
 
 pub(crate) fn verdict(study: &Study) -> String {
-    let Some(area) = (study.started > 0).then(|| study.pooled(0, |_, entry| entry.area())) else {
+    if study.started == 0 {
         return "No run has begun, so there is no ranking yet.".to_owned();
-    };
-    let Some(area) = area else {
+    }
+    let Some(area) = study.area(0) else {
         return "No problem has runs of every strategy, so there is no ranking yet.".to_owned();
     };
     if area.value == 0.0 {
         return "No run found a working configuration within its budget, so there is no winner."
             .to_owned();
     }
-    let (leader, lead) = (study.label(0), study.lead());
+    let leader = study.label(0);
+    let lead = study.lead();
     let score = format!(
         "{:.3} on {}",
         area.value,
@@ -84,73 +84,71 @@ pub(crate) fn verdict(study: &Study) -> String {
     }
 }
 
-pub(crate) fn ranking_table(study: &Study) -> Table {
+pub(crate) fn ranking_table(study: &Study) -> ReportTable {
     let lead = if study.fewest_runs() < TOO_FEW_RUNS {
         Vec::new()
     } else {
         study.lead()
     };
-    let areas =
-        (0..study.strategies.len()).map(|strategy| study.pooled(strategy, |_, entry| entry.area()));
+    let areas = (0..study.strategies.len()).map(|strategy| study.area(strategy));
     let areas = areas.collect_vec();
-    let rows = areas.iter().enumerate().map(|(strategy, area)| {
-        let ahead = |own: Mean| {
-            areas
-                .iter()
-                .flatten()
-                .filter(|other| other.value > own.value)
-                .count()
+    let rank = |own: Mean| {
+        let others = areas.iter().flatten();
+        1 + others.filter(|other| other.value > own.value).count()
+    };
+    let mut rows = Vec::new();
+    for (strategy, area) in areas.iter().enumerate() {
+        let last = study.pooled(strategy, |_, entry| entry.mean(Trace::last));
+        let against_leader = match strategy {
+            0 => None,
+            _ => lead.get(strategy - 1).copied(),
         };
-        row![
-            area.map(|area| ahead(area) + 1),
+        rows.push(row![
+            area.map(rank),
             study.label(strategy),
             area.map(Mean::estimate),
-            study
-                .pooled(strategy, |_, entry| entry.mean(Trace::last))
-                .map(Mean::estimate),
-            strategy
-                .checked_sub(1)
-                .and_then(|index| lead.get(index))
-                .map(|&p| Cell::PValue(p)),
-            study.runs_of(strategy),
-        ]
-    });
-    let baseline = study
-        .averaged(|problem| problem.baseline_area())
-        .map(|area| {
-            let last = study.averaged(|problem| {
-                problem
-                    .baseline
-                    .as_ref()?
-                    .at(problem.axis, problem.end(problem.axis))
-            });
-            row![
-                Cell::Empty,
-                baseline_label(study),
-                Cell::score(area),
-                last.map(Cell::score),
-                Cell::Empty,
-                Cell::Empty
-            ]
-        });
+            last.map(Mean::estimate),
+            against_leader.map(Cell::PValue),
+            study.runs_of(strategy)
+        ]);
+    }
+    if let Some(baseline) = baseline_row(study) {
+        rows.push(baseline);
+    }
     let caption = format!(
         "AUC is the mean {} over each problem's budget, and Final its value at the end. Brackets hold 95% \
          intervals across runs; p is from Welch's test against the first, with Holm's correction.",
         study.measure()
     );
-    Table::new(
+    ReportTable::new(
         "ranking",
         caption,
         ["Rank", "Strategy", "AUC", "Final", "p", "Runs"],
-        rows.chain(baseline),
+        rows,
     )
 }
 
+fn baseline_row(study: &Study) -> Option<Vec<Cell>> {
+    let area = study.averaged(|problem| problem.baseline_area())?;
+    let last = study.averaged(|problem| {
+        let end = problem.end(problem.axis);
+        problem.baseline.as_ref()?.at(problem.axis, end)
+    });
+    Some(row![
+        Cell::Empty,
+        baseline_label(study),
+        Cell::score(area),
+        last.map(Cell::score),
+        Cell::Empty,
+        Cell::Empty
+    ])
+}
+
 /// The name of the calculated random search along an axis.
-pub(super) fn baseline_name(axis: Axis) -> &'static str {
+pub(super) fn baseline_name(axis: ProgressAxis) -> &'static str {
     match axis {
-        Axis::Evaluations => "random (exact)",
-        Axis::Seconds => "random (estimate)",
+        ProgressAxis::Evaluations => "random (exact)",
+        ProgressAxis::Seconds => "random (estimate)",
     }
 }
 
@@ -159,10 +157,10 @@ pub(super) fn baseline_label(study: &Study) -> &'static str {
     let is_timed = study
         .problems
         .iter()
-        .any(|problem| problem.axis == Axis::Seconds);
+        .any(|problem| problem.axis == ProgressAxis::Seconds);
     baseline_name(if is_timed {
-        Axis::Seconds
+        ProgressAxis::Seconds
     } else {
-        Axis::Evaluations
+        ProgressAxis::Evaluations
     })
 }

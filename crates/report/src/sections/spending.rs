@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use tunelab_records::Cost;
 
-use super::Block;
+use super::block::PageBlock;
 use super::failures::measurements;
 use crate::study::Study;
-use crate::table::{Cell, Table};
+use crate::table::{Cell, ReportTable, row};
 
 const ACTIVITIES: [&str; 8] = [
     "Clock",
@@ -19,7 +19,7 @@ const ACTIVITIES: [&str; 8] = [
     "Device idle",
 ];
 
-pub(super) fn blocks(study: &Study) -> Vec<Block> {
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let seconds = (0..study.started)
         .map(|strategy| seconds_per_run(study, strategy))
         .collect_vec();
@@ -30,10 +30,9 @@ pub(super) fn blocks(study: &Study) -> Vec<Block> {
         return Vec::new();
     }
     let rows = seconds.iter().enumerate().map(|(strategy, seconds)| {
-        [study.label(strategy).into()]
-            .into_iter()
-            .chain(used.iter().map(|&activity| Cell::from(seconds[activity])))
-            .collect()
+        let mut row = row![study.label(strategy)];
+        row.extend(used.iter().map(|&activity| Cell::from(seconds[activity])));
+        row
     });
     let mut caption = "Mean seconds per run.".to_owned();
     if study
@@ -53,14 +52,21 @@ pub(super) fn blocks(study: &Study) -> Vec<Block> {
     let headings = ["Strategy"]
         .into_iter()
         .chain(used.iter().map(|&activity| ACTIVITIES[activity]));
-    vec![Block::Table(Table::new("time", caption, headings, rows))]
+    vec![PageBlock::Table(ReportTable::new(
+        "time", caption, headings, rows,
+    ))]
 }
 
 fn seconds_per_run(study: &Study, strategy: usize) -> [f64; ACTIVITIES.len()] {
-    let (mut cost, mut clock, mut own, mut idle) = (Cost::default(), 0.0, 0.0, 0.0);
+    let mut cost = Cost::default();
+    let mut clock = 0.0;
+    let mut own = 0.0;
+    let mut idle = 0.0;
     for problem in &study.problems {
         let entry = &problem.entries[strategy];
-        measurements(problem, entry).for_each(|measurement| cost += measurement.cost);
+        for measurement in measurements(problem, entry) {
+            cost += measurement.cost;
+        }
         clock += entry
             .runs
             .iter()

@@ -2,52 +2,56 @@
 
 use itertools::Itertools;
 
-use super::Block;
-use crate::statistics::Estimate;
-use crate::study::{Axis, Entry, Problem, Study};
-use crate::table::{Cell, Table, row};
+use super::block::PageBlock;
+use crate::statistics::IntervalEstimate;
+use crate::study::{ProgressAxis, StrategyRuns, StudiedProblem, Study};
+use crate::table::{Cell, ReportTable, row};
 
 const PERCENTS: [u8; 3] = [90, 95, 99];
 
-pub(super) fn blocks(study: &Study) -> Vec<Block> {
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     if study.started == 0 {
         return Vec::new();
     }
-    let summary = (0..study.started).map(|strategy| {
-        let rate = |percent| {
-            Cell::from(success(
-                study.common().map(|problem| &problem.entries[strategy]),
-                percent,
-            ))
-        };
-        [study.label(strategy).into()]
-            .into_iter()
-            .chain(PERCENTS.map(rate))
-            .collect()
-    });
-    let headings = ["Strategy".to_owned()]
-        .into_iter()
-        .chain(PERCENTS.map(|percent| format!("Reached {percent}%")));
+    vec![
+        PageBlock::Table(summary(study)),
+        PageBlock::folded_if_long("Evaluations and time to each target", detail(study)),
+    ]
+}
+
+fn summary(study: &Study) -> ReportTable {
+    let mut rows = Vec::new();
+    for strategy in 0..study.started {
+        let mut row = row![study.label(strategy)];
+        for percent in PERCENTS {
+            let entries = study.common().map(|problem| &problem.entries[strategy]);
+            row.push(success(entries, percent).into());
+        }
+        rows.push(row);
+    }
+    let mut headings = vec!["Strategy".to_owned()];
+    headings.extend(PERCENTS.map(|percent| format!("Reached {percent}%")));
     let caption = format!(
         "The share of all runs that reach a {} within the budget, with Wilson's 95% interval.",
         study.measure()
     );
-    let summary = Table::new("success", caption, headings, summary);
+    ReportTable::new("success", caption, headings, rows)
+}
 
-    let rows = study.entries().flat_map(|(problem, label, entry)| {
-        PERCENTS.map(|percent| {
-            let [evaluations, seconds] =
-                Axis::BOTH.map(|axis| median_wait(problem, entry, axis, percent));
-            row![
+fn detail(study: &Study) -> ReportTable {
+    let mut rows = Vec::new();
+    for (problem, label, entry) in study.entries() {
+        for percent in PERCENTS {
+            rows.push(row![
                 problem.name(),
                 label,
                 usize::from(percent),
                 success([entry], percent),
-                evaluations,
-                seconds
-            ]
-        })
-    });
+                median_wait(problem, entry, ProgressAxis::Evaluations, percent),
+                median_wait(problem, entry, ProgressAxis::Seconds, percent)
+            ]);
+        }
+    }
     let caption = "The share of runs that reach a target, with Wilson's 95% interval, and how long half of all runs \
                    need. A run that never gets there is censored at the end of the budget.";
     let headings = [
@@ -58,31 +62,46 @@ pub(super) fn blocks(study: &Study) -> Vec<Block> {
         "Median evaluations",
         "Median seconds",
     ];
-    let detail = Table::new("targets", caption, headings, rows);
-    vec![
-        Block::Table(summary),
-        Block::folded_if_long("Evaluations and time to each target", detail),
-    ]
+    ReportTable::new("targets", caption, headings, rows)
 }
 
 /// When each run reached a target, if it did.
-fn waits(entry: &Entry, axis: Axis, percent: u8) -> impl Iterator<Item = Option<f64>> {
+fn waits(
+    entry: &StrategyRuns,
+    axis: ProgressAxis,
+    percent: u8,
+) -> impl Iterator<Item = Option<f64>> {
     entry
         .traces
         .iter()
         .map(move |trace| trace.reaches(axis, f64::from(percent) / 100.0))
 }
 
-fn success<'a>(entries: impl IntoIterator<Item = &'a Entry<'a>>, percent: u8) -> Option<Estimate> {
+fn success<'a>(
+    entries: impl IntoIterator<Item = &'a StrategyRuns<'a>>,
+    percent: u8,
+) -> Option<IntervalEstimate> {
     let waits = entries
         .into_iter()
-        .flat_map(|entry| waits(entry, Axis::Evaluations, percent))
+        .flat_map(|entry| waits(entry, ProgressAxis::Evaluations, percent))
         .collect_vec();
-    (!waits.is_empty()).then(|| Estimate::rate(waits.iter().flatten().count(), waits.len()))
+    if waits.is_empty() {
+        return None;
+    }
+    let successes = waits.iter().flatten().count();
+    Some(IntervalEstimate::rate(successes, waits.len()))
 }
 
 /// The median over all runs. Where most never arrive, it is only known to lie beyond what was observed.
-fn median_wait(problem: &Problem, entry: &Entry, axis: Axis, percent: u8) -> Cell {
+fn median_wait(
+    problem: &StudiedProblem,
+    entry: &StrategyRuns,
+    axis: ProgressAxis,
+    percent: u8,
+) -> Cell {
+    if problem.end(axis) == 0.0 {
+        return Cell::Empty;
+    }
     let middle = |waits: Vec<f64>| {
         waits
             .into_iter()
@@ -90,8 +109,7 @@ fn median_wait(problem: &Problem, entry: &Entry, axis: Axis, percent: u8) -> Cel
             .nth((entry.runs.len() - 1) / 2)
     };
     match middle(waits(entry, axis, percent).flatten().collect()) {
-        _ if problem.end(axis) == 0.0 => Cell::Empty,
-        Some(wait) if axis == Axis::Evaluations => Cell::Count(wait as usize),
+        Some(wait) if axis == ProgressAxis::Evaluations => Cell::Count(wait as usize),
         Some(wait) => Cell::Number(wait),
         None => {
             let runs = waits(entry, axis, percent).zip(&entry.runs);

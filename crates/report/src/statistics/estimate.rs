@@ -6,12 +6,12 @@ use super::LEVEL;
 
 /// A value with its 95% confidence interval, if there are enough runs for one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Estimate {
+pub(crate) struct IntervalEstimate {
     pub(crate) value: f64,
     pub(crate) interval: Option<(f64, f64)>,
 }
 
-impl Estimate {
+impl IntervalEstimate {
     pub(crate) fn exact(value: f64) -> Self {
         Self {
             value,
@@ -21,7 +21,8 @@ impl Estimate {
 
     /// A rate with Wilson's interval.
     pub(crate) fn rate(successes: usize, trials: usize) -> Self {
-        let (value, trials) = (successes as f64 / trials as f64, trials as f64);
+        let trials = trials as f64;
+        let value = successes as f64 / trials;
         let weight = Normal::standard().inverse_cdf(1.0 - LEVEL / 2.0).powi(2) / trials;
         let centre = (value + weight / 2.0) / (1.0 + weight);
         let margin =
@@ -69,10 +70,16 @@ impl Mean {
 
     /// The mean of means, each with the same weight.
     pub(crate) fn pooled(means: impl Iterator<Item = Self>) -> Option<Self> {
-        let (sum, count) = means.fold((Self::default(), 0), |(sum, count), mean| {
-            (sum.plus(1.0, mean), count + 1)
-        });
-        (count > 0).then(|| Self::default().plus(1.0 / f64::from(count), sum))
+        let mut sum = Self::default();
+        let mut count = 0;
+        for mean in means {
+            sum = sum.plus(1.0, mean);
+            count += 1;
+        }
+        if count == 0 {
+            return None;
+        }
+        Some(Self::default().plus(1.0 / f64::from(count), sum))
     }
 
     fn plus(self, weight: f64, other: Self) -> Self {
@@ -84,29 +91,26 @@ impl Mean {
     }
 
     fn distribution(self) -> Option<StudentsT> {
-        StudentsT::new(
-            0.0,
-            self.variance.sqrt(),
-            self.variance.powi(2) / self.instability,
-        )
-        .ok()
+        let standard_error = self.variance.sqrt();
+        let degrees_of_freedom = self.variance.powi(2) / self.instability;
+        StudentsT::new(0.0, standard_error, degrees_of_freedom).ok()
     }
 
     /// Student's interval.
-    pub(crate) fn unbounded_estimate(self) -> Estimate {
+    pub(crate) fn unbounded_estimate(self) -> IntervalEstimate {
         let margin = self
             .distribution()
             .map_or(0.0, |error| error.inverse_cdf(1.0 - LEVEL / 2.0));
         let interval = (self.value - margin, self.value + margin);
-        Estimate {
+        IntervalEstimate {
             value: self.value,
             interval: self.variance.is_finite().then_some(interval),
         }
     }
 
     /// Student's interval for a mean that lies between 0 and 1.
-    pub(crate) fn estimate(self) -> Estimate {
-        Estimate::fraction(self.value, self.unbounded_estimate().interval)
+    pub(crate) fn estimate(self) -> IntervalEstimate {
+        IntervalEstimate::fraction(self.value, self.unbounded_estimate().interval)
     }
 
     /// The two-sided p-value of Welch's test.

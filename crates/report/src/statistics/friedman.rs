@@ -20,19 +20,17 @@ impl Friedman {
     /// Tests a score for each strategy on each problem, given at least two of both.
     pub(crate) fn new(scores_by_problem: &[Vec<f64>]) -> Option<Self> {
         let count = scores_by_problem.get(1)?.len();
-        let (problems, strategies) = (scores_by_problem.len() as f64, count as f64);
+        let problems = scores_by_problem.len() as f64;
+        let strategies = count as f64;
         let distribution = ChiSquared::new(strategies - 1.0).ok()?;
         let ranked = scores_by_problem
             .iter()
             .map(|scores| Ranks::of(scores))
             .collect_vec();
         let mean_rank = |index: usize| {
-            strategies + 1.0
-                - ranked
-                    .iter()
-                    .map(|problem| problem.ranks[index])
-                    .sum::<f64>()
-                    / problems
+            let sum: f64 = ranked.iter().map(|problem| problem.ranks[index]).sum();
+            // `Ranks` counts from the lowest score.
+            strategies + 1.0 - sum / problems
         };
         let mean_ranks = (0..count).map(mean_rank).collect_vec();
         let ties = ranked.iter().map(|problem| problem.ties).sum::<f64>();
@@ -60,25 +58,27 @@ impl Friedman {
 /// The range that `count` standard normal values exceed with the chance [`LEVEL`].
 fn critical_range(count: usize) -> f64 {
     const STEP: f64 = 0.1;
+    const BISECTIONS: usize = 40;
     let normal = Normal::standard();
     let chance_within = |range: f64| {
         let density = |lowest: f64| {
             normal.pdf(lowest)
                 * (normal.cdf(lowest + range) - normal.cdf(lowest)).powi(count as i32 - 1)
         };
-        count as f64
-            * STEP
-            * (-80..=80)
-                .map(|index| density(f64::from(index) * STEP))
-                .sum::<f64>()
+        let sum: f64 = (-80..=80)
+            .map(|index| density(f64::from(index) * STEP))
+            .sum();
+        count as f64 * STEP * sum
     };
-    let halve = |(low, high): (f64, f64), _| {
+    let mut low = 0.0_f64;
+    let mut high = 16.0;
+    for _ in 0..BISECTIONS {
         let middle = low.midpoint(high);
         if chance_within(middle) < 1.0 - LEVEL {
-            (middle, high)
+            low = middle;
         } else {
-            (low, middle)
+            high = middle;
         }
-    };
-    (0..40).fold((0.0, 16.0), halve).1
+    }
+    high
 }

@@ -7,7 +7,7 @@ mod ranks;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use estimate::{Estimate, Mean};
+pub(crate) use estimate::{IntervalEstimate, Mean};
 pub(crate) use friedman::Friedman;
 pub(crate) use pairwise::{MannWhitney, holm};
 pub(crate) use ranks::Ranks;

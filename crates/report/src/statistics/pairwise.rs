@@ -20,11 +20,13 @@ impl MannWhitney {
     /// Neither sample may be empty.
     pub(crate) fn new(first: &[f64], second: &[f64]) -> Self {
         let Ranks { ranks, ties } = Ranks::of(&[first, second].concat());
-        let (size, total) = (first.len() as f64, ranks.len() as f64);
+        let size = first.len() as f64;
+        let total = ranks.len() as f64;
         let pairs = size * second.len() as f64;
         let wins = ranks[..first.len()].iter().sum::<f64>() - size * (size + 1.0) / 2.0;
         let fewer = wins.min(pairs - wins);
-        let (small, large) = (first.len().min(second.len()), first.len().max(second.len()));
+        let small = first.len().min(second.len());
+        let large = first.len().max(second.len());
         let tail = if small <= EXACT_UP_TO && ties == 0.0 {
             exact_tail(small, large, fewer as usize)
         } else {

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
-use super::{Estimate, Friedman, MannWhitney, Mean, holm};
+use super::{Friedman, IntervalEstimate, MannWhitney, Mean, holm};
 
 /// A call of a function in the script, and what this crate makes of the same arguments.
 type Case = (&'static str, Value, Vec<f64>);
@@ -23,10 +23,8 @@ fn sample(random: &mut ChaCha8Rng, size: usize, levels: u32, shift: f64) -> Vec<
 fn cases(random: &mut ChaCha8Rng, levels: u32) -> Vec<Case> {
     let sizes = [0; 2].map(|_| [1, 2, 3, 5, 8, 9, 30, 200][random.random_range(..8_usize)]);
     let shift = f64::from(random.random_range(0..3)) / 4.0;
-    let (first, second) = (
-        sample(random, sizes[0], levels, 0.0),
-        sample(random, sizes[1], levels, shift),
-    );
+    let first = sample(random, sizes[0], levels, 0.0);
+    let second = sample(random, sizes[1], levels, shift);
     let test = MannWhitney::new(&first, &second);
     let mut cases = vec![(
         "mann_whitney",
@@ -44,10 +42,13 @@ fn cases(random: &mut ChaCha8Rng, levels: u32) -> Vec<Case> {
         ));
     }
     let successes = random.random_range(..=sizes[0]);
-    let (low, high) = Estimate::rate(successes, sizes[0]).interval.unwrap();
+    let (low, high) = IntervalEstimate::rate(successes, sizes[0])
+        .interval
+        .unwrap();
     cases.push(("wilson", json!([successes, sizes[0]]), vec![low, high]));
 
-    let (problems, strategies) = (random.random_range(4..12), random.random_range(3..16));
+    let problems = random.random_range(4..12);
+    let strategies = random.random_range(3..16);
     let scores = (0..problems)
         .map(|_| sample(random, strategies, levels, 0.0))
         .collect_vec();
@@ -121,5 +122,8 @@ fn samples_without_spread_have_answers() {
         (low.p_value_against(low), low.p_value_against(high)),
         (1.0, 0.0)
     );
-    assert_eq!(Mean::of([0.1].into_iter()).estimate(), Estimate::exact(0.1));
+    assert_eq!(
+        Mean::of([0.1].into_iter()).estimate(),
+        IntervalEstimate::exact(0.1)
+    );
 }

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use tunelab_records::journal::ProblemResults;
 
-use super::{Axis, Scale};
+use super::scale::Scale;
+use super::trace::{ProgressAxis, RunPosition};
 
 /// A chance below which further terms cannot change the sum.
 const NEGLIGIBLE: f64 = 1e-13;
@@ -20,12 +21,8 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    /// The baseline as far as these many evaluations and seconds.
-    pub(crate) fn new(
-        problem: &ProblemResults,
-        scale: Scale,
-        [evaluations, seconds]: [f64; 2],
-    ) -> Self {
+    /// The baseline as far as `end` on both axes.
+    pub(super) fn new(problem: &ProblemResults, scale: Scale, end: RunPosition) -> Self {
         let values = problem
             .rows
             .iter()
@@ -42,9 +39,8 @@ impl Baseline {
             .sum::<f64>()
             / size as f64;
         let pace = (mean_cost > 0.0 && problem.plan.in_flight <= 1).then_some(mean_cost);
-        let most = evaluations
-            .max(pace.map_or(0.0, |pace| seconds / pace))
-            .ceil() as usize;
+        let draws_in_time = pace.map_or(0.0, |pace| end.seconds / pace);
+        let most = end.evaluations.max(draws_in_time).ceil() as usize;
         let expected = (0..=most.min(size))
             .map(|draws| expected_best(&best_first, size, draws))
             .collect();
@@ -52,34 +48,39 @@ impl Baseline {
     }
 
     /// Exact over evaluations. Over time, each evaluation is taken to cost the mean.
-    pub(crate) fn at(&self, axis: Axis, position: f64) -> Option<f64> {
+    pub(crate) fn at(&self, axis: ProgressAxis, position: f64) -> Option<f64> {
         let draws = match axis {
-            Axis::Evaluations => position,
+            ProgressAxis::Evaluations => position,
             // On average, half an evaluation is under way.
-            Axis::Seconds => (position / self.pace? - 0.5).max(0.0),
+            ProgressAxis::Seconds => (position / self.pace? - 0.5).max(0.0),
         };
         let after = |draws: f64| self.expected[(draws as usize).min(self.expected.len() - 1)];
         Some(after(draws) + draws.fract() * (after(draws.ceil()) - after(draws)))
     }
 
     /// The counterpart of a run's area.
-    pub(crate) fn area(&self, axis: Axis, end: f64) -> Option<f64> {
-        let (count, width, offset) = match axis {
-            Axis::Evaluations => (end as u32, 1.0, 1.0),
-            Axis::Seconds => (SLICES, end / f64::from(SLICES), 0.5),
+    pub(crate) fn area(&self, axis: ProgressAxis, end: f64) -> Option<f64> {
+        let count = match axis {
+            ProgressAxis::Evaluations => end as u32,
+            ProgressAxis::Seconds => SLICES,
         };
-        let heights = (0..count).map(|index| self.at(axis, (f64::from(index) + offset) * width));
+        let position = |index: u32| match axis {
+            ProgressAxis::Evaluations => f64::from(index) + 1.0,
+            ProgressAxis::Seconds => (f64::from(index) + 0.5) * (end / f64::from(SLICES)),
+        };
+        let heights = (0..count).map(|index| self.at(axis, position(index)));
         Some(heights.sum::<Option<f64>>()? / f64::from(count))
     }
 }
 
 /// The mean of the best of `draws` among `size` configurations, of which those not listed fail.
 fn expected_best(best_first: &[f64], size: usize, draws: usize) -> f64 {
-    let (mut sum, mut all_missed) = (0.0, 1.0);
+    let mut sum = 0.0;
+    let mut all_missed = 1.0;
     for (better, quality) in best_first.iter().enumerate() {
-        let is_best_drawn = all_missed * draws as f64 / (size - better) as f64;
-        sum += is_best_drawn * quality;
-        all_missed -= is_best_drawn;
+        let chance_of_being_best = all_missed * draws as f64 / (size - better) as f64;
+        sum += chance_of_being_best * quality;
+        all_missed -= chance_of_being_best;
         if all_missed < NEGLIGIBLE {
             break;
         }

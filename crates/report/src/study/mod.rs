@@ -11,10 +11,9 @@ use tunelab_records::journal::{Results, StrategyPlan};
 use crate::Selection;
 use crate::figure::Style;
 use crate::statistics::{Friedman, Mean, holm};
-use baseline::Baseline;
-pub(crate) use problem::{Duel, Entry, Problem};
+pub(crate) use problem::{Duel, StrategyRuns, StudiedProblem};
 pub(crate) use scale::Scale;
-pub(crate) use trace::{Axis, Trace};
+pub(crate) use trace::{ProgressAxis, Trace};
 
 const MOST_DRAWN: usize = 16;
 const MOST_TOGETHER: usize = 6;
@@ -33,7 +32,7 @@ pub(crate) struct Study<'a> {
     pub(crate) results: &'a Results,
     /// Best first; those without runs come last.
     pub(crate) strategies: Vec<Entrant<'a>>,
-    pub(crate) problems: Vec<Problem<'a>>,
+    pub(crate) problems: Vec<StudiedProblem<'a>>,
     /// How many of the strategies have runs.
     pub(crate) started: usize,
 }
@@ -41,36 +40,34 @@ pub(crate) struct Study<'a> {
 impl<'a> Study<'a> {
     pub(crate) fn new(results: &'a Results, selection: &Selection) -> Self {
         let plan = results.plan();
-        let strategies = plan
-            .strategies
-            .iter()
-            .enumerate()
-            .map(|(number, plan)| Entrant { plan, number });
-        let strategies = strategies
-            .filter(|entrant| selection.has_strategy(entrant.plan))
-            .collect_vec();
-        let planned = plan
+        let mut strategies = Vec::new();
+        for (number, plan) in plan.strategies.iter().enumerate() {
+            if selection.has_strategy(plan) {
+                strategies.push(Entrant { plan, number });
+            }
+        }
+        let planned_repeats = plan
             .runs()
             .map(|(problem, strategy, repeat)| ((problem, strategy), repeat))
             .into_group_map();
-        let selected = results
-            .problems()
-            .enumerate()
-            .filter(|(_, problem)| selection.has_problem(&problem.plan));
-        let problems = selected.map(|(number, problem)| {
-            let mut problem = Problem::new(results, problem);
+        let mut problems = Vec::new();
+        for (number, problem) in results.problems().enumerate() {
+            if !selection.has_problem(&problem.plan) {
+                continue;
+            }
+            let mut problem = StudiedProblem::new(results, problem);
             for entrant in &strategies {
-                let planned = planned
+                let planned = planned_repeats
                     .get(&(number, entrant.number))
                     .map_or(&[][..], Vec::as_slice);
                 problem.enter(&entrant.plan.label, plan.repeats, planned);
             }
-            problem
-        });
+            problems.push(problem);
+        }
         let mut study = Self {
             results,
-            problems: problems.collect(),
             strategies,
+            problems,
             started: 0,
         };
         study.started = (0..study.strategies.len())
@@ -81,7 +78,8 @@ impl<'a> Study<'a> {
     }
 
     fn put_best_first(&mut self) {
-        let score = |strategy| match self.pooled(strategy, |_, entry| entry.area()) {
+        // An AUC is never negative, so strategies without one come last.
+        let score = |strategy| match self.area(strategy) {
             Some(mean) => mean.value,
             None if self.runs_of(strategy) > 0 => -1.0,
             None => -2.0,
@@ -134,30 +132,31 @@ impl<'a> Study<'a> {
     }
 
     /// Each entry that has runs, with its problem and its strategy's label.
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (&Problem<'a>, &'a str, &Entry<'a>)> {
+    pub(crate) fn entries(
+        &self,
+    ) -> impl Iterator<Item = (&StudiedProblem<'a>, &'a str, &StrategyRuns<'a>)> {
         itertools::iproduct!(&self.problems, 0..self.started)
             .map(|(problem, strategy)| (problem, self.label(strategy), &problem.entries[strategy]))
             .filter(|(_, _, entry)| !entry.runs.is_empty())
     }
 
     /// The problems on which every started strategy has runs. Only they count across problems.
-    pub(crate) fn common(&self) -> impl Iterator<Item = &Problem<'a>> + Clone {
-        self.problems.iter().filter(|problem| {
-            self.started > 0
-                && problem
-                    .entries
-                    .iter()
-                    .filter(|entry| !entry.runs.is_empty())
-                    .count()
-                    == self.started
-        })
+    pub(crate) fn common(&self) -> impl Iterator<Item = &StudiedProblem<'a>> + Clone {
+        self.problems
+            .iter()
+            .filter(|problem| self.started > 0 && problem.started() == self.started)
+    }
+
+    /// A strategy's mean AUC over the common problems.
+    pub(crate) fn area(&self, strategy: usize) -> Option<Mean> {
+        self.pooled(strategy, |_, entry| entry.area())
     }
 
     /// A strategy's mean over the common problems.
     pub(crate) fn pooled(
         &self,
         strategy: usize,
-        read: impl Fn(&Problem, &Entry) -> Option<Mean>,
+        read: impl Fn(&StudiedProblem, &StrategyRuns) -> Option<Mean>,
     ) -> Option<Mean> {
         Mean::pooled(
             self.common()
@@ -166,9 +165,12 @@ impl<'a> Study<'a> {
     }
 
     /// The mean over the common problems of something that each of them must have.
-    pub(crate) fn averaged(&self, read: impl Fn(&Problem) -> Option<f64>) -> Option<f64> {
+    pub(crate) fn averaged(&self, read: impl Fn(&StudiedProblem) -> Option<f64>) -> Option<f64> {
         let values = self.common().map(read).collect::<Option<Vec<f64>>>()?;
-        (!values.is_empty()).then(|| Mean::of(values.into_iter()).value)
+        if values.is_empty() {
+            return None;
+        }
+        Some(Mean::of(values.into_iter()).value)
     }
 
     /// The fewest runs that a started strategy has on a common problem.
@@ -183,8 +185,7 @@ impl<'a> Study<'a> {
     ///
     /// The data choose the leader, so the correction is for all pairs and not only for the leader's.
     pub(crate) fn lead(&self) -> Vec<f64> {
-        let means =
-            (0..self.started).filter_map(|strategy| self.pooled(strategy, |_, entry| entry.area()));
+        let means = (0..self.started).filter_map(|strategy| self.area(strategy));
         let means = means.collect_vec();
         let p_values = means
             .iter()
@@ -199,11 +200,11 @@ impl<'a> Study<'a> {
 
     /// For each common problem, the mean AUC of each started strategy.
     pub(crate) fn areas(&self) -> Vec<Vec<f64>> {
-        let areas = |problem: &Problem| {
+        let areas = |problem: &StudiedProblem| {
             problem
                 .entries
                 .iter()
-                .filter_map(Entry::area)
+                .filter_map(StrategyRuns::area)
                 .map(|mean| mean.value)
                 .collect()
         };
@@ -216,17 +217,17 @@ impl<'a> Study<'a> {
 
     /// What a quality is on all problems together.
     pub(crate) fn measure(&self) -> &'static str {
-        let mut measures = self.problems.iter().map(Problem::measure);
-        measures.all_equal_value().unwrap_or_else(|_| {
-            let has_range = self
-                .problems
-                .iter()
-                .any(|problem| matches!(problem.scale, Some(Scale::Range { .. })));
-            if has_range {
-                "fraction of the best or range"
-            } else {
-                "fraction of the best known"
-            }
-        })
+        if let Ok(shared) = self
+            .problems
+            .iter()
+            .map(StudiedProblem::measure)
+            .all_equal_value()
+        {
+            shared
+        } else if self.problems.iter().any(StudiedProblem::is_scaled_by_range) {
+            "fraction of the best or range"
+        } else {
+            "fraction of the best known"
+        }
     }
 }

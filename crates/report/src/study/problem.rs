@@ -2,15 +2,16 @@
 
 use itertools::Itertools;
 use tunelab_records::journal::{ProblemResults, Results, Run, Step};
-use tunelab_records::median;
+use tunelab_records::{Budget, median};
 
-use super::trace::paid_steps;
-use super::{Axis, Baseline, Scale, Trace};
+use super::baseline::Baseline;
+use super::scale::Scale;
+use super::trace::{ProgressAxis, RunPosition, Trace, paid_steps};
 use crate::statistics::{MannWhitney, Mean, holm};
 
 /// One strategy's runs on one problem.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Entry<'a> {
+pub(crate) struct StrategyRuns<'a> {
     pub(crate) runs: Vec<&'a Run>,
     pub(crate) traces: Vec<Trace>,
     /// The AUC of each run.
@@ -19,15 +20,21 @@ pub(crate) struct Entry<'a> {
     pub(crate) missing: usize,
 }
 
-impl Entry<'_> {
+impl StrategyRuns<'_> {
     pub(crate) fn area(&self) -> Option<Mean> {
-        (!self.runs.is_empty()).then(|| Mean::of(self.areas.iter().copied()))
+        if self.runs.is_empty() {
+            return None;
+        }
+        Some(Mean::of(self.areas.iter().copied()))
     }
 
     /// The mean over runs of something read off their traces.
     pub(crate) fn mean(&self, read: impl Fn(&Trace) -> f64) -> Option<Mean> {
-        (!self.runs.is_empty())
-            .then(|| Mean::of(self.traces.iter().map(read).collect_vec().into_iter()))
+        if self.runs.is_empty() {
+            return None;
+        }
+        let values = self.traces.iter().map(read).collect_vec();
+        Some(Mean::of(values.iter().copied()))
     }
 }
 
@@ -43,41 +50,46 @@ pub(crate) struct Duel {
 
 /// One problem of a study.
 #[derive(Debug)]
-pub(crate) struct Problem<'a> {
+pub(crate) struct StudiedProblem<'a> {
     pub(crate) results: &'a ProblemResults,
     pub(crate) scale: Option<Scale>,
     /// What the AUC is taken over.
-    pub(crate) axis: Axis,
-    ends: [f64; 2],
+    pub(crate) axis: ProgressAxis,
+    ends: RunPosition,
     /// How far the median run came on the other axis.
     typical_reach: f64,
     pub(crate) baseline: Option<Baseline>,
     /// In the order of the study's strategies.
-    pub(crate) entries: Vec<Entry<'a>>,
+    pub(crate) entries: Vec<StrategyRuns<'a>>,
 }
 
-fn reach(steps: &[Step], axis: Axis) -> f64 {
+fn reach(steps: &[Step], axis: ProgressAxis) -> f64 {
     match axis {
-        Axis::Evaluations => steps.len() as f64,
-        Axis::Seconds => steps.last().map_or(0.0, |step| step.elapsed_s()),
+        ProgressAxis::Evaluations => steps.len() as f64,
+        ProgressAxis::Seconds => steps.last().map_or(0.0, |step| step.elapsed_s()),
     }
 }
 
-impl<'a> Problem<'a> {
+/// Whether time is what limits the runs.
+fn is_timed(budget: Budget, runs: &[&Run]) -> bool {
+    let Some(limit) = budget.seconds else {
+        return false;
+    };
+    let ran_out_of_time = |run: &&Run| {
+        run.steps
+            .last()
+            .is_some_and(|step| step.elapsed_s() >= limit)
+    };
+    budget.evaluations.is_none() || runs.iter().any(ran_out_of_time)
+}
+
+impl<'a> StudiedProblem<'a> {
     /// Scale and axes come from all runs, so that a score does not depend on which strategies are shown.
     pub(super) fn new(all: &'a Results, results: &'a ProblemResults) -> Self {
         let budget = results.plan.budget;
-        let runs = || all.runs(results).map(|(_, _, run)| run);
-        let ran_out_of_time = |run: &Run| {
-            let elapsed = run.steps.last().map(|step| step.elapsed_s());
-            budget
-                .seconds
-                .zip(elapsed)
-                .is_some_and(|(limit, elapsed)| elapsed >= limit)
-        };
-        let is_timed = budget.seconds.is_some()
-            && (budget.evaluations.is_none() || runs().any(ran_out_of_time));
-        let paid = || runs().map(|run| paid_steps(results, run));
+        let runs = all.runs(results).map(|(_, _, run)| run).collect_vec();
+        let is_timed = is_timed(budget, &runs);
+        let paid = || runs.iter().map(|run| paid_steps(results, run));
         let size = results
             .plan
             .count
@@ -91,25 +103,24 @@ impl<'a> Problem<'a> {
         let seconds = match budget.seconds {
             Some(limit) if is_timed => limit,
             _ => paid()
-                .map(|steps| reach(steps, Axis::Seconds))
+                .map(|steps| reach(steps, ProgressAxis::Seconds))
                 .fold(0.0, f64::max),
         };
-        let ends = [evaluations.max(1) as f64, seconds];
+        let ends = RunPosition {
+            evaluations: evaluations.max(1) as f64,
+            seconds,
+        };
         let scale = Scale::of(results);
-        let baseline = scale
-            .filter(|_| results.plan.replayed)
-            .map(|scale| Baseline::new(results, scale, ends));
+        let baseline = match scale {
+            Some(scale) if results.plan.replayed => Some(Baseline::new(results, scale, ends)),
+            _ => None,
+        };
         let axis = if is_timed && seconds > 0.0 {
-            Axis::Seconds
+            ProgressAxis::Seconds
         } else {
-            Axis::Evaluations
+            ProgressAxis::Evaluations
         };
-        let other = if axis == Axis::Seconds {
-            Axis::Evaluations
-        } else {
-            Axis::Seconds
-        };
-        let typical_reach = median(paid().map(|steps| reach(steps, other))).unwrap_or(0.0);
+        let typical_reach = median(paid().map(|steps| reach(steps, axis.other()))).unwrap_or(0.0);
         Self {
             results,
             scale,
@@ -140,7 +151,7 @@ impl<'a> Problem<'a> {
             .iter()
             .filter(|&&repeat| self.results.run(label, repeat).is_none())
             .count();
-        self.entries.push(Entry {
+        self.entries.push(StrategyRuns {
             runs,
             traces,
             areas,
@@ -152,22 +163,36 @@ impl<'a> Problem<'a> {
         &self.results.plan.name
     }
 
+    /// How many strategies have runs on it.
+    pub(crate) fn started(&self) -> usize {
+        self.entries
+            .iter()
+            .filter(|entry| !entry.runs.is_empty())
+            .count()
+    }
+
+    pub(crate) fn is_scaled_by_range(&self) -> bool {
+        matches!(self.scale, Some(Scale::Range { .. }))
+    }
+
     /// The budget on this axis; without one, how far the longest run came.
-    pub(crate) fn end(&self, axis: Axis) -> f64 {
-        self.ends[axis as usize]
+    pub(crate) fn end(&self, axis: ProgressAxis) -> f64 {
+        self.ends.on(axis)
     }
 
     /// Where curves end. Off the budget's axis, most runs would be over before the longest is.
-    pub(crate) fn shown(&self, axis: Axis) -> f64 {
+    pub(crate) fn shown(&self, axis: ProgressAxis) -> f64 {
+        if axis == self.axis {
+            return self.end(axis);
+        }
         match axis {
-            _ if axis == self.axis => self.end(axis),
-            Axis::Evaluations => self.typical_reach.floor(),
-            Axis::Seconds => self.typical_reach,
+            ProgressAxis::Evaluations => self.typical_reach.floor(),
+            ProgressAxis::Seconds => self.typical_reach,
         }
     }
 
     /// For how long a run is known not to have improved: on the budget's axis, one that stalls lasts to the end.
-    pub(crate) fn observed(&self, run: &Run, axis: Axis) -> f64 {
+    pub(crate) fn observed(&self, run: &Run, axis: ProgressAxis) -> f64 {
         if axis == self.axis {
             self.end(axis)
         } else {
@@ -182,35 +207,35 @@ impl<'a> Problem<'a> {
     /// What a quality is, in words that fit an axis.
     pub(crate) fn measure(&self) -> &'static str {
         let plan = &self.results.plan;
-        match self.scale {
-            Some(Scale::Range { .. }) => "fraction of the range",
-            _ if plan.replayed && !plan.provenance.partial => "fraction of the optimum",
-            _ => "fraction of the best known",
+        if self.is_scaled_by_range() {
+            "fraction of the range"
+        } else if plan.replayed && !plan.provenance.partial {
+            "fraction of the optimum"
+        } else {
+            "fraction of the best known"
         }
     }
 
     /// Tests the AUC of each pair of strategies that have runs.
     pub(crate) fn duels(&self) -> Vec<Duel> {
-        let pairs = self
+        let started = self
             .entries
             .iter()
-            .positions(|entry| !entry.runs.is_empty())
-            .tuple_combinations();
-        let test = |(first, second): (usize, usize)| {
-            (
+            .positions(|entry| !entry.runs.is_empty());
+        let mut duels = Vec::new();
+        for (first, second) in started.tuple_combinations() {
+            let test = MannWhitney::new(&self.entries[first].areas, &self.entries[second].areas);
+            duels.push(Duel {
                 first,
                 second,
-                MannWhitney::new(&self.entries[first].areas, &self.entries[second].areas),
-            )
-        };
-        let tests = pairs.map(test).collect_vec();
-        let adjusted = holm(&tests.iter().map(|(_, _, test)| test.p_value).collect_vec());
-        let duel = |((first, second, test), adjusted)| Duel {
-            first,
-            second,
-            test,
-            adjusted,
-        };
-        tests.into_iter().zip(adjusted).map(duel).collect()
+                test,
+                adjusted: test.p_value,
+            });
+        }
+        let p_values = duels.iter().map(|duel| duel.test.p_value).collect_vec();
+        for (duel, adjusted) in duels.iter_mut().zip(holm(&p_values)) {
+            duel.adjusted = adjusted;
+        }
+        duels
     }
 }

@@ -3,17 +3,24 @@
 use itertools::Itertools;
 use tunelab_records::journal::{ProblemResults, Run, Step};
 
-use super::Scale;
+use super::scale::Scale;
 
 /// What a run's progress is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Axis {
+pub(crate) enum ProgressAxis {
     Evaluations,
     Seconds,
 }
 
-impl Axis {
+impl ProgressAxis {
     pub(crate) const BOTH: [Self; 2] = [Self::Evaluations, Self::Seconds];
+
+    pub(super) fn other(self) -> Self {
+        match self {
+            Self::Evaluations => Self::Seconds,
+            Self::Seconds => Self::Evaluations,
+        }
+    }
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -23,11 +30,26 @@ impl Axis {
     }
 }
 
+/// A position on both axes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct RunPosition {
+    pub(super) evaluations: f64,
+    pub(super) seconds: f64,
+}
+
+impl RunPosition {
+    pub(super) fn on(self, axis: ProgressAxis) -> f64 {
+        match axis {
+            ProgressAxis::Evaluations => self.evaluations,
+            ProgressAxis::Seconds => self.seconds,
+        }
+    }
+}
+
 /// A new incumbent.
 #[derive(Clone, Copy, Debug)]
 struct Change {
-    /// When it came, on each axis.
-    when: [f64; 2],
+    when: RunPosition,
     quality: f64,
 }
 
@@ -50,56 +72,58 @@ impl Trace {
             .incumbents(run)
             .take(paid_steps(problem, run).len())
             .zip(1_u32..);
-        let changes = incumbents
-            .dedup_by(|a, b| a.0 == b.0)
-            .filter_map(|(step, evaluation)| {
-                let quality = scale.quality(problem.value(step?)?);
-                Some(Change {
-                    when: [evaluation.into(), step?.elapsed_s()],
-                    quality,
-                })
-            });
-        Self(changes.collect())
+        let mut changes = Vec::new();
+        for (incumbent, evaluation) in incumbents.dedup_by(|(one, _), (next, _)| one == next) {
+            if let Some(step) = incumbent
+                && let Some(value) = problem.value(step)
+            {
+                changes.push(Change {
+                    when: RunPosition {
+                        evaluations: evaluation.into(),
+                        seconds: step.elapsed_s(),
+                    },
+                    quality: scale.quality(value),
+                });
+            }
+        }
+        Self(changes)
     }
 
-    pub(crate) fn at(&self, axis: Axis, position: f64) -> f64 {
+    pub(crate) fn at(&self, axis: ProgressAxis, position: f64) -> f64 {
         let passed = self
             .0
-            .partition_point(|change| change.when[axis as usize] <= position);
+            .partition_point(|change| change.when.on(axis) <= position);
         self.0[..passed].last().map_or(0.0, |change| change.quality)
     }
 
     pub(crate) fn last(&self) -> f64 {
-        self.at(Axis::Evaluations, f64::INFINITY)
+        self.at(ProgressAxis::Evaluations, f64::INFINITY)
     }
 
     /// The mean over evaluations 1 to `end`, or over the seconds from 0 to `end`.
-    pub(crate) fn area(&self, axis: Axis, end: f64) -> f64 {
-        let stop = if axis == Axis::Evaluations {
+    pub(crate) fn area(&self, axis: ProgressAxis, end: f64) -> f64 {
+        let stop = if axis == ProgressAxis::Evaluations {
             end + 1.0
         } else {
             end
         };
-        let starts = self
-            .0
-            .iter()
-            .map(|change| change.when[axis as usize].min(stop));
+        let starts = self.0.iter().map(|change| change.when.on(axis).min(stop));
         let widths = starts
             .chain([stop])
             .tuple_windows()
             .map(|(start, next)| next - start);
-        self.0
-            .iter()
-            .zip(widths)
-            .fold(0.0, |area, (change, width)| area + change.quality * width)
-            / end
+        let mut area = 0.0;
+        for (change, width) in self.0.iter().zip(widths) {
+            area += change.quality * width;
+        }
+        area / end
     }
 
     /// When the quality first reached `level`, if it ever did.
-    pub(crate) fn reaches(&self, axis: Axis, level: f64) -> Option<f64> {
+    pub(crate) fn reaches(&self, axis: ProgressAxis, level: f64) -> Option<f64> {
         self.0
             .iter()
             .find(|change| change.quality >= level)
-            .map(|change| change.when[axis as usize])
+            .map(|change| change.when.on(axis))
     }
 }

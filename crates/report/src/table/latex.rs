@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Cell, Table};
+use super::{Cell, ReportTable};
 
 /// Sets a letter if the engine knows it, and its code point otherwise, so that a table always compiles.
 const LETTER_MACRO: &str = r"\providecommand\tunelabletter[2]{\ifdefined\Umathcode#1\else\ifcsname u8:\detokenize{#1}\endcsname{\fontencoding{T1}\selectfont#1}\else[U+#2]\fi\fi}%";
 
-impl Table {
+impl ReportTable {
     /// A bare `tabular`, for the author to place and caption.
     pub(crate) fn to_latex(&self) -> String {
         let columns = (0..self.headings.len())
@@ -27,7 +27,9 @@ impl Table {
             format!("% {}", self.caption),
             r"% Needs \usepackage{booktabs}.".to_owned(),
         ];
-        lines.extend((!(rows.is_ascii() && headings.is_ascii())).then(|| LETTER_MACRO.to_owned()));
+        if !rows.is_ascii() || !headings.is_ascii() {
+            lines.push(LETTER_MACRO.to_owned());
+        }
         lines.push(format!(
             "\\begin{{tabular}}{{{columns}}}\n\\toprule\n{headings} \\\\\n\\midrule"
         ));
@@ -42,13 +44,14 @@ fn cell(cell: &Cell) -> String {
             .replace('<', "$<$")
             .replace('>', "$>$")
     };
-    match (cell, cell.parts()) {
-        (Cell::Empty, _) => "--".to_owned(),
-        (Cell::Text(_), (text, _)) => escape(&text),
-        (_, (value, None)) => number(value),
-        (_, (value, Some(interval))) => {
-            format!(r"{} {{\scriptsize {}}}", number(value), number(interval))
-        }
+    let value = match cell {
+        Cell::Empty => "--".to_owned(),
+        Cell::Text(_) => escape(&cell.value_text()),
+        _ => number(cell.value_text()),
+    };
+    match cell.interval_text() {
+        Some(interval) => format!(r"{value} {{\scriptsize {}}}", number(interval)),
+        None => value,
     }
 }
 

@@ -6,9 +6,9 @@ use comfy_table::{CellAlignment, presets};
 use itertools::Itertools;
 use tunelab_records::export::inert_cell;
 
-use super::{Cell, Table};
+use super::{Cell, ReportTable};
 
-impl Table {
+impl ReportTable {
     /// Columns lined up with spaces.
     pub(crate) fn to_plain(&self) -> String {
         self.lined_up(presets::NOTHING, str::to_owned).trim_fmt()
@@ -35,68 +35,69 @@ impl Table {
             }
         };
         table.add_rows(self.rows.iter().map(|row| row.iter().map(show)));
-        for (_, column) in table
-            .column_iter_mut()
-            .enumerate()
-            .filter(|(index, _)| !self.is_flush_left(*index))
-        {
-            column.set_cell_alignment(CellAlignment::Right);
+        for (index, column) in table.column_iter_mut().enumerate() {
+            if !self.is_flush_left(index) {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
         }
         table
     }
 
     /// Writes numbers with all their digits, and each end of an interval in a column of its own.
     pub(crate) fn write_csv(&self, output: impl io::Write) -> io::Result<()> {
-        let widths =
-            (0..self.headings.len()).map(|column| if self.has_intervals(column) { 3 } else { 1 });
-        let widths = widths.collect_vec();
+        let has_intervals = (0..self.headings.len())
+            .map(|column| self.has_intervals(column))
+            .collect_vec();
         let mut writer = csv::Writer::from_writer(output);
-        writer.write_record(
-            self.headings
-                .iter()
-                .zip(&widths)
-                .flat_map(|(heading, &width)| {
-                    ["", " low", " high"]
-                        .map(|end| format!("{}{end}", inert_cell(heading)))
-                        .into_iter()
-                        .take(width)
-                }),
-        )?;
+        let mut headings = Vec::new();
+        for (heading, &has_interval) in self.headings.iter().zip(&has_intervals) {
+            let heading = inert_cell(heading);
+            headings.push(heading.to_string());
+            if has_interval {
+                headings.push(format!("{heading} low"));
+                headings.push(format!("{heading} high"));
+            }
+        }
+        writer.write_record(headings)?;
         for row in &self.rows {
-            writer.write_record(
-                row.iter()
-                    .zip(&widths)
-                    .flat_map(|(cell, &width)| fields(cell).into_iter().take(width)),
-            )?;
+            let mut fields = Vec::new();
+            for (cell, &has_interval) in row.iter().zip(&has_intervals) {
+                fields.push(value_field(cell));
+                if has_interval {
+                    fields.extend(interval_fields(cell));
+                }
+            }
+            writer.write_record(fields)?;
         }
         writer.flush()
     }
 }
 
-fn fields(cell: &Cell) -> [String; 3] {
-    let value = match cell {
+fn value_field(cell: &Cell) -> String {
+    match cell {
         Cell::Empty => String::new(),
         Cell::Text(text) => inert_cell(text).into_owned(),
         Cell::Count(count) => count.to_string(),
         Cell::Number(value) | Cell::PValue(value) => format!("{value:?}"),
         Cell::Score(estimate) => format!("{:?}", estimate.value),
         Cell::Above(limit) => format!(">{limit}"),
-    };
-    let (low, high) = cell
-        .interval()
-        .map(|(low, high)| (format!("{low:?}"), format!("{high:?}")))
-        .unwrap_or_default();
-    [value, low, high]
+    }
+}
+
+fn interval_fields(cell: &Cell) -> [String; 2] {
+    match cell.interval() {
+        Some((low, high)) => [format!("{low:?}"), format!("{high:?}")],
+        None => [String::new(), String::new()],
+    }
 }
 
 fn escape_markdown(text: &str) -> String {
-    let is_markup = |letter| "\\`*_[]<>|&~$#!^@".contains(letter);
-    text.chars()
-        .flat_map(|letter| {
-            is_markup(letter)
-                .then_some('\\')
-                .into_iter()
-                .chain([letter])
-        })
-        .collect()
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        if "\\`*_[]<>|&~$#!^@".contains(letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
 }

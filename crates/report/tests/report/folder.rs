@@ -33,7 +33,9 @@ pub(crate) fn plan(problems: Vec<ProblemPlan>, labels: &[&str], repeats: usize) 
         strategy
     };
     let mut plan = Plan::default();
-    (plan.name, plan.problems, plan.repeats) = ("test".to_owned(), problems, repeats);
+    plan.name = "test".to_owned();
+    plan.problems = problems;
+    plan.repeats = repeats;
     plan.strategies = labels.iter().map(strategy).collect();
     plan
 }
@@ -77,7 +79,8 @@ impl Folder {
             );
         }
         for (problem, strategy, repeat) in plan.runs() {
-            let (size, problem) = (reach(problem, strategy), &plan.problems[problem]);
+            let size = reach(problem, strategy);
+            let problem = &plan.problems[problem];
             let rows = rand::seq::index::sample(
                 &mut random,
                 size,
@@ -117,7 +120,8 @@ impl Folder {
             Some(Step::new(row, *clock, None))
         });
         let mut ending = Ending::default();
-        (ending.end, ending.budget) = (end, known.plan.budget);
+        ending.end = end;
+        ending.budget = known.plan.budget;
         self.append(Record::Replayed(
             RunKey::new(problem, label, repeat),
             steps.collect(),

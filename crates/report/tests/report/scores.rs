@@ -26,7 +26,8 @@ fn auc_counts_failures_and_holds_the_last_value() {
 #[test]
 fn the_baseline_is_the_expectation_of_random_search() {
     let ranking = one_run(problem("p", 2), &VALUES, &[0, 1]).table("ranking");
-    let (one_draw, two_draws) = (1.875 / 5.0, (4.0 + 3.0 * 0.5 + 2.0 * 0.25 + 0.125) / 10.0);
+    let one_draw = 1.875 / 5.0;
+    let two_draws = (4.0 + 3.0 * 0.5 + 2.0 * 0.25 + 0.125) / 10.0;
     assert_eq!(ranking[1]["Strategy"], "random (exact)");
     assert_near(&ranking[1]["AUC"], (one_draw + two_draws) / 2.0);
     assert_near(&ranking[1]["Final"], two_draws);
@@ -36,7 +37,8 @@ fn the_baseline_is_the_expectation_of_random_search() {
 fn an_evaluation_that_crosses_the_time_limit_does_not_count() {
     for evaluations in [None, Some(1000)] {
         let mut timed = problem("p", 0);
-        (timed.budget.evaluations, timed.budget.seconds) = (evaluations, Some(2.5));
+        timed.budget.evaluations = evaluations;
+        timed.budget.seconds = Some(2.5);
         let ranking = one_run(timed, &VALUES, &[2, 1, 0]).table("ranking");
         assert_near(&ranking[0]["AUC"], (0.25 * 1.0 + 0.5 * 0.5) / 2.5);
         assert_near(&ranking[0]["Final"], 0.5);
@@ -45,10 +47,8 @@ fn an_evaluation_that_crosses_the_time_limit_does_not_count() {
 
 #[test]
 fn every_kind_of_objective_has_a_sound_scale() {
-    let (lower, higher) = (
-        Objective::Minimise("score".into()),
-        Objective::Maximise("score".into()),
-    );
+    let lower = Objective::Minimise("score".into());
+    let higher = Objective::Maximise("score".into());
     for (objective, values, expected, measure) in [
         (&higher, [2.0, 0.0, 8.0], 0.25, "optimum"),
         (&higher, [-2.0, -8.0, 0.0], 0.75, "range"),
@@ -198,10 +198,8 @@ fn a_selection_scores_only_its_part() {
     let reach = |problem, strategy| if problem == strategy { 5 } else { 1000 };
     let folder = Folder::searched(plan(problems, &["a", "b", "c"], 10), reach);
     let mut selection = Selection::default();
-    (selection.tags, selection.labels) = (
-        vec!["held-out".to_owned()],
-        vec!["a".to_owned(), "b".to_owned()],
-    );
+    selection.tags = vec!["held-out".to_owned()];
+    selection.labels = vec!["a".to_owned(), "b".to_owned()];
     let text = Report::new(folder.results(), selection.clone())
         .unwrap()
         .ranking();
