@@ -27,6 +27,7 @@ mod priors;
 mod problems;
 mod project;
 mod references;
+mod released;
 mod reports;
 mod research;
 mod resubmit;
