@@ -145,10 +145,7 @@ fn only_a_pending_trial_can_be_told() {
     let told = tuner.ask().unwrap().unwrap();
     let returned = tuner.ask().unwrap().unwrap();
     tuner.ask().unwrap();
-    let foreign = (0..3)
-        .map(|_| other.ask().unwrap().unwrap())
-        .last()
-        .unwrap();
+    let [_, _, foreign] = [(); 3].map(|()| other.ask().unwrap().unwrap());
     tell(&tuner, &told);
     tuner.give_back(returned.id()).unwrap();
     for trial in [&told, &returned, &foreign] {
