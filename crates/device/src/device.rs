@@ -7,7 +7,7 @@ use tunelab_space::Limits;
 
 use crate::error::DeviceError;
 
-/// An OpenCL device.
+/// A device, as one back end sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Device {
@@ -15,7 +15,7 @@ pub struct Device {
     pub index: usize,
     /// Its platform's name.
     pub platform: String,
-    /// Its model and driver.
+    /// Its model, driver and back end.
     pub identity: DeviceIdentity,
     /// What it can launch.
     pub limits: Limits,
@@ -46,45 +46,46 @@ pub fn select_devices(
     let default = first_gpu
         .or(devices.first())
         .ok_or(DeviceError::NoPlatform)?;
-    let find = |word: &str| {
-        let word = word.trim().to_lowercase();
-        let matches = |device: &&Device| match word.parse::<usize>() {
-            Ok(index) if index < 100 => device.index == index,
-            _ => {
-                device.identity.kind.to_lowercase() == word
-                    || device.identity.name.to_lowercase().contains(&word)
-            }
-        };
-        devices.iter().find(matches).ok_or_else(|| {
-            let known = devices
-                .iter()
-                .map(|device| format!("[{}] {}", device.index, device.identity.name))
-                .join(", ");
-            DeviceError::Selection(format!(
-                "no device matches `{word}`; the devices are {known}"
-            ))
-        })
-    };
     let chosen: Vec<&Device> = match choice {
         None => vec![default],
         Some("all") => devices
             .iter()
             .filter(|device| device.identity == default.identity)
             .collect(),
-        Some(words) => words.split(',').map(find).try_collect()?,
+        Some(words) => words
+            .split(',')
+            .map(|word| find(devices, word))
+            .try_collect()?,
     };
-    match chosen
+    if let Err(Some((one, other))) = chosen
         .iter()
         .map(|device| &device.identity)
         .all_equal_value()
     {
-        Err(Some((one, other))) => Err(DeviceError::Selection(format!(
-            "devices that share a run must be of one model, not {one} and {other}"
-        ))),
-        _ => Ok(chosen
-            .into_iter()
-            .unique_by(|device| device.index)
-            .cloned()
-            .collect()),
+        let cause = format!("devices that share a run must be of one model, not {one} and {other}");
+        return Err(DeviceError::Selection(cause));
     }
+    let distinct = chosen.into_iter().unique_by(|device| device.index);
+    Ok(distinct.cloned().collect())
+}
+
+/// The first device that one word of a choice names.
+fn find<'a>(devices: &'a [Device], word: &str) -> Result<&'a Device, DeviceError> {
+    // A larger number is part of a name, such as 4090.
+    const MAX_INDEX: usize = 99;
+    let word = word.trim().to_lowercase();
+    let matches = |device: &&Device| match word.parse() {
+        Ok(index @ 0..=MAX_INDEX) => device.index == index,
+        _ => {
+            let DeviceIdentity { kind, name, .. } = &device.identity;
+            kind.to_lowercase() == word || name.to_lowercase().contains(&word)
+        }
+    };
+    devices.iter().find(matches).ok_or_else(|| {
+        let listed = |device: &Device| format!("[{}] {}", device.index, device.identity.name);
+        let known = devices.iter().map(listed).join(", ");
+        DeviceError::Selection(format!(
+            "no device matches `{word}`; the devices are {known}"
+        ))
+    })
 }

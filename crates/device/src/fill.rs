@@ -69,26 +69,26 @@ fn random(
     seed: u64,
     range: Option<(f64, f64)>,
 ) -> Result<Vec<u8>, String> {
-    let is_float = scalar.epsilon().is_some();
+    let is_float = scalar.is_float();
     let (low, high) = range.unwrap_or(if is_float { (-1.0, 1.0) } else { (0.0, 100.0) });
-    let mut bytes = vec![0; count * scalar.bytes()];
     // Each block has its own stream, so that gigabytes are filled on all cores and still the same every time.
-    let blocks = bytes.par_chunks_mut(RANDOM_BLOCK).enumerate();
-    let fits = blocks.all(|(number, block)| {
+    let fill_block = |(stream, block): (usize, &mut [u8])| {
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
-        generator.set_stream(number as u64);
-        with_type!(scalar, T => block.chunks_exact_mut(size_of::<T>()).all(|place| {
+        generator.set_stream(stream as u64);
+        with_type!(scalar, T => for place in block.chunks_exact_mut(size_of::<T>()) {
             let drawn = low + (high - low) * generator.random::<f64>();
-            let number: Option<T> = num_traits::cast(if is_float { drawn } else { drawn.floor() });
-            number.map(|number| place.copy_from_slice(&number.to_ne_bytes())).is_some()
-        }))
-    });
-    if fits {
-        Ok(bytes)
-    } else {
-        Err(format!(
+            let number: T = num_traits::cast(if is_float { drawn } else { drawn.floor() })?;
+            place.copy_from_slice(&number.to_ne_bytes());
+        });
+        Some(())
+    };
+    let mut bytes = vec![0; count * scalar.bytes()];
+    let blocks = bytes.par_chunks_mut(RANDOM_BLOCK).enumerate();
+    match blocks.try_for_each(fill_block) {
+        Some(()) => Ok(bytes),
+        None => Err(format!(
             "the range from {low} to {high} does not fit the type"
-        ))
+        )),
     }
 }
 
@@ -103,12 +103,10 @@ fn computed(scalar: Scalar, count: usize, text: &str, scope: &str) -> Result<Vec
         if let Some(slot) = slot {
             objects[slot] = Value::Int(index).into();
         }
-        scalar.encode(
-            &expression
-                .evaluate_with(&objects)
-                .map_err(|error| error.to_string())?,
-            &mut bytes,
-        )?;
+        let value = expression
+            .evaluate_with(&objects)
+            .map_err(|error| error.to_string())?;
+        scalar.encode(&value, &mut bytes)?;
     }
     Ok(bytes)
 }

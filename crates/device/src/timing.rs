@@ -69,21 +69,21 @@ impl Timing {
     }
 
     fn is_enough(&self, samples: &[f64]) -> bool {
-        let (count, total) = (samples.len() as f64, samples.iter().sum::<f64>());
-        let mean = total / count;
-        let variance = samples
-            .iter()
-            .map(|sample| (sample - mean).powi(2))
-            .sum::<f64>()
-            / (count - 1.0);
-        let is_tight = (variance / count).sqrt() <= self.precision * mean;
-        match self.launches {
-            Some(launches) => samples.len() >= launches,
-            None if samples.len() >= self.max_launches => true,
-            None => {
-                samples.len() >= self.min_launches && (is_tight || total >= self.max_seconds * 1e3)
-            }
+        if let Some(launches) = self.launches {
+            return samples.len() >= launches;
         }
+        if samples.len() >= self.max_launches {
+            return true;
+        }
+        if samples.len() < self.min_launches {
+            return false;
+        }
+        let count = samples.len() as f64;
+        let total: f64 = samples.iter().sum();
+        let mean = total / count;
+        let squares: f64 = samples.iter().map(|sample| (sample - mean).powi(2)).sum();
+        let standard_error = (squares / (count - 1.0) / count).sqrt();
+        standard_error <= self.precision * mean || total >= self.max_seconds * 1e3
     }
 }
 

@@ -23,6 +23,8 @@ pub struct DeviceIdentity {
     pub architecture: String,
     /// The driver's version.
     pub driver: String,
+    /// The API through which it was used, such as `OpenCL`.
+    pub backend: String,
 }
 
 impl fmt::Display for DeviceIdentity {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
+use tunelab_records::DeviceIdentity;
 use tunelab_records::journal::{Plan, ProblemPlan, Results, Shard, StrategyPlan};
 use tunelab_strategies::OptionValues;
 
@@ -152,6 +153,13 @@ fn device_changes(old: &ProblemPlan, new: &ProblemPlan) -> Vec<String> {
     if old.name != new.name {
         changes.push(format!("the device (from {old} to {new})"));
     }
+    if backend(old) != backend(new) {
+        changes.push(format!(
+            "the back end (from {} to {})",
+            backend(old),
+            backend(new)
+        ));
+    }
     if old.driver != new.driver {
         changes.push(format!(
             "the driver (from {} to {})",
@@ -159,6 +167,15 @@ fn device_changes(old: &ProblemPlan, new: &ProblemPlan) -> Vec<String> {
         ));
     }
     changes
+}
+
+/// Journals that name none are from when there was only one.
+fn backend(device: &DeviceIdentity) -> &str {
+    if device.backend.is_empty() {
+        "OpenCL"
+    } else {
+        &device.backend
+    }
 }
 
 fn strategy_changes(old: &StrategyPlan, new: &StrategyPlan, defaults: OptionValues) -> Vec<String> {

@@ -16,7 +16,7 @@ pub(super) struct Slot<B: Backend> {
     pub(super) spec: BufferSpec,
     /// What kernels get: the part of `guarded` between its guards.
     pub(super) data: B::Memory,
-    pub(super) guarded: B::Memory,
+    guarded: B::Memory,
     /// The first contents of `guarded`.
     pub(super) pristine: B::Memory,
     guard: Vec<u8>,
@@ -125,6 +125,24 @@ pub(super) fn reset_all<B: Backend>(backend: &B, slots: &[Slot<B>]) -> Result<()
         slot.reset(backend)?;
     }
     backend.finish()
+}
+
+/// The buffers that no longer have their first contents.
+pub(super) fn changed<'a, B: Backend>(
+    backend: &B,
+    slots: &'a [Slot<B>],
+) -> Result<Vec<&'a Slot<B>>, Fault> {
+    let mut pairs = Vec::new();
+    for slot in slots {
+        pairs.push(([&slot.guarded, &slot.pristine], slot.guarded_words()));
+    }
+    let mut changed = Vec::new();
+    for (slot, differs) in slots.iter().zip(backend.differ(&pairs)?) {
+        if differs {
+            changed.push(slot);
+        }
+    }
+    Ok(changed)
 }
 
 /// Finds the kernel of a launch, and gives it its arguments.

@@ -1,10 +1,8 @@
-//! What an output must hold, how closely, and whether that proves anything.
-
-use tunelab_records::median;
+//! What an output must hold, and how closely.
 
 use super::buffers::Slot;
+use super::tolerances::{self, Change};
 use crate::backend::{Backend, Bounds, Comparison, Verdict};
-use crate::element::Scalar;
 use crate::fault::Fault;
 use crate::workload::{BufferSpec, Tolerance};
 
@@ -14,8 +12,6 @@ const PROBES: usize = 64;
 const SHOWN: usize = 5;
 /// The scalars that the host reads at a time.
 const PIECE: usize = 1 << 20;
-/// With the absolute tolerance that follows from it, this lets a typical number be off by 2%.
-const LOOSEST_DEFAULT: f64 = 0.01;
 
 pub(super) struct Expectation<B: Backend> {
     /// The place of its buffer among the workload's.
@@ -28,7 +24,7 @@ pub(super) struct Expectation<B: Backend> {
 }
 
 /// How much an expectation can show.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Worth {
     /// Whether it differs from the first contents at all.
     pub(super) is_changed: bool,
@@ -36,6 +32,8 @@ pub(super) struct Worth {
     pub(super) catches_empty_kernel: bool,
     /// Its numbers that are NaN or infinite.
     pub(super) non_finite: u64,
+    /// Why its default tolerances let wrong kernels through, if they are known to.
+    pub(super) doubt: Option<String>,
 }
 
 impl<B: Backend> Expectation<B> {
@@ -54,6 +52,7 @@ impl<B: Backend> Expectation<B> {
             worth: Worth::default(),
         };
         let changes = expectation.compare(backend, slot)?;
+        let mut doubt = None;
         match slot.spec.tolerance {
             Tolerance::Total(total) => expectation.total = Some(total),
             Tolerance::Either { relative, absolute } => {
@@ -77,14 +76,15 @@ impl<B: Backend> Expectation<B> {
                 relative,
                 absolute: None,
             } => {
-                let relative = relative.unwrap_or(default_tolerance(slot.spec.element.scalar));
-                // This term lets through sums that cancel to nearly nothing.
-                let absolute = relative * expectation.typical_magnitude(backend, slot, changes)?;
-                expectation.bounds = Bounds {
+                let sample = expectation.sample_changes(backend, slot, changes)?;
+                let derived = tolerances::derive(
+                    &slot.spec.name,
+                    slot.spec.element.scalar,
                     relative,
-                    absolute,
-                    least: 0.0,
-                };
+                    &sample,
+                );
+                expectation.bounds = derived.bounds;
+                doubt = derived.doubt;
             }
         }
         let catches_empty_kernel = match expectation.total {
@@ -97,6 +97,7 @@ impl<B: Backend> Expectation<B> {
             is_changed: changes.wrong > 0,
             catches_empty_kernel,
             non_finite: changes.non_finite,
+            doubt,
         };
         Ok(expectation)
     }
@@ -139,27 +140,26 @@ impl<B: Backend> Expectation<B> {
         })
     }
 
-    /// The median magnitude of what a launch computes. Numbers that it leaves alone say nothing of its rounding.
-    fn typical_magnitude(
+    /// Some of the numbers that a launch changes, from all over the buffer.
+    fn sample_changes(
         &self,
         backend: &B,
         slot: &Slot<B>,
         changes: Verdict,
-    ) -> Result<f64, Fault> {
+    ) -> Result<Vec<Change>, Fault> {
         let scalars = slot.spec.scalars();
         let evenly = (0..scalars).step_by(scalars.div_ceil(PROBES).max(Verdict::STRETCH));
-        let mut magnitudes = Vec::new();
+        let mut sample = Vec::new();
         for start in evenly.chain(changes.near_first_wrong) {
-            for pair in self
-                .stretch(backend, slot, start, Verdict::STRETCH)?
-                .pairs()
-            {
-                if pair.expected.is_normal() && pair.expected != pair.found {
-                    magnitudes.push(pair.expected.abs());
-                }
+            let stretch = self.stretch(backend, slot, start, Verdict::STRETCH)?;
+            for pair in stretch.pairs().filter(|pair| pair.expected != pair.found) {
+                sample.push(Change {
+                    before: pair.found,
+                    after: pair.expected,
+                });
             }
         }
-        Ok(median(magnitudes).unwrap_or(0.0))
+        Ok(sample)
     }
 
     /// The sum of the distances of all numbers.
@@ -179,9 +179,8 @@ impl<B: Backend> Expectation<B> {
     fn examples(&self, backend: &B, slot: &Slot<B>, start: usize) -> Result<String, Fault> {
         let stretch = self.stretch(backend, slot, start, Verdict::STRETCH)?;
         let scalar = slot.spec.element.scalar;
-        let is_exact = scalar.epsilon().is_none()
-            && self.bounds.relative == 0.0
-            && self.bounds.absolute == 0.0;
+        let is_exact =
+            !scalar.is_float() && self.bounds.relative == 0.0 && self.bounds.absolute == 0.0;
         let mut lines = Vec::new();
         for pair in stretch.pairs() {
             let found = scalar.display(&stretch.found, pair.offset);
@@ -222,13 +221,6 @@ impl<B: Backend> Expectation<B> {
             expected,
         })
     }
-}
-
-/// The square root of the type's epsilon leaves half of its digits to the order of a sum. Integers must be equal.
-fn default_tolerance(scalar: Scalar) -> f64 {
-    scalar
-        .epsilon()
-        .map_or(0.0, |epsilon| epsilon.sqrt().min(LOOSEST_DEFAULT))
 }
 
 struct Stretch<'a> {

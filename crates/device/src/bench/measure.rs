@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use itertools::Itertools;
 use tunelab_records::median;
 
-use super::buffers::{Slot, bind, reset_all};
+use super::buffers::{Slot, bind, changed, reset_all};
 use super::prepare::Prepared;
 use crate::backend::Backend;
 use crate::error::DeviceError;
@@ -110,7 +109,7 @@ impl<'a, B: Backend> Session<'a, B> {
             stages: stage_medians(&rounds[rounds.len() - samples.len()..]),
             samples,
             cut_short,
-            doubts: self.prepared.doubts(),
+            doubts: self.prepared.expected.doubts.clone(),
             live_objects: self.backend.live_objects(),
         })
     }
@@ -164,18 +163,8 @@ impl<'a, B: Backend> Session<'a, B> {
             })
     }
 
-    /// The buffers that no longer have their first contents.
     fn changed_slots(&self) -> Result<Vec<&'a Slot<B>>, Fault> {
-        let slots = &self.prepared.slots;
-        let pairs = slots
-            .iter()
-            .map(|slot| ([&slot.guarded, &slot.pristine], slot.guarded_words()));
-        let differing = self.backend.differ(&pairs.collect_vec())?;
-        Ok(slots
-            .iter()
-            .zip(differing)
-            .filter_map(|(slot, differs)| differs.then_some(slot))
-            .collect())
+        changed(self.backend, &self.prepared.slots)
     }
 
     fn restore(&self, slots: &[&Slot<B>]) -> Result<(), Fault> {

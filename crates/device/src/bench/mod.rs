@@ -4,6 +4,8 @@ mod buffers;
 mod expectation;
 mod measure;
 mod prepare;
+mod tolerances;
+mod worth;
 
 use std::path::{Path, PathBuf};
 use std::{env, io};

@@ -5,8 +5,9 @@ use std::time::Duration;
 use itertools::Itertools;
 use tunelab_records::Status;
 
-use super::buffers::{Slot, bind, contents, reset_all};
+use super::buffers::{Slot, bind, changed, contents, reset_all};
 use super::expectation::Expectation;
+use super::worth;
 use crate::backend::Backend;
 use crate::element::Scalar;
 use crate::fault::{Fault, Refusal};
@@ -20,11 +21,17 @@ const PREPARATION_TIMEOUT: Duration = Duration::from_secs(600);
 pub(super) struct Prepared<B: Backend> {
     pub(super) workload: Workload,
     pub(super) slots: Vec<Slot<B>>,
-    pub(super) expectations: Vec<Expectation<B>>,
+    pub(super) expected: Expectations<B>,
     /// Of the first contents and the expectations, which no kernel should ever reach.
     checksum: u32,
     /// Two buffers larger than the cache; copying one to the other flushes it.
     pub(super) ballast: Option<[B::Memory; 2]>,
+}
+
+pub(super) struct Expectations<B: Backend> {
+    outputs: Vec<Expectation<B>>,
+    /// What makes the check weaker than it looks.
+    pub(super) doubts: Vec<String>,
 }
 
 impl<B: Backend> Prepared<B> {
@@ -38,11 +45,11 @@ impl<B: Backend> Prepared<B> {
         reporter.begin(Activity::Preparing, PREPARATION_TIMEOUT);
         prepare_checks(backend, workload)?;
         let mut old_slots = Vec::new().into_iter();
-        let mut expectations = None;
+        let mut expected = None;
         if let Some(last) = last {
             old_slots = last.slots.into_iter();
             if Grounds::of(&last.workload) == Grounds::of(workload) {
-                expectations = Some(last.expectations);
+                expected = Some(last.expected);
             }
         }
         let mut slots = Vec::new();
@@ -52,14 +59,14 @@ impl<B: Backend> Prepared<B> {
                 None => slots.push(Slot::new(backend, spec, number)?),
             }
         }
-        let expectations = match expectations {
+        let expected = match expected {
             Some(kept) => kept,
             None => expect(backend, workload, &slots)?,
         };
         let mut prepared = Self {
             workload: workload.clone(),
             slots,
-            expectations,
+            expected,
             checksum: 0,
             ballast: None,
         };
@@ -69,7 +76,7 @@ impl<B: Backend> Prepared<B> {
 
     /// Fails if an output is wrong.
     pub(super) fn check_outputs(&self, backend: &B) -> Result<(), Fault> {
-        for expectation in &self.expectations {
+        for expectation in &self.expected.outputs {
             if let Some(log) = expectation.mismatch(backend, &self.slots[expectation.slot])? {
                 self.check_bounds(backend)?;
                 return Err(Fault::new(Status::Incorrect, log));
@@ -88,31 +95,13 @@ impl<B: Backend> Prepared<B> {
         Ok(())
     }
 
-    /// What makes the check weaker than it looks.
-    pub(super) fn doubts(&self) -> Vec<String> {
-        let mut doubts = Vec::new();
-        for expectation in &self.expectations {
-            let spec = &self.slots[expectation.slot].spec;
-            let non_finite = expectation.worth.non_finite;
-            if expectation.worth.is_changed && 2 * non_finite > numbers(spec) {
-                doubts.push(format!(
-                    "{non_finite} of the {} numbers expected in `{}` are NaN or infinite, and wrong kernels can \
-                     match those; check the inputs' `fill` and `range`",
-                    numbers(spec),
-                    spec.name
-                ));
-            }
-        }
-        doubts
-    }
-
     fn current_checksum(&self, backend: &B) -> Result<u32, Fault> {
         let mut copies = self
             .slots
             .iter()
             .map(|slot| (&slot.pristine, slot.guarded_words()))
             .collect_vec();
-        for expectation in &self.expectations {
+        for expectation in &self.expected.outputs {
             copies.push((
                 &expectation.values,
                 self.slots[expectation.slot].spec.bytes() / 4,
@@ -166,10 +155,15 @@ fn expect<B: Backend>(
     backend: &B,
     workload: &Workload,
     slots: &[Slot<B>],
-) -> Result<Vec<Expectation<B>>, Refusal> {
+) -> Result<Expectations<B>, Refusal> {
+    let mut doubts = Vec::new();
     if let Some(reference) = &workload.reference {
         run_reference(backend, reference, slots)
             .map_err(|fault| reference_failure(reference, fault))?;
+        // Several stages can pass data through a buffer that is no result.
+        if reference.launches.len() == 1 {
+            doubts = worth::of_unchecked_writes(&changed(backend, slots)?);
+        }
     }
     let mut expectations = Vec::new();
     for (number, slot) in slots.iter().enumerate() {
@@ -184,8 +178,17 @@ fn expect<B: Backend>(
         slot.reset(backend)?;
         expectations.push(Expectation::new(backend, slot, number, values)?);
     }
-    refuse_worthless(&expectations, slots)?;
-    Ok(expectations)
+    worth::refuse_worthless(&expectations, slots)?;
+    for expectation in &expectations {
+        doubts.extend(worth::doubt_of(
+            &expectation.worth,
+            &slots[expectation.slot].spec,
+        ));
+    }
+    Ok(Expectations {
+        outputs: expectations,
+        doubts,
+    })
 }
 
 fn run_reference<B: Backend>(
@@ -226,52 +229,4 @@ fn check_guards<B: Backend>(backend: &B, slots: &[Slot<B>]) -> Result<(), Fault>
         }
     }
     Ok(())
-}
-
-/// Refuses expectations with which wrong kernels would pass as verified.
-fn refuse_worthless<B: Backend>(
-    expectations: &[Expectation<B>],
-    slots: &[Slot<B>],
-) -> Result<(), Refusal> {
-    let spec_of = |expectation: &Expectation<B>| &slots[expectation.slot].spec;
-    for expectation in expectations {
-        let spec = spec_of(expectation);
-        if expectation.worth.is_changed && expectation.worth.non_finite == numbers(spec) {
-            return Err(Refusal::of_problem(format!(
-                "the reference proves nothing: all that it expects in `{}` is NaN or infinite, which wrong \
-                 kernels give too; check the inputs' `fill` and `range`, and whether {} can hold the results",
-                spec.name, spec.element.scalar
-            )));
-        }
-    }
-    if expectations.is_empty()
-        || expectations
-            .iter()
-            .any(|each| each.worth.catches_empty_kernel)
-    {
-        return Ok(());
-    }
-    let names = expectations
-        .iter()
-        .map(|each| format!("`{}`", spec_of(each).name))
-        .join(", ");
-    let cause = if expectations.iter().any(|each| each.worth.is_changed) {
-        format!(
-            "whatever it changes in {names} is within the tolerance, NaN or infinite, so a kernel that does \
-             nothing useful would pass; tighten the tolerance, or change the arguments' `fill`"
-        )
-    } else {
-        format!(
-            "it leaves every output ({names}) as it was, so a kernel that does nothing would pass; check which \
-             arguments have `output = true`, and their `fill` and `type`"
-        )
-    };
-    Err(Refusal::of_problem(format!(
-        "the reference proves nothing: {cause}"
-    )))
-}
-
-/// The numbers in a buffer, without the padding of vectors.
-fn numbers(spec: &BufferSpec) -> u64 {
-    (spec.length * spec.element.lanes) as u64
 }

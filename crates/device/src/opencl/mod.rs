@@ -38,7 +38,7 @@ impl Backend for OpenCl {
     }
 
     fn open(index: usize) -> Result<Self, DeviceError> {
-        let Some((platform, handle)) = platforms::handles().nth(index) else {
+        let Some((platform, handle)) = platforms::handles().into_iter().nth(index) else {
             return Err(DeviceError::Worker(format!(
                 "cannot open device {index}: it is gone"
             )));

@@ -11,24 +11,23 @@ use crate::device::Device;
 use crate::error::DeviceError;
 
 /// Without a library or a platform, and for a platform without devices, the calls fail: that is an empty list.
-pub(super) fn handles() -> impl Iterator<Item = (Platform, cl::Device)> {
-    get_platforms()
-        .unwrap_or_default()
-        .into_iter()
-        .flat_map(|platform| {
-            let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
-            ids.into_iter()
-                .map(move |id| (platform, cl::Device::new(id)))
-        })
+pub(super) fn handles() -> Vec<(Platform, cl::Device)> {
+    let mut handles = Vec::new();
+    for platform in get_platforms().unwrap_or_default() {
+        for id in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+            handles.push((platform, cl::Device::new(id)));
+        }
+    }
+    handles
 }
 
 pub(super) fn list_devices() -> Result<Vec<Device>, DeviceError> {
-    let described = handles()
-        .enumerate()
-        .map(|(index, (platform, device))| describe(index, &platform, &device));
-    described
-        .try_collect()
-        .map_err(|error| DeviceError::Worker(format!("a device cannot be queried: {error}")))
+    let unanswered = |error| DeviceError::Worker(format!("a device cannot be queried: {error}"));
+    let mut devices = Vec::new();
+    for (index, (platform, device)) in handles().iter().enumerate() {
+        devices.push(describe(index, platform, device).map_err(unanswered)?);
+    }
+    Ok(devices)
 }
 
 pub(super) fn describe(
@@ -41,6 +40,7 @@ pub(super) fn describe(
     identity.name = device.name()?.trim().to_owned();
     identity.vendor = device.vendor()?.trim().to_owned();
     identity.driver = device.driver_version()?;
+    identity.backend = "OpenCL".to_owned();
     identity.kind = match device.dev_type()? & !cl::CL_DEVICE_TYPE_DEFAULT {
         cl::CL_DEVICE_TYPE_GPU => "GPU",
         cl::CL_DEVICE_TYPE_CPU => "CPU",
@@ -49,17 +49,13 @@ pub(super) fn describe(
     }
     .to_owned();
     if extensions.contains("cl_nv_device_attribute_query") {
-        let (major, minor) = (
-            device.compute_capability_major_nv()?,
-            device.compute_capability_minor_nv()?,
-        );
+        let major = device.compute_capability_major_nv()?;
+        let minor = device.compute_capability_minor_nv()?;
         identity.architecture = format!("SM{major}.{minor}");
     } else if extensions.contains("cl_amd_device_attribute_query") {
         // AMD's drivers give the architecture as the name.
-        identity.architecture = std::mem::replace(
-            &mut identity.name,
-            device.board_name_amd()?.trim().to_owned(),
-        );
+        identity.architecture = identity.name;
+        identity.name = device.board_name_amd()?.trim().to_owned();
     }
     let mut limits = Limits::default();
     limits.local_memory = Some(device.local_mem_size()?);
@@ -69,10 +65,12 @@ pub(super) fn describe(
         .into_iter()
         .map(|size| size as u64)
         .collect();
-    let uuid = extensions
-        .contains("cl_khr_device_uuid")
-        .then(|| device.uuid_khr().ok())
-        .flatten();
+    let has_uuid = extensions.contains("cl_khr_device_uuid");
+    let uuid = if has_uuid {
+        device.uuid_khr().ok()
+    } else {
+        None
+    };
     Ok(Device {
         index,
         platform: platform.name()?,

@@ -81,14 +81,8 @@ impl Session {
             Ok(()) => Ok((program, log)),
             // NVIDIA's assembler, not the launch, refuses a kernel with too much local memory.
             Err(_) if log.contains("uses too much") => Err(Fault::new(Status::Limit, log)),
-            Err(error) => Err(Fault::new(
-                Status::Compile,
-                if log.is_empty() {
-                    error.to_string()
-                } else {
-                    log
-                },
-            )),
+            Err(error) if log.is_empty() => Err(Fault::new(Status::Compile, error.to_string())),
+            Err(_) => Err(Fault::new(Status::Compile, log)),
         }
     }
 
@@ -172,22 +166,11 @@ impl Session {
         arguments: &[Bound<'_, Memory>],
     ) -> Result<Kernel, Fault> {
         let kernel = Kernel::create(program, entry).map_err(|error| {
-            let known = program
-                .get_kernel_names()
-                .unwrap_or_default()
-                .replace(';', ", ");
             Fault::new(
                 Status::Compile,
-                format!("there is no kernel `{entry}` ({error}); the program has: {known}"),
+                format!("there is no kernel `{entry}` ({error})"),
             )
         })?;
-        let (taken, given) = (kernel.num_args()?, arguments.len());
-        if taken as usize != given {
-            return Err(Fault::new(
-                Status::Runtime,
-                format!("kernel `{entry}` takes {taken} arguments, but gets {given}"),
-            ));
-        }
         for (argument, index) in arguments.iter().zip(0..) {
             // SAFETY: each pointer is valid for the size given, and the driver copies it before returning.
             let outcome = unsafe {
@@ -210,19 +193,22 @@ impl Session {
                 )
             })?;
         }
-        let (needed, available) = (
-            kernel.get_local_mem_size(self.device.id())?,
-            self.device.local_mem_size()?,
-        );
+        self.check_local_memory(&kernel, entry)?;
+        Ok(kernel)
+    }
+
+    fn check_local_memory(&self, kernel: &Kernel, entry: &str) -> Result<(), Fault> {
         // NVIDIA's driver reports a few bytes of its own on top of a kernel that fits exactly.
         const DRIVER_BYTES: u64 = 64;
+        let needed = kernel.get_local_mem_size(self.device.id())?;
+        let available = self.device.local_mem_size()?;
         if needed > available + DRIVER_BYTES {
             let log = format!(
                 "kernel `{entry}` needs {needed} bytes of local memory, and the device has {available}"
             );
             return Err(Fault::new(Status::Limit, log));
         }
-        Ok(kernel)
+        Ok(())
     }
 
     /// Starts a kernel. With an empty `local`, the driver chooses the work-group.
@@ -248,25 +234,26 @@ impl Session {
                 &[],
             )
         };
-        let event = event.map_err(|error| {
-            let is_uneven = global
-                .iter()
-                .zip(local)
-                .any(|(global, local)| global % local != 0);
-            let log = format!(
-                "the launch of {global:?} work-items in groups of {local:?} was refused: {error}"
-            );
-            match error.0 {
-                _ if is_uneven => {
-                    Fault::new(Status::Runtime, log + "; `local` does not divide `global`")
-                }
-                codes::CL_INVALID_WORK_GROUP_SIZE
-                | codes::CL_INVALID_WORK_ITEM_SIZE
-                | codes::CL_OUT_OF_RESOURCES => Fault::new(Status::Limit, log),
-                _ => Fault::spoiling(Status::Runtime, log),
-            }
-        })?;
+        let event = event.map_err(|error| refused_launch(error, global, local))?;
         self.queue.flush()?;
         Ok(event)
+    }
+}
+
+fn refused_launch(error: ClError, global: &[usize], local: &[usize]) -> Fault {
+    let log =
+        format!("the launch of {global:?} work-items in groups of {local:?} was refused: {error}");
+    if global
+        .iter()
+        .zip(local)
+        .any(|(global, local)| global % local != 0)
+    {
+        return Fault::new(Status::Runtime, log + "; `local` does not divide `global`");
+    }
+    match error.0 {
+        codes::CL_INVALID_WORK_GROUP_SIZE
+        | codes::CL_INVALID_WORK_ITEM_SIZE
+        | codes::CL_OUT_OF_RESOURCES => Fault::new(Status::Limit, log),
+        _ => Fault::spoiling(Status::Runtime, log),
     }
 }

@@ -15,10 +15,10 @@ use crate::signature::{KernelParameter, Passing, Signature};
 
 pub(super) fn kernel_names(program: &Program) -> Vec<String> {
     let names = program.kernel_names().split(';');
-    names
-        .filter(|name| !name.is_empty())
-        .map(str::to_owned)
-        .collect()
+    // For a program without kernels, PoCL gives a stray byte.
+    let is_name =
+        |name: &&str| name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    names.filter(is_name).map(str::to_owned).collect()
 }
 
 pub(super) fn describe(program: &Program, entry: &str) -> Result<Signature, ClError> {

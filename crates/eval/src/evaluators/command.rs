@@ -115,9 +115,10 @@ impl CommandEvaluator {
         })?;
         let mut reported = Vec::new();
         let mut launch = || {
-            let output = self
+            let outcome = self
                 .workers
-                .with(|worker| call(worker, task.clone(), attempt))?;
+                .with(|worker| call(worker, task.clone(), attempt));
+            let output = heed_verdict(outcome)?;
             let results = self.results(output.text.trim_end())?;
             let time = results.get("time").copied().unwrap_or(output.milliseconds);
             reported.push(results);
@@ -146,8 +147,7 @@ impl CommandEvaluator {
         let object: Json = starts
             .find_map(|start| serde_json::from_str(&output[start..]).ok())
             .unwrap_or_default();
-        let is_unconfirmed = self.template.verifies && object["correct"] != true;
-        if object["correct"] == false || is_unconfirmed {
+        if self.template.verifies && object["correct"] != true {
             return Err(Fault::new(Status::Incorrect, output));
         }
         let mut results = IndexMap::new();
@@ -176,6 +176,28 @@ fn call(
     let outcome = worker.call_once(task, &attempt.stop);
     attempt.cost += worker.cost();
     outcome.map_err(|refusal| refusal.widen())
+}
+
+/// A run that says it is wrong is `incorrect`, wherever it says so and however it then ends.
+fn heed_verdict(outcome: Result<CommandOutput, Setback>) -> Result<CommandOutput, Setback> {
+    let printed = match &outcome {
+        Ok(output) => output.text.trim_end(),
+        Err(Setback::Variant(fault)) => &fault.log,
+        Err(Setback::Run(_)) => return outcome,
+    };
+    // Not every language's way to print an object is JSON.
+    let bare = printed
+        .to_lowercase()
+        .replace('\'', "\"")
+        .replace(char::is_whitespace, "");
+    let mut verdicts = bare
+        .split("\"correct\":")
+        .skip(1)
+        .filter_map(|rest| rest.split([',', '}']).next());
+    if verdicts.any(|verdict| ["false", "0"].contains(&verdict.trim_matches('"'))) {
+        return Err(Fault::new(Status::Incorrect, printed).into());
+    }
+    outcome
 }
 
 impl Evaluator for CommandEvaluator {

@@ -184,7 +184,8 @@ fn judge(
     let mostly_agrees =
         agreements.len() as f64 >= AGREEING_SHARE * compared as f64 && digits >= needed_digits;
     let partly_agrees = precise >= 3 && 3 * precise >= compared;
-    (is_whole_copy || is_rounded_copy || mostly_agrees || partly_agrees).then_some(Overlap {
+    let is_copy = is_whole_copy || is_rounded_copy || mostly_agrees || partly_agrees;
+    is_copy.then_some(Overlap {
         agreeing: agreements.len(),
         compared,
     })

@@ -14,6 +14,8 @@ use crate::place::Place;
 
 pub(super) enum Contents {
     Zeros,
+    /// An infinity or NaN, which no expression spells.
+    NonFinite(f64, Place),
     Random {
         seed: u64,
         range: Option<(f64, f64)>,
@@ -44,6 +46,9 @@ impl Contents {
             FillSpec::Written(Value::Str(file)) if file.to_lowercase().ends_with(".npy") => {
                 from_file(Path::new(&**file), Fill::Npy)
             }
+            &FillSpec::Written(Value::Float(number)) if !number.is_finite() => {
+                Ok(Self::NonFinite(number, place))
+            }
             FillSpec::Written(text) => {
                 let mut with_index = scope.clone();
                 with_index.insert("i".to_owned(), Value::Int(0));
@@ -57,6 +62,14 @@ impl Contents {
             Self::Zeros => return Ok(Fill::Pattern(vec![0])),
             &Self::Random { seed, range } => return Ok(Fill::Random { seed, range }),
             Self::File { fill, .. } => return Ok(fill.clone()),
+            Self::NonFinite(number, place) => {
+                let mut bytes = Vec::new();
+                element
+                    .scalar
+                    .encode(&Value::Float(*number), &mut bytes)
+                    .map_err(|cause| place.error(cause))?;
+                return Ok(Fill::Pattern(bytes));
+            }
             Self::Computed(formula) => formula,
         };
         let reads = |name: &str| formula.expression.names().contains(name);
@@ -76,6 +89,7 @@ impl Contents {
         match self {
             Self::Zeros => fingerprint::ZEROS.to_owned(),
             &Self::Random { seed, range } => fingerprint::of_random_fill(seed, range),
+            Self::NonFinite(number, _) => number.to_string(),
             Self::File { hash, .. } => hash.clone(),
             Self::Computed(formula) => formula.to_string(),
         }

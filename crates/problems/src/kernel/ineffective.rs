@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use tunelab_space::Space;
+use itertools::Itertools;
+use tunelab_space::{Parameter, Space};
 
 use super::arguments::Declared;
+use super::key_checks::is_identifier;
 use super::program::Program;
 use super::source::{Redefinition, words};
 use crate::place::Place;
@@ -42,6 +44,9 @@ pub(super) fn warnings(
              remove the directive, or put it under `#ifndef {name}`"
         ));
     }
+    for parameter in space.parameters() {
+        warnings.extend(comparison_of_words(parameter, program, &is_defined));
+    }
     // What a generator reads cannot be seen.
     if program.generator.is_some() {
         return warnings;
@@ -57,7 +62,9 @@ pub(super) fn warnings(
     );
     for parameter in space.parameters() {
         let name = parameter.name();
-        if parameter.values().len() > 1 && !read.contains(name) && !program.sources.names(name) {
+        let is_read =
+            read.contains(name) || program.sources.names(name) || program.sources.can_paste(name);
+        if parameter.values().len() > 1 && !is_read {
             let cause = format!(
                 "nothing reads parameter `{name}`: neither the source nor a size or an argument names it, so its \
                  values differ only by noise"
@@ -73,4 +80,37 @@ pub(super) fn warnings(
         }
     }
     warnings
+}
+
+/// In an `#if`, every word that is no macro counts as 0, so `#if MODE == fast` holds for `slow` too.
+fn comparison_of_words(
+    parameter: &Parameter,
+    program: &Program,
+    is_defined: &dyn Fn(&str) -> bool,
+) -> Option<String> {
+    let sources = &program.sources;
+    let is_macro = |word: &str| {
+        let is_in_source = sources
+            .directives("define")
+            .any(|(_, rest)| words(rest).next() == Some(word));
+        is_in_source || is_defined(word) || program.options.contains(word)
+    };
+    let texts = parameter.values().iter().filter_map(|value| value.as_str());
+    let (one, other) = texts
+        .filter(|text| is_identifier(text) && !is_macro(text))
+        .next_tuple()?;
+    let name = parameter.name();
+    let compares_it = |condition: &str| {
+        let mut terms = condition.split(['&', '|']);
+        terms.any(|term| {
+            term.split(['=', '!'])
+                .any(|side| side.trim().trim_start_matches('(').trim() == name)
+        })
+    };
+    let mut conditions = sources.directives("if").chain(sources.directives("elif"));
+    let (place, _) = conditions.find(|(_, condition)| compares_it(condition))?;
+    Some(format!(
+        "{place}: the preprocessor cannot tell the values `{one}` and `{other}` of parameter `{name}` apart, since a \
+         word that is no macro counts as 0; define each as a number of its own"
+    ))
 }

@@ -205,12 +205,8 @@ impl Kernel {
     pub fn is_own_error(&self, message: &str) -> bool {
         let is_assertion =
             message.contains("static_assert") || message.contains("static assertion");
-        is_assertion
-            || self
-                .program
-                .sources
-                .error_messages()
-                .any(|own| message.contains(own))
+        let mut own_errors = self.program.sources.directives("error");
+        is_assertion || own_errors.any(|(_, own)| message.contains(own))
     }
 
     /// The example, and then a few configurations from all over the space. A small space is given whole.

@@ -214,7 +214,9 @@ impl Passed<'_> {
             return refuse("declare an argument with the kernel's `type`");
         }
         let is_raw = !is_value && (given.scalar.bytes() == 1 || taken.scalar.bytes() == 1);
-        if has_same_bits(given.scalar, taken.scalar) || is_raw || is_meant {
+        // Hosts and kernels without a type for halves keep them in 16-bit integers.
+        let holds_halves = !is_value && given.scalar.bytes() == 2 && taken.scalar.bytes() == 2;
+        if has_same_bits(given.scalar, taken.scalar) || is_raw || holds_halves || is_meant {
             return Ok(());
         }
         refuse(

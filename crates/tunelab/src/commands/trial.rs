@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
-use tunelab_eval::{Environment, Problem, Request, Trial};
+use tunelab_eval::{Environment, Inspection, Problem, Request};
 use tunelab_records::{Cause, Measurement, Status};
 use tunelab_report::internal::number;
 use tunelab_space::{Assignment, Space, Value, describe};
@@ -58,7 +58,7 @@ impl Try {
         if let Some(folder) = &self.dump {
             std::fs::create_dir_all(folder).map_err(|error| Cause::Write(error).in_file(folder))?;
         }
-        let mut trial = Trial::default();
+        let mut trial = Inspection::default();
         trial.dump = self.dump;
         let mut request = Request::new(&values);
         request.trial = Some(&trial);
@@ -89,7 +89,7 @@ impl Try {
 fn as_text(
     problem: &Problem,
     values: &Assignment,
-    trial: Trial,
+    trial: Inspection,
     measured: &Measurement,
 ) -> HeadedLines {
     let mut lines = HeadedLines::default();

@@ -70,6 +70,23 @@ fn a_parameter_that_nothing_reads_is_warned_of() {
 }
 
 #[test]
+fn a_parameter_whose_name_is_pasted_together_is_read() {
+    let source = format!("#define OF(x) CA##x\n{}", KERNEL.replace("CASE", "OF(SE)"));
+    assert_eq!(warnings(&source, &cases(2, "", "")), "");
+}
+
+#[test]
+fn words_that_the_preprocessor_cannot_tell_apart_are_warned_of() {
+    let problem = cases(2, "", "").replace("'range(2)'", "['fast', 'slow']");
+    let source = "#if (CASE == fast)\n#endif\nkernel void run(global float* y) {}";
+    assert_says(
+        &warnings(source, &problem),
+        &["kernel.cl:1", "`fast` and `slow` of parameter `CASE`"],
+    );
+    assert_eq!(warnings(&format!("#define fast 1\n{source}"), &problem), "");
+}
+
+#[test]
 fn a_warning_stays_with_the_results() {
     let project = Project::without_opencl();
     project.write(

@@ -56,7 +56,7 @@ fn a_reference_that_proves_nothing_is_refused() {
     let worthless = [
         ("", "as it was"),
         ("y[i] *= 1;", "as it was"),
-        ("y[i] *= 1.00001f;", "within the tolerance"),
+        ("y[i] *= 1.000001f;", "within the tolerance"),
         ("y[i] = NAN;", "NaN or infinite"),
         ("y[i] = i % 2 ? INFINITY : -INFINITY;", "NaN or infinite"),
         ("if (i < 9) y[i] = INFINITY;", "NaN or infinite"),
@@ -131,6 +131,84 @@ fn large_numbers_that_a_launch_leaves_alone_loosen_no_tolerance() {
         "",
     );
     assert_eq!(statuses(&project.outcomes()), "ok incorrect");
+}
+
+#[test]
+fn a_mask_loosens_no_tolerance() {
+    let masked = |score: &str| format!("y[i] = i % 3 ? -1e9f : {score};");
+    let (right, wrong) = (masked("-1.0f / (1 + i)"), masked("-0.97f / (1 + i)"));
+    assert_eq!(
+        statuses(&against(&right, &[&right, &wrong], "").outcomes()),
+        "ok incorrect"
+    );
+}
+
+#[test]
+fn what_is_added_to_a_large_number_is_held_to_its_own_size() {
+    let one_by_one = "for (int k = 0; k < 100; k++) ((global volatile float*)y)[i] += 0.01f;";
+    let project = against("y[i] += 1;", &[one_by_one, "y[i] += 0.97f;"], "");
+    assert_eq!(statuses(&project.outcomes()), "ok incorrect");
+}
+
+#[test]
+fn a_check_that_is_weaker_than_it_looks_is_warned_of() {
+    let warnings = |body: &str, second_keys: &str| {
+        let project = Project::live();
+        let source = format!(
+            "kernel void run(global float* y, global float* z) {{ int i = get_global_id(0); {body} }}"
+        );
+        project.write("kernel.cl", source);
+        let second =
+            format!("[[kernel.argument]]\nname = 'z'\ntype = 'f32'\nlength = 256\n{second_keys}");
+        project.write(
+            "problem.toml",
+            cases(
+                1,
+                "",
+                &format!("{second}\n[reference]\nentry = 'run'\nglobal = 256"),
+            ),
+        );
+        let (status, _, warnings) = project.call("try problem.toml");
+        assert_eq!(status, 0, "{warnings}");
+        warnings
+    };
+    let weak = [
+        (
+            "y[i] = i % 3 ? 1e6f + i : 0.5f * i;",
+            "",
+            "below its absolute tolerance",
+        ),
+        (
+            "y[i] = i % 2 ? -i : as_float(i);",
+            "",
+            "below its absolute tolerance",
+        ),
+        ("y[i] *= 1.0001f;", "", "by so little"),
+        (
+            "y[i] = 0;",
+            "output = true",
+            "leaves the output `z` as it was",
+        ),
+        (
+            "y[i] = z[i] = -1;",
+            "",
+            "writes to `z`, which is not checked",
+        ),
+    ];
+    for (body, second_keys, doubt) in weak {
+        assert_says(&warnings(body, second_keys), &[doubt]);
+    }
+    assert_eq!(
+        warnings("y[i] = z[i];", "output = true\nfill = 'random'"),
+        ""
+    );
+    assert_eq!(
+        warnings(
+            "z[i] = fmin(z[i], y[i]); y[i] = 0;",
+            "output = true\nfill = inf"
+        ),
+        ""
+    );
 }
 
 #[test]

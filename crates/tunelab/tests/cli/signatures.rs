@@ -139,6 +139,7 @@ fn deliberate_reinterpretation_stays_possible() {
         ("global void* p", "type = 'f64'\nlength = 4"),
         ("global uchar* p", "type = 'f32'\nlength = 4"),
         ("global double* p", "type = 'u8'\nlength = 8"),
+        ("global half* p", "type = 'u16'\nlength = 4"),
         ("unsigned int p", "type = 'i32'\nvalue = 4"),
         (
             "global int* p",

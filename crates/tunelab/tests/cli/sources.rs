@@ -56,6 +56,12 @@ fn whatever_changes_results_is_refused_by_name() {
         ),
         (
             "out/journal.jsonl",
+            "\"OpenCL\"",
+            "\"CUDA\"",
+            "the back end",
+        ),
+        (
+            "out/journal.jsonl",
             "\"device\":{\"name\":\"",
             "\"device\":{\"name\":\"another ",
             "the device",

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::live::scripted;
+use crate::live::{cases, scripted, statuses};
 use crate::project::{Project, assert_says, column};
 
 /// A lower `X` is faster. Those below `racy` are wrong from their third launch on, unless the file `quiet` exists.
@@ -76,6 +76,30 @@ fn when_every_finalist_is_wrong_the_next_best_compete() {
 }
 
 #[test]
+fn a_command_that_says_it_is_wrong_is_incorrect_however_it_says_so_and_ends() {
+    let confessions = [
+        r#"echo '{"correct": false}'; exit 1"#,
+        r#"echo '{"correct": false}'; kill -ABRT $$"#,
+        r#"echo '{"correct":false,"error":NaN}'; echo done"#,
+        r#"echo '{"correct": 0}'"#,
+        r#"echo '{"correct": "false"}'"#,
+        r#"echo "{'correct': False}""#,
+    ];
+    for confession in confessions {
+        let project = Project::without_opencl();
+        let script = format!(
+            r#"if test $0 = 0; then {confession}; else echo '{{"correct": true, "incorrect": 0}}'; fi"#
+        );
+        project.write("problem.toml", scripted(2, &script, ""));
+        assert_eq!(
+            statuses(&project.outcomes()),
+            "incorrect ok",
+            "{confession}"
+        );
+    }
+}
+
+#[test]
 fn one_run_that_catches_a_variant_overrules_the_others() {
     let project = with_races(2, 1);
     project.write(
@@ -96,10 +120,7 @@ fn what_a_database_holds_to_be_incorrect_does_not_win_a_new_tuning() {
         "kernel.cl",
         "kernel void run(global float* y) { y[get_global_id(0)] = 0 * CASE; }",
     );
-    project.write(
-        "problem.toml",
-        crate::live::cases(2, "", "[reference]\nexpected.y = 0"),
-    );
+    project.write("problem.toml", cases(2, "", "[reference]\nexpected.y = 0"));
     project.succeed("tune problem.toml --db db.jsonl --out first");
     let held = project.read("db.jsonl");
     let row = held

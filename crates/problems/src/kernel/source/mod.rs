@@ -109,16 +109,30 @@ impl Sources {
             .collect()
     }
 
-    /// The messages of the `#error` directives.
-    pub(super) fn error_messages(&self) -> impl Iterator<Item = &str> {
-        let directives = self
+    /// Whether `##` can put a name together of two words.
+    pub(super) fn can_paste(&self, name: &str) -> bool {
+        let is_of_two_words = |(cut, _)| self.names(&name[..cut]) && self.names(&name[cut..]);
+        name.char_indices().any(is_of_two_words)
+            && self
+                .directives("define")
+                .any(|(_, rest)| rest.contains("##"))
+    }
+
+    /// Each directive of one kind, as its place and the rest of its line.
+    pub(super) fn directives<'a>(
+        &'a self,
+        kind: &'a str,
+    ) -> impl Iterator<Item = (String, &'a str)> {
+        let lines = self
             .files
             .iter()
-            .flat_map(|file| &file.lines)
-            .filter_map(|line| line.directive());
-        directives
-            .filter(|(name, _)| *name == "error")
-            .map(|(_, message)| message)
+            .flat_map(|file| file.lines.iter().map(move |line| (file, line)));
+        lines.filter_map(move |(file, line)| match line.directive()? {
+            (name, rest) if name == kind => {
+                Some((format!("{}:{}", file.name.display(), line.number), rest))
+            }
+            _ => None,
+        })
     }
 
     /// The folder in which the compiler must work, if it has to find files.

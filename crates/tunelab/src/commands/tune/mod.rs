@@ -9,6 +9,7 @@ use clap::Args;
 use serde_json::json;
 use tunelab_eval::{BudgetRule, Environment, Experiment, Outcome, Problem};
 use tunelab_space::Value;
+use tunelab_strategies::Factory;
 
 use super::db::{keep_results, start_warm};
 use crate::arguments::{Reading, TargetArguments, named_value};
@@ -84,8 +85,12 @@ impl Tune {
             .iter()
             .map(|(name, value)| (name.clone(), json!(value)))
             .collect();
-        let experiment =
-            Experiment::tuning(self.problem(&environment)?, factory, &options, self.seed)?;
+        let experiment = Experiment::tuning(
+            self.problem(&environment, factory)?,
+            factory,
+            &options,
+            self.seed,
+        )?;
         let folder = self.runner.folder(&self.problem);
         let outcome = self.runner.run(&experiment, &folder, None, &environment)?;
         // Each of these steps is taken even if one before it has failed.
@@ -96,12 +101,16 @@ impl Tune {
         Ok(printed?)
     }
 
-    fn problem(&self, environment: &Environment) -> Result<Problem, CommandError> {
+    fn problem(
+        &self,
+        environment: &Environment,
+        strategy: &Factory,
+    ) -> Result<Problem, CommandError> {
         let mut problem = self.read_problem(environment)?;
         for path in &self.prior {
             problem = problem.with_prior_file(path, &self.reading.options())?;
         }
-        let budget = self.budget_rule().resolve(&problem)?;
+        let budget = self.budget_rule(strategy).resolve(&problem)?;
         let in_flight = self.in_flight.map_or(problem.plan().in_flight, usize::from);
         problem = problem.with_budget(budget).with_in_flight(in_flight);
         if let Some(path) = &self.db {
@@ -122,7 +131,7 @@ impl Tune {
         Ok(problem?)
     }
 
-    fn budget_rule(&self) -> BudgetRule {
+    fn budget_rule(&self, strategy: &Factory) -> BudgetRule {
         let mut rule = BudgetRule::default();
         rule.evaluations = self.evaluations;
         rule.seconds = self.seconds;
@@ -130,7 +139,7 @@ impl Tune {
         rule.target = self.good_enough;
         let is_limited =
             self.evaluations.is_some() || self.seconds.is_some() || self.fraction.is_some();
-        if !is_limited && self.strategy != "exhaustive" {
+        if !is_limited && !strategy.is_exhaustive() {
             rule.evaluations = Some(DEFAULT_EVALUATIONS);
         }
         rule
