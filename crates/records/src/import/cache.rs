@@ -4,8 +4,7 @@ use serde_json::Value as Json;
 use tunelab_space::{Assignment, Expression};
 
 use super::cost::RecordedCost;
-use super::fields;
-use super::fields::JsonObject;
+use super::fields::{self, JsonObject};
 use crate::collector::Collector;
 use crate::formats::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
 use crate::measurement::{Measurement, Status};

@@ -3,8 +3,7 @@
 use serde_json::Value as Json;
 
 use super::cost::RecordedCost;
-use super::fields;
-use super::fields::JsonObject;
+use super::fields::{self, JsonObject};
 use crate::collector::Collector;
 use crate::measurement::Measurement;
 

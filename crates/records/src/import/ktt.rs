@@ -4,8 +4,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::cost::RecordedCost;
-use super::fields;
-use super::fields::JsonObject;
+use super::fields::{self, JsonObject};
 use crate::collector::Collector;
 use crate::measurement::{Measurement, Status};
 use crate::read_options::TimeUnit;

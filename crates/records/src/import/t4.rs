@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::cost::RecordedCost;
-use super::fields;
-use super::fields::JsonObject;
+use super::fields::{self, JsonObject};
 use crate::collector::Collector;
 use crate::formats::EXACT_STATUS;
 use crate::measurement::{Measurement, Status};

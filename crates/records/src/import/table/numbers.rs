@@ -46,6 +46,9 @@ pub(super) fn is_numeric(cell: &str) -> bool {
 /// Whether a cell begins like `1,333` or `12 000`.
 pub(super) fn has_thousands(cell: &str) -> bool {
     // This sees every cell of a table, so what rules most of them out comes first.
+    if cell.len() < "1,333".len() {
+        return false;
+    }
     let unsigned = cell.trim_start_matches(['-', '+']);
     let first_group = leading_digits(unsigned);
     if !(1..=3).contains(&first_group) || unsigned.starts_with('0') {
