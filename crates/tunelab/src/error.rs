@@ -20,9 +20,6 @@ pub(crate) enum CommandError {
     Output(#[from] io::Error),
 }
 
-/// The name by which the crate's root knows it.
-pub(crate) use CommandError as Failure;
-
 impl CommandError {
     pub(crate) fn bad_input(cause: impl ToString) -> Self {
         Self::BadInput(cause.to_string())

@@ -45,5 +45,5 @@ pub fn main(environment: impl Into<Environment>) -> ExitCode {
     maxpy::register(&mut environment);
     commands::Cli::parse()
         .execute(environment)
-        .map_or_else(error::Failure::report, |()| ExitCode::SUCCESS)
+        .map_or_else(error::CommandError::report, |()| ExitCode::SUCCESS)
 }
