@@ -17,6 +17,7 @@ const LATEST_HEADER: usize = 50;
 struct CsvLine {
     number: usize,
     cells: StringRecord,
+    starts_with_quote: bool,
 }
 
 struct Header {
@@ -63,10 +64,14 @@ fn rows_below(header: &Header, text: &str, objective: &str) -> Result<Vec<CsvLin
     for line in lines(text, header.separator) {
         let is_below = line.number > header.line.number;
         let repeats_header = line.cells == header.line.cells;
-        if !is_below || repeats_header || line.is_comment() {
+        if !is_below || repeats_header {
             continue;
         }
         let place = Some(line.place());
+        if line.is_comment() {
+            check_comment(&line, header).map_err(|cause| TableFault { place, cause })?;
+            continue;
+        }
         check_row(&line, header, objective).map_err(|cause| TableFault { place, cause })?;
         rows.push(line);
     }
@@ -114,7 +119,11 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = CsvLine> {
             let start = text.len() - text[start..].trim_start_matches('\n').len();
             number += text[counted_bytes..start].matches('\n').count();
             counted_bytes = start;
-            CsvLine { number, cells }
+            CsvLine {
+                number,
+                cells,
+                starts_with_quote: text[start..].starts_with('"'),
+            }
         })
 }
 
@@ -145,6 +154,22 @@ fn find_header(text: &str, separator: u8, objective: &str) -> Option<Header> {
         }
     }
     found
+}
+
+/// A value such as `#pragma unroll` cannot be told from a row that was commented out.
+fn check_comment(line: &CsvLine, header: &Header) -> Result<(), String> {
+    let width = header.line.cells.len();
+    let fills_header =
+        line.cells.len() >= width && line.cells.iter().skip(width).all(str::is_empty);
+    let result = line.cells.get(header.objective_column);
+    if fills_header && result.is_some_and(numbers::is_numeric) {
+        return Err(format!(
+            "this line begins like a comment, but has the cells of a row; write \"{}\" in quotes if it is a value, \
+             or else remove the line",
+            &line.cells[0]
+        ));
+    }
+    Ok(())
 }
 
 fn check_row(line: &CsvLine, header: &Header, objective: &str) -> Result<(), String> {
@@ -184,7 +209,10 @@ impl CsvLine {
     }
 
     fn is_comment(&self) -> bool {
-        self.cells[0].starts_with('#')
+        // A spreadsheet quotes a comment that has a separator in it, but leaves the other cells empty.
+        let is_value =
+            self.starts_with_quote && self.cells.iter().skip(1).any(|cell| !cell.is_empty());
+        self.cells[0].starts_with('#') && !is_value
     }
 
     fn has_numbers(&self) -> bool {
