@@ -247,8 +247,42 @@ study.trials_dataframe().to_json("trials.json", orient="records", date_format="i
             &["--minimise 'value'", "--maximise 'value'"],
         );
         let space = project.json(&format!("space {file} --minimise value"));
-        assert_eq!(space["best"], json!({ "depth": 2.0, "edge": 8 }), "{file}");
+        assert_eq!(space["best"], json!({ "depth": 2, "edge": 8 }), "{file}");
         assert_eq!(space["statuses"], json!({ "ok": 2, "runtime": 1 }));
+    }
+}
+
+#[test]
+fn optunas_infeasible_trials_cannot_win() {
+    const WRITE: &str = r#"
+import numpy, optuna
+def objective(trial):
+    edge = trial.suggest_categorical("edge", [4, 8, 16, 32])
+    return 1 / edge
+for name, number in [("int", int), ("numpy", numpy.float64)]:
+    limits = lambda trial: [number(-1), number(trial.params["edge"] - 8)]
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(constraints_func=limits))
+    for edge in [4, 8, 16, 32]:
+        study.enqueue_trial({"edge": edge})
+    study.optimize(objective, n_trials=4)
+    assert study.best_params == {"edge": 8}
+    study.trials_dataframe().to_csv(f"{name}.csv")
+    study.trials_dataframe().to_parquet(f"{name}.parquet")
+    study.trials_dataframe().to_json(f"{name}.json", orient="records", date_format="iso")"#;
+    let project = Project::without_opencl();
+    project.python(WRITE);
+    project.write(
+        "named.csv",
+        "value,params_edge,system_attrs_constraints:memory\n4,4,-4.5\n3,8,0\n2,16,0.5\n1,32,inf\n",
+    );
+    let mut files = vec!["int.csv", "numpy.csv", "int.json", "named.csv"];
+    if cfg!(feature = "parquet") {
+        files.extend(["int.parquet", "numpy.parquet"]);
+    }
+    for file in files {
+        let space = project.json(&format!("space {file} --minimise value"));
+        assert_eq!(space["best"], json!({ "edge": 8 }), "{file}");
+        assert_eq!(space["statuses"], json!({ "ok": 2, "limit": 2 }), "{file}");
     }
 }
 

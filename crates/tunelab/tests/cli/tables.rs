@@ -292,6 +292,122 @@ fn a_row_marked_wrong_is_a_failure() {
     );
 }
 
+/// The grid with one more column, and a last row that is faster than all others.
+fn with_fastest_row(heading: &str, usual: &str, fastest: &str) -> String {
+    let text = table(&format!("group,work,time,{heading}"), |_, values, time| {
+        format!("{values},{time},{usual}")
+    });
+    format!("{text}64,1,0.01,{fastest}\n")
+}
+
+#[test]
+fn a_winner_that_an_unknown_column_sets_apart_is_a_doubt() {
+    let project = Project::without_opencl();
+    for (heading, usual, fastest) in [
+        ("error", "", "CL_OUT_OF_RESOURCES"),
+        ("exit_code", "0", "139"),
+        ("signal", "", "11"),
+        ("crashed", "no", "yes"),
+        ("num_mismatches", "0", "512"),
+        ("allclose", "True", "False"),
+        ("same", "1", "0"),
+        ("test", "✓", "✗"),
+        ("seen", "x", ""),
+        ("Ergebnis", "gut", "kaputt"),
+        ("max_diff", "1e-7", "nan"),
+        ("notes", "", "output is wrong"),
+    ] {
+        let text = with_fastest_row(heading, usual, fastest);
+        let named = format!("`{heading}`");
+        assert_doubt(&project, &text, &["data:8", &named, "--parameters"]);
+        assert_says(
+            &project.refuse("space data --parameters group,work"),
+            &[&named],
+        );
+        assert_winner(&project, text.replace("0.01", ""), "");
+    }
+    for text in [
+        "x,time,flag\n1,1,False\n2,2,False\n3,3,False\n4,4,True\n",
+        "x,time,flag\n1,1,oom\n2,2,oom\n3,3,oom\n4,4,\n",
+        "x,time,flag\n1,1,sum is wrong\n2,2,fine\n3,3,slow\n",
+        "x,y,flag,time\n8,1,no,2\n8,2,yes,1\n16,1,no,3\n16,2,no,4\n",
+    ] {
+        assert_doubt(&project, text, &["`flag`", "would win"]);
+    }
+    let listed = describe(
+        &project,
+        with_fastest_row("pad", "no", "yes"),
+        "--parameters group,work,pad",
+    );
+    assert_eq!(listed["best"]["pad"], "yes");
+}
+
+#[test]
+fn columns_that_mark_no_failure_leave_the_winner_alone() {
+    let project = Project::without_opencl();
+    for (heading, usual, fastest) in [
+        ("device", "card", "card"),
+        ("warps", "32", "40"),
+        ("stalls", "5", "0"),
+        ("energy", "2.5", ""),
+        ("Local memory size", "0", "4096"),
+        ("day", "2031-01-09", "2031-01-10"),
+        ("notes", "", "passed"),
+    ] {
+        let space = describe(&project, with_fastest_row(heading, usual, fastest), "");
+        assert_eq!(space["best"]["group"], 64, "{heading}");
+    }
+    let on_loser = with_fastest_row("notes", "", "noisy").replace("0.01", "7");
+    assert_winner(&project, on_loser, "");
+}
+
+#[test]
+fn a_summary_is_known_by_its_shape() {
+    let project = Project::without_opencl();
+    let words = "layout,time\nrow,2.5\ncol,2.2\ntile,2.4\n";
+    for (text, parameters) in [
+        ("size,time\n32,2.5\n64,2.2\nStreuung,0.1\n", "size"),
+        ("a,b,time\nr,x,2\nr,y,3\nc,x,4\nStreuung,,0.1\n", "a,b"),
+        (&format!("{words}Streuung,0.15\n"), "layout"),
+        (&format!("{words}Mitte,2.37\nStreuung,0.3\n"), "layout"),
+    ] {
+        assert_doubt(&project, text, &["`Streuung`", "summary", "--parameters"]);
+        let space = describe(&project, text, &format!("--parameters {parameters}"));
+        assert!(space["best"].to_string().contains("Streuung"));
+    }
+    for label in [
+        "StdDev",
+        "SD",
+        "Std. dev.",
+        "Standard deviation",
+        "Variance",
+        "Range",
+        "Geomean",
+    ] {
+        assert_doubt(
+            &project,
+            format!("{words}{label},0.7\n"),
+            &["data:5", "summary"],
+        );
+    }
+    let space = describe(&project, format!("{words}fused,0.7\n"), "");
+    assert_eq!(space["best"]["layout"], "fused");
+}
+
+#[test]
+fn a_row_does_not_vanish_as_a_comment() {
+    let project = Project::without_opencl();
+    let text = "hint,time\nnone,2.5\n#pragma unroll,0.5\n";
+    assert_doubt(&project, text, &["data:3", "\"#pragma unroll\" in quotes"]);
+    let quoted = text.replace("#pragma unroll", "\"#pragma unroll\"");
+    assert_eq!(
+        describe(&project, quoted, "")["best"]["hint"],
+        "#pragma unroll"
+    );
+    let comments = "# a, b, c\n# run, 2\n\"# one, two\",,\n";
+    assert_winner(&project, format!("{}{comments}", plain()), "");
+}
+
 #[test]
 fn titles_are_passed_over_and_summaries_refused() {
     let project = Project::without_opencl();

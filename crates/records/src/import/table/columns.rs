@@ -28,6 +28,8 @@ pub(super) struct Column {
     /// Why its cells may have been misread, which matters only if the column is used.
     pub(super) doubt: Option<TableFault>,
     pub(super) is_marked_parameter: bool,
+    /// Whether the tool that wrote it is known not to hide a failure in it.
+    pub(super) is_understood: bool,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,10 @@ impl Column {
     pub(super) fn distinct(&self) -> usize {
         self.cells.iter().collect::<FxHashSet<_>>().len()
     }
+}
+
+pub(super) fn cells_in_row<'a>(columns: &[&'a Column], row: usize) -> Vec<&'a Option<Value>> {
+    columns.iter().map(|column| &column.cells[row]).collect()
 }
 
 /// A cell's number. Unlike in an expression, `true` is none.

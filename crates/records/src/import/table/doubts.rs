@@ -3,7 +3,10 @@
 use super::columns::{Column, ColumnTable, TableFault};
 use super::roles::Role;
 use super::verdicts::VerdictKind;
-use super::{false_parameters, false_rows};
+use super::winners::Standings;
+use super::{false_parameters, false_rows, marks, summaries};
+use crate::measurement::Measurement;
+use crate::objective::Objective;
 use crate::read_options::ReadOptions;
 
 pub(super) fn check(
@@ -12,7 +15,7 @@ pub(super) fn check(
     options: &ReadOptions,
 ) -> Result<(), TableFault> {
     let parameters = columns_with(table, roles, |role| *role == Role::Parameter);
-    let are_inferred = options.parameters.is_empty() && !table.marks_parameters;
+    let are_inferred = are_parameters_inferred(table, options);
     false_rows::check_first_row(table, &parameters)?;
     if !table.marks_parameters {
         false_rows::check_for_summaries(table, &parameters, are_inferred)?;
@@ -24,6 +27,46 @@ pub(super) fn check(
             .map_err(|cause| table.fault_in_header(cause))?;
     }
     Ok(())
+}
+
+/// Refuses a table whose best row may be a summary or a failure. `measurements` has one for each row.
+pub(super) fn check_winners(
+    table: &ColumnTable,
+    roles: &[Role],
+    measurements: &[Measurement],
+    options: &ReadOptions,
+) -> Result<(), TableFault> {
+    let parameters = columns_with(table, roles, |role| *role == Role::Parameter);
+    let least_time = Objective::Minimise("time".to_owned());
+    let objective = options.objective.as_ref().unwrap_or(&least_time);
+    let standings = Standings::of(measurements, &parameters, objective);
+    if are_parameters_inferred(table, options) {
+        if let Some(results) = objective_column(table, roles, objective.name()) {
+            summaries::check(table, &parameters, results, &standings)?;
+        }
+        marks::check_parameters(table, &parameters, &standings)?;
+    }
+    marks::check_results(table, &other_columns(table, roles), &standings)
+}
+
+fn are_parameters_inferred(table: &ColumnTable, options: &ReadOptions) -> bool {
+    options.parameters.is_empty() && !table.marks_parameters
+}
+
+fn objective_column<'a>(
+    table: &'a ColumnTable,
+    roles: &[Role],
+    objective: &str,
+) -> Option<&'a Column> {
+    let is_objective = |role: &Role| matches!(role, Role::Result { name, .. } if name == objective);
+    columns_with(table, roles, is_objective).first().copied()
+}
+
+/// The columns whose meaning is not known.
+fn other_columns<'a>(table: &'a ColumnTable, roles: &[Role]) -> Vec<&'a Column> {
+    columns_with(table, roles, |role| {
+        matches!(role, Role::Metric | Role::Verdict(VerdictKind::Remark))
+    })
 }
 
 fn columns_with<'a>(
@@ -43,7 +86,10 @@ fn check_readings(table: &ColumnTable, roles: &[Role]) -> Result<(), TableFault>
     let mut used = columns_with(table, roles, |role| {
         matches!(
             role,
-            Role::Parameter | Role::Result { .. } | Role::Cost { .. }
+            Role::Parameter
+                | Role::Result { .. }
+                | Role::Cost { .. }
+                | Role::Verdict(VerdictKind::Constraints)
         )
     });
     let metrics = columns_with(table, roles, |role| *role == Role::Metric);
@@ -63,14 +109,8 @@ fn check_inferred(
     parameters: &[&Column],
     objective: &str,
 ) -> Result<(), String> {
-    let objectives = columns_with(
-        table,
-        roles,
-        |role| matches!(role, Role::Result { name, .. } if name == objective),
-    );
-    let others = columns_with(table, roles, |role| {
-        matches!(role, Role::Metric | Role::Verdict(VerdictKind::Remark))
-    });
-    false_parameters::check_parameters(parameters, objectives.first().copied())?;
+    let results = objective_column(table, roles, objective);
+    let others = other_columns(table, roles);
+    false_parameters::check_parameters(parameters, results)?;
     false_parameters::check_for_more_parameters(parameters, &others)
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tunelab_space::Value;
 
-use super::columns::{Column, number_in};
+use super::columns::{Column, cells_in_row, number_in};
 use crate::direction::known_objective;
 use crate::words::words;
 
@@ -104,7 +104,7 @@ fn is_named_like_counter(column: &Column) -> bool {
 }
 
 /// Whether a column has each of 0, 1, 2 and so on once, or each of 1, 2, 3, in any order.
-fn is_count_of_rows(column: &Column) -> bool {
+pub(super) fn is_count_of_rows(column: &Column) -> bool {
     if !column.cells.iter().all_unique() {
         return false;
     }
@@ -201,10 +201,6 @@ fn follows_order(column: &Column, objective: &Column) -> bool {
         .collect_vec();
     ordered.len() >= FEWEST_ROWS_FOR_ORDER
         && (ordered.is_sorted() || ordered.iter().rev().is_sorted())
-}
-
-fn cells_in_row<'a>(columns: &[&'a Column], row: usize) -> Vec<&'a Option<Value>> {
-    columns.iter().map(|column| &column.cells[row]).collect()
 }
 
 /// In `id,time,size`, all that stands before the results is the row's number.

@@ -6,9 +6,25 @@ use super::columns::{Column, ColumnTable, TableFault};
 use crate::place::FilePlace;
 use crate::words::status_named;
 
-const SUMMARY_WORDS: [&str; 16] = [
-    "total", "totals", "subtotal", "sum", "mean", "average", "avg", "median", "min", "minimum",
-    "max", "maximum", "best", "worst", "std", "count",
+const SUMMARY_WORDS: [&str; 14] = [
+    "total",
+    "totals",
+    "subtotal",
+    "average",
+    "median",
+    "minimum",
+    "maximum",
+    "worst",
+    "std",
+    "stdev",
+    "stddev",
+    "standarddeviation",
+    "geomean",
+    "geometricmean",
+];
+/// Words for summaries that parameters also have as values.
+const COMMON_VALUES: [&str; 11] = [
+    "min", "max", "sum", "best", "mean", "avg", "count", "sd", "var", "variance", "range",
 ];
 
 /// Refuses a header's second line: dashes or brackets above numbers, with no number or status anywhere beside them.
@@ -91,22 +107,22 @@ pub(super) fn check_for_blanks(
 
 /// Whether the word for a summary is also one that parameters have as a value.
 fn is_common_value(text: &str) -> bool {
-    ["min", "max", "sum", "best", "mean", "avg", "count"]
+    COMMON_VALUES
         .iter()
         .any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Case, spaces and stops aside, as in `Std. dev.`.
+fn is_summary_word(text: &str) -> bool {
+    let word = text.to_lowercase().replace([' ', '.', ':'], "");
+    SUMMARY_WORDS.contains(&word.as_str()) || is_common_value(&word)
 }
 
 /// The first row with a word such as `Total`: among numbers, or at the end of a column of other words.
 fn find_summary(column: &Column, is_vouched_for: bool) -> Option<usize> {
     let is_numeric = column.has_numbers();
-    let is_label = |word: &str| SUMMARY_WORDS.contains(&word.trim_end_matches([':', '.']));
     let is_summary = |text: &str| {
-        let lower = text.to_lowercase();
-        if is_numeric {
-            lower.split_whitespace().any(is_label)
-        } else {
-            is_label(&lower)
-        }
+        is_summary_word(text) || (is_numeric && text.split_whitespace().any(is_summary_word))
     };
     let rows = column.cells.len();
     let suspects = (0..rows)

@@ -9,6 +9,7 @@ mod false_parameters;
 mod false_rows;
 mod headings;
 mod list;
+mod marks;
 mod numbers;
 mod optuna;
 mod own_export;
@@ -16,7 +17,9 @@ mod own_export;
 mod parquet;
 mod roles;
 mod rows;
+mod summaries;
 mod verdicts;
+mod winners;
 
 use std::io::Read;
 use std::path::Path;
@@ -89,5 +92,7 @@ fn collect(mut table: ColumnTable, options: &ReadOptions) -> Result<Collector, T
     own_export::adapt(&mut table, options)?;
     let roles = roles::assign(&table, options).map_err(|cause| table.fault_in_header(cause))?;
     doubts::check(&table, &roles, options)?;
-    rows::collect(&table, &roles, options.objective_name())
+    let collector = rows::collect(&table, &roles, options.objective_name())?;
+    doubts::check_winners(&table, &roles, &collector.measurements, options)?;
+    Ok(collector)
 }

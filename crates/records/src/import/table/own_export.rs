@@ -35,6 +35,7 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
         return Ok(());
     };
     if !options.parameters.is_empty() {
+        trust_columns(table);
         return Ok(());
     }
     if problems.distinct() > 1 {
@@ -65,7 +66,15 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
     }
     table.columns.extend(parameters);
     table.marks_parameters = true;
+    trust_columns(table);
     Ok(())
+}
+
+/// An export has all its failures under `status`.
+fn trust_columns(table: &mut ColumnTable) {
+    for column in &mut table.columns {
+        column.is_understood = true;
+    }
 }
 
 fn parameter_columns(

@@ -3,6 +3,7 @@
 use std::io::Cursor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use itertools::Itertools;
 use polars::io::parquet::read::{_internal::to_deserializer, FileMetadata};
 use polars::prelude::{
     AnyValue, ArrowDataType, ArrowField, ParquetReader, PolarsError, PolarsResult, SerReader,
@@ -11,6 +12,7 @@ use polars::prelude::{
 use tunelab_space::Value;
 
 use super::columns::{Column, ColumnTable, TableFault};
+use super::optuna;
 use crate::place::FilePlace;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<ColumnTable, TableFault> {
@@ -36,7 +38,12 @@ fn read_table(bytes: &[u8]) -> PolarsResult<ColumnTable> {
         .sum();
     let mut columns = Vec::new();
     for field in schema.iter_values() {
-        let Some(dtype) = plain_type(&field.dtype) else {
+        let dtype = if optuna::holds_constraints(&field.name) {
+            list_type(&field.dtype).or_else(|| plain_type(&field.dtype))
+        } else {
+            plain_type(&field.dtype)
+        };
+        let Some(dtype) = dtype else {
             columns.push(unreadable_column(&field.name, rows));
             continue;
         };
@@ -81,6 +88,19 @@ fn plain_type(stored: &ArrowDataType) -> Option<ArrowDataType> {
     }
 }
 
+/// The type to decode a column of lists as.
+fn list_type(stored: &ArrowDataType) -> Option<ArrowDataType> {
+    let (ArrowDataType::List(item) | ArrowDataType::LargeList(item)) = stored else {
+        return None;
+    };
+    let item = ArrowField::new(
+        item.name.clone(),
+        plain_type(&item.dtype)?,
+        item.is_nullable,
+    );
+    Some(ArrowDataType::LargeList(Box::new(item)))
+}
+
 fn read_cells(
     bytes: &[u8],
     metadata: &FileMetadata,
@@ -117,8 +137,18 @@ fn cell(value: AnyValue<'_>) -> Option<Value> {
         // The shortest text of an `f32` is the number that was meant: 0.1, not 0.10000000149.
         AnyValue::Float32(number) => float_cell(number.to_string().parse().ok()?),
         AnyValue::Float64(number) => float_cell(number),
+        AnyValue::List(items) => Some(list_cell(&items)),
         integer => Some(Value::from_text(&integer.to_string())),
     }
+}
+
+/// A list as the text that a CSV table has for it.
+fn list_cell(items: &Series) -> Value {
+    let items = items.rechunk();
+    let mut texts = items
+        .iter()
+        .map(|item| cell(item).unwrap_or_else(|| "nan".into()));
+    format!("[{}]", texts.join(", ")).into()
 }
 
 /// NaN stands for a blank.

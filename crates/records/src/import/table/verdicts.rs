@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tunelab_space::Value;
 
 use super::columns::Column;
-use super::numbers;
+use super::{numbers, optuna};
 use crate::measurement::Status;
 use crate::words::{failure_named, status_named, words};
 
@@ -68,6 +68,8 @@ pub(super) enum VerdictKind {
     IsWrong,
     /// Kernel Tuner's `__error__`, which only failures have.
     Error,
+    /// Optuna's constraints, of which one above 0 is violated.
+    Constraints,
     /// Free text, which can begin with the word for a failure.
     Remark,
 }
@@ -77,6 +79,9 @@ impl VerdictKind {
     pub(super) fn anywhere(column: &Column) -> Option<Self> {
         if column.heading == "__error__" {
             return Some(Self::Error);
+        }
+        if optuna::holds_constraints(&column.heading) {
+            return Some(Self::Constraints);
         }
         let words = words(&column.heading);
         let words = words.iter().map(String::as_str).collect_vec();
@@ -160,6 +165,13 @@ impl VerdictKind {
                 )),
             },
             Self::Error => Ok(failure_named(&value.to_string())),
+            Self::Constraints => match optuna::is_feasible(value) {
+                Some(true) => Ok(Status::Ok),
+                Some(false) => Ok(Status::Limit),
+                None => Err(format!(
+                    "`{value}` under `{heading}` is no list of numbers; correct it, or remove the row"
+                )),
+            },
             Self::Remark => Ok(status_of_remark(value)),
         }
     }
@@ -189,11 +201,20 @@ fn status_of_remark(remark: &Value) -> Status {
     status_named(first).unwrap_or(Status::Ok)
 }
 
-fn status_of(value: &Value) -> Option<Status> {
+/// Whether any word of a remark is one for a failure.
+pub(super) fn mentions_failure(remark: &Value) -> bool {
+    let is_failure = |word: &String| {
+        !VAGUE.contains(&word.as_str())
+            && status_named(word).is_some_and(|status| status != Status::Ok)
+    };
+    words(&remark.to_string()).iter().any(is_failure)
+}
+
+pub(super) fn status_of(value: &Value) -> Option<Status> {
     status_named(value.as_str()?)
 }
 
-fn truth_of(value: &Value) -> Option<bool> {
+pub(super) fn truth_of(value: &Value) -> Option<bool> {
     if let Some(status) = status_of(value) {
         return Some(status == Status::Ok);
     }

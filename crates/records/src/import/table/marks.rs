@@ -1,0 +1,164 @@
+//! Refuses a winner that a column of unknown meaning sets apart, since that is how failures are marked.
+
+use itertools::Itertools;
+use tunelab_space::Value;
+
+use super::columns::{Column, ColumnTable, TableFault, cells_in_row, number_in};
+use super::false_parameters::is_count_of_rows;
+use super::verdicts::{mentions_failure, status_of, truth_of};
+use super::winners::Standings;
+use crate::measurement::Status;
+use crate::words::words;
+
+/// Amounts that are 0 for many sound variants.
+const RESOURCES: [&str; 6] = ["size", "memory", "bytes", "registers", "spill", "spills"];
+
+/// What a column holds in the rows that count as successes.
+struct Survey<'a> {
+    /// The cells that most rows beside a winner can share. There are two if each fills half of the rows.
+    usual: Vec<&'a Option<Value>>,
+    has_blanks: bool,
+    has_numbers: bool,
+    is_yes_or_no: bool,
+}
+
+/// Checks the columns that are neither parameters nor verdicts.
+pub(super) fn check_results(
+    table: &ColumnTable,
+    columns: &[&Column],
+    standings: &Standings,
+) -> Result<(), TableFault> {
+    for column in columns {
+        if let Some(row) = marked_winner(column, standings) {
+            let cause = format!(
+                "{}; if so, empty the result of each row that failed, or say which are right in a column `correct` \
+                 in its place; if not, remove the column or list it in --parameters",
+                describe(column, row)
+            );
+            return Err(table.fault_in_row(row, cause));
+        }
+    }
+    Ok(())
+}
+
+/// Checks each inferred parameter that adds nothing to a whole grid of the others.
+pub(super) fn check_parameters(
+    table: &ColumnTable,
+    parameters: &[&Column],
+    standings: &Standings,
+) -> Result<(), TableFault> {
+    let rows = table.places.len();
+    let sizes = parameters
+        .iter()
+        .map(|column| column.distinct())
+        .collect_vec();
+    let varying = sizes.iter().positions(|&size| size > 1).collect_vec();
+    for &place in &varying {
+        let others = varying.iter().filter(|&&other| other != place);
+        let combinations = others.clone().fold(1_usize, |product, &other| {
+            product.saturating_mul(sizes[other])
+        });
+        let others = others.map(|&other| parameters[other]).collect_vec();
+        let is_whole_grid = others.len() > 1
+            && combinations == rows
+            && (0..rows).map(|row| cells_in_row(&others, row)).all_unique();
+        if is_whole_grid && let Some(row) = marked_winner(parameters[place], standings) {
+            let cause = format!(
+                "{}; if so, empty the result of each row that failed; name the true parameters with --parameters A,B",
+                describe(parameters[place], row)
+            );
+            return Err(table.fault_in_row(row, cause));
+        }
+    }
+    Ok(())
+}
+
+fn describe(column: &Column, row: usize) -> String {
+    let cell = match &column.cells[row] {
+        Some(value) => format!("`{value}`"),
+        None => "the blank".to_owned(),
+    };
+    format!(
+        "this row would win, but {cell} under `{}` sets it apart from others and may mark a failure",
+        column.heading
+    )
+}
+
+fn marked_winner(column: &Column, standings: &Standings) -> Option<usize> {
+    if column.is_understood || is_count_of_rows(column) || holds_dates(column) {
+        return None;
+    }
+    let survey = Survey::of(column, &standings.successes)?;
+    let is_resource = words(&column.heading)
+        .iter()
+        .any(|word| RESOURCES.contains(&word.as_str()));
+    if is_resource && column.values().all(|value| number_in(value).is_some()) {
+        return None;
+    }
+    let mut winners = standings.winners.iter().copied();
+    winners.find(|&row| survey.sets_apart(&column.cells[row]))
+}
+
+/// Whether each value is a date or a time of day.
+fn holds_dates(column: &Column) -> bool {
+    let is_date = |text: &str| {
+        text.starts_with(char::is_numeric) && text.matches(['-', '/', '.', ':']).count() >= 2
+    };
+    column
+        .values()
+        .all(|value| value.as_str().is_some_and(is_date))
+}
+
+fn is_zero(value: &Value) -> bool {
+    number_in(value) == Some(0.0)
+}
+
+impl<'a> Survey<'a> {
+    /// `None` if the column is the same in all of the rows.
+    fn of(column: &'a Column, rows: &[usize]) -> Option<Self> {
+        let cells = rows.iter().map(|&row| &column.cells[row]);
+        let counts = cells.clone().counts();
+        if counts.len() < 2 {
+            return None;
+        }
+        let others = rows.len() - 1;
+        let is_usual = |cell: &&Option<Value>| {
+            let count = counts[cell];
+            let says_nothing = cell.as_ref().is_none_or(is_zero);
+            2 * count > others && (count > 1 || says_nothing)
+        };
+        let mut values = cells.clone().flatten();
+        Some(Self {
+            usual: counts.keys().copied().filter(is_usual).collect(),
+            has_blanks: counts.contains_key(&None),
+            has_numbers: values.clone().any(|value| number_in(value).is_some()),
+            is_yes_or_no: values.all(|value| truth_of(value).is_some()),
+        })
+    }
+
+    fn sets_apart(&self, cell: &Option<Value>) -> bool {
+        let is_unusual = self.usual.iter().any(|usual| *usual != cell);
+        let Some(value) = cell else {
+            // A metric that was not measured says nothing of the variant.
+            return is_unusual && (self.is_yes_or_no || !self.has_numbers);
+        };
+        if status_of(value) == Some(Status::Ok) {
+            return false;
+        }
+        // Either answer can be the one for a failure, however many rows give it.
+        if self.is_yes_or_no {
+            return true;
+        }
+        if number_in(value).is_some() {
+            return self.is_unusual_number(value);
+        }
+        is_unusual || self.has_blanks || self.has_numbers || mentions_failure(value)
+    }
+
+    /// Whether a number stands where most rows have none or 0, as a code or a count of errors does.
+    fn is_unusual_number(&self, value: &Value) -> bool {
+        let is_whole = value.as_whole().is_some();
+        let says_nothing = |usual: &&Option<Value>| usual.as_ref().map_or(is_whole, is_zero);
+        !is_zero(value) && self.usual.iter().any(says_nothing)
+    }
+}
