@@ -329,11 +329,15 @@ fn a_winner_that_an_unknown_column_sets_apart_is_a_doubt() {
     for text in [
         "x,time,flag\n1,1,False\n2,2,False\n3,3,False\n4,4,True\n",
         "x,time,flag\n1,1,oom\n2,2,oom\n3,3,oom\n4,4,\n",
+        "x,time,flag\n1,1,bad\n2,2,bad\n3,3,bad\n4,4,good\n",
+        "x,time,flag\n1,1,139\n2,2,139\n3,3,139\n4,4,0\n",
         "x,time,flag\n1,1,sum is wrong\n2,2,fine\n3,3,slow\n",
         "x,y,flag,time\n8,1,no,2\n8,2,yes,1\n16,1,no,3\n16,2,no,4\n",
     ] {
         assert_doubt(&project, text, &["`flag`", "would win"]);
     }
+    let counted = "x,time,wrong_bytes\n1,1,12\n2,2,40\n3,3,8\n4,4,0\n";
+    assert_doubt(&project, counted, &["`wrong_bytes`", "would win"]);
     let listed = describe(
         &project,
         with_fastest_row("pad", "no", "yes"),
@@ -357,6 +361,8 @@ fn columns_that_mark_no_failure_leave_the_winner_alone() {
         let space = describe(&project, with_fastest_row(heading, usual, fastest), "");
         assert_eq!(space["best"]["group"], 64, "{heading}");
     }
+    let unmeasured = r#"[{"x":1,"time":1,"watts":null},{"x":2,"time":2,"watts":7.5}]"#;
+    assert_eq!(describe(&project, unmeasured, "")["best"]["x"], 1);
     let on_loser = with_fastest_row("notes", "", "noisy").replace("0.01", "7");
     assert_winner(&project, on_loser, "");
 }

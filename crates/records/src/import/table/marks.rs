@@ -5,7 +5,7 @@ use tunelab_space::Value;
 
 use super::columns::{Column, ColumnTable, TableFault, cells_in_row, number_in};
 use super::false_parameters::is_count_of_rows;
-use super::verdicts::{mentions_failure, status_of, truth_of};
+use super::verdicts::{is_named_like_fault, mentions_failure, status_of, truth_of};
 use super::winners::Standings;
 use crate::measurement::Status;
 use crate::words::words;
@@ -16,10 +16,13 @@ const RESOURCES: [&str; 6] = ["size", "memory", "bytes", "registers", "spill", "
 /// What a column holds in the rows that count as successes.
 struct Survey<'a> {
     /// The cells that most rows beside a winner can share. There are two if each fills half of the rows.
-    usual: Vec<&'a Option<Value>>,
+    usual: Vec<Option<&'a Value>>,
     has_blanks: bool,
     has_numbers: bool,
+    has_zeros: bool,
     is_yes_or_no: bool,
+    has_two_groups: bool,
+    is_named_like_fault: bool,
 }
 
 /// Checks the columns that are neither parameters nor verdicts.
@@ -88,15 +91,18 @@ fn marked_winner(column: &Column, standings: &Standings) -> Option<usize> {
     if column.is_understood || is_count_of_rows(column) || holds_dates(column) {
         return None;
     }
-    let survey = Survey::of(column, &standings.successes)?;
-    let is_resource = words(&column.heading)
-        .iter()
-        .any(|word| RESOURCES.contains(&word.as_str()));
-    if is_resource && column.values().all(|value| number_in(value).is_some()) {
+    if counts_resource(column) {
         return None;
     }
+    let survey = Survey::of(column, &standings.successes)?;
     let mut winners = standings.winners.iter().copied();
-    winners.find(|&row| survey.sets_apart(&column.cells[row]))
+    winners.find(|&row| survey.sets_apart(value_in(column, row)))
+}
+
+fn counts_resource(column: &Column) -> bool {
+    let is_resource = |word: &String| RESOURCES.contains(&word.as_str());
+    let has_name = words(&column.heading).iter().any(is_resource) && !is_named_like_fault(column);
+    has_name && column.values().all(|value| number_in(value).is_some())
 }
 
 /// Whether each value is a date or a time of day.
@@ -113,31 +119,40 @@ fn is_zero(value: &Value) -> bool {
     number_in(value) == Some(0.0)
 }
 
+/// JSON's `null` is read as `None`, and is a blank.
+fn value_in(column: &Column, row: usize) -> Option<&Value> {
+    let value = column.cells[row].as_ref();
+    value.filter(|value| value.as_str() != Some("None"))
+}
+
 impl<'a> Survey<'a> {
     /// `None` if the column is the same in all of the rows.
     fn of(column: &'a Column, rows: &[usize]) -> Option<Self> {
-        let cells = rows.iter().map(|&row| &column.cells[row]);
-        let counts = cells.clone().counts();
+        let counts = rows.iter().map(|&row| value_in(column, row)).counts();
         if counts.len() < 2 {
             return None;
         }
-        let others = rows.len() - 1;
-        let is_usual = |cell: &&Option<Value>| {
-            let count = counts[cell];
-            let says_nothing = cell.as_ref().is_none_or(is_zero);
-            2 * count > others && (count > 1 || says_nothing)
-        };
-        let mut values = cells.clone().flatten();
+        let mut usual = Vec::new();
+        for (&cell, &count) in &counts {
+            let says_nothing = cell.is_none_or(is_zero);
+            if 2 * count >= rows.len() && (count > 1 || says_nothing) {
+                usual.push(cell);
+            }
+        }
+        let values = || counts.keys().flatten();
         Some(Self {
-            usual: counts.keys().copied().filter(is_usual).collect(),
+            usual,
             has_blanks: counts.contains_key(&None),
-            has_numbers: values.clone().any(|value| number_in(value).is_some()),
-            is_yes_or_no: values.all(|value| truth_of(value).is_some()),
+            has_numbers: values().any(|value| number_in(value).is_some()),
+            has_zeros: values().any(|value| is_zero(value)),
+            is_yes_or_no: values().all(|value| truth_of(value).is_some()),
+            has_two_groups: counts.len() == 2 && rows.len() > 2,
+            is_named_like_fault: is_named_like_fault(column),
         })
     }
 
-    fn sets_apart(&self, cell: &Option<Value>) -> bool {
-        let is_unusual = self.usual.iter().any(|usual| *usual != cell);
+    fn sets_apart(&self, cell: Option<&Value>) -> bool {
+        let is_unusual = self.usual.iter().any(|&usual| usual != cell);
         let Some(value) = cell else {
             // A metric that was not measured says nothing of the variant.
             return is_unusual && (self.is_yes_or_no || !self.has_numbers);
@@ -150,15 +165,26 @@ impl<'a> Survey<'a> {
             return true;
         }
         if number_in(value).is_some() {
-            return self.is_unusual_number(value);
+            return self.is_fault_code(value);
         }
-        is_unusual || self.has_blanks || self.has_numbers || mentions_failure(value)
+        let is_unlike_others =
+            is_unusual || self.has_two_groups || self.has_blanks || self.has_numbers;
+        is_unlike_others || mentions_failure(value)
     }
 
-    /// Whether a number stands where most rows have none or 0, as a code or a count of errors does.
-    fn is_unusual_number(&self, value: &Value) -> bool {
-        let is_whole = value.as_whole().is_some();
-        let says_nothing = |usual: &&Option<Value>| usual.as_ref().map_or(is_whole, is_zero);
-        !is_zero(value) && self.usual.iter().any(says_nothing)
+    /// Whether a number stands where other rows have 0 or none, as a code or a count of errors does.
+    fn is_fault_code(&self, number: &Value) -> bool {
+        if is_zero(number) {
+            return false;
+        }
+        if self.usual.iter().flatten().any(|usual| is_zero(usual)) {
+            return true;
+        }
+        if number.as_whole().is_none() {
+            return false;
+        }
+        // Most rows may have failed.
+        let has_sound_rows = self.has_zeros && (self.has_two_groups || self.is_named_like_fault);
+        has_sound_rows || self.usual.contains(&None)
     }
 }

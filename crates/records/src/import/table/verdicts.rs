@@ -201,6 +201,14 @@ fn status_of_remark(remark: &Value) -> Status {
     status_named(first).unwrap_or(Status::Ok)
 }
 
+/// Whether a heading speaks of errors, or of the code that a program ended with.
+pub(super) fn is_named_like_fault(column: &Column) -> bool {
+    let is_fault = |word: &str| {
+        WRONG.contains(&word) || PERHAPS_WRONG.contains(&word) || word.ends_with("code")
+    };
+    words(&column.heading).iter().any(|word| is_fault(word))
+}
+
 /// Whether any word of a remark is one for a failure.
 pub(super) fn mentions_failure(remark: &Value) -> bool {
     let is_failure = |word: &String| {
