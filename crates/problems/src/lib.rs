@@ -23,7 +23,7 @@ pub use experiment::{
 pub use formula::{Timeouts, Unlaunchable};
 pub use kernel::{
     GeneratedSource, Generators, Instance, Kernel, Mismatch, SourceGenerator, Typedefs,
-    stage_metric, typedef_names,
+    relocate_log, stage_metric, typedef_names,
 };
 pub use metrics::Metrics;
 pub use place::{Place, Several, read_toml, unknown};

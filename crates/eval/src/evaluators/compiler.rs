@@ -10,7 +10,7 @@ use tunelab_device::internal::{
     ensure_room,
 };
 use tunelab_device::{Device, DeviceError, Stop};
-use tunelab_problems::{Instance, Kernel, Mismatch, Typedefs, typedef_names};
+use tunelab_problems::{Instance, Kernel, Mismatch, Typedefs, relocate_log, typedef_names};
 use tunelab_records::{Cost, Status};
 
 use super::setback::Setback;
@@ -90,7 +90,11 @@ impl Compiler {
                 .collect(),
             timeout: self.kernel.timeouts.compile,
         };
-        let compiled = self.have_compiled(task, hands, errand)?;
+        let mut outcome = self.have_compiled(task, hands, errand);
+        if let Ok(Compiled { log, .. }) | Err(Setback::Variant(Fault { log, .. })) = &mut outcome {
+            *log = relocate_log(log, &code);
+        }
+        let compiled = outcome?;
 
         let names = typedef_names(&compiled);
         let mut known = self.typedefs.lock();

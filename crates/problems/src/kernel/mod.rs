@@ -26,6 +26,7 @@ pub use generator::{GeneratedSource, Generators, SourceGenerator};
 pub use program::Instance;
 use program::{Program, Surroundings};
 pub use signature::{Mismatch, Typedefs, typedef_names};
+pub use source::relocate_log;
 
 /// The configurations of each of two kinds that stand for a whole space.
 const PROBES: usize = 8;

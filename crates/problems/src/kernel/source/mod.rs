@@ -7,6 +7,7 @@
 mod copies;
 mod headers;
 mod lines;
+mod log;
 mod redefinitions;
 
 use std::collections::HashSet;
@@ -22,6 +23,7 @@ use tunelab_records::{Cause, RecordError, hash_bytes};
 use copies::Copies;
 use headers::{Headers, SourceFile};
 pub(super) use lines::words;
+pub use log::relocate_log;
 pub(super) use redefinitions::Redefinition;
 
 pub(super) struct Sources {
