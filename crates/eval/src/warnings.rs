@@ -16,6 +16,8 @@ pub(crate) struct Warnings(Arc<Mutex<State>>);
 #[derive(Default)]
 struct State {
     given: HashSet<String>,
+    /// Those of them that hold for the results, and not only for the moment.
+    doubts: Vec<String>,
     listener: Option<Sender<String>>,
 }
 
@@ -31,6 +33,19 @@ impl Warnings {
         }
     }
 
+    /// Warns of something that is to stay with the results.
+    pub(crate) fn give_doubt(&self, doubt: &str) {
+        self.give(doubt.to_owned());
+        let doubts = &mut self.0.lock().doubts;
+        if !doubts.iter().any(|known| known == doubt) {
+            doubts.push(doubt.to_owned());
+        }
+    }
+
+    pub(crate) fn take_doubts(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().doubts)
+    }
+
     /// Tells of a variant that crashed, and then worked.
     pub(crate) fn give_of_second_try(&self, values: &Assignment, crash: &Fault) {
         let cause = crash.log.lines().next().unwrap_or_default();
@@ -44,8 +59,8 @@ impl Warnings {
     pub(crate) fn pass_on<T>(&self, listen: impl Fn(&str) + Send, work: impl FnOnce() -> T) -> T {
         let (sender, warnings) = unbounded();
         *self.0.lock() = State {
-            given: HashSet::new(),
             listener: Some(sender),
+            ..State::default()
         };
         std::thread::scope(|scope| {
             scope.spawn(move || {

@@ -78,7 +78,7 @@ impl KernelEvaluator {
         };
         let measured = self.on_device(task, request, errand)?;
         for doubt in &measured.doubts {
-            self.warnings.give(doubt.clone());
+            self.warnings.give_doubt(doubt);
         }
         Ok(measurement(&instance, measured))
     }

@@ -13,7 +13,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use tunelab_device::internal::remove_abandoned_scratch;
-use tunelab_records::journal::{End, Journal, Plan, Record};
+use tunelab_records::journal::{End, Journal, Plan, ProblemResults, Record};
 
 use crate::environment::Environment;
 use crate::error::Error;
@@ -34,16 +34,11 @@ impl Experiment {
         self.check_options(options)?;
         remove_abandoned_scratch();
         let journal = self.open(folder, options)?;
-        let plan = journal.results().plan();
-        for warning in plan
-            .problems
-            .iter()
-            .flat_map(|problem| &problem.warnings)
-            .unique()
-        {
+        let problems = journal.results().problems();
+        for warning in problems.flat_map(ProblemResults::warnings).unique() {
             observe(Event::Warning(warning));
         }
-        let jobs = self.jobs(plan);
+        let jobs = self.jobs(journal.results().plan());
         let work = Work::new(self, &jobs, journal, environment, options, observe);
         let stopped = match work.do_all() {
             Ok(()) => false,

@@ -66,7 +66,8 @@ impl<'a> Work<'a> {
                     .warnings
                     .pass_on(warn, || self.measure(problem, &**evaluator));
                 evaluator.release();
-                outcome?;
+                let noted = self.note_doubts(problem);
+                outcome.and(noted)?;
             }
         }
         Ok(())
@@ -146,6 +147,14 @@ impl<'a> Work<'a> {
         if self.experiment.is_tuning && known.is_some_and(|known| known.finalists.is_empty()) {
             (self.observe)(Event::Finalists);
             finalists::crown(problem, &mut journal, stop)?;
+        }
+        Ok(())
+    }
+
+    fn note_doubts(&self, problem: &Problem) -> Result<(), Error> {
+        let mut journal = self.journal.lock();
+        for doubt in problem.warnings.take_doubts() {
+            journal.append(Record::Doubted(problem.plan.name.clone(), doubt))?;
         }
         Ok(())
     }

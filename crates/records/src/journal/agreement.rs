@@ -97,6 +97,10 @@ fn comparable(plan: &Plan) -> Value {
         ..plan.clone()
     };
     take_loose_facts(&mut common);
+    // They name files by the paths with which each shard was started.
+    for problem in &mut common.problems {
+        problem.warnings.clear();
+    }
     serde_json::json!({
         "the number of shards": plan.shard.map(Shard::count),
         "the experiment's": common,

@@ -167,6 +167,12 @@ impl<'a> Merger<'a> {
         for problem in &problems {
             self.copy_recording(problem)?;
         }
+        for problem in shard.problems() {
+            for doubt in &problem.doubts {
+                self.journal
+                    .append(Record::Doubted(problem.plan.name.clone(), doubt.clone()))?;
+            }
+        }
         for (problem, strategy, repeat) in plan.runs() {
             let problem = problems[problem];
             let label = &plan.strategies[strategy].label;

@@ -33,6 +33,8 @@ pub enum Record {
     Discarded(String),
     /// A configuration of the named problem was measured again. This replaces its evaluations that had the given status.
     Overruled(String, Status, Row),
+    /// Measuring the named problem has shown that its check is weaker than it looks.
+    Doubted(String, String),
 }
 
 /// Names one run.

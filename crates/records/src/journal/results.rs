@@ -31,6 +31,8 @@ pub struct ProblemResults {
     pub rows: Vec<Row>,
     /// The best configurations measured afresh, best first, unless evaluations have been added since.
     pub finalists: Vec<Finalist>,
+    /// What measuring has shown to be weak about its check.
+    pub doubts: Vec<String>,
     runs: IndexMap<String, IndexMap<usize, Run>>,
     /// For a live problem, where each configuration stands in `rows`.
     places: HashMap<Vec<Value>, Vec<usize>>,
@@ -39,6 +41,11 @@ pub struct ProblemResults {
 }
 
 impl ProblemResults {
+    /// All that casts doubt on its results.
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.plan.warnings.iter().chain(&self.doubts)
+    }
+
     /// A run that has begun.
     pub fn run(&self, label: &str, repeat: usize) -> Option<&Run> {
         self.runs.get(label)?.get(&repeat)
@@ -315,6 +322,12 @@ impl Results {
                 problem.check_width(&row.values)?;
                 problem.overrule(status, &row);
                 problem.finalists.clear();
+            }
+            Record::Doubted(name, doubt) => {
+                let doubts = &mut self.problem_mut(&name)?.doubts;
+                if !doubts.contains(&doubt) {
+                    doubts.push(doubt);
+                }
             }
             Record::Discarded(label) => {
                 for problem in self.problems.values_mut() {

@@ -68,7 +68,11 @@ pub(crate) fn caveats(study: &Study) -> Vec<String> {
     let is_comparison = !study.results.plan().is_tuning;
     let plans = || study.problems.iter().map(|problem| &problem.results.plan);
     let mut caveats = Vec::new();
-    for warning in plans().flat_map(|plan| &plan.warnings).unique() {
+    let warnings = study
+        .problems
+        .iter()
+        .flat_map(|problem| problem.results.warnings());
+    for warning in warnings.unique() {
         caveats.push(format!("Warning: {warning}."));
     }
     caveats.extend(gaps(study));

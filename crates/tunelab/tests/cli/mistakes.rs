@@ -107,6 +107,40 @@ fn a_warning_stays_with_the_results() {
 }
 
 #[test]
+fn a_doubt_that_only_measuring_shows_stays_with_the_results_too() {
+    let project = Project::live();
+    project.write(
+        "kernel.cl",
+        "kernel void run(global float* y) { y[get_global_id(0)] *= 1.0001f; }",
+    );
+    project.write(
+        "problem.toml",
+        cases(2, "", "[reference]\nentry = 'run'\nglobal = 256"),
+    );
+    for _ in 0..2 {
+        assert_says(
+            &project.call("tune problem.toml --out out").2,
+            &["by so little"],
+        );
+    }
+    assert_says(&project.read("out/report.html"), &["by so little"]);
+
+    // The unread parameter's warning names the file by a path that differs between these shards.
+    project.write(
+        "all.toml",
+        "repeats = 2\n[[problem]]\nfile = 'problem.toml'\n[[strategy]]\nuse = 'random'",
+    );
+    project.succeed("run all.toml --shard 0/2 --out first");
+    project.succeed("run ./all.toml --shard 1/2 --out second");
+    project.succeed("merge first second --out merged");
+    project.succeed("report merged");
+    assert_says(
+        &project.read("merged/report.html"),
+        &["by so little", "nothing reads"],
+    );
+}
+
+#[test]
 fn a_mistake_that_no_variant_can_survive_ends_the_run_at_once() {
     let mistakes = [
         (

@@ -124,7 +124,7 @@ pub(super) fn as_json(
         "device": problem.plan.provenance.device,
         "objective": problem.plan.objective,
         "verified": problem.plan.verified,
-        "warnings": problem.plan.warnings,
+        "warnings": problem.warnings().collect::<Vec<_>>(),
         "best": best,
         "default": default_finalist(problem).map(finalist),
         "spent": Spending::new(&outcome.results, problem),
