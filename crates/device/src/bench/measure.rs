@@ -25,7 +25,7 @@ struct Stage<'a, B: Backend> {
 }
 
 /// A variant on the bench.
-struct Session<'a, B: Backend> {
+struct Mounted<'a, B: Backend> {
     backend: &'a B,
     prepared: &'a Prepared<B>,
     task: &'a Measure,
@@ -56,7 +56,7 @@ pub(super) fn measure<B: Backend>(
         .rposition(|launch| launch.timed)
         .unwrap_or(0);
     let (work, gathering) = stages.split_at(last_timed + 1);
-    Session {
+    Mounted {
         backend,
         prepared,
         task,
@@ -70,7 +70,7 @@ fn ballast_bytes<B: Backend>(backend: &B) -> Result<usize, Fault> {
     Ok(wanted.min(backend.largest_buffer()?) as usize)
 }
 
-impl<'a, B: Backend> Session<'a, B> {
+impl<'a, B: Backend> Mounted<'a, B> {
     fn run(&self, work: &[Stage<'_, B>], gathering: &[Stage<'_, B>]) -> Result<Measured, Refusal> {
         self.begin(Activity::Verifying);
         reset_all(self.backend, &self.prepared.slots)?;

@@ -4,7 +4,7 @@ use rand::RngExt;
 use tunelab_space::Configuration;
 
 use crate::common::axes::Axes;
-use crate::common::history::{History, Trial};
+use crate::common::history::{History, Visit};
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::observation::Observation;
@@ -47,7 +47,7 @@ struct Annealing {
     options: AnnealingOptions,
     axes: Axes,
     history: History,
-    current: Option<Trial>,
+    current: Option<Visit>,
     /// Proposals in this cooling, its random starts included.
     asked: usize,
 }
@@ -70,7 +70,7 @@ impl Annealing {
     }
 
     /// Metropolis's rule, with the logarithm of the rank as the energy.
-    fn accepts(&self, trial: &Trial, context: &mut Context) -> bool {
+    fn accepts(&self, trial: &Visit, context: &mut Context) -> bool {
         let Some(current) = &self.current else {
             return true;
         };
@@ -80,7 +80,7 @@ impl Annealing {
         if !self.has_started_cooling() {
             return false;
         }
-        let energy = |trial: &Trial| libm::log(self.history.rank(trial.loss) as f64 + 1.0);
+        let energy = |trial: &Visit| libm::log(self.history.rank(trial.loss) as f64 + 1.0);
         let chance = libm::exp((energy(current) - energy(trial)) / self.temperature());
         context.generator().random::<f64>() < chance
     }

@@ -4,7 +4,7 @@ use rand::RngExt;
 use tunelab_space::Configuration;
 
 use crate::common::axes::Axes;
-use crate::common::history::Trial;
+use crate::common::history::Visit;
 use crate::common::patience::Patience;
 use crate::context::Context;
 use crate::factory::Factory;
@@ -51,7 +51,7 @@ struct Genetic {
     axes: Axes,
     patience: Patience,
     /// From the best down.
-    members: Vec<Trial>,
+    members: Vec<Visit>,
     /// Random configurations proposed for this population.
     founders: usize,
 }
@@ -110,7 +110,7 @@ impl Strategy for Genetic {
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
-        let trial = Trial::from(observation);
+        let trial = Visit::from(observation);
         self.patience.note(trial.loss);
         if trial.loss.is_finite() {
             let place = self

@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use tunelab_space::Configuration;
 
 use crate::common::axes::Axes;
-use crate::common::history::Trial;
+use crate::common::history::Visit;
 use crate::common::patience::Patience;
 use crate::context::Context;
 use crate::factory::Factory;
@@ -46,9 +46,9 @@ struct Local {
     /// Random configurations proposed since the search began afresh.
     started: usize,
     /// The best result since the last kick.
-    climber: Option<Trial>,
+    climber: Option<Visit>,
     /// The best local optimum, which kicks start from.
-    home: Option<Trial>,
+    home: Option<Visit>,
 }
 
 impl Local {
@@ -63,7 +63,7 @@ impl Local {
     }
 }
 
-fn keep_better(kept: &mut Option<Trial>, trial: Trial) {
+fn keep_better(kept: &mut Option<Visit>, trial: Visit) {
     if trial.loss < kept.as_ref().map_or(f64::INFINITY, |kept| kept.loss) {
         *kept = Some(trial);
     }
@@ -96,7 +96,7 @@ impl Strategy for Local {
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
-        let trial = Trial::from(observation);
+        let trial = Visit::from(observation);
         self.patience.note(trial.loss);
         keep_better(&mut self.climber, trial);
         Ok(())

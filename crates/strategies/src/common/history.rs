@@ -8,14 +8,14 @@ use crate::observation::Observation;
 
 /// One distinct evaluation.
 #[derive(Clone, Debug)]
-pub(crate) struct Trial {
+pub(crate) struct Visit {
     pub(crate) configuration: Configuration,
     /// Infinite for a failure.
     pub(crate) loss: f64,
     pub(crate) cost_s: f64,
 }
 
-impl From<&Observation> for Trial {
+impl From<&Observation> for Visit {
     fn from(observation: &Observation) -> Self {
         Self {
             configuration: observation.configuration.clone(),
@@ -28,7 +28,7 @@ impl From<&Observation> for Trial {
 /// The trials of a run, in the order told.
 #[derive(Default)]
 pub(crate) struct History {
-    trials: Vec<Trial>,
+    trials: Vec<Visit>,
     /// Numbers of trials from the best down, the earlier first among equals.
     ranking: Vec<u32>,
     /// How many trials [`next_unread`](Self::next_unread) has given.
@@ -41,13 +41,13 @@ impl History {
         if observation.is_repeat {
             return;
         }
-        let trial = Trial::from(observation);
+        let trial = Visit::from(observation);
         let place = self.count_while(|loss| loss <= trial.loss);
         self.ranking.insert(place, self.trials.len() as u32);
         self.trials.push(trial);
     }
 
-    pub(crate) fn trials(&self) -> &[Trial] {
+    pub(crate) fn trials(&self) -> &[Visit] {
         &self.trials
     }
 
@@ -59,21 +59,21 @@ impl History {
 
     /// Gives each trial once, so that a strategy can react where it has the generator: when it is
     /// asked.
-    pub(crate) fn next_unread(&mut self) -> Option<Trial> {
+    pub(crate) fn next_unread(&mut self) -> Option<Visit> {
         let trial = self.trials.get(self.read)?.clone();
         self.read += 1;
         Some(trial)
     }
 
     /// The trials from the best down.
-    pub(crate) fn ranked(&self) -> impl Iterator<Item = &Trial> {
+    pub(crate) fn ranked(&self) -> impl Iterator<Item = &Visit> {
         self.ranking
             .iter()
             .map(|&number| &self.trials[number as usize])
     }
 
     /// The best trial, unless all have failed.
-    pub(crate) fn best(&self) -> Option<&Trial> {
+    pub(crate) fn best(&self) -> Option<&Visit> {
         self.ranked().next().filter(|trial| trial.loss.is_finite())
     }
 

@@ -3,7 +3,7 @@
 
 use tunelab_space::Configuration;
 
-use super::history::Trial;
+use super::history::Visit;
 use super::patience::Patience;
 use crate::context::Context;
 use crate::observation::Observation;
@@ -12,7 +12,7 @@ use crate::strategy::Proposal;
 /// One member, with whatever `State` its method keeps.
 pub(crate) struct Member<State> {
     /// The best that it has tried.
-    pub(crate) best: Trial,
+    pub(crate) best: Visit,
     pub(crate) state: State,
 }
 
@@ -86,7 +86,7 @@ impl<State: Default> Population<State> {
     /// A result that no member tried makes a new member or, if there is no room, competes with the
     /// worst.
     pub(crate) fn record(&mut self, observation: &Observation) {
-        let trial = Trial::from(observation);
+        let trial = Visit::from(observation);
         self.patience.note(trial.loss);
         let attempt = self
             .trying
