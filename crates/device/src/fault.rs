@@ -70,6 +70,27 @@ impl Fault {
         self.status == Status::Crash || self.signal.is_some() || lost_a_helper
     }
 
+    /// The reference's fault, where it leaves no variant to be checked.
+    pub fn ending_the_run(self) -> DeviceError {
+        DeviceError::Problem(format!(
+            "the reference failed ({}): {}",
+            self.status, self.log
+        ))
+    }
+
+    /// The reference's fault, as that of the one variant which it leaves unchecked.
+    pub fn leaving_unchecked(mut self) -> Self {
+        self.log = format!(
+            "it cannot be checked, as the reference fails for its values: {}",
+            self.log
+        );
+        // The variant itself has not been caught wrong.
+        if self.status == Status::Incorrect {
+            self.status = Status::Runtime;
+        }
+        self
+    }
+
     /// Whether a process ended as it would if the whole job were being stopped.
     pub(crate) fn was_terminated(&self) -> bool {
         self.signal == Some(Signal::TERM.as_raw()) || self.signal == Some(Signal::INT.as_raw())

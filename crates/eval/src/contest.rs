@@ -1,7 +1,6 @@
 //! Measures a few configurations against each other, in rounds.
 
 use itertools::Itertools;
-use parking_lot::Mutex;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use tunelab_device::{DeviceError, Stop};
@@ -9,6 +8,7 @@ use tunelab_records::{Measurement, Status, median};
 use tunelab_space::Assignment;
 use tunelab_strategies::Generator;
 
+use crate::best_time::BestTime;
 use crate::error::Error;
 use crate::evaluator::Request;
 use crate::problem::{Problem, Source};
@@ -76,16 +76,10 @@ impl<'a> Contest<'a> {
 
     /// A first round for a large field, in which builds run in parallel and the hopeless are cut short.
     fn heats(&mut self) -> Result<(), Error> {
-        let best_time = Mutex::new(None::<f64>);
+        let best_time = BestTime::new(None, self.problem.may_cut_short());
         let run_heat = |entrant: &mut Entrant| {
-            let to_beat = if self.problem.may_cut_short() {
-                *best_time.lock()
-            } else {
-                None
-            };
-            if let Some(time) = entrant.measure(self.problem, to_beat, self.stop)? {
-                let mut best = best_time.lock();
-                *best = Some(best.unwrap_or(time).min(time));
+            if let Some(time) = entrant.measure(self.problem, best_time.to_beat(), self.stop)? {
+                best_time.note(time);
             }
             Ok(())
         };

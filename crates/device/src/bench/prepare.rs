@@ -46,8 +46,10 @@ impl<B: Backend> Prepared<B> {
         prepare_checks(backend, workload)?;
         let mut old_slots = Vec::new().into_iter();
         let mut expected = None;
+        let mut ballast = None;
         if let Some(last) = last {
             old_slots = last.slots.into_iter();
+            ballast = last.ballast;
             if Grounds::of(&last.workload) == Grounds::of(workload) {
                 expected = Some(last.expected);
             }
@@ -68,7 +70,7 @@ impl<B: Backend> Prepared<B> {
             slots,
             expected,
             checksum: 0,
-            ballast: None,
+            ballast,
         };
         prepared.checksum = prepared.current_checksum(backend)?;
         Ok(prepared)
@@ -205,21 +207,12 @@ fn run_reference<B: Backend>(
     check_guards(backend, slots)
 }
 
-fn reference_failure(reference: &Reference, mut fault: Fault) -> Refusal {
-    if !reference.follows_variant {
-        return Refusal::of_problem(format!(
-            "the reference failed ({}): {}",
-            fault.status, fault.log
-        ));
+fn reference_failure(reference: &Reference, fault: Fault) -> Refusal {
+    if reference.follows_variant {
+        fault.leaving_unchecked().into()
+    } else {
+        fault.ending_the_run().into()
     }
-    fault.log = format!(
-        "it cannot be checked, as the reference fails for its values: {}",
-        fault.log
-    );
-    if fault.status == Status::Incorrect {
-        fault.status = Status::Runtime;
-    }
-    fault.into()
 }
 
 fn check_guards<B: Backend>(backend: &B, slots: &[Slot<B>]) -> Result<(), Fault> {

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tunelab_device::DeviceError;
-use tunelab_device::internal::{Binary, Fault, Reference};
+use tunelab_device::internal::{Binary, Reference};
 use tunelab_problems::{Instance, Unlaunchable};
 use tunelab_records::Status;
 use tunelab_space::{Assignment, describe};
@@ -58,12 +57,7 @@ impl References {
         let binary = self
             .binary(compiler, &instance, Hands::Compilers, errand)
             .map_err(|setback| match setback {
-                Setback::Variant(Fault { status, log, .. }) => {
-                    let log = format!(
-                        "it cannot be checked, as the reference fails for its values: {log}"
-                    );
-                    Fault::new(status, log).into()
-                }
+                Setback::Variant(fault) => fault.leaving_unchecked().into(),
                 other => other,
             })?;
         let follows_variant = compiler.kernel.reference_follows_variant();
@@ -109,8 +103,7 @@ impl References {
                 Err(Setback::Run(error)) => return Err(error),
             }
         }
-        let cause = format!("the reference failed ({}): {}", fault.status, fault.log);
-        Err(DeviceError::Problem(cause).into())
+        Err(fault.ending_the_run().into())
     }
 
     fn build_for(

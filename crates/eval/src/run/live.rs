@@ -10,6 +10,7 @@ use tunelab_tuner::internal::{Ledger, SharedJournal, start_tuner};
 use tunelab_tuner::{Standing, Tuner, TunerError};
 
 use super::job::Job;
+use crate::best_time::BestTime;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
 
@@ -21,8 +22,7 @@ struct LiveRun<'a> {
     cancel: &'a Stop,
     /// The first one.
     error: Mutex<Option<Error>>,
-    /// In milliseconds.
-    best_time: Mutex<Option<f64>>,
+    best_time: BestTime,
     progress: &'a (dyn Fn(&Standing) + Sync),
 }
 
@@ -47,7 +47,7 @@ pub(super) fn run(
         tuner: &tuner,
         cancel: &cancel,
         error: Mutex::new(None),
-        best_time: Mutex::new(best_time),
+        best_time: BestTime::new(best_time, may_cut_short(job)),
         progress,
     };
     std::thread::scope(|scope| {
@@ -99,25 +99,22 @@ impl LiveRun<'_> {
                 Err(error) => return Err(error.into()),
             };
             let mut request = Request::new(trial.configuration()).ending_at(self.cancel);
-            if self.may_cut_short() {
-                request.best_time = *self.best_time.lock();
-            }
+            request.best_time = self.best_time.to_beat();
             let measurement = self.job.problem.evaluate(&request)?;
             if let Some(time) = measurement.get("time") {
-                let mut best = self.best_time.lock();
-                *best = Some(best.unwrap_or(time).min(time));
+                self.best_time.note(time);
             }
             self.tuner.tell(trial.id(), measurement)?;
             (self.progress)(&self.tuner.standing());
         }
     }
+}
 
-    /// A recording needs every variant measured in full.
-    fn may_cut_short(&self) -> bool {
-        let problem = self.job.problem;
-        let most = problem.plan.budget.evaluations.unwrap_or(usize::MAX);
-        let covers_space = problem.space.size().is_some_and(|size| size <= most);
-        let makes_recording = covers_space && self.job.strategy.factory.is_exhaustive();
-        problem.may_cut_short() && !makes_recording
-    }
+/// A recording needs every variant measured in full.
+fn may_cut_short(job: &Job<'_>) -> bool {
+    let problem = job.problem;
+    let most = problem.plan.budget.evaluations.unwrap_or(usize::MAX);
+    let covers_space = problem.space.size().is_some_and(|size| size <= most);
+    let makes_recording = covers_space && job.strategy.factory.is_exhaustive();
+    problem.may_cut_short() && !makes_recording
 }

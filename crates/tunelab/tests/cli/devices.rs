@@ -47,14 +47,7 @@ fn two_devices_of_one_model_share_a_run() {
         &["no device matches `7`"],
     );
 
-    assert!(
-        project
-            .command("mkfifo")
-            .arg("trace")
-            .status()
-            .unwrap()
-            .success()
-    );
+    project.make_pipe(&project.root.join("trace"));
     project.variables.push(("POCL_TRACING", "text".into()));
     project
         .variables

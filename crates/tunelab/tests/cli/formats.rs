@@ -254,18 +254,5 @@ print(json.dumps(sorted(result["time"] for result in results if isinstance(resul
     project.succeed("tune data --out out");
     project.succeed("export out --format cache --output cache.json");
     project.succeed("export out --format t4 --output t4.json");
-    let output = project
-        .command("python3")
-        .args(["-c", REPLAY])
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    assert_says(
-        &String::from_utf8_lossy(&output.stdout),
-        &["[0.0003, 2.5, 4.0]"],
-    );
+    assert_says(&project.python(REPLAY), &["[0.0003, 2.5, 4.0]"]);
 }

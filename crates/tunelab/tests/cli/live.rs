@@ -107,6 +107,13 @@ impl Project {
         journal.lines().filter(|line| line.contains(text)).count()
     }
 
+    /// Makes a named pipe.
+    #[track_caller]
+    pub(crate) fn make_pipe(&self, path: &Path) {
+        let status = self.command("mkfifo").arg(path).status().unwrap();
+        assert!(status.success());
+    }
+
     /// How many scratch folders this project's commands have in their temporary folder.
     pub(crate) fn scratch_folders(&self) -> usize {
         let entries = fs::read_dir(self.root.parent().unwrap()).unwrap().flatten();

@@ -59,14 +59,7 @@ fn a_kernel_whose_worker_is_killed_is_tried_again() {
     let project = Project::live();
     // The compiler waits at a pipe for as long as nobody opens its other end.
     let pipe = project.root.parent().unwrap().join("pipe");
-    assert!(
-        project
-            .command("mkfifo")
-            .arg(&pipe)
-            .status()
-            .unwrap()
-            .success()
-    );
+    project.make_pipe(&pipe);
     let source = format!(
         "#include \"{}\"\nkernel void run(global float* y) {{ y[0] = CASE; }}",
         pipe.display()

@@ -72,14 +72,7 @@ fn a_compiler_that_never_finishes_is_replaced() {
     );
     // Nothing ever opens the pipe's other end, so the compiler waits without using a core.
     let pipe = project.root.parent().unwrap().join("pipe");
-    assert!(
-        project
-            .command("mkfifo")
-            .arg(&pipe)
-            .status()
-            .unwrap()
-            .success()
-    );
+    project.make_pipe(&pipe);
     project.write(
         "kernel.cl",
         project
