@@ -81,7 +81,8 @@ impl Environment {
         self
     }
 
-    /// The registry's strategy with this name, or for `kernel_tuner:NAME` and `optuna:NAME`, that package's.
+    /// The registry's strategy with this name, or for `kernel_tuner:NAME`, `optuna:NAME` and `smac:NAME`,
+    /// that package's.
     pub fn strategy(&self, name: &str) -> Result<Factory, Error> {
         if let Some((package, name)) = name.split_once(':')
             && PEERS.contains(&package)

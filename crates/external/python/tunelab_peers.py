@@ -1,4 +1,7 @@
-"""Runs a strategy of the installed Kernel Tuner or Optuna: `python3 -m tunelab_peers PACKAGE NAME [--version]`."""
+"""Runs a strategy of the installed Kernel Tuner, Optuna or SMAC3.
+
+python3 -m tunelab_peers PACKAGE NAME [--version]
+"""
 
 import importlib.metadata
 import inspect
@@ -9,9 +12,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, cast
 from unittest import mock
 
+from tunelab_smac import FACADES, smac
 from tunelab_strategy import Configuration, Run, Value
 
 OPTUNA_SAMPLERS = {"tpe": "TPESampler", "random": "RandomSampler", "gp": "GPSampler", "cmaes": "CmaEsSampler"}
+NAMES = {"optuna": OPTUNA_SAMPLERS, "smac": FACADES}
 # Optuna can propose one known configuration for ever; after so many in a row it is given a random new one.
 OPTUNA_REPEATS = 10
 # What a strategy imports only once it runs: each module, with the package that pip knows it by.
@@ -198,7 +203,7 @@ def check(package: str, name: str) -> None:
         sys.exit(f"{sys.executable} has no `{package}`; install it with pip, or set TUNELAB_PYTHON")
     strategy = f"{package}:{name}"
     root = require(strategy, package, package)
-    known = OPTUNA_SAMPLERS if package == "optuna" else root.interface.strategy_map
+    known = root.interface.strategy_map if package == "kernel_tuner" else NAMES[package]
     if name not in known:
         sys.exit(f"{package} {version} has no strategy `{name}`; there are {', '.join(sorted(known))}")
     for module, needed in LATE_IMPORTS.get(strategy, {}).items():
@@ -217,7 +222,8 @@ def main(package: str, name: str, *flags: str) -> None:
         check(package, name)
     else:
         run = Run()
-        (optuna if package == "optuna" else kernel_tuner)(run, name)
+        adapters = {"kernel_tuner": kernel_tuner, "optuna": optuna, "smac": smac}
+        adapters[package](run, name)
         run.finish()
 
 

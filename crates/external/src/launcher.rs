@@ -8,7 +8,8 @@ use tunelab_device::internal::Scratch;
 use tunelab_device::{Stop, WorkerCommand};
 
 /// The Python modules that every such process can import, by their file names.
-const MODULES: [(&str, &str); 2] = [
+const MODULES: [(&str, &str); 3] = [
+    ("tunelab_smac.py", include_str!("../python/tunelab_smac.py")),
     (
         "tunelab_strategy.py",
         include_str!("../python/tunelab_strategy.py"),

@@ -1,4 +1,4 @@
-//! Strategies that are other programs: a user's own, or those of Kernel Tuner and Optuna.
+//! Strategies that are other programs: a user's own, or those of Kernel Tuner, Optuna and SMAC3.
 //!
 //! This crate serves the other crates of the same release of tunelab, and can change with any release.
 
@@ -16,7 +16,7 @@ use launcher::Launcher;
 use strategy::ChildStrategy;
 
 /// The packages whose strategies are named `PACKAGE:NAME`.
-pub const PEERS: [&str; 2] = ["kernel_tuner", "optuna"];
+pub const PEERS: [&str; 3] = ["kernel_tuner", "optuna", "smac"];
 
 /// What follows a peer's version in its build. Result folders hold it, so it changes only with an adapter that
 /// makes a peer search in another way.
