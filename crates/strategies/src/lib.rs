@@ -2,7 +2,8 @@
 //! ones.
 //!
 //! A strategy is asked for configurations and told their results. [`Search`] owns everything else:
-//! the budget, duplicates and the random generator.
+//! the budget, duplicates and the random generator. [`blocks`] has the models and moves that the
+//! built-in ones are made of.
 //!
 //! ```
 //! use tunelab_strategies::{Context, Factory, Observation, Proposal, Registry, Strategy, StrategyError};
@@ -24,8 +25,8 @@
 //! # Ok::<(), tunelab_strategies::RegistryError>(())
 //! ```
 
+pub mod blocks;
 mod builtin;
-mod common;
 pub mod conformance;
 mod context;
 mod factory;

@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use argmin::core::{CostFunction, Error};
 use tunelab_space::Configuration;
 
-use crate::common::axes::Axes;
+use crate::blocks::Axes;
 use crate::context::Context;
 use crate::observation::Observation;
 use crate::setup::Setup;

@@ -3,8 +3,8 @@
 use rand::RngExt;
 use tunelab_space::Configuration;
 
-use crate::common::axes::Axes;
-use crate::common::history::{History, Visit};
+use crate::blocks::Axes;
+use crate::blocks::{History, Visit};
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::observation::Observation;

@@ -5,8 +5,8 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use tunelab_space::Configuration;
 
-use crate::common::axes::Axes;
-use crate::common::population::Population;
+use super::population::Population;
+use crate::blocks::Axes;
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::observation::Observation;

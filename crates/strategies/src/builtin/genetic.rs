@@ -3,9 +3,9 @@
 use rand::RngExt;
 use tunelab_space::Configuration;
 
-use crate::common::axes::Axes;
-use crate::common::history::Visit;
-use crate::common::patience::Patience;
+use super::patience::Patience;
+use crate::blocks::Axes;
+use crate::blocks::Visit;
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::generator::Generator;
@@ -77,7 +77,7 @@ impl Genetic {
             let gene = axis.position_in(parent);
             let mutates =
                 generator.random::<f64>() * (self.axes.len() as f64) < self.options.mutations;
-            genes[axis.parameter] = if mutates {
+            genes[axis.parameter()] = if mutates {
                 axis.other_position(gene, generator)
             } else {
                 gene

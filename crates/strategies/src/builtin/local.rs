@@ -3,9 +3,9 @@
 use rand::seq::IndexedRandom;
 use tunelab_space::Configuration;
 
-use crate::common::axes::Axes;
-use crate::common::history::Visit;
-use crate::common::patience::Patience;
+use super::patience::Patience;
+use crate::blocks::Axes;
+use crate::blocks::Visit;
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::observation::Observation;
@@ -56,7 +56,7 @@ impl Local {
         let home = self.home.as_ref()?.configuration.clone();
         let mut positions = home.positions().to_vec();
         for axis in self.axes.sample(context.generator(), self.options.kick) {
-            positions[axis.parameter] =
+            positions[axis.parameter()] =
                 axis.other_position(axis.position_in(&home), context.generator());
         }
         self.axes.repair_to_new(&positions, context)

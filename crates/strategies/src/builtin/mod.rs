@@ -1,30 +1,37 @@
 //! The strategies that come with tunelab. They use nothing that an outside crate cannot.
 
 mod annealing;
+mod auto;
 mod bayesian;
 mod evolution;
 mod exhaustive;
+mod forest;
 mod genetic;
 mod local;
 mod nelder_mead;
+mod patience;
+mod population;
 mod pruning;
 mod random;
 mod swarm;
+mod tpe;
 
 use crate::factory::Factory;
 
 pub(crate) fn factories() -> Vec<Factory> {
     vec![
-        bayesian::auto_factory(),
+        auto::factory(),
         annealing::factory(),
         bayesian::factory(),
         evolution::factory(),
         exhaustive::factory(),
+        forest::factory(),
         genetic::factory(),
         local::factory(),
         nelder_mead::factory(),
         pruning::factory(),
         random::factory(),
         swarm::factory(),
+        tpe::factory(),
     ]
 }

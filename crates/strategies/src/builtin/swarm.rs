@@ -4,8 +4,8 @@
 use itertools::izip;
 use rand::RngExt;
 
-use crate::common::axes::Axes;
-use crate::common::population::Population;
+use super::population::Population;
+use crate::blocks::Axes;
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::generator::Generator;

@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::groups::Groups;
 use super::rule::{Rule, done_unless_pending};
-use crate::common::history::History;
+use crate::blocks::History;
 use crate::context::Context;
 use crate::observation::Observation;
 use crate::strategy::Proposal;

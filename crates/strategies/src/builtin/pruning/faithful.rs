@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::groups::Groups;
 use super::rule::{Rule, done_unless_pending};
-use crate::common::history::History;
+use crate::blocks::History;
 use crate::context::Context;
 use crate::observation::Observation;
 use crate::strategy::Proposal;

@@ -11,7 +11,7 @@ mod rule;
 use itertools::Itertools;
 use tunelab_space::Space;
 
-use crate::common::axes::Axes;
+use crate::blocks::Axes;
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::observation::Observation;
@@ -68,7 +68,7 @@ fn families(space: &Space, options: &PruningOptions) -> Result<Vec<Vec<usize>>, 
 fn families_up_to(largest: usize, space: &Space) -> Vec<Vec<usize>> {
     let varying = Axes::new(space)
         .iter()
-        .map(|axis| axis.parameter)
+        .map(|axis| axis.parameter())
         .collect_vec();
     (1..=largest)
         .flat_map(|size| varying.iter().copied().combinations(size))

@@ -6,6 +6,7 @@ use tunelab_space::Configuration;
 
 use super::kernel::{Point, correlation, gap};
 use super::posterior::{Posterior, Row};
+use crate::blocks::prediction::Prediction;
 
 /// Candidates are worked on so many at a time. That keeps the vector units busy, and is few enough
 /// to work a block out anew whenever a candidate joins it.
@@ -17,10 +18,9 @@ const LANES: usize = 32;
 struct Lanes([f32; LANES]);
 
 /// A candidate as the model predicts it.
-pub(super) struct Prediction<'a> {
+pub(super) struct Forecast<'a> {
     pub(super) configuration: &'a Configuration,
-    pub(super) mean: f32,
-    pub(super) deviation: f32,
+    pub(super) prediction: Prediction,
     /// What its cost takes from the logarithm of its merit.
     pub(super) penalty: f32,
 }
@@ -76,6 +76,12 @@ impl Pool {
         self.places.clear();
     }
 
+    /// The candidates that have not been withdrawn.
+    pub(super) fn candidates(&self) -> impl Iterator<Item = &Configuration> {
+        let lanes = self.blocks.iter().flat_map(|block| &block.configurations);
+        lanes.flatten()
+    }
+
     pub(super) fn blocks(&self) -> usize {
         self.blocks.len()
     }
@@ -126,7 +132,7 @@ impl Pool {
         block: usize,
         posterior: &Posterior,
         evidence: &Evidence,
-    ) -> impl Iterator<Item = Prediction<'_>> {
+    ) -> impl Iterator<Item = Forecast<'_>> {
         let block = &mut self.blocks[block];
         let Moments {
             means,
@@ -139,10 +145,9 @@ impl Pool {
         });
         izip!(&block.configurations, means.0, deviations.0, penalties.0).filter_map(
             |(configuration, mean, deviation, penalty)| {
-                Some(Prediction {
+                Some(Forecast {
                     configuration: configuration.as_ref()?,
-                    mean,
-                    deviation,
+                    prediction: Prediction::new(mean.into(), deviation.into()),
                     penalty,
                 })
             },

@@ -4,8 +4,8 @@ use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 use tunelab_space::{Configuration, Parameter, Space, Value};
 
-use crate::common::axes::Axes;
-use crate::common::history::normal_scores;
+use crate::blocks::axes::Axes;
+use crate::blocks::history::normal_scores;
 use crate::setup::Prior;
 
 /// The best configurations of a prior that are always candidates.
@@ -67,7 +67,7 @@ impl Opinion {
     pub(super) fn new(prior: &Prior, space: &Space, axes: &Axes) -> Option<Self> {
         let mut links = axes
             .iter()
-            .filter_map(|axis| Link::new(axis.parameter, space, prior))
+            .filter_map(|axis| Link::new(axis.parameter(), space, prior))
             .collect_vec();
         let mut rows = scored_rows(prior);
         let all_are_alike = rows.iter().map(|row| row.score).all_equal();

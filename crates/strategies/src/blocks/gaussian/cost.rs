@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use tunelab_records::median;
 
-use crate::common::history::History;
+use crate::blocks::history::History;
 
 /// A cost counts as at most so many times below or above the median. Otherwise variants that fail
 /// at once would look like bargains.
@@ -21,7 +21,7 @@ pub(super) fn penalties(
 ) -> Vec<Option<f64>> {
     let costs = numbers
         .iter()
-        .map(|number| number.map(|number| history.trials()[number].cost_s))
+        .map(|number| number.map(|number| history.visits()[number].cost_s))
         .collect_vec();
     let usual = median(costs.iter().flatten().copied().filter(|&cost| cost > 0.0)).unwrap_or(1.0);
     let penalty =

@@ -1,18 +1,21 @@
-//! Proposes the candidate of greatest expected improvement.
+//! Proposes the candidate that the Gaussian process finds most promising.
 
 use itertools::{Itertools, izip};
-use rand::seq::{IteratorRandom, SliceRandom};
 use rustc_hash::FxHashMap;
 use tunelab_space::Configuration;
 
 use super::cost::penalties;
-use super::improvement::expected_improvement;
+use super::gaps::Gap;
 use super::kernel::Point;
 use super::model::Model;
 use super::pool::{Evidence, Pool};
 use super::posterior::{Posterior, single};
-use crate::common::axes::Axes;
-use crate::common::history::History;
+use super::process::GaussianProcess;
+use crate::blocks::acquisition::expected_improvement;
+use crate::blocks::axes::Axes;
+use crate::blocks::candidates::{self, CLIMBS, Judged, LEADERS};
+use crate::blocks::history::History;
+use crate::blocks::prediction::Prediction;
 use crate::context::Context;
 use crate::observation::Observation;
 use crate::strategy::{Proposal, Strategy, StrategyError};
@@ -24,30 +27,29 @@ const MOST_BETWEEN_FITS: usize = 64;
 /// The results that the kernel is fitted to, and those that the posterior starts from.
 const MOST_FITTED: usize = 96;
 const MOST_MODELLED: usize = 320;
-/// The best results and the best candidates whose neighbours are candidates after a fit.
-const LEADERS: usize = 5;
+/// The best candidates that outlive a fit.
 const KEPT_CANDIDATES: usize = 128;
-const MOST_NEIGHBOURS: usize = 128;
-/// Steps from the best candidate to a better neighbour in one proposal.
-const CLIMBS: usize = 3;
-/// An uncounted space can be slow to sample.
-const UNCOUNTED_CANDIDATES: usize = 128;
+const DEFAULT_CANDIDATES: usize = 512;
 
-#[derive(Default)]
-pub(super) struct Settings {
-    /// Random configurations measured before the model chooses.
-    pub(super) starts: usize,
-    /// Random candidates after each fit.
-    pub(super) candidates: usize,
-    /// Configurations that are always candidates.
-    pub(super) favourites: Vec<Configuration>,
-    pub(super) cost_aware: bool,
-}
+type Acquisition = dyn Fn(Prediction, f64) -> f64;
 
-pub(super) struct Optimiser {
+/// The search of `bayesian` and `auto`, as a [`Strategy`] whose parts can be replaced.
+///
+/// It fits its process to the normal scores of the results, and proposes the candidate of greatest
+/// merit. A pending evaluation is believed to turn out as predicted. The defaults are `bayesian`'s.
+pub struct BayesianOptimiser {
     model: Model,
     axes: Axes,
-    settings: Settings,
+    acquisition: Box<Acquisition>,
+    starts: usize,
+    candidates: usize,
+    patience: usize,
+    reach: usize,
+    weighs_costs: bool,
+    /// Configurations that are always candidates.
+    favourites: Vec<Configuration>,
+    /// Whether the last proposal went into a gap.
+    has_filled_gap: bool,
     history: History,
     /// The number of each trial's configuration.
     numbers: FxHashMap<Configuration, usize>,
@@ -63,20 +65,23 @@ pub(super) struct Optimiser {
 /// What candidates are judged against.
 struct Standard {
     evidence: Evidence,
-    best: f32,
+    best: f64,
 }
 
-struct Candidate {
-    configuration: Configuration,
-    merit: f32,
-}
-
-impl Optimiser {
-    pub(super) fn new(model: Model, axes: Axes, settings: Settings) -> Self {
+impl BayesianOptimiser {
+    /// A search of the space of `process`.
+    pub fn new(process: GaussianProcess) -> Self {
         Self {
-            model,
-            axes,
-            settings,
+            model: process.model,
+            axes: process.axes,
+            acquisition: Box::new(expected_improvement),
+            starts: 1,
+            candidates: DEFAULT_CANDIDATES,
+            patience: 0,
+            reach: 0,
+            weighs_costs: false,
+            favourites: process.favourites,
+            has_filled_gap: false,
             history: History::default(),
             numbers: FxHashMap::default(),
             arrivals: Vec::new(),
@@ -86,17 +91,48 @@ impl Optimiser {
         }
     }
 
-    /// At most `most` trials, in the order told: the best, and as many others at random.
-    fn select(&self, most: usize, scores: &[f64], context: &mut Context) -> Vec<usize> {
-        let mut numbers = (0..scores.len())
-            .sorted_by(|&a, &b| scores[a].total_cmp(&scores[b]))
-            .collect_vec();
-        if numbers.len() > most {
-            numbers[most / 2..].shuffle(context.generator());
-            numbers.truncate(most);
-        }
-        numbers.sort_unstable();
-        numbers
+    /// Replaces expected improvement. `merit` is given a prediction and the best score so far.
+    #[must_use]
+    pub fn with_acquisition(mut self, merit: impl Fn(Prediction, f64) -> f64 + 'static) -> Self {
+        self.acquisition = Box::new(merit);
+        self
+    }
+
+    /// Sets the random configurations that are measured before the model chooses.
+    #[must_use]
+    pub fn with_starts(mut self, starts: usize) -> Self {
+        self.starts = starts;
+        self
+    }
+
+    /// Sets the random candidates that are drawn after each fit.
+    #[must_use]
+    pub fn with_candidates(mut self, candidates: usize) -> Self {
+        self.candidates = candidates;
+        self
+    }
+
+    /// After so many results without improvement, every other proposal must have a combination of
+    /// three values that the search has neglected. 0 turns that off.
+    #[must_use]
+    pub fn with_patience(mut self, patience: usize) -> Self {
+        self.patience = patience;
+        self
+    }
+
+    /// Where a good configuration has few neighbours, makes so many of the
+    /// [closest](candidates::closest) ones candidates.
+    #[must_use]
+    pub fn with_reach(mut self, reach: usize) -> Self {
+        self.reach = reach;
+        self
+    }
+
+    /// Whether to predict what evaluations cost, and to lower the merit of dear ones.
+    #[must_use]
+    pub fn with_costs(mut self, weighs_costs: bool) -> Self {
+        self.weighs_costs = weighs_costs;
+        self
     }
 
     /// Fits the kernel, and starts the posterior and the candidates afresh.
@@ -106,7 +142,7 @@ impl Optimiser {
         self.restart_posterior(scores, context);
         self.restart_pool(kept, context);
 
-        let trials = self.history.trials().len();
+        let trials = self.history.visits().len();
         let growth = (trials as f64 * GROWTH_BETWEEN_FITS) as usize;
         self.next_fit = trials + growth.clamp(1, MOST_BETWEEN_FITS);
     }
@@ -117,7 +153,7 @@ impl Optimiser {
         let mut candidates = Vec::new();
         for block in 0..self.pool.blocks() {
             self.judge(block, &standard, |merit, configuration| {
-                candidates.push(Candidate {
+                candidates.push(Judged {
                     configuration: configuration.clone(),
                     merit,
                 });
@@ -131,15 +167,16 @@ impl Optimiser {
     }
 
     fn restart_posterior(&mut self, scores: &[f64], context: &mut Context) {
-        let trials = self.history.trials();
-        let fitted = self.select(MOST_FITTED, scores, context);
+        let trials = self.history.visits();
+        let fitted = self.history.select(MOST_FITTED, context.generator());
         let kernel = self.model.fit(
             fitted
                 .iter()
                 .map(|&number| (&trials[number].configuration, scores[number])),
         );
         let modelled = self
-            .select(MOST_MODELLED, scores, context)
+            .history
+            .select(MOST_MODELLED, context.generator())
             .into_iter()
             .map(|number| &trials[number].configuration);
         self.arrivals = modelled.chain(context.pending()).cloned().collect();
@@ -151,32 +188,16 @@ impl Optimiser {
 
     fn restart_pool(&mut self, kept: Vec<Configuration>, context: &mut Context) {
         self.pool.clear();
-        let drawn = self.random_candidates(context);
+        let drawn = candidates::drawn(self.candidates, context);
         self.offer(kept, context);
         self.offer(drawn, context);
-        self.offer(self.settings.favourites.clone(), context);
+        self.offer(self.favourites.clone(), context);
         let leaders = self.history.ranked().take(LEADERS);
         let leaders = leaders
             .map(|trial| trial.configuration.clone())
             .collect_vec();
         for leader in leaders {
             self.offer_neighbours(&leader, context);
-        }
-    }
-
-    /// A sample of the space, or all of a small one.
-    fn random_candidates(&self, context: &mut Context) -> Vec<Configuration> {
-        let space = context.space().clone();
-        let draws = if space.count().is_some() {
-            self.settings.candidates
-        } else {
-            self.settings.candidates.min(UNCOUNTED_CANDIDATES)
-        };
-        match space.size() {
-            Some(size) if size <= draws => space.iter().collect(),
-            _ => (0..draws)
-                .map(|_| space.sample(context.generator()))
-                .collect(),
         }
     }
 
@@ -199,14 +220,9 @@ impl Optimiser {
     }
 
     fn offer_neighbours(&mut self, centre: &Configuration, context: &mut Context) -> Option<usize> {
-        let mut neighbours = context.space().neighbours(centre);
-        if neighbours.len() > MOST_NEIGHBOURS {
-            neighbours = neighbours
-                .into_iter()
-                .sample(context.generator(), MOST_NEIGHBOURS);
-        } else if neighbours.len() < self.axes.len() {
-            // The constraints tie parameters together, so that few can move alone.
-            neighbours.extend(self.axes.new_neighbour(centre, context));
+        let mut neighbours = candidates::around(&self.axes, centre, context);
+        if self.reach > 0 && neighbours.len() < self.axes.len() {
+            neighbours.extend(candidates::closest(self.reach, centre, context.space()));
         }
         self.offer(neighbours, context)
     }
@@ -243,7 +259,7 @@ impl Optimiser {
             .chain(scores.iter().copied())
             .reduce(f64::min)
             .unwrap_or(0.0);
-        let penalties = if self.settings.cost_aware {
+        let penalties = if self.weighs_costs {
             self.posterior
                 .whiten_known(&penalties(&self.history, &numbers, context.progress()))
         } else {
@@ -254,25 +270,22 @@ impl Optimiser {
             penalties: single(&penalties),
             slopes: self.model.slopes(),
         };
-        Standard {
-            evidence,
-            best: best as f32,
-        }
+        Standard { evidence, best }
     }
 
     fn judge(
         &mut self,
         block: usize,
         standard: &Standard,
-        mut take: impl FnMut(f32, &Configuration),
+        mut take: impl FnMut(f64, &Configuration),
     ) {
         for each in self
             .pool
             .predict(block, &self.posterior, &standard.evidence)
         {
-            let gain = expected_improvement(standard.best, each.mean, each.deviation);
-            let merit = if self.settings.cost_aware {
-                gain * libm::expf(-each.penalty)
+            let gain = (self.acquisition)(each.prediction, standard.best);
+            let merit = if self.weighs_costs {
+                gain * libm::exp(-f64::from(each.penalty) * gain.signum())
             } else {
                 gain
             };
@@ -280,16 +293,22 @@ impl Optimiser {
         }
     }
 
-    /// The best candidate, after climbing from it to better neighbours.
-    fn choose(&mut self, standard: &Standard, context: &mut Context) -> Option<Configuration> {
-        let mut leader: Option<Candidate> = None;
+    /// The best candidate, within a gap if one is given, after climbing from it to better neighbours.
+    fn choose(
+        &mut self,
+        standard: &Standard,
+        gap: Option<&Gap<'_>>,
+        context: &mut Context,
+    ) -> Option<Configuration> {
+        let mut leader: Option<Judged> = None;
         let mut first_unjudged = 0;
         for climb in 0..=CLIMBS {
             let mut has_moved = false;
             for block in first_unjudged..self.pool.blocks() {
                 self.judge(block, standard, |merit, configuration| {
-                    if leader.as_ref().is_none_or(|leader| merit > leader.merit) {
-                        leader = Some(Candidate {
+                    let is_better = leader.as_ref().is_none_or(|leader| merit > leader.merit);
+                    if is_better && gap.is_none_or(|gap| gap.contains(configuration)) {
+                        leader = Some(Judged {
                             configuration: configuration.clone(),
                             merit,
                         });
@@ -309,8 +328,21 @@ impl Optimiser {
         leader.map(|leader| leader.configuration)
     }
 
+    /// On every other turn of a stalled search, a gap that it must try.
+    fn due_gap<'a>(&mut self, axes: &'a Axes, context: &mut Context) -> Option<Gap<'a>> {
+        let is_stalled = self.patience > 0 && self.history.since_best() >= self.patience;
+        self.has_filled_gap = is_stalled && !self.has_filled_gap;
+        if !self.has_filled_gap {
+            return None;
+        }
+        let candidates = self.pool.candidates().collect_vec();
+        let rows = self.posterior.rows.iter();
+        let visited = rows.map(|row| &row.configuration).collect_vec();
+        Gap::find(axes, &candidates, &visited, context.generator())
+    }
+
     fn propose(&mut self, context: &mut Context) -> Option<Configuration> {
-        if context.evaluations() < self.settings.starts {
+        if context.evaluations() < self.starts {
             return context.sample_new();
         }
         let scores = self.history.scores();
@@ -321,7 +353,9 @@ impl Optimiser {
             self.refit(&scores, context);
         }
         let standard = self.standard(&scores, context);
-        self.choose(&standard, context)
+        let axes = self.axes.clone();
+        let gap = self.due_gap(&axes, context);
+        self.choose(&standard, gap.as_ref(), context)
             .or_else(|| context.sample_new())
     }
 
@@ -331,7 +365,7 @@ impl Optimiser {
     }
 }
 
-impl Strategy for Optimiser {
+impl Strategy for BayesianOptimiser {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
         let Some(proposed) = self.propose(context) else {
             return Ok(Proposal::Done);
@@ -344,7 +378,7 @@ impl Strategy for Optimiser {
         self.note(&observation.configuration);
         self.numbers
             .entry(observation.configuration.clone())
-            .or_insert(self.history.trials().len());
+            .or_insert(self.history.visits().len());
         self.history.record(observation);
         Ok(())
     }

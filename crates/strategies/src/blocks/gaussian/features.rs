@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tunelab_space::{Configuration, Space};
 
-use crate::common::axes::{Axes, Axis};
+use crate::blocks::axes::{Axes, Axis};
 
 // A weight is the inverse square of a length scale. Small ones make a smooth model that dares to
 // extrapolate.
@@ -37,15 +37,15 @@ pub(super) struct Feature {
     pub(super) log_weight: f64,
 }
 
-pub(super) fn features(space: &Space, axes: &Axes) -> Vec<Feature> {
+pub(super) fn features(space: &Space, axes: &Axes, powers_of_two: bool) -> Vec<Feature> {
     axes.iter()
-        .flat_map(|axis| features_of(space, axis))
+        .flat_map(|axis| features_of(space, axis, powers_of_two))
         .collect()
 }
 
 /// Whether the value is the same, how large it is, and whether it is a power of two, as far as
 /// these differ.
-fn features_of(space: &Space, axis: &Axis) -> Vec<Feature> {
+fn features_of(space: &Space, axis: &Axis, powers_of_two: bool) -> Vec<Feature> {
     let feature = |by_step, log_weight| Feature {
         sum: Sum(vec![Addend {
             axis: axis.clone(),
@@ -53,15 +53,15 @@ fn features_of(space: &Space, axis: &Axis) -> Vec<Feature> {
         }]),
         log_weight,
     };
-    let identity = (0..axis.len()).map(|step| step as f32).collect();
-    let Some(numbers) = numbers(space, axis).filter(|numbers| numbers.len() > 2) else {
+    let identity = (0..axis.steps()).map(|step| step as f32).collect();
+    let Some(scale) = scale(space, axis) else {
         return vec![feature(identity, SWITCH_LOG_WEIGHT)];
     };
     let mut features = vec![
         feature(identity, IDENTITY_LOG_WEIGHT),
-        feature(scale(&numbers), SCALE_LOG_WEIGHT),
+        feature(scale, SCALE_LOG_WEIGHT),
     ];
-    if let Some(unroundness) = unroundness(space, axis, 0) {
+    if powers_of_two && let Some(unroundness) = unroundness(space, axis, 0) {
         features.push(feature(unroundness, ROUND_LOG_WEIGHT));
     }
     features
@@ -69,7 +69,7 @@ fn features_of(space: &Space, axis: &Axis) -> Vec<Feature> {
 
 /// An axis's values, if all are numbers.
 fn numbers(space: &Space, axis: &Axis) -> Option<Vec<f64>> {
-    let values = space.parameters()[axis.parameter].values();
+    let values = space.parameters()[axis.parameter()].values();
     axis.positions
         .iter()
         .map(|&at| {
@@ -81,8 +81,12 @@ fn numbers(space: &Space, axis: &Axis) -> Option<Vec<f64>> {
 }
 
 /// From 0 to 1: by logarithm where the numbers are positive, since sizes act by ratio, and
-/// otherwise by order.
-fn scale(ascending: &[f64]) -> Vec<f32> {
+/// otherwise by order. `None` for an axis that is not ordered.
+pub(super) fn scale(space: &Space, axis: &Axis) -> Option<Vec<f32>> {
+    if !axis.is_ordered() {
+        return None;
+    }
+    let ascending = numbers(space, axis)?;
     let last = ascending.len() - 1;
     let least = libm::log(ascending[0]);
     let most = libm::log(ascending[last]);
@@ -94,13 +98,13 @@ fn scale(ascending: &[f64]) -> Vec<f32> {
             step as f64 / last as f64
         }
     };
-    (0..=last).map(|step| scaled(step) as f32).collect()
+    Some((0..=last).map(|step| scaled(step) as f32).collect())
 }
 
 /// For each value 0 if it is a power of two or at most `exempt`, and otherwise 1, unless all are
 /// alike.
 pub(super) fn unroundness(space: &Space, axis: &Axis, exempt: u64) -> Option<Vec<f32>> {
-    let values = space.parameters()[axis.parameter].values();
+    let values = space.parameters()[axis.parameter()].values();
     let mut unroundness = Vec::new();
     for &position in &axis.positions {
         let size = values[position as usize].as_whole()?.unsigned_abs();

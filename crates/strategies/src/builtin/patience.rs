@@ -1,14 +1,14 @@
 //! Tells when a search has converged.
 
 /// Counts the results since the last improvement.
-pub(crate) struct Patience {
+pub(super) struct Patience {
     limit: usize,
     best: f64,
     fruitless: usize,
 }
 
 impl Patience {
-    pub(crate) fn new(limit: usize) -> Self {
+    pub(super) fn new(limit: usize) -> Self {
         Self {
             limit,
             best: f64::INFINITY,
@@ -16,7 +16,7 @@ impl Patience {
         }
     }
 
-    pub(crate) fn note(&mut self, loss: f64) {
+    pub(super) fn note(&mut self, loss: f64) {
         if loss < self.best {
             self.best = loss;
             self.fruitless = 0;
@@ -25,11 +25,11 @@ impl Patience {
         }
     }
 
-    pub(crate) fn is_spent(&self) -> bool {
+    pub(super) fn is_spent(&self) -> bool {
         self.fruitless >= self.limit
     }
 
-    pub(crate) fn renew(&mut self) {
+    pub(super) fn renew(&mut self) {
         *self = Self::new(self.limit);
     }
 }

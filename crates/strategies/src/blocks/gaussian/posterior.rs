@@ -26,11 +26,7 @@ pub(super) struct Row {
 
 impl Posterior {
     pub(super) fn push(&mut self, configuration: Configuration, point: Point) {
-        let entries = self.whiten(
-            self.rows
-                .iter()
-                .map(|row| self.kernel.covariance(&row.point, &point)),
-        );
+        let entries = self.entries(&point);
         let unexplained = self.kernel.covariance(&point, &point) - dot(&entries, &entries);
         let diagonal = (unexplained.max(0.0) + self.kernel.noise).sqrt();
         self.rows.push(Row {
@@ -42,8 +38,14 @@ impl Posterior {
         });
     }
 
+    /// A point's whitened covariances with the rows.
+    pub(super) fn entries(&self, point: &Point) -> Vec<f64> {
+        let rows = self.rows.iter();
+        self.whiten(rows.map(|row| self.kernel.covariance(&row.point, point)))
+    }
+
     /// Solves with the factor for values at the first points, which makes them independent.
-    fn whiten(&self, values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    pub(super) fn whiten(&self, values: impl IntoIterator<Item = f64>) -> Vec<f64> {
         let mut solved = Vec::with_capacity(self.rows.len());
         for (row, value) in izip!(&self.rows, values) {
             solved.push((value - dot(&row.entries, &solved)) / row.diagonal);

@@ -14,13 +14,13 @@ const DRAWS_BEFORE_LISTING: usize = 24;
 const ADJACENT_SHARE: f64 = 0.5;
 
 impl Axis {
-    /// A random position other than `position`.
-    pub(crate) fn other_position(&self, position: u32, generator: &mut Generator) -> u32 {
+    /// A random position other than `position`: half the time an adjacent one, and otherwise any.
+    pub fn other_position(&self, position: u32, generator: &mut Generator) -> u32 {
         let step = self.step(position);
-        let last = self.len() - 1;
+        let last = self.steps() - 1;
         let is_adjacent = generator.random_bool(ADJACENT_SHARE);
         let other_step = if !is_adjacent {
-            (step + generator.random_range(1..=last)) % self.len()
+            (step + generator.random_range(1..=last)) % self.steps()
         } else if step == 0 || (step < last && generator.random()) {
             step + 1
         } else {
@@ -35,7 +35,7 @@ impl Axes {
     /// constraints demand.
     ///
     /// Each parameter is as likely to change, however many values it has.
-    pub(crate) fn new_neighbour(
+    pub fn new_neighbour(
         &self,
         centre: &Configuration,
         context: &mut Context,
@@ -45,13 +45,13 @@ impl Axes {
         for _ in 0..DRAWS_BEFORE_LISTING {
             let axis = self.choose(context.generator())?;
             let position = axis.other_position(axis.position_in(centre), context.generator());
-            positions[axis.parameter] = position;
+            positions[axis.parameter()] = position;
             match context.space().configuration(&positions) {
                 Some(moved) if context.is_new(&moved) => return Some(moved),
                 Some(_) => {}
                 None => invalid = Some((axis, position)),
             }
-            positions[axis.parameter] = axis.position_in(centre);
+            positions[axis.parameter()] = axis.position_in(centre);
         }
         let mut neighbours = context.space().neighbours(centre);
         neighbours.retain(|neighbour| context.is_new(neighbour));
@@ -63,11 +63,7 @@ impl Axes {
     }
 
     /// The repair of `positions` if that is new, and otherwise a new neighbour of it.
-    pub(crate) fn repair_to_new(
-        &self,
-        positions: &[u32],
-        context: &mut Context,
-    ) -> Option<Configuration> {
+    pub fn repair_to_new(&self, positions: &[u32], context: &mut Context) -> Option<Configuration> {
         let repaired = context.space().repair(positions);
         if context.is_new(&repaired) {
             return Some(repaired);
@@ -87,10 +83,10 @@ impl Axes {
         let dearest = centre.positions().len() as f64;
         let cost = |parameter: usize, at: u32| {
             let is_kept = at == centre.positions()[parameter];
-            if parameter != axis.parameter {
+            if parameter != axis.parameter() {
                 f64::from(!is_kept)
             } else if is_kept {
-                dearest * axis.len() as f64
+                dearest * axis.steps() as f64
             } else {
                 dearest * axis.step(at).abs_diff(axis.step(position)) as f64
             }

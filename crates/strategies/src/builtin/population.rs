@@ -3,22 +3,22 @@
 
 use tunelab_space::Configuration;
 
-use super::history::Visit;
 use super::patience::Patience;
+use crate::blocks::Visit;
 use crate::context::Context;
 use crate::observation::Observation;
 use crate::strategy::Proposal;
 
 /// One member, with whatever `State` its method keeps.
-pub(crate) struct Member<State> {
+pub(super) struct Member<State> {
     /// The best that it has tried.
-    pub(crate) best: Visit,
-    pub(crate) state: State,
+    pub(super) best: Visit,
+    pub(super) state: State,
 }
 
-pub(crate) struct Population<State> {
+pub(super) struct Population<State> {
     /// Members join as random configurations succeed.
-    pub(crate) members: Vec<Member<State>>,
+    pub(super) members: Vec<Member<State>>,
     size: usize,
     patience: Patience,
     stop_early: bool,
@@ -34,7 +34,7 @@ struct Attempt {
 }
 
 impl<State: Default> Population<State> {
-    pub(crate) fn new(size: usize, patience: usize, stop_early: bool) -> Self {
+    pub(super) fn new(size: usize, patience: usize, stop_early: bool) -> Self {
         Self {
             members: Vec::new(),
             size,
@@ -46,7 +46,7 @@ impl<State: Default> Population<State> {
     }
 
     /// The number of the best member.
-    pub(crate) fn leader(&self) -> usize {
+    pub(super) fn leader(&self) -> usize {
         let loss = |number: usize| self.members[number].best.loss;
         (0..self.members.len())
             .min_by(|&a, &b| loss(a).total_cmp(&loss(b)))
@@ -54,7 +54,7 @@ impl<State: Default> Population<State> {
     }
 
     /// Proposes a random founder, or what `step` finds for the member whose turn it is.
-    pub(crate) fn propose(
+    pub(super) fn propose(
         &mut self,
         context: &mut Context,
         step: impl FnOnce(&mut Self, usize, &mut Context) -> Option<Configuration>,
@@ -85,7 +85,7 @@ impl<State: Default> Population<State> {
 
     /// A result that no member tried makes a new member or, if there is no room, competes with the
     /// worst.
-    pub(crate) fn record(&mut self, observation: &Observation) {
+    pub(super) fn record(&mut self, observation: &Observation) {
         let trial = Visit::from(observation);
         self.patience.note(trial.loss);
         let attempt = self

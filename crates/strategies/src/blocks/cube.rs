@@ -12,19 +12,20 @@ const MOST_PASSED: usize = 8;
 
 impl Axis {
     fn coordinate(&self, position: u32) -> f64 {
-        (self.step(position) as f64 + 0.5) / self.len() as f64
+        (self.step(position) as f64 + 0.5) / self.steps() as f64
     }
 }
 
 impl Axes {
-    pub(crate) fn point_of(&self, configuration: &Configuration) -> Vec<f64> {
+    /// A configuration's coordinates in the unit cube, in which each value has an equal cell.
+    pub fn point_of(&self, configuration: &Configuration) -> Vec<f64> {
         self.iter()
             .map(|axis| axis.coordinate(axis.position_in(configuration)))
             .collect()
     }
 
     /// The valid configuration nearest to `point`.
-    pub(crate) fn nearest(&self, point: &[f64], space: &Space) -> Configuration {
+    pub fn nearest(&self, point: &[f64], space: &Space) -> Configuration {
         let positions = self.cell(point);
         space
             .configuration(&positions)
@@ -33,11 +34,7 @@ impl Axes {
     }
 
     /// The new configuration nearest to `point`, or any new one if all around it are known.
-    pub(crate) fn nearest_new(
-        &self,
-        point: &[f64],
-        context: &mut Context,
-    ) -> Option<Configuration> {
+    pub fn nearest_new(&self, point: &[f64], context: &mut Context) -> Option<Configuration> {
         let space = context.space();
         if let Some(own) = space.configuration(&self.cell(point))
             && context.is_new(&own)
@@ -55,8 +52,8 @@ impl Axes {
     fn cell(&self, point: &[f64]) -> Vec<u32> {
         let mut positions = self.lowest();
         for (axis, coordinate) in self.iter().zip(point) {
-            let step = (coordinate * axis.len() as f64) as usize;
-            positions[axis.parameter] = axis.positions[step.min(axis.len() - 1)];
+            let step = (coordinate * axis.steps() as f64) as usize;
+            positions[axis.parameter()] = axis.positions[step.min(axis.steps() - 1)];
         }
         positions
     }
@@ -64,7 +61,7 @@ impl Axes {
     fn by_distance(&self, point: &[f64], space: &Space) -> impl Iterator<Item = Configuration> {
         let mut targets = vec![None; space.parameters().len()];
         for (axis, coordinate) in self.iter().zip(point) {
-            targets[axis.parameter] = Some((axis, coordinate.clamp(0.0, 1.0)));
+            targets[axis.parameter()] = Some((axis, coordinate.clamp(0.0, 1.0)));
         }
         space.by_cost(move |parameter, position| {
             let gap =

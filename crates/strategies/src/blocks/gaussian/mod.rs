@@ -1,0 +1,19 @@
+//! A Gaussian process over a space, and the search that it guides.
+
+mod cost;
+mod features;
+mod fit;
+mod gaps;
+mod kernel;
+mod likelihood;
+mod model;
+mod optimiser;
+mod pool;
+mod posterior;
+mod process;
+mod transfer;
+mod trends;
+
+pub use optimiser::BayesianOptimiser;
+pub use process::{Assumptions, GaussianProcess};
+pub use trends::Trend;
