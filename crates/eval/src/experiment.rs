@@ -1,11 +1,17 @@
 //! Problems × strategies × repeats.
 
-use tunelab_records::journal::StrategyPlan;
+use tunelab_records::journal::{FigureSettings, StrategyPlan};
+use tunelab_space::Space;
 use tunelab_strategies::{Factory, OptionValues};
 use tunelab_tuner::internal::strategy_plan;
 
 use crate::error::Error;
 use crate::problem::Problem;
+
+pub(crate) const MAX_REPEATS: usize = 1_000_000;
+
+/// What follows the label of a tuned strategy where it runs with its defaults.
+pub(crate) const DEFAULTS_SUFFIX: &str = "[default]";
 
 /// Some runs of each of some strategies on each of some problems.
 #[derive(Clone)]
@@ -17,6 +23,10 @@ pub struct Experiment {
     pub(crate) is_tuning: bool,
     pub(crate) problems: Vec<Problem>,
     pub(crate) strategies: Vec<Contender>,
+    /// What must be searched before the strategies' options are known.
+    pub(crate) option_tunings: Vec<OptionTuning>,
+    pub(crate) focus: String,
+    pub(crate) figures: FigureSettings,
 }
 
 /// A strategy under its label, with its options.
@@ -24,6 +34,20 @@ pub struct Experiment {
 pub(crate) struct Contender {
     pub(crate) plan: StrategyPlan,
     pub(crate) factory: Factory,
+    /// Which of each problem's lists of priors it learns from, if it has its own.
+    pub(crate) prior_list: Option<usize>,
+}
+
+/// A search for the options of the strategy with a label.
+#[derive(Clone)]
+pub(crate) struct OptionTuning {
+    pub(crate) label: String,
+    pub(crate) searcher: Factory,
+    pub(crate) space: Space,
+    pub(crate) candidates: usize,
+    pub(crate) repeats: usize,
+    /// The training problems, which are not among the experiment's own.
+    pub(crate) problems: Vec<Problem>,
 }
 
 impl Experiment {
@@ -37,6 +61,9 @@ impl Experiment {
             is_tuning: false,
             problems: Vec::new(),
             strategies: Vec::new(),
+            option_tunings: Vec::new(),
+            focus: String::new(),
+            figures: FigureSettings::default(),
         }
     }
 
@@ -82,6 +109,7 @@ impl Experiment {
         self.strategies.push(Contender {
             plan,
             factory: factory.clone(),
+            prior_list: None,
         });
         Ok(self)
     }
@@ -89,6 +117,13 @@ impl Experiment {
     /// The problems, in order.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
+    }
+
+    pub(crate) fn labels(&self) -> Vec<&str> {
+        self.strategies
+            .iter()
+            .map(|known| &*known.plan.label)
+            .collect()
     }
 
     pub(crate) fn contender(&self, label: &str) -> Option<&Contender> {

@@ -1,5 +1,6 @@
 //! A space together with a way to get each configuration's result.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -21,12 +22,16 @@ pub struct Problem {
     pub(crate) plan: ProblemPlan,
     pub(crate) space: Space,
     pub(crate) priors: Vec<Arc<Prior>>,
+    /// The priors of strategies that have their own, by the number of their table in the experiment file.
+    pub(crate) prior_lists: HashMap<usize, Vec<Arc<Prior>>>,
     pub(crate) first: Vec<Configuration>,
     /// Configurations that are known from elsewhere to be incorrect.
     pub(crate) caught_wrong: Vec<Row>,
     pub(crate) source: Source,
     /// The names that can be the objective, where they are known beforehand.
     pub(crate) results: Option<Vec<String>>,
+    /// Those that vary although the problem is deterministic.
+    pub(crate) clocked_results: Vec<String>,
     /// How many measurements can be under way at once.
     pub(crate) devices: usize,
     /// What its evaluator has to say while it works.
@@ -64,6 +69,8 @@ impl Problem {
             plan: problem_plan(name, &space),
             space,
             priors: Vec::new(),
+            prior_lists: HashMap::new(),
+            clocked_results: Vec::new(),
             first: Vec::new(),
             caught_wrong: Vec::new(),
             source,
@@ -80,6 +87,12 @@ impl Problem {
             && !results.iter().any(|result| result == name)
         {
             return Err(Error::Invalid(unknown("objective", name, results)));
+        }
+        if self.clocked_results.iter().any(|result| result == name) {
+            return Err(Error::Invalid(format!(
+                "`{name}` comes from the clock, so it is not `deterministic`; make a number that the command \
+                 `reports` the objective"
+            )));
         }
         self.plan.objective = objective;
         Ok(self)

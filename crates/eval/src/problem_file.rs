@@ -102,6 +102,7 @@ impl ProblemFile {
             .0
             .describe(devices.first(), overrides, *launches, generators)?;
         let is_kernel = matches!(described.subject, Subject::Kernel(_));
+        let determinism = described.determinism();
         let is_verified = described.subject.is_verified();
         let doubts = described.subject.warnings().to_vec();
         let results = described.metrics.results.clone();
@@ -120,6 +121,8 @@ impl ProblemFile {
         problem.devices = devices.len().max(1);
         problem.plan.provenance = described.provenance;
         problem.plan.default = described.default;
+        problem.plan.deterministic = determinism.is_some();
+        problem.clocked_results = determinism.unwrap_or_default();
         problem.plan.verified = is_verified;
         problem.plan.restores_buffers = is_kernel;
         problem.plan.warnings = doubts;

@@ -33,6 +33,8 @@ pub struct CommandTemplate {
     pub reports: Vec<String>,
     /// Whether that object must have `"correct": true`.
     pub verifies: bool,
+    /// Whether one run tells all that there is to know about a variant.
+    pub deterministic: bool,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -80,6 +82,7 @@ impl CommandTemplate {
             timing: timing.clone(),
             reports: spec.reports.to_vec(),
             verifies: spec.verifies,
+            deterministic: spec.deterministic,
             warnings: unread_parameters(spec, space, watched.values(), file),
         };
         place

@@ -58,6 +58,23 @@ pub struct Described {
     pub fingerprints: IndexMap<String, String>,
 }
 
+impl Described {
+    /// For a deterministic command, the results that vary all the same, since they come from the clock.
+    pub fn determinism(&self) -> Option<Vec<String>> {
+        match &self.subject {
+            Subject::Command(command) if command.deterministic => {
+                let is_reported = command.reports.iter().any(|name| name == "time");
+                Some(if is_reported {
+                    Vec::new()
+                } else {
+                    self.metrics.following_from("time")
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Description {
     /// Reads a problem file in TOML, or a T1 file.
     pub fn read(path: &Path) -> Result<Self, RecordError> {

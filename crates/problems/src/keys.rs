@@ -207,6 +207,9 @@ pub(crate) struct CommandSpec {
     /// Whether that object must have `"correct": true`.
     #[serde(default)]
     pub(crate) verifies: bool,
+    /// Whether a variant always reports the same numbers. It is then run once, and finalists get no rounds.
+    #[serde(default)]
+    pub(crate) deterministic: bool,
     pub(crate) timeout_s: Option<f64>,
     pub(crate) compile_timeout_s: Option<f64>,
 }

@@ -18,7 +18,8 @@ mod t1;
 pub use command::{CommandTemplate, Step};
 pub use description::{Described, Description, Subject};
 pub use experiment::{
-    ExperimentSpec, FoundFile, ProblemEntry, StrategyEntry, SweepPoint, distinct_names, find_files,
+    ExperimentSpec, FiguresSpec, FoundFile, ProblemEntry, StrategyEntry, TuneSpec, arm_suffix,
+    distinct_names, find_files,
 };
 pub use formula::{Timeouts, Unlaunchable};
 pub use kernel::{

@@ -45,6 +45,18 @@ impl Metrics {
         })
     }
 
+    /// The result `name`, and the metrics that follow from it.
+    pub(crate) fn following_from(&self, name: &str) -> Vec<String> {
+        let mut found = vec![name.to_owned()];
+        for (metric, formula) in &self.formulas {
+            let mut read = formula.expression.names();
+            if read.any(|read| found.iter().any(|known| known == read)) {
+                found.push(metric.clone());
+            }
+        }
+        found
+    }
+
     /// Computes them for a variant that worked. If one cannot be, the variant has failed.
     pub fn add_to(&self, measurement: &mut Measurement, values: &Assignment) {
         if measurement.status != Status::Ok {

@@ -16,6 +16,8 @@ mod provenance;
 mod python;
 mod read_options;
 mod recording;
+mod score;
+mod slice;
 mod text;
 mod words;
 
@@ -27,3 +29,13 @@ pub use provenance::{DeviceIdentity, Provenance, Usage};
 pub use read_options::{DecimalMark, ReadOptions, TimeUnit};
 pub use recording::Recording;
 pub use text::{file_stem, hash_bytes, hash_file, read_text};
+
+/// What the other crates of the same release of tunelab need. It can change with any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::journal::join::{JoinError, join};
+    pub use crate::journal::labels::{labels_covered, names_matching};
+    pub use crate::journal::shorten::{BeyondBudget, shorten};
+    pub use crate::score::{ProgressAxis, RunPosition, Scale, Trace, paid_steps};
+    pub use crate::slice::{SliceError, slice};
+}

@@ -3,12 +3,18 @@
 mod community;
 mod error;
 mod figure;
+mod files;
+mod json;
+mod landscape;
+mod name;
 mod page;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod report;
+mod runs;
 mod sections;
 mod selection;
+mod space_report;
 mod statistics;
 mod study;
 mod table;
@@ -27,6 +33,7 @@ pub use selection::Selection;
 /// What the other crates of the same release of tunelab need. It can change with any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::space_report::SpaceReport;
     pub use crate::words::number;
 }
 

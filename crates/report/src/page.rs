@@ -85,7 +85,7 @@ fn table(table: &ReportTable) -> Markup {
                     thead {
                         tr {
                             @for (heading, class) in table.headings.iter().zip(&classes) {
-                                th class=[class] { (heading) }
+                                th class=[class] { (heading.value_text()) }
                             }
                         }
                     }
@@ -100,14 +100,14 @@ fn table(table: &ReportTable) -> Markup {
                     }
                 }
             }
-            figcaption { (table.caption) }
+            figcaption { (table.full_caption()) }
         }
     }
 }
 
 fn cell(cell: &Cell) -> Markup {
     html! {
-        (cell.value_text())
+        @if let Cell::Best(_) = cell { strong { (cell.value_text()) } } @else { (cell.value_text()) }
         @if let Some(interval) = cell.interval_text() { "\u{a0}" small { (interval) } }
     }
 }

@@ -1,15 +1,18 @@
 //! A report, and the files that it is written to.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use tunelab_records::journal::Results;
 
 use crate::error::write_file;
+use crate::files::{write_figures, write_table, write_tables, write_text};
+use crate::json::ranking_json;
 use crate::page::page;
-use crate::sections::{PageBlock, ReportSection, caveats, ranking_table, sections, verdict};
+use crate::runs::runs_table;
+use crate::sections::{
+    ReportSection, caveats, chosen_options_text, focus_text, ranking_table, sections, verdict,
+};
 use crate::study::Study;
 use crate::table::{ReportTable, row};
 use crate::words::{counted, printable};
@@ -45,16 +48,23 @@ impl<'a> Report<'a> {
             "AUC: mean {} over the budget. Final: at its end. [95% interval]",
             self.study.measure()
         );
-        let mut lines = vec![
+        let mut lines = focus_text(&self.study);
+        lines.extend([
             ranking_table(&self.study).to_plain(),
             String::new(),
             legend,
             printable(&verdict(&self.study)),
-        ];
+        ]);
+        lines.extend(chosen_options_text(&self.study));
         for caveat in caveats(&self.study) {
             lines.push(format!("note: {caveat}"));
         }
         lines.join("\n") + "\n"
+    }
+
+    /// The same for programs. Its `winner` is null unless one strategy is significantly ahead of all others.
+    pub fn ranking_json(&self) -> serde_json::Value {
+        ranking_json(&self.study)
     }
 
     /// Writes `report.html` into `folder`, and returns its path.
@@ -69,16 +79,17 @@ impl<'a> Report<'a> {
 
     /// Writes `report.html`, its tables, and its figures as SVG and PDF, and returns the page's path.
     ///
-    /// With the feature `parquet`, it also writes all of the folder's evaluations to `evaluations.parquet`.
+    /// With the feature `parquet`, it also writes `runs.parquet`, and all of the folder's evaluations to
+    /// `evaluations.parquet`.
     pub fn write_all(&self, folder: &Path) -> Result<PathBuf, ReportError> {
         let (page, evaluations) = rayon::join(
             || {
                 let sections = sections(&self.study);
                 self.write_tables_of(&sections, folder)?;
-                write_figures(&sections, folder)?;
+                write_figures(&sections, &self.study.results.plan().figures, folder)?;
                 self.write_page(&sections, folder)
             },
-            || self.write_evaluations(folder),
+            || self.write_parquet_files(folder),
         );
         evaluations.and(page)
     }
@@ -88,7 +99,7 @@ impl<'a> Report<'a> {
         sections: &[ReportSection],
         folder: &Path,
     ) -> Result<PathBuf, ReportError> {
-        let folder = folder.join("tables");
+        let settings = &self.study.results.plan().figures;
         let notes = caveats(&self.study).into_iter().map(|caveat| row![caveat]);
         let notes = ReportTable::new(
             "notes",
@@ -96,27 +107,28 @@ impl<'a> Report<'a> {
             ["Note"],
             notes,
         );
-        let mut tables = Vec::new();
-        for block in all_blocks(sections) {
-            if let PageBlock::Table(table) = block {
-                tables.push(table);
-            }
-        }
-        tables.push(&notes);
-        for table in tables {
-            let path = folder.join(&table.name);
-            write_file(&path.with_extension("csv"), |file| table.write_csv(file))?;
-            write_text(&path.with_extension("md"), &table.to_markdown())?;
-            write_text(&path.with_extension("tex"), &table.to_latex())?;
-        }
+        write_tables(sections, settings, folder)?;
+        write_table(&notes, settings, folder)?;
+        let folder = folder.join("tables");
+        write_file(&folder.join("runs.csv"), |file| {
+            runs_table(&self.study).write_csv(file)
+        })?;
         Ok(folder)
     }
 
-    fn write_evaluations(&self, _folder: &Path) -> Result<(), ReportError> {
-        #[cfg(feature = "parquet")]
-        write_file(&_folder.join("evaluations.parquet"), |file| {
-            crate::write_parquet(self.study.results, file)
+    #[cfg(feature = "parquet")]
+    fn write_parquet_files(&self, folder: &Path) -> Result<(), ReportError> {
+        let results = self.study.results;
+        write_file(&folder.join("runs.parquet"), |file| {
+            crate::parquet::write_table(&runs_table(&self.study), results.plan(), file)
         })?;
+        write_file(&folder.join("evaluations.parquet"), |file| {
+            crate::write_parquet(results, file)
+        })
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn write_parquet_files(&self, _: &Path) -> Result<(), ReportError> {
         Ok(())
     }
 
@@ -148,41 +160,4 @@ impl<'a> Report<'a> {
         }
         facts.join(" · ")
     }
-}
-
-fn write_text(path: &Path, text: &str) -> Result<(), ReportError> {
-    write_file(path, |mut file| file.write_all(text.as_bytes()))
-}
-
-fn write_figures(sections: &[ReportSection], folder: &Path) -> Result<(), ReportError> {
-    let mut figures = Vec::new();
-    for block in all_blocks(sections) {
-        if let PageBlock::Figures(side_by_side) = block {
-            figures.extend(side_by_side);
-        }
-    }
-    figures.into_par_iter().try_for_each(|figure| {
-        let path = folder.join("figures").join(&figure.name);
-        write_text(&path.with_extension("svg"), &figure.to_svg())?;
-        write_file(&path.with_extension("pdf"), |mut file| {
-            file.write_all(&figure.to_pdf()?)
-        })
-    })
-}
-
-fn all_blocks(sections: &[ReportSection]) -> impl Iterator<Item = &PageBlock> {
-    sections
-        .iter()
-        .flat_map(|section| unfolded(&section.blocks))
-}
-
-fn unfolded(blocks: &[PageBlock]) -> Vec<&PageBlock> {
-    let mut all = Vec::new();
-    for block in blocks {
-        match block {
-            PageBlock::Folded(_, inner) => all.extend(unfolded(inner)),
-            _ => all.push(block),
-        }
-    }
-    all
 }

@@ -1,8 +1,11 @@
 //! Which problems and strategies a report is about.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use tunelab_records::hash_bytes;
-use tunelab_records::journal::{Plan, ProblemPlan, StrategyPlan};
+use tunelab_records::internal::names_matching;
+use tunelab_records::journal::{Plan, ProblemPlan};
 
 use crate::ReportError;
 use crate::words::safe_letters;
@@ -13,43 +16,55 @@ use crate::words::safe_letters;
 pub struct Selection {
     /// Only problems that have one of these tags.
     pub tags: Vec<String>,
-    /// Only problems that have one of these names.
+    /// Only problems that have one of these names, or match one as a pattern with `*` and `?`.
     pub problems: Vec<String>,
-    /// Only strategies that have one of these labels.
+    /// Only strategies that have one of these labels, are in a sweep of that name, or match one as a pattern.
     pub labels: Vec<String>,
+    /// The label of the strategy under study, in place of the experiment's.
+    pub focus: Option<String>,
 }
 
 impl Selection {
-    pub(crate) fn has_problem(&self, problem: &ProblemPlan) -> bool {
-        let is_named = self.problems.is_empty() || self.problems.contains(&problem.name);
-        is_named && self.has_tag_of(problem)
+    /// The names of the selected problems.
+    pub(crate) fn problems_in<'a>(&self, plan: &'a Plan) -> HashSet<&'a str> {
+        selected(&self.problems, &self.tagged_names(plan))
     }
 
-    fn has_tag_of(&self, problem: &ProblemPlan) -> bool {
-        self.tags.is_empty() || problem.tags.iter().any(|tag| self.tags.contains(tag))
+    /// The selected labels.
+    pub(crate) fn labels_in<'a>(&self, plan: &'a Plan) -> HashSet<&'a str> {
+        selected(&self.labels, &labels(plan))
     }
 
-    pub(crate) fn has_strategy(&self, strategy: &StrategyPlan) -> bool {
-        self.labels.is_empty() || self.labels.contains(&strategy.label)
+    fn tagged_names<'a>(&self, plan: &'a Plan) -> Vec<&'a str> {
+        let has_tag = |problem: &&ProblemPlan| {
+            self.tags.is_empty() || problem.tags.iter().any(|tag| self.tags.contains(tag))
+        };
+        plan.problems
+            .iter()
+            .filter(has_tag)
+            .map(|problem| &*problem.name)
+            .collect()
     }
 
     /// Refuses a word that selects nothing, which is most likely misspelt.
     pub(crate) fn check(&self, plan: &Plan) -> Result<(), ReportError> {
+        let is_among = |word: &str, known: &[&str]| known.contains(&word);
+        let is_matched = |word: &str, known: &[&str]| !names_matching(word, known).is_empty();
         let tags = plan.problems.iter().flat_map(|problem| &problem.tags);
-        all_known("tag", &self.tags, tags.unique().collect())?;
-        let labels = plan.strategies.iter().map(|strategy| &strategy.label);
-        all_known("label", &self.labels, labels.collect())?;
-        let names = plan
-            .problems
-            .iter()
-            .filter(|problem| self.has_tag_of(problem))
-            .map(|problem| &problem.name);
+        let tags = tags.map(String::as_str).unique().collect_vec();
+        all_known("tag", &self.tags, &tags, is_among)?;
+        let mut labels = labels(plan);
+        all_known("label", &self.labels, &labels, is_matched)?;
+        all_known("label", self.focus.as_slice(), &labels, is_among)?;
+        let chosen = self.labels_in(plan);
+        labels.retain(|label| chosen.contains(label));
+        all_known("selected label", self.focus.as_slice(), &labels, is_among)?;
         let kind = if self.tags.is_empty() {
             "problem"
         } else {
             "so tagged problem"
         };
-        all_known(kind, &self.problems, names.collect())
+        all_known(kind, &self.problems, &self.tagged_names(plan), is_matched)
     }
 
     /// A name for a folder that differs between selections, unless everything is selected.
@@ -57,6 +72,7 @@ impl Selection {
         let words = [&self.tags, &self.problems, &self.labels]
             .into_iter()
             .flatten()
+            .chain(&self.focus)
             .join("_");
         let hash = hash_bytes(self.describe()?.as_bytes());
         Some(format!("{}-{hash:.6}", safe_letters(&words)))
@@ -65,9 +81,10 @@ impl Selection {
     /// What is selected, unless it is everything.
     pub(crate) fn describe(&self) -> Option<String> {
         let lists = [
-            ("tags", &self.tags),
+            ("tags", &self.tags[..]),
             ("problems", &self.problems),
             ("labels", &self.labels),
+            ("focus", self.focus.as_slice()),
         ];
         let mut parts = Vec::new();
         for (kind, words) in lists {
@@ -83,16 +100,34 @@ impl Selection {
     }
 }
 
+fn labels(plan: &Plan) -> Vec<&str> {
+    plan.strategies
+        .iter()
+        .map(|strategy| &*strategy.label)
+        .collect()
+}
+
+fn selected<'a>(words: &[String], names: &[&'a str]) -> HashSet<&'a str> {
+    if words.is_empty() {
+        return names.iter().copied().collect();
+    }
+    words
+        .iter()
+        .flat_map(|word| names_matching(word, names))
+        .collect()
+}
+
 fn all_known(
     kind: &'static str,
     wanted: &[String],
-    known: Vec<&String>,
+    known: &[&str],
+    is_known: impl Fn(&str, &[&str]) -> bool,
 ) -> Result<(), ReportError> {
-    match wanted.iter().find(|word| !known.contains(word)) {
+    match wanted.iter().find(|word| !is_known(word, known)) {
         Some(word) => Err(ReportError::Unknown {
             kind,
             word: word.clone(),
-            known: known.into_iter().cloned().collect(),
+            known: known.iter().map(ToString::to_string).collect(),
         }),
         None => Ok(()),
     }

@@ -34,6 +34,16 @@ pub(crate) fn short_number(value: f64) -> String {
     text.trim_end_matches(".0").to_owned()
 }
 
+/// A share in percent, with two significant digits at least.
+pub(crate) fn percent(share: f64) -> String {
+    let percent = 100.0 * share;
+    let decimals = match percent {
+        0.0 => 0.0,
+        _ => (1.0 - percent.log10().floor()).clamp(1.0, 6.0),
+    };
+    format!("{percent:.0$}%", decimals as usize)
+}
+
 /// `p = 0.012` or `p < 0.001`.
 pub(crate) fn p_value(value: f64) -> String {
     if value < 0.001 {

@@ -1,7 +1,7 @@
 //! Typed, documented options.
 
 use std::fmt::Debug;
-use std::ops::RangeBounds;
+use std::ops::{Bound, RangeBounds};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -73,6 +73,8 @@ pub struct OptionInfo {
     pub doc: String,
     /// Its default value.
     pub default: serde_json::Value,
+    /// The lower and the upper end of the range that it is declared to lie within.
+    pub range: (Bound<serde_json::Value>, Bound<serde_json::Value>),
 }
 
 /// What [`options!`](crate::options!) expands to.
@@ -89,7 +91,15 @@ impl OptionInfo {
             type_name,
             doc: doc.trim().to_owned(),
             default: Self::to_value(default),
+            range: (Bound::Unbounded, Bound::Unbounded),
         }
+    }
+
+    #[must_use]
+    pub fn within<T: Serialize>(mut self, range: impl RangeBounds<T>) -> Self {
+        self.range.0 = range.start_bound().map(Self::to_value);
+        self.range.1 = range.end_bound().map(Self::to_value);
+        self
     }
 
     pub fn to_value(value: impl Serialize) -> serde_json::Value {
@@ -178,7 +188,8 @@ macro_rules! options {
             fn describe() -> ::std::vec::Vec<$crate::OptionInfo> {
                 let defaults = Self::default();
                 ::std::vec![$(
-                    $crate::OptionInfo::new(stringify!($field), stringify!($kind), concat!($($doc),+), defaults.$field),
+                    $crate::OptionInfo::new(stringify!($field), stringify!($kind), concat!($($doc),+), defaults.$field)
+                        $(.within::<$kind>($range))?,
                 )+]
             }
 

@@ -191,6 +191,12 @@ fn strategy_changes(old: &StrategyPlan, new: &StrategyPlan, defaults: OptionValu
     for name in differing(&old_options, &new.options) {
         changes.push(format!("option `{name}`"));
     }
+    if old.seed_key() != new.seed_key() {
+        changes.push("`seed_group`".to_owned());
+    }
+    if old.priors != new.priors {
+        changes.push("its priors".to_owned());
+    }
     if old.revision != new.revision {
         changes.push(format!(
             "the revision (from {} to {})",

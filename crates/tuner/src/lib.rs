@@ -20,6 +20,7 @@ mod compatibility;
 mod error;
 mod ledger;
 mod local;
+mod own_time;
 mod plans;
 mod resume;
 mod run;

@@ -10,6 +10,7 @@ use tunelab_strategies::Search;
 
 use crate::error::TunerError;
 use crate::ledger::{History, Ledger};
+use crate::own_time::OwnTime;
 use crate::resume;
 use crate::run::{Asking, RunSetup};
 use crate::standing::{Best, Standing};
@@ -46,8 +47,7 @@ struct Clock {
     started: Instant,
     /// The seconds that the run had taken before it was resumed.
     earlier_s: f64,
-    /// The seconds spent in the strategy.
-    strategy_s: f64,
+    strategy: OwnTime,
     /// The seconds for which devices have had a trial.
     busy_s: f64,
 }
@@ -65,23 +65,25 @@ impl LocalTuner {
             Some(ledger) => ledger.history(&run.setup.space)?,
             None => History::default(),
         };
-        let thinking = Instant::now();
-        let search = match resume::repeat(&run, &history) {
-            Some(search) => search,
-            None => {
+        let (mut own_time, search) = match OwnTime::start(|| resume::repeat(&run, &history)) {
+            (own_time, Some(search)) => (own_time, search),
+            (_, None) => {
                 if let Some(ledger) = &ledger {
                     ledger.note_retold()?;
                 }
-                resume::retell(&run, &history.evaluations)
+                OwnTime::start(|| resume::retell(&run, &history.evaluations))
             }
         };
+        if !history.evaluations.is_empty() {
+            own_time.note_proposal();
+        }
         let clock = Clock {
             started: Instant::now(),
             earlier_s: history
                 .evaluations
                 .last()
                 .map_or(0.0, |past| past.elapsed_s),
-            strategy_s: thinking.elapsed().as_secs_f64(),
+            strategy: own_time,
             busy_s: 0.0,
         };
         let mut tuner = Self {
@@ -112,6 +114,7 @@ impl LocalTuner {
         if self.ready.is_empty() && self.run.asking == Asking::OnDemand {
             let mut proposed = None;
             self.think(|search| proposed = search.propose())?;
+            self.clock.strategy.note_proposal();
             self.ready.extend(proposed);
         }
         let Some(configuration) = self.ready.pop_front() else {
@@ -197,9 +200,9 @@ impl LocalTuner {
         &self.standing
     }
 
-    /// The real seconds that the strategy has taken so far.
+    /// The processor seconds that the strategy has taken so far.
     pub fn strategy_s(&self) -> f64 {
-        self.clock.strategy_s
+        self.clock.strategy.seconds()
     }
 
     /// How the run has ended, if it has.
@@ -207,7 +210,7 @@ impl LocalTuner {
         let mut ending = Ending::default();
         ending.end = self.standing.end.clone()?;
         ending.budget = self.run.setup.budget;
-        ending.strategy_s = self.clock.strategy_s;
+        ending.strategy_s = self.strategy_s();
         if let Some(ledger) = &self.ledger {
             let busy_s = self.clock.busy_s / ledger.devices as f64;
             ending.waiting_s = (self.clock.elapsed_s() - busy_s).max(0.0);
@@ -237,13 +240,14 @@ impl LocalTuner {
     /// Lets the strategy do `work`, asks it ahead if the run does that, and sees whether the run has ended.
     fn think(&mut self, work: impl FnOnce(&mut Search)) -> Result<(), TunerError> {
         if !self.is_over() {
-            let thinking = Instant::now();
-            work(&mut self.search);
-            if self.run.asking == Asking::Ahead {
-                self.ready
-                    .extend(std::iter::from_fn(|| self.search.propose()));
+            let own_time = &mut self.clock.strategy;
+            own_time.count(|| work(&mut self.search));
+            while self.run.asking == Asking::Ahead
+                && let Some(proposed) = own_time.count(|| self.search.propose())
+            {
+                own_time.note_proposal();
+                self.ready.push_back(proposed);
             }
-            self.clock.strategy_s += thinking.elapsed().as_secs_f64();
         }
         self.standing.progress = self.search.context().progress();
         // A strategy in another process fails when it is cancelled, which is no way for the run to end.

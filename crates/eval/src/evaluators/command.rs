@@ -125,10 +125,12 @@ impl CommandEvaluator {
             Ok::<_, Setback>(time)
         };
         let first = launch()?;
-        let (samples, cut_short) = self
-            .template
-            .timing
-            .sample(first, request.best_time, launch)?;
+        let timing = &self.template.timing;
+        let (samples, cut_short) = if self.template.deterministic {
+            (vec![first], false)
+        } else {
+            timing.sample(first, request.best_time, launch)?
+        };
         let counted = &reported[reported.len() - samples.len()..];
         let mut measurement = Measurement::timed(samples);
         measurement.cut_short = cut_short;

@@ -1,21 +1,22 @@
 //! Makes an experiment of a file.
 
 mod problems;
+mod searches;
 mod strategies;
 
 use std::path::Path;
 
 use tunelab_problems::{ExperimentSpec, Place, read_toml};
 use tunelab_records::{file_stem, hash_file};
+use tunelab_space::suggestion;
 
 use crate::budget::BudgetRule;
 use crate::environment::Environment;
 use crate::error::Error;
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, MAX_REPEATS};
 use crate::problem::Problem;
 use problems::{Loader, check_limits};
-
-const MAX_REPEATS: usize = 1_000_000;
+use strategies::Family;
 
 impl Experiment {
     /// Reads an experiment file with all that it names. Every mistake in them is found here, before any work.
@@ -25,14 +26,16 @@ impl Experiment {
         let name = spec.name.clone().unwrap_or_else(|| file_stem(path));
         let mut experiment = Self::new(&name, spec.seed, spec.repeats.unwrap_or(1));
         experiment.source_hash = hash_file(path)?;
+        let mut families = Vec::new();
         for (number, entry) in spec.strategy.iter().enumerate() {
-            strategies::add(
-                &mut experiment,
-                entry,
-                &place.at("strategy").at(number),
-                environment,
-            )?;
+            let family = Family::new(entry, number, &place, environment)?;
+            family.add_to(&mut experiment)?;
+            families.push(family);
         }
+        experiment.focus = focus(&spec, &experiment.labels(), &place)?;
+        experiment.figures = spec
+            .figures
+            .settings(&experiment.labels(), &place.at("figures"))?;
         let mut sharing = environment.clone();
         sharing.crews = Some(Default::default());
         let mut loader = Loader::new(&spec, &place, &sharing);
@@ -56,6 +59,7 @@ impl Experiment {
                 )));
             }
         }
+        searches::add(&mut experiment, &families, environment)?;
         Ok(experiment)
     }
 
@@ -83,6 +87,23 @@ fn check(spec: &ExperimentSpec<BudgetRule>, place: &Place) -> Result<(), Error> 
         "an experiment needs at least one [[strategy]]",
     )?;
     Ok(())
+}
+
+fn focus(
+    spec: &ExperimentSpec<BudgetRule>,
+    labels: &[&str],
+    place: &Place,
+) -> Result<String, Error> {
+    let Some(label) = &spec.focus else {
+        return Ok(String::new());
+    };
+    if !labels.contains(&label.as_str()) {
+        let hint = suggestion(label, labels.iter().copied());
+        let cause =
+            format!("`focus` needs the label of one strategy, and `{label}` is not one{hint}");
+        return Err(place.at("focus").error(cause).into());
+    }
+    Ok(label.clone())
 }
 
 fn can_override(problem: &Problem, name: &str) -> bool {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tunelab_problems::{ExperimentSpec, Place, ProblemEntry, distinct_names, find_files};
+use tunelab_records::internal::{SliceError, slice};
 use tunelab_records::{Objective, ReadOptions, RecordError, Recording, Status};
 use tunelab_space::Assignment;
 use tunelab_tuner::internal::MAX_IN_FLIGHT;
@@ -26,6 +27,13 @@ pub(super) struct Loader<'a> {
     environment: &'a Environment,
     /// By path and options.
     recordings: HashMap<(PathBuf, String), Arc<RecordingFile>>,
+}
+
+/// What a problem's priors are read by.
+struct PriorSource {
+    /// The recording that the problem replays.
+    own_file: Option<PathBuf>,
+    options: ReadOptions,
 }
 
 impl<'a> Loader<'a> {
@@ -74,13 +82,8 @@ impl<'a> Loader<'a> {
             .space()
             .check_overrides(&entry.set)
             .map_err(|cause| place.at("set").error(cause))?;
-        let variations = if entry.each.is_empty() {
-            &[Assignment::new()][..]
-        } else {
-            &entry.each
-        };
         let mut problems = Vec::new();
-        for (number, variation) in variations.iter().enumerate() {
+        for (number, variation) in variations(entry).iter().enumerate() {
             let at_variation = place.at("each").at(number);
             file.0
                 .space()
@@ -108,7 +111,7 @@ impl<'a> Loader<'a> {
                 .all_unique();
         if !is_named_apart {
             for (problem, variation) in problems.iter_mut().zip(&entry.each) {
-                problem.plan.name += &format!("-{}", variation.values().join("x"));
+                problem.plan.name += &variation_suffix(variation);
             }
         }
         problems
@@ -131,10 +134,9 @@ impl<'a> Loader<'a> {
     }
 
     fn replayed(&mut self, entry: &Entry, place: &Place) -> Result<Vec<Problem>, Error> {
-        let is_plain = entry.set.is_empty() && entry.each.is_empty() && entry.device.is_none();
         place.require(
-            is_plain,
-            "`set`, `each` and `device` are for problems with `file`",
+            entry.device.is_none(),
+            "`device` is for problems with `file`",
         )?;
         let options = self.read_options(entry);
         let files = find_files(&entry.replay, &place.at("replay"))?;
@@ -149,15 +151,17 @@ impl<'a> Loader<'a> {
             let read = self
                 .recording(&file.path, &options)
                 .map_err(|error| place.at("replay").error(error))?;
-            let mut problem = Problem::replay(&name, read.recording.clone())
-                .with_fingerprint("the recording", &read.hash);
-            problem.plan.noisy = entry.noisy.unwrap_or(self.spec.noisy);
-            problem.plan.charges_strategy_time = self.spec.charge_strategy_time;
-            if problem.plan.noisy {
-                check_noise(&name, &read.recording)
-                    .map_err(|cause| place.at("noisy").error(cause))?;
+            for (number, variation) in variations(entry).iter().enumerate() {
+                let name = name.clone() + &variation_suffix(variation);
+                let mut problem = sliced(&name, &read, entry, number, place)?;
+                problem.plan.noisy = entry.noisy.unwrap_or(self.spec.noisy);
+                problem.plan.charges_strategy_time = self.spec.charge_strategy_time;
+                if problem.plan.noisy {
+                    check_noise(&name, &read.recording)
+                        .map_err(|cause| place.at("noisy").error(cause))?;
+                }
+                problems.push(self.complete(problem, Some(&file.path), entry, place)?);
             }
-            problems.push(self.complete(problem, Some(&file.path), entry, place)?);
         }
         Ok(problems)
     }
@@ -190,15 +194,32 @@ impl<'a> Loader<'a> {
         }
         let own_file = own_file.and_then(|path| path.canonicalize().ok());
         let options = self.read_options(entry);
-        let at_prior = place.at("prior");
-        for file in find_files(&entry.prior, &at_prior)? {
+        let source = PriorSource { own_file, options };
+        for (number, strategy) in self.spec.strategy.iter().enumerate() {
+            if let Some(patterns) = &strategy.prior {
+                let at_prior = self.root.at("strategy").at(number).at("prior");
+                let taught = self.with_priors(problem.clone(), patterns, &source, &at_prior)?;
+                problem.prior_lists.insert(number, taught.priors);
+            }
+        }
+        self.with_priors(problem, &entry.prior, &source, &place.at("prior"))
+    }
+
+    fn with_priors(
+        &mut self,
+        mut problem: Problem,
+        patterns: &[String],
+        source: &PriorSource,
+        at_prior: &Place,
+    ) -> Result<Problem, Error> {
+        for file in find_files(patterns, at_prior)? {
             // A pattern for a kernel's devices also matches the recording being replayed, which would give it away.
-            if file.is_match && file.path.canonicalize().ok() == own_file {
+            if file.is_match && file.path.canonicalize().ok() == source.own_file {
                 continue;
             }
             let read = |options: &ReadOptions| self.recording(&file.path, options);
             problem = problem
-                .with_prior_from(&file.path, &options, read)
+                .with_prior_from(&file.path, &source.options, read)
                 .map_err(|error| at_prior.error(error))?;
         }
         Ok(problem)
@@ -221,6 +242,55 @@ impl<'a> Loader<'a> {
         self.recordings.insert(key(&resolved), read.clone());
         Ok(read)
     }
+}
+
+/// The items of `each`, or without any, one that changes nothing.
+fn variations(entry: &Entry) -> Vec<Assignment> {
+    if entry.each.is_empty() {
+        vec![Assignment::new()]
+    } else {
+        entry.each.clone()
+    }
+}
+
+fn variation_suffix(variation: &Assignment) -> String {
+    if variation.is_empty() {
+        return String::new();
+    }
+    format!("-{}", variation.values().join("x"))
+}
+
+/// The problem that replays as much of `file` as the entry, and the item of `each` with this number, keep.
+fn sliced(
+    name: &str,
+    file: &RecordingFile,
+    entry: &Entry,
+    number: usize,
+    place: &Place,
+) -> Result<Problem, RecordError> {
+    let replay =
+        |recording| Problem::replay(name, recording).with_fingerprint("the recording", &file.hash);
+    let variation = entry.each.get(number).cloned().unwrap_or_default();
+    let mut set = entry.set.clone();
+    set.extend(variation.clone());
+    if set.is_empty() && entry.constraints.is_empty() {
+        return Ok(replay(file.recording.clone()));
+    }
+    let part = slice(&file.recording, &set, &entry.constraints).map_err(|error| {
+        let place = match &error {
+            SliceError::Set(key, _) if variation.contains_key(key) => place.at("each").at(number),
+            SliceError::Set(key, _) => place.at("set").at(key),
+            SliceError::Constraint(number, _) => place.at("constraints").at(number),
+            SliceError::Empty => place.clone(),
+        };
+        place.error(format!("`{name}`: {error}"))
+    })?;
+    let settings = set
+        .iter()
+        .map(|(key, value)| format!("{key} = {value}"))
+        .sorted();
+    let description = settings.chain(entry.constraints.iter().cloned()).join("; ");
+    Ok(replay(part.into()).with_fingerprint("the slice", &description))
 }
 
 /// Checks the keys that the file as a whole and each problem can have.
@@ -246,6 +316,10 @@ fn check_live_keys(entry: &Entry, place: &Place) -> Result<(), RecordError> {
     place.require(
         is_plain,
         "`noisy`, `parameters` and `keep_best_duplicate` are for problems with `replay`",
+    )?;
+    place.at("constraints").require(
+        entry.constraints.is_empty(),
+        "`constraints` is for problems with `replay`; a problem file has its own",
     )?;
     let has_no_units = entry.decimal.is_none() && entry.time_unit.is_none();
     place.require(

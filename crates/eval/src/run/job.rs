@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use tunelab_device::Stop;
-use tunelab_records::journal::{End, Results, RunKey};
+use tunelab_records::journal::{End, Plan, Results, RunKey};
 use tunelab_strategies::{Setup, run_seed};
 use tunelab_tuner::internal::{Asking, RunSetup};
 
-use crate::experiment::Contender;
+use crate::experiment::{Contender, Experiment};
 use crate::problem::Problem;
 
 pub(super) struct Job<'a> {
@@ -15,6 +15,22 @@ pub(super) struct Job<'a> {
     pub(super) strategy: &'a Contender,
     pub(super) repeat: usize,
     pub(super) experiment_seed: u64,
+}
+
+/// The plan's runs, less those of strategies that only an earlier tuning had.
+pub(super) fn jobs<'a>(experiment: &'a Experiment, plan: &Plan) -> Vec<Job<'a>> {
+    let mut jobs = Vec::new();
+    for (problem, strategy, repeat) in plan.runs() {
+        if let Some(strategy) = experiment.strategies.get(strategy) {
+            jobs.push(Job {
+                problem: &experiment.problems[problem],
+                strategy,
+                repeat,
+                experiment_seed: experiment.seed,
+            });
+        }
+    }
+    jobs
 }
 
 impl Job<'_> {
@@ -30,7 +46,7 @@ impl Job<'_> {
         run_seed(
             self.experiment_seed,
             &self.problem.plan.name,
-            &self.strategy.plan.label,
+            self.strategy.plan.seed_key(),
             self.repeat,
         )
     }
@@ -41,7 +57,10 @@ impl Job<'_> {
         let mut setup = Setup::new(problem.space.clone(), problem.plan.budget, self.seed());
         setup.objective = problem.plan.objective.clone();
         setup.in_flight = problem.plan.in_flight;
-        setup.priors = problem.priors.clone();
+        setup.priors = match self.strategy.prior_list {
+            Some(number) => problem.prior_lists[&number].clone(),
+            None => problem.priors.clone(),
+        };
         setup.first = problem.first.clone();
         let stop = stop.clone();
         RunSetup {

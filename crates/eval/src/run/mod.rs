@@ -1,24 +1,28 @@
 //! Runs, or resumes, an experiment in a result folder.
 
+mod choices;
 mod finalists;
 mod job;
 mod live;
+mod option_search;
 mod options;
 mod plan;
 mod replay;
 mod retry;
+mod training;
 mod work;
 
 use std::path::Path;
 
 use itertools::Itertools;
 use tunelab_device::internal::remove_abandoned_scratch;
-use tunelab_records::journal::{End, Journal, Plan, ProblemResults, Record};
+use tunelab_records::journal::{End, Journal, ProblemResults, Record};
 
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::experiment::Experiment;
-use job::Job;
+use job::jobs;
+use option_search::OptionSearches;
 pub use options::{Event, Outcome, RunOptions};
 use work::Work;
 
@@ -31,21 +35,58 @@ impl Experiment {
         options: &RunOptions,
         observe: &(dyn Fn(Event<'_>) + Sync),
     ) -> Result<Outcome, Error> {
-        self.check_options(options)?;
+        let options = &self.with_labels(options)?;
         remove_abandoned_scratch();
-        let journal = self.open(folder, options)?;
+        let mut journal = Journal::open(folder)?;
+        if options.restart {
+            journal = journal.set_aside()?;
+        }
+        let old = journal.results();
+        // What would be refused after a search is better refused before it.
+        if !self.option_tunings.is_empty() {
+            let plan = self.with_earlier_choices(old).plan(old, options)?;
+            self.check_resumable(old, &plan, folder, options)?;
+        }
+        let searches = OptionSearches {
+            experiment: self,
+            folder,
+            environment,
+            options,
+            observe,
+        };
+        match searches.choose(old) {
+            Ok(chosen) => {
+                chosen.replan(&mut journal, folder, options)?;
+                chosen.compare(journal, environment, options, observe)
+            }
+            Err(error) if error.is_stop() => Ok(Outcome {
+                results: journal.close()?,
+                stopped: true,
+                failed_runs: Vec::new(),
+            }),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn compare(
+        &self,
+        journal: Journal,
+        environment: &Environment,
+        options: &RunOptions,
+        observe: &(dyn Fn(Event<'_>) + Sync),
+    ) -> Result<Outcome, Error> {
         let problems = journal.results().problems();
         for warning in problems.flat_map(ProblemResults::warnings).unique() {
             observe(Event::Warning(warning));
         }
-        let jobs = self.jobs(journal.results().plan());
+        let jobs = jobs(self, journal.results().plan());
         let work = Work::new(self, &jobs, journal, environment, options, observe);
         let stopped = match work.do_all() {
             Ok(()) => false,
             Err(error) if error.is_stop() => true,
             Err(error) => return Err(error),
         };
-        let results = work.close()?;
+        let results = work.into_journal()?.close()?;
         let mut failed_runs = Vec::new();
         for job in &jobs {
             if let Some(End::Failed(cause)) = job.end_in(&results) {
@@ -59,12 +100,13 @@ impl Experiment {
         })
     }
 
-    /// Opens the folder's journal, and brings its plan up to date.
-    fn open(&self, folder: &Path, options: &RunOptions) -> Result<Journal, Error> {
-        let mut journal = Journal::open(folder)?;
-        if options.restart {
-            journal = journal.set_aside()?;
-        }
+    /// Brings the journal's plan up to date.
+    fn replan(
+        &self,
+        journal: &mut Journal,
+        folder: &Path,
+        options: &RunOptions,
+    ) -> Result<(), Error> {
         let plan = self.plan(journal.results(), options)?;
         self.check_resumable(journal.results(), &plan, folder, options)?;
         for label in &options.redo {
@@ -73,22 +115,6 @@ impl Experiment {
         if *journal.results().plan() != plan {
             journal.append(Record::Plan(plan.into()))?;
         }
-        Ok(journal)
-    }
-
-    /// The plan's runs, less those of strategies that only an earlier tuning had.
-    fn jobs(&self, plan: &Plan) -> Vec<Job<'_>> {
-        let mut jobs = Vec::new();
-        for (problem, strategy, repeat) in plan.runs() {
-            if let Some(strategy) = self.strategies.get(strategy) {
-                jobs.push(Job {
-                    problem: &self.problems[problem],
-                    strategy,
-                    repeat,
-                    experiment_seed: self.seed,
-                });
-            }
-        }
-        jobs
+        Ok(())
     }
 }

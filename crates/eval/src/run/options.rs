@@ -9,9 +9,9 @@ use tunelab_records::journal::{Results, RunKey, Shard};
 pub struct RunOptions {
     /// Do only this part of the runs.
     pub shard: Option<Shard>,
-    /// The labels of strategies whose earlier runs are discarded and made again.
+    /// The labels, sweeps or patterns of strategies whose earlier runs are discarded and made again.
     pub redo: Vec<String>,
-    /// The labels of strategies whose earlier runs are kept although their build has changed.
+    /// The same for strategies whose earlier runs are kept although their build has changed.
     pub reuse: Vec<String>,
     /// Live evaluations that failed with one of these are made again. `Incorrect` cannot be among them.
     pub retry: Vec<Status>,

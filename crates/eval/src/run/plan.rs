@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use tunelab_problems::unknown;
-use tunelab_records::journal::{Plan, ProblemPlan, Results};
+use tunelab_records::internal::labels_covered;
+use tunelab_records::journal::{Plan, ProblemPlan, Results, StrategyPlan};
 use tunelab_strategies::OptionValues;
 use tunelab_tuner::internal::{Conflict, conflicts, executable_hash, new_plan, problem_changes};
 
@@ -18,14 +20,29 @@ const UNRESTORED: &str = "this folder has times from a version that did not rest
 impl Experiment {
     /// Refuses options that name a strategy which this experiment lacks, or a status that cannot be retried.
     pub fn check_options(&self, options: &RunOptions) -> Result<(), Error> {
+        self.with_labels(options).map(drop)
+    }
+
+    /// The same options, with the labels that their patterns and sweeps stand for.
+    pub(super) fn with_labels(&self, options: &RunOptions) -> Result<RunOptions, Error> {
         retry::check(&options.retry)?;
-        for label in options.redo.iter().chain(&options.reuse) {
-            if self.contender(label).is_none() {
+        let mut expanded = options.clone();
+        expanded.redo = self.labels_covered(&options.redo)?;
+        expanded.reuse = self.labels_covered(&options.reuse)?;
+        Ok(expanded)
+    }
+
+    fn labels_covered(&self, words: &[String]) -> Result<Vec<String>, Error> {
+        let mut all = Vec::new();
+        for word in words {
+            let covered = labels_covered(word, &self.labels());
+            if covered.is_empty() {
                 let labels = self.strategies.iter().map(|strategy| &strategy.plan.label);
-                return Err(Error::Invalid(unknown("label", label, labels)));
+                return Err(Error::Invalid(unknown("label", word, labels)));
             }
+            all.extend(covered);
         }
-        Ok(())
+        Ok(all.into_iter().unique().map(str::to_owned).collect())
     }
 
     /// Whether `results`, read from `folder`, hold all runs of this experiment, or of their shard of it.
@@ -39,7 +56,8 @@ impl Experiment {
         options: &RunOptions,
     ) -> Result<bool, Error> {
         let old = results.plan();
-        let mut new = self.plan(results, options)?;
+        let options = &self.with_labels(options)?;
+        let mut new = self.with_earlier_choices(results).plan(results, options)?;
         new.shard = old.shard;
         for problem in &mut new.problems {
             if let Some(known) = results.problem(&problem.name) {
@@ -47,8 +65,17 @@ impl Experiment {
             }
         }
         self.check_resumable(results, &new, folder, options)?;
-        let has_same_runs =
-            old.seed == new.seed && old.repeats == new.repeats && old.strategies == new.strategies;
+        let has_same_strategies = old
+            .strategies
+            .iter()
+            .map(method)
+            .eq(new.strategies.iter().map(method));
+        let mut tunings = self.option_tunings.iter();
+        let has_searched = tunings.all(|tuning| self.finished_search(tuning, results).is_some());
+        let has_same_runs = old.seed == new.seed
+            && old.repeats == new.repeats
+            && has_same_strategies
+            && has_searched;
         let has_same_problems = old.problems.len() == new.problems.len()
             && old
                 .problems
@@ -65,6 +92,8 @@ impl Experiment {
         plan.shard = options.shard;
         plan.mixtures = old.plan().mixtures.clone();
         plan.source_hash = self.source_hash.clone();
+        plan.focus = self.focus.clone();
+        plan.figures = self.figures.clone();
         if options.shard.is_some() {
             plan.build = executable_hash()?;
         }
@@ -103,7 +132,7 @@ impl Experiment {
             None => OptionValues::new(),
         };
         for conflict in conflicts(old, new, defaults) {
-            if let Some(remedy) = remedy(&conflict, options) {
+            if let Some(remedy) = remedy(&conflict, new, options) {
                 return Err(Error::Invalid(format!(
                     "{} cannot be resumed: {conflict}; {remedy}",
                     folder.display()
@@ -130,7 +159,13 @@ fn problem_plan(own: &ProblemPlan, old: &Results, options: &RunOptions) -> Probl
 }
 
 /// What to do about a conflict, unless `options` already settle it.
-fn remedy(conflict: &Conflict, options: &RunOptions) -> Option<String> {
+fn remedy(conflict: &Conflict, plan: &Plan, options: &RunOptions) -> Option<String> {
+    // What has changed in one arm has mostly changed in all.
+    let family = |label: &String| {
+        let strategy = plan.strategies.iter().find(|known| known.label == *label);
+        let arm = strategy.and_then(|strategy| strategy.arm.as_ref());
+        arm.map_or(label, |arm| &arm.family).clone()
+    };
     match conflict {
         Conflict::Seed(..) | Conflict::Problem(..) => Some(
             "choose another folder with --out, or set these results aside with --restart"
@@ -141,11 +176,22 @@ fn remedy(conflict: &Conflict, options: &RunOptions) -> Option<String> {
             None
         }
         Conflict::Build(label) if options.reuse.contains(label) => None,
-        Conflict::Strategy(label, _) => Some(format!("run it again with --redo {label:?}")),
+        Conflict::Strategy(label, _) => {
+            Some(format!("run it again with --redo {:?}", family(label)))
+        }
         Conflict::Build(label) => Some(format!(
-            "run it again with --redo {label:?}, or, if its method is the same, keep its runs with --reuse {label:?}"
+            "run it again with --redo {0:?}, or, if its method is the same, keep its runs with --reuse {0:?}",
+            family(label)
         )),
     }
+}
+
+/// A strategy without what only reports read.
+fn method(strategy: &StrategyPlan) -> StrategyPlan {
+    let mut method = strategy.clone();
+    method.display.clear();
+    method.arm = None;
+    method
 }
 
 fn is_same(old: &ProblemPlan, new: &ProblemPlan) -> bool {

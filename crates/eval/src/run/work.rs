@@ -6,7 +6,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use tunelab_records::Recording;
-use tunelab_records::journal::{Journal, Record, Results};
+use tunelab_records::journal::{Journal, Record};
 use tunelab_tuner::Standing;
 use tunelab_tuner::internal::SharedJournal;
 
@@ -73,11 +73,10 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Waits until the journal is on disk, and gives all that it holds.
-    pub(super) fn close(self) -> Result<Results, Error> {
+    pub(super) fn into_journal(self) -> Result<Journal, Error> {
         let journal = Arc::into_inner(self.journal)
             .ok_or(Error::Evaluator("a run outlived its experiment".into()))?;
-        Ok(journal.into_inner().close()?)
+        Ok(journal.into_inner())
     }
 
     fn replay_all(&self) -> Result<(), Error> {
@@ -144,7 +143,8 @@ impl<'a> Work<'a> {
         }
         let mut journal = self.journal.lock();
         let known = journal.results().problem(&problem.plan.name);
-        if self.experiment.is_tuning && known.is_some_and(|known| known.finalists.is_empty()) {
+        let needs_finalists = self.experiment.is_tuning && !problem.plan.deterministic;
+        if needs_finalists && known.is_some_and(|known| known.finalists.is_empty()) {
             (self.observe)(Event::Finalists);
             finalists::crown(problem, &mut journal, stop)?;
         }

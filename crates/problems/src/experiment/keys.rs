@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use tunelab_records::{DecimalMark, Objective, TimeUnit};
-use tunelab_space::Assignment;
+use tunelab_space::{Assignment, Value};
 use tunelab_strategies::OptionValues;
 
+use super::figures::FiguresSpec;
+use super::tune::TuneSpec;
 use crate::place::Several;
 use crate::schema;
 
@@ -38,6 +41,11 @@ pub struct ExperimentSpec<Budget> {
     /// Whether a strategy's own time joins the simulated clock.
     #[serde(default)]
     pub charge_strategy_time: bool,
+    /// The label of the strategy under study, which the report sets against each other one.
+    pub focus: Option<String>,
+    /// How the report's figures and tables look.
+    #[serde(default)]
+    pub figures: FiguresSpec,
     /// What is searched.
     #[serde(default = "Vec::<ProblemEntry<Budget>>::new")]
     pub problem: Vec<ProblemEntry<Budget>>,
@@ -94,14 +102,47 @@ pub struct ProblemEntry<Budget> {
     pub partial: bool,
     /// In place of the experiment's.
     pub device: Option<String>,
-    /// Replaces constants, or a parameter's values.
-    #[schemars(with = "IndexMap<String, schema::Value>")]
-    #[serde(default)]
+    /// Replaces constants, or a parameter's values. Of a recording, keeps the rows with these values.
+    #[schemars(with = "IndexMap<String, Several<schema::Value>>")]
+    #[serde(default, deserialize_with = "replacements")]
     pub set: Assignment,
     /// More such replacements, each of which makes one problem.
-    #[schemars(with = "Vec<IndexMap<String, schema::Value>>")]
-    #[serde(default)]
+    #[schemars(with = "Vec<IndexMap<String, Several<schema::Value>>>")]
+    #[serde(default, deserialize_with = "several_replacements")]
     pub each: Vec<Assignment>,
+    /// Of a recording, keeps the rows for which these expressions are true.
+    #[serde(default)]
+    pub constraints: Several<String>,
+}
+
+type Written = IndexMap<String, Several<Value>>;
+
+fn replacements<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Assignment, D::Error> {
+    Written::deserialize(deserializer).map(as_on_command_line)
+}
+
+fn several_replacements<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<Assignment>, D::Error> {
+    let tables = Vec::<Written>::deserialize(deserializer)?;
+    Ok(tables.into_iter().map(as_on_command_line).collect())
+}
+
+/// A list becomes the expression that `--set` takes for it.
+fn as_on_command_line(written: Written) -> Assignment {
+    let literal = |value: &Value| match value {
+        Value::Bool(true) => "True".to_owned(),
+        Value::Bool(false) => "False".to_owned(),
+        _ => serde_json::json!(value).to_string(),
+    };
+    let value = |given| match given {
+        Several::One(value) => value,
+        Several::Many(values) => format!("[{}]", values.iter().map(literal).join(", ")).into(),
+    };
+    written
+        .into_iter()
+        .map(|(name, given)| (name, value(given)))
+        .collect()
 }
 
 /// A `[[strategy]]` table.
@@ -115,10 +156,21 @@ pub struct StrategyEntry {
     pub command: Option<Several<String>>,
     /// Its name in results.
     pub label: Option<String>,
+    /// Its name in reports. Changing it changes no result.
+    pub display: Option<String>,
+    /// Strategies of one group share their seeds, and are compared by paired tests.
+    pub seed_group: Option<String>,
+    /// Recordings or patterns to learn from, in place of each problem's own.
+    pub prior: Option<Several<String>>,
     /// Its options.
     #[serde(default)]
     pub options: OptionValues,
     /// Lists of values for options; each combination is a strategy.
     #[serde(default)]
     pub sweep: IndexMap<String, Vec<serde_json::Value>>,
+    /// Lists of values for options; each value is a strategy that differs from this one in nothing else.
+    #[serde(default)]
+    pub ablate: IndexMap<String, Vec<serde_json::Value>>,
+    /// Has its options chosen on the training problems.
+    pub tune: Option<TuneSpec>,
 }

@@ -1,9 +1,13 @@
 //! Experiment files.
 
+mod figures;
 mod files;
 mod keys;
 mod sweep;
+mod tune;
 
+pub use figures::FiguresSpec;
 pub use files::{FoundFile, distinct_names, find_files};
 pub use keys::{ExperimentSpec, ProblemEntry, StrategyEntry};
-pub use sweep::SweepPoint;
+pub use sweep::arm_suffix;
+pub use tune::TuneSpec;

@@ -1,27 +1,40 @@
 //! The strategies that one `[[strategy]]` table stands for.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
+use serde_json::Value;
 use tunelab_records::RecordError;
 use tunelab_strategies::OptionValues;
 
 use super::keys::StrategyEntry;
 use crate::place::Place;
 
-/// The most strategies that one sweep may expand to.
+/// The most strategies that one sweep or ablation may expand to.
 const MAX_SWEEP: usize = 10_000;
 
-/// One combination of a sweep's values.
-pub struct SweepPoint {
-    /// Such as `annealing[steps=5]`.
-    pub label: String,
-    /// The fixed options and the swept ones.
-    pub options: OptionValues,
+/// What follows the label of an arm with these settings, such as `[steps=5]`.
+pub fn arm_suffix(settings: &OptionValues) -> String {
+    if settings.is_empty() {
+        return String::new();
+    }
+    let mut parts = settings.iter().map(|(option, value)| match value.as_str() {
+        Some(text) => format!("{option}={text}"),
+        None => format!("{option}={value}"),
+    });
+    format!("[{}]", parts.join(","))
 }
 
 impl StrategyEntry {
-    /// Each combination of the sweep, or without one, the strategy itself. `name` is its label by default.
-    pub fn points(&self, name: &str, place: &Place) -> Result<Vec<SweepPoint>, RecordError> {
+    /// What each of its strategies sets beyond `options`. One of them sets nothing, unless there is a sweep.
+    pub fn arms(&self, place: &Place) -> Result<Vec<OptionValues>, RecordError> {
+        if self.sweep.is_empty() {
+            return ablation(&self.ablate, &place.at("ablate"));
+        }
         let at_sweep = place.at("sweep");
+        at_sweep.require(
+            self.ablate.is_empty() && self.tune.is_none(),
+            "`sweep` cannot stand beside `ablate` or `tune`; give it a [[strategy]] of its own",
+        )?;
         let size = self
             .sweep
             .values()
@@ -29,32 +42,37 @@ impl StrategyEntry {
             .fold(1, usize::saturating_mul);
         let cause = format!("a sweep needs 1 to {MAX_SWEEP} combinations, not {size}");
         at_sweep.require((1..=MAX_SWEEP).contains(&size), cause)?;
-        if let Some(name) = self
-            .sweep
-            .keys()
-            .find(|name| self.options.contains_key(*name))
-        {
-            return Err(at_sweep
-                .at(name)
-                .error(format!("`{name}` is both swept and fixed")));
+        for name in self.sweep.keys() {
+            at_sweep.at(name).require(
+                !self.options.contains_key(name),
+                format!("`{name}` is both swept and fixed"),
+            )?;
         }
-        let mut points = Vec::new();
+        let mut arms = Vec::new();
         for values in self.sweep.values().multi_cartesian_product() {
-            let mut options = self.options.clone();
-            let mut settings = Vec::new();
-            for (option, value) in self.sweep.keys().zip(values) {
-                options.insert(option.clone(), value.clone());
-                settings.push(match value.as_str() {
-                    Some(text) => format!("{option}={text}"),
-                    None => format!("{option}={value}"),
-                });
-            }
-            let mut label = self.label.as_deref().unwrap_or(name).to_owned();
-            if !settings.is_empty() {
-                label += &format!("[{}]", settings.join(","));
-            }
-            points.push(SweepPoint { label, options });
+            let names = self.sweep.keys().cloned();
+            arms.push(names.zip(values.into_iter().cloned()).collect());
         }
-        Ok(points)
+        Ok(arms)
     }
+}
+
+/// The strategy as it is, and then with one change at a time.
+fn ablation(
+    changes: &IndexMap<String, Vec<Value>>,
+    place: &Place,
+) -> Result<Vec<OptionValues>, RecordError> {
+    let mut arms = vec![OptionValues::new()];
+    for (name, values) in changes {
+        place.at(name).require(
+            !values.is_empty(),
+            format!("`{name}` needs at least one value"),
+        )?;
+        for value in values {
+            arms.push(OptionValues::from_iter([(name.clone(), value.clone())]));
+        }
+    }
+    let cause = format!("an ablation can have at most {MAX_SWEEP} arms");
+    place.require(arms.len() <= MAX_SWEEP, cause)?;
+    Ok(arms)
 }

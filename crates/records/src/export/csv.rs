@@ -5,11 +5,11 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::evaluations::{COLUMNS, evaluations, metric_columns};
+use super::evaluations::{COLUMNS, evaluations, metric_columns, score_columns};
 use crate::journal::results::Results;
 use crate::measurement::Status;
 
-/// The cells of [`COLUMNS`] in their order, and then those of the metrics.
+/// The cells of [`COLUMNS`] in their order, then those of the metrics, and then the scores.
 #[derive(Serialize)]
 struct CsvRow<'a> {
     problem: Cow<'a, str>,
@@ -26,6 +26,8 @@ struct CsvRow<'a> {
     cut_short: bool,
     observed: Option<f64>,
     metrics: Vec<Option<f64>>,
+    optimum: Option<f64>,
+    quality: f64,
 }
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula.
@@ -42,7 +44,8 @@ pub fn write_csv(results: &Results, output: impl Write) -> io::Result<()> {
     let metrics = metric_columns(results);
     let headings = metrics
         .iter()
-        .map(|(_, heading)| inert_cell(heading).into_owned());
+        .map(|(_, heading)| inert_cell(heading).into_owned())
+        .chain(score_columns(&metrics));
     let mut writer = csv::WriterBuilder::new()
         .has_headers(false)
         .from_writer(output);
@@ -66,6 +69,8 @@ pub fn write_csv(results: &Results, output: impl Write) -> io::Result<()> {
             cut_short: measured.cut_short,
             observed: row.step.observed(),
             metrics: metrics.iter().map(|(name, _)| measured.get(name)).collect(),
+            optimum: row.optimum,
+            quality: row.quality,
         };
         writer.serialize(record).map_err(into_io)?;
     }

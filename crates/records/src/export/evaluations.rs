@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::journal::record::Step;
 use crate::journal::results::{ProblemResults, Results};
 use crate::measurement::Measurement;
+use crate::score::Scale;
 
 pub(super) const COLUMNS: [&str; 13] = [
     "problem",
@@ -44,6 +45,10 @@ pub struct Evaluation<'a> {
     pub objective: Option<f64>,
     /// The objective of the run's best configuration so far.
     pub best: Option<f64>,
+    /// The best value of the objective that the problem is known to have.
+    pub optimum: Option<f64>,
+    /// How close `best` is to the optimum, from 0 to 1.
+    pub quality: f64,
     /// All parameters, as a JSON object.
     pub configuration: Rc<str>,
 }
@@ -67,7 +72,9 @@ fn of_problem<'a>(
         });
     // Replayed runs visit the same rows many times, so each is made into JSON only once.
     let mut configurations: Vec<Option<Rc<str>>> = vec![None; problem.rows.len()];
+    let scale = Scale::of(problem);
     steps.map(move |(strategy, repeat, number, step, best)| {
+        let best = best.and_then(|best| problem.value(best));
         let row = &problem.rows[step.row()];
         let as_json = || {
             serde_json::json!(problem.assignment(&row.values))
@@ -82,7 +89,11 @@ fn of_problem<'a>(
             step,
             measurement: &row.measurement,
             objective: problem.value(step),
-            best: best.and_then(|best| problem.value(best)),
+            best,
+            optimum: scale.map(Scale::best),
+            quality: scale
+                .zip(best)
+                .map_or(0.0, |(scale, best)| scale.quality(best)),
             configuration: configurations[step.row()]
                 .get_or_insert_with(as_json)
                 .clone(),
@@ -104,4 +115,15 @@ pub fn metric_columns(results: &Results) -> Vec<(&str, String)> {
         }
     };
     names.map(|name| (name, heading(name))).collect()
+}
+
+/// The headings of the optimum and the quality, which follow the metrics. A metric keeps its own name.
+pub fn score_columns(metrics: &[(&str, String)]) -> [String; 2] {
+    ["optimum", "quality"].map(|name| {
+        if metrics.iter().any(|(_, heading)| heading == name) {
+            format!("score:{name}")
+        } else {
+            name.to_owned()
+        }
+    })
 }

@@ -13,7 +13,7 @@ mod recording;
 pub use cache::write_cache;
 pub use csv::{inert_cell, write_csv};
 pub use error::ExportError;
-pub use evaluations::{Evaluation, evaluations, metric_columns};
+pub use evaluations::{Evaluation, evaluations, metric_columns, score_columns};
 pub use header::write_header;
 pub use json::{write_recording, write_t4};
 pub use recording::to_recording;

@@ -1,4 +1,4 @@
-//! What the shards of one experiment must agree in, and what may differ between them.
+//! What the shards of one experiment, or folders that are joined, must agree in, and what may differ.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
@@ -6,7 +6,7 @@ use std::mem::take;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::plan::{Plan, Shard};
+use super::plan::{Plan, ProblemPlan, Shard, StrategyPlan};
 use super::results::{ProblemResults, Results};
 
 /// The values that the shards have had for each thing that may differ.
@@ -88,6 +88,38 @@ pub(super) fn recording_difference(shard: &Results, merged: &Results) -> Option<
 /// Names the first thing in which two shards' plans differ but must not.
 pub(super) fn plan_difference(found: &Plan, expected: &Plan) -> Option<String> {
     first_difference("", &comparable(found), &comparable(expected))
+}
+
+/// Names the first thing that makes the runs on two problems of one name incomparable.
+pub(super) fn problem_difference(one: &ProblemResults, other: &ProblemResults) -> Option<String> {
+    let essence = |plan: &ProblemPlan| {
+        let mut plan = plan.clone();
+        plan.tags.clear();
+        plan.warnings.clear();
+        plan.provenance.command.clear();
+        plan.provenance.credit.clear();
+        serde_json::json!(plan)
+    };
+    // Runs refer to rows by their numbers, and one file can be read in several ways.
+    let has_other_rows = has_recording(one) && has_recording(other) && one.rows != other.rows;
+    if has_other_rows {
+        return Some("its recording".to_owned());
+    }
+    first_difference("", &essence(&one.plan), &essence(&other.plan))
+}
+
+/// Names the first thing that makes two strategies of one label different methods.
+pub(super) fn strategy_difference(one: &StrategyPlan, other: &StrategyPlan) -> Option<String> {
+    let essence = |plan: &StrategyPlan| {
+        serde_json::json!({
+            "method": plan.name,
+            "option": plan.options,
+            "revision": plan.revision,
+            "build": plan.build,
+            "priors": plan.priors,
+        })
+    };
+    first_difference("", &essence(one), &essence(other))
 }
 
 /// What the shards of one experiment must agree in.

@@ -10,7 +10,7 @@ use super::agreement::{LooseFacts, has_recording, plan_difference, recording_dif
 use super::file::{FILE_NAME, Journal};
 use super::plan::{Plan, Shard};
 use super::record::{Record, RunKey};
-use super::results::{ProblemResults, Results, Run};
+use super::results::{ProblemResults, Results};
 use crate::error::{Cause, RecordError};
 
 /// The most missing shards that are named.
@@ -176,8 +176,8 @@ impl<'a> Merger<'a> {
         for (problem, strategy, repeat) in plan.runs() {
             let problem = problems[problem];
             let label = &plan.strategies[strategy].label;
-            if let Some(run) = problem.run(label, repeat) {
-                self.copy_run(problem, RunKey::new(&problem.plan.name, label, repeat), run)?;
+            for record in problem.records_of(RunKey::new(&problem.plan.name, label, repeat)) {
+                self.journal.append(record)?;
             }
         }
         Ok(())
@@ -193,29 +193,6 @@ impl<'a> Merger<'a> {
                 .append(Record::Table(name.clone(), problem.rows.clone()))?;
         }
         Ok(())
-    }
-
-    fn copy_run(
-        &mut self,
-        problem: &ProblemResults,
-        key: RunKey,
-        run: &Run,
-    ) -> Result<(), RecordError> {
-        let ending = run.ending.clone().unwrap_or_default();
-        if problem.plan.replayed {
-            return self
-                .journal
-                .append(Record::Replayed(key, run.steps.clone(), ending));
-        }
-        for (step, count) in run.steps.iter().zip(1..) {
-            let row = problem.rows[step.row()].clone();
-            self.journal
-                .append(Record::Evaluated(key.clone(), row, step.elapsed_s()))?;
-            if count == run.retold {
-                self.journal.append(Record::Retold(key.clone()))?;
-            }
-        }
-        self.journal.append(Record::Ended(key, ending))
     }
 
     fn missing_shards(&self) -> Vec<Shard> {

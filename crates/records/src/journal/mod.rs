@@ -3,12 +3,19 @@
 //! It is JSON lines. The first names the format and its version, and each later one is a [`Record`].
 
 mod agreement;
+mod arm;
+mod figures;
 mod file;
+pub(crate) mod join;
+pub(crate) mod labels;
 mod merge;
 mod plan;
 pub(crate) mod record;
 pub(crate) mod results;
+pub(crate) mod shorten;
 
+pub use arm::{Arm, Candidate, OptionSearch};
+pub use figures::FigureSettings;
 pub use file::Journal;
 pub use merge::{MergeError, ShardFault, merge};
 pub use plan::{Plan, ProblemPlan, Shard, StrategyPlan};

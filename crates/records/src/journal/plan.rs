@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tunelab_space::{Assignment, Parameter};
 
+use super::arm::{Arm, OptionSearch};
+use super::figures::FigureSettings;
 use crate::defaults::is_default;
 use crate::objective::{Budget, Objective};
 use crate::provenance::Provenance;
@@ -40,6 +42,15 @@ pub struct Plan {
     /// In a merged folder, each thing that differed between the shards without forbidding their merge.
     #[serde(skip_serializing_if = "is_default")]
     pub mixtures: Vec<String>,
+    /// What a reader must know about where the runs come from, as sentences.
+    #[serde(skip_serializing_if = "is_default")]
+    pub notes: Vec<String>,
+    /// The label of the strategy under study, if there is one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub focus: String,
+    /// How the report is to look.
+    #[serde(skip_serializing_if = "is_default")]
+    pub figures: FigureSettings,
     /// The problems.
     pub problems: Vec<ProblemPlan>,
     /// The strategies.
@@ -66,6 +77,9 @@ pub struct ProblemPlan {
     /// Whether a kernel's buffers were restored before every timed launch of every evaluation.
     #[serde(skip_serializing_if = "is_default")]
     pub restores_buffers: bool,
+    /// Whether a configuration always gives the same results, so that none is measured twice.
+    #[serde(skip_serializing_if = "is_default")]
+    pub deterministic: bool,
     /// What casts doubt on the results, such as a parameter that nothing reads.
     #[serde(skip_serializing_if = "is_default")]
     pub warnings: Vec<String>,
@@ -81,6 +95,9 @@ pub struct ProblemPlan {
     pub objective: Objective,
     /// The budget of each run.
     pub budget: Budget,
+    /// The budget that the runs were made with, where they are scored at a smaller one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shortened_from: Option<Budget>,
     /// The most evaluations pending at once.
     pub in_flight: usize,
     /// The kernel, its constants and the device.
@@ -104,6 +121,44 @@ pub struct StrategyPlan {
     pub revision: u32,
     /// A hash of the strategy's code.
     pub build: String,
+    /// What reports call it, if not by its label.
+    #[serde(skip_serializing_if = "is_default")]
+    pub display: String,
+    /// What its seeds derive from, if not from its label.
+    #[serde(skip_serializing_if = "is_default")]
+    pub seed_group: String,
+    /// The hashes of the recordings that it learns from, if not from each problem's own priors.
+    #[serde(skip_serializing_if = "is_default")]
+    pub priors: Option<Vec<String>>,
+    /// Its runs on each problem, if they are fewer than the plan's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repeats: Option<usize>,
+    /// Its place in a sweep or an ablation.
+    #[serde(skip_serializing_if = "is_default")]
+    pub arm: Option<Arm>,
+    /// How its options were chosen, if by a search.
+    #[serde(skip_serializing_if = "is_default")]
+    pub search: Option<OptionSearch>,
+}
+
+impl StrategyPlan {
+    /// What reports call it.
+    pub fn shown(&self) -> &str {
+        if self.display.is_empty() {
+            &self.label
+        } else {
+            &self.display
+        }
+    }
+
+    /// What its seeds derive from. Strategies with equal keys have equal seeds.
+    pub fn seed_key(&self) -> &str {
+        if self.seed_group.is_empty() {
+            &self.label
+        } else {
+            &self.seed_group
+        }
+    }
 }
 
 /// One of several equal parts of an experiment's runs, written `I/N` with `I` counted from 0.
@@ -177,6 +232,12 @@ impl Plan {
             0..self.repeats
         );
         all.filter(|&(problem, strategy, repeat)| {
+            if self.strategies[strategy]
+                .repeats
+                .is_some_and(|own| repeat >= own)
+            {
+                return false;
+            }
             let turn = (repeat * self.problems.len() + problem) * self.strategies.len() + strategy;
             // Rotating each round keeps a slow strategy from always landing in the same shard.
             self.shard

@@ -150,7 +150,7 @@ pub struct Ending {
     pub end: End,
     /// The budget that it had.
     pub budget: Budget,
-    /// The real seconds spent in the strategy.
+    /// The processor seconds spent in the strategy.
     pub strategy_s: f64,
     /// The seconds for which a live run's device had nothing to measure.
     #[serde(skip_serializing_if = "is_default")]

@@ -33,7 +33,7 @@ pub struct ProblemResults {
     pub finalists: Vec<Finalist>,
     /// What measuring has shown to be weak about its check.
     pub doubts: Vec<String>,
-    runs: IndexMap<String, IndexMap<usize, Run>>,
+    pub(super) runs: IndexMap<String, IndexMap<usize, Run>>,
     /// For a live problem, where each configuration stands in `rows`.
     places: HashMap<Vec<Value>, Vec<usize>>,
     /// The log of each configuration that was ever incorrect.
@@ -93,6 +93,29 @@ impl ProblemResults {
     /// What was wrong with a live configuration, if it was ever `incorrect`. All its evaluations then are.
     pub fn caught_wrong(&self, values: &[Value]) -> Option<&str> {
         self.caught_wrong.get(values).map(String::as_str)
+    }
+
+    /// The records that make up one of its runs.
+    pub(super) fn records_of(&self, key: RunKey) -> Vec<Record> {
+        let Some(run) = self.run(&key.strategy, key.repeat) else {
+            return Vec::new();
+        };
+        if self.plan.replayed {
+            let ending = run.ending.clone().unwrap_or_default();
+            return vec![Record::Replayed(key, run.steps.clone(), ending)];
+        }
+        let mut records = Vec::new();
+        for (step, count) in run.steps.iter().zip(1..) {
+            let row = self.rows[step.row()].clone();
+            records.push(Record::Evaluated(key.clone(), row, step.elapsed_s()));
+            if count == run.retold {
+                records.push(Record::Retold(key.clone()));
+            }
+        }
+        if let Some(ending) = &run.ending {
+            records.push(Record::Ended(key, ending.clone()));
+        }
+        records
     }
 
     fn add_live_row(&mut self, mut row: Row) {
@@ -178,9 +201,9 @@ impl ProblemResults {
 /// The content of a result folder.
 #[derive(Clone, Debug, Default)]
 pub struct Results {
-    plan: Plan,
+    pub(super) plan: Plan,
     /// Problems and strategies stay known when a later plan leaves them out.
-    problems: IndexMap<String, ProblemResults>,
+    pub(super) problems: IndexMap<String, ProblemResults>,
     strategies: IndexMap<String, StrategyPlan>,
 }
 

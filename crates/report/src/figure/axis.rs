@@ -33,8 +33,23 @@ impl ChartAxis {
     pub(crate) fn verbatim(label: &str, low: f64, high: f64) -> Self {
         Self {
             label: label.to_owned(),
-            range: ValueRange { low, high }.widened(),
+            range: ValueRange::linear(low, high),
         }
+    }
+
+    /// The same axis on a logarithmic scale, from `low`, which must be positive.
+    pub(crate) fn logarithmic(mut self, low: f64) -> Self {
+        self.range = ValueRange {
+            low,
+            high: self.range.high.max(2.0 * low),
+            is_logarithmic: true,
+        };
+        self
+    }
+
+    /// The value at a share of the axis's length.
+    pub(crate) fn at(&self, share: f64) -> f64 {
+        self.range.at(share)
     }
 }
 
@@ -42,6 +57,7 @@ impl ChartAxis {
 pub(super) struct ValueRange {
     pub(super) low: f64,
     pub(super) high: f64,
+    is_logarithmic: bool,
 }
 
 pub(super) struct Tick {
@@ -50,6 +66,22 @@ pub(super) struct Tick {
 }
 
 impl ValueRange {
+    /// At least this range, and one that is wide enough to divide.
+    pub(super) fn linear(mut low: f64, mut high: f64) -> Self {
+        let least = (low.abs().max(high.abs()) * 0.01).max(1e-100);
+        let is_wide = high - low >= least;
+        if !is_wide && low == 0.0 {
+            high = 1.0;
+        } else if !is_wide {
+            low = high - least;
+        }
+        Self {
+            low,
+            high,
+            is_logarithmic: false,
+        }
+    }
+
     pub(super) fn length(self) -> f64 {
         self.high - self.low
     }
@@ -60,30 +92,48 @@ impl ValueRange {
 
     /// Where a value lies, from 0 at the low end to 1 at the high one.
     pub(super) fn share(self, value: f64) -> f64 {
-        (value - self.low) / self.length()
+        if self.is_logarithmic {
+            (value / self.low).ln() / (self.high / self.low).ln()
+        } else {
+            (value - self.low) / self.length()
+        }
     }
 
-    /// A range that is wide enough to divide.
-    pub(super) fn widened(self) -> Self {
-        let Self { low, high } = self;
-        let least = (low.abs().max(high.abs()) * 0.01).max(1e-100);
-        if self.length() >= least {
-            self
-        } else if low == 0.0 {
-            Self {
-                low: 0.0,
-                high: 1.0,
-            }
+    /// The inverse of [`share`](Self::share).
+    pub(super) fn at(self, share: f64) -> f64 {
+        if self.is_logarithmic {
+            self.low * (self.high / self.low).powf(share)
         } else {
-            Self {
-                low: high - least,
-                high,
-            }
+            self.low + self.length() * share
         }
+    }
+
+    /// Powers of ten, with their doubles and halves if there is room.
+    fn logarithmic_ticks(self, most: usize) -> Vec<Tick> {
+        let powers = self.low.log10().floor() as i32..=self.high.log10().ceil() as i32;
+        let within = |factors: &[f64]| {
+            let values = itertools::iproduct!(powers.clone(), factors);
+            let values = values.map(|(power, factor)| factor * 10_f64.powi(power));
+            values
+                .filter(|&value| self.contains(value))
+                .collect::<Vec<_>>()
+        };
+        let mut values = within(&[1.0, 2.0, 5.0]);
+        if values.len() > most + 1 {
+            values = within(&[1.0]);
+        }
+        let tick = |value| Tick {
+            value,
+            text: short_number(value),
+        };
+        values.into_iter().map(tick).collect()
     }
 
     /// Round values in the range, written with the same number of decimals.
     pub(super) fn ticks(self, most: usize) -> Vec<Tick> {
+        if self.is_logarithmic {
+            return self.logarithmic_ticks(most);
+        }
         // Plotters looks for round values only in ranges of an ordinary size.
         let unit = 10_f64.powf(self.length().log10().floor());
         if !unit.is_normal() {

@@ -5,11 +5,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use maud::{Markup, PreEscaped, html};
 use ttf_parser::Face;
+use tunelab_records::journal::FigureSettings;
 
 use crate::words::printable;
 
-/// The width of a column in most two-column papers.
-pub(super) const COLUMN: f64 = 240.0;
 pub(super) const FONT_SIZE: f64 = 7.0;
 pub(super) const LINE_HEIGHT: f64 = 9.5;
 pub(super) const INK: &str = "#1a1a1a";
@@ -18,6 +17,23 @@ static FONT: LazyLock<Option<Face>> =
     LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).ok());
 
 pub(super) type Coordinates = (f64, f64);
+
+/// The width of a figure, and the height of a chart's frame.
+#[derive(Clone, Copy)]
+pub(crate) struct FigureSize {
+    pub(crate) width: f64,
+    pub(super) height: f64,
+}
+
+impl From<&FigureSettings> for FigureSize {
+    /// Experiment files are checked, but a journal can hold anything.
+    fn from(settings: &FigureSettings) -> Self {
+        Self {
+            width: settings.width.max(200.0),
+            height: settings.height.max(50.0),
+        }
+    }
+}
 
 /// Where text stands in relation to its point, which is level with the middle of its letters.
 #[derive(Clone, Copy)]
@@ -32,6 +48,7 @@ pub(super) enum TextAnchor {
 }
 
 /// A drawing under way.
+#[derive(Clone)]
 pub(crate) struct Canvas {
     pub(super) width: f64,
     pub(super) height: f64,
@@ -49,6 +66,14 @@ impl Canvas {
 
     pub(super) fn add(&mut self, element: Markup) {
         self.body.push_str(&element.0);
+    }
+
+    /// Adds another drawing below this one.
+    pub(super) fn append(&mut self, other: &Self) {
+        let shift = format!("translate(0 {})", round(self.height));
+        self.add(html! { g transform=(shift) { (PreEscaped(&other.body)) } });
+        self.width = self.width.max(other.width);
+        self.height += other.height;
     }
 
     pub(super) fn line(
@@ -189,6 +214,23 @@ pub(super) fn fitted(text: &str, room: f64) -> String {
     let end = letters_within(text.chars().rev(), half);
     let end: String = end.chars().rev().collect();
     format!("{start}…{end}")
+}
+
+/// The lines that text takes within `room`.
+pub(super) fn lines_of(text: &str, room: f64) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut line = String::new();
+    for word in text.split_inclusive([' ', '/']) {
+        if !line.is_empty() && text_width(&line) + text_width(word.trim_end()) > room {
+            lines.push(std::mem::take(&mut line));
+        }
+        line += word;
+    }
+    lines.push(line);
+    lines
+        .iter()
+        .map(|line| fitted(line.trim_end(), room))
+        .collect()
 }
 
 fn letters_within(letters: impl Iterator<Item = char>, mut room: f64) -> String {

@@ -3,12 +3,11 @@
 use itertools::Itertools;
 
 use super::axis::{ChartAxis, GRID, TICK, Tick, draw_tick};
-use super::canvas::{COLUMN, Canvas, INK, LINE_HEIGHT, TextAnchor, fitted, widest};
+use super::canvas::{Canvas, FigureSize, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest};
 use super::frame::PlotFrame;
 use super::legend::draw_legend;
 use super::series::Series;
 
-const PLOT_HEIGHT: f64 = 125.0;
 const TOP: f64 = 6.0;
 
 /// Curves over shared axes. The first lies on top.
@@ -30,18 +29,18 @@ impl Chart {
         }
     }
 
-    pub(crate) fn draw(&self) -> Canvas {
-        let y_ticks = self.y.range.ticks(7);
+    pub(crate) fn draw(&self, size: FigureSize) -> Canvas {
+        let y_ticks = self.y.range.ticks((size.height / 16.0) as usize);
         let left = LINE_HEIGHT + 7.0 + widest(y_ticks.iter().map(|tick| &tick.text));
         let frame = PlotFrame {
             left,
             top: TOP,
-            width: COLUMN - 10.0 - left,
-            height: PLOT_HEIGHT,
+            width: size.width - 10.0 - left,
+            height: size.height,
             x_range: self.x.range,
             y_range: self.y.range,
         };
-        let mut canvas = Canvas::new(COLUMN, frame.bottom() + 2.0 * LINE_HEIGHT + 6.0);
+        let mut canvas = Canvas::new(size.width, frame.bottom() + 2.0 * LINE_HEIGHT + 6.0);
         self.draw_axes(&mut canvas, frame, &y_ticks);
         self.draw_curves(&mut canvas, frame);
         self.draw_markers(&mut canvas, frame);
@@ -66,8 +65,12 @@ impl Chart {
         let x_label = fitted(&self.x.label, frame.width);
         let below = (left.midpoint(right), bottom + 9.0 + LINE_HEIGHT);
         canvas.text(below, &x_label, TextAnchor::Middle, INK);
-        let y_label = fitted(&self.y.label, PLOT_HEIGHT + TOP);
-        let beside = (5.0, TOP.midpoint(bottom));
+        let y_label = fitted(&self.y.label, canvas.height - 2.0);
+        // A label that is longer than a low frame reaches down beside the other axis's.
+        let beside = (
+            5.0,
+            TOP.midpoint(bottom).max(text_width(&y_label) / 2.0 + 1.0),
+        );
         canvas.text(beside, &y_label, TextAnchor::Upright, INK);
     }
 
@@ -76,7 +79,7 @@ impl Chart {
         let size = (frame.width + 1.0, frame.height + 1.0);
         canvas.clipped(corner, size, |plot| {
             for series in self.series.iter().rev() {
-                series.draw_band(plot, series.style.colour, frame);
+                series.draw_band(plot, &series.style.colour.to_string(), frame);
             }
             for series in self.series.iter().rev() {
                 series.style.draw_line(plot, series.line_in(frame));

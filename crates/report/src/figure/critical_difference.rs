@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::canvas::{
-    COLUMN, Canvas, Coordinates, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest,
+    Canvas, Coordinates, FigureSize, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest,
 };
 
 const AXIS: f64 = 30.0;
@@ -18,24 +18,28 @@ struct RankLabel {
 }
 
 /// Draws labelled mean ranks along an axis, and joins those that are at most `difference` apart.
-pub(crate) fn critical_difference(ranks: &[(&str, f64)], difference: f64) -> Canvas {
+pub(crate) fn critical_difference(
+    size: FigureSize,
+    ranks: &[(&str, f64)],
+    difference: f64,
+) -> Canvas {
     let mut labels = Vec::new();
     for &(label, rank) in ranks {
         let text = format!("{} ({rank:.1})", fitted(label, LONGEST_LABEL));
         labels.push(RankLabel { text, rank });
     }
     labels.sort_by(|a, b| a.rank.total_cmp(&b.rank));
-    let (better, worse) = sides(&labels);
+    let (better, worse) = sides(&labels, size.width);
     let axis = RankAxis {
         left: margin(better),
-        right: COLUMN - margin(worse),
+        right: size.width - margin(worse),
         count: labels.len(),
     };
     let ascending = labels.iter().map(|label| label.rank).collect_vec();
     let groups = groups(&ascending, difference);
     let first_label = AXIS + 9.0 + groups.len() as f64 * BAR_SPACING;
     let height = first_label + (better.len() as f64 - 0.3) * LINE_HEIGHT;
-    let mut canvas = Canvas::new(COLUMN, height);
+    let mut canvas = Canvas::new(size.width, height);
 
     axis.draw_difference(&mut canvas, difference);
     axis.draw(&mut canvas);
@@ -59,9 +63,9 @@ pub(crate) fn critical_difference(ranks: &[(&str, f64)], difference: f64) -> Can
 }
 
 /// The labels on the left of the axis, and those on its right.
-fn sides(labels: &[RankLabel]) -> (&[RankLabel], &[RankLabel]) {
+fn sides(labels: &[RankLabel], width: f64) -> (&[RankLabel], &[RankLabel]) {
     let (better, worse) = labels.split_at(labels.len().div_ceil(2));
-    if COLUMN - margin(better) - margin(worse) >= SHORTEST_AXIS {
+    if width - margin(better) - margin(worse) >= SHORTEST_AXIS {
         (better, worse)
     } else {
         (labels, &[])
@@ -120,7 +124,9 @@ impl RankAxis {
             ", longer than the axis"
         };
         let text = format!("CD = {difference:.2}{note}");
-        let centre = start.midpoint(end).min(COLUMN - text_width(&text) / 2.0);
+        let centre = start
+            .midpoint(end)
+            .min(canvas.width - text_width(&text) / 2.0);
         canvas.text((centre, 5.0), &text, TextAnchor::Middle, INK);
     }
 

@@ -1,16 +1,20 @@
 //! A matrix of shaded tiles, each with its value written in it.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::canvas::{
-    COLUMN, Canvas, Coordinates, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest,
+    Canvas, Coordinates, FigureSize, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest,
 };
 
 pub(super) const TILE_HEIGHT: f64 = 11.5;
 const SHORTEST_LABEL: f64 = 70.0;
 const LONGEST_LABEL: f64 = 110.0;
-const SLANT: f64 = 65.0;
+/// The angles at which the labels of columns may rise, if they cannot be level.
+const SLANTS: [f64; 2] = [65.0, 90.0];
 
+#[derive(Clone)]
 pub(crate) struct Tile {
     pub(crate) text: String,
     /// From 0 to 1.
@@ -18,6 +22,13 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
+    /// A number near 1 as a whole percentage.
+    pub(crate) fn percent(number: f64, shade: f64) -> Self {
+        // Adding zero takes the sign off a negative zero.
+        let text = format!("{}", (100.0 * number).round() + 0.0);
+        Self { text, shade }
+    }
+
     pub(super) fn draw(
         &self,
         canvas: &mut Canvas,
@@ -88,18 +99,45 @@ impl HeatMap {
         }
     }
 
-    /// Grows wider than a column where the text would otherwise have to shrink.
-    pub(crate) fn draw(&self) -> Canvas {
-        let layout = self.layout();
+    /// Columns that do not fit side by side go on below, since text must not shrink.
+    pub(crate) fn draw(&self, size: FigureSize) -> Canvas {
+        let mut layouts = SLANTS.iter().map(|&slant| self.layout(size.width, slant));
+        if let Some(layout) = layouts.find(|layout| layout.right() <= size.width + 0.01) {
+            return self.draw_as(&layout);
+        }
+        if self.columns.len() < 2 {
+            return self.draw_as(&self.layout(size.width, 90.0));
+        }
+        let middle = self.columns.len().div_ceil(2);
+        let mut canvas = self.part(0..middle).draw(size);
+        canvas.height += LINE_HEIGHT / 2.0;
+        canvas.append(&self.part(middle..self.columns.len()).draw(size));
+        canvas
+    }
+
+    /// These columns, with the rows that have a tile in them.
+    fn part(&self, columns: Range<usize>) -> Self {
+        let (rows, tiles) = (self.rows.iter().zip(&self.tiles))
+            .map(|(label, tiles)| (label.clone(), tiles[columns.clone()].to_vec()))
+            .filter(|(_, tiles)| tiles.iter().any(Option::is_some))
+            .unzip();
+        Self {
+            rows,
+            columns: self.columns[columns].to_vec(),
+            tiles,
+            shades: self.shades,
+        }
+    }
+
+    fn draw_as(&self, layout: &HeatMapLayout) -> Canvas {
         let top = layout.top();
         let height = top + layout.rows.len() as f64 * TILE_HEIGHT + 1.0;
         let mut canvas = Canvas::new(layout.right(), height);
         for (column, label) in layout.columns.iter().enumerate() {
             let x = layout.centre(column);
-            if layout.is_level {
-                canvas.text((x, top - 6.0), label, TextAnchor::Middle, INK);
-            } else {
-                canvas.text((x, top - 3.5), label, TextAnchor::Rising(SLANT), INK);
+            match layout.slant {
+                Some(slant) => canvas.text((x, top - 3.5), label, TextAnchor::Rising(slant), INK),
+                None => canvas.text((x, top - 6.0), label, TextAnchor::Middle, INK),
             }
         }
         for (row, (label, tiles)) in layout.rows.iter().zip(&self.tiles).enumerate() {
@@ -115,29 +153,30 @@ impl HeatMap {
         canvas
     }
 
-    fn layout(&self) -> HeatMapLayout {
+    fn layout(&self, width: f64, slant: f64) -> HeatMapLayout {
         let fit =
             |labels: &[String], room| labels.iter().map(|label| fitted(label, room)).collect_vec();
         let columns = fit(&self.columns, LONGEST_LABEL);
         let count = columns.len() as f64;
         let texts = self.tiles.iter().flatten().flatten().map(|tile| &tile.text);
-        let narrowest_tile = (widest(texts) + 3.0).max(11.0);
-        let slanted_width = widest(&columns) * SLANT.to_radians().cos();
-        let spare = COLUMN - (count - 0.5) * narrowest_tile - slanted_width - 8.0;
+        let narrowest_tile = (widest(texts) + 2.0).max(11.0);
+        let slanted_width = widest(&columns) * slant.to_radians().cos();
+        let spare = width - count * narrowest_tile - slanted_width - 8.0;
         let rows = fit(&self.rows, spare.clamp(SHORTEST_LABEL, LONGEST_LABEL));
         let left = widest(&rows) + 5.0;
-        let room = COLUMN - left - 1.0;
+        let room = width - left - 1.0;
         let is_level = (widest(&columns) + 3.0).max(narrowest_tile) * count <= room;
+        let slant = (!is_level).then_some(slant);
 
         let mut tile_width = room / count;
         for (column, label) in columns.iter().enumerate() {
-            let fitting = (COLUMN - left - reach(label, is_level)) / (column as f64 + 0.5);
+            let fitting = (width - left - reach(label, slant)) / (column as f64 + 0.5);
             tile_width = tile_width.min(fitting);
         }
         HeatMapLayout {
             rows,
             columns,
-            is_level,
+            slant,
             left,
             tile_width: tile_width.max(narrowest_tile),
         }
@@ -148,8 +187,8 @@ impl HeatMap {
 struct HeatMapLayout {
     rows: Vec<String>,
     columns: Vec<String>,
-    /// Whether the columns' labels fit without a slant.
-    is_level: bool,
+    /// The angle of the columns' labels, unless they fit level.
+    slant: Option<f64>,
     left: f64,
     tile_width: f64,
 }
@@ -160,27 +199,24 @@ impl HeatMapLayout {
     }
 
     fn top(&self) -> f64 {
-        if self.is_level {
-            LINE_HEIGHT + 2.0
-        } else {
-            widest(&self.columns) * SLANT.to_radians().sin() + 8.0
+        match self.slant {
+            Some(slant) => widest(&self.columns) * slant.to_radians().sin() + 8.0,
+            None => LINE_HEIGHT + 2.0,
         }
     }
 
     fn right(&self) -> f64 {
         let mut right = self.left + self.columns.len() as f64 * self.tile_width + 1.0;
         for (column, label) in self.columns.iter().enumerate() {
-            right = right.max(self.centre(column) + reach(label, self.is_level));
+            right = right.max(self.centre(column) + reach(label, self.slant));
         }
         right
     }
 }
 
 /// How far a slanted label reaches to the right of its column's centre.
-fn reach(label: &str, is_level: bool) -> f64 {
-    if is_level {
-        0.0
-    } else {
-        text_width(label) * SLANT.to_radians().cos() + 3.0
-    }
+fn reach(label: &str, slant: Option<f64>) -> f64 {
+    slant.map_or(0.0, |slant| {
+        text_width(label) * slant.to_radians().cos() + 3.0
+    })
 }

@@ -1,6 +1,6 @@
 //! Names the curves below a chart.
 
-use super::canvas::{COLUMN, Canvas, INK, LINE_HEIGHT, TextAnchor, fitted, text_width};
+use super::canvas::{Canvas, INK, LINE_HEIGHT, TextAnchor, fitted, text_width};
 use super::series::Series;
 
 /// The room for a sample of a line.
@@ -9,19 +9,20 @@ const GAP: f64 = 4.0;
 
 /// Entries run from left to right, and line up in columns that a long one spans.
 pub(super) fn draw_legend(canvas: &mut Canvas, series: &[Series]) {
+    let room = canvas.width;
     let labels: Vec<_> = series
         .iter()
-        .map(|series| fitted(&series.label, COLUMN - SAMPLE - GAP - 2.0))
+        .map(|series| fitted(&series.label, room - SAMPLE - GAP - 2.0))
         .collect();
     let widths: Vec<_> = labels
         .iter()
         .map(|label| SAMPLE + text_width(label) + GAP)
         .collect();
     let layout = (1..=4)
-        .map(|columns| LegendLayout::new(&widths, columns))
+        .map(|columns| LegendLayout::new(&widths, columns, room))
         .min_by_key(LegendLayout::rows)
         .unwrap_or_default();
-    let left = (COLUMN - layout.width + GAP) / 2.0;
+    let left = (room - layout.width + GAP) / 2.0;
     for ((series, label), place) in series.iter().zip(&labels).zip(&layout.places) {
         let x = left + place.x;
         let y = canvas.height + (place.row as f64 + 0.6) * LINE_HEIGHT;
@@ -48,18 +49,18 @@ struct LegendPlace {
 }
 
 impl LegendLayout {
-    fn new(widths: &[f64], columns: u32) -> Self {
-        let fits_one_row = widths.iter().sum::<f64>() <= COLUMN;
+    fn new(widths: &[f64], columns: u32, room: f64) -> Self {
+        let fits_one_row = widths.iter().sum::<f64>() <= room;
         let stride = if fits_one_row {
             1.0
         } else {
-            COLUMN / f64::from(columns)
+            room / f64::from(columns)
         };
         let mut layout = Self::default();
         let mut x = 0.0;
         let mut row = 0;
         for width in widths {
-            if x + width > COLUMN {
+            if x + width > room {
                 x = 0.0;
                 row += 1;
             }

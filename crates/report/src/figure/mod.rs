@@ -6,36 +6,41 @@ mod chart;
 mod critical_difference;
 mod frame;
 mod heat_map;
-mod intervals;
 mod legend;
 mod panels;
 mod pdf;
+mod rows;
 mod series;
 mod style;
 mod triangle;
 
-pub(crate) use canvas::Canvas;
 use std::io;
 
 pub(crate) use axis::ChartAxis;
+pub(crate) use canvas::{Canvas, FigureSize};
 pub(crate) use chart::Chart;
 pub(crate) use critical_difference::critical_difference;
 pub(crate) use heat_map::{HeatMap, Shades, Tile};
-pub(crate) use intervals::intervals;
+pub(crate) use rows::{bars, boxes, intervals};
 pub(crate) use series::Series;
 pub(crate) use style::Style;
 pub(crate) use triangle::triangle;
 
 use crate::words::{file_stem, printable};
-use canvas::{LINE_HEIGHT, TextAnchor, text_width};
+use canvas::{TextAnchor, lines_of};
+
+const NOTE_LINE: f64 = 8.5;
 
 /// A drawing with its caption.
+#[derive(Clone)]
 pub(crate) struct Figure {
     /// The stem of its files.
     pub(crate) name: String,
     pub(crate) caption: String,
     /// The place in the study of the only problem that it shows.
     pub(crate) problem: Option<usize>,
+    /// Whether it calls strategies by their short names.
+    pub(crate) names_strategies: bool,
     drawing: Canvas,
 }
 
@@ -49,6 +54,7 @@ impl Figure {
             name: name.into(),
             caption: printable(&caption.into()),
             problem: None,
+            names_strategies: true,
             drawing,
         }
     }
@@ -62,13 +68,23 @@ impl Figure {
         }
     }
 
-    /// Writes a line below the drawing.
+    /// The same figure, known to name no strategy.
+    pub(crate) fn without_strategies(self) -> Self {
+        Self {
+            names_strategies: false,
+            ..self
+        }
+    }
+
+    /// Writes a sentence below the drawing.
     pub(crate) fn add_note(&mut self, note: &str) {
-        self.drawing.width = self.drawing.width.max(text_width(note) + 1.0);
-        let Canvas { width, height, .. } = self.drawing;
-        let centre = (width / 2.0, height + 0.5 * LINE_HEIGHT);
-        self.drawing.text(centre, note, TextAnchor::Middle, "#555");
-        self.drawing.height += LINE_HEIGHT;
+        self.drawing.height += 2.0;
+        for line in lines_of(note, self.drawing.width - 2.0) {
+            let start = (1.0, self.drawing.height + 0.5 * NOTE_LINE);
+            self.drawing.text(start, &line, TextAnchor::Start, "#555");
+            self.drawing.height += NOTE_LINE;
+        }
+        self.drawing.height += 1.0;
     }
 
     pub(crate) fn width(&self) -> f64 {

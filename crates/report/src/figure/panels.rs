@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::axis::{GRID, Tick, draw_tick};
-use super::canvas::{COLUMN, Canvas, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest};
+use super::canvas::{Canvas, FigureSize, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest};
 use super::chart::Chart;
 use super::frame::PlotFrame;
 use super::legend::draw_legend;
@@ -19,13 +19,13 @@ const TITLE_LINE: f64 = 8.0;
 
 impl Chart {
     /// Each of the first `count` series in a panel of its own, before the others in grey and with all the rest.
-    pub(crate) fn draw_panels(&self, count: usize) -> Canvas {
+    pub(crate) fn draw_panels(&self, size: FigureSize, count: usize) -> Canvas {
         let (shown, references) = self.series.split_at(count);
         let x_ticks = self.x.range.ticks(3);
         let y_ticks = self.y.range.ticks(4);
         let margin = LINE_HEIGHT + 5.0 + widest(y_ticks.iter().map(|tick| &tick.text));
-        let width = (COLUMN - margin) / ACROSS as f64 - GAP;
-        let mut canvas = Canvas::new(COLUMN, 0.0);
+        let width = (size.width - margin) / ACROSS as f64 - GAP;
+        let mut canvas = Canvas::new(size.width, 0.0);
         for (row, panels) in shown.chunks(ACROSS).enumerate() {
             let titles = panels
                 .iter()
@@ -61,7 +61,7 @@ impl Chart {
         let beside = (5.0, canvas.height / 2.0);
         canvas.text(beside, &y_label, TextAnchor::Upright, INK);
         canvas.height += 2.0 * LINE_HEIGHT + 5.0;
-        let below = (margin.midpoint(COLUMN), canvas.height - 6.0);
+        let below = (margin.midpoint(size.width), canvas.height - 6.0);
         canvas.text(below, &self.x.label, TextAnchor::Middle, INK);
         draw_legend(&mut canvas, references);
         canvas

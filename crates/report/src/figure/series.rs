@@ -97,7 +97,7 @@ impl Series {
             return self.line().collect();
         }
         (0..MARKERS)
-            .map(|index| range.low + range.length() * (index as f64 + phase) / MARKERS as f64)
+            .map(|index| range.at((index as f64 + phase) / MARKERS as f64))
             .filter_map(|x| self.point_at(x))
             .collect()
     }

@@ -1,16 +1,27 @@
 //! How a series looks. Colour, dashes and marker all differ, so that none of them is needed alone.
 
 use std::f64::consts::TAU;
+use std::fmt;
 
 use maud::html;
 
-use super::canvas::{Canvas, Coordinates, INK, path};
+use super::canvas::{Canvas, Coordinates, path};
 
 /// Okabe and Ito's colours without yellow, and two of Paul Tol's; all stay apart for colour-blind readers.
-const COLOURS: [&str; 8] = [
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255",
+const COLOURS: [u32; 8] = [
+    0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x332288, 0x882255,
 ];
 const DASHES: [Option<&str>; 3] = [None, Some("4 1.5"), Some("5 1.2 1 1.2")];
+
+/// Red, green and blue, a byte each.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Colour(u32);
+
+impl fmt::Display for Colour {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "#{:06x}", self.0)
+    }
+}
 
 /// A regular polygon or star.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +69,8 @@ const SHAPES: [Marker; 8] = [
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Style {
-    pub(super) colour: &'static str,
+    pub(super) colour: Colour,
+    thickness: f64,
     dashes: Option<&'static str>,
     has_line: bool,
     shape: Option<Marker>,
@@ -68,7 +80,8 @@ pub(crate) struct Style {
 impl Style {
     /// A dotted line to compare with.
     pub(crate) const REFERENCE: Self = Self {
-        colour: INK,
+        colour: Colour(0x1a1a1a),
+        thickness: 1.0,
         dashes: Some("1 1.6"),
         has_line: true,
         shape: None,
@@ -77,7 +90,8 @@ impl Style {
 
     /// Small dots, one for each point.
     pub(crate) const DOTS: Self = Self {
-        colour: "#808080",
+        colour: Colour(0x808080),
+        thickness: 1.0,
         dashes: None,
         has_line: false,
         shape: Some(Marker::polygon(8, 0.7)),
@@ -88,11 +102,30 @@ impl Style {
     pub(crate) fn numbered(number: usize) -> Self {
         let round = number / COLOURS.len();
         Self {
-            colour: COLOURS[number % COLOURS.len()],
+            colour: Colour(COLOURS[number % COLOURS.len()]),
+            thickness: 1.0,
             dashes: DASHES[number % DASHES.len()],
             has_line: true,
             shape: Some(SHAPES[(number + round / 2) % SHAPES.len()]),
             is_hollow: round % 2 == 1,
+        }
+    }
+
+    /// The same look in a colour such as `#0072b2`.
+    pub(crate) fn coloured(self, colour: &str) -> Self {
+        let bytes = u32::from_str_radix(colour.trim_start_matches('#'), 16);
+        Self {
+            colour: bytes.map_or(self.colour, Colour),
+            ..self
+        }
+    }
+
+    /// The same look with a thick, unbroken line.
+    pub(crate) fn emphasised(self) -> Self {
+        Self {
+            thickness: 1.6,
+            dashes: None,
+            ..self
         }
     }
 
@@ -109,7 +142,12 @@ impl Style {
         points: impl IntoIterator<Item = Coordinates>,
     ) {
         if self.has_line {
-            canvas.dashed_line(points, self.colour, 1.0, self.dashes);
+            canvas.dashed_line(
+                points,
+                &self.colour.to_string(),
+                self.thickness,
+                self.dashes,
+            );
         }
     }
 
@@ -127,7 +165,11 @@ impl Style {
             let radius = radii[corner as usize % 2];
             (x + radius * sine, y - radius * cosine)
         });
-        let fill = if self.is_hollow { "#fff" } else { self.colour };
+        let fill = if self.is_hollow {
+            Colour(0xffffff)
+        } else {
+            self.colour
+        };
         canvas.add(
             html! { polygon points=(path(points)) fill=(fill) stroke=(self.colour) stroke-width="0.6" {} },
         );

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 
 use super::block::PageBlock;
+use super::matrix;
 use super::ranking::baseline_label;
 use crate::figure::{Chart, ChartAxis, Figure, HeatMap, Series, Shades, Tile, critical_difference};
 use crate::statistics::{Friedman, LEVEL, Mean};
@@ -26,7 +27,10 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         return Vec::new();
     }
     let friedman = study.friedman();
-    let mut blocks = vec![PageBlock::Figures(vec![heat_map(study)])];
+    let mut blocks = vec![
+        PageBlock::Table(matrix::table(study)),
+        PageBlock::Figures(vec![heat_map(study)]),
+    ];
     if study.started > 1 {
         blocks.push(PageBlock::Text(conclusion(study, friedman.as_ref())));
     }
@@ -46,17 +50,17 @@ fn ranks_figure(study: &Study, friedman: &Friedman) -> Figure {
         .mean_ranks
         .iter()
         .enumerate()
-        .map(|(strategy, &rank)| (study.label(strategy), rank))
+        .map(|(strategy, &rank)| (study.short(strategy), rank))
         .collect_vec();
     let caption = "Mean rank by AUC; 1 is best. A bar joins strategies that Nemenyi's test cannot tell apart \
                    at the 5% level.";
-    let diagram = critical_difference(&ranks, friedman.critical_difference);
+    let diagram = critical_difference(study.size(), &ranks, friedman.critical_difference);
     Figure::new("critical-difference", caption, diagram)
 }
 
 fn ranks_table(study: &Study, friedman: &Friedman) -> ReportTable {
     let ranks = friedman.mean_ranks.iter().enumerate();
-    let rows = ranks.map(|(strategy, &rank)| row![study.label(strategy), Cell::score(rank)]);
+    let rows = ranks.map(|(strategy, &rank)| row![study.name(strategy), Cell::score(rank)]);
     let caption = conclusion(study, Some(friedman));
     ReportTable::new("mean-ranks", caption, ["Strategy", "Mean rank"], rows)
 }
@@ -89,34 +93,45 @@ fn conclusion(study: &Study, friedman: Option<&Friedman>) -> String {
 }
 
 fn scores(study: &Study) -> ReportTable {
-    let rows = study.entries().map(|(problem, label, entry)| {
-        let area = entry.area().map(Mean::estimate);
-        let last = entry.mean(Trace::last).map(Mean::estimate);
-        row![
-            problem.name(),
-            label,
-            area,
-            last,
-            problem.measure(),
-            problem.axis.name(),
-            entry.runs.len()
-        ]
-    });
+    let mut rows = Vec::new();
+    for problem in &study.problems {
+        let is_best = matrix::best_or_tied(problem);
+        for (strategy, entry) in problem.entries.iter().enumerate() {
+            let Some(area) = entry.area() else {
+                continue;
+            };
+            rows.push(row![
+                problem.name(),
+                study.name(strategy),
+                area.estimate(),
+                entry.mean(Trace::last).map(Mean::estimate),
+                problem.measure(),
+                problem.axis.name(),
+                entry.runs.len(),
+                is_best[strategy].to_string()
+            ]);
+        }
+    }
     let caption = "Each strategy on each problem, with 95% intervals across runs.";
-    ReportTable::new(
-        "scores",
-        caption,
-        [
-            "Problem", "Strategy", "AUC", "Final", "Measure", "Over", "Runs",
-        ],
-        rows,
-    )
+    let headings = [
+        "Problem",
+        "Strategy",
+        "AUC",
+        "Final",
+        "Measure",
+        "Over",
+        "Runs",
+        "Best or tied",
+    ];
+    let mut table = ReportTable::new("scores", caption, headings, rows);
+    table.unprinted = 1;
+    table
 }
 
 /// The longer of the two lists runs down the page, so that the figure stays narrow.
 fn heat_map(study: &Study) -> Figure {
-    let mut labels = (0..study.started)
-        .map(|strategy| study.label(strategy).to_owned())
+    let mut labels = (study.in_order().into_iter())
+        .map(|strategy| study.short(strategy).to_owned())
         .collect_vec();
     if study
         .problems
@@ -145,15 +160,14 @@ fn heat_map(study: &Study) -> Figure {
     if map.columns.len() > map.rows.len().max(MOST_COLUMNS) {
         map = map.transposed();
     }
-    let caption = "Mean AUC of each strategy on each problem. The better it ranks on the problem, the darker.";
-    Figure::new("heat-map", caption, map.draw())
+    let caption = "Mean AUC, in percent, of each strategy on each problem. The better it ranks on the problem, the darker.";
+    Figure::new("heat-map", caption, map.draw(study.size()))
 }
 
 /// The mean AUC of each started strategy, and then the baseline's.
 fn areas_with_baseline(study: &Study, problem: &StudiedProblem) -> Vec<Option<f64>> {
-    let mut areas = problem.entries[..study.started]
-        .iter()
-        .map(|entry| entry.area().map(|mean| mean.value))
+    let mut areas = (study.in_order().into_iter())
+        .map(|strategy| problem.entries[strategy].area().map(|mean| mean.value))
         .collect_vec();
     areas.push(problem.baseline_area());
     areas
@@ -175,26 +189,23 @@ fn tile(areas: &[Option<f64>], strategy: usize) -> Option<Tile> {
     } else {
         0.5
     };
-    let text = if area < 0.995 {
-        format!("{area:.2}").replacen('0', "", 1)
-    } else {
-        "1.0".to_owned()
-    };
-    Some(Tile { text, shade })
+    Some(Tile::percent(area, shade))
 }
 
 /// Dolan and Moré's performance profile.
 fn profiles(study: &Study) -> Vec<Figure> {
     let areas = study.areas();
-    let ratios = (0..study.drawn())
-        .map(|strategy| ratios_to_best(&areas, strategy))
+    let drawn = study.drawn();
+    let ratios = drawn
+        .iter()
+        .map(|&strategy| ratios_to_best(&areas, strategy))
         .collect_vec();
     let end = end_of_profiles(&ratios);
     let mut series = Vec::new();
-    for (strategy, ratios) in ratios.iter().enumerate() {
+    for (&strategy, ratios) in drawn.iter().zip(&ratios) {
         let points = profile(ratios, end);
         series.push(Series::exact(
-            study.label(strategy),
+            study.short(strategy),
             study.style(strategy),
             points,
         ));
@@ -206,9 +217,13 @@ fn profiles(study: &Study) -> Vec<Figure> {
         "Performance profile: the share of problems on which a strategy is within a factor of the best.{}",
         study.undrawn()
     );
-    let mut figures = vec![Figure::new("performance-profile", &caption, chart.draw())];
+    let mut figures = vec![Figure::new(
+        "performance-profile",
+        &caption,
+        chart.draw(study.size()),
+    )];
     if study.is_crowded() {
-        let panels = chart.draw_panels(study.drawn());
+        let panels = chart.draw_panels(study.size(), drawn.len());
         figures.push(Figure::new("apart-profile", &caption, panels));
     }
     figures

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use tunelab_records::journal::{End, Run};
 
+use super::shortened;
 use crate::study::{StudiedProblem, Study};
 use crate::words::{capitalised, counted, listed, printable};
 
@@ -53,7 +54,11 @@ const MARKS: [Mark; 7] = [
 ];
 
 /// Marks that matter only where strategies are scored.
-const SCORE_MARKS: [Mark; 2] = [
+const SCORE_MARKS: [Mark; 3] = [
+    Mark {
+        applies: separates_none,
+        text: "Separates no strategies, since no two differ significantly on it",
+    },
     Mark {
         applies: |problem| !problem.results.plan.replayed,
         text: "Measured live, so scores refer to the best known value, not the optimum",
@@ -63,6 +68,25 @@ const SCORE_MARKS: [Mark; 2] = [
         text: "The objective is not always positive, so scores are the fraction of the range from worst to best",
     },
 ];
+
+fn separates_none(problem: &StudiedProblem) -> bool {
+    let mut runs = problem.entries.iter().map(|entry| entry.runs.len());
+    let has_enough = problem.started() > 1 && runs.all(|count| count == 0 || count >= TOO_FEW_RUNS);
+    has_enough && !problem.duels().iter().any(|duel| duel.is_decided())
+}
+
+/// Strategies that were not all given the same to learn from are no fair match.
+fn own_priors(study: &Study) -> Option<String> {
+    let priors = |strategy: usize| &study.strategies[strategy].plan.priors;
+    if (0..study.started).map(priors).all_equal() {
+        return None;
+    }
+    let own = (0..study.started).filter(|&strategy| priors(strategy).is_some());
+    let names = listed(own.map(|strategy| study.name(strategy)));
+    Some(format!(
+        "Not all strategies had the same priors; these had a `prior` of their own: {names}."
+    ))
+}
 
 pub(crate) fn caveats(study: &Study) -> Vec<String> {
     let is_comparison = !study.results.plan().is_tuning;
@@ -75,6 +99,8 @@ pub(crate) fn caveats(study: &Study) -> Vec<String> {
     for warning in warnings.unique() {
         caveats.push(format!("Warning: {warning}."));
     }
+    caveats.extend(study.results.plan().notes.iter().unique().cloned());
+    caveats.extend(shortened::caveats(study));
     caveats.extend(gaps(study));
     caveats.extend((0..study.started).filter_map(|strategy| early_ends(study, strategy)));
     if is_comparison && let Some(few) = few_runs(study) {
@@ -83,6 +109,7 @@ pub(crate) fn caveats(study: &Study) -> Vec<String> {
     caveats.extend(marked(study, &MARKS));
     if is_comparison {
         caveats.extend(marked(study, &SCORE_MARKS));
+        caveats.extend(own_priors(study));
     }
     for credit in plans().map(|plan| plan.provenance.credit.trim()).unique() {
         if !credit.is_empty() {
@@ -135,7 +162,7 @@ fn gaps(study: &Study) -> Vec<String> {
         for (strategy, entry) in problem.entries.iter().enumerate() {
             if entry.missing > 0 {
                 missing += entry.missing;
-                let label = study.label(strategy);
+                let label = study.name(strategy);
                 places.push(format!(
                     "{} of {label} on {}",
                     entry.missing,
@@ -199,7 +226,7 @@ fn early_ends(study: &Study, strategy: usize) -> Option<String> {
     if causes.is_empty() {
         return None;
     }
-    let label = study.label(strategy);
+    let label = study.name(strategy);
     let total = counted(study.runs_of(strategy), "run");
     Some(format!(
         "{label}, of {total} (each counts with its last value): {causes}."

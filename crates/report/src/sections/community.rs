@@ -102,7 +102,7 @@ fn totals(study: &Study, scored: &[ScoredProblem]) -> Vec<StrategyTotal> {
 fn totals_table(study: &Study, totals: &[StrategyTotal], problems: usize) -> ReportTable {
     let rows = totals.iter().map(|total| {
         row![
-            study.label(total.strategy),
+            study.name(total.strategy),
             total.score.mean.unbounded_estimate(),
             Cell::score(total.score.curve.iter().population_std_dev())
         ]
@@ -121,7 +121,7 @@ fn problems_table(study: &Study, scored: &[ScoredProblem]) -> ReportTable {
     for problem in scored {
         for (strategy, score) in problem.scores.iter().enumerate() {
             let estimate = score.mean.unbounded_estimate();
-            rows.push(row![problem.name, study.label(strategy), estimate]);
+            rows.push(row![problem.name, study.name(strategy), estimate]);
         }
     }
     let caption = "The score of autotuning_methodology 1.1.0 on each problem, with its 95% interval across runs.";
@@ -141,22 +141,29 @@ fn total<'a>(scores: impl Iterator<Item = &'a Score> + Clone) -> Option<Score> {
     })
 }
 
+/// The totals of these strategies, so that all figures list them alike.
+fn in_order<'a>(totals: &'a [StrategyTotal], strategies: &[usize]) -> Vec<&'a StrategyTotal> {
+    let total = |&strategy: &usize| totals.iter().find(|total| total.strategy == strategy);
+    strategies.iter().filter_map(total).collect()
+}
+
 fn scores_figure(study: &Study, totals: &[StrategyTotal]) -> Figure {
     let mut rows = Vec::new();
-    for StrategyTotal { strategy, score } in totals {
-        rows.push((study.label(*strategy), score.mean.unbounded_estimate()));
+    let order = study.in_order();
+    for StrategyTotal { strategy, score } in in_order(totals, &order) {
+        rows.push((study.short(*strategy), score.mean.unbounded_estimate()));
     }
-    let drawing = intervals("Score", &rows, Some((BASELINE, 0.0)));
+    let drawing = intervals(study.size(), "Score", &rows, Some((BASELINE, 0.0)));
     Figure::new(
         "community-scores",
-        "The community's scores, with 95% intervals across runs.",
+        "The score of autotuning_methodology 1.1.0, where 1 is the optimum, with 95% intervals across runs.",
         drawing,
     )
 }
 
 fn curves_figure(study: &Study, totals: &[StrategyTotal]) -> Figure {
     let mut series = Vec::new();
-    for StrategyTotal { strategy, score } in totals.iter().take(study.drawn()) {
+    for StrategyTotal { strategy, score } in in_order(totals, &study.drawn()) {
         let percent = |index: usize| 100.0 * index as f64 / (score.curve.len() - 1) as f64;
         let points = score
             .curve
@@ -165,7 +172,7 @@ fn curves_figure(study: &Study, totals: &[StrategyTotal]) -> Figure {
             .step_by(STRIDE)
             .map(|(index, &value)| (percent(index), value));
         series.push(Series::exact(
-            study.label(*strategy),
+            study.short(*strategy),
             study.style(*strategy),
             points,
         ));
@@ -183,8 +190,12 @@ fn curves_figure(study: &Study, totals: &[StrategyTotal]) -> Figure {
     let x = ChartAxis::new("percent of each problem's scored time", 0.0, 100.0);
     let y = ChartAxis::new("performance against the baseline", bottom, 1.0);
     let caption = format!(
-        "The curves whose means are the community's scores.{}",
+        "The curves whose means are the scores of autotuning_methodology 1.1.0. 1 is the optimum.{}",
         study.undrawn()
     );
-    Figure::new("community-curves", caption, Chart::new(x, y, series).draw())
+    Figure::new(
+        "community-curves",
+        caption,
+        Chart::new(x, y, series).draw(study.size()),
+    )
 }

@@ -16,6 +16,7 @@ const FEW_BANDS: usize = 3;
 
 /// The part of the budget, at its start, in which curves may lie below the frame.
 const STEEP_START: f64 = 0.04;
+const STEEP_LOGARITHMIC_START: f64 = 0.15;
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let mut each = Vec::new();
@@ -55,24 +56,56 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     ]
 }
 
-/// Positions up to `end` that lie closer together at the start, where curves are steep.
-fn grid(end: f64, is_whole: bool) -> Vec<f64> {
-    let positions = (1..=POINTS).map(|index| end * (f64::from(index) / f64::from(POINTS)).powi(2));
-    positions
-        .map(|position| if is_whole { position.ceil() } else { position })
-        .dedup()
-        .collect()
+/// The budget along an axis, and where curves are read off it.
+struct BudgetAxis {
+    axis: ChartAxis,
+    grid: Vec<f64>,
+    /// Where the steep start is over.
+    settled: f64,
+}
+
+impl BudgetAxis {
+    /// Positions lie closer together at the start, where curves are steep.
+    fn new(study: &Study, label: &str, end: f64, is_whole: bool) -> Self {
+        let is_logarithmic = study.results.plan().figures.log_axis;
+        let mut axis = ChartAxis::new(label, 0.0, end);
+        let shares = (0..=POINTS).map(|index| f64::from(index) / f64::from(POINTS));
+        let (grid, settled) = if is_logarithmic {
+            axis = axis.logarithmic(if is_whole { 1.0 } else { end / 100.0 });
+            let grid = shares.map(|share| axis.at(share).min(end));
+            (
+                grid.collect_vec(),
+                axis.at(STEEP_LOGARITHMIC_START).min(end),
+            )
+        } else {
+            let grid = shares.skip(1).map(|share| end * share.powi(2));
+            (grid.collect_vec(), STEEP_START * end)
+        };
+        let grid = grid
+            .into_iter()
+            .map(|x| if is_whole { x.ceil() } else { x });
+        Self {
+            axis,
+            grid: grid.dedup().collect(),
+            settled,
+        }
+    }
 }
 
 fn of_problem(study: &Study, problem: &StudiedProblem, place: usize, axis: ProgressAxis) -> Figure {
-    let grid = grid(problem.shown(axis), axis == ProgressAxis::Evaluations);
-    let mut series = curves(study, &grid, |strategy, x| {
+    let budget = BudgetAxis::new(
+        study,
+        axis.name(),
+        problem.shown(axis),
+        axis == ProgressAxis::Evaluations,
+    );
+    let mut series = curves(study, &budget.grid, |strategy, x| {
         problem.entries[strategy].mean(|trace| trace.at(axis, x))
     });
-    series.extend(reference(baseline_name(axis), &grid, |x| {
+    series.extend(reference(baseline_name(axis), &budget.grid, |x| {
         problem.baseline.as_ref()?.at(axis, x)
     }));
-    let chart = chart(axis.name(), problem.shown(axis), problem.measure(), series);
+    let chart = chart(budget, problem.measure(), series);
     let name = format!("convergence-{}", axis.name());
     let subject = format!("{}: mean over runs", problem.name());
     together(study, name, &subject, chart).of_problem(problem.name(), place)
@@ -86,17 +119,19 @@ fn of_all(study: &Study, axis: ProgressAxis) -> Option<Chart> {
     }
     let shared_end = ends.all_equal_value().ok();
     let end = shared_end.unwrap_or(100.0);
-    let grid = grid(
-        end,
-        shared_end.is_some() && axis == ProgressAxis::Evaluations,
-    );
+    let x_label = match shared_end {
+        Some(_) => axis.name().to_owned(),
+        None => format!("percent of each problem's {}", axis.name()),
+    };
+    let is_whole = shared_end.is_some() && axis == ProgressAxis::Evaluations;
+    let budget = BudgetAxis::new(study, &x_label, end, is_whole);
     let own_position = |problem: &StudiedProblem, x: f64| x * problem.shown(axis) / end;
-    let mut series = curves(study, &grid, |strategy, x| {
+    let mut series = curves(study, &budget.grid, |strategy, x| {
         study.pooled(strategy, |problem, entry| {
             entry.mean(|trace| trace.at(axis, own_position(problem, x)))
         })
     });
-    series.extend(reference(baseline_name(axis), &grid, |x| {
+    series.extend(reference(baseline_name(axis), &budget.grid, |x| {
         study.averaged(|problem| {
             let position = if axis == ProgressAxis::Evaluations {
                 own_position(problem, x).floor()
@@ -106,11 +141,7 @@ fn of_all(study: &Study, axis: ProgressAxis) -> Option<Chart> {
             problem.baseline.as_ref()?.at(axis, position)
         })
     }));
-    let x_label = match shared_end {
-        Some(_) => axis.name().to_owned(),
-        None => format!("percent of each problem's {}", axis.name()),
-    };
-    Some(chart(&x_label, end, study.measure(), series))
+    Some(chart(budget, study.measure(), series))
 }
 
 /// Each curve in a frame of its own.
@@ -120,23 +151,34 @@ fn apart(study: &Study, axis: ProgressAxis, chart: &Chart) -> Figure {
         "Each strategy with its pointwise 95% interval, before the others in grey.{}",
         study.undrawn()
     );
-    Figure::new(name, caption, chart.draw_panels(study.drawn()))
+    Figure::new(
+        name,
+        caption,
+        chart.draw_panels(study.size(), study.drawn().len()),
+    )
 }
 
 /// All curves in one frame.
 fn together(study: &Study, name: String, subject: &str, mut chart: Chart) -> Figure {
     let mut whose = String::new();
     if study.is_crowded() {
-        for series in chart.series.iter_mut().skip(FEW_BANDS) {
-            series.remove_band();
+        let banded = (0..FEW_BANDS).chain(study.focus());
+        let banded = banded.map(|strategy| study.short(strategy)).collect_vec();
+        for series in &mut chart.series {
+            if !banded.contains(&series.label.as_str()) {
+                series.remove_band();
+            }
         }
         whose = format!(" for the best {FEW_BANDS} overall");
+        if let Some(focus @ FEW_BANDS..) = study.focus() {
+            whose += &format!(" and {}", study.name(focus));
+        }
     }
     let caption = format!(
         "{subject}, with pointwise 95% intervals across runs{whose}. A run that has ended keeps its last value.{}",
         study.undrawn()
     );
-    Figure::new(name, caption, chart.draw())
+    Figure::new(name, caption, chart.draw(study.size()))
 }
 
 fn curves(
@@ -150,12 +192,12 @@ fn curves(
             .map(|&x| Some((x, mean_at(strategy, x)?.estimate())))
             .collect::<Option<Vec<_>>>()?;
         Some(Series::new(
-            study.label(strategy),
+            study.short(strategy),
             study.style(strategy),
             points,
         ))
     };
-    (0..study.drawn()).filter_map(curve).collect()
+    study.drawn().into_iter().filter_map(curve).collect()
 }
 
 fn reference(label: &str, grid: &[f64], value_at: impl Fn(f64) -> Option<f64>) -> Option<Series> {
@@ -167,17 +209,16 @@ fn reference(label: &str, grid: &[f64], value_at: impl Fn(f64) -> Option<f64>) -
 }
 
 /// A frame that shows every curve's end, and the typical curve from soon after its start.
-fn chart(x_label: &str, end: f64, measure: &str, series: Vec<Series>) -> Chart {
+fn chart(budget: BudgetAxis, measure: &str, series: Vec<Series>) -> Chart {
     let values_from = |start: f64| {
         series
             .iter()
             .filter_map(move |series| series.value_from(start))
     };
-    let typical = tunelab_records::median(values_from(STEEP_START * end)).unwrap_or(0.0);
-    let lowest = values_from(end / 2.0).fold(typical, f64::min);
+    let typical = tunelab_records::median(values_from(budget.settled)).unwrap_or(0.0);
+    let lowest = values_from(budget.axis.at(0.5)).fold(typical, f64::min);
     let with_margin = lowest - 0.1 * (1.0 - lowest);
     let twentieths = (with_margin * 20.0).floor().clamp(0.0, 19.0);
-    let x = ChartAxis::new(x_label, 0.0, end);
     let y = ChartAxis::new(measure, twentieths / 20.0, 1.0);
-    Chart::new(x, y, series)
+    Chart::new(budget.axis, y, series)
 }

@@ -60,7 +60,7 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let y = objective_axis(objective, &drawn_results);
     let figures = effects
         .iter()
-        .map(|effect| figure(effect, objective, y.clone()));
+        .map(|effect| figure(study, effect, objective, y.clone()));
     vec![
         PageBlock::Table(table(&effects, objective)),
         PageBlock::Figures(figures.collect()),
@@ -120,7 +120,7 @@ fn strength(levels: &BTreeMap<&Value, Level>, count: f64, total: f64) -> f64 {
     }
 }
 
-fn figure(effect: &Effect, objective: &Objective, y: ChartAxis) -> Figure {
+fn figure(study: &Study, effect: &Effect, objective: &Objective, y: ChartAxis) -> Figure {
     let mut bests = Vec::new();
     let mut medians = Vec::new();
     for (position, level) in effect.levels.values().enumerate() {
@@ -136,7 +136,7 @@ fn figure(effect: &Effect, objective: &Objective, y: ChartAxis) -> Figure {
     chart.categories = effect.levels.keys().map(|value| shown(value)).collect();
     let name = format!("parameter-{}", file_stem(effect.name, effect.place));
     let caption = format!("The results at each value of {}.", effect.name);
-    Figure::new(name, caption, chart.draw())
+    Figure::new(name, caption, chart.draw(study.size()))
 }
 
 fn table(effects: &[Effect], objective: &Objective) -> ReportTable {

@@ -69,7 +69,7 @@ fn statuses(study: &Study) -> ReportTable {
                 .iter()
                 .map(|status| counts.get(status).copied().unwrap_or(0));
             let share = each.clone().sum::<usize>() as f64 / total.max(1) as f64;
-            let mut row = row![study.label(strategy), total, Cell::score(share)];
+            let mut row = row![study.name(strategy), total, Cell::score(share)];
             row.extend(each.map(Cell::from));
             rows.push(row);
         }
@@ -112,7 +112,7 @@ fn early_ends(study: &Study) -> ReportTable {
     let mut rows = Vec::new();
     for problem in &study.problems {
         for (strategy, entry) in problem.entries.iter().enumerate() {
-            let label = study.label(strategy);
+            let label = study.name(strategy);
             let causes = entry.runs.iter().filter_map(|run| early_end(run));
             for (count, cause) in causes.sorted().dedup_with_count() {
                 rows.push(row![problem.name(), label, count, cause]);

@@ -1,26 +1,41 @@
 //! What a report says, apart from how it is written.
 
 mod across;
+mod against;
 mod block;
 mod caveats;
+mod chosen_options;
 mod community;
 mod convergence;
 mod effects;
 mod failures;
+mod finals;
+mod focus;
 mod marks;
+mod matrix;
 mod objective;
+mod options;
 mod origin;
 mod pairwise;
 mod ranking;
 mod search;
+mod shortened;
+mod spaces;
 mod spending;
 mod targets;
 mod winner;
 
 use crate::study::Study;
+pub(crate) use against::{Against, against_each};
 pub(crate) use block::PageBlock;
 pub(crate) use caveats::caveats;
-pub(crate) use ranking::{ranking_table, verdict};
+pub(crate) use chosen_options::chosen_options_text;
+pub(crate) use focus::focus_text;
+pub(crate) use marks::mark_origins;
+pub(crate) use ranking::{ranked, ranking_table, verdict, winner};
+pub(crate) use spaces::Spaces;
+
+pub(crate) const SPACES_TITLE: &str = "How hard the spaces are";
 
 pub(crate) struct ReportSection {
     pub(crate) title: &'static str,
@@ -37,12 +52,17 @@ pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
         ]
     } else {
         vec![
+            ("Under study", focus::blocks(study)),
             ("Ranking", ranking::blocks(study)),
+            ("Chosen options", chosen_options::blocks(study)),
+            ("Options", options::blocks(study)),
             ("Convergence", convergence::blocks(study)),
+            ("Final results", finals::blocks(study)),
             ("Across problems", across::blocks(study)),
             ("Pairwise tests", pairwise::blocks(study)),
             ("Reaching a target", targets::blocks(study)),
             ("Community score", community::blocks(study)),
+            (SPACES_TITLE, spaces::blocks(study)),
         ]
     };
     sections.extend([

@@ -108,14 +108,28 @@ fn strategies(study: &Study) -> ReportTable {
             &*plan.name,
             plan.revision as usize,
             &*plan.build,
-            options
+            options,
+            &*plan.display,
+            &*plan.seed_group,
+            plan.priors
+                .as_ref()
+                .map(|hashes| format!("[{}]", hashes.join(", ")))
         ]
     });
     let caption = "The strategies, with every option.";
     ReportTable::new(
         "strategies",
         caption,
-        ["Label", "Strategy", "Revision", "Build", "Options"],
+        [
+            "Label",
+            "Strategy",
+            "Revision",
+            "Build",
+            "Options",
+            "Display",
+            "Seed group",
+            "Priors",
+        ],
         rows,
     )
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::block::PageBlock;
 use crate::figure::{Canvas, Figure, Shades, Tile, triangle};
-use crate::statistics::{LEVEL, MannWhitney};
+use crate::statistics::{LEVEL, RankTest};
 use crate::study::{Duel, StudiedProblem, Study};
 use crate::table::{Cell, ReportTable, row};
 use crate::words::{counted, listed};
@@ -14,7 +14,7 @@ struct TestedProblem<'a> {
     /// Its place in the study.
     place: usize,
     problem: &'a StudiedProblem<'a>,
-    duels: Vec<Duel>,
+    duels: &'a [Duel],
 }
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
@@ -40,7 +40,7 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     };
     let powerless = tested
         .iter()
-        .filter(|one| is_powerless(one.problem, &one.duels));
+        .filter(|one| is_powerless(one.problem, one.duels));
     let powerless = listed(powerless.map(|one| one.problem.name()));
     if !powerless.is_empty() {
         blocks.push(PageBlock::Text(format!(
@@ -57,22 +57,44 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
 fn table(study: &Study, tested: &[TestedProblem]) -> ReportTable {
     let mut rows = Vec::new();
     for TestedProblem { problem, duels, .. } in tested {
-        for duel in duels {
+        for duel in *duels {
+            let is_paired =
+                problem.entries[duel.first].is_paired_with(&problem.entries[duel.second]);
             rows.push(row![
                 problem.name(),
-                study.label(duel.first),
-                study.label(duel.second),
+                study.name(duel.first),
+                study.name(duel.second),
                 Cell::score(duel.test.effect),
-                duel.test.magnitude(),
+                RankTest::magnitude_of(duel.test.effect),
                 Cell::PValue(duel.test.p_value),
-                Cell::PValue(duel.adjusted)
+                Cell::PValue(duel.adjusted),
+                if is_paired {
+                    "Wilcoxon"
+                } else {
+                    "Mann-Whitney"
+                }
             ]);
         }
     }
-    let caption = "Two-sided Mann-Whitney tests on the runs' AUC, with Holm's correction within each problem. \
-                   Vargha and Delaney's A is the chance that a run of the first beats one of the second.";
-    let headings = ["Problem", "First", "Second", "A", "Effect", "p", "Holm p"];
-    ReportTable::new("pairwise", caption, headings, rows)
+    let caption = format!(
+        "Two-sided {} on the runs' AUC, with Holm's correction within each problem. Vargha and Delaney's A is the \
+         chance that a run of the first beats one of the second.",
+        tests(study)
+    );
+    let headings = [
+        "Problem", "First", "Second", "A", "Effect", "p", "Holm p", "Test",
+    ];
+    let mut table = ReportTable::new("pairwise", caption, headings, rows);
+    table.unprinted = 1;
+    table
+}
+
+fn tests(study: &Study) -> &'static str {
+    if study.has_pairs() {
+        "Mann-Whitney tests, or Wilcoxon's where seeds are shared,"
+    } else {
+        "Mann-Whitney tests"
+    }
 }
 
 /// Whether even distinct values that do not overlap would fail every test.
@@ -83,28 +105,37 @@ fn is_powerless(problem: &StudiedProblem, duels: &[Duel]) -> bool {
                 .map(|run| sign * run as f64)
                 .collect_vec()
         };
-        let clearest = MannWhitney::new(&sample(duel.first, 1.0), &sample(duel.second, -1.0));
+        let [first, second] = [sample(duel.first, 1.0), sample(duel.second, -1.0)];
+        let clearest = if problem.entries[duel.first].is_paired_with(&problem.entries[duel.second])
+        {
+            RankTest::wilcoxon(&first, &second)
+        } else {
+            RankTest::mann_whitney(&first, &second)
+        };
         duel.adjusted >= LEVEL && clearest.p_value * duels.len() as f64 >= LEVEL
     })
 }
 
 fn pairs(study: &Study, tile: impl Fn(usize, usize) -> Option<Tile>) -> Canvas {
-    let labels = (0..study.drawn()).map(|strategy| study.label(strategy));
-    triangle(&labels.collect_vec(), Shades::BALANCE, tile)
+    let drawn = study.drawn();
+    let labels = drawn.iter().map(|&strategy| study.short(strategy));
+    triangle(
+        study.size(),
+        &labels.collect_vec(),
+        Shades::BALANCE,
+        |first, second| tile(drawn[first], drawn[second]),
+    )
 }
 
 fn effects(study: &Study, tested: &TestedProblem) -> Figure {
     let problem = tested.problem;
-    let by_pair = tested
-        .duels
-        .iter()
-        .into_group_map_by(|duel| (duel.first, duel.second));
     let drawing = pairs(study, |first, second| {
-        let Duel { test, adjusted, .. } = by_pair.get(&(first, second))?.first()?;
-        let shade = if *adjusted < LEVEL {
-            0.5 + (test.effect - 0.5).signum() * 0.5
-        } else {
-            0.5
+        let duel = problem.duel(first, second)?;
+        let test = duel.test;
+        let shade = match (duel.is_decided(), test.favours_first) {
+            (false, _) => 0.5,
+            (true, true) => 1.0,
+            (true, false) => 0.0,
         };
         Some(Tile {
             text: format!("{:.0}", (100.0 * test.effect).min(99.0)),
@@ -112,8 +143,8 @@ fn effects(study: &Study, tested: &TestedProblem) -> Figure {
         })
     });
     let caption = format!(
-        "{}: how often, in percent up to 99, a run of the strategy above a tile beats one of the strategy to its \
-         right (Vargha and Delaney's A). Dark tiles are significant after Holm's correction.{}",
+        "{}: how often, in percent up to 99, a run of the strategy above a tile beats one of the strategy beside \
+         it (Vargha and Delaney's A). Dark tiles are significant after Holm's correction.{}",
         problem.name(),
         study.undrawn()
     );
@@ -124,10 +155,10 @@ fn wins(study: &Study, tested: &[TestedProblem]) -> Figure {
     let problems = tested.len();
     let wins_by_pair = tested
         .iter()
-        .flat_map(|one| &one.duels)
-        .filter(|duel| duel.adjusted < LEVEL)
+        .flat_map(|one| one.duels)
+        .filter(|duel| duel.is_decided())
         .counts_by(|duel| {
-            if duel.test.effect > 0.5 {
+            if duel.test.favours_first {
                 (duel.first, duel.second)
             } else {
                 (duel.second, duel.first)
@@ -148,9 +179,10 @@ fn wins(study: &Study, tested: &[TestedProblem]) -> Figure {
         })
     });
     let caption = format!(
-        "Wins:losses of the strategy above a tile against the one to its right, on {} (Mann-Whitney tests on AUC \
+        "Wins:losses of the strategy above a tile against the one beside it, on {} ({} on AUC \
          with Holm's correction, 5% level). A dot means neither.{}",
         counted(problems, "problem"),
+        tests(study),
         study.undrawn()
     );
     Figure::new("wins", caption, drawing)

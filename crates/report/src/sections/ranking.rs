@@ -4,19 +4,24 @@ use itertools::Itertools;
 
 use super::block::PageBlock;
 use super::caveats::{TOO_FEW_RUNS, caveats};
+use super::focus;
 use crate::figure::{Figure, intervals};
-use crate::statistics::{LEVEL, Mean};
+use crate::name::Name;
+use crate::statistics::{IntervalEstimate, LEVEL, Mean};
 use crate::study::{ProgressAxis, Study, Trace};
 use crate::table::{Cell, ReportTable, row};
 use crate::words::{counted, listed, p_value};
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
-    vec![
+    let mut blocks = vec![
         PageBlock::Verdict(verdict(study)),
         PageBlock::Table(ranking_table(study)),
-        PageBlock::Caveats(caveats(study)),
-        PageBlock::Figures(figure(study).into_iter().collect()),
-    ]
+    ];
+    if !focus::leads(study) {
+        blocks.push(PageBlock::Caveats(caveats(study)));
+    }
+    blocks.push(PageBlock::Figures(figure(study).into_iter().collect()));
+    blocks
 }
 
 fn figure(study: &Study) -> Option<Figure> {
@@ -24,8 +29,8 @@ fn figure(study: &Study) -> Option<Figure> {
         return None;
     }
     let mut rows = Vec::new();
-    for strategy in 0..study.started {
-        rows.push((study.label(strategy), study.area(strategy)?.estimate()));
+    for strategy in study.in_order() {
+        rows.push((study.short(strategy), study.area(strategy)?.estimate()));
     }
     let baseline = study
         .averaged(|problem| problem.baseline_area())
@@ -37,8 +42,15 @@ fn figure(study: &Study) -> Option<Figure> {
     Some(Figure::new(
         "ranking",
         caption,
-        intervals("AUC", &rows, baseline),
+        intervals(study.size(), "AUC", &rows, baseline),
     ))
+}
+
+/// The strategy that is significantly ahead of every other one, if there is one.
+pub(crate) fn winner<'a>(study: &'a Study) -> Option<&'a Name> {
+    let lead = study.lead();
+    let is_clear = !lead.is_empty() && lead.iter().all(|&p| p < LEVEL);
+    (is_clear && study.fewest_runs() >= TOO_FEW_RUNS).then(|| study.name(0))
 }
 
 pub(crate) fn verdict(study: &Study) -> String {
@@ -52,7 +64,7 @@ pub(crate) fn verdict(study: &Study) -> String {
         return "No run found a working configuration within its budget, so there is no winner."
             .to_owned();
     }
-    let leader = study.label(0);
+    let leader = study.name(0);
     let lead = study.lead();
     let score = format!(
         "{:.3} on {}",
@@ -62,7 +74,7 @@ pub(crate) fn verdict(study: &Study) -> String {
     let close = lead
         .iter()
         .positions(|&p| p >= LEVEL)
-        .map(|index| study.label(index + 1))
+        .map(|index| study.name(index + 1))
         .collect_vec();
     let weakest = lead.iter().copied().fold(0.0, f64::max);
     if lead.is_empty() {
@@ -84,7 +96,16 @@ pub(crate) fn verdict(study: &Study) -> String {
     }
 }
 
-pub(crate) fn ranking_table(study: &Study) -> ReportTable {
+/// One strategy's line of the ranking.
+pub(crate) struct RankedStrategy {
+    pub(crate) rank: Option<usize>,
+    pub(crate) area: Option<IntervalEstimate>,
+    pub(crate) last: Option<IntervalEstimate>,
+    pub(crate) against_leader: Option<f64>,
+}
+
+/// In the order of the study's strategies.
+pub(crate) fn ranked(study: &Study) -> Vec<RankedStrategy> {
     let lead = if study.fewest_runs() < TOO_FEW_RUNS {
         Vec::new()
     } else {
@@ -96,28 +117,46 @@ pub(crate) fn ranking_table(study: &Study) -> ReportTable {
         let others = areas.iter().flatten();
         1 + others.filter(|other| other.value > own.value).count()
     };
-    let mut rows = Vec::new();
+    let mut lines = Vec::new();
     for (strategy, area) in areas.iter().enumerate() {
         let last = study.pooled(strategy, |_, entry| entry.mean(Trace::last));
         let against_leader = match strategy {
             0 => None,
             _ => lead.get(strategy - 1).copied(),
         };
+        lines.push(RankedStrategy {
+            rank: area.map(rank),
+            area: area.map(Mean::estimate),
+            last: last.map(Mean::estimate),
+            against_leader,
+        });
+    }
+    lines
+}
+
+pub(crate) fn ranking_table(study: &Study) -> ReportTable {
+    let mut rows = Vec::new();
+    for (strategy, line) in ranked(study).into_iter().enumerate() {
         rows.push(row![
-            area.map(rank),
-            study.label(strategy),
-            area.map(Mean::estimate),
-            last.map(Mean::estimate),
-            against_leader.map(Cell::PValue),
+            line.rank,
+            study.name(strategy),
+            line.area,
+            line.last,
+            line.against_leader.map(Cell::PValue),
             study.runs_of(strategy)
         ]);
     }
     if let Some(baseline) = baseline_row(study) {
         rows.push(baseline);
     }
+    let test = if study.has_pairs() {
+        "a t-test, paired where seeds are shared,"
+    } else {
+        "Welch's test"
+    };
     let caption = format!(
-        "AUC is the mean {} over each problem's budget, and Final its value at the end. Brackets hold 95% \
-         intervals across runs; p is from Welch's test against the first, with Holm's correction.",
+        "AUC is the mean {} over each problem's budget, and Final its value at the end, with 95% intervals across \
+         runs; p is from {test} against the first, with Holm's correction.",
         study.measure()
     );
     ReportTable::new(

@@ -30,13 +30,14 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let shown = &best_first[..(best_first.len() as f64 * SHOWN).ceil() as usize];
     let figures = ProgressAxis::BOTH
         .into_iter()
-        .filter_map(|axis| figure(results, run, axis, shown))
+        .filter_map(|axis| figure(study, results, run, axis, shown))
         .collect_vec();
     vec![PageBlock::Figures(figures)]
 }
 
 /// A figure whose frame covers the `shown` results, unless the run has no length on this axis.
 fn figure(
+    study: &Study,
     results: &ProblemResults,
     run: &Run,
     axis: ProgressAxis,
@@ -69,7 +70,11 @@ fn figure(
     let y = objective_axis(&results.plan.objective, shown);
     let name = format!("search-{}", axis.name());
     let caption = "The search. Failures are left out, and the worst tenth of the results lies outside the frame.";
-    Some(Figure::new(name, caption, Chart::new(x, y, series).draw()))
+    Some(Figure::new(
+        name,
+        caption,
+        Chart::new(x, y, series).draw(study.size()),
+    ))
 }
 
 /// The corners of a line that holds each point's height until the next, and the last one's until `end`.

@@ -30,7 +30,7 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         return Vec::new();
     }
     let rows = seconds.iter().enumerate().map(|(strategy, seconds)| {
-        let mut row = row![study.label(strategy)];
+        let mut row = row![study.name(strategy)];
         row.extend(used.iter().map(|&activity| Cell::from(seconds[activity])));
         row
     });
@@ -40,7 +40,7 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         .iter()
         .any(|problem| problem.results.plan.replayed)
     {
-        caption += " In a replay the clock and the costs are the recording's; only the strategy's own time is real.";
+        caption += " In a replay the clock and the costs are the recording's; only the strategy's own processor time is real.";
     }
     if study
         .problems

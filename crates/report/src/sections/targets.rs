@@ -22,7 +22,7 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
 fn summary(study: &Study) -> ReportTable {
     let mut rows = Vec::new();
     for strategy in 0..study.started {
-        let mut row = row![study.label(strategy)];
+        let mut row = row![study.name(strategy)];
         for percent in PERCENTS {
             let entries = study.common().map(|problem| &problem.entries[strategy]);
             row.push(success(entries, percent).into());

@@ -82,7 +82,8 @@ impl Mean {
         Some(Self::default().plus(1.0 / f64::from(count), sum))
     }
 
-    fn plus(self, weight: f64, other: Self) -> Self {
+    /// The sum with a multiple of an independent mean.
+    pub(crate) fn plus(self, weight: f64, other: Self) -> Self {
         Self {
             value: self.value + weight * other.value,
             variance: self.variance + weight.powi(2) * other.variance,
@@ -113,12 +114,11 @@ impl Mean {
         IntervalEstimate::fraction(self.value, self.unbounded_estimate().interval)
     }
 
-    /// The two-sided p-value of Welch's test.
-    pub(crate) fn p_value_against(self, other: Self) -> f64 {
-        let difference = self.plus(-1.0, other);
-        match difference.distribution() {
-            Some(error) => 2.0 * error.sf(difference.value.abs()),
-            None if difference.variance == 0.0 && difference.value != 0.0 => 0.0,
+    /// The two-sided p-value against zero. For a difference of independent means, this is Welch's test.
+    pub(crate) fn p_value(self) -> f64 {
+        match self.distribution() {
+            Some(error) => 2.0 * error.sf(self.value.abs()),
+            None if self.variance == 0.0 && self.value != 0.0 => 0.0,
             None => 1.0,
         }
     }

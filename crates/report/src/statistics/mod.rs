@@ -3,13 +3,16 @@
 mod estimate;
 mod friedman;
 mod pairwise;
+mod quantiles;
 mod ranks;
+mod signed_ranks;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use estimate::{IntervalEstimate, Mean};
 pub(crate) use friedman::Friedman;
-pub(crate) use pairwise::{MannWhitney, holm};
+pub(crate) use pairwise::{RankTest, holm};
+pub(crate) use quantiles::{BoxSummary, quantile};
 pub(crate) use ranks::Ranks;
 
 /// The level of every test; intervals cover the rest.

@@ -3,22 +3,24 @@
 use itertools::Itertools;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::Ranks;
+use super::{Ranks, signed_ranks};
 
 /// Up to this size of the smaller sample, and without ties, the p-value is exact, as in SciPy.
 const EXACT_UP_TO: usize = 8;
 
-/// The two-sided Mann–Whitney test.
+/// A two-sided test on ranks.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct MannWhitney {
+pub(crate) struct RankTest {
     /// Vargha and Delaney's A: how often the first sample's value is the larger, with ties as halves.
     pub(crate) effect: f64,
     pub(crate) p_value: f64,
+    /// Whether the ranks lean towards the first sample.
+    pub(crate) favours_first: bool,
 }
 
-impl MannWhitney {
-    /// Neither sample may be empty.
-    pub(crate) fn new(first: &[f64], second: &[f64]) -> Self {
+impl RankTest {
+    /// For independent samples, of which neither may be empty.
+    pub(crate) fn mann_whitney(first: &[f64], second: &[f64]) -> Self {
         let Ranks { ranks, ties } = Ranks::of(&[first, second].concat());
         let size = first.len() as f64;
         let total = ranks.len() as f64;
@@ -36,12 +38,46 @@ impl MannWhitney {
         Self {
             effect: wins / pairs,
             p_value: (2.0 * tail).min(1.0),
+            favours_first: wins > pairs / 2.0,
         }
     }
 
-    /// Vargha and Delaney's word for the size of the effect.
-    pub(crate) fn magnitude(self) -> &'static str {
-        match self.effect.max(1.0 - self.effect) {
+    /// For pairs, of which there must be one. Equal ones say nothing, and A is taken within the pairs.
+    pub(crate) fn wilcoxon(first: &[f64], second: &[f64]) -> Self {
+        let differences = first.iter().zip(second).map(|(one, other)| one - other);
+        let differences = differences
+            .filter(|&difference| difference != 0.0)
+            .collect_vec();
+        let ranked = Ranks::of(&differences.iter().map(|each| each.abs()).collect_vec());
+        let mut above = 0.0;
+        let mut below = 0.0;
+        for (difference, rank) in differences.iter().zip(&ranked.ranks) {
+            if *difference > 0.0 {
+                above += rank;
+            } else {
+                below += rank;
+            }
+        }
+        let net_wins: f64 = differences.iter().map(|each| each.signum()).sum();
+        Self {
+            effect: 0.5 + 0.5 * net_wins / first.len() as f64,
+            p_value: (2.0 * signed_ranks::tail(&ranked, f64::min(above, below))).min(1.0),
+            favours_first: above > below,
+        }
+    }
+
+    /// The same test with the samples swapped.
+    pub(crate) fn reversed(self) -> Self {
+        Self {
+            effect: 1.0 - self.effect,
+            favours_first: !self.favours_first,
+            ..self
+        }
+    }
+
+    /// Vargha and Delaney's word for the size of an effect.
+    pub(crate) fn magnitude_of(effect: f64) -> &'static str {
+        match effect.max(1.0 - effect) {
             ..0.56 => "negligible",
             ..0.64 => "small",
             ..0.71 => "medium",

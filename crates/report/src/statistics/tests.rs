@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
-use super::{Friedman, IntervalEstimate, MannWhitney, Mean, holm};
+use super::{BoxSummary, Friedman, IntervalEstimate, Mean, RankTest, holm};
 
 /// A call of a function in the script, and what this crate makes of the same arguments.
 type Case = (&'static str, Value, Vec<f64>);
@@ -25,7 +25,7 @@ fn cases(random: &mut ChaCha8Rng, levels: u32) -> Vec<Case> {
     let shift = f64::from(random.random_range(0..3)) / 4.0;
     let first = sample(random, sizes[0], levels, 0.0);
     let second = sample(random, sizes[1], levels, shift);
-    let test = MannWhitney::new(&first, &second);
+    let test = RankTest::mann_whitney(&first, &second);
     let mut cases = vec![(
         "mann_whitney",
         json!([first, second]),
@@ -38,9 +38,18 @@ fn cases(random: &mut ChaCha8Rng, levels: u32) -> Vec<Case> {
         cases.push((
             "welch",
             json!([first, second]),
-            vec![one.p_value_against(other), low, high],
+            vec![one.plus(-1.0, other).p_value(), low, high],
         ));
     }
+    let partner = sample(random, sizes[0], levels, shift);
+    let differences = first.iter().zip(&partner).map(|(own, other)| own - other);
+    if !differences.clone().all_equal() {
+        let signed = RankTest::wilcoxon(&first, &partner);
+        let found = vec![signed.p_value, Mean::of(differences).p_value()];
+        cases.push(("paired", json!([first, partner]), found));
+    }
+    let summary = BoxSummary::of(first.iter().copied()).unwrap();
+    cases.push(("quartiles", json!([first]), summary.quartiles.to_vec()));
     let successes = random.random_range(..=sizes[0]);
     let (low, high) = IntervalEstimate::rate(successes, sizes[0])
         .interval
@@ -110,7 +119,7 @@ fn holm_multiplies_by_the_tests_left_and_never_falls() {
 
 #[test]
 fn samples_without_spread_have_answers() {
-    assert_eq!(MannWhitney::new(&[1.0; 30], &[1.0; 30]).p_value, 1.0);
+    assert_eq!(RankTest::mann_whitney(&[1.0; 30], &[1.0; 30]).p_value, 1.0);
     assert_eq!(
         Friedman::new(&[vec![1.0; 3], vec![0.5; 3]])
             .unwrap()
@@ -119,7 +128,10 @@ fn samples_without_spread_have_answers() {
     );
     let [low, high] = [0.1, 0.7].map(|value| Mean::of([value; 30].into_iter()));
     assert_eq!(
-        (low.p_value_against(low), low.p_value_against(high)),
+        (
+            low.plus(-1.0, low).p_value(),
+            low.plus(-1.0, high).p_value()
+        ),
         (1.0, 0.0)
     );
     assert_eq!(

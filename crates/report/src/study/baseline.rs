@@ -1,10 +1,8 @@
 //! What random search without replacement is expected to reach, worked out from the whole recording.
 
 use itertools::Itertools;
+use tunelab_records::internal::{ProgressAxis, RunPosition, Scale};
 use tunelab_records::journal::ProblemResults;
-
-use super::scale::Scale;
-use super::trace::{ProgressAxis, RunPosition};
 
 /// A chance below which further terms cannot change the sum.
 const NEGLIGIBLE: f64 = 1e-13;

@@ -1,29 +1,30 @@
 //! The selected problems and strategies of a result folder, ranked.
 
 mod baseline;
+mod contrast;
 mod problem;
-mod scale;
-mod trace;
 
 use itertools::Itertools;
 use tunelab_records::journal::{Results, StrategyPlan};
 
 use crate::Selection;
-use crate::figure::Style;
+use crate::figure::{FigureSize, Style};
+use crate::name::Name;
 use crate::statistics::{Friedman, Mean, holm};
+pub(crate) use contrast::{Difference, Term};
 pub(crate) use problem::{Duel, StrategyRuns, StudiedProblem};
-pub(crate) use scale::Scale;
-pub(crate) use trace::{ProgressAxis, Trace};
+pub(crate) use tunelab_records::internal::{ProgressAxis, Scale, Trace};
 
 const MOST_DRAWN: usize = 16;
 const MOST_TOGETHER: usize = 6;
 
 /// One strategy of a study.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Entrant<'a> {
     pub(crate) plan: &'a StrategyPlan,
+    name: Name,
     /// Its place in the experiment, which gives it the same look in every figure.
-    number: usize,
+    pub(crate) number: usize,
 }
 
 /// What a report is computed from.
@@ -35,24 +36,28 @@ pub(crate) struct Study<'a> {
     pub(crate) problems: Vec<StudiedProblem<'a>>,
     /// How many of the strategies have runs.
     pub(crate) started: usize,
+    /// The label of the strategy under study.
+    focus: String,
 }
 
 impl<'a> Study<'a> {
     pub(crate) fn new(results: &'a Results, selection: &Selection) -> Self {
         let plan = results.plan();
-        let mut strategies = Vec::new();
-        for (number, plan) in plan.strategies.iter().enumerate() {
-            if selection.has_strategy(plan) {
-                strategies.push(Entrant { plan, number });
-            }
-        }
+        let labels = selection.labels_in(plan);
+        let (numbers, plans): (Vec<_>, Vec<_>) = (plan.strategies.iter().enumerate())
+            .filter(|(_, strategy)| labels.contains(&*strategy.label))
+            .unzip();
+        let strategies = itertools::izip!(Name::of_all(&plans), plans, numbers)
+            .map(|(name, plan, number)| Entrant { plan, name, number })
+            .collect_vec();
+        let names = selection.problems_in(plan);
         let planned_repeats = plan
             .runs()
             .map(|(problem, strategy, repeat)| ((problem, strategy), repeat))
             .into_group_map();
         let mut problems = Vec::new();
         for (number, problem) in results.problems().enumerate() {
-            if !selection.has_problem(&problem.plan) {
+            if !names.contains(&*problem.plan.name) {
                 continue;
             }
             let mut problem = StudiedProblem::new(results, problem);
@@ -60,7 +65,7 @@ impl<'a> Study<'a> {
                 let planned = planned_repeats
                     .get(&(number, entrant.number))
                     .map_or(&[][..], Vec::as_slice);
-                problem.enter(&entrant.plan.label, plan.repeats, planned);
+                problem.enter(entrant.plan, plan.repeats, planned);
             }
             problems.push(problem);
         }
@@ -69,6 +74,7 @@ impl<'a> Study<'a> {
             strategies,
             problems,
             started: 0,
+            focus: selection.focus.as_ref().unwrap_or(&plan.focus).clone(),
         };
         study.started = (0..study.strategies.len())
             .filter(|&strategy| study.runs_of(strategy) > 0)
@@ -88,7 +94,10 @@ impl<'a> Study<'a> {
         let order = (0..scores.len())
             .sorted_by(|&a, &b| scores[b].total_cmp(&scores[a]))
             .collect_vec();
-        self.strategies = order.iter().map(|&index| self.strategies[index]).collect();
+        self.strategies = order
+            .iter()
+            .map(|&index| self.strategies[index].clone())
+            .collect();
         for problem in &mut self.problems {
             problem.entries = order
                 .iter()
@@ -97,9 +106,40 @@ impl<'a> Study<'a> {
         }
     }
 
-    /// How many of the best strategies a figure has room for, where each adds a curve or a column.
-    pub(crate) fn drawn(&self) -> usize {
-        self.started.min(MOST_DRAWN)
+    /// The strategy under study, if it is selected and has runs.
+    pub(crate) fn focus(&self) -> Option<usize> {
+        self.find(&self.focus)
+    }
+
+    /// The strategy with this label, if it is selected and has runs.
+    pub(crate) fn find(&self, label: &str) -> Option<usize> {
+        (0..self.started).find(|&strategy| self.name(strategy).label == label)
+    }
+
+    /// The started strategies as figures list them: those that the author has put first, and then by rank.
+    pub(crate) fn in_order(&self) -> Vec<usize> {
+        let order = &self.results.plan().figures.order;
+        let first = order.iter().filter_map(|label| self.find(label));
+        first.chain(0..self.started).unique().collect()
+    }
+
+    pub(crate) fn others_than(&self, strategy: usize) -> Vec<usize> {
+        let mut others = self.in_order();
+        others.retain(|&other| other != strategy);
+        others
+    }
+
+    /// The strategies that a figure has room for, where each adds a curve or a column: the focus and the best.
+    pub(crate) fn drawn(&self) -> Vec<usize> {
+        let wanted = self.focus().into_iter().chain(0..self.started);
+        let wanted = wanted.unique().take(MOST_DRAWN).collect_vec();
+        let mut drawn = self.in_order();
+        drawn.retain(|strategy| wanted.contains(strategy));
+        drawn
+    }
+
+    pub(crate) fn size(&self) -> FigureSize {
+        FigureSize::from(&self.results.plan().figures)
     }
 
     /// Whether there are too many curves to follow in one frame.
@@ -109,19 +149,38 @@ impl<'a> Study<'a> {
 
     /// A sentence for the caption of such a figure, if it leaves strategies out.
     pub(crate) fn undrawn(&self) -> String {
-        if self.started > MOST_DRAWN {
-            format!(" Only the best {MOST_DRAWN} strategies are drawn.")
-        } else {
-            String::new()
+        match self.focus() {
+            _ if self.started <= MOST_DRAWN => String::new(),
+            Some(focus @ MOST_DRAWN..) => {
+                format!(
+                    " Only {} and the best {} are drawn.",
+                    self.name(focus),
+                    MOST_DRAWN - 1
+                )
+            }
+            _ => format!(" Only the best {MOST_DRAWN} strategies are drawn."),
         }
     }
 
-    pub(crate) fn label(&self, strategy: usize) -> &'a str {
-        &self.strategies[strategy].plan.label
+    pub(crate) fn name(&self, strategy: usize) -> &Name {
+        &self.strategies[strategy].name
+    }
+
+    /// What figures call a strategy.
+    pub(crate) fn short(&self, strategy: usize) -> &str {
+        &self.name(strategy).short
     }
 
     pub(crate) fn style(&self, strategy: usize) -> Style {
-        Style::numbered(self.strategies[strategy].number)
+        let entrant = &self.strategies[strategy];
+        let mut style = Style::numbered(entrant.number);
+        if let Some(colour) = self.results.plan().figures.colours.get(&entrant.plan.label) {
+            style = style.coloured(colour);
+        }
+        if entrant.plan.label == self.focus {
+            style = style.emphasised();
+        }
+        style
     }
 
     pub(crate) fn runs_of(&self, strategy: usize) -> usize {
@@ -131,12 +190,12 @@ impl<'a> Study<'a> {
             .sum()
     }
 
-    /// Each entry that has runs, with its problem and its strategy's label.
+    /// Each entry that has runs, with its problem and its strategy's name.
     pub(crate) fn entries(
         &self,
-    ) -> impl Iterator<Item = (&StudiedProblem<'a>, &'a str, &StrategyRuns<'a>)> {
+    ) -> impl Iterator<Item = (&StudiedProblem<'a>, &Name, &StrategyRuns<'a>)> {
         itertools::iproduct!(&self.problems, 0..self.started)
-            .map(|(problem, strategy)| (problem, self.label(strategy), &problem.entries[strategy]))
+            .map(|(problem, strategy)| (problem, self.name(strategy), &problem.entries[strategy]))
             .filter(|(_, _, entry)| !entry.runs.is_empty())
     }
 
@@ -185,17 +244,36 @@ impl<'a> Study<'a> {
     ///
     /// The data choose the leader, so the correction is for all pairs and not only for the leader's.
     pub(crate) fn lead(&self) -> Vec<f64> {
-        let means = (0..self.started).filter_map(|strategy| self.area(strategy));
-        let means = means.collect_vec();
-        let p_values = means
-            .iter()
-            .tuple_combinations()
-            .map(|(a, b)| a.p_value_against(*b))
+        let pairs = (0..self.started).tuple_combinations();
+        let p_values = pairs
+            .filter_map(|(first, second)| self.contrast(&[(first, 1.0), (second, -1.0)]))
+            .map(Mean::p_value)
             .collect_vec();
-        holm(&p_values)
-            .into_iter()
-            .take(means.len().saturating_sub(1))
-            .collect()
+        let mut adjusted = holm(&p_values);
+        adjusted.truncate(self.started.saturating_sub(1));
+        adjusted
+    }
+
+    /// A weighted sum of strategies' mean AUCs over the common problems.
+    pub(crate) fn contrast(&self, terms: &[Term]) -> Option<Mean> {
+        Mean::pooled(
+            self.common()
+                .filter_map(|problem| contrast::contrast(problem, terms)),
+        )
+    }
+
+    /// By how much the first strategy is above the second over the common problems.
+    pub(crate) fn difference(&self, first: usize, second: usize) -> Option<Difference> {
+        let parts = self
+            .common()
+            .filter_map(|problem| Difference::on(problem, first, second));
+        Difference::pooled(&parts.collect_vec())
+    }
+
+    /// Whether any two strategies share their seeds.
+    pub(crate) fn has_pairs(&self) -> bool {
+        let started = self.strategies[..self.started].iter();
+        !started.map(|entrant| entrant.plan.seed_key()).all_unique()
     }
 
     /// For each common problem, the mean AUC of each started strategy.

@@ -1,18 +1,23 @@
 //! The runs on one problem, reduced to what is compared.
 
+use std::sync::OnceLock;
+
 use itertools::Itertools;
-use tunelab_records::journal::{ProblemResults, Results, Run, Step};
+use tunelab_records::internal::{ProgressAxis, RunPosition, Scale, Trace, paid_steps};
+use tunelab_records::journal::{ProblemResults, Results, Run, Step, StrategyPlan};
 use tunelab_records::{Budget, median};
 
 use super::baseline::Baseline;
-use super::scale::Scale;
-use super::trace::{ProgressAxis, RunPosition, Trace, paid_steps};
-use crate::statistics::{MannWhitney, Mean, holm};
+use crate::statistics::{LEVEL, Mean, RankTest, holm};
 
 /// One strategy's runs on one problem.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StrategyRuns<'a> {
     pub(crate) runs: Vec<&'a Run>,
+    /// The repeat that each run is.
+    pub(crate) repeats: Vec<usize>,
+    /// What the runs' seeds derive from.
+    pub(crate) seed_key: &'a str,
     pub(crate) traces: Vec<Trace>,
     /// The AUC of each run.
     pub(crate) areas: Vec<f64>,
@@ -26,6 +31,20 @@ impl StrategyRuns<'_> {
             return None;
         }
         Some(Mean::of(self.areas.iter().copied()))
+    }
+
+    /// Whether each run has the seed of the other's run in the same place.
+    pub(crate) fn is_paired_with(&self, other: &Self) -> bool {
+        self.seed_key == other.seed_key && self.repeats == other.repeats
+    }
+
+    /// Tests the runs' AUCs. Both must have runs.
+    pub(crate) fn test_against(&self, other: &Self) -> RankTest {
+        if self.is_paired_with(other) {
+            RankTest::wilcoxon(&self.areas, &other.areas)
+        } else {
+            RankTest::mann_whitney(&self.areas, &other.areas)
+        }
     }
 
     /// The mean over runs of something read off their traces.
@@ -43,9 +62,15 @@ impl StrategyRuns<'_> {
 pub(crate) struct Duel {
     pub(crate) first: usize,
     pub(crate) second: usize,
-    pub(crate) test: MannWhitney,
+    pub(crate) test: RankTest,
     /// The p-value after Holm's correction for all of the problem's pairs.
     pub(crate) adjusted: f64,
+}
+
+impl Duel {
+    pub(crate) fn is_decided(self) -> bool {
+        self.adjusted < LEVEL
+    }
 }
 
 /// One problem of a study.
@@ -61,6 +86,8 @@ pub(crate) struct StudiedProblem<'a> {
     pub(crate) baseline: Option<Baseline>,
     /// In the order of the study's strategies.
     pub(crate) entries: Vec<StrategyRuns<'a>>,
+    started: usize,
+    duels: OnceLock<Vec<Duel>>,
 }
 
 fn reach(steps: &[Step], axis: ProgressAxis) -> f64 {
@@ -129,14 +156,17 @@ impl<'a> StudiedProblem<'a> {
             typical_reach,
             baseline,
             entries: Vec::new(),
+            started: 0,
+            duels: OnceLock::new(),
         }
     }
 
     /// Adds a strategy whose `planned` repeats are expected to have run.
-    pub(super) fn enter(&mut self, label: &str, repeats: usize, planned: &[usize]) {
-        let runs = (0..repeats)
-            .filter_map(|repeat| self.results.run(label, repeat))
-            .collect_vec();
+    pub(super) fn enter(&mut self, strategy: &'a StrategyPlan, repeats: usize, planned: &[usize]) {
+        let label = &strategy.label;
+        let (repeats, runs): (Vec<_>, Vec<_>) = (0..repeats)
+            .filter_map(|repeat| Some((repeat, self.results.run(label, repeat)?)))
+            .unzip();
         let trace = |run: &&Run| {
             self.scale
                 .map(|scale| Trace::new(self.results, run, scale))
@@ -151,8 +181,11 @@ impl<'a> StudiedProblem<'a> {
             .iter()
             .filter(|&&repeat| self.results.run(label, repeat).is_none())
             .count();
+        self.started += usize::from(!runs.is_empty());
         self.entries.push(StrategyRuns {
             runs,
+            repeats,
+            seed_key: strategy.seed_key(),
             traces,
             areas,
             missing,
@@ -165,10 +198,7 @@ impl<'a> StudiedProblem<'a> {
 
     /// How many strategies have runs on it.
     pub(crate) fn started(&self) -> usize {
-        self.entries
-            .iter()
-            .filter(|entry| !entry.runs.is_empty())
-            .count()
+        self.started
     }
 
     pub(crate) fn is_scaled_by_range(&self) -> bool {
@@ -216,15 +246,38 @@ impl<'a> StudiedProblem<'a> {
         }
     }
 
-    /// Tests the AUC of each pair of strategies that have runs.
-    pub(crate) fn duels(&self) -> Vec<Duel> {
+    /// The test of the AUC of each pair of strategies that have runs, in the order of their places.
+    pub(crate) fn duels(&self) -> &[Duel] {
+        self.duels.get_or_init(|| self.test_all_pairs())
+    }
+
+    /// The test of two strategies, as the first sees it.
+    pub(crate) fn duel(&self, first: usize, second: usize) -> Option<Duel> {
+        let duels = self.duels();
+        let pair = (first.min(second), first.max(second));
+        let place = duels.binary_search_by_key(&pair, |duel| (duel.first, duel.second));
+        let duel = duels[place.ok()?];
+        let test = if first < second {
+            duel.test
+        } else {
+            duel.test.reversed()
+        };
+        Some(Duel {
+            first,
+            second,
+            test,
+            ..duel
+        })
+    }
+
+    fn test_all_pairs(&self) -> Vec<Duel> {
         let started = self
             .entries
             .iter()
             .positions(|entry| !entry.runs.is_empty());
         let mut duels = Vec::new();
         for (first, second) in started.tuple_combinations() {
-            let test = MannWhitney::new(&self.entries[first].areas, &self.entries[second].areas);
+            let test = self.entries[first].test_against(&self.entries[second]);
             duels.push(Duel {
                 first,
                 second,

@@ -1,18 +1,26 @@
 //! One value of a table.
 
+use crate::name::Name;
 use crate::statistics::IntervalEstimate;
-use crate::words::{number, printable, short_number};
+use crate::words::{number, percent, printable, short_number};
 
 /// One value of a table.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cell {
     Empty,
     Text(String),
+    Strategy(Box<Name>),
     Count(usize),
     /// A quantity of any size.
     Number(f64),
     /// A quantity near 1.
     Score(IntervalEstimate),
+    /// A score that is the highest of its row, or cannot be told from that.
+    Best(f64),
+    /// One score less another.
+    Difference(IntervalEstimate),
+    /// A part of a whole, which people read in percent.
+    Share(f64),
     PValue(f64),
     /// A quantity that is only known to be larger than this.
     Above(f64),
@@ -24,10 +32,15 @@ impl Cell {
         match self {
             Self::Empty => "-".to_owned(),
             Self::Text(text) => printable(text),
+            Self::Strategy(name) => printable(&name.shown),
             Self::Count(count) => count.to_string(),
+            Self::Difference(estimate) => format!("{:+.4}", estimate.value),
+            Self::Share(share) => percent(*share),
             Self::Number(value) => number(*value),
             Self::PValue(..0.001) => "<0.001".to_owned(),
-            Self::Score(IntervalEstimate { value, .. }) | Self::PValue(value) => {
+            Self::Score(IntervalEstimate { value, .. })
+            | Self::Best(value)
+            | Self::PValue(value) => {
                 format!("{value:.3}")
             }
             Self::Above(limit) => format!(">{}", short_number(*limit)),
@@ -36,10 +49,38 @@ impl Cell {
 
     pub(crate) fn interval_text(&self) -> Option<String> {
         let (low, high) = self.interval()?;
-        Some(format!("[{low:.3}, {high:.3}]"))
+        let decimals = self.decimals();
+        Some(format!("[{low:.decimals$}, {high:.decimals$}]"))
     }
 
-    pub(super) fn shown(&self) -> String {
+    pub(super) fn decimals(&self) -> usize {
+        if matches!(self, Self::Difference(_)) {
+            4
+        } else {
+            3
+        }
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self, Self::Text(_) | Self::Strategy(_))
+    }
+
+    /// The value for programs: a strategy by its label, and a number with all its digits.
+    pub(crate) fn data_text(&self) -> String {
+        match self {
+            Self::Empty => String::new(),
+            Self::Text(text) => text.clone(),
+            Self::Strategy(name) => name.label.clone(),
+            Self::Count(count) => count.to_string(),
+            Self::Number(value) | Self::Best(value) | Self::Share(value) | Self::PValue(value) => {
+                format!("{value:?}")
+            }
+            Self::Score(estimate) | Self::Difference(estimate) => format!("{:?}", estimate.value),
+            Self::Above(limit) => format!(">{limit}"),
+        }
+    }
+
+    pub(crate) fn shown(&self) -> String {
         match self.interval_text() {
             Some(interval) => format!("{} {interval}", self.value_text()),
             None => self.value_text(),
@@ -47,7 +88,7 @@ impl Cell {
     }
 
     pub(super) fn interval(&self) -> Option<(f64, f64)> {
-        if let Self::Score(estimate) = self {
+        if let Self::Score(estimate) | Self::Difference(estimate) = self {
             estimate.interval
         } else {
             None
@@ -72,6 +113,12 @@ impl From<String> for Cell {
         } else {
             Self::Text(text)
         }
+    }
+}
+
+impl From<&Name> for Cell {
+    fn from(name: &Name) -> Self {
+        Self::Strategy(Box::new(name.clone()))
     }
 }
 

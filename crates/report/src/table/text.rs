@@ -11,28 +11,30 @@ use super::{Cell, ReportTable};
 impl ReportTable {
     /// Columns lined up with spaces.
     pub(crate) fn to_plain(&self) -> String {
-        self.lined_up(presets::NOTHING, str::to_owned).trim_fmt()
+        self.lined_up(presets::NOTHING, str::to_owned, "")
+            .trim_fmt()
     }
 
     pub(crate) fn to_markdown(&self) -> String {
         format!(
             "{}\n\n{}\n",
-            self.lined_up(presets::ASCII_MARKDOWN, escape_markdown),
-            escape_markdown(&self.caption)
+            self.lined_up(presets::ASCII_MARKDOWN, escape_markdown, "**"),
+            escape_markdown(&self.full_caption())
         )
     }
 
-    fn lined_up(&self, preset: &str, escape: fn(&str) -> String) -> comfy_table::Table {
+    /// `bold` stands on both sides of the best.
+    fn lined_up(&self, preset: &str, escape: fn(&str) -> String, bold: &str) -> comfy_table::Table {
         let mut table = comfy_table::Table::new();
-        table
-            .load_preset(preset)
-            .set_header(self.headings.iter().map(|heading| escape(heading)));
-        let show = |cell: &Cell| {
-            if let Cell::Text(_) = cell {
-                escape(&cell.shown())
-            } else {
-                cell.shown()
-            }
+        table.load_preset(preset).set_header(
+            self.headings
+                .iter()
+                .map(|heading| escape(&heading.value_text())),
+        );
+        let show = |cell: &Cell| match cell {
+            Cell::Best(_) => format!("{bold}{}{bold}", cell.shown()),
+            _ if cell.is_text() => escape(&cell.shown()),
+            _ => cell.shown(),
         };
         table.add_rows(self.rows.iter().map(|row| row.iter().map(show)));
         for (index, column) in table.column_iter_mut().enumerate() {
@@ -51,8 +53,8 @@ impl ReportTable {
         let mut writer = csv::Writer::from_writer(output);
         let mut headings = Vec::new();
         for (heading, &has_interval) in self.headings.iter().zip(&has_intervals) {
-            let heading = inert_cell(heading);
-            headings.push(heading.to_string());
+            let heading = value_field(heading);
+            headings.push(heading.clone());
             if has_interval {
                 headings.push(format!("{heading} low"));
                 headings.push(format!("{heading} high"));
@@ -74,13 +76,11 @@ impl ReportTable {
 }
 
 fn value_field(cell: &Cell) -> String {
-    match cell {
-        Cell::Empty => String::new(),
-        Cell::Text(text) => inert_cell(text).into_owned(),
-        Cell::Count(count) => count.to_string(),
-        Cell::Number(value) | Cell::PValue(value) => format!("{value:?}"),
-        Cell::Score(estimate) => format!("{:?}", estimate.value),
-        Cell::Above(limit) => format!(">{limit}"),
+    let text = cell.data_text();
+    if cell.is_text() {
+        inert_cell(&text).into_owned()
+    } else {
+        text
     }
 }
 

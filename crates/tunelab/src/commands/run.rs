@@ -1,15 +1,17 @@
 //! `tunelab run`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tunelab_eval::{Environment, Experiment, ProblemFile};
+use serde_json::json;
+use tunelab_eval::{Environment, Experiment, Outcome, ProblemFile};
 use tunelab_records::journal::{ProblemResults, Results, Shard};
+use tunelab_report::{Report, Selection};
 
 use crate::arguments::TargetArguments;
 use crate::error::CommandError;
-use crate::output::{HeadedLines, describe_problem, quantity};
+use crate::output::{HeadedLines, describe_problem, quantity, write_json};
 use crate::runner::RunArguments;
 use crate::runner::conclusion::conclude;
 use crate::runner::spending::Spending;
@@ -26,6 +28,9 @@ pub(super) struct RunExperiment {
     /// Does only part I of N equal parts of the runs, with I counted from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Prints the ranking as JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     pub(super) runner: RunArguments,
     #[command(flatten)]
@@ -45,8 +50,12 @@ impl RunExperiment {
         let outcome = self
             .runner
             .run(&experiment, &folder, self.shard, &environment)?;
-        let printed =
-            summarise(&outcome.results, outcome.stopped, output).and_then(|()| output.flush());
+        let printed = if self.json {
+            write_json(output, &as_json(&outcome, &folder)?)
+        } else {
+            summarise(&outcome.results, outcome.stopped, output)
+        };
+        let printed = printed.and_then(|()| output.flush());
         // The report is written even if the summary could not be.
         conclude(&outcome, &folder)?;
         Ok(printed?)
@@ -63,6 +72,17 @@ impl RunExperiment {
         }
         Ok(experiment?)
     }
+}
+
+/// A run that was stopped has no ranking.
+fn as_json(outcome: &Outcome, folder: &Path) -> Result<serde_json::Value, CommandError> {
+    let mut content = json!({});
+    if !outcome.stopped {
+        content = Report::new(&outcome.results, Selection::default())?.ranking_json();
+    }
+    content["stopped"] = json!(outcome.stopped);
+    content["folder"] = json!(folder.to_string_lossy());
+    Ok(content)
 }
 
 fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Result<()> {

@@ -26,10 +26,10 @@ pub(crate) struct RunArguments {
     /// How many replayed runs, or compilers, work at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
-    /// Discards the runs of the strategy with this label and makes them again
+    /// Discards the runs of the strategy or sweep with this label and makes them again; * and ? are wildcards
     #[arg(long, value_name = "LABEL")]
     redo: Vec<String>,
-    /// Keeps the runs of the strategy with this label although its build has changed
+    /// Keeps the runs of the strategy or sweep with this label although its build has changed
     #[arg(long, value_name = "LABEL")]
     reuse: Vec<String>,
     /// Measures the configurations that failed with this status again, and keeps the rest

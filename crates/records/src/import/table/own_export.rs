@@ -35,6 +35,7 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
         return Ok(());
     };
     if !options.parameters.is_empty() {
+        drop_scores(table);
         trust_columns(table);
         return Ok(());
     }
@@ -58,6 +59,7 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
         return Err(table.fault_in_header(cause.to_owned()));
     }
     let parameters = parameter_columns(table, configurations)?;
+    drop_scores(table);
     table
         .columns
         .retain(|column| !OF_THE_RUN.contains(&column.heading.as_str()));
@@ -68,6 +70,17 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
     table.marks_parameters = true;
     trust_columns(table);
     Ok(())
+}
+
+/// The last two columns score the run, unless the export is older than they are.
+fn drop_scores(table: &mut ColumnTable) {
+    let is_named = |column: &Column, name| column.heading.trim_start_matches("score:") == name;
+    if let [.., optimum, quality] = &table.columns[..]
+        && is_named(optimum, "optimum")
+        && is_named(quality, "quality")
+    {
+        table.columns.truncate(table.columns.len() - 2);
+    }
 }
 
 /// An export has all its failures under `status`.

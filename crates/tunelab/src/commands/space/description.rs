@@ -48,6 +48,8 @@ pub(super) struct Description {
     #[serde(flatten)]
     pub(super) recorded: Option<Recorded>,
     samples: Vec<Assignment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) analysis: Option<serde_json::Value>,
 }
 
 #[derive(Serialize)]

@@ -1,17 +1,23 @@
 //! `tunelab space`.
 
+mod analysis;
 mod description;
 mod recorded;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tunelab_eval::{Environment, Problem, ProblemFile};
 
+use tunelab_records::Recording;
+use tunelab_records::internal::slice;
+use tunelab_report::internal::SpaceReport;
+
 use crate::arguments::{Reading, TargetArguments};
 use crate::error::CommandError;
-use crate::output::write_json;
+use crate::output::{notify, write_json};
+use analysis::Analysis;
 use description::Description;
 use recorded::Recorded;
 
@@ -22,11 +28,17 @@ use recorded::Recorded;
 
 Examples:
   tunelab space gemm.toml --explain --device gpu
-  tunelab space cache.json.gz --json --sample 10"
+  tunelab space cache.json.gz --json --sample 10
+  tunelab space gemm-a100.json.gz gemm-h100.json.gz --analyse --out results/gemm-space"
 )]
 pub(super) struct DescribeSpace {
     /// A problem file, a T1 file or a recording
     file: PathBuf,
+    #[command(flatten)]
+    analysis: Analysis,
+    /// Of a recording, keeps the rows for which this expression is true, as --set keeps those with some values
+    #[arg(long = "constraint", value_name = "EXPRESSION")]
+    constraints: Vec<String>,
     /// Draws so many valid configurations, uniformly and independently
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     sample: u32,
@@ -52,11 +64,19 @@ impl DescribeSpace {
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
+        if self.analysis.analyse {
+            return self.analyse(output);
+        }
         let mut description = Description::default();
-        let space = match Problem::read_recording(&self.file, &self.reading.options())? {
+        let space = match self.recording(&self.file)? {
             Some(recording) => {
                 description.recorded = Some(Recorded::new(&recording));
                 Ok(recording.space().clone())
+            }
+            None if !self.constraints.is_empty() => {
+                return Err(CommandError::bad_input(
+                    "--constraint is for recordings; a problem file has its own",
+                ));
             }
             None => {
                 let file = ProblemFile::read(&self.file)?;
@@ -74,6 +94,39 @@ impl DescribeSpace {
             self.print(&description, output)?;
         }
         space?;
+        Ok(())
+    }
+
+    /// As much of a recording as the flags keep, or nothing for a problem file.
+    fn recording(&self, path: &Path) -> Result<Option<Recording>, CommandError> {
+        let whole = Problem::read_recording(path, &self.reading.options())?;
+        if self.target.set.is_empty() && self.constraints.is_empty() {
+            return Ok(whole);
+        }
+        let set = self.target.set.iter().cloned().collect();
+        let part = whole.map(|whole| slice(&whole, &set, &self.constraints));
+        part.transpose()
+            .map_err(|error| CommandError::BadInput(format!("{}: {error}", path.display())))
+    }
+
+    /// Describes the first recording, and analyses all.
+    fn analyse(&self, output: &mut dyn Write) -> Result<(), CommandError> {
+        let recordings = self
+            .analysis
+            .read(&self.file, |path| self.recording(path))?;
+        let report = SpaceReport::new(&recordings);
+        if let Some(folder) = &self.analysis.out {
+            notify(format!("report: {}", report.write_all(folder)?.display()));
+        }
+        let (_, first) = &recordings[0];
+        let mut description = Description::default();
+        description.recorded = Some(Recorded::new(first));
+        description.describe(first.space(), self.sample, self.seed);
+        description.analysis = Some(report.to_json());
+        self.print(&description, output)?;
+        if !self.json {
+            write!(output, "\n{}", report.to_text())?;
+        }
         Ok(())
     }
 

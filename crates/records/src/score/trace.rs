@@ -1,28 +1,33 @@
 //! The quality of a run's best configuration as the run goes on.
 
 use itertools::Itertools;
-use tunelab_records::journal::{ProblemResults, Run, Step};
 
 use super::scale::Scale;
+use crate::journal::{ProblemResults, Run, Step};
 
 /// What a run's progress is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ProgressAxis {
+pub enum ProgressAxis {
+    /// Distinct configurations.
     Evaluations,
+    /// The run's clock.
     Seconds,
 }
 
 impl ProgressAxis {
-    pub(crate) const BOTH: [Self; 2] = [Self::Evaluations, Self::Seconds];
+    /// Both axes.
+    pub const BOTH: [Self; 2] = [Self::Evaluations, Self::Seconds];
 
-    pub(super) fn other(self) -> Self {
+    /// The axis that this is not.
+    pub fn other(self) -> Self {
         match self {
             Self::Evaluations => Self::Seconds,
             Self::Seconds => Self::Evaluations,
         }
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    /// The word for it.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Evaluations => "evaluations",
             Self::Seconds => "seconds",
@@ -32,13 +37,16 @@ impl ProgressAxis {
 
 /// A position on both axes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct RunPosition {
-    pub(super) evaluations: f64,
-    pub(super) seconds: f64,
+pub struct RunPosition {
+    /// Evaluations made.
+    pub evaluations: f64,
+    /// Seconds passed.
+    pub seconds: f64,
 }
 
 impl RunPosition {
-    pub(super) fn on(self, axis: ProgressAxis) -> f64 {
+    /// The position on one axis.
+    pub fn on(self, axis: ProgressAxis) -> f64 {
         match axis {
             ProgressAxis::Evaluations => self.evaluations,
             ProgressAxis::Seconds => self.seconds,
@@ -55,10 +63,10 @@ struct Change {
 
 /// A step function that is 0 before the first success and holds its last value for ever.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Trace(Vec<Change>);
+pub struct Trace(Vec<Change>);
 
 /// The steps of a run that finished within the problem's budget.
-pub(super) fn paid_steps<'a>(problem: &ProblemResults, run: &'a Run) -> &'a [Step] {
+pub fn paid_steps<'a>(problem: &ProblemResults, run: &'a Run) -> &'a [Step] {
     let budget = problem.plan.budget;
     let in_time = run
         .steps
@@ -67,7 +75,8 @@ pub(super) fn paid_steps<'a>(problem: &ProblemResults, run: &'a Run) -> &'a [Ste
 }
 
 impl Trace {
-    pub(crate) fn new(problem: &ProblemResults, run: &Run, scale: Scale) -> Self {
+    /// The trace of a run within its problem's budget.
+    pub fn new(problem: &ProblemResults, run: &Run, scale: Scale) -> Self {
         let incumbents = problem
             .incumbents(run)
             .take(paid_steps(problem, run).len())
@@ -89,19 +98,21 @@ impl Trace {
         Self(changes)
     }
 
-    pub(crate) fn at(&self, axis: ProgressAxis, position: f64) -> f64 {
+    /// The quality at a position.
+    pub fn at(&self, axis: ProgressAxis, position: f64) -> f64 {
         let passed = self
             .0
             .partition_point(|change| change.when.on(axis) <= position);
         self.0[..passed].last().map_or(0.0, |change| change.quality)
     }
 
-    pub(crate) fn last(&self) -> f64 {
+    /// The quality at the end.
+    pub fn last(&self) -> f64 {
         self.at(ProgressAxis::Evaluations, f64::INFINITY)
     }
 
     /// The mean over evaluations 1 to `end`, or over the seconds from 0 to `end`.
-    pub(crate) fn area(&self, axis: ProgressAxis, end: f64) -> f64 {
+    pub fn area(&self, axis: ProgressAxis, end: f64) -> f64 {
         let stop = if axis == ProgressAxis::Evaluations {
             end + 1.0
         } else {
@@ -120,7 +131,7 @@ impl Trace {
     }
 
     /// When the quality first reached `level`, if it ever did.
-    pub(crate) fn reaches(&self, axis: ProgressAxis, level: f64) -> Option<f64> {
+    pub fn reaches(&self, axis: ProgressAxis, level: f64) -> Option<f64> {
         self.0
             .iter()
             .find(|change| change.quality >= level)

@@ -1,0 +1,170 @@
+//! Runs candidates for a strategy's options on the training problems, in a result folder of their own.
+
+use std::path::Path;
+
+use statrs::statistics::Statistics;
+use tunelab_problems::arm_suffix;
+use tunelab_records::internal::{ProgressAxis, Scale, Trace};
+use tunelab_records::journal::{Arm, End, Journal, Plan, ProblemResults, Record, Results};
+use tunelab_strategies::OptionValues;
+use tunelab_tuner::internal::{Conflict, conflicts};
+
+use super::job::jobs;
+use super::options::{Event, RunOptions};
+use super::work::Work;
+use crate::environment::Environment;
+use crate::error::Error;
+use crate::experiment::{Contender, Experiment, OptionTuning};
+
+/// All candidates share their seeds, so that luck favours none.
+const SEED_GROUP: &str = "training";
+
+const NOTE: &str =
+    "These are the runs that options were chosen on, so the best of them looks better than it is.";
+
+/// The runs of one search.
+pub(super) struct Training<'a> {
+    /// The training problems, without strategies.
+    experiment: Experiment,
+    tuned: &'a Contender,
+    /// Whether runs of another build of the strategy count.
+    reuses: bool,
+    tried: Vec<Contender>,
+    journal: Journal,
+}
+
+/// A candidate's mean AUC, or why one of its runs failed.
+pub(super) type Score = Result<f64, String>;
+
+impl<'a> Training<'a> {
+    /// Earlier runs in `folder` are kept as far as they are the same that would be made now.
+    pub(super) fn open(
+        whole: &'a Experiment,
+        tuning: &OptionTuning,
+        folder: &Path,
+        options: &RunOptions,
+    ) -> Result<Self, Error> {
+        let name = format!(
+            "{}: the search for the options of {}",
+            whole.name, tuning.label
+        );
+        let mut experiment = Experiment::new(&name, whole.seed, tuning.repeats);
+        experiment.problems = tuning.problems.clone();
+        let mut training = Self {
+            experiment,
+            tuned: whole.tuned(&tuning.label)?,
+            reuses: options.reuse.contains(&tuning.label),
+            tried: Vec::new(),
+            journal: Journal::open(folder)?,
+        };
+        let is_unwanted = options.restart || options.redo.contains(&tuning.label);
+        let is_used = training.journal.results().problems().next().is_some();
+        if is_used && (is_unwanted || !training.conflicts(&training.plan()?).is_empty()) {
+            training.journal = training.journal.set_aside()?;
+        }
+        Ok(training)
+    }
+
+    /// Does the runs of the candidate with these settings that the folder lacks.
+    pub(super) fn run(
+        mut self,
+        settings: &OptionValues,
+        environment: &Environment,
+        observe: &(dyn Fn(Event<'_>) + Sync),
+    ) -> Result<(Self, Score), Error> {
+        let candidate = self.candidate(settings)?;
+        let label = candidate.plan.label.clone();
+        self.experiment.strategies = vec![candidate.clone()];
+        self.tried.push(candidate);
+        let plan = self.plan()?;
+        let is_excused =
+            |conflict: &Conflict| self.reuses && matches!(conflict, Conflict::Build(_));
+        if !self.conflicts(&plan).iter().all(is_excused) {
+            self.journal.append(Record::Discarded(label.clone()))?;
+        }
+        let jobs = jobs(&self.experiment, &plan);
+        self.journal.append(Record::Plan(plan.into()))?;
+        let options = RunOptions::default();
+        let work = Work::new(
+            &self.experiment,
+            &jobs,
+            self.journal,
+            environment,
+            &options,
+            observe,
+        );
+        work.do_all()?;
+        self.journal = work.into_journal()?;
+        let score = score(self.journal.results(), &label);
+        Ok((self, score))
+    }
+
+    /// Leaves the folder as that of an experiment with all candidates.
+    pub(super) fn close(mut self) -> Result<(), Error> {
+        self.experiment.strategies = std::mem::take(&mut self.tried);
+        self.journal.append(Record::Plan(self.plan()?.into()))?;
+        self.journal.close()?;
+        Ok(())
+    }
+
+    fn candidate(&self, settings: &OptionValues) -> Result<Contender, Error> {
+        let mut arm = Arm::default();
+        arm.family = self.tuned.plan.label.clone();
+        arm.varied = settings.keys().cloned().collect();
+        arm.base = self.tuned.plan.options.clone();
+        let mut options = arm.base.clone();
+        options.extend(settings.clone());
+        let mut candidate = self.tuned.clone();
+        let plan = &mut candidate.plan;
+        plan.options = (candidate.factory.resolve(&options))
+            .map_err(|error| Error::Invalid(format!("{}: {error}", arm.family)))?;
+        plan.label += &arm_suffix(settings);
+        plan.display.clear();
+        plan.seed_group = SEED_GROUP.to_owned();
+        plan.arm = Some(arm);
+        Ok(candidate)
+    }
+
+    fn plan(&self) -> Result<Plan, Error> {
+        let old = self.journal.results();
+        let mut plan = self.experiment.plan(old, &RunOptions::default())?;
+        plan.notes.push(NOTE.to_owned());
+        Ok(plan)
+    }
+
+    fn conflicts(&self, plan: &Plan) -> Vec<Conflict> {
+        conflicts(self.journal.results(), plan, |_| OptionValues::new())
+    }
+}
+
+/// The AUC that a report on these problems gives the strategy.
+fn score(results: &Results, label: &str) -> Score {
+    let mut means = Vec::new();
+    for problem in results.problems() {
+        let scale = Scale::of(problem);
+        let (axis, end) = extent(problem);
+        let mut areas = Vec::new();
+        for run in (0..results.plan().repeats).filter_map(|repeat| problem.run(label, repeat)) {
+            if let Some(End::Failed(cause)) = run.ending.as_ref().map(|ending| &ending.end) {
+                return Err(cause.clone());
+            }
+            let trace = scale.map(|scale| Trace::new(problem, run, scale));
+            areas.push(trace.unwrap_or_default().area(axis, end));
+        }
+        means.push(areas.mean());
+    }
+    Ok(means.mean())
+}
+
+/// The one axis that a training problem's budget limits, and the limit.
+fn extent(problem: &ProblemResults) -> (ProgressAxis, f64) {
+    let budget = problem.plan.budget;
+    let evaluations = budget
+        .evaluations
+        .unwrap_or(usize::MAX)
+        .min(problem.rows.len());
+    match budget.seconds {
+        Some(seconds) => (ProgressAxis::Seconds, seconds),
+        None => (ProgressAxis::Evaluations, evaluations as f64),
+    }
+}

@@ -1,0 +1,7 @@
+//! How good a run is, for reports, exports and the search for a strategy's options alike.
+
+mod scale;
+mod trace;
+
+pub use scale::Scale;
+pub use trace::{ProgressAxis, RunPosition, Trace, paid_steps};

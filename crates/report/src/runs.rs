@@ -1,0 +1,89 @@
+//! A tidy table with one row for each run, for analyses of one's own.
+
+use itertools::{Itertools, izip};
+use tunelab_records::internal::paid_steps;
+use tunelab_records::journal::StrategyPlan;
+
+use crate::name::value_text;
+use crate::study::{ProgressAxis, Scale, Study};
+use crate::table::{Cell, ReportTable, row};
+
+const HEADINGS: [&str; 17] = [
+    "problem",
+    "strategy",
+    "display",
+    "method",
+    "seed_group",
+    "repeat",
+    "auc",
+    "final",
+    "best",
+    "optimum",
+    "evaluations",
+    "elapsed_s",
+    "strategy_s",
+    "end",
+    "evaluations_to_90",
+    "evaluations_to_95",
+    "evaluations_to_99",
+];
+const TARGETS: [f64; 3] = [0.9, 0.95, 0.99];
+
+pub(crate) fn runs_table(study: &Study) -> ReportTable {
+    let plans = study.strategies.iter().map(|entrant| entrant.plan);
+    let options = plans
+        .clone()
+        .flat_map(|plan| plan.options.keys())
+        .unique()
+        .collect_vec();
+    let mut rows = Vec::new();
+    for problem in &study.problems {
+        let results = problem.results;
+        for (plan, entry) in plans.clone().zip(&problem.entries) {
+            for (repeat, run, trace, area) in
+                izip!(&entry.repeats, &entry.runs, &entry.traces, &entry.areas)
+            {
+                let steps = paid_steps(results, run);
+                let best = results.incumbents(run).take(steps.len()).last().flatten();
+                let ending = run.ending.as_ref();
+                let whole = ending.filter(|_| results.plan.shortened_from.is_none());
+                let mut row = row![
+                    problem.name(),
+                    &*plan.label,
+                    plan.shown(),
+                    &*plan.name,
+                    plan.seed_key(),
+                    *repeat,
+                    *area,
+                    trace.last(),
+                    best.and_then(|step| results.value(step)),
+                    problem.scale.map(Scale::best),
+                    steps.len(),
+                    steps.last().map(|step| step.elapsed_s()),
+                    whole.map(|ending| ending.strategy_s),
+                    ending.map(|ending| ending.end.to_string())
+                ];
+                for target in TARGETS {
+                    let wait = trace.reaches(ProgressAxis::Evaluations, target);
+                    row.push(wait.map(|count| count as usize).into());
+                }
+                row.extend(options.iter().map(|option| option_cell(plan, option)));
+                rows.push(row);
+            }
+        }
+    }
+    let mut headings = HEADINGS.map(String::from).to_vec();
+    headings.extend(options.iter().map(|option| format!("option:{option}")));
+    ReportTable::new("runs", "Each run's scores.", headings, rows)
+}
+
+fn option_cell(plan: &StrategyPlan, option: &str) -> Cell {
+    let Some(value) = plan.options.get(option) else {
+        return Cell::Empty;
+    };
+    match (value.as_u64(), value.as_f64()) {
+        (Some(count), _) => Cell::Count(count as usize),
+        (_, Some(number)) => Cell::Number(number),
+        _ => value_text(value).into(),
+    }
+}

@@ -1,0 +1,107 @@
+//! One strategy against some others, as a family of tests.
+
+use itertools::Itertools;
+
+use super::caveats::TOO_FEW_RUNS;
+use crate::figure::{Canvas, intervals};
+use crate::statistics::{LEVEL, holm};
+use crate::study::{Difference, Study};
+use crate::table::{Cell, row};
+
+/// The headings of [`Against::cells`].
+pub(super) const HEADINGS: [&str; 4] = ["Difference", "A", "Holm p", "Test"];
+
+/// What captions say about those cells.
+pub(super) const METHOD: &str = "Intervals are 95% and uncorrected. The t-tests have Holm's correction for the whole \
+    table, and are paired where seeds are shared. A is the chance of a better run, with ties as halves.";
+
+/// One of a family of comparisons.
+pub(crate) struct Against {
+    /// The strategy that differs from one comparison to the next.
+    pub(crate) other: usize,
+    pub(crate) difference: Difference,
+    /// The corrected p-value, unless there are too few runs for one.
+    pub(crate) adjusted: Option<f64>,
+}
+
+impl Against {
+    /// Corrects for all of `differences`, each of which comes with the fewest runs that it rests on.
+    pub(super) fn family(differences: Vec<(usize, Difference, usize)>) -> Vec<Self> {
+        let p_values = differences
+            .iter()
+            .map(|(_, difference, _)| difference.mean.p_value());
+        let adjusted = holm(&p_values.collect_vec());
+        let against = |((other, difference, runs), adjusted)| Self {
+            other,
+            difference,
+            adjusted: (runs >= TOO_FEW_RUNS).then_some(adjusted),
+        };
+        differences.into_iter().zip(adjusted).map(against).collect()
+    }
+
+    /// Whether the difference is above zero, if it is significant.
+    pub(super) fn is_above(&self) -> Option<bool> {
+        (self.adjusted? < LEVEL).then_some(self.difference.mean.value > 0.0)
+    }
+
+    pub(super) fn cells(&self) -> Vec<Cell> {
+        let difference = self.difference;
+        row![
+            Cell::Difference(difference.mean.unbounded_estimate()),
+            Cell::score(difference.effect),
+            self.adjusted.map(Cell::PValue),
+            if difference.is_paired {
+                "paired"
+            } else {
+                "Welch"
+            }
+        ]
+    }
+}
+
+/// By how much `own` is above each of `others`, over the common problems.
+pub(crate) fn against_each(study: &Study, own: usize, others: &[usize]) -> Vec<Against> {
+    pooled(study, others, |other| study.difference(own, other))
+}
+
+/// By how much each of `others` is above `base`.
+pub(super) fn each_against(study: &Study, others: &[usize], base: usize) -> Vec<Against> {
+    pooled(study, others, |other| study.difference(other, base))
+}
+
+fn pooled(
+    study: &Study,
+    others: &[usize],
+    difference: impl Fn(usize) -> Option<Difference>,
+) -> Vec<Against> {
+    let runs = study.fewest_runs();
+    let differences = others
+        .iter()
+        .filter_map(|&other| Some((other, difference(other)?, runs)));
+    Against::family(differences.collect())
+}
+
+/// Each difference with its interval. A star marks those that are significant.
+pub(super) fn drawing<'a>(
+    study: &Study,
+    quantity: &str,
+    lines: impl Iterator<Item = (&'a str, &'a Against)>,
+) -> Canvas {
+    let mut labelled = Vec::new();
+    for (label, line) in lines {
+        let star = if line.is_above().is_some() { " *" } else { "" };
+        labelled.push((
+            format!("{label}{star}"),
+            line.difference.mean.unbounded_estimate(),
+        ));
+    }
+    let rows = labelled
+        .iter()
+        .map(|(label, estimate)| (label.as_str(), *estimate));
+    intervals(
+        study.size(),
+        quantity,
+        &rows.collect_vec(),
+        Some(("no difference; * significant", 0.0)),
+    )
+}

@@ -1,0 +1,78 @@
+//! The analysis of recordings on their own, without any runs.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use tunelab_records::journal::FigureSettings;
+use tunelab_records::{Provenance, Recording};
+
+use crate::ReportError;
+use crate::figure::FigureSize;
+use crate::files::{write_figures, write_tables, write_text};
+use crate::landscape::Terrain;
+use crate::page::page;
+use crate::sections::{ReportSection, SPACES_TITLE, Spaces, mark_origins};
+use crate::words::listed;
+
+/// How hard some recordings are to search, and how much they have in common.
+pub struct SpaceReport<'a> {
+    spaces: Spaces,
+    names: Vec<&'a str>,
+    origins: Vec<&'a Provenance>,
+}
+
+impl<'a> SpaceReport<'a> {
+    /// Analyses recordings, each under a name of its own.
+    pub fn new(recordings: &'a [(String, Recording)]) -> Self {
+        let terrains = recordings
+            .iter()
+            .map(|(name, recording)| Terrain::of_recording(name, recording));
+        Self {
+            spaces: Spaces::of(&terrains.collect_vec()),
+            names: recordings.iter().map(|(name, _)| name.as_str()).collect(),
+            origins: recordings
+                .iter()
+                .map(|(_, recording)| &recording.provenance)
+                .collect(),
+        }
+    }
+
+    /// Its tables as plain text.
+    pub fn to_text(&self) -> String {
+        let tables = self
+            .spaces
+            .tables()
+            .into_iter()
+            .filter(|table| !table.rows.is_empty());
+        tables
+            .map(|table| format!("{}\n{}\n", table.caption, table.to_plain()))
+            .join("\n")
+    }
+
+    /// The same for programs.
+    pub fn to_json(&self) -> serde_json::Value {
+        serde_json::json!(self.spaces)
+    }
+
+    /// Writes `report.html` with its tables and figures, and returns the page's path.
+    pub fn write_all(&self, folder: &Path) -> Result<PathBuf, ReportError> {
+        let settings = FigureSettings::default();
+        let places = (0..self.names.len()).collect_vec();
+        let mut blocks = self.spaces.blocks(&places, FigureSize::from(&settings));
+        mark_origins(&self.origins, &mut blocks);
+        let sections = [ReportSection {
+            title: SPACES_TITLE,
+            blocks,
+        }];
+        write_tables(&sections, &settings, folder)?;
+        write_figures(&sections, &settings, folder)?;
+        let credits = self.origins.iter().map(|origin| origin.credit.trim());
+        let credits = credits
+            .filter(|credit| !credit.is_empty())
+            .unique()
+            .join(" · ");
+        let path = folder.join("report.html");
+        write_text(&path, &page(&listed(&self.names), &credits, &sections))?;
+        Ok(path)
+    }
+}
