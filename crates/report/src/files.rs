@@ -35,7 +35,12 @@ pub(crate) fn write_tables(
     if findings.is_empty() {
         return Ok(());
     }
-    let table = ReportTable::new("findings", "What the report concludes.", ["Finding"], findings);
+    let table = ReportTable::new(
+        "findings",
+        "What the report concludes.",
+        ["Finding"],
+        findings,
+    );
     write_table(&table, settings, folder)
 }
 

@@ -20,7 +20,7 @@ pub struct Selection {
     pub problems: Vec<String>,
     /// Only strategies that have one of these labels, are in a sweep of that name, or match one as a pattern.
     pub labels: Vec<String>,
-    /// The label of the strategy under study, in place of the experiment's.
+    /// The label of the strategy under study, or a pattern that only it matches, in place of the experiment's.
     pub focus: Option<String>,
 }
 
@@ -33,6 +33,15 @@ impl Selection {
     /// The selected labels.
     pub(crate) fn labels_in<'a>(&self, plan: &'a Plan) -> HashSet<&'a str> {
         selected(&self.labels, &labels(plan))
+    }
+
+    /// The label of the strategy under study, which is empty if there is none.
+    pub(crate) fn focus_in<'a>(&self, plan: &'a Plan) -> &'a str {
+        let Some(word) = &self.focus else {
+            return &plan.focus;
+        };
+        let labels = self.labels_in(plan).into_iter().collect_vec();
+        names_matching(word, &labels).pop().unwrap_or_default()
     }
 
     fn tagged_names<'a>(&self, plan: &'a Plan) -> Vec<&'a str> {
@@ -55,10 +64,15 @@ impl Selection {
         all_known("tag", &self.tags, &tags, is_among)?;
         let mut labels = labels(plan);
         all_known("label", &self.labels, &labels, is_matched)?;
-        all_known("label", self.focus.as_slice(), &labels, is_among)?;
         let chosen = self.labels_in(plan);
         labels.retain(|label| chosen.contains(label));
-        all_known("selected label", self.focus.as_slice(), &labels, is_among)?;
+        let is_single = |word: &str, known: &[&str]| names_matching(word, known).len() == 1;
+        all_known(
+            "single selected label",
+            self.focus.as_slice(),
+            &labels,
+            is_single,
+        )?;
         let kind = if self.tags.is_empty() {
             "problem"
         } else {

@@ -22,7 +22,10 @@ tunelab::strategies::options! {
 pub(crate) fn factory() -> Factory {
     let summary = "Tries neighbours of the best few results.";
     Factory::new("climber", summary, |_setup, options| {
-        Ok(Climber { options, ranked: Vec::new() })
+        Ok(Climber {
+            options,
+            ranked: Vec::new(),
+        })
     })
 }
 
@@ -65,7 +68,8 @@ impl Strategy for Climber {
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
         if let Some(loss) = observation.loss {
             let place = self.ranked.partition_point(|(known, _)| *known <= loss);
-            self.ranked.insert(place, (loss, observation.configuration.clone()));
+            self.ranked
+                .insert(place, (loss, observation.configuration.clone()));
         }
         Ok(())
     }

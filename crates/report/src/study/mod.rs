@@ -37,7 +37,7 @@ pub(crate) struct Study<'a> {
     /// How many of the strategies have runs.
     pub(crate) started: usize,
     /// The label of the strategy under study.
-    focus: String,
+    focus: &'a str,
 }
 
 impl<'a> Study<'a> {
@@ -74,7 +74,7 @@ impl<'a> Study<'a> {
             strategies,
             problems,
             started: 0,
-            focus: selection.focus.as_ref().unwrap_or(&plan.focus).clone(),
+            focus: selection.focus_in(plan),
         };
         study.started = (0..study.strategies.len())
             .filter(|&strategy| study.runs_of(strategy) > 0)
@@ -108,7 +108,7 @@ impl<'a> Study<'a> {
 
     /// The strategy under study, if it is selected and has runs.
     pub(crate) fn focus(&self) -> Option<usize> {
-        self.find(&self.focus)
+        self.find(self.focus)
     }
 
     /// The strategy with this label, if it is selected and has runs.

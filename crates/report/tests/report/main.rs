@@ -2,5 +2,7 @@
 
 mod community;
 mod folder;
+mod paired;
+mod paper;
 mod scores;
 mod tools;

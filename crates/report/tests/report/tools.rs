@@ -77,7 +77,7 @@ fn hostile_tuning() -> Folder {
 }
 
 /// What a program prints, unless it is not installed. Under `scripts/test`, it must be.
-fn output(program: &str, arguments: &[&str], folder: &Path) -> Option<String> {
+pub(crate) fn output(program: &str, arguments: &[&str], folder: &Path) -> Option<String> {
     let Ok(output) = Command::new(program)
         .args(arguments)
         .current_dir(folder)
@@ -99,7 +99,7 @@ fn output(program: &str, arguments: &[&str], folder: &Path) -> Option<String> {
     Some(text)
 }
 
-fn files(folder: &Folder, kind: &str, extension: &str) -> Vec<String> {
+pub(crate) fn files(folder: &Folder, kind: &str, extension: &str) -> Vec<String> {
     let paths = fs::read_dir(folder.path().join(kind))
         .unwrap()
         .map(|entry| entry.unwrap().path());
@@ -227,7 +227,9 @@ fn each_pdf_is_one_column_wide_with_its_fonts_text_and_marks() {
         let Some(text) = read("pdftotext", &["-raw", &path, "-"]) else {
             return;
         };
-        assert_says(&text.replace(char::is_whitespace, ""), &["=1+1"]);
+        if !path.starts_with("figures/space-") {
+            assert_says(&text.replace(char::is_whitespace, ""), &["=1+1"]);
+        }
         let is_unmarked = path.contains("+1.") || path.contains("+2.");
         assert_eq!(text.contains("synthetic data"), !is_unmarked, "{path}");
         let info = read("pdfinfo", &[&path]).unwrap();
@@ -239,7 +241,7 @@ fn each_pdf_is_one_column_wide_with_its_fonts_text_and_marks() {
             .next()
             .unwrap();
         assert!(
-            width.parse::<f64>().unwrap() <= 241.0,
+            width.parse::<f64>().unwrap() <= 228.5,
             "{path} is {width} points wide"
         );
         assert!(

@@ -1,5 +1,6 @@
 //! The command line, on PoCL and with real processes, files and a Slurm cluster.
 
+mod analysis;
 mod bad_input;
 mod calibration;
 mod cluster;
@@ -10,7 +11,9 @@ mod database_live;
 mod devices;
 mod experiments;
 mod finalists;
+mod focus;
 mod formats;
+mod joins;
 mod launches;
 mod leaks;
 mod live;
@@ -19,6 +22,7 @@ mod machine;
 mod manual;
 mod mistakes;
 mod old_folders;
+mod options;
 mod other_tuners;
 mod peers;
 mod plugins;
