@@ -4,7 +4,8 @@ use crate::device::Device;
 use crate::element::{Element, Scalar};
 use crate::error::DeviceError;
 use crate::fault::Fault;
-use crate::protocol::{Compiled, SourceCode};
+use crate::image::{ImageShape, Sampler};
+use crate::protocol::{Compile, Compiled, ResolveTypes, TypeMeaning};
 use crate::workload::{Binary, Launch};
 
 /// One open device of one API. It lives in a worker process, so it may hang or crash.
@@ -21,17 +22,24 @@ pub trait Backend: Sized {
     /// Every device of this API.
     fn devices() -> Result<Vec<Device>, DeviceError>;
 
-    /// Opens the device with this index.
-    fn open(device: usize) -> Result<Self, DeviceError>;
+    /// Gets ready to compile for one of the [`devices`](Self::devices).
+    fn open(device: &Device) -> Result<Self, DeviceError>;
+
+    /// Gets ready for more than compiling. It is called at least once before anything else is done.
+    fn connect(&mut self) -> Result<(), DeviceError> {
+        Ok(())
+    }
 
     /// What the open device is.
     fn device(&self) -> &Device;
 
-    /// Compiles a program, and describes those of `entries` that it has.
-    fn compile(&self, code: &SourceCode, entries: &[String]) -> Result<Compiled, Fault>;
+    /// Compiles a program, and describes those of the task's entries that it has.
+    fn compile(&self, task: &Compile) -> Result<Compiled, Fault>;
 
-    /// The scalar or vector that each name of a type stands for in a program, where that can be found out.
-    fn resolve_types(&self, code: &SourceCode, names: &[String]) -> Vec<Option<Element>>;
+    /// What each name of a type stands for in a program. Only signatures that leave types open need it.
+    fn resolve_types(&self, task: &ResolveTypes) -> Vec<TypeMeaning> {
+        vec![TypeMeaning::default(); task.names.len()]
+    }
 
     /// Loads what [`compile`](Self::compile) made, perhaps in another process.
     fn load(&self, binary: &Binary) -> Result<Self::Module, Fault>;
@@ -68,6 +76,11 @@ pub trait Backend: Sized {
         start: usize,
         bytes: usize,
     ) -> Result<Self::Memory, Fault>;
+
+    /// A buffer's address on the device, if kernels can be given one inside a struct.
+    fn address(&self, _memory: &Self::Memory) -> Option<u64> {
+        None
+    }
 
     /// Writes to a buffer, from `start` bytes in.
     fn write(&self, memory: &mut Self::Memory, start: usize, bytes: &[u8]) -> Result<(), Fault>;
@@ -106,14 +119,22 @@ pub trait Backend: Sized {
     }
 }
 
-/// What a kernel is given for one of its parameters.
+/// What a kernel is given.
 pub enum Bound<'a, Memory> {
     /// A value.
     Bytes(&'a [u8]),
+    /// A value that was put together for this binding.
+    Owned(Vec<u8>),
     /// A buffer.
     Memory(&'a Memory),
     /// So many bytes of local memory.
     Local(usize),
+    /// An image that has the contents of a [part](Backend::part_of) of a buffer when a launch begins, and leaves its own there.
+    Image(&'a Memory, &'a ImageShape),
+    /// A sampler.
+    Sampler(Sampler),
+    /// No parameter: the program's variable of this name has these contents when a launch begins.
+    Symbol(&'a str, Box<Self>),
 }
 
 /// Two buffers to hold against each other.

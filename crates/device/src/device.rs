@@ -11,7 +11,7 @@ use crate::error::DeviceError;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Device {
-    /// Its place among the devices of all platforms, from 0.
+    /// Its place among the devices of its back end, from 0.
     pub index: usize,
     /// Its platform's name.
     pub platform: String,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use half::f16;
+use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
 
@@ -22,10 +22,11 @@ pub enum Scalar {
     F16,
     F32,
     F64,
+    Bf16,
 }
 
-/// Each type's name in problem files and in OpenCL C, and NumPy's code for it.
-const NAMES: [(Scalar, &str, &str, &str); 11] = [
+/// Each type's name in problem files and in OpenCL C, and NumPy's code for it. Neither of those has bfloat16.
+const NAMES: [(Scalar, &str, &str, &str); 12] = [
     (Scalar::I8, "i8", "char", "i1"),
     (Scalar::U8, "u8", "uchar", "u1"),
     (Scalar::I16, "i16", "short", "i2"),
@@ -37,13 +38,34 @@ const NAMES: [(Scalar, &str, &str, &str); 11] = [
     (Scalar::F16, "f16", "half", "f2"),
     (Scalar::F32, "f32", "float", "f4"),
     (Scalar::F64, "f64", "double", "f8"),
+    (Scalar::Bf16, "bf16", "bfloat16", ""),
+];
+
+/// What CUDA C++ calls the types, where OpenCL C does not call them the same.
+const CUDA_NAMES: [(&str, &str); 16] = [
+    ("bool", "u8"),
+    ("signed char", "i8"),
+    ("unsigned char", "u8"),
+    ("unsigned short", "u16"),
+    ("unsigned", "u32"),
+    ("unsigned int", "u32"),
+    ("unsigned long", "u64"),
+    ("long long", "i64"),
+    ("unsigned long long", "u64"),
+    ("size_t", "u64"),
+    ("__half", "f16"),
+    ("__half2", "f16x2"),
+    ("__nv_bfloat16", "bf16"),
+    ("__nv_bfloat162", "bf16x2"),
+    ("nv_bfloat16", "bf16"),
+    ("nv_bfloat162", "bf16x2"),
 ];
 
 /// Evaluates `$body` with `$T` as the Rust type of a [`Scalar`].
 macro_rules! with_type {
     ($scalar:expr, $T:ident => $body:expr) => {
         with_type!($scalar, $T, $body, I8 i8, U8 u8, I16 i16, U16 u16, I32 i32, U32 u32, I64 i64, U64 u64,
-            F16 half::f16, F32 f32, F64 f64)
+            F16 half::f16, F32 f32, F64 f64, Bf16 half::bf16)
     };
     ($scalar:expr, $T:ident, $body:expr, $($variant:ident $rust:ty),*) => {
         match $scalar {
@@ -57,9 +79,9 @@ macro_rules! with_type {
 pub(crate) use with_type;
 
 impl Scalar {
-    pub(crate) const ALL: [Self; 11] = {
+    pub(crate) const ALL: [Self; 12] = {
         use Scalar::*;
-        [I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
+        [I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, Bf16]
     };
 
     /// The size of one number.
@@ -71,8 +93,8 @@ impl Scalar {
         NAMES[self as usize].2
     }
 
-    pub(crate) fn numpy_code(self) -> &'static str {
-        NAMES[self as usize].3
+    pub(crate) fn numpy_code(self) -> Option<&'static str> {
+        Some(NAMES[self as usize].3).filter(|code| !code.is_empty())
     }
 
     /// Whether it is a floating-point type.
@@ -84,6 +106,7 @@ impl Scalar {
     pub(crate) fn epsilon(self) -> Option<f64> {
         match self {
             Self::F16 => Some(f16::EPSILON.into()),
+            Self::Bf16 => Some(bf16::EPSILON.into()),
             Self::F32 => Some(f32::EPSILON.into()),
             Self::F64 => Some(f64::EPSILON),
             _ => None,
@@ -162,7 +185,21 @@ impl Element {
 
     /// The type that OpenCL C calls so, such as `uint4`.
     pub fn named_in_opencl(name: &str) -> Option<Self> {
-        Self::all().find(|element| element.opencl_name() == name)
+        Self::all_in_opencl().find(|element| element.opencl_name() == name)
+    }
+
+    /// The type that CUDA C++ calls so, such as `unsigned int` or `__half2`.
+    pub fn named_in_cuda(name: &str) -> Option<Self> {
+        if let Some((_, own)) = CUDA_NAMES.iter().find(|(cuda, _)| *cuda == name) {
+            return Self::all().find(|element| element.to_string() == *own);
+        }
+        // Since CUDA 13 the largest vectors name their alignment.
+        let name = name.trim_end_matches("_16a").trim_end_matches("_32a");
+        Self::named_in_opencl(&name.replace("longlong", "long"))
+    }
+
+    pub(crate) fn all_in_opencl() -> impl Iterator<Item = Self> {
+        Self::all().filter(|element| element.scalar != Scalar::Bf16)
     }
 
     pub(crate) fn all() -> impl Iterator<Item = Self> {
@@ -191,14 +228,14 @@ impl Element {
 impl FromStr for Element {
     type Err = String;
 
-    /// Reads `f32` and `f32x4`, or `float` and `float4`.
+    /// Reads `f32` and `f32x4`, or OpenCL's and CUDA's names such as `float4` and `__half`.
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.to_lowercase();
         let found = Self::all()
             .find(|element| lower == element.to_string() || lower == element.opencl_name());
-        found.ok_or_else(|| {
+        found.or_else(|| Self::named_in_cuda(text)).ok_or_else(|| {
             let known = NAMES.map(|(_, short, ..)| short).join(", ");
-            format!("unknown type `{text}`; known are {known}, vectors such as f32x4, and OpenCL's names such as float4")
+            format!("unknown type `{text}`; known are {known}, vectors such as f32x4, and OpenCL's or CUDA's names such as float4")
         })
     }
 }

@@ -14,6 +14,9 @@ pub enum DeviceError {
          (Debian and Ubuntu: `apt install ocl-icd-opencl-dev pocl-opencl-icd`)"
     )]
     NoPlatform,
+    /// The driver, a device or the compiler of CUDA is missing. The text says which, and how to get it.
+    #[error("CUDA cannot be used: {0}")]
+    NoCuda(String),
     /// The devices asked for do not exist, or do not belong together.
     #[error("{0}")]
     Selection(String),

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tunelab_records::Status;
 
+use crate::api::Api;
 use crate::capture::{capture_in_memory, tail, trim};
 use crate::fault::Fault;
 use crate::stop::Stop;
@@ -53,7 +54,7 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub(crate) fn spawn(worker: &WorkerCommand) -> io::Result<Self> {
+    pub(crate) fn spawn(worker: &WorkerCommand, api: Api) -> io::Result<Self> {
         let (channel, other_end) = UnixStream::pair()?;
         channel.set_read_timeout(Some(POLL))?;
         let printed = capture_in_memory()?;
@@ -65,7 +66,7 @@ impl Process {
         }
         let child = command
             .arg0("tunelab-worker")
-            .env(WORKER_VARIABLE, "1")
+            .env(WORKER_VARIABLE, api.name())
             .process_group(0)
             .stdin(OwnedFd::from(other_end))
             .stdout(printed.try_clone()?)

@@ -10,9 +10,12 @@ use tunelab_records::Status;
 
 use crate::device::Device;
 use crate::element::Element;
-use crate::signature::Signature;
-use crate::timing::Timing;
+use crate::signature::{KernelParameter, Signature};
+use crate::timing::{Timing, ToBeat};
 use crate::workload::{Binary, Launch, Workload};
+
+/// The most bytes kept of a compiler's log. The first error is the one that matters.
+pub(crate) const MAX_LOG: usize = 16 << 10;
 
 /// Something that a worker can be asked to do.
 pub trait Task: Into<Order> {
@@ -44,7 +47,7 @@ macro_rules! tasks {
 tasks! {
     ListDevices -> Vec<Device>,
     Compile -> Compiled,
-    ResolveTypes -> Vec<Option<Element>>,
+    ResolveTypes -> Vec<TypeMeaning>,
     Prepare -> (),
     Measure -> Measured,
     RunCommand -> CommandOutput,
@@ -68,12 +71,14 @@ pub struct SourceCode {
 /// Turns source into a binary.
 #[derive(Serialize, Deserialize)]
 pub struct Compile {
-    /// The device's index.
-    pub device: usize,
+    /// The device.
+    pub device: Device,
     /// What to compile.
     pub code: SourceCode,
     /// The kernel functions to describe.
     pub entries: Vec<String>,
+    /// The variables to describe.
+    pub symbols: Vec<String>,
     /// How long it may take.
     pub timeout: Duration,
 }
@@ -85,30 +90,50 @@ pub struct Compiled {
     pub binary: Arc<Binary>,
     /// The compiler's warnings.
     pub log: String,
-    /// The names of all its kernel functions.
+    /// The names of its kernel functions, as far as they are known.
     pub kernels: Vec<String>,
     /// Those of the entries asked for that it has.
     pub signatures: Vec<Signature>,
+    /// The variables asked for. An array has the type of its elements.
+    pub symbols: Vec<KernelParameter>,
 }
 
-/// Finds the scalar or vector that each of some names of types stands for. A struct stands for none.
+/// Finds what each of some names of types stands for.
 #[derive(Serialize, Deserialize)]
 pub struct ResolveTypes {
-    /// The device's index.
-    pub device: usize,
+    /// The device.
+    pub device: Device,
     /// The program that defines them.
     pub code: SourceCode,
     /// The names.
-    pub names: Vec<String>,
+    pub names: Vec<TypeName>,
     /// How long it may take.
     pub timeout: Duration,
+}
+
+/// The name of a type in a signature.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TypeName {
+    /// A typedef, or `struct` and a tag.
+    pub text: String,
+    /// Whether it is passed by value. Only then is it sure to have a size.
+    pub is_value: bool,
+}
+
+/// What is known of a type.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct TypeMeaning {
+    /// The scalar or vector that it is. A struct is none.
+    pub element: Option<Element>,
+    /// Its size.
+    pub bytes: Option<usize>,
 }
 
 /// Sets up the buffers and runs the reference ahead of the first measurement.
 #[derive(Serialize, Deserialize)]
 pub struct Prepare {
-    /// The device's index.
-    pub device: usize,
+    /// The device.
+    pub device: Device,
     /// What to set up.
     pub workload: Workload,
 }
@@ -116,8 +141,8 @@ pub struct Prepare {
 /// Verifies and times a variant.
 #[derive(Serialize, Deserialize)]
 pub struct Measure {
-    /// The device's index.
-    pub device: usize,
+    /// The device.
+    pub device: Device,
     /// Its inputs and the outputs expected of it.
     pub workload: Workload,
     /// Its code.
@@ -126,8 +151,8 @@ pub struct Measure {
     pub launches: Vec<Launch>,
     /// How often it is launched.
     pub timing: Timing,
-    /// The best time so far in milliseconds, if hopeless variants may be cut short.
-    pub best: Option<f64>,
+    /// The best so far, if slow variants may be cut short.
+    pub best: Option<ToBeat>,
     /// How long one launch may take.
     pub timeout: Duration,
     /// The same for the driver's own work on a variant, which can include generating code.

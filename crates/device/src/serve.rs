@@ -7,9 +7,12 @@ use std::sync::mpsc;
 
 use rustix::process::{Signal, getpid, kill_process_group};
 
+use crate::api::Api;
 use crate::backend::Backend;
 use crate::bench::Bench;
 use crate::command;
+use crate::cuda::Cuda;
+use crate::device::Device;
 use crate::fault::Refusal;
 use crate::opencl::OpenCl;
 use crate::protocol::Order;
@@ -19,7 +22,10 @@ use crate::wire::{GREETING, Reporter, WORKER_VARIABLE, receive};
 ///
 /// Call it first in `main`. `tunelab::main` does.
 pub fn serve_if_worker() {
-    serve_if_worker_with::<OpenCl>();
+    match Api::named(&std::env::var(WORKER_VARIABLE).unwrap_or_default()) {
+        Api::OpenCl => serve_if_worker_with::<OpenCl>(),
+        Api::Cuda => serve_if_worker_with::<Cuda>(),
+    }
 }
 
 /// The same as [`serve_if_worker`], with another back end.
@@ -60,21 +66,24 @@ fn carry_out<B: Backend>(
         Order::ListDevices(_) => reporter.end(B::devices().map_err(Refusal::from)),
         Order::RunCommand(task) => reporter.end(command::run(task, reporter)),
         Order::Compile(task) => {
-            reporter.end(open(bench, task.device).and_then(|bench| bench.compile(task, reporter)))
+            reporter.end(open(bench, &task.device).and_then(|bench| bench.compile(task, reporter)))
         }
         Order::ResolveTypes(task) => reporter
-            .end(open(bench, task.device).and_then(|bench| bench.resolve_types(task, reporter))),
+            .end(open(bench, &task.device).and_then(|bench| bench.resolve_types(task, reporter))),
         Order::Prepare(task) => reporter.end(
-            open(bench, task.device).and_then(|bench| bench.prepare(&task.workload, reporter)),
+            open(bench, &task.device).and_then(|bench| bench.prepare(&task.workload, reporter)),
         ),
         Order::Measure(task) => {
-            reporter.end(open(bench, task.device).and_then(|bench| bench.measure(task, reporter)))
+            reporter.end(open(bench, &task.device).and_then(|bench| bench.measure(task, reporter)))
         }
     }
 }
 
 /// Opens the device when it is first needed. A worker only ever uses one.
-fn open<B: Backend>(bench: &mut Option<Bench<B>>, device: usize) -> Result<&mut Bench<B>, Refusal> {
+fn open<'a, B: Backend>(
+    bench: &'a mut Option<Bench<B>>,
+    device: &Device,
+) -> Result<&'a mut Bench<B>, Refusal> {
     match bench {
         Some(bench) => Ok(bench),
         None => Ok(bench.insert(Bench::new(B::open(device)?))),

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::element::Element;
+
 /// A kernel function and its parameters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
@@ -11,12 +13,25 @@ pub struct Signature {
     pub entry: String,
     /// Each parameter, or `None` where the driver does not describe it.
     pub parameters: Vec<Option<KernelParameter>>,
+    /// What it uses, if the compiler says.
+    pub resources: Option<Resources>,
+}
+
+/// What a compiled kernel uses of a device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resources {
+    /// Those of each thread.
+    pub registers: usize,
+    /// What its code stores to memory for want of registers.
+    pub spill_bytes: usize,
+    /// The shared memory that its code declares.
+    pub shared_bytes: usize,
 }
 
 /// One parameter of a kernel function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KernelParameter {
-    /// Its name in the source.
+    /// Its name in the source, or nothing if that is not known.
     pub name: String,
     /// The name of its type, or of the type that it points to. It can be a typedef.
     pub type_name: String,
@@ -24,6 +39,10 @@ pub struct KernelParameter {
     pub passing: Passing,
     /// Whether it points to something that the kernel promises not to change.
     pub is_const: bool,
+    /// The scalar or vector that `type_name` is known to be.
+    pub element: Option<Element>,
+    /// Its own size, from a compiler that resolves every type.
+    pub bytes: Option<usize>,
 }
 
 /// How a kernel gets an argument.
@@ -37,8 +56,10 @@ pub enum Passing {
     Constant,
     /// As a pointer to local memory.
     Local,
-    /// As an object of the driver, such as an image or a sampler.
-    Handle,
+    /// As an image.
+    Image,
+    /// As a sampler.
+    Sampler,
 }
 
 impl fmt::Display for KernelParameter {
@@ -48,7 +69,11 @@ impl fmt::Display for KernelParameter {
         } = self;
         let constness = if self.is_const { "const " } else { "" };
         match self.passing {
-            Passing::Value | Passing::Handle => write!(formatter, "{type_name} {name}"),
+            Passing::Global if name.is_empty() => write!(formatter, "{constness}{type_name}*"),
+            _ if name.is_empty() => formatter.write_str(type_name),
+            Passing::Value | Passing::Image | Passing::Sampler => {
+                write!(formatter, "{type_name} {name}")
+            }
             Passing::Global => write!(formatter, "global {constness}{type_name}* {name}"),
             Passing::Constant => write!(formatter, "constant {type_name}* {name}"),
             Passing::Local => write!(formatter, "local {constness}{type_name}* {name}"),

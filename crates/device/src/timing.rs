@@ -5,6 +5,38 @@ use serde::{Deserialize, Serialize};
 /// A variant this many times slower than the best is cut short.
 const HOPELESS: f64 = 50.0;
 
+/// Where only time counts, so is one whose fastest launch is this many times slower, after one, two, and more timed
+/// launches. Noise adds to a time far more often than it takes away, so the median would be slower still.
+const OUT_OF_REACH: [f64; 3] = [1.5, 1.25, 1.1];
+/// Launches that have taken fewer milliseconds in all cost too little to be worth a doubt.
+const WORTH_SAVING: f64 = 5.0;
+
+/// The best variant so far.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ToBeat {
+    /// Its milliseconds.
+    pub time: f64,
+    /// Whether any slower variant has lost, and is needed for nothing else.
+    pub decides: bool,
+}
+
+impl ToBeat {
+    /// A time against which only the hopeless are cut short.
+    pub fn loosely(time: f64) -> Self {
+        Self {
+            time,
+            decides: false,
+        }
+    }
+
+    fn is_out_of_reach(self, first: f64, samples: &[f64]) -> bool {
+        let fastest = samples.iter().copied().fold(first, f64::min);
+        let spent = first + samples.iter().sum::<f64>();
+        let factor = OUT_OF_REACH[samples.len().min(OUT_OF_REACH.len()) - 1];
+        self.decides && spent >= WORTH_SAVING && fastest > factor * self.time
+    }
+}
+
 /// How often a variant is launched.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -46,11 +78,11 @@ impl Timing {
     pub fn sample<E>(
         &self,
         first: f64,
-        best: Option<f64>,
+        best: Option<ToBeat>,
         mut launch: impl FnMut() -> Result<f64, E>,
     ) -> Result<(Vec<f64>, bool), E> {
-        let is_hopeless =
-            |time: f64| self.launches.is_none() && best.is_some_and(|best| time > HOPELESS * best);
+        let best = best.filter(|_| self.launches.is_none());
+        let is_hopeless = |time: f64| best.is_some_and(|best| time > HOPELESS * best.time);
         // A first launch can be slow for reasons of its own, so a second one has to confirm it.
         if is_hopeless(first) {
             let second = launch()?;
@@ -63,6 +95,9 @@ impl Timing {
         }
         let mut samples = vec![launch()?];
         while !self.is_enough(&samples) {
+            if best.is_some_and(|best| best.is_out_of_reach(first, &samples)) {
+                return Ok((samples, true));
+            }
             samples.push(launch()?);
         }
         Ok((samples, false))
@@ -92,6 +127,10 @@ mod tests {
     use super::*;
 
     fn sample(timing: &Timing, best: Option<f64>, times: &[f64]) -> (usize, bool) {
+        sample_against(timing, best.map(ToBeat::loosely), times)
+    }
+
+    fn sample_against(timing: &Timing, best: Option<ToBeat>, times: &[f64]) -> (usize, bool) {
         let mut later = times.iter().copied().cycle().skip(1);
         let (samples, cut_short) = timing
             .sample(times[0], best, || later.next().ok_or(()))
@@ -116,6 +155,27 @@ mod tests {
             ),
             (7, false)
         );
+    }
+
+    #[test]
+    fn the_nearer_a_variant_is_to_the_best_the_longer_it_is_timed() {
+        let against = |time, times: &[f64]| {
+            let best = ToBeat {
+                time,
+                decides: true,
+            };
+            sample_against(&Timing::default(), Some(best), times)
+        };
+        assert_eq!(against(10.0, &[16.0]), (1, true));
+        assert_eq!(against(10.0, &[13.0]), (2, true));
+        assert_eq!(against(10.0, &[12.0]), (3, true));
+        assert_eq!(against(10.0, &[10.5]), (4, false));
+        // One fast launch keeps it in, wherever it comes.
+        assert_eq!(against(10.0, &[10.0, 20.0, 20.0, 20.0, 20.0]), (4, false));
+        assert_eq!(against(10.0, &[20.0, 10.0]), (32, false));
+        // Short launches save nothing, and another objective can prefer a slower variant.
+        assert_eq!(against(0.1, &[0.5]), (4, false));
+        assert_eq!(sample(&Timing::default(), Some(10.0), &[16.0]), (4, false));
     }
 
     #[test]

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::fault::Refusal;
 
-/// The environment variable that makes a process a worker.
+/// The environment variable that makes a process a worker. It holds the name of an API.
 pub(crate) const WORKER_VARIABLE: &str = "TUNELAB_WORKER";
 /// What a worker says first.
 pub(crate) const GREETING: &str = concat!(
     "tunelab worker ",
     env!("CARGO_PKG_VERSION"),
-    ", protocol 2\n"
+    ", protocol 3\n"
 );
 
 /// What a worker is busy with, for its cost.

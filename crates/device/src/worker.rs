@@ -9,6 +9,7 @@ use rustix::process::setpriority_process;
 use serde::de::DeserializeOwned;
 use tunelab_records::{Cost, Status};
 
+use crate::api::Api;
 use crate::error::DeviceError;
 use crate::fault::{Fault, Refusal};
 use crate::process::{POLL, Process, WorkerCommand};
@@ -27,6 +28,7 @@ const ADVICE: &str =
 /// A worker process that is started when first needed, and again after each loss.
 pub struct Worker {
     command: WorkerCommand,
+    api: Api,
     in_background: bool,
     process: Option<Process>,
     cost: Cost,
@@ -61,12 +63,19 @@ impl Worker {
     pub fn new(command: &WorkerCommand) -> Self {
         Self {
             command: command.clone(),
+            api: Api::default(),
             in_background: false,
             process: None,
             cost: Cost::default(),
             printed: String::new(),
             forgiven: None,
         }
+    }
+
+    /// Chooses the back end of its processes.
+    pub fn for_api(mut self, api: Api) -> Self {
+        self.api = api;
+        self
     }
 
     /// Makes the process yield to others and start in turn, so that compiling does not delay launches.
@@ -242,7 +251,7 @@ impl Worker {
                 "this program was started as a worker, so {ADVICE}"
             )));
         }
-        let process = Process::spawn(&self.command).map_err(|error| {
+        let process = Process::spawn(&self.command, self.api).map_err(|error| {
             DeviceError::Worker(format!("cannot start a worker process: {error}"))
         })?;
         if self.in_background {

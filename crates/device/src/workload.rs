@@ -1,11 +1,13 @@
 //! The data that a variant works on, and how it is launched.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::element::Element;
 use crate::fill::Fill;
+use crate::image::{ImageShape, Sampler};
 
 /// The data that a variant works on, and what it must make of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +36,8 @@ pub struct Binary {
     pub bytes: Vec<u8>,
     /// The options that it was compiled with.
     pub options: String,
+    /// What the code calls each entry and symbol, where C++ mangles names.
+    pub lowered_names: BTreeMap<String, String>,
 }
 
 /// A buffer in global memory.
@@ -118,8 +122,41 @@ pub struct Launch {
     pub global: Vec<usize>,
     /// The same for a work-group. Empty if the driver chooses.
     pub local: Vec<usize>,
+    /// The bytes of dynamic shared memory for each work-group, in CUDA.
+    pub shared_bytes: usize,
+    /// The program's variables that are filled before it, by name.
+    pub symbols: Vec<(String, Argument)>,
     /// A launch that is not timed only prepares or gathers what is checked.
     pub timed: bool,
+}
+
+impl Launch {
+    /// The work-groups along each dimension, if `local` is given and divides `global`.
+    pub fn grid(&self) -> Option<Vec<usize>> {
+        if self.local.len() != self.global.len() {
+            return None;
+        }
+        let groups = |(global, local): (&usize, &usize)| {
+            global.is_multiple_of(*local).then(|| global / local)
+        };
+        self.global.iter().zip(&self.local).map(groups).collect()
+    }
+
+    /// The numbers of the buffers that it can reach.
+    pub(crate) fn buffers(&self) -> Vec<usize> {
+        let of_symbols = self.symbols.iter().map(|(_, argument)| argument);
+        let mut buffers = Vec::new();
+        for argument in self.arguments.iter().chain(of_symbols) {
+            match argument {
+                Argument::Buffer(number) | Argument::Image(number, _) => buffers.push(*number),
+                Argument::Struct(_, pointers) => {
+                    buffers.extend(pointers.iter().map(|pointer| pointer.buffer))
+                }
+                Argument::Bytes(_) | Argument::Local(_) | Argument::Sampler(_) => {}
+            }
+        }
+        buffers
+    }
 }
 
 /// What a kernel is given for one of its parameters.
@@ -131,4 +168,19 @@ pub enum Argument {
     Buffer(usize),
     /// So many bytes of local memory.
     Local(usize),
+    /// A value, with the addresses of some buffers in it.
+    Struct(Vec<u8>, Vec<Pointer>),
+    /// One of the workload's buffers, as an image.
+    Image(usize, ImageShape),
+    /// A sampler.
+    Sampler(Sampler),
+}
+
+/// A field of a struct that points to a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pointer {
+    /// Where it begins in the struct.
+    pub offset: usize,
+    /// The buffer's place among the workload's.
+    pub buffer: usize,
 }

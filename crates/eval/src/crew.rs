@@ -4,14 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tunelab_device::internal::Worker;
+use tunelab_device::internal::{Api, Worker};
 use tunelab_device::{Device, WorkerCommand};
 
 use crate::pool::Pool;
 
-/// The crews of one experiment, by the indices of their devices.
+/// A device's API, and its index there.
+type DeviceKey = (Api, usize);
+
+/// The crews of one experiment, by their devices.
 #[derive(Default)]
-pub(crate) struct Crews(Mutex<HashMap<Vec<usize>, Arc<Crew>>>);
+pub(crate) struct Crews(Mutex<HashMap<Vec<DeviceKey>, Arc<Crew>>>);
 
 pub(crate) struct Crew {
     pub(crate) compilers: Pool<Member>,
@@ -34,7 +37,10 @@ impl Crews {
         command: &WorkerCommand,
         compilers: usize,
     ) -> Arc<Crew> {
-        let indices = devices.iter().map(|device| device.index).collect();
+        let indices = devices
+            .iter()
+            .map(|device| (api_of(device), device.index))
+            .collect();
         let mut crews = self.0.lock();
         let crew = crews
             .entry(indices)
@@ -47,11 +53,11 @@ impl Crews {
 impl Crew {
     fn new(devices: &[Device], command: &WorkerCommand, compilers: usize) -> Self {
         let compiler = |device: &Device| Member {
-            worker: Worker::new(command).in_background(),
+            worker: Worker::new(command).for_api(api_of(device)).in_background(),
             device: device.clone(),
         };
         let measurer = |device: &Device| Member {
-            worker: Worker::new(command),
+            worker: Worker::new(command).for_api(api_of(device)),
             device: device.clone(),
         };
         Self {
@@ -72,4 +78,8 @@ impl Crew {
                 .for_each_idle(|member| member.worker.dismiss());
         }
     }
+}
+
+fn api_of(device: &Device) -> Api {
+    Api::named(&device.identity.backend)
 }

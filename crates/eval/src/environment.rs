@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use tunelab_device::internal::{Api, devices_of};
 use tunelab_device::{Device, Stop, WorkerCommand, select_devices};
 use tunelab_external::{Host, PEERS};
 use tunelab_problems::{Generators, SourceGenerator};
@@ -34,7 +35,8 @@ pub struct Environment {
     pub(crate) generators: Generators,
     /// Set while an experiment file is read, whose problems share their worker processes.
     pub(crate) crews: Option<Arc<Crews>>,
-    listed: Arc<OnceLock<Vec<Device>>>,
+    opencl_devices: Arc<OnceLock<Vec<Device>>>,
+    cuda_devices: Arc<OnceLock<Vec<Device>>>,
 }
 
 impl Default for Environment {
@@ -55,7 +57,8 @@ impl From<Registry> for Environment {
             launches: None,
             generators: Generators::new(),
             crews: None,
-            listed: Arc::default(),
+            opencl_devices: Arc::default(),
+            cuda_devices: Arc::default(),
         }
     }
 }
@@ -98,16 +101,36 @@ impl Environment {
 
     /// Every OpenCL device. The drivers are asked once.
     pub fn devices(&self) -> Result<&[Device], Error> {
-        if let Some(listed) = self.listed.get() {
-            return Ok(listed);
-        }
-        let listed = tunelab_device::devices(&self.worker, &self.stop)?;
-        Ok(self.listed.get_or_init(|| listed))
+        self.devices_of(Api::OpenCl)
     }
 
-    /// The devices that [`device`](Self::device) chooses. There is at least one.
+    /// Every CUDA device, numbered apart from those of OpenCL. The error says what is missing, and how to get it.
+    pub fn cuda_devices(&self) -> Result<&[Device], Error> {
+        self.devices_of(Api::Cuda)
+    }
+
+    /// The OpenCL devices that [`device`](Self::device) chooses. There is at least one.
     pub fn chosen_devices(&self) -> Result<Vec<Device>, Error> {
-        Ok(select_devices(self.devices()?, self.device.as_deref())?)
+        self.chosen_devices_of(Api::OpenCl)
+    }
+
+    pub(crate) fn chosen_devices_of(&self, api: Api) -> Result<Vec<Device>, Error> {
+        Ok(select_devices(
+            self.devices_of(api)?,
+            self.device.as_deref(),
+        )?)
+    }
+
+    fn devices_of(&self, api: Api) -> Result<&[Device], Error> {
+        let known = match api {
+            Api::OpenCl => &self.opencl_devices,
+            Api::Cuda => &self.cuda_devices,
+        };
+        if let Some(listed) = known.get() {
+            return Ok(listed);
+        }
+        let listed = devices_of(api, &self.worker, &self.stop)?;
+        Ok(known.get_or_init(|| listed))
     }
 
     /// What a strategy's process needs of it.

@@ -47,6 +47,8 @@ pub struct Request<'a> {
     pub will_repeat: bool,
     /// Where to leave details, when one variant is being looked into.
     pub trial: Option<&'a Inspection>,
+    /// Whether a variant that cannot come near `best_time` is of no further interest.
+    pub(crate) seeks_only_best: bool,
     /// That of the run which asks.
     pub(crate) stop: Option<&'a Stop>,
 }
@@ -59,6 +61,7 @@ impl<'a> Request<'a> {
             best_time: None,
             will_repeat: false,
             trial: None,
+            seeks_only_best: false,
             stop: None,
         }
     }

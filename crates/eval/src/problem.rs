@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use tunelab_problems::unknown;
+use tunelab_problems::{Kernel, unknown};
 use tunelab_records::journal::{ProblemPlan, Row};
 use tunelab_records::{Budget, Measurement, Objective, Recording, Status};
-use tunelab_space::{Configuration, Space};
+use tunelab_space::{Assignment, Configuration, Space};
 use tunelab_strategies::Prior;
 use tunelab_tuner::internal::{MAX_IN_FLIGHT, problem_plan};
 
@@ -32,6 +32,10 @@ pub struct Problem {
     pub(crate) results: Option<Vec<String>>,
     /// Those that vary although the problem is deterministic.
     pub(crate) clocked_results: Vec<String>,
+    /// Those of them that follow from the time alone.
+    pub(crate) following_time: Vec<String>,
+    /// What a problem file compiles and launches.
+    pub(crate) kernel: Option<Arc<Kernel>>,
     /// How many measurements can be under way at once.
     pub(crate) devices: usize,
     /// What its evaluator has to say while it works.
@@ -75,6 +79,8 @@ impl Problem {
             caught_wrong: Vec::new(),
             source,
             results: None,
+            following_time: Vec::new(),
+            kernel: None,
             devices: 1,
             warnings: Warnings::default(),
         }
@@ -156,6 +162,13 @@ impl Problem {
         &self.plan
     }
 
+    /// For a problem file's kernel, the definitions, options and launch sizes of a configuration, as JSON.
+    pub fn recipe(&self, values: &Assignment) -> Option<serde_json::Value> {
+        let configuration = self.space.resolve(values).ok()?;
+        let values = self.space.assignment(&configuration);
+        Some(self.kernel.as_ref()?.variant(&values).ok()?.recipe())
+    }
+
     /// Measures, or looks up, one configuration outside any run.
     pub fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
         let configuration = self
@@ -187,6 +200,12 @@ impl Problem {
             .num_threads(self.plan.in_flight)
             .build();
         threads.map_err(|error| Error::Evaluator(error.into()))
+    }
+
+    /// Whether a variant that is at all slower than the best has lost.
+    pub(crate) fn is_decided_by_time(&self) -> bool {
+        let name = self.plan.objective.name();
+        self.following_time.iter().any(|known| known == name)
     }
 
     /// Whether a variant that is far slower than the best has lost.

@@ -65,14 +65,14 @@ impl ProblemFile {
     ) -> Result<Problem, Error> {
         self.0.check_runnable()?;
         if self.needs_device() {
-            return self.problem_on(environment, &environment.chosen_devices()?);
+            return self.problem_on(environment, &environment.chosen_devices_of(self.0.api())?);
         }
         if !self.0.has_kernel() {
             return self.problem_on(environment, &[]);
         }
-        match environment.chosen_devices() {
+        match environment.chosen_devices_of(self.0.api()) {
             Ok(devices) => self.problem_on(environment, &devices),
-            // A mistake in the file is reported first, even on a machine without OpenCL.
+            // A mistake in the file is reported first, even on a machine without a device.
             Err(error) => self.problem_on(environment, &[]).and(Err(error)),
         }
     }
@@ -88,7 +88,10 @@ impl ProblemFile {
         if environment.device.is_none() && !self.needs_device() {
             return Ok(None);
         }
-        Ok(environment.chosen_devices()?.into_iter().next())
+        Ok(environment
+            .chosen_devices_of(self.0.api())?
+            .into_iter()
+            .next())
     }
 
     fn problem_on(&self, environment: &Environment, devices: &[Device]) -> Result<Problem, Error> {
@@ -101,7 +104,11 @@ impl ProblemFile {
         let described = self
             .0
             .describe(devices.first(), overrides, *launches, generators)?;
-        let is_kernel = matches!(described.subject, Subject::Kernel(_));
+        let kernel = match &described.subject {
+            Subject::Kernel(kernel) => Some(kernel.clone()),
+            Subject::Command(_) => None,
+        };
+        let following_time = described.metrics.following_time();
         let determinism = described.determinism();
         let is_verified = described.subject.is_verified();
         let doubts = described.subject.warnings().to_vec();
@@ -124,7 +131,9 @@ impl ProblemFile {
         problem.plan.deterministic = determinism.is_some();
         problem.clocked_results = determinism.unwrap_or_default();
         problem.plan.verified = is_verified;
-        problem.plan.restores_buffers = is_kernel;
+        problem.plan.restores_buffers = kernel.is_some();
+        problem.kernel = kernel;
+        problem.following_time = following_time;
         problem.plan.warnings = doubts;
         problem.plan.in_flight = environment.jobs + devices.len();
         problem.plan.fingerprints = described.fingerprints;

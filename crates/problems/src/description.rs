@@ -1,19 +1,20 @@
 //! A problem file, and what it comes to on a device.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_device::Device;
-use tunelab_device::internal::Timing;
+use tunelab_device::internal::{Api, Timing};
 use tunelab_records::{Objective, Provenance, RecordError, file_stem, read_text};
-use tunelab_space::{Assignment, Space, SpaceError};
+use tunelab_space::{Assignment, Space, SpaceError, Value};
 
 use crate::command::CommandTemplate;
 use crate::fingerprint;
 use crate::formula::{Formula, fill_in};
 use crate::kernel::{Generators, Kernel};
-use crate::keys::ProblemSpec;
+use crate::keys::{ProblemSpec, ProgramSpec};
 use crate::metrics::Metrics;
 use crate::place::{Place, read_toml};
 use crate::space::SpaceDescription;
@@ -35,7 +36,7 @@ pub struct Description {
 /// What is tuned.
 pub enum Subject {
     /// A kernel that tunelab compiles and launches.
-    Kernel(Box<Kernel>),
+    Kernel(Arc<Kernel>),
     /// Any other program.
     Command(Box<CommandTemplate>),
 }
@@ -122,6 +123,15 @@ impl Description {
     /// Whether it tunes a kernel, and not a command.
     pub fn has_kernel(&self) -> bool {
         self.spec.kernel.is_some()
+    }
+
+    /// The API of its kernel. A command that reads facts about a device gets those of OpenCL.
+    pub fn api(&self) -> Api {
+        self.spec
+            .kernel
+            .as_ref()
+            .map(ProgramSpec::api)
+            .unwrap_or_default()
     }
 
     /// Whether the problem's name has a placeholder for this constant.
@@ -223,13 +233,42 @@ impl Description {
         let is_narrowed = overrides
             .keys()
             .any(|name| self.spec.space.parameters.contains_key(name));
-        match space.resolve(written) {
+        match space.resolve(&self.computed_default(written, space)?) {
             Ok(default) => Ok(Some(space.assignment(&default))),
             // Another device or size can exclude it, and T1 files often have defaults outside their lists.
             Err(SpaceError::Excluded(..)) => Ok(None),
             Err(_) if is_narrowed || self.is_t1 => Ok(None),
             Err(error) => Err(self.place.at("space").at("default").error(error)),
         }
+    }
+
+    /// A text that is none of its parameter's values, and reads only constants, is an expression.
+    fn computed_default(
+        &self,
+        written: &Assignment,
+        space: &Space,
+    ) -> Result<Assignment, RecordError> {
+        let mut default = written.clone();
+        for parameter in space.parameters() {
+            let Some(value @ Value::Str(_)) = default.get_mut(parameter.name()) else {
+                continue;
+            };
+            if parameter.position(value).is_some() || self.is_t1 {
+                continue;
+            }
+            let place = self.place.at("space").at("default").at(parameter.name());
+            let has_texts = parameter
+                .values()
+                .iter()
+                .any(|value| value.as_str().is_some());
+            match Formula::new(value, space.constants(), place) {
+                Ok(formula) => *value = formula.value(space.constants())?,
+                // It is more likely a value that is misspelt, or that an override has taken away.
+                Err(_) if has_texts => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(default)
     }
 
     fn provenance(&self, constants: &Assignment) -> Result<Provenance, RecordError> {
@@ -250,7 +289,7 @@ impl Description {
             .map(|size| extent(size, constants))
             .try_collect()?;
         provenance.constants = constants.clone();
-        provenance.usage = self.space().usage(constants)?;
+        provenance.usage = self.space().usage(constants);
         Ok(provenance)
     }
 }
@@ -276,7 +315,7 @@ impl Subject {
     fn results(&self) -> Vec<String> {
         let mut names = vec!["time".to_owned()];
         match self {
-            Self::Kernel(kernel) => names.extend(kernel.stage_metrics()),
+            Self::Kernel(kernel) => names.extend(kernel.measured_metrics()),
             Self::Command(command) => names.extend(command.reports.clone()),
         }
         names.into_iter().unique().collect()

@@ -5,7 +5,7 @@
 //! sets it to something other than its default.
 
 use serde_json::json;
-use tunelab_device::internal::{Timing, Tolerance};
+use tunelab_device::internal::{Sampler, Timing, Tolerance};
 
 /// The fill of a buffer that names none.
 pub(crate) const ZEROS: &str = r#"{"Pattern":[0]}"#;
@@ -35,6 +35,15 @@ pub(crate) fn of_timing(timing: &Timing) -> String {
         "flush_cache": flush_cache,
     });
     keys.to_string()
+}
+
+pub(crate) fn of_sampler(sampler: Sampler) -> String {
+    let Sampler {
+        normalized,
+        addressing,
+        filter,
+    } = sampler;
+    format!("sampler {}", json!([normalized, addressing, filter]))
 }
 
 pub(crate) fn of_tolerance(tolerance: Tolerance) -> String {

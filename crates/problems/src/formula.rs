@@ -59,6 +59,11 @@ impl Formula {
             .map_err(|error| self.place.error(error))
     }
 
+    /// The values of several as sizes.
+    pub(crate) fn sizes(formulas: &[Self], scope: &Assignment) -> Result<Vec<usize>, Unlaunchable> {
+        formulas.iter().map(|formula| formula.size(scope)).collect()
+    }
+
     /// Its value as a size. A variant for which it is none cannot be launched.
     pub(crate) fn size(&self, scope: &Assignment) -> Result<usize, Unlaunchable> {
         let value = self.value(scope)?;

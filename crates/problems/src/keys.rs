@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use tunelab_device::internal::{Element, Timing, Tolerance};
-use tunelab_records::{Objective, RecordError};
+use tunelab_device::internal::{Api, Sampler, Timing, Tolerance};
+use tunelab_records::Objective;
 use tunelab_space::{Assignment, Limits, Value};
 
-use crate::place::{Place, Several};
+use crate::formula::python_text;
+use crate::place::Several;
 use crate::schema;
 
 /// A number, or an expression in a string.
@@ -71,7 +72,7 @@ pub(crate) struct SpaceSpec {
     #[schemars(with = "IndexMap<String, schema::Value>")]
     #[serde(default)]
     pub(crate) only_if: IndexMap<String, Text>,
-    /// The configuration that a gain is measured against.
+    /// The configuration that a gain is measured against. A value can be an expression of constants.
     #[schemars(with = "Option<IndexMap<String, schema::Value>>")]
     pub(crate) default: Option<Assignment>,
     /// The bytes that a variant needs.
@@ -87,15 +88,17 @@ pub(crate) struct SpaceSpec {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ProgramSpec {
+    /// By default CUDA for a `.cu` source, and OpenCL for any other.
+    pub(crate) language: Option<Language>,
     /// Files that are compiled as one.
     pub(crate) source: Several<PathBuf>,
     /// A Rust function that writes each configuration's source.
     pub(crate) generator: Option<String>,
     /// Folders of headers.
     pub(crate) include: Several<PathBuf>,
-    /// Compiler options.
+    /// Compiler options, in which `{NAME}` stands for a value.
     pub(crate) options: Option<Several<String>>,
-    /// The kernel function.
+    /// The kernel function. In CUDA it can have a namespace, and template arguments that are parameters.
     pub(crate) entry: Option<String>,
     /// One to three sizes, in work-items.
     #[schemars(with = "Several<schema::Value>")]
@@ -103,7 +106,17 @@ pub(crate) struct ProgramSpec {
     /// The work-group's sizes. By default the driver chooses.
     #[schemars(with = "Several<schema::Value>")]
     pub(crate) local: Several<Text>,
-    /// The names of the arguments to pass; by default all.
+    /// In place of `global`: one to three sizes, in blocks.
+    #[schemars(with = "Several<schema::Value>")]
+    pub(crate) grid: Several<Text>,
+    /// The same as `local`.
+    #[schemars(with = "Several<schema::Value>")]
+    pub(crate) block: Several<Text>,
+    /// The bytes of dynamic shared memory for each block, in CUDA.
+    #[schemars(with = "Option<schema::Value>")]
+    pub(crate) shared_memory: Option<Text>,
+    /// What to pass: arguments' names, numbers and expressions. By default all arguments.
+    #[schemars(with = "Option<Vec<schema::Value>>")]
     #[serde(deserialize_with = "argument_names")]
     pub(crate) arguments: Option<Vec<String>>,
     /// Launches that run in order on the same buffers.
@@ -124,6 +137,15 @@ pub(crate) struct ProgramSpec {
     pub(crate) macros: IndexMap<String, Text>,
 }
 
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Language {
+    #[serde(alias = "OpenCL")]
+    OpenCl,
+    #[serde(alias = "CUDA")]
+    Cuda,
+}
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct StageSpec {
@@ -131,11 +153,25 @@ pub(crate) struct StageSpec {
     pub(crate) name: Option<String>,
     /// One to three sizes, in work-items.
     #[schemars(with = "Several<schema::Value>")]
+    #[serde(default)]
     pub(crate) global: Several<Text>,
     /// The work-group's sizes.
     #[schemars(with = "Several<schema::Value>")]
     #[serde(default)]
     pub(crate) local: Several<Text>,
+    /// In place of `global`: one to three sizes, in blocks.
+    #[schemars(with = "Several<schema::Value>")]
+    #[serde(default)]
+    pub(crate) grid: Several<Text>,
+    /// The same as `local`.
+    #[schemars(with = "Several<schema::Value>")]
+    #[serde(default)]
+    pub(crate) block: Several<Text>,
+    /// The bytes of dynamic shared memory for each block, in CUDA.
+    #[schemars(with = "Option<schema::Value>")]
+    pub(crate) shared_memory: Option<Text>,
+    #[schemars(with = "Option<Vec<schema::Value>>")]
+    #[serde(default, deserialize_with = "argument_names")]
     pub(crate) arguments: Option<Vec<String>>,
     /// The stage runs only where this holds.
     #[schemars(with = "Option<schema::Value>")]
@@ -148,15 +184,28 @@ pub(crate) struct StageSpec {
 #[serde(deny_unknown_fields)]
 pub(crate) struct ArgumentSpec {
     pub(crate) name: String,
-    /// Such as `f32` or `uint4`, or a constant that holds such a name.
+    /// Such as `f32` or `uint4`, or a constant or a parameter that holds such a name.
     #[serde(rename = "type")]
-    pub(crate) kind: String,
+    pub(crate) kind: Option<String>,
     /// Makes it a scalar.
     #[schemars(with = "Option<Several<schema::Value>>")]
     pub(crate) value: Option<Several<Text>>,
     /// Makes it a buffer of so many elements.
     #[schemars(with = "Option<schema::Value>")]
     pub(crate) length: Option<Text>,
+    /// Makes it a struct that is passed by value.
+    pub(crate) fields: Option<Vec<FieldSpec>>,
+    /// Makes it an OpenCL image with so many pixels along each dimension.
+    #[schemars(with = "Option<Several<schema::Value>>")]
+    pub(crate) image: Option<Several<Text>>,
+    /// Whether the kernel sees an image's integers as floats.
+    #[serde(default)]
+    pub(crate) normalized: bool,
+    /// Makes it an OpenCL sampler.
+    #[schemars(with = "Option<schema::Sampler>")]
+    pub(crate) sampler: Option<Sampler>,
+    /// The `__constant__` variable that it fills, in CUDA.
+    pub(crate) symbol: Option<String>,
     /// A number, "random", an expression of `i`, a .npy file or { raw = FILE }.
     pub(crate) fill: Option<FillSpec>,
     pub(crate) seed: Option<u64>,
@@ -176,6 +225,23 @@ pub(crate) struct ArgumentSpec {
     /// In place of the reference's. Only T1 files have one for each output.
     #[serde(skip)]
     pub(crate) tolerance: Option<Tolerance>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FieldSpec {
+    /// Only for whoever reads the file.
+    #[serde(rename = "name")]
+    _name: Option<String>,
+    #[serde(rename = "type")]
+    pub(crate) kind: Option<String>,
+    /// One for all its numbers, or one for each.
+    #[schemars(with = "Option<Several<schema::Value>>")]
+    pub(crate) value: Option<Several<Text>>,
+    /// Makes it an array.
+    pub(crate) length: Option<usize>,
+    /// Makes it a pointer to the argument of this name, in CUDA.
+    pub(crate) buffer: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -218,14 +284,24 @@ pub(crate) struct CommandSpec {
 fn argument_names<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<Vec<String>>, D::Error> {
-    Option::deserialize(deserializer).map_err(|_| {
+    let listed = Vec::<Value>::deserialize(deserializer).map_err(|_| {
         serde::de::Error::custom(
             "`arguments` is a list of names; each argument is declared in a [[kernel.argument]]",
         )
-    })
+    })?;
+    Ok(Some(listed.iter().map(python_text).collect()))
 }
 
 impl ProgramSpec {
+    pub(crate) fn api(&self) -> Api {
+        let is_cuda = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "cu");
+        match self.language {
+            Some(Language::Cuda) => Api::Cuda,
+            None if self.source.iter().any(is_cuda) => Api::Cuda,
+            _ => Api::OpenCl,
+        }
+    }
+
     /// What a reference allows each output that has no tolerance of its own.
     pub(crate) fn tolerance(&self) -> Tolerance {
         Tolerance::Combined {
@@ -241,6 +317,9 @@ impl ProgramSpec {
             name: None,
             global: self.global.clone(),
             local: self.local.clone(),
+            grid: self.grid.clone(),
+            block: self.block.clone(),
+            shared_memory: self.shared_memory.clone(),
             arguments: self.arguments.clone(),
             condition: None,
             timed: None,
@@ -249,16 +328,20 @@ impl ProgramSpec {
     }
 }
 
+impl StageSpec {
+    /// The work-group's sizes, under either of their names.
+    pub(crate) fn group(&self) -> &[Text] {
+        if self.local.is_empty() {
+            &self.block
+        } else {
+            &self.local
+        }
+    }
+}
+
 impl ArgumentSpec {
-    /// The type, which may be given as the name of a constant.
-    pub(crate) fn element(
-        &self,
-        constants: &Assignment,
-        place: &Place,
-    ) -> Result<Element, RecordError> {
-        let name = constants
-            .get(&self.kind)
-            .map_or(self.kind.clone(), Value::to_string);
-        name.parse().map_err(|cause| place.at("type").error(cause))
+    /// Whether it has contents in global memory.
+    pub(crate) fn is_buffer(&self) -> bool {
+        (self.length.is_some() && !self.local) || self.image.is_some()
     }
 }

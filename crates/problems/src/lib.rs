@@ -24,7 +24,7 @@ pub use experiment::{
 pub use formula::{Timeouts, Unlaunchable};
 pub use kernel::{
     GeneratedSource, Generators, Instance, Kernel, Mismatch, SourceGenerator, Typedefs,
-    relocate_log, stage_metric, typedef_names,
+    needs_own_typedefs, relocate_log, resource_metrics, stage_metric, typedef_names,
 };
 pub use metrics::Metrics;
 pub use place::{Place, Several, read_toml, unknown};

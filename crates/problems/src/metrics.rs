@@ -57,6 +57,20 @@ impl Metrics {
         found
     }
 
+    /// The results that follow from the time and the constants alone, so that a slower variant cannot win by them.
+    pub fn following_time(&self) -> Vec<String> {
+        let mut names = vec!["time".to_owned()];
+        for (name, formula) in &self.formulas {
+            let is_known = |read: &str| {
+                self.constants.contains_key(read) || names.iter().any(|name| name == read)
+            };
+            if formula.expression.names().all(is_known) {
+                names.push(name.clone());
+            }
+        }
+        names
+    }
+
     /// Computes them for a variant that worked. If one cannot be, the variant has failed.
     pub fn add_to(&self, measurement: &mut Measurement, values: &Assignment) {
         if measurement.status != Status::Ok {

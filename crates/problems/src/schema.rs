@@ -48,6 +48,32 @@ pub(crate) struct Timing {
     flush_cache: Option<bool>,
 }
 
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub(crate) struct Sampler {
+    /// Whether coordinates go from 0 to 1.
+    normalized: Option<bool>,
+    addressing: Option<Addressing>,
+    filter: Option<Filter>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(rename_all = "snake_case")]
+enum Addressing {
+    None,
+    Clamp,
+    ClampToEdge,
+    Repeat,
+    MirroredRepeat,
+}
+
+#[derive(JsonSchema)]
+#[schemars(rename_all = "snake_case")]
+enum Filter {
+    Nearest,
+    Linear,
+}
+
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;
@@ -74,6 +100,7 @@ mod tests {
     #[test]
     fn the_shapes_have_the_keys_of_the_real_types() {
         assert_same_keys::<Limits>(json!(tunelab_space::Limits::default()));
+        assert_same_keys::<Sampler>(json!(tunelab_device::internal::Sampler::default()));
         assert_same_keys::<Timing>(json!(tunelab_device::internal::Timing::default()));
     }
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use tunelab_device::Device;
+use tunelab_device::internal::Element;
 use tunelab_records::{RecordError, Usage};
 use tunelab_space::{
     Allowance, Assignment, Explanation, Expression, Part, Space, SpaceBuilder, SpaceError, Value,
@@ -163,7 +164,7 @@ impl SpaceDescription<'_> {
         for (name, text) in &spec.only_if {
             builder = builder.only_if(name, &python_text(text));
         }
-        let usage = self.usage(&constants)?;
+        let usage = self.usage(&constants);
         if let Some(bytes) = &usage.local_memory {
             builder = builder.local_memory(bytes);
         }
@@ -192,39 +193,31 @@ impl SpaceDescription<'_> {
     }
 
     /// What the kernel's launches use of a device.
-    pub(crate) fn usage(&self, constants: &Assignment) -> Result<Usage, RecordError> {
+    pub(crate) fn usage(&self, constants: &Assignment) -> Usage {
         let stages = self.spec.kernel.iter().flat_map(|kernel| kernel.stages());
         let work_groups = stages.map(|stage| work_group(&stage)).collect();
-        let of_arguments = self.local_arguments(constants)?;
+        let of_arguments = self.local_arguments(constants);
         let declared = self.spec.space.local_memory.as_ref().map(python_text);
-        Ok(Usage::new(declared.or(of_arguments), work_groups))
+        Usage::new(declared.or(of_arguments), work_groups)
     }
 
-    /// The sum of the bytes of the kernel's local arguments, if it has any, and only one stage to give them to.
-    fn local_arguments(&self, constants: &Assignment) -> Result<Option<String>, RecordError> {
-        let Some(kernel) = &self.spec.kernel else {
-            return Ok(None);
-        };
+    /// The bytes of local or shared memory that the kernel is given, if it has only one stage to give them to.
+    ///
+    /// An argument whose type is a parameter does not count. If it does not fit, the variant's status is `limit`.
+    fn local_arguments(&self, constants: &Assignment) -> Option<String> {
+        let kernel = self.spec.kernel.as_ref()?;
         if !kernel.stage.is_empty() {
-            return Ok(None);
+            return None;
         }
-        let mut sizes = Vec::new();
-        for (number, argument) in kernel.argument.iter().enumerate() {
-            if argument.local
-                && let Some(length) = &argument.length
-            {
-                let element = argument.element(
-                    constants,
-                    &self.place.at("kernel").at("argument").at(number),
-                )?;
+        let mut sizes = Vec::from_iter(kernel.shared_memory.as_ref().map(python_text));
+        for argument in kernel.argument.iter().filter(|argument| argument.local) {
+            let kind = argument.kind.clone().unwrap_or_default();
+            let name = constants.get(&kind).map_or(kind, Value::to_string);
+            if let (Ok(element), Some(length)) = (name.parse::<Element>(), &argument.length) {
                 sizes.push(format!("{} * ({length})", element.bytes()));
             }
         }
-        Ok(if sizes.is_empty() {
-            None
-        } else {
-            Some(sizes.join(" + "))
-        })
+        (!sizes.is_empty()).then(|| sizes.join(" + "))
     }
 
     fn place_of(&self, part: &Part) -> Place {
@@ -241,9 +234,20 @@ impl SpaceDescription<'_> {
             Part::Constraint(number) => space.at("constraints").at(number),
             Part::Ignore(number) => space.at("ignore").at(number),
             Part::LocalMemory(_) => space.at("local_memory"),
-            Part::WorkGroup(number) if has_stages => kernel.at("stage").at(number).at("local"),
-            Part::WorkGroup(_) => kernel.at("local"),
+            Part::WorkGroup(number) if has_stages => {
+                kernel.at("stage").at(number).at(self.group_key(*number))
+            }
+            Part::WorkGroup(_) => kernel.at(self.group_key(0)),
             _ => space,
+        }
+    }
+
+    /// The key under which a stage gives the sizes of its work-group.
+    fn group_key(&self, stage: usize) -> &'static str {
+        let mut stages = self.spec.kernel.iter().flat_map(|kernel| kernel.stages());
+        match stages.nth(stage) {
+            Some(stage) if stage.local.is_empty() => "block",
+            _ => "local",
         }
     }
 
@@ -283,5 +287,5 @@ fn work_group(stage: &StageSpec) -> Vec<String> {
         Some(condition) => format!("({size}) if ({}) else 1", python_text(condition)),
         None => size.to_string(),
     };
-    stage.local.iter().map(side).collect()
+    stage.group().iter().map(side).collect()
 }

@@ -154,11 +154,39 @@ pub(super) fn bind<B: Backend>(
 ) -> Result<B::Function, Fault> {
     let mut arguments = Vec::new();
     for argument in &launch.arguments {
-        arguments.push(match argument {
-            Argument::Bytes(bytes) => Bound::Bytes(bytes),
-            Argument::Buffer(number) => Bound::Memory(&slots[*number].data),
-            Argument::Local(bytes) => Bound::Local(*bytes),
-        });
+        arguments.push(bound(backend, slots, argument)?);
+    }
+    for (name, argument) in &launch.symbols {
+        let contents = bound(backend, slots, argument)?;
+        arguments.push(Bound::Symbol(name, contents.into()));
     }
     backend.bind(module, &launch.entry, &arguments)
+}
+
+fn bound<'a, B: Backend>(
+    backend: &B,
+    slots: &'a [Slot<B>],
+    argument: &'a Argument,
+) -> Result<Bound<'a, B::Memory>, Fault> {
+    Ok(match argument {
+        Argument::Bytes(bytes) => Bound::Bytes(bytes),
+        Argument::Buffer(number) => Bound::Memory(&slots[*number].data),
+        Argument::Local(bytes) => Bound::Local(*bytes),
+        Argument::Image(number, shape) => Bound::Image(&slots[*number].data, shape),
+        Argument::Sampler(sampler) => Bound::Sampler(*sampler),
+        Argument::Struct(bytes, pointers) => {
+            let mut bytes = bytes.clone();
+            for pointer in pointers {
+                let Some(address) = backend.address(&slots[pointer.buffer].data) else {
+                    return Err(Fault::new(
+                        Status::Runtime,
+                        "a struct cannot point to a buffer here",
+                    ));
+                };
+                let address = address.to_ne_bytes();
+                bytes[pointer.offset..][..address.len()].copy_from_slice(&address);
+            }
+            Bound::Owned(bytes)
+        }
+    })
 }

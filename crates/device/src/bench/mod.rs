@@ -11,10 +11,9 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use crate::backend::Backend;
-use crate::element::Element;
 use crate::error::DeviceError;
 use crate::fault::Refusal;
-use crate::protocol::{Compile, Compiled, Measure, Measured, ResolveTypes};
+use crate::protocol::{Compile, Compiled, Measure, Measured, ResolveTypes, TypeMeaning};
 use crate::wire::{Activity, Reporter};
 use crate::workload::Workload;
 use prepare::Prepared;
@@ -36,17 +35,17 @@ impl<B: Backend> Bench<B> {
     pub(crate) fn compile(&self, task: &Compile, reporter: &Reporter) -> Result<Compiled, Refusal> {
         let _moved = WorkingFolder::enter(task.code.folder.as_deref())?;
         reporter.begin(Activity::Compiling, task.timeout);
-        Ok(self.backend.compile(&task.code, &task.entries)?)
+        Ok(self.backend.compile(task)?)
     }
 
     pub(crate) fn resolve_types(
         &self,
         task: &ResolveTypes,
         reporter: &Reporter,
-    ) -> Result<Vec<Option<Element>>, Refusal> {
+    ) -> Result<Vec<TypeMeaning>, Refusal> {
         let _moved = WorkingFolder::enter(task.code.folder.as_deref())?;
         reporter.begin(Activity::Compiling, task.timeout);
-        Ok(self.backend.resolve_types(&task.code, &task.names))
+        Ok(self.backend.resolve_types(task))
     }
 
     pub(crate) fn prepare(

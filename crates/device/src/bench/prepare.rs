@@ -12,7 +12,7 @@ use crate::backend::Backend;
 use crate::element::Scalar;
 use crate::fault::{Fault, Refusal};
 use crate::wire::{Activity, Reporter};
-use crate::workload::{Argument, BufferSpec, Expected, Reference, Workload};
+use crate::workload::{BufferSpec, Expected, Launch, Reference, Workload};
 
 /// The time for filling buffers and for the reference, which is often far slower than any variant.
 const PREPARATION_TIMEOUT: Duration = Duration::from_secs(600);
@@ -43,6 +43,7 @@ impl<B: Backend> Prepared<B> {
         reporter: &Reporter,
     ) -> Result<Self, Refusal> {
         reporter.begin(Activity::Preparing, PREPARATION_TIMEOUT);
+        backend.connect()?;
         prepare_checks(backend, workload)?;
         let mut old_slots = Vec::new().into_iter();
         let mut expected = None;
@@ -125,10 +126,10 @@ impl<'a> Grounds<'a> {
     fn of(workload: &'a Workload) -> Self {
         let reference = workload.reference.as_ref();
         let launches = reference.iter().flat_map(|reference| &reference.launches);
-        let given = launches.flat_map(|launch| &launch.arguments).collect_vec();
+        let given = launches.flat_map(Launch::buffers).collect_vec();
         let mut buffers = Vec::new();
         for (number, spec) in workload.buffers.iter().enumerate() {
-            if spec.expected != Expected::Anything || given.contains(&&Argument::Buffer(number)) {
+            if spec.expected != Expected::Anything || given.contains(&number) {
                 buffers.push((number, spec));
             }
         }

@@ -12,6 +12,8 @@ const LOOSEST: f64 = 0.01;
 const ROUNDING: f64 = 32.0;
 /// Half precision has too few digits to spare so many.
 const ROUNDING_OF_HALVES: f64 = 2.0;
+/// One step of bfloat16 is nearly all that is ever allowed.
+const ROUNDING_OF_BF16: f64 = 1.0;
 /// A kernel that is off by this share of the work is to be caught.
 const GROSS_ERROR: f64 = 0.03;
 /// The share of the results that may lie below the absolute tolerance without a warning.
@@ -92,10 +94,10 @@ fn default_relative(scalar: Scalar, share: f64) -> f64 {
     if share.is_nan() {
         return usual;
     }
-    let rounding = if scalar == Scalar::F16 {
-        ROUNDING_OF_HALVES
-    } else {
-        ROUNDING
+    let rounding = match scalar {
+        Scalar::Bf16 => ROUNDING_OF_BF16,
+        Scalar::F16 => ROUNDING_OF_HALVES,
+        _ => ROUNDING,
     };
     (LOOSEST * share).clamp(rounding * epsilon, usual)
 }

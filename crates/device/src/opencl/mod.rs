@@ -1,43 +1,45 @@
 //! The OpenCL back end.
 
 mod checks;
+mod formats;
 mod platforms;
 mod session;
 mod signatures;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use opencl3::error_codes::ClError;
 use opencl3::event::{CL_RUNNING, Event};
-use opencl3::kernel::Kernel;
 use opencl3::program::Program;
 
 use crate::backend::{Backend, Bound, Comparison, Verdict};
+use crate::checks::Checks;
 use crate::device::Device;
-use crate::element::{Element, Scalar};
+use crate::element::Scalar;
 use crate::error::DeviceError;
 use crate::fault::Fault;
-use crate::protocol::{Compiled, SourceCode};
+use crate::protocol::{Compile, Compiled, ResolveTypes, TypeMeaning};
 use crate::workload::{Binary, Launch};
-use checks::Checks;
-use session::{Memory, Session};
+use session::{Function, Memory, Session};
 
 pub(crate) struct OpenCl {
     session: Session,
     device: Device,
-    checks: Checks,
+    checks: Checks<Session>,
 }
 
 impl Backend for OpenCl {
     type Memory = Memory;
     type Module = Program;
-    type Function = Kernel;
+    type Function = Function;
 
     fn devices() -> Result<Vec<Device>, DeviceError> {
         platforms::list_devices()
     }
 
-    fn open(index: usize) -> Result<Self, DeviceError> {
+    fn open(device: &Device) -> Result<Self, DeviceError> {
+        let index = device.index;
         let Some((platform, handle)) = platforms::handles().into_iter().nth(index) else {
             return Err(DeviceError::Worker(format!(
                 "cannot open device {index}: it is gone"
@@ -58,30 +60,32 @@ impl Backend for OpenCl {
         &self.device
     }
 
-    fn compile(&self, code: &SourceCode, entries: &[String]) -> Result<Compiled, Fault> {
-        let mut code = code.clone();
+    fn compile(&self, task: &Compile) -> Result<Compiled, Fault> {
+        let mut code = task.code.clone();
         code.options += " -cl-kernel-arg-info";
         let (program, log) = self.session.compile(&code)?;
         let kernels = signatures::kernel_names(&program);
         let mut described = Vec::new();
-        for entry in entries.iter().filter(|entry| kernels.contains(entry)) {
+        for entry in task.entries.iter().filter(|entry| kernels.contains(entry)) {
             described.push(signatures::describe(&program, entry)?);
         }
         let binary = Binary {
             bytes: program.get_binaries()?.concat(),
             options: code.options,
+            lowered_names: BTreeMap::new(),
         };
         Ok(Compiled {
             binary: binary.into(),
             log,
             kernels,
             signatures: described,
+            symbols: Vec::new(),
         })
     }
 
-    fn resolve_types(&self, code: &SourceCode, names: &[String]) -> Vec<Option<Element>> {
-        signatures::resolve_types(&self.session, code, names)
-            .unwrap_or_else(|_| vec![None; names.len()])
+    fn resolve_types(&self, task: &ResolveTypes) -> Vec<TypeMeaning> {
+        signatures::resolve_types(&self.session, &task.code, &task.names)
+            .unwrap_or_else(|_| vec![TypeMeaning::default(); task.names.len()])
     }
 
     fn load(&self, binary: &Binary) -> Result<Program, Fault> {
@@ -93,17 +97,20 @@ impl Backend for OpenCl {
         module: &Program,
         entry: &str,
         arguments: &[Bound<'_, Memory>],
-    ) -> Result<Kernel, Fault> {
-        self.session.kernel(module, entry, arguments)
+    ) -> Result<Function, Fault> {
+        self.session.function(module, entry, arguments)
     }
 
     fn launch(
         &self,
-        kernel: &Kernel,
+        function: &Function,
         launch: &Launch,
         on_running: Option<&dyn Fn()>,
     ) -> Result<f64, Fault> {
-        let event = self.session.start(kernel, &launch.global, &launch.local)?;
+        self.session.fill_images(function)?;
+        let event = self
+            .session
+            .start(&function.kernel, &launch.global, &launch.local)?;
         if let Some(on_running) = on_running {
             // PoCL generates code for a work-group's shape at its first launch.
             if self.device.is_cpu() {
@@ -112,6 +119,7 @@ impl Backend for OpenCl {
             on_running();
         }
         event.wait()?;
+        self.session.keep_images(function)?;
         let start = i128::from(event.profiling_command_start()?);
         let end = i128::from(event.profiling_command_end()?);
         Ok((end - start) as f64 / 1e6)

@@ -7,6 +7,7 @@ use opencl3::platform::{Platform, get_platforms};
 use tunelab_records::DeviceIdentity;
 use tunelab_space::Limits;
 
+use crate::api::Api;
 use crate::device::Device;
 use crate::error::DeviceError;
 
@@ -40,7 +41,7 @@ pub(super) fn describe(
     identity.name = device.name()?.trim().to_owned();
     identity.vendor = device.vendor()?.trim().to_owned();
     identity.driver = device.driver_version()?;
-    identity.backend = "OpenCL".to_owned();
+    identity.backend = Api::OpenCl.name().to_owned();
     identity.kind = match device.dev_type()? & !cl::CL_DEVICE_TYPE_DEFAULT {
         cl::CL_DEVICE_TYPE_GPU => "GPU",
         cl::CL_DEVICE_TYPE_CPU => "CPU",

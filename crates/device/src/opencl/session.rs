@@ -3,28 +3,47 @@
 //! Nothing can make a kernel itself safe. That is why all of this runs in a process of its own.
 #![allow(unsafe_code)]
 
+use std::ffi::c_void;
 use std::ptr;
 
-use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue, enqueue_copy_buffer};
+use opencl3::command_queue::{
+    CL_QUEUE_PROFILING_ENABLE, CommandQueue, enqueue_copy_buffer, enqueue_copy_buffer_to_image,
+    enqueue_copy_image_to_buffer,
+};
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::error_codes::{self as codes, ClError};
 use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg};
-use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
+use opencl3::memory::{self, Buffer, CL_MEM_READ_WRITE, ClMem, Image, cl_mem};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 use tunelab_records::Status;
 
+use super::formats;
 use crate::backend::Bound;
 use crate::fault::Fault;
-use crate::protocol::SourceCode;
+use crate::image::{ImageShape, Sampler};
+use crate::protocol::{MAX_LOG, SourceCode};
 use crate::workload::Binary;
 
-/// The most bytes kept of a compiler's log. The first error is the one that matters.
-const MAX_LOG: usize = 16 << 10;
-
 pub(super) type Memory = Buffer<u8>;
+
+/// A kernel with its arguments.
+pub(crate) struct Function {
+    pub(super) kernel: Kernel,
+    images: Vec<BoundImage>,
+    samplers: Vec<memory::Sampler>,
+}
+
+/// An image, and the buffer that has its contents between launches.
+struct BoundImage {
+    image: Image,
+    /// PoCL crashes when it copies between an image and a sub-buffer, so this is the whole one.
+    buffer: cl_mem,
+    start: usize,
+    shape: ImageShape,
+}
 
 pub(super) struct Session {
     queue: CommandQueue,
@@ -54,7 +73,7 @@ impl Session {
 
     /// The program, and the compiler's log.
     pub(super) fn compile(&self, code: &SourceCode) -> Result<(Program, String), Fault> {
-        self.build(
+        self.make(
             Program::create_from_source(&self.context, &code.text)?,
             &code.options,
         )
@@ -65,11 +84,11 @@ impl Session {
         // SAFETY: the device is the context's own, and it has one binary.
         let program =
             unsafe { Program::create_from_binary(&self.context, &devices, &[&binary.bytes]) }?;
-        let (program, _) = self.build(program, &binary.options)?;
+        let (program, _) = self.make(program, &binary.options)?;
         Ok(program)
     }
 
-    fn build(&self, mut program: Program, options: &str) -> Result<(Program, String), Fault> {
+    fn make(&self, mut program: Program, options: &str) -> Result<(Program, String), Fault> {
         let outcome = program.build(&[self.device.id()], options);
         let mut log = program
             .get_build_log(self.device.id())
@@ -159,42 +178,177 @@ impl Session {
     }
 
     /// Finds an entry point and gives it its arguments, whose buffers must outlive its launches.
-    pub(super) fn kernel(
+    pub(super) fn function(
         &self,
         program: &Program,
         entry: &str,
         arguments: &[Bound<'_, Memory>],
-    ) -> Result<Kernel, Fault> {
+    ) -> Result<Function, Fault> {
         let kernel = Kernel::create(program, entry).map_err(|error| {
             Fault::new(
                 Status::Compile,
                 format!("there is no kernel `{entry}` ({error})"),
             )
         })?;
+        let mut function = Function {
+            kernel,
+            images: Vec::new(),
+            samplers: Vec::new(),
+        };
         for (argument, index) in arguments.iter().zip(0..) {
-            // SAFETY: each pointer is valid for the size given, and the driver copies it before returning.
-            let outcome = unsafe {
-                match argument {
-                    Bound::Bytes(bytes) => {
-                        set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast())
-                            .map_err(ClError)
-                    }
-                    Bound::Memory(memory) => kernel.set_arg(index, &memory.get()),
-                    Bound::Local(bytes) => kernel.set_arg_local_buffer(index, *bytes),
-                }
-            };
-            outcome.map_err(|error| {
+            self.give(&mut function, index, argument)
+                .map_err(|mut fault| {
+                    fault.log = format!("argument {} of `{entry}` {}", index + 1, fault.log);
+                    fault
+                })?;
+        }
+        self.check_local_memory(&function.kernel, entry)?;
+        Ok(function)
+    }
+
+    fn give(
+        &self,
+        function: &mut Function,
+        index: u32,
+        argument: &Bound<'_, Memory>,
+    ) -> Result<(), Fault> {
+        let kernel = &function.kernel;
+        let set_bytes = |bytes: &[u8]| {
+            // SAFETY: the pointer is valid for the size given, and the driver copies from it before returning.
+            unsafe { set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()) }
+                .map_err(ClError)
+        };
+        let set_handle = |handle: *mut c_void| set_bytes(&handle.expose_provenance().to_ne_bytes());
+        let outcome = match argument {
+            Bound::Bytes(bytes) => set_bytes(bytes),
+            Bound::Owned(bytes) => set_bytes(bytes),
+            Bound::Memory(memory) => set_handle(memory.get()),
+            // SAFETY: only a size is handed over.
+            Bound::Local(bytes) => unsafe { kernel.set_arg_local_buffer(index, *bytes) },
+            Bound::Image(memory, shape) => {
+                let image = self.image(shape)?;
+                let outcome = set_handle(image.get());
+                function.images.push(BoundImage {
+                    image,
+                    buffer: memory.associated_memobject()?,
+                    start: memory.offset()?,
+                    shape: (*shape).clone(),
+                });
+                outcome
+            }
+            Bound::Sampler(sampler) => {
+                let sampler = self.sampler(*sampler)?;
+                let outcome = set_handle(sampler.get());
+                function.samplers.push(sampler);
+                outcome
+            }
+            Bound::Symbol(..) => {
+                return Err(Fault::new(
+                    Status::Runtime,
+                    "is a symbol, which OpenCL lacks",
+                ));
+            }
+        };
+        outcome.map_err(|error| Fault::new(Status::Runtime, format!("has another type ({error})")))
+    }
+
+    fn image(&self, shape: &ImageShape) -> Result<Image, Fault> {
+        let refuse = |cause: String| {
+            let log = format!(
+                "cannot be an image of {:?} pixels of {}: {cause}",
+                shape.sizes, shape.pixel
+            );
+            Fault::new(Status::Limit, log)
+        };
+        let format =
+            formats::format(shape).ok_or_else(|| refuse("OpenCL has no such format".into()))?;
+        let description = formats::description(shape);
+        // SAFETY: both structs outlive the call, and no host memory is handed over.
+        let image = unsafe {
+            Image::create(
+                &self.context,
+                CL_MEM_READ_WRITE,
+                &raw const format,
+                &raw const description,
+                ptr::null_mut(),
+            )
+        };
+        image.map_err(|error| refuse(error.to_string()))
+    }
+
+    fn sampler(&self, sampler: Sampler) -> Result<memory::Sampler, Fault> {
+        let addressing = formats::addressing(sampler.addressing);
+        let filter = formats::filter(sampler.filter);
+        memory::Sampler::create(&self.context, sampler.normalized.into(), addressing, filter)
+            .map_err(|error| {
                 Fault::new(
                     Status::Runtime,
-                    format!(
-                        "argument {} of `{entry}` has another type ({error})",
-                        index + 1
-                    ),
+                    format!("cannot be such a sampler ({error})"),
                 )
-            })?;
+            })
+    }
+
+    /// Begins to give a kernel's images the contents of their buffers.
+    pub(super) fn fill_images(&self, function: &Function) -> Result<(), ClError> {
+        for BoundImage {
+            image,
+            buffer,
+            start,
+            shape,
+        } in &function.images
+        {
+            let origin = [0; 3];
+            let region = formats::region(shape);
+            // SAFETY: the buffer outlives the kernel's launches, both arrays have three sizes, the driver checks
+            // the ranges, and the wait list is empty.
+            let event = unsafe {
+                enqueue_copy_buffer_to_image(
+                    self.queue.get(),
+                    *buffer,
+                    image.get(),
+                    *start,
+                    origin.as_ptr(),
+                    region.as_ptr(),
+                    0,
+                    ptr::null(),
+                )
+            };
+            drop(Event::new(event.map_err(ClError)?));
         }
-        self.check_local_memory(&kernel, entry)?;
-        Ok(kernel)
+        Ok(())
+    }
+
+    /// Gives the buffers what a kernel has left in their images.
+    pub(super) fn keep_images(&self, function: &Function) -> Result<(), ClError> {
+        let written = function
+            .images
+            .iter()
+            .filter(|image| image.shape.is_writable);
+        for BoundImage {
+            image,
+            buffer,
+            start,
+            shape,
+        } in written
+        {
+            let origin = [0; 3];
+            let region = formats::region(shape);
+            // SAFETY: as in `fill_images`.
+            let event = unsafe {
+                enqueue_copy_image_to_buffer(
+                    self.queue.get(),
+                    image.get(),
+                    *buffer,
+                    origin.as_ptr(),
+                    region.as_ptr(),
+                    *start,
+                    0,
+                    ptr::null(),
+                )
+            };
+            Event::new(event.map_err(ClError)?).wait()?;
+        }
+        Ok(())
     }
 
     fn check_local_memory(&self, kernel: &Kernel, entry: &str) -> Result<(), Fault> {

@@ -42,16 +42,16 @@ impl Backend for Host {
         Ok(vec![serde_json::from_value(device).unwrap()])
     }
 
-    fn open(device: usize) -> Result<Self, DeviceError> {
-        Ok(Self(Self::devices()?.remove(device)))
+    fn open(device: &Device) -> Result<Self, DeviceError> {
+        Ok(Self(device.clone()))
     }
 
     fn device(&self) -> &Device {
         &self.0
     }
 
-    fn compile(&self, code: &SourceCode, _: &[String]) -> Result<Compiled, Fault> {
-        if !code.text.is_empty() {
+    fn compile(&self, task: &Compile) -> Result<Compiled, Fault> {
+        if !task.code.text.is_empty() {
             return Err(Fault::new(
                 Status::Compile,
                 "only the empty program compiles",
@@ -60,6 +60,7 @@ impl Backend for Host {
         let binary = Binary {
             bytes: Vec::new(),
             options: String::new(),
+            lowered_names: Default::default(),
         }
         .into();
         Ok(Compiled {
@@ -67,11 +68,8 @@ impl Backend for Host {
             log: String::new(),
             kernels: KERNELS.map(String::from).into(),
             signatures: Vec::new(),
+            symbols: Vec::new(),
         })
-    }
-
-    fn resolve_types(&self, _: &SourceCode, names: &[String]) -> Vec<Option<Element>> {
-        vec![None; names.len()]
     }
 
     fn load(&self, _: &Binary) -> Result<(), Fault> {

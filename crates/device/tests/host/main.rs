@@ -7,7 +7,7 @@ mod backend;
 use std::time::Duration;
 
 use tunelab_device::internal::*;
-use tunelab_device::{Stop, WorkerCommand, devices};
+use tunelab_device::{Device, Stop, WorkerCommand, devices};
 use tunelab_records::Status;
 
 const LENGTH: usize = 100;
@@ -48,6 +48,10 @@ fn main() {
     println!("a back end without OpenCL drives the workers ... ok");
 }
 
+fn device() -> Device {
+    backend::Host::devices().unwrap().remove(0)
+}
+
 fn status(refusal: Refusal) -> Status {
     match refusal {
         Refusal::Variant(fault) => fault.status,
@@ -63,9 +67,10 @@ fn compile(worker: &mut Worker, text: &str) -> Result<Compiled, Refusal> {
     };
     worker.call(
         Compile {
-            device: 0,
+            device: device(),
             code,
             entries: Vec::new(),
+            symbols: Vec::new(),
             timeout: PATIENCE,
         },
         &Stop::default(),
@@ -82,6 +87,8 @@ fn measure(worker: &mut Worker, entry: &str, restore: bool) -> Result<Vec<f64>, 
             arguments,
             global: vec![LENGTH],
             local: Vec::new(),
+            shared_bytes: 0,
+            symbols: Vec::new(),
             timed: true,
         }]
     };
@@ -100,7 +107,7 @@ fn measure(worker: &mut Worker, entry: &str, restore: bool) -> Result<Vec<f64>, 
         follows_variant: false,
     };
     let task = Measure {
-        device: 0,
+        device: device(),
         workload: Workload {
             buffers: vec![buffer],
             reference: Some(reference),

@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 use serde_json::Value as Json;
 use tunelab_device::Stop;
 use tunelab_device::internal::{
-    CommandOutput, Fault, Resource, RunCommand, Scratch, Worker, ensure_room, reserve,
+    CommandOutput, Fault, Resource, RunCommand, Scratch, ToBeat, Worker, ensure_room, reserve,
 };
 use tunelab_problems::{CommandTemplate, Step};
 use tunelab_records::{Cost, Measurement, Status, median};
@@ -129,7 +129,7 @@ impl CommandEvaluator {
         let (samples, cut_short) = if self.template.deterministic {
             (vec![first], false)
         } else {
-            timing.sample(first, request.best_time, launch)?
+            timing.sample(first, request.best_time.map(ToBeat::loosely), launch)?
         };
         let counted = &reported[reported.len() - samples.len()..];
         let mut measurement = Measurement::timed(samples);

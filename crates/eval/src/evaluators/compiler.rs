@@ -6,11 +6,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::{Mutex, RwLock};
 use tunelab_device::internal::{
-    Compile, Compiled, Fault, Refusal, ResolveTypes, SourceCode, Task, Worker, compiler_folders,
-    ensure_room,
+    Compile, Compiled, Fault, Launch, Refusal, ResolveTypes, SourceCode, Task, TypeName, Worker,
+    compiler_folders, ensure_room,
 };
 use tunelab_device::{Device, DeviceError, Stop};
-use tunelab_problems::{Instance, Kernel, Mismatch, Typedefs, relocate_log, typedef_names};
+use tunelab_problems::{
+    Instance, Kernel, Mismatch, Typedefs, needs_own_typedefs, relocate_log, typedef_names,
+};
 use tunelab_records::{Cost, Status};
 
 use super::setback::Setback;
@@ -18,7 +20,7 @@ use crate::crew::Crew;
 
 /// One problem's use of the worker processes.
 pub(super) struct Compiler {
-    pub(super) kernel: Kernel,
+    pub(super) kernel: Arc<Kernel>,
     pub(super) crew: Arc<Crew>,
     /// On a CPU device, compilers hold this for reading and the measurer for writing.
     pub(super) cores: Option<RwLock<()>>,
@@ -57,12 +59,12 @@ pub(super) enum Hands {
 /// A program that has compiled.
 pub(super) struct Build {
     pub(super) compiled: Compiled,
-    /// Where the problem file disagrees with it, if it does.
-    pub(super) mismatch: Option<Mismatch>,
+    /// What the typedefs in its signatures stand for.
+    typedefs: Typedefs,
 }
 
 impl Compiler {
-    pub(super) fn new(kernel: Kernel, crew: Arc<Crew>, devices: &[Device]) -> Self {
+    pub(super) fn new(kernel: Arc<Kernel>, crew: Arc<Crew>, devices: &[Device]) -> Self {
         Self {
             kernel,
             crew,
@@ -88,6 +90,7 @@ impl Compiler {
                 .map(|launch| launch.entry.clone())
                 .unique()
                 .collect(),
+            symbols: instance.symbols(),
             timeout: self.kernel.timeouts.compile,
         };
         let mut outcome = self.have_compiled(task, hands, errand);
@@ -102,20 +105,25 @@ impl Compiler {
         if is_new {
             known.extend(self.resolve(&code, &names, errand)?);
         }
-        let mut mismatch = self
-            .kernel
-            .check_signatures(instance, &compiled, &known)
-            .err();
+        let typedefs = known.clone();
         drop(known);
+        let mut build = Build { compiled, typedefs };
         // A typedef can stand for something else in this variant than in the first.
-        if mismatch.is_some() && !is_new && !names.is_empty() {
-            let own = self.resolve(&code, &names, errand)?;
-            mismatch = self
-                .kernel
-                .check_signatures(instance, &compiled, &own)
-                .err();
+        let is_in_doubt = self.launches(instance, &build).is_err()
+            || needs_own_typedefs(instance, &build.compiled);
+        if is_in_doubt && !is_new && !names.is_empty() {
+            build.typedefs = self.resolve(&code, &names, errand)?;
         }
-        Ok(Build { compiled, mismatch })
+        Ok(build)
+    }
+
+    /// The launches of what has been built, unless the problem file disagrees with it.
+    pub(super) fn launches(
+        &self,
+        instance: &Instance<'_>,
+        build: &Build,
+    ) -> Result<Vec<Launch>, Mismatch> {
+        self.kernel.fit(instance, &build.compiled, &build.typedefs)
     }
 
     /// Has `worker` do a task. What fails while a disk is full ends the run, and is held against no variant.
@@ -145,7 +153,7 @@ impl Compiler {
     fn resolve(
         &self,
         code: &SourceCode,
-        names: &[String],
+        names: &[TypeName],
         errand: &mut Errand,
     ) -> Result<Typedefs, Setback> {
         let timeout = self.kernel.timeouts.compile;
@@ -155,13 +163,13 @@ impl Compiler {
             names: names.to_vec(),
             timeout,
         };
-        let elements = self.have_compiled(task, Hands::Compilers, errand)?;
-        Ok(names.iter().cloned().zip(elements).collect())
+        let meanings = self.have_compiled(task, Hands::Compilers, errand)?;
+        Ok(names.iter().cloned().zip(meanings).collect())
     }
 
     fn have_compiled<T: Task>(
         &self,
-        task: impl FnOnce(usize) -> T,
+        task: impl FnOnce(Device) -> T,
         hands: Hands,
         errand: &mut Errand,
     ) -> Result<T::Answer, Setback> {
@@ -171,7 +179,7 @@ impl Compiler {
         };
         pool.with(|member| {
             let _sharing = self.cores.as_ref().map(RwLock::read);
-            self.call(&mut member.worker, task(member.device.index), errand)
+            self.call(&mut member.worker, task(member.device.clone()), errand)
         })
     }
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::RwLock;
 use tunelab_device::internal::{
-    Binary, Fault, Measure, Measured, Prepare, Resource, Task, Workload, reserve,
+    Fault, Launch, Measure, Measured, Prepare, Resource, Task, ToBeat, Workload, reserve,
 };
 use tunelab_device::{Device, Stop};
-use tunelab_problems::{Instance, Kernel, Unlaunchable, stage_metric};
+use tunelab_problems::{Instance, Kernel, Unlaunchable, resource_metrics, stage_metric};
 use tunelab_records::{Measurement, Status};
 use tunelab_space::Assignment;
 
 use super::builds::Builds;
-use super::compiler::{Compiler, Errand, Hands};
+use super::compiler::{Build, Compiler, Errand, Hands};
 use super::references::References;
 use super::setback::{Setback, settle};
 use super::viability::Viability;
@@ -26,14 +26,14 @@ pub(super) struct KernelEvaluator {
     compiler: Compiler,
     references: References,
     viability: Viability,
-    binaries: Builds<Binary>,
+    builds: Builds<Build>,
     stop: Stop,
     warnings: Warnings,
 }
 
 impl KernelEvaluator {
     pub(super) fn new(
-        kernel: Kernel,
+        kernel: Arc<Kernel>,
         devices: &[Device],
         environment: &Environment,
         warnings: Warnings,
@@ -42,7 +42,7 @@ impl KernelEvaluator {
             compiler: Compiler::new(kernel, environment.engage(devices), devices),
             references: References::new(warnings.clone()),
             viability: Viability::default(),
-            binaries: Builds::new(),
+            builds: Builds::new(),
             stop: environment.stop.clone(),
             warnings,
         }
@@ -61,17 +61,22 @@ impl KernelEvaluator {
         if let Some(folder) = &dump {
             instance.dump(folder)?;
         }
-        let binary = self.build(&instance, request, errand)?;
+        let build = self.build(&instance, request, errand)?;
+        let launches = self.launches(&instance, &build, errand)?;
+        let used = resource_metrics(&build.compiled, &launches);
         let reference = self
             .references
             .get(&self.compiler, request.values, errand)?;
         let task = |device| Measure {
             device,
             workload: Workload { buffers, reference },
-            binary,
-            launches: instance.launches.clone(),
+            binary: build.compiled.binary.clone(),
+            launches,
             timing: kernel.timing.clone(),
-            best: request.best_time,
+            best: request.best_time.map(|time| ToBeat {
+                time,
+                decides: request.seeks_only_best,
+            }),
             timeout: kernel.timeouts.run,
             compile_timeout: kernel.timeouts.compile,
             dump,
@@ -80,7 +85,14 @@ impl KernelEvaluator {
         for doubt in &measured.doubts {
             self.warnings.give_doubt(doubt);
         }
-        Ok(measurement(&instance, measured))
+        let mut measurement = measurement(&instance, measured);
+        for (name, amount) in used {
+            measurement.metrics.set(name, amount);
+        }
+        if let Some(time) = measurement.time {
+            self.builds.offer_timed(request, build, time);
+        }
+        Ok(measurement)
     }
 
     fn build(
@@ -88,9 +100,9 @@ impl KernelEvaluator {
         instance: &Instance<'_>,
         request: &Request<'_>,
         errand: &mut Errand,
-    ) -> Result<Arc<Binary>, Setback> {
-        if let Some(binary) = self.binaries.get(request) {
-            return Ok(binary);
+    ) -> Result<Arc<Build>, Setback> {
+        if let Some(build) = self.builds.get(request) {
+            return Ok(build);
         }
         let build = self.compiler.build(instance, Hands::Compilers, errand);
         // Whoever looks into one variant wants that variant's log.
@@ -103,23 +115,35 @@ impl KernelEvaluator {
             self.viability.ensure_hope(&self.compiler, errand)?;
         }
         let build = build?;
-        request.note("compiler log", || build.compiled.log);
-        if let Some(mismatch) = build.mismatch {
-            self.viability.ensure_hope(&self.compiler, errand)?;
-            self.warnings.give(format!(
-                "some variants cannot be launched: {}",
-                mismatch.message
-            ));
-            return Err(Fault::new(mismatch.status, mismatch.message).into());
-        }
-        self.viability.note_survivor();
-        Ok(self.binaries.offer(request, build.compiled.binary))
+        request.note("compiler log", || build.compiled.log.clone());
+        Ok(self.builds.offer(request, build.into()))
+    }
+
+    fn launches(
+        &self,
+        instance: &Instance<'_>,
+        build: &Build,
+        errand: &Errand,
+    ) -> Result<Vec<Launch>, Setback> {
+        let mismatch = match self.compiler.launches(instance, build) {
+            Ok(launches) => {
+                self.viability.note_survivor();
+                return Ok(launches);
+            }
+            Err(mismatch) => mismatch,
+        };
+        self.viability.ensure_hope(&self.compiler, errand)?;
+        self.warnings.give(format!(
+            "some variants cannot be launched: {}",
+            mismatch.message
+        ));
+        Err(Fault::new(mismatch.status, mismatch.message).into())
     }
 
     /// Has a measuring worker do the task for its device, with that device to itself.
     fn on_device<T: Task>(
         &self,
-        task: impl FnOnce(usize) -> T,
+        task: impl FnOnce(Device) -> T,
         request: &Request<'_>,
         errand: &mut Errand,
     ) -> Result<T::Answer, Setback> {
@@ -128,9 +152,9 @@ impl KernelEvaluator {
             let _reserved = reserve(&Resource::of(&member.device), &errand.stop, &|text| {
                 self.warnings.give(text)
             })?;
-            let outcome = self
-                .compiler
-                .call(&mut member.worker, task(member.device.index), errand);
+            let outcome =
+                self.compiler
+                    .call(&mut member.worker, task(member.device.clone()), errand);
             request.note("printed", || member.worker.printed().to_owned());
             outcome
         })
@@ -177,7 +201,7 @@ impl Evaluator for KernelEvaluator {
 
     fn release(&self) {
         self.compiler.crew.release();
-        self.binaries.clear();
+        self.builds.clear();
     }
 }
 
@@ -203,21 +227,27 @@ fn describe(instance: &Instance<'_>, request: &Request<'_>) {
             .map(|(name, text)| format!("{name}={text}"))
             .join(" ")
     });
-    request.note("build options", || match instance.options() {
+    request.note("build options", || match instance.options.as_str() {
         "" => "none".to_owned(),
         options => options.to_owned(),
     });
     for launch in &instance.launches {
-        let local = if launch.local.is_empty() {
-            "left to the driver".to_owned()
-        } else {
-            format!("{:?}", launch.local)
-        };
-        request.note("launch", || {
-            format!(
-                "{}: global {:?}, local {local}",
-                launch.entry, launch.global
-            )
-        });
+        request.note("launch", || describe_launch(launch));
     }
+}
+
+fn describe_launch(launch: &Launch) -> String {
+    let mut text = format!("{}: global {:?}, local ", launch.entry, launch.global);
+    if launch.local.is_empty() {
+        text += "left to the driver";
+    } else {
+        text += &format!("{:?}", launch.local);
+    }
+    if let Some(grid) = launch.grid() {
+        text += &format!(", grid {grid:?}");
+    }
+    if launch.shared_bytes > 0 {
+        text += &format!(", {} bytes of dynamic shared memory", launch.shared_bytes);
+    }
+    text
 }

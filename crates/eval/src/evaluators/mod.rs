@@ -34,12 +34,9 @@ impl FileEvaluator {
         warnings: Warnings,
     ) -> Self {
         let measurer: Box<dyn Evaluator> = match subject {
-            Subject::Kernel(kernel) => Box::new(KernelEvaluator::new(
-                *kernel,
-                devices,
-                environment,
-                warnings,
-            )),
+            Subject::Kernel(kernel) => {
+                Box::new(KernelEvaluator::new(kernel, devices, environment, warnings))
+            }
             Subject::Command(command) => {
                 Box::new(CommandEvaluator::new(*command, environment, warnings))
             }

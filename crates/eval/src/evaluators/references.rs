@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tunelab_device::internal::{Binary, Reference};
+use tunelab_device::internal::Reference;
 use tunelab_problems::{Instance, Unlaunchable};
 use tunelab_records::Status;
 use tunelab_space::{Assignment, describe};
 
-use super::compiler::{Compiler, Errand, Hands};
+use super::compiler::{Build, Compiler, Errand, Hands};
 use super::setback::Setback;
 use crate::error::Error;
 use crate::warnings::Warnings;
@@ -20,8 +20,8 @@ const KEPT: usize = 64;
 pub(super) struct References {
     /// The configuration that the reference is compiled for, once one has been found.
     base: Mutex<Option<Assignment>>,
-    /// By their text.
-    binaries: Mutex<HashMap<String, Arc<Binary>>>,
+    /// By their text, options and entries.
+    builds: Mutex<HashMap<Vec<String>, Arc<Build>>>,
     warnings: Warnings,
 }
 
@@ -29,7 +29,7 @@ impl References {
     pub(super) fn new(warnings: Warnings) -> Self {
         Self {
             base: Mutex::default(),
-            binaries: Mutex::default(),
+            builds: Mutex::default(),
             warnings,
         }
     }
@@ -54,18 +54,10 @@ impl References {
         else {
             return Ok(None);
         };
-        let binary = self
-            .binary(compiler, &instance, Hands::Compilers, errand)
-            .map_err(|setback| match setback {
-                Setback::Variant(fault) => fault.leaving_unchecked().into(),
-                other => other,
-            })?;
-        let follows_variant = compiler.kernel.reference_follows_variant();
-        Ok(Some(Reference {
-            binary,
-            launches: instance.launches,
-            follows_variant,
-        }))
+        match self.reference(compiler, &instance, Hands::Compilers, errand) {
+            Err(Setback::Variant(fault)) => Err(fault.leaving_unchecked().into()),
+            outcome => outcome.map(Some),
+        }
     }
 
     /// A reference often shares its file with the kernel, and so compiles only where the kernel does.
@@ -117,32 +109,44 @@ impl References {
             .reference(base, base)
             .map_err(Unlaunchable::widen)?
         {
-            self.binary(compiler, &instance, Hands::Measurer, errand)?;
+            self.reference(compiler, &instance, Hands::Measurer, errand)?;
         }
         Ok(())
     }
 
-    fn binary(
+    fn reference(
         &self,
         compiler: &Compiler,
         instance: &Instance<'_>,
         hands: Hands,
         errand: &mut Errand,
-    ) -> Result<Arc<Binary>, Setback> {
-        if let Some(binary) = self.binaries.lock().get(&instance.text) {
-            return Ok(binary.clone());
+    ) -> Result<Reference, Setback> {
+        let build = self.build(compiler, instance, hands, errand)?;
+        let launches = compiler.launches(instance, &build);
+        Ok(Reference {
+            binary: build.compiled.binary.clone(),
+            launches: launches.map_err(|mismatch| Error::Invalid(mismatch.message))?,
+            follows_variant: compiler.kernel.reference_follows_variant(),
+        })
+    }
+
+    fn build(
+        &self,
+        compiler: &Compiler,
+        instance: &Instance<'_>,
+        hands: Hands,
+        errand: &mut Errand,
+    ) -> Result<Arc<Build>, Setback> {
+        let mut key = vec![instance.text.clone(), instance.options.clone()];
+        key.extend(instance.launches.iter().map(|launch| launch.entry.clone()));
+        if let Some(build) = self.builds.lock().get(&key) {
+            return Ok(build.clone());
         }
         let build = compiler.build(instance, hands, errand)?;
-        if let Some(mismatch) = build.mismatch {
-            return Err(Error::Invalid(mismatch.message).into());
+        let mut builds = self.builds.lock();
+        if builds.len() >= KEPT {
+            builds.clear();
         }
-        let mut binaries = self.binaries.lock();
-        if binaries.len() >= KEPT {
-            binaries.clear();
-        }
-        Ok(binaries
-            .entry(instance.text.clone())
-            .or_insert(build.compiled.binary)
-            .clone())
+        Ok(builds.entry(key).or_insert(build.into()).clone())
     }
 }

@@ -66,7 +66,7 @@ impl Viability {
             };
             match compiler
                 .build(&instance, Hands::Compilers, errand)
-                .map(|build| build.mismatch)
+                .map(|build| compiler.launches(&instance, &build).err())
             {
                 Ok(Some(mismatch)) => mismatches.push(mismatch.message),
                 Err(Setback::Variant(fault)) if fault.status == Status::Compile => {

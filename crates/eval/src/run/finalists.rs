@@ -20,6 +20,9 @@ const ROUNDS: usize = 30;
 const PATIENCE: Duration = Duration::from_secs(5);
 const NARROW: f64 = 0.005;
 const FEWEST_ROUNDS: usize = 8;
+/// A finalist sits the rest out after so many rounds, if its best is behind the leader's worst by this share.
+const ROUNDS_TO_LOSE: usize = 3;
+const FAR_BEHIND: f64 = 0.25;
 /// The chance of telling any two equal finalists apart.
 const SIGNIFICANCE: f64 = 0.05;
 
@@ -85,12 +88,20 @@ fn hold(
     journal: &mut Journal,
 ) -> Result<Vec<Entrant>, Error> {
     let started = Instant::now();
-    for round in 0..ROUNDS {
-        let is_enough = started.elapsed() > PATIENCE || contest.entrants.iter().all(is_narrow);
-        if round >= FEWEST_ROUNDS && is_enough {
+    for _ in 0..ROUNDS {
+        let contenders = contenders(&contest.entrants, &problem.plan.objective);
+        let has_fewest = contenders
+            .iter()
+            .all(|entrant| entrant.rounds.len() >= FEWEST_ROUNDS);
+        let is_enough = started.elapsed() > PATIENCE || contenders.iter().copied().all(is_narrow);
+        if has_fewest && is_enough {
             break;
         }
-        let outcome = contest.round(|_| true);
+        let numbers = contenders
+            .iter()
+            .map(|entrant| entrant.number)
+            .collect_vec();
+        let outcome = contest.round(|entrant| numbers.contains(&entrant.number));
         // A failure is journalled even if the round was stopped.
         for fallen in contest
             .entrants
@@ -101,6 +112,35 @@ fn hold(
         outcome?;
     }
     Ok(contest.entrants)
+}
+
+/// All but those that have lost beyond doubt. If the leader fails later, those can come back.
+fn contenders<'a>(entrants: &'a [Entrant], objective: &Objective) -> Vec<&'a Entrant> {
+    let losses = |entrant: &Entrant| {
+        entrant
+            .rounds
+            .iter()
+            .map(|value| objective.orient(*value))
+            .collect_vec()
+    };
+    let Some(leader) = entrants
+        .iter()
+        .min_by(|one, other| losses(one).mean().total_cmp(&losses(other).mean()))
+    else {
+        return Vec::new();
+    };
+    let worst_of_leader = Statistics::max(losses(leader));
+    let has_lost = |entrant: &Entrant| {
+        let is_far_behind =
+            Statistics::min(losses(entrant)) - worst_of_leader > FAR_BEHIND * worst_of_leader.abs();
+        entrant.rounds.len() >= ROUNDS_TO_LOSE
+            && is_far_behind
+            && !are_tied(&entrant.rounds, &leader.rounds, entrants.len())
+    };
+    entrants
+        .iter()
+        .filter(|entrant| !has_lost(entrant))
+        .collect()
 }
 
 fn overrule(fallen: Entrant, problem: &Problem, journal: &mut Journal) -> Result<(), Error> {
@@ -137,8 +177,6 @@ fn finalist(entrant: Entrant, problem: &Problem) -> Finalist {
 }
 
 /// Sorts by mean, and tests each against the winner, round by round.
-///
-/// The winner is picked after the fact, so the tests are corrected for all pairs (Bonferroni).
 fn rank(mut finalists: Vec<Finalist>, objective: &Objective) -> Vec<Finalist> {
     finalists.sort_by(|one, other| {
         objective
@@ -148,18 +186,23 @@ fn rank(mut finalists: Vec<Finalist>, objective: &Objective) -> Vec<Finalist> {
     let Some(winner) = finalists.first().cloned() else {
         return finalists;
     };
-    let pairs = (finalists.len() * (finalists.len() - 1) / 2).max(1);
+    let count = finalists.len();
     for finalist in &mut finalists {
-        let differences = finalist
-            .rounds
-            .iter()
-            .zip(&winner.rounds)
-            .map(|(own, best)| own - best)
-            .collect_vec();
-        let margin = margin(&differences, SIGNIFICANCE / pairs as f64);
-        finalist.tied = differences.iter().mean().abs() <= margin;
+        finalist.tied = are_tied(&finalist.rounds, &winner.rounds, count);
     }
     finalists
+}
+
+/// The winner is picked after the fact, so the test is corrected for all pairs of the `field` (Bonferroni).
+fn are_tied(one: &[f64], other: &[f64], field: usize) -> bool {
+    let pairs = (field * (field - 1) / 2).max(1);
+    let differences = one
+        .iter()
+        .zip(other)
+        .map(|(one, other)| one - other)
+        .collect_vec();
+    let margin = margin(&differences, SIGNIFICANCE / pairs as f64);
+    differences.iter().mean().abs() <= margin
 }
 
 /// Half the width of Student's interval for the mean.

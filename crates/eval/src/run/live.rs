@@ -100,6 +100,7 @@ impl LiveRun<'_> {
             };
             let mut request = Request::new(trial.configuration()).ending_at(self.cancel);
             request.best_time = self.best_time.to_beat();
+            request.seeks_only_best = seeks_only_best(self.job);
             let measurement = self.job.problem.evaluate(&request)?;
             if let Some(time) = measurement.get("time") {
                 self.best_time.note(time);
@@ -108,6 +109,11 @@ impl LiveRun<'_> {
             (self.progress)(&self.tuner.standing());
         }
     }
+}
+
+/// An exhaustive run is there to map the space, even if this part of it has a smaller budget.
+fn seeks_only_best(job: &Job<'_>) -> bool {
+    job.problem.is_decided_by_time() && !job.strategy.factory.is_exhaustive()
 }
 
 /// A recording needs every variant measured in full.

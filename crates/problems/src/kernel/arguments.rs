@@ -1,165 +1,64 @@
-//! A kernel's arguments, from the problem file to what one variant is given.
+//! A kernel's declared arguments, and what one variant is given for each.
 
 use itertools::Itertools;
-use tunelab_device::internal::{Argument, BufferSpec, Element, Expected, Passing, Tolerance};
-use tunelab_records::RecordError;
+use tunelab_device::internal::{
+    Argument, BufferSpec, Element, Expected, ImageShape, Passing, Sampler, Tolerance,
+};
 use tunelab_space::Assignment;
 
 use super::contents::{Contents, encode};
+use super::element_type::ElementType;
+use super::fields::Fields;
 use crate::fingerprint;
 use crate::formula::{Formula, Unlaunchable};
-use crate::keys::{ArgumentSpec, FillSpec, ProgramSpec};
 use crate::place::Place;
 
 pub(super) struct Declared {
     pub(super) name: String,
-    pub(super) element: Element,
     /// Whether the kernel is meant to take it as something else.
     pub(super) reinterpret: bool,
+    /// The program's variable that it fills.
+    pub(super) symbol: Option<String>,
+    /// Whether kernels reach it through a symbol or a struct, so that it is not passed unless it is listed.
+    pub(super) is_indirect: bool,
+    /// Its number among the buffers, if it is one.
+    pub(super) buffers_before: usize,
     pub(super) place: Place,
-    kind: Kind,
+    pub(super) kind: Kind,
 }
 
-enum Kind {
+pub(super) enum Kind {
     /// One formula for all lanes, or one for each.
-    Scalar(Vec<Formula>),
-    Local(Formula),
+    Scalar(ElementType, Vec<Formula>),
+    Local(ElementType, Formula),
     Buffer(Box<Buffer>),
+    Struct(Fields),
+    Sampler(Sampler),
 }
 
-struct Buffer {
-    length: Formula,
-    fill: Contents,
-    expected: Option<Contents>,
-    is_output: bool,
-    tolerance: Tolerance,
+pub(super) struct Buffer {
+    pub(super) element: ElementType,
+    /// Its length, or the sides of an image.
+    pub(super) sizes: Vec<Formula>,
+    pub(super) is_image: bool,
+    pub(super) normalized: bool,
+    pub(super) fill: Contents,
+    pub(super) expected: Option<Contents>,
+    pub(super) is_output: bool,
+    pub(super) tolerance: Tolerance,
     /// Whether the tolerance is another than the reference's.
-    has_own_tolerance: bool,
-    restore: bool,
-}
-
-/// The arguments of `kernel`. `scope` has the `constants` and some configuration.
-pub(super) fn declare(
-    kernel: &ProgramSpec,
-    reference: &ProgramSpec,
-    constants: &Assignment,
-    scope: &Assignment,
-    file: &Place,
-) -> Result<Vec<Declared>, RecordError> {
-    let mut declared = Vec::new();
-    for (number, spec) in kernel.argument.iter().enumerate() {
-        let place = file.at("kernel").at("argument").at(number);
-        let element = spec.element(constants, &place)?;
-        check_keys(spec, reference, &place)?;
-        let kind = match (&spec.value, &spec.length) {
-            (Some(lanes), None) if !spec.local => {
-                let fits = [1, element.lanes].contains(&lanes.len());
-                place.at("value").require(
-                    fits,
-                    format!("{} values do not make a {element}", lanes.len()),
-                )?;
-                Kind::Scalar(Formula::list(lanes, scope, &place.at("value"))?)
-            }
-            (None, Some(length)) if spec.local => {
-                Kind::Local(Formula::new(length, scope, place.at("length"))?)
-            }
-            (None, Some(length)) => {
-                let at_expected = file.at("reference").at("expected").at(&spec.name);
-                let expected = reference
-                    .expected
-                    .get(&spec.name)
-                    .map(|fill| Contents::new(fill, scope, at_expected));
-                let shared = reference.tolerance();
-                Kind::Buffer(Box::new(Buffer {
-                    length: Formula::new(length, scope, place.at("length"))?,
-                    fill: first_contents(spec, number as u64, scope, &place)?,
-                    is_output: spec.output || expected.is_some(),
-                    expected: expected.transpose()?,
-                    tolerance: spec.tolerance.unwrap_or(shared),
-                    has_own_tolerance: spec.tolerance.is_some_and(|own| own != shared),
-                    restore: spec.restore.unwrap_or(true),
-                }))
-            }
-            _ => {
-                return Err(place.error(format!(
-                    "argument `{}` needs either a `value` or a `length`",
-                    spec.name
-                )));
-            }
-        };
-        declared.push(Declared {
-            name: spec.name.clone(),
-            element,
-            reinterpret: spec.reinterpret,
-            place,
-            kind,
-        });
-    }
-    Ok(declared)
-}
-
-fn is_random(spec: &ArgumentSpec) -> bool {
-    matches!(&spec.fill, Some(FillSpec::Written(word)) if word.to_string().eq_ignore_ascii_case("random"))
-}
-
-/// Refuses keys that do not go together.
-fn check_keys(
-    spec: &ArgumentSpec,
-    reference: &ProgramSpec,
-    place: &Place,
-) -> Result<(), RecordError> {
-    let is_buffer = spec.length.is_some() && !spec.local;
-    let is_output = spec.output || reference.expected.contains_key(&spec.name);
-    place.require(
-        is_buffer || (spec.fill.is_none() && !is_output),
-        format!(
-            "argument `{}` needs a `length`, and no `local`, to have a `fill` or be an output",
-            spec.name
-        ),
-    )?;
-    place.at("restore").require(
-        is_buffer || spec.restore.is_none(),
-        "only a global buffer can be restored",
-    )?;
-    let has_random_keys = spec.seed.is_some() || spec.range.is_some();
-    place.require(
-        is_random(spec) || !has_random_keys,
-        "`seed` and `range` need a random fill",
-    )?;
-    let is_ordered = spec
-        .range
-        .is_none_or(|(low, high)| low < high && (high - low).is_finite());
-    place.at("range").require(
-        is_ordered,
-        "a `range` goes from a lower to a higher finite number",
-    )
-}
-
-/// `seed` is the default for a random fill.
-fn first_contents(
-    spec: &ArgumentSpec,
-    seed: u64,
-    scope: &Assignment,
-    place: &Place,
-) -> Result<Contents, RecordError> {
-    if is_random(spec) {
-        return Ok(Contents::Random {
-            seed: spec.seed.unwrap_or(seed),
-            range: spec.range,
-        });
-    }
-    match &spec.fill {
-        Some(fill) => Contents::new(fill, scope, place.at("fill")),
-        None => Ok(Contents::Zeros),
-    }
+    pub(super) has_own_tolerance: bool,
+    pub(super) restore: bool,
 }
 
 impl Declared {
     pub(super) fn passing(&self) -> Passing {
-        match self.kind {
-            Kind::Scalar(_) => Passing::Value,
-            Kind::Local(_) => Passing::Local,
+        match &self.kind {
+            Kind::Scalar(..) | Kind::Struct(_) => Passing::Value,
+            Kind::Local(..) => Passing::Local,
+            Kind::Buffer(buffer) if buffer.is_image => Passing::Image,
             Kind::Buffer(_) => Passing::Global,
+            Kind::Sampler(_) => Passing::Sampler,
         }
     }
 
@@ -175,13 +74,33 @@ impl Declared {
         matches!(&self.kind, Kind::Buffer(buffer) if buffer.is_output && buffer.expected.is_none())
     }
 
-    /// The formulas that decide this argument's size or value.
-    pub(super) fn formulas(&self) -> &[Formula] {
+    /// The type of its elements. A struct or a sampler has none.
+    pub(super) fn element(&self, scope: &Assignment) -> Option<Element> {
+        Some(self.element_type()?.of(scope))
+    }
+
+    fn element_type(&self) -> Option<&ElementType> {
         match &self.kind {
-            Kind::Scalar(lanes) => lanes,
-            Kind::Local(length) => std::slice::from_ref(length),
-            Kind::Buffer(buffer) => std::slice::from_ref(&buffer.length),
+            Kind::Scalar(element, _) | Kind::Local(element, _) => Some(element),
+            Kind::Buffer(buffer) => Some(&buffer.element),
+            Kind::Struct(_) | Kind::Sampler(_) => None,
         }
+    }
+
+    /// The constants and parameters that decide its type, and its size or value.
+    pub(super) fn names_read(&self) -> Vec<&str> {
+        let formulas = match &self.kind {
+            Kind::Scalar(_, lanes) => &lanes[..],
+            Kind::Local(_, length) => std::slice::from_ref(length),
+            Kind::Buffer(buffer) => &buffer.sizes,
+            Kind::Struct(fields) => return fields.names_read(),
+            Kind::Sampler(_) => &[],
+        };
+        let in_formulas = formulas
+            .iter()
+            .flat_map(|formula| formula.expression.names());
+        let in_type = self.element_type().and_then(ElementType::parameter);
+        in_formulas.chain(in_type).collect()
     }
 
     /// The names that a buffer's first contents are computed from.
@@ -195,33 +114,58 @@ impl Declared {
     }
 
     pub(super) fn fingerprint(&self) -> String {
-        let more = match &self.kind {
-            Kind::Scalar(_) => "scalar".to_owned(),
-            Kind::Local(_) => "local".to_owned(),
+        let text = match &self.kind {
+            Kind::Scalar(element, lanes) => {
+                format!("{element} [{}] scalar", lanes.iter().join(", "))
+            }
+            Kind::Local(element, length) => format!("{element} [{length}] local"),
             Kind::Buffer(buffer) => buffer.fingerprint(),
+            Kind::Struct(fields) => format!("struct {}", fields.fingerprint()),
+            Kind::Sampler(sampler) => fingerprint::of_sampler(*sampler),
         };
-        format!(
-            "{} [{}] {more}",
-            self.element,
-            self.formulas().iter().join(", ")
-        )
+        match &self.symbol {
+            Some(symbol) => format!("{text} in {symbol}"),
+            None => text,
+        }
     }
 
-    /// `buffer` is this argument's number among the buffers, if it is one.
-    pub(super) fn argument(
-        &self,
-        buffer: usize,
-        scope: &Assignment,
-    ) -> Result<Argument, Unlaunchable> {
+    pub(super) fn argument(&self, scope: &Assignment) -> Result<Argument, Unlaunchable> {
         Ok(match &self.kind {
-            Kind::Scalar(lanes) => {
-                let stored = lanes.iter().cycle().take(self.element.stored_lanes());
-                Argument::Bytes(encode(self.element, stored, scope)?)
+            Kind::Scalar(element, lanes) => {
+                let element = element.of(scope);
+                let stored = lanes.iter().cycle().take(element.stored_lanes());
+                Argument::Bytes(encode(element, stored, scope)?)
             }
-            Kind::Local(length) => {
-                Argument::Local(length.size(scope)?.saturating_mul(self.element.bytes()))
+            Kind::Local(element, length) => Argument::Local(
+                length
+                    .size(scope)?
+                    .saturating_mul(element.of(scope).bytes()),
+            ),
+            Kind::Buffer(buffer) if buffer.is_image => {
+                let shape = ImageShape {
+                    sizes: Formula::sizes(&buffer.sizes, scope)?,
+                    pixel: buffer.element.of(scope),
+                    normalized: buffer.normalized,
+                    is_writable: true,
+                };
+                Argument::Image(self.buffers_before, shape)
             }
-            Kind::Buffer(_) => Argument::Buffer(buffer),
+            Kind::Buffer(_) => Argument::Buffer(self.buffers_before),
+            Kind::Struct(fields) => fields.argument(scope)?,
+            Kind::Sampler(sampler) => Argument::Sampler(*sampler),
+        })
+    }
+
+    /// The size of its value or its contents.
+    pub(super) fn bytes(&self, scope: &Assignment) -> Result<usize, Unlaunchable> {
+        if let Kind::Buffer(buffer) = &self.kind {
+            return Ok(buffer
+                .length(scope)?
+                .saturating_mul(buffer.element.of(scope).bytes()));
+        }
+        Ok(match self.argument(scope)? {
+            Argument::Bytes(bytes) | Argument::Struct(bytes, _) => bytes.len(),
+            _ => 0,
         })
     }
 
@@ -233,16 +177,17 @@ impl Declared {
         let Kind::Buffer(buffer) = &self.kind else {
             return Ok(None);
         };
+        let element = buffer.element.of(scope);
         let expected = match &buffer.expected {
-            Some(contents) => Expected::Given(contents.fill(self.element, scope)?),
+            Some(contents) => Expected::Given(contents.fill(element, scope)?),
             None if buffer.is_output && has_reference => Expected::AsReference,
             None => Expected::Anything,
         };
         Ok(Some(BufferSpec {
             name: self.name.clone(),
-            element: self.element,
-            length: buffer.length.size(scope)?,
-            fill: buffer.fill.fill(self.element, scope)?,
+            element,
+            length: buffer.length(scope)?,
+            fill: buffer.fill.fill(element, scope)?,
             expected,
             tolerance: buffer.tolerance,
             restore: buffer.restore,
@@ -251,9 +196,19 @@ impl Declared {
 }
 
 impl Buffer {
+    fn length(&self, scope: &Assignment) -> Result<usize, Unlaunchable> {
+        let sizes = Formula::sizes(&self.sizes, scope)?;
+        Ok(sizes.into_iter().fold(1, usize::saturating_mul))
+    }
+
     fn fingerprint(&self) -> String {
         let role = if self.is_output { "output" } else { "input" };
-        let mut text = format!("{role} {}", self.fill.fingerprint());
+        let sizes = self.sizes.iter().join(", ");
+        let mut text = format!(
+            "{} [{sizes}] {role} {}",
+            self.element,
+            self.fill.fingerprint()
+        );
         if let Some(expected) = &self.expected {
             text += &format!(" → {}", expected.fingerprint());
         }
@@ -262,6 +217,12 @@ impl Buffer {
         }
         if !self.restore {
             text += " not restored";
+        }
+        if self.is_image {
+            text += " image";
+        }
+        if self.normalized {
+            text += " normalized";
         }
         text
     }

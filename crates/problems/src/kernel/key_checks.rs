@@ -1,6 +1,7 @@
 //! Checks the keys of `[kernel]` and `[reference]` against each other.
 
 use itertools::Itertools;
+use tunelab_device::internal::Api;
 use tunelab_records::RecordError;
 
 use crate::keys::ProgramSpec;
@@ -25,6 +26,7 @@ pub(super) fn check_keys(
             "absolute_tolerance",
             kernel.absolute_tolerance.is_some(),
         ),
+        ("reference", "language", reference.language.is_some()),
         ("reference", "argument", !reference.argument.is_empty()),
         ("reference", "timeout_s", reference.timeout_s.is_some()),
         (
@@ -42,6 +44,10 @@ pub(super) fn check_keys(
         let cause = format!("`{key}` belongs in [{other}], not in [{table}]");
         place.at(table).at(key).require(!is_there, cause)?;
     }
+    place.at("reference").at("source").require(
+        kernel.api() == Api::Cuda || reference.api() != Api::Cuda,
+        "the reference must be in the kernel's language, which is OpenCL",
+    )?;
     let tolerances = [
         ("relative_tolerance", reference.relative_tolerance),
         ("absolute_tolerance", reference.absolute_tolerance),

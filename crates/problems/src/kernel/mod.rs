@@ -2,17 +2,26 @@
 
 mod arguments;
 mod contents;
+mod declaration;
+mod element_type;
+mod extents;
+mod fields;
 mod generator;
 mod ineffective;
+mod instance;
 mod key_checks;
+mod options;
+mod passed;
 mod program;
+mod setting;
 mod signature;
 mod source;
 mod stage;
+mod usage;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::internal::{BufferSpec, Compiled, Timing, Tolerance};
+use tunelab_device::internal::{Api, BufferSpec, Compiled, Launch, Timing, Tolerance};
 use tunelab_records::{RecordError, hash_bytes};
 use tunelab_space::{Assignment, Space};
 use tunelab_strategies::Generator;
@@ -23,10 +32,12 @@ use crate::keys::ProblemSpec;
 use crate::place::{Place, unknown};
 use arguments::Declared;
 pub use generator::{GeneratedSource, Generators, SourceGenerator};
-pub use program::Instance;
-use program::{Program, Surroundings};
-pub use signature::{Mismatch, Typedefs, typedef_names};
+pub use instance::Instance;
+use program::Program;
+use setting::Setting;
+pub use signature::{Mismatch, Typedefs, needs_own_typedefs, typedef_names};
 pub use source::relocate_log;
+pub use usage::resource_metrics;
 
 /// The configurations of each of two kinds that stand for a whole space.
 const PROBES: usize = 8;
@@ -36,6 +47,7 @@ pub struct Kernel {
     program: Program,
     reference: Option<Program>,
     declared: Vec<Declared>,
+    api: Api,
     space: Space,
     /// The constants, with the default configuration or else some other.
     example: Assignment,
@@ -67,7 +79,19 @@ impl Kernel {
         let at_reference = place.at("reference");
         key_checks::check_keys(&kernel, &reference, place)?;
         key_checks::check_names(example.keys(), place)?;
-        let declared = arguments::declare(&kernel, &reference, space.constants(), example, place)?;
+        let api = kernel.api();
+        usage::check_names(api, example, place)?;
+        let texts = texts(space);
+        let setting = Setting {
+            kernel: &kernel,
+            reference: &reference,
+            api,
+            space,
+            scope: example,
+            texts: &texts,
+            generators,
+        };
+        let declared = declaration::declare(&setting, place)?;
         let is_verified = spec.reference.is_some();
         let has_output = declared.iter().any(Declared::is_output);
         at_reference.require(
@@ -75,20 +99,11 @@ impl Kernel {
             "no argument has `output = true`",
         )?;
 
-        let texts = texts(space);
-        let surroundings = Surroundings {
-            kernel: &kernel,
-            scope: example,
-            texts: &texts,
-            generators,
-        };
-        let program = Program::new(&kernel, place.at("kernel"), &surroundings)?;
-        program.check_arguments(example, &declared)?;
+        let program = Program::new(&kernel, place.at("kernel"), &setting, &declared)?;
         let mut reference_program = None;
         let mut followed = reference.depends_on.clone();
         if is_verified && declared.iter().any(Declared::needs_reference_kernel) {
-            let program = Program::new(&reference, at_reference.clone(), &surroundings)?;
-            program.check_arguments(example, &declared)?;
+            let program = Program::new(&reference, at_reference.clone(), &setting, &declared)?;
             followed.extend(program.names_read(&declared).into_iter().map(str::to_owned));
             reference_program = Some(program);
         }
@@ -109,6 +124,7 @@ impl Kernel {
             program,
             reference: reference_program,
             declared,
+            api,
             space: space.clone(),
             example: example.clone(),
             followed,
@@ -192,14 +208,15 @@ impl Kernel {
         !self.followed.is_empty()
     }
 
-    /// Holds the arguments of a variant, or of the reference, against what it has compiled to.
-    pub fn check_signatures(
+    /// Holds the arguments of a variant, or of the reference, against what it has compiled to, and gives its
+    /// launches as they can be made.
+    pub fn fit(
         &self,
         instance: &Instance<'_>,
         compiled: &Compiled,
         typedefs: &Typedefs,
-    ) -> Result<(), Mismatch> {
-        signature::check(instance, &self.declared, compiled, typedefs)
+    ) -> Result<Vec<Launch>, Mismatch> {
+        signature::fit(instance, &self.declared, compiled, typedefs)
     }
 
     /// Whether a compiler's message is the source's own way of turning a configuration down.
@@ -238,8 +255,20 @@ impl Kernel {
         probes
     }
 
+    /// The names of what is measured beside the time.
+    pub(crate) fn measured_metrics(&self) -> Vec<String> {
+        let mut names = self.stage_metrics();
+        names.extend(
+            usage::metric_names(self.api)
+                .iter()
+                .copied()
+                .map(str::to_owned),
+        );
+        names
+    }
+
     /// The names under which stages' times are kept, if there are several.
-    pub(crate) fn stage_metrics(&self) -> Vec<String> {
+    fn stage_metrics(&self) -> Vec<String> {
         let timed = self.program.stages.iter().filter(|stage| stage.timed);
         let names = timed
             .map(|stage| stage_metric(&stage.name))

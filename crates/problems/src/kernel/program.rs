@@ -1,21 +1,21 @@
 //! The source and the launches of a kernel or of its reference.
 
-use std::path::{Path, PathBuf};
-
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::internal::{Launch, SourceCode};
-use tunelab_records::hash_bytes;
+use tunelab_device::internal::Api;
+use tunelab_records::{RecordError, hash_bytes};
 use tunelab_space::{Assignment, describe};
 
 use super::arguments::Declared;
-use super::generator::{GeneratedSource, Generators, SourceGenerator};
+use super::generator::{GeneratedSource, SourceGenerator};
+use super::instance::{Filled, Instance, Origin};
+use super::options;
+use super::setting::Setting;
 use super::source::{Sources, words};
-use super::stage::Stage;
+use super::stage::{Stage, template_words};
 use crate::formula::{Formula, Unlaunchable, python_text};
 use crate::keys::ProgramSpec;
 use crate::place::{Place, unknown};
-use tunelab_records::RecordError;
 
 pub(super) struct Program {
     pub(super) sources: Sources,
@@ -25,86 +25,28 @@ pub(super) struct Program {
     /// Definitions on top of the constants and parameters.
     pub(super) macros: IndexMap<String, Formula>,
     pub(super) stages: Vec<Stage>,
+    /// The names that are template parameters of its source, which a definition would break.
+    templated: Vec<String>,
+    /// Whether it is compiled from the kernel's sources, and so has all their symbols.
+    has_kernel_sources: bool,
+    api: Api,
     place: Place,
-}
-
-/// What a program is made from, beside its own table.
-pub(super) struct Surroundings<'a> {
-    /// A reference takes from the kernel the sources, folders and options that it does not name itself.
-    pub(super) kernel: &'a ProgramSpec,
-    pub(super) scope: &'a Assignment,
-    /// The texts among the constants and the parameters' values, which can name headers.
-    pub(super) texts: &'a [String],
-    pub(super) generators: &'a Generators,
-}
-
-/// A program for one configuration.
-pub struct Instance<'a> {
-    /// The name and the text of each definition.
-    pub definitions: Vec<(String, String)>,
-    /// The definitions and the source.
-    pub text: String,
-    /// The stages that run.
-    pub launches: Vec<Launch>,
-    /// Where each launch comes from.
-    pub(super) origins: Vec<Origin<'a>>,
-    /// The hash of what a generator wrote.
-    pub(super) generated_hash: Option<String>,
-    program: &'a Program,
-}
-
-pub(super) struct Origin<'a> {
-    pub(super) stage: &'a Stage,
-    /// The names of the arguments that it is given.
-    pub(super) arguments: Vec<String>,
-}
-
-impl Instance<'_> {
-    /// What the compiler gets.
-    pub fn code(&self) -> std::io::Result<SourceCode> {
-        let Program {
-            sources, options, ..
-        } = self.program;
-        Ok(SourceCode {
-            text: self.text.clone(),
-            options: format!("{options}{}", sources.include_options),
-            folder: sources.folder()?,
-        })
-    }
-
-    /// The options that the problem file gives.
-    pub fn options(&self) -> &str {
-        &self.program.options
-    }
-
-    /// The names of the launches that are timed.
-    pub fn timed_stages(&self) -> Vec<&str> {
-        let stages = self.origins.iter().map(|origin| origin.stage);
-        stages
-            .filter(|stage| stage.timed)
-            .map(|stage| stage.name.as_str())
-            .collect()
-    }
-
-    /// Writes the source, and all that it includes, into a folder.
-    pub fn dump(&self, folder: &Path) -> std::io::Result<()> {
-        std::fs::write(folder.join("source.cl"), &self.text)?;
-        self.program.sources.write_copies(folder)
-    }
 }
 
 impl Program {
     pub(super) fn new(
         spec: &ProgramSpec,
         place: Place,
-        surroundings: &Surroundings<'_>,
+        setting: &Setting<'_>,
+        declared: &[Declared],
     ) -> Result<Self, RecordError> {
-        let Surroundings {
+        let Setting {
             kernel,
             scope,
             texts,
             generators,
-        } = *surroundings;
+            ..
+        } = *setting;
         let has_own = !spec.source.is_empty() || spec.generator.is_some();
         let ProgramSpec {
             source: files,
@@ -115,6 +57,7 @@ impl Program {
             !files.is_empty() || generator.is_some(),
             "the key `source` is missing",
         )?;
+        let has_kernel_sources = **files == *kernel.source && *generator == kernel.generator;
         let generator = generator.as_ref().map(|name| {
             let found = generators.get(name).cloned();
             found.ok_or_else(|| {
@@ -144,10 +87,8 @@ impl Program {
             .as_ref()
             .or(kernel.options.as_ref())
             .map_or(&[][..], |options| options);
-        let options = take_include_options(options, place.folder(), &mut folders);
-        place
-            .at("options")
-            .require(!options.contains('\0'), "an option holds a null character")?;
+        let options = options::take_include_options(options, place.folder(), &mut folders);
+        options::check(&options, setting.space, scope, &place.at("options"))?;
         let hints = [texts, std::slice::from_ref(&options)].concat();
         let sources = Sources::read(place.folder(), files, folders, &hints)
             .map_err(|error| place.at("source").error(error))?;
@@ -158,22 +99,31 @@ impl Program {
                 macros.insert(name.clone(), Formula::new(text, scope, place.clone())?);
             }
         }
-        let stages = stages(spec, scope, &place)?;
+        let stages = stages(spec, setting, declared, &place)?;
+        let mut templated = Vec::new();
+        for stage in kernel.stages().iter().chain(&spec.stages()) {
+            let names =
+                template_words(&stage.entry).filter(|word| sources.has_template_parameter(word));
+            templated.extend(names.map(str::to_owned));
+        }
         Ok(Self {
             sources,
             generator: generator.transpose()?,
             options,
             macros,
             stages,
+            templated,
+            has_kernel_sources,
+            api: setting.api,
             place,
         })
     }
 
-    pub(super) fn instance(
-        &self,
+    pub(super) fn instance<'a>(
+        &'a self,
         scope: &Assignment,
-        declared: &[Declared],
-    ) -> Result<Instance<'_>, Unlaunchable> {
+        declared: &'a [Declared],
+    ) -> Result<Instance<'a>, Unlaunchable> {
         let generated = self.generate(scope, declared)?;
         let all_arguments = match generated
             .as_ref()
@@ -182,6 +132,7 @@ impl Program {
             Some(names) => names,
             None => declared
                 .iter()
+                .filter(|declared| !declared.is_indirect)
                 .map(|declared| declared.name.clone())
                 .collect(),
         };
@@ -196,12 +147,19 @@ impl Program {
             text += &format!("#line 1 \"generated\"\n{generated_source}");
         }
 
+        let symbols = self.symbols(scope, declared)?;
         let mut launches = Vec::new();
         let mut origins = Vec::new();
         for stage in &self.stages {
             if stage.runs_for(scope)? {
                 let arguments = stage.arguments.as_ref().unwrap_or(&all_arguments).clone();
-                launches.push(stage.launch(&arguments, scope, declared)?);
+                let mut launch = stage.launch(&arguments, scope, declared)?;
+                for filled in &symbols {
+                    launch
+                        .symbols
+                        .push((filled.symbol.to_owned(), filled.declared.argument(scope)?));
+                }
+                launches.push(launch);
                 origins.push(Origin { stage, arguments });
             }
         }
@@ -218,8 +176,36 @@ impl Program {
             launches,
             origins,
             generated_hash,
-            program: self,
+            options: options::with_values(&self.options, scope),
+            symbols,
+            scope: scope.clone(),
+            sources: &self.sources,
+            api: self.api,
         })
+    }
+
+    /// A reference with a source of its own need not have the kernel's symbols.
+    fn symbols<'a>(
+        &self,
+        scope: &Assignment,
+        declared: &'a [Declared],
+    ) -> Result<Vec<Filled<'a>>, Unlaunchable> {
+        let mut symbols = Vec::new();
+        for declared in declared {
+            let Some(symbol) = &declared.symbol else {
+                continue;
+            };
+            let mut needed = words(symbol).chain(["__constant__"]);
+            if self.has_kernel_sources || needed.all(|word| self.sources.names(word)) {
+                let bytes = declared.bytes(scope)?;
+                symbols.push(Filled {
+                    symbol,
+                    declared,
+                    bytes,
+                });
+            }
+        }
+        Ok(symbols)
     }
 
     fn generate(
@@ -258,9 +244,8 @@ impl Program {
             .iter()
             .flat_map(|stage| stage.arguments.as_deref().unwrap_or(all_arguments));
         let scalars = declared.iter().filter(|declared| !declared.is_buffer());
-        let computed = scalars
-            .flat_map(Declared::formulas)
-            .flat_map(|formula| formula.expression.names());
+        let computed = scalars.flat_map(Declared::names_read);
+        let computed = computed.chain(self.stages.iter().flat_map(Stage::names_in_literals));
         let mut only_passed = listed.map(String::as_str).chain(computed).collect_vec();
         only_passed.retain(|name| !self.sources.names(name));
         let texts = scope.values().filter_map(|value| value.as_str());
@@ -270,7 +255,7 @@ impl Program {
 
         let mut definitions = Vec::new();
         for (name, value) in scope {
-            if !only_passed.contains(&name.as_str()) {
+            if !only_passed.contains(&name.as_str()) && !self.templated.contains(name) {
                 definitions.push((name.clone(), python_text(value).replace(['\n', '\r'], " ")));
             }
         }
@@ -297,50 +282,21 @@ impl Program {
         fingerprints
     }
 
-    /// Refuses a name of an argument that does not exist, even in a stage that does not run.
-    pub(super) fn check_arguments(
-        &self,
-        scope: &Assignment,
-        declared: &[Declared],
-    ) -> Result<(), RecordError> {
-        let known = || {
-            declared
-                .iter()
-                .map(|declared| &declared.name)
-                .chain(scope.keys())
-        };
-        for stage in &self.stages {
-            if let Some(name) = stage
-                .arguments
-                .iter()
-                .flatten()
-                .find(|name| !known().contains(name))
-            {
-                return Err(stage
-                    .place
-                    .at("arguments")
-                    .error(unknown("argument", name, known())));
-            }
-        }
-        Ok(())
-    }
-
     /// The names that its launch sizes and the arguments that it is given depend on.
     pub(super) fn names_read<'a>(&'a self, declared: &'a [Declared]) -> Vec<&'a str> {
         let mut names = Vec::new();
         for stage in &self.stages {
             let is_given = |argument: &&Declared| match &stage.arguments {
-                Some(listed) => listed.contains(&argument.name),
+                Some(listed) => listed.contains(&argument.name) || argument.is_indirect,
                 None => true,
             };
-            let of_arguments = declared
-                .iter()
-                .filter(is_given)
-                .flat_map(Declared::formulas);
-            for formula in stage.formulas().chain(of_arguments) {
-                names.extend(formula.expression.names());
-            }
-            names.extend(stage.arguments.iter().flatten().map(String::as_str));
+            names.extend(
+                declared
+                    .iter()
+                    .filter(is_given)
+                    .flat_map(Declared::names_read),
+            );
+            names.extend(stage.names_read());
         }
         names
     }
@@ -348,10 +304,12 @@ impl Program {
 
 fn stages(
     spec: &ProgramSpec,
-    scope: &Assignment,
+    setting: &Setting<'_>,
+    declared: &[Declared],
     place: &Place,
 ) -> Result<Vec<Stage>, RecordError> {
-    let has_sizes = !spec.global.is_empty() || !spec.local.is_empty();
+    let sizes = [&spec.global, &spec.local, &spec.grid, &spec.block];
+    let has_sizes = sizes.iter().any(|sizes| !sizes.is_empty()) || spec.shared_memory.is_some();
     let is_single = spec.entry.is_some() || has_sizes || spec.arguments.is_some();
     place.require(
         !is_single || spec.stage.is_empty(),
@@ -368,32 +326,13 @@ fn stages(
         } else {
             place.at("stage").at(number)
         };
-        stages.push(Stage::new(stage, scope, place)?);
+        stages.push(Stage::new(
+            stage,
+            setting.api,
+            setting.scope,
+            declared,
+            place,
+        )?);
     }
     Ok(stages)
-}
-
-/// Moves the folders of `-I` options to `folders`, so that their headers are hashed like any other.
-fn take_include_options(options: &[String], base: &Path, folders: &mut Vec<PathBuf>) -> String {
-    let unquoted = |text: &str| PathBuf::from(text.trim().trim_matches(['"', '\'']));
-    let mut words = Vec::new();
-    for option in options {
-        // A folder's name can have spaces.
-        let folder = option.trim().strip_prefix("-I").unwrap_or(option);
-        if base.join(unquoted(folder)).is_dir() && !option.trim().is_empty() {
-            words.push(option.trim());
-        } else {
-            words.extend(option.split_whitespace());
-        }
-    }
-    let mut words = words.into_iter();
-    let mut kept = Vec::new();
-    while let Some(word) = words.next() {
-        match word.strip_prefix("-I") {
-            Some("") => folders.extend(words.next().map(unquoted)),
-            Some(folder) => folders.push(unquoted(folder)),
-            None => kept.push(word),
-        }
-    }
-    kept.join(" ")
 }

@@ -3,23 +3,20 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use tunelab_device::internal::{Compiled, Element, KernelParameter, Passing, Scalar, Signature};
+use tunelab_device::internal::{
+    Compiled, KernelParameter, Launch, Passing, Signature, TypeMeaning, TypeName,
+};
 use tunelab_records::Status;
-use tunelab_space::suggestion;
+use tunelab_space::{Value, suggestion};
 
 use super::arguments::Declared;
+use super::instance::{Instance, Origin};
 use super::key_checks::is_identifier;
-use super::program::{Instance, Origin};
+use super::passed::{Given, Passed, encode, own_type};
 use crate::place::Place;
 
-/// What a constant or a parameter is passed as.
-const INT: Element = Element {
-    scalar: Scalar::I32,
-    lanes: 1,
-};
-
-/// The scalar or vector that each typedef stands for, if any.
-pub type Typedefs = HashMap<String, Option<Element>>;
+/// What each typedef stands for.
+pub type Typedefs = HashMap<TypeName, TypeMeaning>;
 
 /// A disagreement between the problem file and a program.
 #[derive(Clone, Debug)]
@@ -39,89 +36,179 @@ impl Mismatch {
     }
 }
 
-/// An argument of one launch, beside the kernel's parameter that takes it.
-struct Passed<'a> {
-    name: &'a str,
-    /// `None` for a constant or a parameter.
-    declared: Option<&'a Declared>,
-    parameter: &'a KernelParameter,
-    /// The parameter's place in its kernel, from 1.
-    number: usize,
-    entry: &'a str,
-    origin: &'a Origin<'a>,
-}
-
 /// The types in a program's signatures that need to be looked up.
-pub fn typedef_names(compiled: &Compiled) -> Vec<String> {
-    let parameters = compiled
-        .signatures
-        .iter()
+pub fn typedef_names(compiled: &Compiled) -> Vec<TypeName> {
+    let signatures = compiled.signatures.iter();
+    let parameters = signatures
         .flat_map(|signature| &signature.parameters)
         .flatten();
-    let names = parameters
-        .filter(|parameter| parameter.passing != Passing::Handle)
-        .map(|each| &each.type_name);
-    let is_typedef = |name: &&String| {
-        is_identifier(name) && *name != "void" && Element::named_in_opencl(name).is_none()
-    };
-    names.filter(is_typedef).unique().cloned().collect()
+    parameters.filter_map(open_type).unique().collect()
 }
 
-pub(super) fn check(
+/// A parameter's type, unless the signature says all there is to know of it.
+fn open_type(parameter: &KernelParameter) -> Option<TypeName> {
+    let text = &parameter.type_name;
+    let is_value = parameter.passing == Passing::Value;
+    let is_known = parameter.element.is_some() || parameter.bytes.is_some() || text == "void";
+    let is_handle = matches!(parameter.passing, Passing::Image | Passing::Sampler);
+    let is_tagged = is_value && text.strip_prefix("struct ").is_some_and(is_identifier);
+    let is_open = !is_known && !is_handle && (is_identifier(text) || is_tagged);
+    is_open.then(|| TypeName {
+        text: text.clone(),
+        is_value,
+    })
+}
+
+fn meaning(parameter: &KernelParameter, typedefs: &Typedefs) -> TypeMeaning {
+    let looked_up = open_type(parameter).and_then(|name| typedefs.get(&name).copied());
+    looked_up.unwrap_or(TypeMeaning {
+        element: parameter.element,
+        bytes: parameter.bytes,
+    })
+}
+
+/// Whether an undeclared float gets its type from a typedef, which is then needed of this very variant.
+pub fn needs_own_typedefs(instance: &Instance<'_>, compiled: &Compiled) -> bool {
+    for (launch, origin) in instance.launches.iter().zip(&instance.origins) {
+        let Ok(signature) = find_signature(&launch.entry, origin, compiled) else {
+            continue;
+        };
+        for (name, parameter) in origin.arguments.iter().zip(&signature.parameters) {
+            let is_float = matches!(
+                origin.stage.literal(name, &instance.scope),
+                Ok(Value::Float(_))
+            );
+            if is_float && parameter.as_ref().and_then(open_type).is_some() {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// The launches of `instance`, with their arguments as the compiled kernels take them.
+pub(super) fn fit(
     instance: &Instance<'_>,
     declared: &[Declared],
     compiled: &Compiled,
     typedefs: &Typedefs,
-) -> Result<(), Mismatch> {
+) -> Result<Vec<Launch>, Mismatch> {
+    let mut launches = instance.launches.clone();
     let mut all = Vec::new();
-    for (launch, origin) in instance.launches.iter().zip(&instance.origins) {
+    let mut messages = symbol_complaints(instance, compiled);
+    for (launch, origin) in launches.iter_mut().zip(&instance.origins) {
         let signature = find_signature(&launch.entry, origin, compiled)?;
         check_count(signature, origin)?;
-        for ((name, parameter), number) in
-            origin.arguments.iter().zip(&signature.parameters).zip(1..)
-        {
-            let Some(parameter) = parameter else { continue };
-            let declared = declared.iter().find(|declared| declared.name == *name);
-            all.push(Passed {
+        let at_list = origin.stage.place.at("arguments");
+        for (number, name) in origin.arguments.iter().enumerate() {
+            let given = given(name, origin, instance, declared)?;
+            let argument = &mut launch.arguments[number];
+            let Some(parameter) = &signature.parameters[number] else {
+                if let Given::Number(value) = given {
+                    let encoded = encode(&value, own_type(&value).scalar);
+                    *argument =
+                        encoded.map_err(|cause| Mismatch::new(Status::Runtime, &at_list, cause))?;
+                }
+                continue;
+            };
+            let passed = Passed {
                 name,
-                declared,
+                given,
                 parameter,
-                number,
-                entry: &launch.entry,
-                origin,
-            });
+                meaning: meaning(parameter, typedefs),
+                taker: format!("parameter {} of kernel `{}`", number + 1, launch.entry),
+            };
+            if let Err(advice) = passed.fit(argument) {
+                let place = passed
+                    .declared()
+                    .map_or(at_list.clone(), |declared| declared.place.at("type"));
+                messages.push(complaint(&passed, &place, &advice));
+            }
+            all.push(passed);
         }
     }
-    let mistyped = all
+    if messages.is_empty() {
+        messages.extend(
+            declared
+                .iter()
+                .find_map(|output| read_only_output(output, &all)),
+        );
+    }
+    if messages.is_empty() {
+        return Ok(launches);
+    }
+    Err(Mismatch {
+        status: Status::Runtime,
+        message: messages.into_iter().unique().join("\n"),
+    })
+}
+
+fn given<'a>(
+    name: &str,
+    origin: &Origin<'_>,
+    instance: &Instance<'_>,
+    declared: &'a [Declared],
+) -> Result<Given<'a>, Mismatch> {
+    if let Some(declared) = declared.iter().find(|declared| declared.name == name) {
+        return Ok(Given::Declared(declared, declared.element(&instance.scope)));
+    }
+    let value = origin.stage.literal(name, &instance.scope);
+    value.map(Given::Number).map_err(|error| Mismatch {
+        status: Status::Runtime,
+        message: error.to_string(),
+    })
+}
+
+fn complaint(passed: &Passed<'_>, place: &Place, advice: &str) -> String {
+    place
+        .error(format!("{}; {advice}", passed.disagreement()))
+        .to_string()
+}
+
+fn symbol_complaints(instance: &Instance<'_>, compiled: &Compiled) -> Vec<String> {
+    let mut messages = Vec::new();
+    for (filled, variable) in instance.symbols.iter().zip(&compiled.symbols) {
+        let declared = filled.declared;
+        let passed = Passed {
+            name: &declared.name,
+            given: Given::Declared(declared, declared.element(&instance.scope)),
+            parameter: variable,
+            meaning: meaning(variable, &Typedefs::new()),
+            taker: "its symbol".to_owned(),
+        };
+        let room = variable.bytes.unwrap_or(0);
+        // An array can have room to spare.
+        let fits = filled.bytes == room || (declared.is_buffer() && filled.bytes < room);
+        let outcome = if variable.passing != Passing::Value {
+            Err("a symbol is filled with contents, and not with an address".to_owned())
+        } else if !fits {
+            Err(format!(
+                "it has {} bytes, and the symbol {room}",
+                filled.bytes
+            ))
+        } else {
+            passed.check_numbers()
+        };
+        if let Err(advice) = outcome {
+            messages.push(complaint(&passed, &declared.place.at("symbol"), &advice));
+        }
+    }
+    messages
+}
+
+/// The complaint about an output that every kernel takes as `const`.
+fn read_only_output(output: &Declared, all: &[Passed<'_>]) -> Option<String> {
+    if !output.is_output() || output.reinterpret || output.is_indirect {
+        return None;
+    }
+    let uses = all
         .iter()
-        .filter_map(|passed| passed.check_type(typedefs).err());
-    let messages = mistyped
-        .map(|mismatch| mismatch.message)
-        .unique()
+        .filter(|passed| passed.name == output.name)
         .collect_vec();
-    if !messages.is_empty() {
-        return Err(Mismatch {
-            status: Status::Runtime,
-            message: messages.join("\n"),
-        });
-    }
-    for output in declared
-        .iter()
-        .filter(|declared| declared.is_output() && !declared.reinterpret)
-    {
-        let uses = all
-            .iter()
-            .filter(|passed| passed.name == output.name)
-            .collect_vec();
-        if let Some(first) = uses.first()
-            && uses.iter().all(|passed| passed.is_read_only())
-        {
-            let advice =
-                "an output must be writable, so check `output` and the order of the arguments";
-            return Err(first.mismatch("output", None, advice));
-        }
-    }
-    Ok(())
+    let first = uses.first()?;
+    let advice = "an output must be writable, so check `output` and the order of the arguments";
+    let is_read_only = uses.iter().all(|passed| passed.is_read_only());
+    is_read_only.then(|| complaint(first, &output.place.at("output"), advice))
 }
 
 fn find_signature<'a>(
@@ -170,96 +257,4 @@ fn check_count(signature: &Signature, origin: &Origin<'_>) -> Result<(), Mismatc
         &origin.stage.place.at(key),
         cause,
     ))
-}
-
-impl Passed<'_> {
-    fn element(&self) -> Element {
-        self.declared.map_or(INT, |declared| declared.element)
-    }
-
-    fn passing(&self) -> Passing {
-        self.declared.map_or(Passing::Value, Declared::passing)
-    }
-
-    fn is_read_only(&self) -> bool {
-        self.parameter.is_const || self.parameter.passing == Passing::Constant
-    }
-
-    fn check_type(&self, typedefs: &Typedefs) -> Result<(), Mismatch> {
-        let type_name = &self.parameter.type_name;
-        let meaning = typedefs.get(type_name).copied().flatten();
-        let refuse = |advice| Err(self.mismatch("type", meaning, advice));
-        match (self.passing(), self.parameter.passing) {
-            (Passing::Global, Passing::Constant) => {}
-            (given, taken) if given == taken => {}
-            (_, Passing::Handle) => return refuse("images and samplers cannot be declared"),
-            (Passing::Value, _) | (_, Passing::Value) => {
-                return refuse(
-                    "arguments are passed in order; a `value` makes a scalar, and a `length` a buffer",
-                );
-            }
-            _ => {
-                return refuse(
-                    "`local = true` is for pointers to local memory, and only for those",
-                );
-            }
-        }
-        let Some(taken) = Element::named_in_opencl(type_name).or(meaning) else {
-            return Ok(());
-        };
-        let given = self.element();
-        let is_value = self.passing() == Passing::Value;
-        let is_meant = self.declared.is_some_and(|declared| declared.reinterpret);
-        if is_value && given.bytes() != taken.bytes() {
-            return refuse("declare an argument with the kernel's `type`");
-        }
-        let is_raw = !is_value && (given.scalar.bytes() == 1 || taken.scalar.bytes() == 1);
-        // Hosts and kernels without a type for halves keep them in 16-bit integers.
-        let holds_halves = !is_value && given.scalar.bytes() == 2 && taken.scalar.bytes() == 2;
-        if has_same_bits(given.scalar, taken.scalar) || is_raw || holds_halves || is_meant {
-            return Ok(());
-        }
-        refuse(
-            "correct its `type`, or if the kernel is meant to read these bytes so, set `reinterpret = true`",
-        )
-    }
-
-    /// `key` is the one of the argument's keys to point at, and `meaning` what the parameter's typedef stands for.
-    fn mismatch(&self, key: &str, meaning: Option<Element>, advice: &str) -> Mismatch {
-        let Self {
-            name,
-            parameter,
-            number,
-            entry,
-            ..
-        } = self;
-        let kind = match self.passing() {
-            Passing::Value => "a scalar",
-            Passing::Local => "a local buffer",
-            _ if key == "output" => "an output buffer",
-            _ => "a buffer",
-        };
-        let element = self.element();
-        let mut cause = format!(
-            "argument `{name}` is {kind} of {element} ({}), but parameter {number} of kernel `{entry}` is `{parameter}`",
-            element.opencl_name()
-        );
-        if let Some(meaning) = meaning {
-            cause += &format!(
-                ", where `{}` is {}",
-                parameter.type_name,
-                meaning.opencl_name()
-            );
-        }
-        let place = match self.declared {
-            Some(declared) => declared.place.at(key),
-            None => self.origin.stage.place.at("arguments"),
-        };
-        Mismatch::new(Status::Runtime, &place, format!("{cause}; {advice}"))
-    }
-}
-
-/// Signed and unsigned integers of one size pass for each other, as they do in C.
-fn has_same_bits(one: Scalar, other: Scalar) -> bool {
-    one.bytes() == other.bytes() && one.is_float() == other.is_float()
 }

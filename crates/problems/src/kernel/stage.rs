@@ -1,23 +1,29 @@
 //! One launch of a kernel or of its reference, as the problem file describes it.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::internal::{Argument, Launch, Scalar};
-use tunelab_space::Assignment;
+use tunelab_device::internal::{Api, Argument, Launch, Scalar};
+use tunelab_records::RecordError;
+use tunelab_space::{Assignment, Value};
 
 use super::arguments::Declared;
-use crate::formula::{Formula, Unlaunchable};
+use super::extents::{Extents, WorkItems};
+use super::key_checks::is_identifier;
+use super::source::{replace_words, words};
+use crate::formula::{Formula, Unlaunchable, python_text};
 use crate::keys::StageSpec;
 use crate::place::{Place, unknown};
-use tunelab_records::RecordError;
 
 pub(super) struct Stage {
     pub(super) name: String,
     entry: String,
-    global: Vec<Formula>,
-    local: Vec<Formula>,
+    extents: Extents,
+    shared_memory: Option<Formula>,
     condition: Option<Formula>,
     /// By default, all that are declared.
     pub(super) arguments: Option<Vec<String>>,
+    /// Those of the arguments that are numbers or expressions, by their text.
+    literals: IndexMap<String, Formula>,
     pub(super) timed: bool,
     pub(super) place: Place,
 }
@@ -25,26 +31,30 @@ pub(super) struct Stage {
 impl Stage {
     pub(super) fn new(
         spec: StageSpec,
+        api: Api,
         scope: &Assignment,
+        declared: &[Declared],
         place: Place,
     ) -> Result<Self, RecordError> {
-        let has_sizes = (1..=3).contains(&spec.global.len());
-        place
-            .at("global")
-            .require(has_sizes, "`global` needs one, two or three sizes")?;
-        let is_matched = spec.local.is_empty() || spec.local.len() == spec.global.len();
-        place
-            .at("local")
-            .require(is_matched, "`local` needs as many sizes as `global`")?;
-        let condition = spec
-            .condition
-            .map(|text| Formula::new(&text, scope, place.at("condition")));
+        let formula = |text: &Option<Value>, key: &str| {
+            let formula = text
+                .as_ref()
+                .map(|text| Formula::new(text, scope, place.at(key)));
+            formula.transpose()
+        };
+        place.at("shared_memory").require(
+            api == Api::Cuda || spec.shared_memory.is_none(),
+            "`shared_memory` is for CUDA; in OpenCL, declare an argument with `local = true`",
+        )?;
+        let listed = spec.arguments.as_deref().unwrap_or_default();
+        let function = spec.entry.split('<').next().unwrap_or_default();
         Ok(Self {
-            name: spec.name.unwrap_or(spec.entry.clone()),
+            name: spec.name.clone().unwrap_or(function.to_owned()),
+            extents: Extents::new(&spec, api, scope, &place)?,
+            shared_memory: formula(&spec.shared_memory, "shared_memory")?,
+            condition: formula(&spec.condition, "condition")?,
+            literals: literals(listed, scope, declared, &place.at("arguments"))?,
             entry: spec.entry,
-            global: Formula::list(&spec.global, scope, &place.at("global"))?,
-            local: Formula::list(&spec.local, scope, &place.at("local"))?,
-            condition: condition.transpose()?,
             arguments: spec.arguments,
             timed: spec.timed.unwrap_or(true),
             place,
@@ -58,9 +68,26 @@ impl Stage {
         }
     }
 
-    /// Its sizes and its condition.
-    pub(super) fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        self.global.iter().chain(&self.local).chain(&self.condition)
+    /// The names in its template arguments, its sizes, its condition and its list of arguments.
+    pub(super) fn names_read(&self) -> Vec<&str> {
+        let formulas = self
+            .extents
+            .formulas()
+            .chain(&self.shared_memory)
+            .chain(&self.condition);
+        let mut names = formulas
+            .flat_map(|formula| formula.expression.names())
+            .collect_vec();
+        names.extend(template_words(&self.entry));
+        names.extend(self.arguments.iter().flatten().map(String::as_str));
+        names.extend(self.names_in_literals());
+        names
+    }
+
+    pub(super) fn names_in_literals(&self) -> impl Iterator<Item = &str> {
+        self.literals
+            .values()
+            .flat_map(|formula| formula.expression.names())
     }
 
     /// `names` are those of the arguments to pass.
@@ -70,46 +97,66 @@ impl Stage {
         scope: &Assignment,
         declared: &[Declared],
     ) -> Result<Launch, Unlaunchable> {
-        let sizes = |formulas: &[Formula]| {
-            formulas
-                .iter()
-                .map(|formula| formula.size(scope))
-                .try_collect()
+        let arguments = names
+            .iter()
+            .map(|name| self.argument(name, scope, declared));
+        let arguments = arguments.try_collect()?;
+        let WorkItems { global, local } = self.extents.work_items(scope)?;
+        let shared_bytes = match &self.shared_memory {
+            Some(bytes) if bytes.value(scope)?.as_whole() != Some(0) => bytes.size(scope)?,
+            _ => 0,
         };
         Ok(Launch {
-            entry: self.entry.clone(),
-            arguments: names
-                .iter()
-                .map(|name| self.argument(name, scope, declared))
-                .try_collect()?,
-            global: sizes(&self.global)?,
-            local: sizes(&self.local)?,
+            entry: self.instantiated_entry(scope),
+            arguments,
+            global,
+            local,
+            shared_bytes,
+            symbols: Vec::new(),
             timed: self.timed,
         })
     }
 
-    /// A declared argument, or else a constant or a parameter as an `int`.
+    /// The entry, with values for the names among its template arguments.
+    fn instantiated_entry(&self, scope: &Assignment) -> String {
+        let Some((function, rest)) = self.entry.split_once('<') else {
+            return self.entry.clone();
+        };
+        let value_of = |word: &str| scope.get(word).map(python_text);
+        format!("{function}<{}", replace_words(rest, value_of))
+    }
+
+    /// A declared argument, or else a number that has yet to get the type of its parameter.
     fn argument(
         &self,
         name: &str,
         scope: &Assignment,
         declared: &[Declared],
     ) -> Result<Argument, Unlaunchable> {
-        if let Some(place) = declared.iter().position(|declared| declared.name == name) {
-            let buffers_before = declared[..place]
-                .iter()
-                .filter(|earlier| earlier.is_buffer())
-                .count();
-            return declared[place].argument(buffers_before, scope);
+        if let Some(declared) = declared.iter().find(|declared| declared.name == name) {
+            return declared.argument(scope);
         }
-        let refuse = |cause: String| self.place.at("arguments").error(cause);
-        let known = declared.iter().map(|declared| &declared.name);
-        let value = scope
-            .get(name)
-            .ok_or_else(|| refuse(unknown("argument", name, known)))?;
+        let value = self.literal(name, scope)?;
         let mut bytes = Vec::new();
-        Scalar::I32.encode(value, &mut bytes).map_err(refuse)?;
+        Scalar::F64.encode(&value, &mut bytes).map_err(|_| {
+            self.place
+                .at("arguments")
+                .error(format!("`{name}` is {value}, not a number"))
+        })?;
         Ok(Argument::Bytes(bytes))
+    }
+
+    /// The value of an argument that is not declared.
+    pub(super) fn literal(&self, text: &str, scope: &Assignment) -> Result<Value, RecordError> {
+        if let Some(formula) = self.literals.get(text) {
+            return formula.value(scope);
+        }
+        let unknown = || {
+            self.place
+                .at("arguments")
+                .error(unknown("argument", text, scope.keys()))
+        };
+        scope.get(text).cloned().ok_or_else(unknown)
     }
 
     pub(super) fn fingerprint(&self) -> String {
@@ -117,9 +164,10 @@ impl Stage {
             .arguments
             .as_ref()
             .map_or("…".to_owned(), |names| names.join(", "));
-        let global = self.global.iter().join(", ");
-        let local = self.local.iter().join(", ");
-        let mut text = format!("{}({arguments}) [{global}] [{local}]", self.entry);
+        let mut text = format!("{}({arguments}) {}", self.entry, self.extents.fingerprint());
+        if let Some(bytes) = &self.shared_memory {
+            text += &format!(" shared {bytes}");
+        }
         if let Some(condition) = &self.condition {
             text += &format!(" if {condition}");
         }
@@ -128,4 +176,32 @@ impl Stage {
         }
         text
     }
+}
+
+/// The words among an entry's template arguments.
+pub(super) fn template_words(entry: &str) -> impl Iterator<Item = &str> {
+    entry
+        .split_once('<')
+        .into_iter()
+        .flat_map(|(_, rest)| words(rest))
+}
+
+/// The `listed` arguments that are no names. A name that does not exist is refused, even if the stage never runs.
+fn literals(
+    listed: &[String],
+    scope: &Assignment,
+    declared: &[Declared],
+    place: &Place,
+) -> Result<IndexMap<String, Formula>, RecordError> {
+    let names = declared.iter().map(|declared| &declared.name);
+    let known = names.chain(scope.keys()).collect_vec();
+    let mut literals = IndexMap::new();
+    for text in listed.iter().filter(|text| !known.contains(text)) {
+        if is_identifier(text) {
+            return Err(place.error(unknown("argument", text, known)));
+        }
+        let formula = Formula::new(&text.as_str().into(), scope, place.clone())?;
+        literals.insert(text.clone(), formula);
+    }
+    Ok(literals)
 }

@@ -22,13 +22,14 @@ pub(super) struct KernelSpecification<'a> {
 impl KernelSpecification<'_> {
     /// Adds `kernel` and `reference` to the keys of a problem file, or says what keeps the kernel from being run.
     pub(super) fn add_keys(&self, keys: &mut Json) -> Result<(), String> {
-        match self.json["Language"].as_str() {
-            Some("OpenCL") => {}
-            Some(other) => return Err(format!("its language is {other}, not OpenCL")),
+        let language = match self.json["Language"].as_str() {
+            Some(language @ ("OpenCL" | "CUDA")) => language,
+            Some(other) => return Err(format!("its language is {other}, not OpenCL or CUDA")),
             None => return Err("there is no `KernelSpecification` with a `Language`".to_owned()),
-        }
+        };
         let source = self.source()?;
         let mut arguments = Vec::new();
+        let mut passed = Vec::new();
         for (number, argument) in items(&self.json["Arguments"]).iter().enumerate() {
             let name = argument["Name"]
                 .as_str()
@@ -37,6 +38,9 @@ impl KernelSpecification<'_> {
                 self.argument(argument, &name)
                     .map_err(|cause| format!("argument `{name}`: {cause}"))?,
             );
+            if argument["MemoryType"] != "Symbol" {
+                passed.push(name);
+            }
         }
         let local = AXES.map(|axis| self.size("LocalSize", axis));
         let global = [0, 1, 2].map(|dimension| self.global_size(dimension, &local[dimension]));
@@ -48,6 +52,7 @@ impl KernelSpecification<'_> {
             expected.insert(plain(&reference["TargetName"]), fill(reference)?);
         }
         keys["kernel"] = json!({
+            "language": language,
             "source": source,
             "entry": plain(&self.json["KernelName"]),
             "options": items(&self.json["CompilerOptions"]).iter().map(plain).collect_vec(),
@@ -55,6 +60,14 @@ impl KernelSpecification<'_> {
             "local": local,
             "argument": arguments,
         });
+        if self.is_cuda() {
+            // Kernel Tuner passes an argument to the kernel even where it also fills a symbol with it.
+            keys["kernel"]["arguments"] = json!(passed);
+            let shared_memory = &self.json["SharedMemory"];
+            if !shared_memory.is_null() && *shared_memory != 0 {
+                keys["kernel"]["shared_memory"] = shared_memory.clone();
+            }
+        }
         // Each output gets its own tolerance. The first one's is what fingerprints hold the others against.
         if let Some(first) = self.references().first() {
             let is_relative = first["ValidationMethod"] == "SideBySideRelativeComparison";
@@ -98,7 +111,7 @@ impl KernelSpecification<'_> {
             else {
                 continue;
             };
-            let tolerance = tolerance(reference, is_integer(&argument.kind));
+            let tolerance = tolerance(reference, argument.kind.as_deref().is_some_and(is_integer));
             let tolerance =
                 tolerance.map_err(|cause| format!("the reference for `{target}`: {cause}"))?;
             if argument.tolerance.replace(tolerance).is_some() {
@@ -106,6 +119,10 @@ impl KernelSpecification<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_cuda(&self) -> bool {
+        self.json["Language"] == "CUDA"
     }
 
     fn references(&self) -> &[Json] {
@@ -165,7 +182,15 @@ impl KernelSpecification<'_> {
 
     fn argument(&self, argument: &Json, name: &str) -> Result<Json, String> {
         let mut keys = json!({ "name": name, "type": type_name(argument) });
-        match plain(&argument["MemoryType"]).as_str() {
+        let mut memory = plain(&argument["MemoryType"]);
+        if self.is_cuda() && (memory == "Symbol" || argument["MemType"] == "Constant") {
+            keys["symbol"] = json!(name);
+            if memory == "Symbol" {
+                let is_array = !argument["Size"].is_null();
+                memory = if is_array { "Vector" } else { "Scalar" }.to_owned();
+            }
+        }
+        match memory.as_str() {
             "Scalar" => keys["value"] = argument["FillValue"].clone(),
             "Local" => {
                 keys["length"] = json!(self.length(&argument["Size"])?);

@@ -7,9 +7,9 @@ use tunelab_device::Device;
 use tunelab_eval::Environment;
 
 use crate::error::CommandError;
-use crate::output::{columns, write_json};
+use crate::output::{columns, notify, write_json};
 
-const HEADINGS: [&str; 7] = [
+const HEADINGS: [&str; 8] = [
     "index",
     "name",
     "type",
@@ -17,9 +17,10 @@ const HEADINGS: [&str; 7] = [
     "work-group",
     "local bytes",
     "driver",
+    "API",
 ];
 
-/// Lists the OpenCL devices
+/// Lists the OpenCL and CUDA devices, and says what a missing API needs
 #[derive(Args)]
 pub(super) struct Devices {
     /// Prints JSON
@@ -33,7 +34,20 @@ impl Devices {
         environment: &Environment,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
-        let devices = environment.devices()?;
+        let mut devices = Vec::new();
+        let mut lacking = Vec::new();
+        for listed in [environment.devices(), environment.cuda_devices()] {
+            match listed {
+                Ok(listed) => devices.extend_from_slice(listed),
+                Err(error) => lacking.push(error.to_string()),
+            }
+        }
+        if devices.is_empty() {
+            return Err(CommandError::Other(lacking.join("\n")));
+        }
+        for cause in lacking {
+            notify(format!("note: {cause}"));
+        }
         if self.json {
             return Ok(write_json(output, &devices)?);
         }
@@ -52,5 +66,6 @@ fn cells(device: &Device) -> [String; HEADINGS.len()] {
         device.limits.work_group_size.unwrap_or(0).to_string(),
         device.limits.local_memory.unwrap_or(0).to_string(),
         device.identity.driver.clone(),
+        device.identity.backend.clone(),
     ]
 }

@@ -65,3 +65,16 @@ fn a_tenth_faster_wins_outright() {
     let wins = wins.count();
     assert!(wins >= 95, "{wins}");
 }
+
+#[test]
+fn a_finalist_far_behind_sits_out_the_later_rounds() {
+    let mut rounds = 0;
+    for seed in 0..20 {
+        let ranked = finalists(seed, 200.0);
+        let (slow, close) = ranked.split_last().unwrap();
+        assert!(slow.values == [4.into()] && !slow.tied);
+        assert!(close.iter().all(|finalist| finalist.rounds.len() == 30));
+        rounds += slow.rounds.len();
+    }
+    assert!(rounds <= 20 * 4, "{rounds}");
+}

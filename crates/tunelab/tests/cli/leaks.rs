@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use tunelab_device::internal::*;
-use tunelab_device::{Stop, WorkerCommand};
+use tunelab_device::{Stop, WorkerCommand, devices};
 
 /// On PoCL every live buffer, program, queue and event holds a reference to its context.
 #[test]
 fn device_objects_stay_constant() {
-    let mut worker = Worker::new(&WorkerCommand::new(env!("CARGO_BIN_EXE_tunelab")));
+    let command = WorkerCommand::new(env!("CARGO_BIN_EXE_tunelab"));
+    let mut worker = Worker::new(&command);
     let stop = Stop::default();
+    let device = devices(&command, &stop).unwrap().remove(0);
     let timeout = Duration::from_secs(300);
     let text = "kernel void run(global int* y) { y[get_global_id(0)] = 7; }".to_owned();
     let code = SourceCode {
@@ -21,9 +23,10 @@ fn device_objects_stay_constant() {
     let binary = worker
         .call(
             Compile {
-                device: 0,
+                device: device.clone(),
                 code,
                 entries: Vec::new(),
+                symbols: Vec::new(),
                 timeout,
             },
             &stop,
@@ -48,10 +51,12 @@ fn device_objects_stay_constant() {
             arguments: vec![Argument::Buffer(0)],
             global: vec![length],
             local: vec![8],
+            shared_bytes: 0,
+            symbols: Vec::new(),
             timed: true,
         };
         let task = Measure {
-            device: 0,
+            device: device.clone(),
             workload: Workload {
                 buffers: vec![buffer],
                 reference: None,

@@ -152,11 +152,11 @@ fn a_t1_file_is_a_space_and_if_it_is_opencl_a_live_problem() {
         project.json("tune t1.json")["spent"]["statuses"],
         json!({ "ok": 3, "incorrect": 1 })
     );
-    t1["KernelSpecification"]["Language"] = json!("CUDA");
+    t1["KernelSpecification"]["Language"] = json!("HIP");
     project.write("t1.json", t1.to_string());
     assert_eq!(project.json("space t1.json")["valid"], 4);
     assert_says(
         &project.refuse("tune t1.json"),
-        &["t1.json", "its language is CUDA"],
+        &["t1.json", "its language is HIP"],
     );
 }

@@ -40,6 +40,17 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
+/// A text in which each word that `replacement` knows is replaced.
+pub(crate) fn replace_words(text: &str, replacement: impl Fn(&str) -> Option<String>) -> String {
+    let mut replaced = String::new();
+    for piece in text.split_inclusive(|character| !is_in_word(character)) {
+        let (word, rest) = leading_word(piece);
+        replaced += &replacement(word).unwrap_or_else(|| word.to_owned());
+        replaced += rest;
+    }
+    replaced
+}
+
 /// The lines that hold any code.
 pub(super) fn logical_lines(text: &str) -> Vec<Line> {
     let mut characters = joined(text).peekable();

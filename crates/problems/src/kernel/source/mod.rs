@@ -9,6 +9,7 @@ mod headers;
 mod lines;
 mod log;
 mod redefinitions;
+mod templates;
 
 use std::collections::HashSet;
 use std::io;
@@ -22,7 +23,7 @@ use tunelab_records::{Cause, RecordError, hash_bytes};
 
 use copies::Copies;
 use headers::{Headers, SourceFile};
-pub(super) use lines::words;
+pub(super) use lines::{replace_words, words};
 pub use log::relocate_log;
 pub(super) use redefinitions::Redefinition;
 
@@ -31,6 +32,8 @@ pub(super) struct Sources {
     pub(super) text: String,
     /// The options with which the compiler finds the headers.
     pub(super) include_options: String,
+    /// The folders that those stand for, from the problem's folder.
+    pub(super) folders: Vec<String>,
     /// The hash of each file read, by its path from the problem's folder.
     pub(super) hashes: IndexMap<String, String>,
     files: Vec<SourceFile>,
@@ -89,6 +92,11 @@ impl Sources {
                 .collect(),
             text,
             include_options,
+            folders: headers
+                .folders
+                .iter()
+                .map(|folder| folder.display().to_string())
+                .collect(),
             hashes: headers.hashes,
             files: headers.files,
             copies: headers.are_used.then_some(headers.copies),
@@ -99,6 +107,15 @@ impl Sources {
     /// Whether a word occurs outside of comments.
     pub(super) fn names(&self, word: &str) -> bool {
         self.words.contains(word)
+    }
+
+    /// Whether a template has a parameter of this name.
+    pub(super) fn has_template_parameter(&self, name: &str) -> bool {
+        let mut names = self
+            .files
+            .iter()
+            .flat_map(|file| templates::parameter_names(&file.lines));
+        names.any(|known| known == name)
     }
 
     /// For each name that `is_defined` knows, the first directive that replaces its definition.

@@ -85,16 +85,12 @@ impl Tune {
             .iter()
             .map(|(name, value)| (name.clone(), json!(value)))
             .collect();
-        let experiment = Experiment::tuning(
-            self.problem(&environment, factory)?,
-            factory,
-            &options,
-            self.seed,
-        )?;
+        let problem = self.problem(&environment, factory)?;
+        let experiment = Experiment::tuning(problem.clone(), factory, &options, self.seed)?;
         let folder = self.runner.folder(&self.problem);
         let outcome = self.runner.run(&experiment, &folder, None, &environment)?;
         // Each of these steps is taken even if one before it has failed.
-        let printed = self.print(&outcome, &folder, output);
+        let printed = self.print(&problem, &outcome, &folder, output);
         let kept = self.keep(&outcome);
         conclude(&outcome, &folder)?;
         kept?;
@@ -145,10 +141,16 @@ impl Tune {
         rule
     }
 
-    fn print(&self, outcome: &Outcome, folder: &Path, output: &mut dyn Write) -> io::Result<()> {
+    fn print(
+        &self,
+        tuned: &Problem,
+        outcome: &Outcome,
+        folder: &Path,
+        output: &mut dyn Write,
+    ) -> io::Result<()> {
         for problem in outcome.results.problems() {
             if self.json {
-                write_json(output, &summary::as_json(outcome, problem, folder))?;
+                write_json(output, &summary::as_json(tuned, outcome, problem, folder))?;
             } else {
                 writeln!(output, "{}", summary::as_text(outcome, problem))?;
             }

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::json;
-use tunelab_eval::Outcome;
-use tunelab_records::Objective;
+use tunelab_eval::{Outcome, Problem};
 use tunelab_records::journal::{Finalist, ProblemResults};
+use tunelab_records::{Objective, Status};
 use tunelab_report::internal::number;
-use tunelab_space::describe;
+use tunelab_space::{Value, describe};
 
 use crate::output::{HeadedLines, describe_problem, quantity};
 use crate::runner::spending::Spending;
@@ -46,6 +47,13 @@ pub(super) fn as_text(outcome: &Outcome, problem: &ProblemResults) -> HeadedLine
     lines.add("problem", describe_problem(&problem.plan));
     lines.add("objective", &problem.plan.objective);
     add_best(&mut lines, outcome, problem);
+    if let Some((winner, _)) = outcome.results.winner(problem) {
+        let metrics = metrics(problem, winner);
+        let mut texts = metrics
+            .iter()
+            .map(|(name, value)| format!("{name} {}", amount(*value)));
+        lines.add_unless_empty("metrics", &texts.join(", "));
+    }
     for tie in ties(problem) {
         lines.add("tied with", describe_finalist(problem, tie));
     }
@@ -92,6 +100,29 @@ fn add_best(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResults
     }
 }
 
+/// A configuration's results in the search, but for the objective, which the finalists' rounds know better.
+fn metrics<'a>(problem: &'a ProblemResults, values: &[Value]) -> IndexMap<&'a str, f64> {
+    let mut rows = problem.rows.iter();
+    let Some(row) =
+        rows.rfind(|row| *row.values == *values && row.measurement.status == Status::Ok)
+    else {
+        return IndexMap::new();
+    };
+    let time = row.measurement.time.map(|time| ("time", time));
+    let all = time.into_iter().chain(row.measurement.metrics.iter());
+    all.filter(|(name, _)| *name != problem.plan.objective.name())
+        .collect()
+}
+
+/// A count is given in full.
+fn amount(value: f64) -> String {
+    if value.fract() == 0.0 && value.abs() < 1e9 {
+        value.to_string()
+    } else {
+        number(value)
+    }
+}
+
 fn describe_finalist(problem: &ProblemResults, finalist: &Finalist) -> String {
     let values = describe(&problem.assignment(&finalist.values));
     let result = quantity(finalist.mean, &problem.plan.objective);
@@ -99,6 +130,7 @@ fn describe_finalist(problem: &ProblemResults, finalist: &Finalist) -> String {
 }
 
 pub(super) fn as_json(
+    tuned: &Problem,
     outcome: &Outcome,
     problem: &ProblemResults,
     folder: &Path,
@@ -117,6 +149,8 @@ pub(super) fn as_json(
             "interval": problem.finalists.first().map(|winner| winner.interval),
             "ties": ties(problem).map(finalist).collect::<Vec<_>>(),
             "gain": gain(problem),
+            "metrics": metrics(problem, values),
+            "kernel": tuned.recipe(&problem.assignment(values)),
         })
     });
     json!({

@@ -1,10 +1,10 @@
 // Compares and checksums buffers where they are. T is the scalar type, REAL the type that tolerances are
-// computed in, and LOAD(p, i) reads one scalar.
+// computed in, and LOAD(p, i) reads one scalar. This is OpenCL C, of which other back ends define what it uses.
 
 #define FOR_OWN(i, count) for (ulong i = BEGIN(count); i < END(count); i += STEP)
 
-kernel void compare(global const T* found, global const T* expected, ulong count, uint stored_lanes, uint lanes,
-                    REAL relative, REAL absolute, REAL least, global uint* verdict) {
+KERNEL void compare(GLOBAL const T* found, GLOBAL const T* expected, ulong count, uint stored_lanes, uint lanes,
+                    REAL relative, REAL absolute, REAL least, GLOBAL uint* verdict) {
     uint wrong = 0, wrong_where_finite = 0, non_finite = 0;
     FOR_OWN(i, count) {
         if ((i & (stored_lanes - 1)) >= lanes) continue;
@@ -22,13 +22,13 @@ kernel void compare(global const T* found, global const T* expected, ulong count
     if (non_finite) atomic_add(verdict + 2, non_finite);
 }
 
-kernel void differ(global const uint* one, global const uint* other, ulong count, global uint* flags, uint flag) {
+KERNEL void differ(GLOBAL const uint* one, GLOBAL const uint* other, ulong count, GLOBAL uint* flags, uint flag) {
     uint bits = 0;
     FOR_OWN(i, count) bits |= one[i] ^ other[i];
     if (bits) flags[flag] = 1;
 }
 
-kernel void checksum(global const uint* words, ulong count, global uint* sum) {
+KERNEL void checksum(GLOBAL const uint* words, ulong count, GLOBAL uint* sum) {
     uint own = 0;
     FOR_OWN(i, count) {
         const uint mixed = (words[i] ^ ((uint)i * 0x9e3779b9u)) * 0x85ebca6bu;
