@@ -124,6 +124,7 @@ impl Selection {
             parameters: table.parameters.clone(),
             origin: table.origin.clone(),
             needs: table.needs.clone(),
+            conditions: table.conditions.clone(),
         };
         table.forget_unused_needs();
         part.forget_unused_needs();
@@ -227,10 +228,16 @@ fn change_of_revision(
             new.parameters.join(", ")
         ));
     }
+    let have_sources = !old.origin.sources.is_empty() && !new.origin.sources.is_empty();
+    if have_sources && old.origin.backend != new.origin.backend {
+        let backend = old.origin.backend.as_str().max(&new.origin.backend);
+        return Some(format!(
+            "only one of the two is for {backend}, so give it another name"
+        ));
+    }
     let old = &old.origin.sources;
     let new = &new.origin.sources;
-    let are_known = !old.is_empty() && !new.is_empty();
-    let is_rewritten = are_known && old.is_disjoint(new);
+    let is_rewritten = have_sources && old.is_disjoint(new);
     if is_rewritten && on_revision != OnRevision::Mix {
         return Some(format!(
             "the hash of its source was {} and is {}",

@@ -26,6 +26,7 @@
 mod answers;
 mod c_header;
 mod clblast;
+mod condition;
 mod database;
 mod device;
 mod diff;
@@ -54,6 +55,9 @@ pub use lookup::{Answer, Miss, Query};
 pub use value::Value;
 #[cfg(feature = "import")]
 pub use warm_start::{Measured, WarmStart};
+
+/// The most dimensions of a size.
+const MAX_DIMENSIONS: usize = 8;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -50,6 +50,8 @@ pub struct Answer<'a> {
     pub matched: Layer,
     /// The measured size that is nearest to the one asked for, if the answer depends on it.
     pub nearest_size: Option<&'a [u64]>,
+    /// Whether the configuration was measured at the very size asked for.
+    pub is_size_measured: bool,
     /// How the configuration did in that layer, and at that size. An imported row has no evidence.
     pub evidence: Option<Evidence>,
     /// What that layer's measurements were after, such as `minimise time`. An imported row has none.
@@ -97,6 +99,11 @@ pub enum Miss {
     /// No configuration is known to stay within the limits.
     #[error("no configuration stays within the limits")]
     Limits,
+    /// The problem's constraints read the size, and are not known to allow any configuration at this one.
+    #[error(
+        "no configuration that was measured is known to meet the problem's constraints at this size; tune it there"
+    )]
+    Size,
     /// There are limits, but nothing is known of what the kernel's configurations need.
     #[error(
         "the needs of this kernel's configurations are not known, so no limit can be kept; add its results \
@@ -122,12 +129,13 @@ impl Database {
             (None, Some(_)) => false,
             (Some(needed), Some(available)) => is_within(needed, available),
         };
+        let is_allowed = |entry: usize| answers.entries[entry].is_allowed_at(&query.size);
         let mut miss = Miss::Device;
         for node in answers.nodes_for(&wanted) {
             if let Some(Chosen {
                 choice,
                 nearest_size,
-            }) = node.choose(&query.size, fits)
+            }) = node.choose(&query.size, fits, is_allowed)
             {
                 let entry = &answers.entries[choice.entry];
                 let is_measured = choice.evidence.is_some();
@@ -136,12 +144,15 @@ impl Database {
                     values: &entry.values,
                     matched: node.scope.layer,
                     nearest_size,
+                    is_size_measured: nearest_size == Some(&query.size),
                     evidence: choice.evidence,
                     objectives: if is_measured { &node.objectives } else { &[] },
                     needs: entry.needs.as_ref(),
                 });
             }
-            if !node.ranking.is_empty() {
+            if node.choose(&query.size, fits, |_| true).is_some() {
+                miss = Miss::Size;
+            } else if !node.ranking.is_empty() {
                 miss = if answered.table.needs.is_empty() {
                     Miss::UnknownNeeds
                 } else {
@@ -150,6 +161,12 @@ impl Database {
             }
         }
         Err(miss)
+    }
+
+    /// Whether a kernel is held, and is written in CUDA. A GPU has other limits there than in OpenCL.
+    pub fn is_cuda(&self, kernel: &str, precision: &str) -> bool {
+        let found = self.find_table(kernel, precision);
+        found.is_ok_and(|answered| answered.table.origin.backend == "CUDA")
     }
 
     /// The exact name wins over one in another case, and the exact precision over a table for any.

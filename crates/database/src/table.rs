@@ -8,13 +8,11 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::condition::Conditions;
 use crate::device::Scope;
 use crate::section::{Section, Setting};
 use crate::value::{Value, Values};
-use crate::{Needs, is_default};
-
-/// The most dimensions of a size.
-pub(crate) const MAX_DIMENSIONS: usize = 8;
+use crate::{MAX_DIMENSIONS, Needs, is_default};
 
 /// Names a table. An empty precision stands for any.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +40,9 @@ pub(crate) struct KernelOrigin {
     pub(crate) sources: BTreeSet<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) credits: BTreeSet<String>,
+    /// The API of its sources, unless that is OpenCL or there is none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) backend: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,6 +54,8 @@ pub(crate) struct KernelTable {
     /// Answers taken over from another database, without measurements. Within a scope, the first counts.
     pub(crate) imported: BTreeMap<Scope, Vec<Values>>,
     pub(crate) needs: BTreeMap<Values, Needs>,
+    /// What configurations ask of a size. It is empty unless the problem is known to have rules that read it.
+    pub(crate) conditions: BTreeMap<Values, Conditions>,
 }
 
 impl KernelTable {
@@ -128,10 +131,24 @@ impl KernelTable {
         known.work_groups.dedup();
     }
 
+    /// Where accounts differ, all of them must hold.
+    pub(crate) fn add_conditions(&mut self, values: Values, conditions: Conditions) {
+        self.conditions
+            .entry(values)
+            .or_default()
+            .extend(conditions);
+    }
+
     /// Takes in a table with the same parameters. Its imported rows replace those of the same scope.
     pub(crate) fn join(&mut self, other: Self) -> Result<(), String> {
         self.origin.sources.extend(other.origin.sources);
         self.origin.credits.extend(other.origin.credits);
+        if self.origin.backend.is_empty() {
+            self.origin.backend = other.origin.backend;
+        }
+        for (values, conditions) in other.conditions {
+            self.add_conditions(values, conditions);
+        }
         let may_replace = !other.imported.is_empty();
         self.imported.extend(other.imported);
         for (values, needs) in other.needs {
@@ -157,8 +174,11 @@ impl KernelTable {
 
     pub(crate) fn forget_unused_needs(&mut self) {
         let mut needs = std::mem::take(&mut self.needs);
+        let mut conditions = std::mem::take(&mut self.conditions);
         let used = self.configurations();
+        conditions.retain(|values, _| used.contains(values));
         needs.retain(|values, _| used.contains(values));
         self.needs = needs;
+        self.conditions = conditions;
     }
 }

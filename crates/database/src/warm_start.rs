@@ -138,7 +138,7 @@ fn defaults(answered: &Answered, device: &Device, size: &[u64]) -> Vec<Assignmen
     let answers = answered.answers();
     answers
         .nodes_for(&Wanted::new(device))
-        .filter_map(|node| node.choose(size, |_| true))
+        .filter_map(|node| node.choose(size, |_| true, |_| true))
         .map(|chosen| chosen.choice.entry)
         .unique()
         .map(|entry| assignment(&answered.table, &answers.entries[entry].values))

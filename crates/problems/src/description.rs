@@ -198,6 +198,7 @@ impl Description {
             &at_metrics,
         )?;
         let mut provenance = self.provenance(space.constants())?;
+        provenance.size_rules = self.space().size_rules(overrides);
         provenance.source_hash = subject.source_hash();
         if let Some(device) = device {
             provenance.device = device.identity.clone();

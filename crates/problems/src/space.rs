@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tunelab_device::Device;
 use tunelab_device::internal::Element;
-use tunelab_records::{RecordError, Usage};
+use tunelab_records::{RecordError, SizeRules, Usage};
 use tunelab_space::{
     Allowance, Assignment, Explanation, Expression, Part, Space, SpaceBuilder, SpaceError, Value,
     suggestion,
@@ -190,6 +190,33 @@ impl SpaceDescription<'_> {
         expression
             .evaluate_list_within(constants, allowance)
             .map_err(|error| place.error(error))
+    }
+
+    /// The rules that another size can turn against a configuration, if the problem has a size.
+    pub(crate) fn size_rules(&self, overrides: &Assignment) -> SizeRules {
+        let mut rules = SizeRules::default();
+        if self.spec.size.is_empty() {
+            return rules;
+        }
+        rules.extents = self.spec.size.iter().map(python_text).collect();
+        for (name, text) in &self.spec.derived {
+            if !overrides.contains_key(name) {
+                rules.derived.insert(name.clone(), python_text(text));
+            }
+        }
+        rules.rules = self
+            .spec
+            .space
+            .constraints
+            .iter()
+            .map(python_text)
+            .collect();
+        for (name, values) in &self.spec.space.parameters {
+            if let Several::One(Value::Str(list)) = values {
+                rules.rules.push(format!("{name} in ({list})"));
+            }
+        }
+        rules
     }
 
     /// What the kernel's launches use of a device.

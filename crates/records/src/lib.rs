@@ -25,7 +25,7 @@ pub use community::{CommunityError, CommunityRange};
 pub use error::{Cause, RecordError};
 pub use measurement::{Cost, Measurement, Metrics, Status, median};
 pub use objective::{Budget, Objective};
-pub use provenance::{DeviceIdentity, Provenance, Usage};
+pub use provenance::{DeviceIdentity, Provenance, SizeRules, Usage};
 pub use read_options::{DecimalMark, ReadOptions, TimeUnit};
 pub use recording::Recording;
 pub use text::{file_stem, hash_bytes, hash_file, read_text};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tunelab_space::Assignment;
 
@@ -62,6 +63,19 @@ impl Usage {
     }
 }
 
+/// How a problem's space follows from its size, as expressions. It is empty if that is not known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SizeRules {
+    /// The size along each dimension.
+    pub extents: Vec<String>,
+    /// The constants that follow from earlier ones.
+    pub derived: IndexMap<String, String>,
+    /// What holds for every valid configuration.
+    pub rules: Vec<String>,
+}
+
 /// What was measured, where, and by whom. What is not known is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -88,6 +102,9 @@ pub struct Provenance {
     /// What the kernel's launches use.
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Usage,
+    /// What tells whether a configuration is valid at another size.
+    #[serde(skip_serializing_if = "is_default")]
+    pub size_rules: SizeRules,
     /// The device.
     #[serde(skip_serializing_if = "is_default")]
     pub device: DeviceIdentity,

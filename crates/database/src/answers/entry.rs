@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::condition::{Condition, Conditions};
 use crate::limits::{Amounts, Needs};
 use crate::table::KernelTable;
 use crate::value::Values;
@@ -26,8 +27,21 @@ pub(crate) struct TableEntry {
     pub(crate) values: Values,
     pub(crate) needs: Option<Needs>,
     pub(crate) amounts: Option<Amounts>,
+    /// What it asks of a size at which it was not measured.
+    pub(crate) conditions: Conditions,
     /// For each parameter, a number that stands for it and its value.
     pub(super) levels: Vec<usize>,
+}
+
+impl TableEntry {
+    /// Whether it is known to be valid at a size, if one is given.
+    pub(crate) fn is_allowed_at(&self, size: &[u64]) -> bool {
+        size.is_empty()
+            || self
+                .conditions
+                .iter()
+                .all(|condition| condition.allows(size))
+    }
 }
 
 /// An entry, by its number, as the answer for a scope.
@@ -55,9 +69,16 @@ pub(super) fn entries(table: &KernelTable) -> Vec<TableEntry> {
             levels.push(*level_numbers.entry((parameter, value)).or_insert(unused));
         }
         let needs = table.needs.get(values).cloned();
+        let conditions = match table.conditions.get(values) {
+            Some(conditions) => conditions.clone(),
+            None if table.conditions.is_empty() => Conditions::new(),
+            // Its results came without the rules that the kernel is known to have.
+            None => [Condition::unknown()].into(),
+        };
         entries.push(TableEntry {
             values: values.clone(),
             levels,
+            conditions,
             amounts: needs.as_ref().map(Needs::amounts),
             needs,
         });

@@ -144,11 +144,19 @@ impl ScopeAnswers {
         }
     }
 
-    /// The best choice that `fits`.
-    pub(crate) fn choose(&self, size: &[u64], fits: impl Fn(usize) -> bool) -> Option<Chosen<'_>> {
-        if let Some(by_size) = sizes::choose(&self.anchors, size, &fits) {
+    /// The best choice that `fits`, and that was measured at `size` or else `is_allowed` there.
+    pub(crate) fn choose(
+        &self,
+        size: &[u64],
+        fits: impl Fn(usize) -> bool,
+        is_allowed: impl Fn(usize) -> bool,
+    ) -> Option<Chosen<'_>> {
+        let is_measured = self.anchors.iter().any(|anchor| anchor.size == size);
+        let suits = |entry| fits(entry) && (is_measured || is_allowed(entry));
+        if let Some(by_size) = sizes::choose(&self.anchors, size, &suits) {
             return Some(by_size);
         }
+        let fits = |entry| fits(entry) && is_allowed(entry);
         let choice = *self.ranking.iter().find(|choice| fits(choice.entry))?;
         Some(Chosen {
             choice,

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::entry::{Choice, Evidence, TableEntry};
 use super::estimate::Profile;
+use crate::condition::Conditions;
 use crate::limits::{Amounts, is_within};
 
 /// Only so many configurations get estimates where they were not measured, which keeps the work linear.
@@ -70,7 +71,7 @@ impl<'a> ProfilePool<'a> {
         }
     }
 
-    /// The best of the measured configurations that are not `excluded`, then those that tighter limits call for.
+    /// The best of the measured configurations that are not `excluded`, then those that other limits or sizes call for.
     pub(super) fn rank(&self, excluded: &BTreeSet<usize>) -> Vec<Choice> {
         let mut rough = BTreeMap::<usize, f64>::new();
         for (profile, weight) in &self.profiles {
@@ -94,18 +95,21 @@ impl<'a> ProfilePool<'a> {
             .collect()
     }
 
-    /// The first entry, and each later one that some limits would allow while refusing all before it.
+    /// The first entry, and each later one that some limits or some size would allow while refusing all before it.
     fn thrifty(&self, ranked: &[usize]) -> Vec<usize> {
         let mut kept = Vec::new();
-        let mut kept_amounts: Vec<&Amounts> = Vec::new();
+        let mut by_conditions = BTreeMap::<&Conditions, Vec<&Amounts>>::new();
         for &entry in ranked {
             let amounts = self.entries[entry].amounts.as_ref();
+            let conditions = &self.entries[entry].conditions;
+            let is_first = !by_conditions.contains_key(conditions);
+            let kept_amounts = by_conditions.entry(conditions).or_default();
             let saves = |amounts| {
                 kept_amounts
                     .iter()
                     .all(|earlier| !is_within(earlier, amounts))
             };
-            if kept.is_empty() || amounts.is_some_and(saves) {
+            if is_first || amounts.is_some_and(saves) {
                 kept.push(entry);
                 kept_amounts.extend(amounts);
             }

@@ -68,10 +68,10 @@ static inline int tunelab_fits(const tunelab_entry *entry, const tunelab_query *
 }
 
 static inline const tunelab_entry *tunelab_first_fit(const tunelab_entry *const *entries, size_t count,
-                                                     const tunelab_query *query) {
+                                                     const tunelab_query *query, int are_measured) {
     size_t i;
     for (i = 0; i < count; i++) {
-        if (tunelab_fits(entries[i], query)) return entries[i];
+        if (tunelab_fits(entries[i], query) && (are_measured || tunelab_allows(entries[i], query))) return entries[i];
     }
     return NULL;
 }
@@ -95,7 +95,8 @@ static inline unsigned long long tunelab_distance(const tunelab_anchor *anchor, 
 }
 
 /* A measured size gets its own winner. Any other gets the member that is fastest at the sizes around it. */
-static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, const tunelab_query *query) {
+static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, const tunelab_query *query,
+                                                   int *is_measured) {
     const tunelab_anchor *nearest = NULL;
     const tunelab_entry *best = NULL;
     unsigned long long least = 0, best_score = 0, scores[TUNELAB_PORTFOLIO] = {0};
@@ -104,7 +105,8 @@ static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, con
         const tunelab_anchor *anchor = &node->anchors[i];
         unsigned long long distance = tunelab_distance(anchor, query);
         for (j = 0; j < query->dimensions && anchor->size[j] == query->size[j];) j++;
-        if (j == query->dimensions) return tunelab_first_fit(anchor->ranking, anchor->ranking_count, query);
+        *is_measured = j == query->dimensions;
+        if (*is_measured) return tunelab_first_fit(anchor->ranking, anchor->ranking_count, query, 1);
         if (!nearest || distance < least) {
             nearest = anchor;
             least = distance;
@@ -118,12 +120,12 @@ static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, con
         }
     }
     for (j = 0; j < node->portfolio_count; j++) {
-        if (tunelab_fits(node->portfolio[j], query) && (!best || scores[j] > best_score)) {
+        if (tunelab_first_fit(node->portfolio + j, 1, query, 0) && (!best || scores[j] > best_score)) {
             best = node->portfolio[j];
             best_score = scores[j];
         }
     }
-    return best ? best : tunelab_first_fit(nearest->ranking, nearest->ranking_count, query);
+    return best ? best : tunelab_first_fit(nearest->ranking, nearest->ranking_count, query, 0);
 }
 
 static inline const tunelab_table *tunelab_find_table(const char *kernel, const char *precision) {
@@ -162,7 +164,7 @@ static inline int tunelab_lookup(const tunelab_query *query, tunelab_answer *ans
         const tunelab_layer layer = table->nodes[i].layer;
         const tunelab_node *node = NULL;
         const tunelab_entry *entry;
-        int best_fit = -1;
+        int best_fit = -1, is_measured = 0;
         for (; i < table->node_count && table->nodes[i].layer == layer; i++) {
             int fit = tunelab_fit(&table->nodes[i], fields, folded);
             if (fit > best_fit) {
@@ -171,14 +173,16 @@ static inline int tunelab_lookup(const tunelab_query *query, tunelab_answer *ans
             }
         }
         if (!node) continue;
-        entry = tunelab_by_size(node, query);
-        if (!entry) entry = tunelab_first_fit(node->ranking, node->ranking_count, query);
+        entry = tunelab_by_size(node, query, &is_measured);
+        is_measured = entry && is_measured;
+        if (!entry) entry = tunelab_first_fit(node->ranking, node->ranking_count, query, 0);
         if (!entry) continue;
         answer->count = table->parameter_count;
         answer->names = table->parameters;
         answer->values = entry->values;
         answer->texts = entry->texts;
         answer->matched = layer;
+        answer->is_size_measured = is_measured;
         return 1;
     }
     return 0;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::answers::{Anchor, Answers, Choice, PORTFOLIO, SOFTENING, ScopeAnswers, TableEntry};
+use crate::condition::{MAX_DEPTH, Step};
 use crate::database::Answered;
 use crate::matching::{ALIASES, CLBLAST_NAME_BYTES, FOLDED_BYTES, POCL_PREFIX};
 use crate::table::KernelKey;
@@ -31,12 +32,14 @@ impl Database {
              #define TUNELAB_CLBLAST_NAME_BYTES {CLBLAST_NAME_BYTES}\n\
              #define TUNELAB_POCL_PREFIX \"{POCL_PREFIX}\"\n\
              #define TUNELAB_PORTFOLIO {PORTFOLIO}\n\
+             #define TUNELAB_DEPTH {MAX_DEPTH}\n\
              #define TUNELAB_SOFTENING {SOFTENING}\n\n\
              static const char *const tunelab_aliases[][2] = {{\n    {aliases}\n}};\n{data}\
-             static const tunelab_table tunelab_tables[] = {{\n{tables}}};\n\n{lookup}\n#endif\n",
+             static const tunelab_table tunelab_tables[] = {{\n{tables}}};\n\n{condition}\n{lookup}\n#endif\n",
             types = include_str!("types.h"),
             aliases = aliases.join(",\n    "),
             data = data.text,
+            condition = include_str!("condition.h"),
             lookup = include_str!("lookup.h"),
         ))
     }
@@ -107,7 +110,13 @@ impl Definitions {
         let has_needs = u8::from(entry.amounts.is_some());
         let amounts = entry.amounts.unwrap_or_default();
         let needs = amounts.iter().map(unsigned).join(", ");
-        let fields = format!("{{{values}, {texts}, {has_needs}, {{{needs}}}}}");
+        let mut steps = Vec::new();
+        for condition in &entry.conditions {
+            steps.extend(condition.steps().iter().map(step));
+            steps.push("{';', 1, 0}".to_owned());
+        }
+        let steps = self.counted("tunelab_step", steps);
+        let fields = format!("{{{values}, {texts}, {has_needs}, {{{needs}}}, {steps}}}");
         self.array("tunelab_entry", [fields])
     }
 
@@ -157,6 +166,16 @@ impl Definitions {
         let nodes = self.counted("tunelab_node", nodes);
         let dimensions = answers.dimensions.unwrap_or(0);
         format!("    {{{name}, {precision}, {parameters}, {nodes}, {dimensions}}},\n")
+    }
+}
+
+fn step(step: &Step) -> String {
+    match *step {
+        Step::Number(number) => format!("{{'n', 0, {:?}}}", *number),
+        Step::Extent(dimension) => format!("{{'s', 0, {dimension}}}"),
+        Step::Apply(operation) => {
+            format!("{{'{}', {}, 0}}", operation.letter(), operation.operands())
+        }
     }
 }
 

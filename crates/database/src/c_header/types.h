@@ -12,13 +12,15 @@ typedef struct {
     unsigned long long local_memory, work_group_size, work_item_sizes[3];
 } tunelab_query;
 
-/* A configuration: for each of `count` parameters its name, its value (0 unless an integer) and that as text. */
+/* A configuration: for each of `count` parameters its name, its value (0 unless an integer) and that as text.
+   `is_size_measured` is 0 if it was picked for the size asked for without having been run there. */
 typedef struct {
     size_t count;
     const char *const *names;
     const long long *values;
     const char *const *texts;
     tunelab_layer matched;
+    int is_size_measured;
 } tunelab_answer;
 
 /* Fills in `answer` and returns 1, or returns 0 if there is none. Any thread may call it. */
@@ -27,10 +29,18 @@ static inline int tunelab_lookup(const tunelab_query *query, tunelab_answer *ans
 /* The rest of this file is private. */
 
 typedef struct {
+    char operation;
+    unsigned char operands;
+    double number;
+} tunelab_step;
+
+typedef struct {
     const long long *values;
     const char *const *texts;
     int are_needs_known;
     unsigned long long needs[5];
+    const tunelab_step *steps;
+    size_t step_count;
 } tunelab_entry;
 
 typedef struct {

@@ -129,7 +129,8 @@ fn vendors(answers: &Answers, parameters: &[String], size: &[u64]) -> Result<Str
 
 /// The answer. Where that is an imported row, any that its table repeats for the same name are kept too.
 fn entries_of(node: &ScopeAnswers, size: &[u64]) -> Vec<usize> {
-    match node.choose(size, |_| true) {
+    // CLBlast pads its matrices to fit any configuration.
+    match node.choose(size, |_| true, |_| true) {
         Some(chosen) if chosen.choice.evidence.is_some() => vec![chosen.choice.entry],
         _ => node
             .ranking

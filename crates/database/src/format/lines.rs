@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::condition::Conditions;
 use crate::device::{Device, Layer};
 use crate::section::RowResult;
 use crate::table::KernelOrigin;
@@ -11,7 +12,8 @@ use crate::value::{Value, Values};
 use crate::{Needs, is_default};
 
 pub(super) const FORMAT: &str = "tunelab-database";
-pub(super) const VERSION: u64 = 1;
+/// Version 2 has conditions and back ends. A database without any is still written as version 1.
+pub(super) const VERSION: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SignatureLine {
@@ -52,9 +54,10 @@ pub(super) enum Heading {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(expecting = "a row: values, result and, if known, needs")]
+#[serde(expecting = "a row: values, result and, if known, needs and conditions")]
 pub(super) struct RowLine(
     pub(super) Values,
     pub(super) RowResult,
     #[serde(default, skip_serializing_if = "is_default")] pub(super) Option<Needs>,
+    #[serde(default, skip_serializing)] pub(super) Option<Conditions>,
 );

@@ -71,7 +71,7 @@ fn check_signature(line: NumberedLine<'_>) -> Result<(), Error> {
             ));
         }
     };
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(line.fault(format!("format version {version} needs another tunelab")));
     }
     Ok(())
@@ -204,9 +204,12 @@ impl TableReader {
     }
 
     fn read_row(&mut self, line: NumberedLine<'_>, section: &mut Section) -> Result<(), Error> {
-        let RowLine(values, outcome, needs) = line.parse()?;
+        let RowLine(values, outcome, needs, conditions) = line.parse()?;
         outcome.check().map_err(|cause| line.fault(cause))?;
         let values = self.take(line, &values, needs)?;
+        if let Some(conditions) = conditions {
+            self.table.add_conditions(values.clone(), conditions);
+        }
         section.record(values, outcome);
         Ok(())
     }

@@ -11,9 +11,12 @@ use crate::table::{KernelKey, KernelTable};
 
 impl fmt::Display for Database {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_plain =
+            |table: &KernelTable| table.conditions.is_empty() && table.origin.backend.is_empty();
+        let is_first_version = self.tables().all(|(_, table)| is_plain(table));
         let signature = SignatureLine {
             format: FORMAT.to_owned(),
-            version: VERSION,
+            version: if is_first_version { 1 } else { VERSION },
         };
         write_line(out, "", &signature)?;
         for (kernel, table) in self.tables() {
@@ -69,11 +72,14 @@ fn write_section(
     write_line(out, "  ", &heading)?;
     for (values, outcome) in &section.rows {
         let needs = table.needs.get(values).cloned();
-        write_line(
-            out,
-            "    ",
-            &RowLine(values.clone(), outcome.clone(), needs),
-        )?;
+        match table.conditions.get(values) {
+            Some(conditions) => write_line(out, "    ", &(values, outcome, needs, conditions))?,
+            None => write_line(
+                out,
+                "    ",
+                &RowLine(values.clone(), outcome.clone(), needs, None),
+            )?,
+        }
     }
     Ok(())
 }

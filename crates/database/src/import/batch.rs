@@ -7,8 +7,8 @@ use tunelab_records::journal::{ProblemResults, Results};
 use tunelab_records::{Measurement, Objective, Provenance, Recording, Status};
 use tunelab_space::{self as space, Parameter};
 
-use super::needs;
 use super::stored::{stored_device, to_stored};
+use super::{needs, size_rules};
 use crate::section::{RowResult, Section, Setting};
 use crate::table::{KernelKey, KernelTable};
 use crate::value::{Values, describe};
@@ -125,11 +125,15 @@ impl Batch {
         if !provenance.source_hash.is_empty() {
             let hash = format!("{:.HASH_DIGITS$}", provenance.source_hash);
             table.origin.sources.insert(hash);
+            if provenance.device.backend != "OpenCL" {
+                table.origin.backend = provenance.device.backend.clone();
+            }
         }
         if !provenance.credit.is_empty() {
             table.origin.credits.insert(provenance.credit.clone());
         }
         needs::work_out(&mut table, &provenance.usage, &provenance.constants)?;
+        size_rules::work_out(&mut table, provenance);
         Ok((kernel, table))
     }
 

@@ -4,6 +4,8 @@ mod batch;
 mod inputs;
 mod labels;
 mod needs;
+mod residual;
+mod size_rules;
 mod stored;
 mod tuner;
 

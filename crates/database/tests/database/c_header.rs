@@ -7,6 +7,7 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use tunelab_database::{OnRevision, Query};
 
+use crate::constraints::{RULES, allowed_rows, ruled};
 use crate::made::{batch, database, device, generator, import_text, random_rows};
 
 const PROGRAM: &str = r#"
@@ -19,7 +20,7 @@ int main(void) {
     for (i = 0; i < sizeof queries / sizeof *queries; i++) {
         tunelab_answer answer;
         if (tunelab_lookup(&queries[i], &answer)) {
-            printf("%s", layers[answer.matched]);
+            printf("%s %d", layers[answer.matched], answer.is_size_measured);
             for (j = 0; j < answer.count; j++) printf(" %s=%s=%lld", answer.names[j], answer.texts[j], answer.values[j]);
         }
         puts("");
@@ -159,10 +160,22 @@ fn the_header_answers_as_the_library_does() {
     let mut for_any_precision = batch(DEVICES[0], &[], &random_rows(generator, 0.5));
     for_any_precision.provenance.precision.clear();
     let imported = import_text(include_str!("today.hpp")).unwrap();
-    let database = database(batches.into_iter().chain([for_any_precision]))
+    let mut database = database(batches.into_iter().chain([for_any_precision]))
         .merge(imported, OnRevision::Refuse)
         .unwrap();
-    let queries = (0..4000).map(|_| random_query(generator)).collect_vec();
+    let mut queries = (0..4000).map(|_| random_query(generator)).collect_vec();
+    for rule in RULES.into_iter().chain(["log2(M) >= A"]) {
+        for size in [[256, 256], [4096, 16]] {
+            let mut batch = ruled(DEVICES[0], size, rule, &allowed_rows(rule, size));
+            batch.provenance.kernel = rule.into();
+            database = database.add(batch, OnRevision::Refuse).unwrap();
+        }
+        for _ in 0..100 {
+            let mut query = random_query(generator);
+            query.kernel = rule.into();
+            queries.push(query);
+        }
+    }
     let answers = queries
         .iter()
         .map(|query| database.lookup(query).ok())
@@ -217,8 +230,9 @@ fn the_header_answers_as_the_library_does() {
     for ((query, answer), line) in queries.iter().zip(answers).zip_eq(printed.lines()) {
         let expected = answer.map(|answer| {
             format!(
-                "{}{}",
+                "{} {}{}",
                 answer.matched,
+                u8::from(answer.is_size_measured),
                 answer
                     .iter()
                     .map(|(name, value)| format!(" {name}={value}={value}"))

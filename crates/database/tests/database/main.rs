@@ -2,6 +2,7 @@
 
 mod c_header;
 mod clblast;
+mod constraints;
 mod defaults;
 mod made;
 mod matching;

@@ -3,67 +3,134 @@
 use std::io::Write;
 
 use itertools::Itertools;
-use tunelab_space::Value;
+use tunelab_space::{Assignment, Value, describe};
 
 use super::error::ExportError;
-use crate::journal::results::Results;
+use crate::journal::results::{ProblemResults, Results};
 
-struct Define {
-    name: String,
-    value: String,
+/// Where this is defined, the header leaves the kernel's own names to the program that includes it.
+const OPT_OUT: &str = "TUNELAB_PREFIXED_ONLY";
+
+struct Winner<'a> {
+    problem: &'a ProblemResults,
+    prefix: String,
+    values: Assignment,
 }
 
-/// Writes each problem's winner as `#define <PROBLEM>_<PARAMETER>_VAL <value>`, in upper case.
+/// Writes each problem's winner under the names that its kernel reads, and as `<PROBLEM>_<PARAMETER>_VAL`.
 ///
 /// A problem's name is left out up to its last `/` if that leaves all names distinct, so that
-/// `membench/read` gives `READ_GS_VAL`.
+/// `membench/read` gives `READ_GS_VAL`. Of several problems, `TUNELAB_USE_<PROBLEM>` chooses the one whose own
+/// names are defined.
 pub fn write_header(results: &Results, mut output: impl Write) -> Result<(), ExportError> {
-    let definitions = definitions(results)?;
-    let names = definitions.iter().map(|definition| &definition.name);
+    let winners = winners(results)?;
+    let names = winners.iter().flat_map(|winner| {
+        winner
+            .values
+            .keys()
+            .map(|parameter| winner.prefixed(parameter))
+    });
     if let Some(name) = names.duplicates().next() {
         return Err(ExportError::Unfit(format!(
             "two definitions would be named {name}; rename a problem or parameter"
         )));
     }
     writeln!(output, "/* The best configurations that tunelab found. */")?;
-    for problem in results.problems() {
-        let objective = format!("{}: {}", problem.plan.name, problem.plan.objective);
-        let comment = objective.replace(|c: char| c == '*' || c.is_control(), "_");
-        writeln!(output, "/* {comment} */")?;
-    }
-    writeln!(output, "#pragma once\n")?;
-    for Define { name, value } in definitions {
-        writeln!(output, "#define {name} {value}")?;
+    writeln!(output, "#pragma once")?;
+    for winner in &winners {
+        writeln!(output, "\n{}", winner.comments())?;
+        for (parameter, value) in &winner.values {
+            writeln!(
+                output,
+                "#define {} {}",
+                winner.prefixed(parameter),
+                literal(value)
+            )?;
+        }
+        if winners.len() == 1 {
+            writeln!(output, "#ifndef {OPT_OUT}")?;
+        } else {
+            writeln!(output, "#ifdef TUNELAB_USE_{}", winner.prefix)?;
+        }
+        for (parameter, value) in &winner.values {
+            writeln!(output, "{}", as_kernel_reads(parameter, value))?;
+        }
+        writeln!(output, "#endif")?;
     }
     output.flush()?;
     Ok(())
 }
 
-fn definitions(results: &Results) -> Result<Vec<Define>, ExportError> {
+fn winners(results: &Results) -> Result<Vec<Winner<'_>>, ExportError> {
     let can_shorten = results
         .problems()
         .map(|problem| identifier(last_part(&problem.plan.name)))
         .all_unique();
-    let mut definitions = Vec::new();
+    let mut winners = Vec::new();
     for problem in results.problems() {
         let name = &problem.plan.name;
         let mut prefix = identifier(if can_shorten { last_part(name) } else { name });
         if !prefix.starts_with(|c: char| c.is_ascii_alphabetic()) {
             prefix.insert(0, 'P');
         }
-        let Some((winner, _)) = results.winner(problem) else {
+        let Some((values, _)) = results.winner(problem) else {
             return Err(ExportError::Unfit(format!(
                 "no configuration of problem `{name}` worked"
             )));
         };
-        for (parameter, value) in problem.assignment(winner) {
-            definitions.push(Define {
-                name: format!("{prefix}_{}_VAL", identifier(&parameter)),
-                value: literal(&value),
-            });
-        }
+        let values = problem.assignment(values);
+        winners.push(Winner {
+            problem,
+            prefix,
+            values,
+        });
     }
-    Ok(definitions)
+    Ok(winners)
+}
+
+impl Winner<'_> {
+    fn prefixed(&self, parameter: &str) -> String {
+        format!("{}_{}_VAL", self.prefix, identifier(parameter))
+    }
+
+    /// What it is the best for.
+    fn comments(&self) -> String {
+        let plan = &self.problem.plan;
+        let provenance = &plan.provenance;
+        let mut lines = vec![format!("{}: {}", plan.name, plan.objective)];
+        if !provenance.device.name.is_empty() {
+            lines.push(format!("device: {}", provenance.device));
+        }
+        if !provenance.size.is_empty() {
+            lines.push(format!("size: {}", provenance.size.iter().join("x")));
+        }
+        if !provenance.constants.is_empty() {
+            lines.push(format!("constants: {}", describe(&provenance.constants)));
+        }
+        lines.iter().map(|line| comment(line)).join("\n")
+    }
+}
+
+fn comment(text: &str) -> String {
+    format!(
+        "/* {} */",
+        text.replace(|c: char| c == '*' || c.is_control(), "_")
+    )
+}
+
+/// A kernel gets a string as bare text. What could reach beyond its own definition is left out.
+fn as_kernel_reads(name: &str, value: &Value) -> String {
+    let text = value.as_str().map_or_else(|| literal(value), str::to_owned);
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || " _+-*/%<>=!&|^~()[].,:".contains(c);
+    let stays_text =
+        text.chars().all(is_plain) && !["/*", "//", "%:"].iter().any(|mark| text.contains(mark));
+    let is_name =
+        is_word(name) && !name.starts_with(|c: char| c.is_ascii_digit()) && name != "defined";
+    if stays_text && is_name {
+        format!("#define {name} {text}")
+    } else {
+        comment(&format!("{name} cannot be defined safely"))
+    }
 }
 
 fn last_part(name: &str) -> &str {

@@ -64,6 +64,8 @@ fn take_loose_facts(plan: &mut Plan) -> Vec<(&'static str, String)> {
         facts.push(("numbers of evaluations in flight", in_flight.to_string()));
         // It holds the shard's number.
         problem.provenance.command.clear();
+        // Journals of the first release lack these, and the space's own rules are compared.
+        take(&mut problem.provenance.size_rules);
     }
     facts
 }

@@ -1,6 +1,7 @@
 //! The command line, on PoCL and with real processes, files and a Slurm cluster.
 
 mod analysis;
+mod arguments;
 mod bad_input;
 mod calibration;
 mod cluster;
@@ -47,3 +48,4 @@ mod t1;
 mod tables;
 mod trust;
 mod verdicts;
+mod winner;

@@ -100,6 +100,23 @@ fn a_database_gives_its_rows_and_answers() {
 }
 
 #[test]
+fn a_database_of_version_2_keeps_its_conditions() {
+    let project = Project::without_opencl();
+    let database = stored("database-2.jsonl");
+    project.write("old.jsonl", &database);
+    assert_eq!(
+        project.succeed("db export --db old.jsonl --format database"),
+        database
+    );
+    for (size, tile) in [(256, 128), (192, 64), (384, 128)] {
+        let answer = project.json(&format!(
+            "db query --db old.jsonl --kernel copy --size {size}"
+        ));
+        assert_eq!(answer["configuration"], json!({ "TILE": tile }));
+    }
+}
+
+#[test]
 fn a_file_from_a_later_release_is_refused_by_its_version() {
     let project = Project::without_opencl();
     for (source, file, command) in [

@@ -20,6 +20,7 @@ pub(crate) const ALL: &[(&str, fn())] = named![
     a_hung_compilation_costs_one_variant,
     keys_that_do_not_suit_cuda_are_refused,
     a_block_is_chosen_that_divides_the_threads,
+    only_a_search_for_the_least_time_stops_slow_variants_early,
     t1_has_the_meaning_of_kernel_tuner,
     the_hubs_kernels_compile_and_take_their_arguments,
 ];
@@ -296,6 +297,31 @@ fn a_block_is_chosen_that_divides_the_threads() {
             &format!("global = {global}\n{Y}"),
         );
         folder.expect("try p.toml", 0, &[launch]);
+    }
+}
+
+/// The stand-in's times are exact, so this needs no clock.
+fn only_a_search_for_the_least_time_stops_slow_variants_early() {
+    let metrics = "[metrics]\nrate = '1 / time'\nwork = '(CASE + 1) / time'";
+    let folder = Folder::with(
+        "__global__ void k(float* y) {}",
+        &format!("global = '100 + 20 * CASE'\n{Y}{metrics}"),
+    );
+    for (arguments, is_cut) in [
+        ("--strategy random", true),
+        ("--strategy random --maximise rate", true),
+        ("--strategy random --maximise work", false),
+        ("--strategy random --launches 4", false),
+        ("--strategy exhaustive --evaluations 5", false),
+    ] {
+        let tune = format!(
+            "tune p.toml --set 'CASE=[0, 1, 2, 3, 4, 5]' --in-flight 1 --out out --restart {arguments}"
+        );
+        folder.expect(&tune, 0, &[]);
+        let table = folder.expect("export out", 0, &[]);
+        assert_eq!(table.contains(",true,"), is_cut, "{arguments}:\n{table}");
+        let mut fastest = table.lines().filter(|row| row.contains(":0}"));
+        assert!(fastest.next().unwrap().contains(",false,"), "{table}");
     }
 }
 

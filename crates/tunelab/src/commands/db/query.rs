@@ -6,6 +6,7 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
 use tunelab_database::{Answer, Device, Limits, Query};
+use tunelab_device::select_devices;
 use tunelab_eval::Environment;
 
 use super::arguments::{DeviceFields, Extents};
@@ -52,16 +53,22 @@ pub(super) struct Lookup {
 impl Lookup {
     pub(super) fn execute(
         self,
-        mut environment: Environment,
+        environment: Environment,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         let database = self.location.read()?;
-        let mut present = None;
-        if self.device.is_some() {
-            environment.device = self.device;
-            present = environment.chosen_devices()?.into_iter().next();
-        }
         let mut query = Query::new(&self.kernel, &self.precision.unwrap_or_default());
+        let mut present = None;
+        if let Some(choice) = &self.device {
+            let devices = if database.is_cuda(&query.kernel, &query.precision) {
+                environment.cuda_devices()?
+            } else {
+                environment.devices()?
+            };
+            let chosen =
+                select_devices(devices, Some(choice)).map_err(tunelab_eval::Error::from)?;
+            present = chosen.into_iter().next();
+        }
         query.size = self.size.unwrap_or_default().0;
         let described = match &present {
             Some(device) => Device::from(&device.identity),
@@ -108,6 +115,7 @@ fn as_json(answer: &Answer<'_>) -> serde_json::Value {
         "objectives": answer.objectives,
         "matched": answer.matched,
         "nearest_size": answer.nearest_size,
+        "size_measured": answer.is_size_measured,
         "evidence": answer.evidence,
         "needs": answer.needs,
     })
@@ -123,7 +131,12 @@ fn as_text(answer: &Answer<'_>) -> HeadedLines {
     }
     lines.add("matched", answer.matched);
     if let Some(size) = answer.nearest_size {
-        lines.add("nearest size", size.iter().join("x"));
+        let remark = if answer.is_size_measured {
+            ""
+        } else {
+            "; the size asked for was not measured"
+        };
+        lines.add("nearest size", format!("{}{remark}", size.iter().join("x")));
     }
     lines.add("evidence", describe_evidence(answer));
     lines
