@@ -159,6 +159,9 @@ impl<'a> Loader<'a> {
                 if problem.plan.noisy {
                     check_noise(&name, &read.recording)
                         .map_err(|cause| place.at("noisy").error(cause))?;
+                    // Runs that were told the recorded costs cannot be compared with these.
+                    let fingerprints = &mut problem.plan.fingerprints;
+                    fingerprints.insert("the costs under noise".into(), "drawn".into());
                 }
                 problems.push(self.complete(problem, Some(&file.path), entry, place)?);
             }

@@ -4,6 +4,7 @@ mod choices;
 mod finalists;
 mod job;
 mod live;
+mod noise;
 mod option_search;
 mod options;
 mod plan;

@@ -1,15 +1,15 @@
 //! Runs on a recording, with a simulated clock.
 
 use itertools::Itertools;
-use rand::seq::IndexedRandom;
 use tunelab_device::{DeviceError, Stop};
 use tunelab_records::journal::{Record, Row, Step};
-use tunelab_records::{Measurement, Recording, Status};
+use tunelab_records::{Measurement, Recording};
 use tunelab_strategies::Generator;
 use tunelab_tuner::internal::LocalTuner;
 use tunelab_tuner::{Next, TrialId};
 
 use super::job::Job;
+use super::noise::Noise;
 use crate::error::Error;
 use crate::problem::Problem;
 
@@ -20,21 +20,23 @@ pub(super) struct Replayed {
     pub(super) best: Option<f64>,
 }
 
-/// An evaluation in flight. Each has a machine to itself, and takes its recorded cost.
+/// An evaluation in flight. Each has a machine to itself, and takes the cost that the strategy is told.
 struct Running {
     id: TrialId,
     row: usize,
+    /// What a noisy replay shows in place of the row.
+    drawn: Option<Measurement>,
     finishes_s: f64,
 }
 
 /// The recording as a journal keeps it. In a noisy replay the true time is the mean of what can be drawn.
 pub(super) fn table(problem: &Problem, recording: &Recording) -> Vec<Row> {
+    let noise = problem.plan.noisy.then(|| Noise::of(recording));
     let mut rows = Vec::new();
     for (configuration, measured) in recording.rows() {
         let mut measured = measured.clone();
-        let samples = drawable(&measured);
-        if problem.plan.noisy && !samples.is_empty() {
-            measured.time = Some(samples.iter().sum::<f64>() / samples.len() as f64);
+        if let Some(noise) = &noise {
+            noise.average(&mut measured);
         }
         measured.samples = Vec::new();
         measured.log = String::new();
@@ -46,23 +48,12 @@ pub(super) fn table(problem: &Problem, recording: &Recording) -> Vec<Row> {
     rows
 }
 
-fn drawable(measured: &Measurement) -> Vec<f64> {
-    if measured.status != Status::Ok {
-        return Vec::new();
-    }
-    measured
-        .samples
-        .iter()
-        .copied()
-        .filter(|&sample| sample > 0.0)
-        .collect()
-}
-
 pub(super) fn run(job: &Job<'_>, recording: &Recording, stop: &Stop) -> Result<Replayed, Error> {
     let plan = &job.problem.plan;
     let measurement_of = |row: usize| &recording.rows()[row].1;
+    let noise = plan.noisy.then(|| Noise::of(recording));
     // A generator of its own keeps the noise from changing what the strategy draws.
-    let mut noise = Generator::new(!job.seed());
+    let mut generator = Generator::new(!job.seed());
     let mut tuner = LocalTuner::new(job.run_setup(stop), None)?;
     let mut running = Vec::new();
     let mut steps = Vec::new();
@@ -75,10 +66,15 @@ pub(super) fn run(job: &Job<'_>, recording: &Recording, stop: &Stop) -> Result<R
         }
         while let Next::Trial(trial) = tuner.try_ask()? {
             let row = recording.row_of(trial.positions()).ok_or_else(unrecorded)?;
-            let finishes_s = now_s + measurement_of(row).cost.total();
+            let measured = measurement_of(row);
+            let drawn = noise
+                .as_ref()
+                .and_then(|noise| noise.draw(measured, &mut generator));
+            let finishes_s = now_s + drawn.as_ref().unwrap_or(measured).cost.total();
             running.push(Running {
                 id: trial.id(),
                 row,
+                drawn,
                 finishes_s,
             });
         }
@@ -88,20 +84,13 @@ pub(super) fn run(job: &Job<'_>, recording: &Recording, stop: &Stop) -> Result<R
         let Running {
             id,
             row,
+            drawn,
             finishes_s,
         } = running.remove(next);
         now_s = f64::max(now_s, finishes_s);
-        let measured = measurement_of(row);
-        let observed = if plan.noisy {
-            drawable(measured).choose(&mut noise).copied()
-        } else {
-            None
-        };
+        let observed = drawn.as_ref().and_then(|drawn| drawn.time);
         steps.push(Step::new(row, now_s, observed));
-        match observed {
-            Some(time) => tuner.tell_at(id, &one_sample(measured, time), now_s)?,
-            None => tuner.tell_at(id, measured, now_s)?,
-        }
+        tuner.tell_at(id, drawn.as_ref().unwrap_or(measurement_of(row)), now_s)?;
     }
     let ending = tuner.ending().ok_or(DeviceError::Stopped)?;
     let losses = steps
@@ -125,13 +114,6 @@ fn next_to_finish(running: &[Running], by_the_clock: bool) -> Option<usize> {
             .position_min_by(|one, other| one.finishes_s.total_cmp(&other.finishes_s));
     }
     if running.is_empty() { None } else { Some(0) }
-}
-
-/// The other samples and the metrics would give the true time away.
-fn one_sample(measured: &Measurement, time: f64) -> Measurement {
-    let mut seen = Measurement::timed([time]);
-    seen.cost = measured.cost;
-    seen
 }
 
 fn unrecorded() -> Error {

@@ -72,6 +72,56 @@ fn samples(x: u32) -> [f64; 4] {
     [1.0, 2.0, 3.0, 14.0].map(|offset| f64::from(x) + offset)
 }
 
+/// Takes the values in order, several at a time, and keeps every message that it gets.
+const EAVESDROPPER: &str = r#"
+import json, sys
+values = iter(range(40))
+with open("heard.jsonl", "w", buffering=1) as heard:
+    for line in sys.stdin:
+        heard.write(line)
+        kind = json.loads(line)["type"]
+        if kind == "start":
+            print(json.dumps({"type": "ready", "protocol": 1}), flush=True)
+        if kind == "ask":
+            print(json.dumps({"type": "evaluate", "configuration": {"x": next(values)}}), flush=True)
+"#;
+
+#[test]
+fn nothing_that_a_strategy_sees_reveals_what_noise_hides() {
+    // Nearly every draw is 4. Which rows are truly slow differs between the two recordings.
+    let heard_with = |slow: u32| {
+        let entry = |x: u32| {
+            let mut samples = vec![4.0; 999];
+            samples.push(if x % 2 == slow { 4004.0 } else { 4.0 });
+            let total: f64 = samples.iter().sum();
+            let row = json!({
+                "x": x, "time": total / 1000.0, "times": samples, "rate": 1000.0 / total,
+                "compile_time": 1000 * (x % 7), "benchmark_time": total,
+                "verification_time": total / 8.0, "framework_time": total / 4.0,
+            });
+            (x.to_string(), row)
+        };
+        let cache: serde_json::Map<_, _> = (0..40).map(entry).collect();
+        let project = Project::new();
+        let cache = json!({ "tune_params_keys": ["x"], "cache": cache });
+        project.write("cache.json", cache.to_string());
+        project.write("listen.py", EAVESDROPPER);
+        let rows = run(
+            &project,
+            "noisy = true\nin_flight = 3\nbudget.seconds = 60\n[[problem]]\nreplay = 'cache.json'\n\
+             [[strategy]]\nlabel = 'spy'\ncommand = ['python3', 'listen.py']",
+        );
+        assert!(rows.iter().all(|row| number(row, "observed") == 4.0));
+        let truths = rows.iter().map(|row| row["objective"].clone());
+        (project.read("heard.jsonl"), truths.collect_vec())
+    };
+    let (heard, truths) = heard_with(0);
+    let (heard_otherwise, other_truths) = heard_with(1);
+    assert!(heard.matches("cost_s").count() > 8, "{heard}");
+    assert_ne!(truths, other_truths);
+    assert_eq!(heard, heard_otherwise);
+}
+
 #[test]
 fn a_noisy_replay_shows_samples_and_scores_the_true_mean_of_what_seemed_best() {
     let project = Project::new();
