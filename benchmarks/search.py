@@ -2,7 +2,9 @@
 
     python benchmarks/search.py [--parts PART...]
 
-quality     runs experiments/benchmark*.toml and prints their scores
+quality     runs experiments/hard.toml and benchmark*.toml, and prints their scores
+wide        scores the wide recordings in disguise, with 1 and with 16 evaluations in flight
+peers       scores SMAC3 and Optuna's Gaussian process beside `auto`, on both sets; it takes hours
 misleading  compares `auto` with and without priors whose times are shuffled
 cost        times 220 evaluations beside Kernel Tuner, on one thread
 scale       measures time per proposal and memory in long runs and in vast spaces
@@ -23,10 +25,8 @@ from pathlib import Path
 from statistics import mean
 
 from harness import ROOT, Tunelab, parser
+from recordings import DATA, HUB, HUB_EVALUATIONS, stem, suites
 
-DATA = ROOT.parent / "shared" / "data"
-RECORDINGS = sorted(path for path in DATA.glob("recordings/*.json.gz") if ".T4." not in path.name)
-EVALUATIONS = 220
 ROUNDS = 3
 COUNTERPARTS = {
     "auto": "bayes_opt",
@@ -38,12 +38,10 @@ COUNTERPARTS = {
     "evolution": "diff_evo",
     "random": "random_sample",
 }
-STRATEGIES = [*COUNTERPARTS, "pruning", "nelder-mead", "exhaustive"]
+STRATEGIES = [*COUNTERPARTS, "forest", "tpe", "pruning", "nelder-mead", "exhaustive"]
+SLOW_PEERS = ["smac:hpo", "optuna:gp"]
+PEER_REPEATS = 2
 ONE_THREAD = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-
-
-def stem(path: Path) -> str:
-    return path.name.split(".")[0]
 
 
 def strategy_tables(names: list[str]) -> str:
@@ -66,9 +64,24 @@ def print_scores(tunelab: Tunelab, name: str) -> None:
 
 
 def quality(tunelab: Tunelab) -> None:
-    for experiment in sorted(ROOT.glob("experiments/benchmark*.toml"), key=stem):
+    for experiment in [ROOT / "experiments" / "hard.toml", *sorted(ROOT.glob("experiments/benchmark*.toml"), key=stem)]:
         tunelab.text("run", experiment, "--out", tunelab.out / experiment.stem)
         print_scores(tunelab, experiment.stem)
+
+
+def wide(tunelab: Tunelab) -> None:
+    suite = suites(tunelab.out)[0]
+    for in_flight in [1, 16]:
+        name = f"wide-{in_flight}"
+        tunelab.compare(name, suite.experiment(7307, 100, strategy_tables(STRATEGIES), in_flight))
+        print_scores(tunelab, name)
+
+
+def peers(tunelab: Tunelab) -> None:
+    for suite in suites(tunelab.out):
+        name = f"peers-{suite.name}"
+        tunelab.compare(name, suite.experiment(11, PEER_REPEATS, strategy_tables(["auto", *SLOW_PEERS])))
+        print(tunelab.text("report", tunelab.out / name, "--tables-only", "--focus", "auto"))
 
 
 def shuffle(recording: Path, folder: Path) -> Path:
@@ -84,16 +97,16 @@ def shuffle(recording: Path, folder: Path) -> Path:
 
 
 def misleading(tunelab: Tunelab) -> None:
-    shuffled = {recording: shuffle(recording, tunelab.out) for recording in RECORDINGS}
+    shuffled = {recording: shuffle(recording, tunelab.out) for recording in HUB}
 
     def siblings(own: Path) -> list[Path]:
         kernel = own.name.split("-")[0]
         return [path for other, path in shuffled.items() if other != own and other.name.startswith(kernel)]
 
     # Both experiments have the same seeds.
-    head = f"seed = 7306\nrepeats = 20\nbudget.evaluations = {EVALUATIONS}\n{strategy_tables(['auto'])}"
+    head = f"seed = 7306\nrepeats = 20\nbudget.evaluations = {HUB_EVALUATIONS}\n{strategy_tables(['auto'])}"
     for name, is_misled in [("without-priors", False), ("shuffled-priors", True)]:
-        tunelab.compare(name, head + "".join(replayed(each, siblings(each) * is_misled) for each in RECORDINGS))
+        tunelab.compare(name, head + "".join(replayed(each, siblings(each) * is_misled) for each in HUB))
         print_scores(tunelab, name)
 
 
@@ -119,16 +132,16 @@ def cost(tunelab: Tunelab) -> None:
     # NumPy reads the number of threads when it is imported.
     from search_peer import cpu_seconds
 
-    head = f"repeats = 5\nbudget.evaluations = {EVALUATIONS}\n{strategy_tables(STRATEGIES)}"
-    own, peers = [], []
+    head = f"repeats = 5\nbudget.evaluations = {HUB_EVALUATIONS}\n{strategy_tables(STRATEGIES)}"
+    own, theirs = [], []
     # In turns, so that a machine whose speed drifts treats both alike.
-    for recording in RECORDINGS * ROUNDS:
+    for recording in HUB * ROUNDS:
         own.append(spending(tunelab, "cost", head + replayed(recording, []))[0])
-        peers.append(cpu_seconds(recording, sorted(set(COUNTERPARTS.values())), EVALUATIONS, 2))
-    print(f"\nCPU milliseconds for {EVALUATIONS} evaluations")
+        theirs.append(cpu_seconds(recording, sorted(set(COUNTERPARTS.values())), HUB_EVALUATIONS, 2))
+    print(f"\nCPU milliseconds for {HUB_EVALUATIONS} evaluations")
     for name in STRATEGIES:
         seconds = mean(each[name] for each in own)
-        peer = mean(each[COUNTERPARTS[name]] for each in peers) if name in COUNTERPARTS else None
+        peer = mean(each[COUNTERPARTS[name]] for each in theirs) if name in COUNTERPARTS else None
         beside = f"{COUNTERPARTS[name]:20} {1000 * peer:8.1f} {peer / seconds:6.1f} times" if peer else ""
         print(f"{name:12} {1000 * seconds:8.2f}   {beside}", flush=True)
 
@@ -157,10 +170,10 @@ def scale(tunelab: Tunelab) -> None:
         ),
         "uncountable": computed({f"q{number}": "range(24)" for number in range(16)}, queens),
     }
-    cases = {"long": (5000, replayed(RECORDINGS[-1], []))}
+    cases = {"long": (5000, replayed(HUB[-1], []))}
     for name, problem in problems.items():
         (tunelab.out / f"{name}-problem.toml").write_text(problem)
-        cases[name] = (EVALUATIONS, f'[[problem]]\nfile = "{name}-problem.toml"\nin_flight = 1\n')
+        cases[name] = (HUB_EVALUATIONS, f'[[problem]]\nfile = "{name}-problem.toml"\nin_flight = 1\n')
     for name, (evaluations, problem) in cases.items():
         experiment = f"budget.evaluations = {evaluations}\n{strategy_tables(STRATEGIES)}{problem}"
         own, megabytes = spending(tunelab, name, experiment)
@@ -170,9 +183,9 @@ def scale(tunelab: Tunelab) -> None:
 
 
 def main() -> None:
-    parts = {"quality": quality, "misleading": misleading, "cost": cost, "scale": scale}
+    parts = {"quality": quality, "wide": wide, "peers": peers, "misleading": misleading, "cost": cost, "scale": scale}
     options = parser(__doc__, list(parts)).parse_args()
-    if not RECORDINGS:
+    if not HUB:
         print(f"skipped: there are no recordings in {DATA}")
         return
     options.out.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 //! The search loop, the conformance suite and the built-in strategies, through the public
 //! interface.
 
+mod blocks;
 mod budgets;
 mod conformance;
 mod invariance;

@@ -52,6 +52,45 @@ fn auto_learns_with_many_in_flight() {
     assert!(auto < 0.25 * random, "{auto} against {random}");
 }
 
+/// Three switches each cost time, unless all have their one right setting, which halves it.
+fn deceptive(configuration: &Configuration) -> f64 {
+    let switches = &configuration.positions()[4..7];
+    let right = switches.iter().zip([1, 0, 1]).filter(|(a, b)| *a == b);
+    let factor = [1.0, 1.3, 1.6, 0.5][right.count()];
+    let sizes = configuration.positions()[..4].iter();
+    let misfit: u32 = sizes.map(|size| size.abs_diff(3).pow(2)).sum();
+    factor * f64::from(100 + misfit)
+}
+
+#[test]
+fn auto_leaves_a_basin_that_each_switch_alone_would_keep_it_in() {
+    let mut builder = Space::builder();
+    for (number, values) in [8, 8, 8, 8, 2, 2, 2].into_iter().enumerate() {
+        builder = builder.parameter(&format!("p{number}"), 1..=values);
+    }
+    let space = builder.build().unwrap();
+    let runs_stuck = |options| {
+        let is_stuck = |seed: &u64| {
+            let measure = |at: &Configuration| Measurement::timed([deceptive(at)]);
+            let told = run(
+                &builtin("auto"),
+                options,
+                &setup(&space, 80, *seed),
+                measure,
+            )
+            .told;
+            told.iter().all(|at| deceptive(at) >= 100.0)
+        };
+        (0..4 * SEEDS).filter(is_stuck).count()
+    };
+    let stuck = runs_stuck("{}");
+    let stuck_without_gaps = runs_stuck(r#"{"patience": 0}"#);
+    assert!(
+        2 * stuck < stuck_without_gaps,
+        "{stuck} against {stuck_without_gaps}"
+    );
+}
+
 /// A sample of a wider space, with these losses.
 fn prior(loss: impl Fn(&Configuration) -> f64) -> Prior {
     let space = grid(7, 9);

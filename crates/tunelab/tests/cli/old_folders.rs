@@ -1,4 +1,4 @@
-//! A result folder that a release wrote can be extended by this one.
+//! A result folder that a release wrote can be extended by this one, except across a strategy's revisions.
 //!
 //! `tests/stored/folder-1-*` hold input files, and in `out` the journal that 0.1.0 wrote for them with the arguments
 //! below and a smaller budget. Only the names of the processor, the device and its driver were replaced.
@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use crate::live::repository;
-use crate::project::Project;
+use crate::project::{Project, assert_says};
 
 const JOURNAL: &str = "out/journal.jsonl";
 
@@ -80,26 +80,57 @@ fn assert_equals_a_fresh_run(project: &Project, evaluations: usize) {
 #[test]
 fn a_replayed_experiment_takes_more_repeats() {
     let project = replayed_with("repeats = 1", "repeats = 2");
-    let added = extend(&project, "run experiment.toml");
+    let added = extend(&project, "run experiment.toml --redo auto");
     let runs = of_kind(&added, "replayed");
     let repeats = runs
         .iter()
+        .filter(|run| run[0]["strategy"] != "auto")
         .map(|run| run[0]["repeat"].clone())
         .collect_vec();
-    assert_eq!(repeats, vec![json!(1); 11]);
+    assert_eq!(repeats, vec![json!(1); 10]);
     assert_equals_a_fresh_run(&project, 11 * 2 * 5);
 }
 
 #[test]
 fn a_replayed_experiment_takes_a_larger_budget() {
     let project = replayed_with("evaluations = 5", "evaluations = 9");
-    extend(&project, "run experiment.toml");
+    extend(&project, "run experiment.toml --redo auto");
     assert_equals_a_fresh_run(&project, 11 * 9);
+}
+
+#[test]
+fn a_folder_of_an_earlier_revision_is_reported_and_not_extended() {
+    let more = "tune problem.toml --evaluations 9";
+    for (stored, command) in [
+        ("folder-1-replayed", "run experiment.toml"),
+        ("folder-1-command", more),
+    ] {
+        let project = Project::without_opencl();
+        restore(&project, stored, ".");
+        let journal = project.read(JOURNAL);
+        assert_says(
+            &project.refuse(&format!("{command} --out out")),
+            &["`auto`", "the revision (from 1 to 2)", "--redo"],
+        );
+        assert_eq!(project.read(JOURNAL), journal);
+        assert_says(&project.succeed("report out --tables-only"), &["auto"]);
+    }
+}
+
+/// Lets a tuning by the first `auto` go on, so that all else about its folder is put to the test.
+fn as_todays_auto(project: &Project) {
+    let mut records = records(&project.read(JOURNAL));
+    let strategy = &mut records[1]["plan"]["strategies"][0];
+    if strategy["name"] == "auto" {
+        strategy["revision"] = json!(2);
+    }
+    project.write(JOURNAL, records.iter().join("\n") + "\n");
 }
 
 /// Raises a tuning's budget by two evaluations, which must be all that is measured.
 #[track_caller]
 fn assert_goes_on(project: &Project, arguments: &str) {
+    as_todays_auto(project);
     let old = project.rows("out");
     let budget = old.len() + 2;
     let added = extend(

@@ -1,4 +1,4 @@
-//! Every strategy that the installed Kernel Tuner and Optuna are said to have.
+//! Every strategy that the installed Kernel Tuner, Optuna and SMAC are said to have.
 
 use itertools::Itertools;
 
@@ -107,6 +107,14 @@ fn every_listed_sampler_of_optuna_runs() {
 }
 
 #[test]
+fn every_listed_facade_of_smac_runs() {
+    let project = awkward_study();
+    let names = listed(&project, "smac");
+    assert!(names.contains(&"smac:hpo".to_owned()));
+    assert_all_run(&project, &names);
+}
+
+#[test]
 fn a_missing_package_is_named_before_anything_runs() {
     for (name, module, package) in [
         ("kernel_tuner:pyatf_strategies", "pyatf", "`pyatf`"),
@@ -115,6 +123,7 @@ fn a_missing_package_is_named_before_anything_runs() {
         ("kernel_tuner:bayes_opt", "sklearn", "sklearn"),
         ("optuna:cmaes", "cmaes", "`cmaes`"),
         ("optuna:gp", "torch", "`torch`"),
+        ("smac:hpo", "smac", "smac"),
     ] {
         let mut project = study(
             "",
