@@ -2,8 +2,9 @@
 
     python benchmarks/defaults.py [--parts STRATEGY...]
 
-Every setting of a grid runs on all outside recordings, with the same seeds. For each kernel, the setting with the best
-mean over the other kernels is then run on that kernel's recordings, with fresh seeds.
+Every setting of a grid runs on all outside recordings, with the same seeds and with 1 and 16 evaluations in flight. For
+each kernel, the setting with the best mean over the other kernels is then run on that kernel's recordings, with fresh
+seeds and one evaluation at a time.
 """
 
 import itertools
@@ -17,20 +18,23 @@ from harness import Json, Tunelab, parser
 from recordings import HUB, WIDE, WIDE_EVALUATIONS, Suite, stem, suites
 
 CHOOSING_SEED = 7310
-CHOOSING_REPEATS = 10
+CHOOSING_REPEATS = 6
+IN_FLIGHT = [1, 16]
 SCORING_SEED = 7311
-SCORING_REPEATS = 50
+SCORING_REPEATS = 30
 
 
 def grid(**values: list[object]) -> list[Json]:
     return [dict(zip(values, chosen, strict=True)) for chosen in itertools.product(*values.values())]
 
 
-AUTO: dict[str, list[object]] = {"powers_of_two": [True, False], "patience": [0, 10, 20], "reach": [0, 32]}
+ROUNDNESS: list[Json] = [{"powers_of_two": False}, {"round_probes": False}, {"round_probes": True}]
+SHARING: list[Json] = [{"shared_effects": False}, {"caution": 0.0}, {"caution": 0.25}]
+MOVES = grid(patience=[0, 10, 20], reach=[0, 32])
 GRIDS = {
-    "auto": grid(shared_effects=[False], **AUTO) + grid(caution=[0.0, 0.25, 0.5], **AUTO),
-    "forest": grid(starts=[4, 8], trees=[10, 30], random_share=[0.0, 0.1, 0.3]),
-    "tpe": grid(good_share=[0.1, 0.25], candidates=[8, 24], bandwidth=[0.08, 0.15, 0.3]),
+    "auto": [roundness | sharing | moves for roundness in ROUNDNESS for sharing in SHARING for moves in MOVES],
+    "forest": grid(trees=[5, 10], candidates=[16, 128], random_share=[0.0, 0.1]),
+    "tpe": grid(good_share=[0.1, 0.25], bandwidth=[0.08, 0.15, 0.3]),
 }
 
 
@@ -48,10 +52,12 @@ def grid_scores(tunelab: Tunelab, strategy: str, recordings: list[Path]) -> list
     """For each setting, its AUC on each kernel."""
     entries = "".join(entry(strategy, number, setting) for number, setting in enumerate(GRIDS[strategy]))
     suite = Suite("all", recordings, WIDE_EVALUATIONS)
-    tunelab.compare(f"{strategy}-grid", suite.experiment(CHOOSING_SEED, CHOOSING_REPEATS, entries))
     areas: list[dict[str, list[float]]] = [defaultdict(list) for _ in GRIDS[strategy]]
-    for line in tunelab.table(f"{strategy}-grid", "scores"):
-        areas[int(line["Strategy"])][kernel(stem(Path(line["Problem"])))].append(float(line["AUC"]))
+    for in_flight in IN_FLIGHT:
+        folder = f"{strategy}-grid-{in_flight}"
+        tunelab.compare(folder, suite.experiment(CHOOSING_SEED, CHOOSING_REPEATS, entries, in_flight))
+        for line in tunelab.table(folder, "scores"):
+            areas[int(line["Strategy"])][kernel(stem(Path(line["Problem"])))].append(float(line["AUC"]))
     return [{name: mean(own) for name, own in setting.items()} for setting in areas]
 
 

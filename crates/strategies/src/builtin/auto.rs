@@ -7,6 +7,9 @@ use crate::blocks::{Assumptions, BayesianOptimiser, GaussianProcess, Trend};
 use crate::factory::Factory;
 use crate::options;
 
+/// Enough to keep probes to powers of two while such configurations are far apart.
+const ROUND_PROBE_SLOPE: f64 = 1.0;
+
 options! {
     struct AutoOptions {
         /// Whether, under a budget in seconds, to weigh what an evaluation is likely to cost.
@@ -14,6 +17,9 @@ options! {
         /// Whether the model can learn that powers of two differ from other numbers. It expects
         /// neither to be faster.
         powers_of_two: bool = true;
+        /// Whether half of the proposals that are made together before the first result try powers
+        /// of two. It needs `powers_of_two`.
+        round_probes: bool = true;
         /// Whether the model can learn what parameters have in common: the effects of extreme
         /// values, and of switches that are on.
         shared_effects: bool = true;
@@ -50,10 +56,13 @@ pub(super) fn factory() -> Factory {
 fn trends(space: &Space, options: &AutoOptions) -> Vec<Trend> {
     let mut trends = Vec::new();
     if options.powers_of_two {
-        trends.extend(Trend::unround(space));
+        let slope = ROUND_PROBE_SLOPE * f64::from(options.round_probes);
+        trends.extend(Trend::unround(space).map(|trend| trend.probing_with(slope)));
     }
     if options.shared_effects {
-        trends.extend(Trend::extreme(space).map(|trend| trend.expecting(options.caution)));
+        // Probes that kept to the middle would teach nothing about the rest.
+        let cautious = |trend: Trend| trend.expecting(options.caution).probing_with(0.0);
+        trends.extend(Trend::extreme(space).map(cautious));
         trends.extend(Trend::switched_on(space));
     }
     trends

@@ -91,6 +91,28 @@ fn auto_leaves_a_basin_that_each_switch_alone_would_keep_it_in() {
     );
 }
 
+#[test]
+fn results_decide_whether_powers_of_two_are_good() {
+    let mut builder = Space::builder();
+    for number in 0..5 {
+        builder = builder.parameter(&format!("p{number}"), [16, 24, 32, 48, 64, 96]);
+    }
+    let space = builder.build().unwrap();
+    let unround = |at: &Configuration| at.positions().iter().map(|at| at % 2).sum::<u32>();
+    for (sign, best) in [(1.0, 0), (-1.0, 5)] {
+        let measure = |at: &Configuration| {
+            Measurement::timed([1000.0 + sign * 100.0 * f64::from(unround(at)) + height(at)])
+        };
+        for seed in 0..SEEDS {
+            let mut setup = setup(&space, 24, seed);
+            setup.in_flight = 4;
+            let told = run(&builtin("auto"), "{}", &setup, measure).told;
+            assert_eq!(unround(&told[1]), 0, "the first probe");
+            assert!(told[4..].iter().any(|at| unround(at) == best), "{sign}");
+        }
+    }
+}
+
 /// A sample of a wider space, with these losses.
 fn prior(loss: impl Fn(&Configuration) -> f64) -> Prior {
     let space = grid(7, 9);

@@ -25,6 +25,8 @@ pub(super) struct Model {
     beliefs: Vec<Belief>,
     /// The logarithms of the kernel's weights.
     logarithms: Vec<f64>,
+    /// Whether the trends have their slopes for probing.
+    pub(super) is_probing: bool,
 }
 
 impl Model {
@@ -53,6 +55,7 @@ impl Model {
             trends,
             logarithms: beliefs.iter().map(|belief| belief.mean).collect(),
             beliefs,
+            is_probing: false,
         }
     }
 
@@ -81,13 +84,16 @@ impl Model {
     }
 
     pub(super) fn slopes(&self) -> Vec<f64> {
-        self.trends.iter().map(|trend| trend.slope).collect()
+        self.trends
+            .iter()
+            .map(|trend| trend.slope(self.is_probing))
+            .collect()
     }
 
     /// The score expected before any result.
     pub(super) fn prior_mean(&self, point: &Point) -> f64 {
         izip!(&self.trends, &point.trends)
-            .map(|(trend, &value)| trend.slope * f64::from(value))
+            .map(|(trend, &value)| trend.slope(self.is_probing) * f64::from(value))
             .sum()
     }
 

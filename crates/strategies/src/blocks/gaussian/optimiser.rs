@@ -346,6 +346,7 @@ impl BayesianOptimiser {
             return context.sample_new();
         }
         let scores = self.history.scores();
+        self.model.is_probing = scores.is_empty() && context.pending().len() % 2 == 1;
         if scores.len() >= self.next_fit {
             if self.next_fit == 0 {
                 self.posterior.kernel = self.model.fit(std::iter::empty());

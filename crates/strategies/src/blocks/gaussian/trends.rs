@@ -28,8 +28,10 @@ const OPINION_BEND: f64 = 0.25;
 /// own effect is known.
 pub struct Trend {
     pub(super) of: Box<dyn Fn(&Configuration) -> f32>,
-    /// The slope expected before any result.
-    pub(super) slope: f64,
+    /// The slope that results are expected to show.
+    slope: f64,
+    /// What takes its place for a probe.
+    probing_slope: Option<f64>,
     /// The logarithm of the slope's variance.
     pub(super) log_variance: f64,
     /// The logarithm of its expected weight, if the number is a feature too.
@@ -46,6 +48,14 @@ impl Trend {
     #[must_use]
     pub fn expecting(mut self, slope: f64) -> Self {
         self.slope = slope;
+        self
+    }
+
+    /// Assumes this slope for *probes*: every second one of the proposals that are made together
+    /// before there is any result. It has no say once there is one.
+    #[must_use]
+    pub fn probing_with(mut self, slope: f64) -> Self {
+        self.probing_slope = Some(slope);
         self
     }
 
@@ -70,6 +80,13 @@ impl Trend {
         Self::shared(space, by_step, SWITCHED_LOG_VARIANCE)
     }
 
+    pub(super) fn slope(&self, is_probing: bool) -> f64 {
+        match self.probing_slope {
+            Some(slope) if is_probing => slope,
+            _ => self.slope,
+        }
+    }
+
     pub(super) fn constant() -> Self {
         Self::with_log_variance(|_| 1.0, CONSTANT_LOG_VARIANCE)
     }
@@ -78,6 +95,7 @@ impl Trend {
         Self {
             of: Box::new(of),
             slope: 0.0,
+            probing_slope: None,
             log_variance,
             log_weight: None,
         }
@@ -119,6 +137,7 @@ impl Trend {
         Self {
             of: Box::new(move |configuration| bend(opinion.score(configuration))),
             slope: OPINION_SLOPE * share,
+            probing_slope: None,
             log_variance: OPINION_LOG_VARIANCE + libm::log(share),
             log_weight: Some(OPINION_LOG_WEIGHT + libm::log(share)),
         }
