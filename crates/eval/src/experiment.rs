@@ -42,6 +42,8 @@ pub(crate) struct Contender {
 #[derive(Clone)]
 pub(crate) struct OptionTuning {
     pub(crate) label: String,
+    /// The labels of the arms of its ablation.
+    pub(crate) arms: Vec<String>,
     pub(crate) searcher: Factory,
     pub(crate) space: Space,
     pub(crate) candidates: usize,

@@ -70,6 +70,7 @@ fn tuning(
     let repeats = spec.repeats.unwrap_or(experiment.repeats);
     Ok(OptionTuning {
         label: family.label.to_owned(),
+        arms: family.arm_labels()?,
         searcher,
         space: spec.space(&family.factory, &family.entry.options, place)?,
         candidates: count("candidates", candidates, MAX_CANDIDATES)?,

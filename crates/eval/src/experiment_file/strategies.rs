@@ -70,6 +70,9 @@ impl<'a> Family<'a> {
         let first = experiment.strategies.len();
         for settings in self.entry.arms(&self.place)? {
             let options = self.resolve(&settings)?;
+            if !settings.is_empty() && options == base && self.ablates_known_options() {
+                continue;
+            }
             let added = self.add(experiment, &arm_suffix(&settings), &options)?;
             if !settings.is_empty() {
                 let mut arm = Arm::default();
@@ -88,6 +91,19 @@ impl<'a> Family<'a> {
             added.prior_list = priors.is_some().then_some(self.number);
         }
         Ok(())
+    }
+
+    /// Those of its sweep or ablation.
+    pub(super) fn arm_labels(&self) -> Result<Vec<String>, RecordError> {
+        let mut arms = self.entry.arms(&self.place)?;
+        arms.retain(|settings| !settings.is_empty());
+        let label = |settings| format!("{}{}", self.label, arm_suffix(settings));
+        Ok(arms.iter().map(label).collect())
+    }
+
+    /// Whether it is already clear which arms change nothing, and would so pass for options without an effect.
+    fn ablates_known_options(&self) -> bool {
+        !self.entry.ablate.is_empty() && self.entry.tune.is_none()
     }
 
     fn add<'e>(

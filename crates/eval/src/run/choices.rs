@@ -1,7 +1,7 @@
 //! Gives tuned strategies the options that a search chooses, or has chosen.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tunelab_records::hash_bytes;
@@ -19,7 +19,7 @@ impl Experiment {
             let mut strategies = old.plan().strategies.iter();
             let earlier = strategies.find(|strategy| strategy.label == tuning.label);
             if let Some(search) = earlier.and_then(|strategy| strategy.search.clone())
-                && let Ok(adopted) = experiment.with_choice(&tuning.label, search)
+                && let Ok(adopted) = experiment.with_choice(tuning, search)
             {
                 experiment = Cow::Owned(adopted);
             }
@@ -27,8 +27,13 @@ impl Experiment {
         experiment
     }
 
-    /// The experiment in which the strategy with this label, and its ablation, start from what `search` chose.
-    pub(super) fn with_choice(&self, label: &str, search: OptionSearch) -> Result<Self, Error> {
+    /// The experiment in which a tuned strategy, and its ablation, start from what `search` chose.
+    pub(super) fn with_choice(
+        &self,
+        tuning: &OptionTuning,
+        search: OptionSearch,
+    ) -> Result<Self, Error> {
+        let label = &tuning.label;
         let chosen = search.chosen().ok_or_else(|| {
             Error::Invalid(format!("`{label}` failed with all options that were tried"))
         })?;
@@ -42,18 +47,21 @@ impl Experiment {
                     .resolve(&options)
                     .map_err(|error| Error::Invalid(format!("{label}: {error}")))
             };
-            if plan.label == label {
+            if plan.label == *label {
                 plan.options = adopt(&plan.options, &[])?;
                 plan.search = Some(search.clone());
             } else if let Some(arm) = &mut plan.arm
-                && arm.family == label
-                && plan.seed_group == self.tuned(label)?.plan.seed_group
-                && arm.base == self.tuned(label)?.plan.options
+                && tuning.arms.contains(&plan.label)
             {
                 plan.options = adopt(&plan.options, &arm.varied)?;
                 arm.base = adopt(&arm.base, &[])?;
             }
         }
+        // An arm that sets what was chosen would pass for an option without an effect.
+        let options = experiment.tuned(label)?.plan.options.clone();
+        experiment.strategies.retain(|Contender { plan, .. }| {
+            !tuning.arms.contains(&plan.label) || plan.options != options
+        });
         Ok(experiment)
     }
 
@@ -98,7 +106,7 @@ impl Experiment {
 }
 
 /// Where the runs of a search are kept, inside its experiment's `folder`.
-pub(super) fn search_folder(folder: &Path, label: &str) -> std::path::PathBuf {
+pub(super) fn search_folder(folder: &Path, label: &str) -> PathBuf {
     let is_safe = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_');
     let mut name = format!("{:.60}", label.replace(|letter| !is_safe(letter), "_"));
     if name != label {

@@ -39,7 +39,7 @@ impl<'a> OptionSearches<'a> {
                 Some(search) if !self.options.redo.contains(&tuning.label) => search,
                 _ => self.search(tuning)?,
             };
-            chosen = Cow::Owned(chosen.with_choice(&tuning.label, search)?);
+            chosen = Cow::Owned(chosen.with_choice(tuning, search)?);
         }
         Ok(chosen)
     }

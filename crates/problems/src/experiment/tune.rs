@@ -16,7 +16,7 @@ use crate::schema;
 
 /// An option is tried from its default halved so often to its default doubled so often.
 const DOUBLINGS: i32 = 4;
-/// A range that lies within that reach is cut into so many equal steps instead.
+/// A range that doubling would cover badly is cut into so many equal steps instead.
 const STEPS: u32 = 10;
 
 /// How a strategy's options are searched.
@@ -124,10 +124,9 @@ fn values_around_default(option: &OptionInfo) -> Vec<Value> {
     let Some(default) = option.default.as_f64() else {
         return vec![false.into(), true.into()];
     };
-    let reach = default.abs() * 2_f64.powi(DOUBLINGS);
     let mut numbers = vec![default];
     match (end(&option.range.0), end(&option.range.1)) {
-        (Some(low), Some(high)) if default == 0.0 || high - low <= reach => {
+        (Some(low), Some(high)) if suits_equal_steps(default, low, high) => {
             let step = |number| low + (high - low) * f64::from(number) / f64::from(STEPS);
             numbers.extend((0..=STEPS).map(step).map(rounded));
         }
@@ -150,6 +149,16 @@ fn values_around_default(option: &OptionInfo) -> Vec<Value> {
     numbers.into_iter().map(value).sorted().dedup().collect()
 }
 
+/// Whether a range is like that of a chance, and not like that of a count.
+fn suits_equal_steps(default: f64, low: f64, high: f64) -> bool {
+    let reach = 2_f64.powi(DOUBLINGS);
+    if low > 0.0 {
+        high < reach * low
+    } else {
+        default == 0.0 || high - low <= reach * default.abs()
+    }
+}
+
 fn end(bound: &Bound<serde_json::Value>) -> Option<f64> {
     match bound {
         Bound::Included(value) | Bound::Excluded(value) => value.as_f64(),
@@ -160,4 +169,18 @@ fn end(bound: &Bound<serde_json::Value>) -> Option<f64> {
 /// Without the error that arithmetic leaves in the last digits, which would end up in labels.
 fn rounded(number: f64) -> f64 {
     format!("{number:.10e}").parse().unwrap_or(number)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chances_and_narrow_ranges_get_equal_steps_and_counts_are_doubled() {
+        assert!(suits_equal_steps(0.2, 0.0, 1.0));
+        assert!(suits_equal_steps(0.9, 0.5, 1.0));
+        assert!(suits_equal_steps(0.0, -5.0, 5.0));
+        assert!(!suits_equal_steps(4.0, 1.0, 32.0));
+        assert!(!suits_equal_steps(0.5, 0.0, 1000.0));
+    }
 }
