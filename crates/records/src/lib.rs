@@ -33,6 +33,7 @@ pub use text::{file_stem, hash_bytes, hash_file, read_text};
 /// What the other crates of the same release of tunelab need. It can change with any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::export::evaluations::score_columns;
     pub use crate::journal::join::{JoinError, join};
     pub use crate::journal::labels::{labels_covered, names_matching};
     pub use crate::journal::shorten::{BeyondBudget, shorten};

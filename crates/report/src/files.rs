@@ -57,6 +57,7 @@ pub(crate) fn write_table(
     };
     let width = FigureSize::from(settings).width;
     write_file(&path(".csv"), |file| table.write_csv(file))?;
+    let table = table.abridged();
     write_text(&path(".md"), &table.to_markdown())?;
     write_text(&path(".tex"), &table.to_latex(width))?;
     // One that an earlier report left must not keep its old numbers.

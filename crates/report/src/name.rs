@@ -63,7 +63,7 @@ impl Name {
         let mut values = options.iter().map(|option| option_text(plan, option));
         self.short = format!("{stem} {}", values.join("/"));
         let options = options.iter().join("/");
-        self.key = Some(format!("After {stem}: its {options}."));
+        self.key = Some(format!("Values after {stem}: {options}."));
     }
 }
 

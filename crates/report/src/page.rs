@@ -57,7 +57,7 @@ fn blocks(content: &[PageBlock]) -> Markup {
                 PageBlock::Caveats(texts) => ul.caveats {
                     @for text in texts { li { (text) } }
                 },
-                PageBlock::Table(content) => (table(content)),
+                PageBlock::Table(content) => (table(&content.abridged())),
                 PageBlock::Figures(figures) if figures.is_empty() => {},
                 PageBlock::Figures(figures) => .figures {
                     @for figure in figures {

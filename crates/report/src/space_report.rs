@@ -9,14 +9,16 @@ use tunelab_records::{Provenance, Recording};
 use crate::ReportError;
 use crate::figure::FigureSize;
 use crate::files::{write_figures, write_tables, write_text};
-use crate::landscape::Terrain;
+use crate::landscape::{Survey, Terrain};
 use crate::page::page;
-use crate::sections::{ReportSection, SPACES_TITLE, Spaces, mark_origins};
+use crate::sections::{
+    ReportSection, SPACES_TITLE, mark_origins, origin_note, survey_blocks, survey_tables,
+};
 use crate::words::listed;
 
 /// How hard some recordings are to search, and how much they have in common.
 pub struct SpaceReport<'a> {
-    spaces: Spaces,
+    survey: Survey,
     names: Vec<&'a str>,
     origins: Vec<&'a Provenance>,
 }
@@ -28,7 +30,7 @@ impl<'a> SpaceReport<'a> {
             .iter()
             .map(|(name, recording)| Terrain::of_recording(name, recording));
         Self {
-            spaces: Spaces::of(&terrains.collect_vec()),
+            survey: Survey::of(&terrains.collect_vec()),
             names: recordings.iter().map(|(name, _)| name.as_str()).collect(),
             origins: recordings
                 .iter()
@@ -37,28 +39,42 @@ impl<'a> SpaceReport<'a> {
         }
     }
 
-    /// Its tables as plain text.
+    /// Its tables and notes as plain text.
     pub fn to_text(&self) -> String {
-        let tables = self
-            .spaces
-            .tables()
-            .into_iter()
-            .filter(|table| !table.rows.is_empty());
-        tables
-            .map(|table| format!("{}\n{}\n", table.caption, table.to_plain()))
-            .join("\n")
+        let mut parts = Vec::new();
+        for table in survey_tables(&self.survey) {
+            if !table.rows.is_empty() {
+                parts.push(format!("{}\n{}\n", table.caption, table.to_plain()));
+            }
+        }
+        for note in self.notes() {
+            parts.push(format!("note: {note}\n"));
+        }
+        parts.join("\n")
     }
 
     /// The same for programs.
     pub fn to_json(&self) -> serde_json::Value {
-        serde_json::json!(self.spaces)
+        let mut content = serde_json::json!(self.survey);
+        content["notes"] = self.notes().into();
+        content
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::from_iter(origin_note(&self.origins));
+        if self.names.len() > 1 && self.survey.transfers.is_empty() {
+            notes.push(
+                "No two recordings have the same parameters, so none are compared.".to_owned(),
+            );
+        }
+        notes
     }
 
     /// Writes `report.html` with its tables and figures, and returns the page's path.
     pub fn write_all(&self, folder: &Path) -> Result<PathBuf, ReportError> {
         let settings = FigureSettings::default();
         let places = (0..self.names.len()).collect_vec();
-        let mut blocks = self.spaces.blocks(&places, FigureSize::from(&settings));
+        let mut blocks = survey_blocks(&self.survey, &places, FigureSize::from(&settings));
         mark_origins(&self.origins, &mut blocks);
         let sections = [ReportSection {
             title: SPACES_TITLE,

@@ -128,6 +128,11 @@ impl Canvas {
         });
     }
 
+    pub(super) fn has_text(&self, text: &str) -> bool {
+        let escaped = html! { (printable(text)) };
+        self.body.contains(&escaped.0)
+    }
+
     /// Adds what `draw` draws, as far as it lies in a rectangle.
     pub(super) fn clipped(
         &mut self,

@@ -39,8 +39,8 @@ pub(crate) struct Figure {
     pub(crate) caption: String,
     /// The place in the study of the only problem that it shows.
     pub(crate) problem: Option<usize>,
-    /// Whether it calls strategies by their short names.
-    pub(crate) names_strategies: bool,
+    /// Whether it shows anything of the runs that the report scores.
+    pub(crate) rests_on_runs: bool,
     drawing: Canvas,
 }
 
@@ -54,7 +54,7 @@ impl Figure {
             name: name.into(),
             caption: printable(&caption.into()),
             problem: None,
-            names_strategies: true,
+            rests_on_runs: true,
             drawing,
         }
     }
@@ -68,12 +68,17 @@ impl Figure {
         }
     }
 
-    /// The same figure, known to name no strategy.
-    pub(crate) fn without_strategies(self) -> Self {
+    /// The same figure, known to show none of those runs.
+    pub(crate) fn without_runs(self) -> Self {
         Self {
-            names_strategies: false,
+            rests_on_runs: false,
             ..self
         }
+    }
+
+    /// Whether the drawing has this text, or one that is cut short and so could be it.
+    pub(crate) fn may_show(&self, text: &str) -> bool {
+        self.drawing.has_text(text) || self.drawing.has_text("…")
     }
 
     /// Writes a sentence below the drawing.

@@ -4,18 +4,21 @@ use std::io;
 
 use indexmap::IndexSet;
 use polars_parquet::parquet::CowBuffer;
+use polars_parquet::parquet::compression::Compression;
 use polars_parquet::parquet::encoding::{Encoding, hybrid_rle};
 use polars_parquet::parquet::metadata::Descriptor;
-use polars_parquet::parquet::page::{DataPage, DataPageHeader, DataPageHeaderV1, DictPage, Page};
+use polars_parquet::parquet::page::{
+    CompressedDataPage, CompressedDictPage, CompressedPage, DataPageHeader, DataPageHeaderV1,
+};
 use polars_parquet::parquet::schema::types::{
     PhysicalType, PrimitiveConvertedType, PrimitiveLogicalType, PrimitiveType,
 };
 use rustc_hash::FxBuildHasher;
 
-/// Values that are ready to be compressed. Any of them may be missing.
+/// Values that are ready to be written. Any of them may be missing.
 pub(super) struct EncodedColumn {
     pub(super) field: PrimitiveType,
-    pub(super) pages: Vec<Page>,
+    pub(super) pages: Vec<CompressedPage>,
 }
 
 impl EncodedColumn {
@@ -62,7 +65,17 @@ impl EncodedColumn {
         values: impl Iterator<Item = Option<&'a str>>,
     ) -> io::Result<Self> {
         let mut distinct = IndexSet::<&str, FxBuildHasher>::default();
-        let numbers = values.map(|text| Some(distinct.insert_full(text?).0 as u32));
+        // A run's rows all point to one name, which need not be looked up again.
+        let mut last: Option<(&str, u32)> = None;
+        let numbers = values.map(|text| {
+            let text = text?;
+            let number = match last {
+                Some((known, number)) if std::ptr::eq(known, text) => number,
+                _ => distinct.insert_full(text).0 as u32,
+            };
+            last = Some((text, number));
+            Some(number)
+        });
         let (is_present, numbers) = without_gaps(numbers);
         let bits = (usize::BITS - distinct.len().leading_zeros()).max(1);
         let mut encoded = vec![bits as u8];
@@ -76,8 +89,14 @@ impl EncodedColumn {
         field.logical_type = Some(PrimitiveLogicalType::String);
         field.converted_type = Some(PrimitiveConvertedType::Utf8);
         let mut column = Self::new(field, &is_present, &encoded, Encoding::RleDictionary)?;
-        let dictionary = DictPage::new(CowBuffer::Owned(dictionary), distinct.len(), false);
-        column.pages.insert(0, Page::Dict(dictionary));
+        let page = CompressedDictPage::new(
+            compressed(&dictionary)?,
+            Compression::Lz4Raw,
+            dictionary.len(),
+            distinct.len(),
+            false,
+        );
+        column.pages.insert(0, CompressedPage::Dict(page));
         Ok(column)
     }
 
@@ -102,13 +121,25 @@ impl EncodedColumn {
             max_def_level: 1,
             max_rep_level: 0,
         };
-        let bytes = CowBuffer::Owned([&length[..], &levels, values].concat());
-        let page = DataPage::new(header, bytes, descriptor, is_present.len());
+        let bytes = [&length[..], &levels, values].concat();
+        let page = CompressedDataPage::new(
+            header,
+            compressed(&bytes)?,
+            Compression::Lz4Raw,
+            bytes.len(),
+            descriptor,
+            is_present.len(),
+        );
         Ok(Self {
             field,
-            pages: vec![Page::Data(page)],
+            pages: vec![CompressedPage::Data(page)],
         })
     }
+}
+
+/// The library's own compressor is unoptimised, and clears its buffer a byte at a time.
+fn compressed(bytes: &[u8]) -> io::Result<CowBuffer> {
+    lz4::block::compress(bytes, None, false).map(CowBuffer::Owned)
 }
 
 /// Whether each value is there, and those that are.

@@ -2,12 +2,12 @@
 
 use std::io::{self, BufWriter, Write};
 
-use polars_parquet::parquet::compression::CompressionOptions;
 use polars_parquet::parquet::error::ParquetError;
+use polars_parquet::parquet::fallible_streaming_iterator::convert;
 use polars_parquet::parquet::metadata::{KeyValue, SchemaDescriptor};
 use polars_parquet::parquet::schema::types::ParquetType;
 use polars_parquet::parquet::write::{
-    Compressor, DynIter, DynStreamingIterator, FileWriter, Version, WriteOptions,
+    DynIter, DynStreamingIterator, FileWriter, Version, WriteOptions,
 };
 use tunelab_records::journal::Plan;
 
@@ -47,17 +47,11 @@ pub(super) fn write_groups(
         let mut file = FileWriter::new(&mut output, schema, options, Some("tunelab".to_owned()));
         for group in groups {
             let RowGroup { rows, columns } = group?;
-            file.write::<ParquetError>(
-                rows as u64,
-                DynIter::new(columns.into_iter().map(|column| {
-                    let pages = column.pages.into_iter().map(Ok);
-                    Ok(DynStreamingIterator::new(Compressor::new(
-                        pages,
-                        CompressionOptions::Lz4Raw,
-                        Vec::new(),
-                    )))
-                })),
-            )?;
+            let chunks = columns.iter().map(|column| {
+                let pages = convert(column.pages.iter().map(Ok));
+                Ok(DynStreamingIterator::new(pages))
+            });
+            file.write::<ParquetError>(rows as u64, DynIter::new(chunks))?;
         }
         file.end(Some(vec![metadata]))
     };

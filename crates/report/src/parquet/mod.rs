@@ -9,7 +9,8 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 use tunelab_records::Status;
-use tunelab_records::export::{Evaluation, evaluations, metric_columns, score_columns};
+use tunelab_records::export::{Evaluation, evaluations, metric_columns};
+use tunelab_records::internal::score_columns;
 use tunelab_records::journal::{Plan, Results};
 
 use crate::table::{Cell, ReportTable};

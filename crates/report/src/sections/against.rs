@@ -24,19 +24,28 @@ pub(crate) struct Against {
     pub(crate) adjusted: Option<f64>,
 }
 
+/// A comparison before its family is known.
+pub(super) struct Uncorrected {
+    pub(super) other: usize,
+    pub(super) difference: Difference,
+    /// The fewest runs that either side has on a problem.
+    pub(super) runs: usize,
+}
+
 impl Against {
-    /// Corrects for all of `differences`, each of which comes with the fewest runs that it rests on.
-    pub(super) fn family(differences: Vec<(usize, Difference, usize)>) -> Vec<Self> {
-        let p_values = differences
-            .iter()
-            .map(|(_, difference, _)| difference.mean.p_value());
+    /// Corrects for all of `comparisons`.
+    pub(super) fn family(comparisons: &[Uncorrected]) -> Vec<Self> {
+        let p_values = comparisons.iter().map(|own| own.difference.mean.p_value());
         let adjusted = holm(&p_values.collect_vec());
-        let against = |((other, difference, runs), adjusted)| Self {
-            other,
-            difference,
-            adjusted: (runs >= TOO_FEW_RUNS).then_some(adjusted),
-        };
-        differences.into_iter().zip(adjusted).map(against).collect()
+        let mut family = Vec::new();
+        for (own, adjusted) in comparisons.iter().zip(adjusted) {
+            family.push(Self {
+                other: own.other,
+                difference: own.difference,
+                adjusted: (own.runs >= TOO_FEW_RUNS).then_some(adjusted),
+            });
+        }
+        family
     }
 
     /// Whether the difference is above zero, if it is significant.
@@ -75,10 +84,17 @@ fn pooled(
     difference: impl Fn(usize) -> Option<Difference>,
 ) -> Vec<Against> {
     let runs = study.fewest_runs();
-    let differences = others
-        .iter()
-        .filter_map(|&other| Some((other, difference(other)?, runs)));
-    Against::family(differences.collect())
+    let mut comparisons = Vec::new();
+    for &other in others {
+        if let Some(difference) = difference(other) {
+            comparisons.push(Uncorrected {
+                other,
+                difference,
+                runs,
+            });
+        }
+    }
+    Against::family(&comparisons)
 }
 
 /// Each difference with its interval. A star marks those that are significant.

@@ -155,6 +155,6 @@ impl Tuned<'_> {
             self.study.name(self.strategy)
         );
         let drawing = Chart::new(x, y, series).draw(self.study.size());
-        Figure::new(self.stem(), caption, drawing).without_strategies()
+        Figure::new(self.stem(), caption, drawing).without_runs()
     }
 }

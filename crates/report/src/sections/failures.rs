@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use tunelab_records::{Measurement, Status};
 
 use super::block::PageBlock;
@@ -43,11 +44,13 @@ pub(super) fn measurements<'a>(
 
 fn statuses(study: &Study) -> ReportTable {
     let count = |strategy: usize| {
-        study
-            .problems
-            .iter()
-            .flat_map(|problem| measurements(problem, &problem.entries[strategy]))
-            .counts_by(|measurement| measurement.status)
+        let mut counts = FxHashMap::<Status, usize>::default();
+        for problem in &study.problems {
+            for measurement in measurements(problem, &problem.entries[strategy]) {
+                *counts.entry(measurement.status).or_default() += 1;
+            }
+        }
+        counts
     };
     let counts = (0..study.started).map(count).collect_vec();
     let mut headings = ["Strategy", "Evaluations", "Share failed"]

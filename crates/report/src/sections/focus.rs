@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::against::{Against, HEADINGS, METHOD, against_each, drawing};
+use super::against::{Against, HEADINGS, METHOD, Uncorrected, against_each, drawing};
 use super::block::PageBlock;
 use super::caveats::caveats;
 use crate::figure::Figure;
@@ -117,7 +117,7 @@ fn lead_of(study: &Study, focus: usize) -> String {
 /// Each comparison on each problem, with the problem's name.
 fn by_problem<'a>(study: &Study<'a>, focus: usize) -> Vec<(&'a str, Against)> {
     let mut names = Vec::new();
-    let mut differences = Vec::new();
+    let mut comparisons = Vec::new();
     for (problem, other) in study
         .problems
         .iter()
@@ -126,12 +126,16 @@ fn by_problem<'a>(study: &Study<'a>, focus: usize) -> Vec<(&'a str, Against)> {
         if let Some(difference) = Difference::on(problem, focus, other) {
             let runs = |strategy: usize| problem.entries[strategy].runs.len();
             names.push(problem.name());
-            differences.push((other, difference, runs(focus).min(runs(other))));
+            comparisons.push(Uncorrected {
+                other,
+                difference,
+                runs: runs(focus).min(runs(other)),
+            });
         }
     }
     names
         .into_iter()
-        .zip(Against::family(differences))
+        .zip(Against::family(&comparisons))
         .collect()
 }
 

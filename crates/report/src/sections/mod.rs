@@ -31,9 +31,9 @@ pub(crate) use block::PageBlock;
 pub(crate) use caveats::caveats;
 pub(crate) use chosen_options::chosen_options_text;
 pub(crate) use focus::focus_text;
-pub(crate) use marks::mark_origins;
+pub(crate) use marks::{mark_origins, origin_note};
 pub(crate) use ranking::{ranked, ranking_table, verdict, winner};
-pub(crate) use spaces::Spaces;
+pub(crate) use spaces::{survey_blocks, survey_tables};
 
 pub(crate) const SPACES_TITLE: &str = "How hard the spaces are";
 

@@ -159,12 +159,17 @@ pub(crate) fn ranking_table(study: &Study) -> ReportTable {
          runs; p is from {test} against the first, with Holm's correction.",
         study.measure()
     );
-    ReportTable::new(
-        "ranking",
-        caption,
-        ["Rank", "Strategy", "AUC", "Final", "p", "Runs"],
-        rows,
-    )
+    let headings = ["Rank", "Strategy", "AUC", "Final", "p", "Runs"];
+    let mut table = ReportTable::new("ranking", caption, headings, rows);
+    // Without its last column it fits a paper's in one piece.
+    let mut runs = (0..study.strategies.len()).map(|strategy| study.runs_of(strategy));
+    if let Ok(runs) = runs.all_equal_value() {
+        table.unprinted = 1;
+        table
+            .notes
+            .push(format!("Each strategy has {}.", counted(runs, "run")));
+    }
+    table
 }
 
 fn baseline_row(study: &Study) -> Option<Vec<Cell>> {

@@ -4,6 +4,8 @@ mod cell;
 mod latex;
 mod text;
 
+use std::borrow::Cow;
+
 use crate::words::printable;
 pub(crate) use cell::Cell;
 
@@ -12,6 +14,9 @@ macro_rules! row {
     ($($value:expr),* $(,)?) => { vec![$($crate::table::Cell::from($value)),*] };
 }
 pub(crate) use row;
+
+/// Nobody reads more rows than this, and the pairs of a large sweep would make a page of 100 MB.
+const MOST_SHOWN: usize = 2000;
 
 /// Rows under headings.
 #[derive(Clone, Debug)]
@@ -45,6 +50,27 @@ impl ReportTable {
             keys: None,
             unprinted: 0,
         }
+    }
+
+    /// As much of it as is shown to people. Programs get all rows, as CSV.
+    pub(crate) fn abridged(&self) -> Cow<'_, Self> {
+        if self.rows.len() <= MOST_SHOWN {
+            return Cow::Borrowed(self);
+        }
+        let mut notes = self.notes.clone();
+        notes.push(format!(
+            "These are the first {MOST_SHOWN} of {} rows; the table {}.csv has all.",
+            self.rows.len(),
+            self.name
+        ));
+        Cow::Owned(Self {
+            name: self.name.clone(),
+            caption: self.caption.clone(),
+            headings: self.headings.clone(),
+            rows: self.rows[..MOST_SHOWN].to_vec(),
+            notes,
+            ..*self
+        })
     }
 
     pub(crate) fn full_caption(&self) -> String {

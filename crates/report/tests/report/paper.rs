@@ -98,10 +98,13 @@ fn every_table_and_figure_fits_a_two_column_article_and_explains_itself() {
             "wins.pdf",
         ],
     );
+    let ranking = fs::read_to_string(folder.path().join("tables/ranking.tex")).unwrap();
+    assert_eq!(ranking.matches(r"\begin{tabular}").count(), 1, "{ranking}");
     let Some(log) = log_of_article(&folder, "twocolumn", &paths) else {
         return;
     };
-    assert!(!log.contains("Overfull"), "{log}");
+    let overfull = log.lines().filter(|line| line.contains("Overfull"));
+    assert_eq!(overfull.collect_vec(), [""; 0]);
 
     let text = |name: &str| {
         let path = format!("figures/{name}.pdf");
@@ -113,7 +116,7 @@ fn every_table_and_figure_fits_a_two_column_article_and_explains_itself() {
         &[
             "genetic 10/0.5/2",
             "genetic 100/0.9/5",
-            "its population/crossover/tournament",
+            "Values after genetic: population/crossover/tournament",
             "95% intervals",
         ],
     );
@@ -130,6 +133,25 @@ fn every_table_and_figure_fits_a_two_column_article_and_explains_itself() {
     report.write_tables(folder.path()).unwrap();
     let log = log_of_article(&folder, "twocolumn", &["tables/matrix.tex".to_owned()]).unwrap();
     assert_says(&log, &["Overfull"]);
+}
+
+#[test]
+fn a_huge_table_is_whole_only_as_csv_and_an_empty_one_says_so() {
+    let labels = (0..65).map(|number| format!("s{number}")).collect_vec();
+    let labels = labels.iter().map(String::as_str).collect_vec();
+    let plan = plan(vec![problem("p", 2)], &labels, 20);
+    let folder = Folder::searched(plan, |_, strategy| if strategy == 0 { 2 } else { 1000 });
+    let report = tunelab_report::Report::new(folder.results(), Default::default()).unwrap();
+    report.write_tables(folder.path()).unwrap();
+    report.write_html(folder.path()).unwrap();
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_eq!(folder.table("pairwise").len(), 2080);
+    for name in ["report.html", "tables/pairwise.md", "tables/pairwise.tex"] {
+        assert_says(&read(name), &["the first 2000 of 2080 rows"]);
+    }
+    assert_eq!(read("tables/pairwise.md").matches("\n| p ").count(), 2000);
+    assert!(folder.table("notes").is_empty());
+    assert_says(&read("tables/notes.tex"), &["None."]);
 }
 
 #[test]

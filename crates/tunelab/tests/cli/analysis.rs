@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::focus::{HEAD, PROBLEMS, assert_near, number, two_recordings};
+use crate::comparison::{HEAD, PROBLEMS, assert_near, number, two_recordings};
 use crate::live::scripted;
 use crate::project::{Project, TWO_STRATEGIES, assert_says};
 
@@ -59,6 +59,16 @@ fn a_space_is_analysed_alike_alone_and_in_a_report() {
             "{figure}"
         );
     }
+    assert_says(
+        &project.succeed("space a.csv tiny.csv --analyse"),
+        &["No two recordings have the same parameters"],
+    );
+    project.succeed("tune b.csv --strategy random --evaluations 20 --out few");
+    project.succeed("export few --format recording --output few.json");
+    assert_eq!(
+        project.json("space a.csv few.json --analyse")["analysis"]["notes"],
+        json!(["Includes partial data."])
+    );
     assert_says(
         &project.refuse("space a.csv --analyse --out out"),
         &["holds results"],

@@ -5,7 +5,7 @@ use rand::RngExt;
 use tunelab::eval::{Environment, Experiment, RunOptions};
 use tunelab::strategies::{Context, Factory, Observation, Proposal, Strategy, StrategyError};
 
-use crate::focus::number;
+use crate::comparison::number;
 use crate::project::{Line, Project};
 
 const TRIALS: usize = 1000;

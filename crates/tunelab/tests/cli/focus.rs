@@ -2,49 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::project::{Line, Project, assert_says, column, lines};
-
-pub(crate) const HEAD: &str = "repeats = 12\nbudget.evaluations = 30\n";
-pub(crate) const PROBLEMS: &str = "[[problem]]\nreplay = ['a.csv', 'b.csv']\n";
-
-pub(crate) fn two_recordings() -> Project {
-    let project = Project::without_opencl();
-    project.record("a.csv", 1);
-    project.record("b.csv", 2);
-    project
-}
-
-pub(crate) fn number(line: &Line, heading: &str) -> f64 {
-    line[heading].parse().unwrap()
-}
-
-#[track_caller]
-pub(crate) fn assert_near(found: f64, expected: f64) {
-    assert!((found - expected).abs() < 1e-9, "{found} is not {expected}");
-}
-
-/// The configurations that a strategy's runs evaluated.
-pub(crate) fn visits(project: &Project, folder: &str, label: &str) -> Vec<String> {
-    let rows = project
-        .rows(folder)
-        .into_iter()
-        .filter(|row| row["strategy"] == label);
-    let visits = rows.map(|row| row["configuration"].clone()).collect_vec();
-    assert!(!visits.is_empty(), "{label} has no runs");
-    visits
-}
-
-/// The kinds of the records that a command adds to the journal in `out`.
-pub(crate) fn added_records(project: &Project, arguments: &str) -> Vec<String> {
-    let before = project.read("out/journal.jsonl").lines().count();
-    project.succeed(arguments);
-    let journal = project.read("out/journal.jsonl");
-    let kinds = journal
-        .lines()
-        .skip(before)
-        .map(|line| line.split('"').nth(1).unwrap());
-    kinds.map(str::to_owned).collect()
-}
+use crate::comparison::{
+    HEAD, PROBLEMS, added_records, assert_near, number, two_recordings, visits,
+};
+use crate::project::{Line, assert_says, column, lines};
 
 #[test]
 fn the_focus_leads_and_its_differences_are_those_of_the_runs() {
@@ -190,7 +151,7 @@ fn a_group_shares_its_seeds_and_patterns_cover_sweeps() {
 fn a_strategy_can_have_priors_of_its_own() {
     let project = two_recordings();
     let arm = |label: &str, keys: &str| {
-        format!("[[strategy]]\nuse = 'bayesian'\nlabel = '{label}'\nseed_group = 'g'\n{keys}\n")
+        format!("[[strategy]]\nuse = 'auto'\nlabel = '{label}'\nseed_group = 'g'\n{keys}\n")
     };
     let head = "repeats = 2\nbudget.evaluations = 8\n[[problem]]\nreplay = 'a.csv'\n";
     project.write(

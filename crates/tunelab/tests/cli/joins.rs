@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::focus::{HEAD, PROBLEMS, two_recordings};
+use crate::comparison::{HEAD, PROBLEMS, two_recordings};
 use crate::project::{Project, TWO_STRATEGIES, assert_says, column};
 
 const MINE: &str = "[[strategy]]\nuse = 'genetic'\nlabel = 'mine'\nseed_group = 'random'\n";

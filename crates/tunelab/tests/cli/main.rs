@@ -6,6 +6,7 @@ mod bad_input;
 mod calibration;
 mod cluster;
 mod commands;
+mod comparison;
 mod costly;
 mod database;
 mod database_live;

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::focus::{HEAD, PROBLEMS, added_records, assert_near, number, two_recordings, visits};
+use crate::comparison::{
+    HEAD, PROBLEMS, added_records, assert_near, number, two_recordings, visits,
+};
 use crate::project::{Line, Project, assert_says, column};
 
 const TRAIN_AND_TEST: &str =
@@ -71,6 +73,12 @@ fn a_sweep_has_effects_pairs_and_differences_from_the_default() {
         &[">genetic 4/100/1<", ">genetic 30/200/5<"],
     );
 
+    let has_key = |figure: &str| {
+        let svg = project.read(&format!("out/figures/{figure}.svg"));
+        svg.contains("Values after genetic")
+    };
+    assert!(has_key("ranking") && has_key("ablation-genetic") && !has_key("effects-genetic"));
+
     project.succeed("report out --label '*=4,*' --label '*=30,*=1]' --out part");
     assert_says(
         &project.read("part/report.html"),
@@ -89,7 +97,7 @@ fn an_ablation_changes_one_option_at_a_time_with_the_same_seeds() {
             HEAD,
             PROBLEMS,
             strategy,
-            "ablate = { starts = [30], stop_early = [true] }",
+            "ablate = { starts = [4, 30], stop_early = [false, true] }",
         ]
         .concat(),
     );
@@ -198,6 +206,22 @@ fn options_are_chosen_on_training_problems_and_reported_on_the_others() {
     }
     project.succeed("merge part-0 part-1 --out merged");
     assert_eq!(project.rows("merged"), project.rows("out"));
+}
+
+#[test]
+fn an_ablation_of_chosen_options_has_no_arm_that_sets_them_again() {
+    let project = two_recordings();
+    let strategy =
+        "[[strategy]]\nuse = 'annealing'\ntune.values.starts = [3]\nablate.starts = [3, 12]";
+    project.write("study.toml", [HEAD, TRAIN_AND_TEST, strategy].concat());
+    project.succeed("run study.toml --out out");
+    assert!(added_records(&project, "run study.toml --out out").is_empty());
+    project.succeed("report out --tables-only");
+    let ablation = project.table("out", "ablation-annealing");
+    assert_eq!(column(&ablation, "Change"), ["starts = 12"]);
+    assert_ne!(number(&ablation[0], "Difference"), 0.0);
+    let runs = project.table("out", "runs");
+    assert!(!column(&runs, "strategy").contains(&"annealing[starts=3]"));
 }
 
 #[test]

@@ -16,6 +16,7 @@ use letters::LETTER_MACRO;
 
 /// A note may be this wide below a narrower table.
 const NARROWEST_NOTE: f64 = 150.0;
+const GAP: &str = r"\addlinespace[2pt]";
 
 impl ReportTable {
     /// Whether its columns must be set one below the other to fit `width`.
@@ -79,7 +80,14 @@ fn tabular(
         panel.iter().map(PrintedColumn::set_heading).join(" & ") + r" \\",
         r"\midrule".to_owned(),
     ];
+    if rows.is_empty() {
+        lines.push(across("None.".to_owned()));
+    }
     for row in rows.clone() {
+        // The rows of a lone column are sentences, which would run together.
+        if panel.len() == 1 && row > rows.start {
+            lines.push(GAP.to_owned());
+        }
         if let Some(group) = layout.group_at(row, rows.start) {
             // Slanted letters are as wide as upright ones.
             lines.push(across(format!(r"\textsl{{{}}}", paragraph(&group, room))));
@@ -88,6 +96,7 @@ fn tabular(
     }
     lines.push(r"\bottomrule".to_owned());
     if is_last && !layout.notes.is_empty() {
+        lines.push(GAP.to_owned());
         lines.push(across(paragraph(&printable(&layout.notes.join(" ")), room)));
     }
     lines.push(r"\end{tabular}".to_owned());
