@@ -27,7 +27,11 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
         "steps": [20, 50, 150, 500],
     },
 }
-EVALUATIONS, REPEATS, FRESH_REPEATS, SEARCHES = 100, 20, 200, 5
+SEARCHER = "bayesian"
+SEARCHES = 5
+EVALUATIONS = 100
+REPEATS = 20
+FRESH_REPEATS = 200
 
 
 def inline(table: Json) -> str:
@@ -42,10 +46,9 @@ def problems(recordings: list[Path], tag: str) -> str:
     return f"[[problem]]\nreplay = {json.dumps([str(path.resolve()) for path in recordings])}\ntags = '{tag}'\n"
 
 
-def ranking(tunelab: Tunelab, name: str, experiment: str) -> dict[str, Json]:
-    """Runs an experiment, and returns each label's line of the ranking, best first."""
-    folder = tunelab.compare(name, experiment)
-    printed = json.loads(tunelab.text("run", folder / "experiment.toml", "--out", folder, "--json"))
+def ranking_in(tunelab: Tunelab, folder: Path) -> dict[str, Json]:
+    """Each label's line of the ranking, best first."""
+    printed = json.loads(tunelab.text("report", folder, "--tables-only", "--json"))
     return {line["label"]: line for line in printed["ranking"]}
 
 
@@ -54,30 +57,49 @@ def describe(line: Json) -> str:
     return f"{line['auc']:.4f} [{low:.4f}, {high:.4f}]"
 
 
-def measure(tunelab: Tunelab, strategy: str, train: list[Path], test: list[Path]) -> None:
-    grid, use = GRIDS[strategy], f"[[strategy]]\nuse = '{strategy}'\n"
-    size = math.prod(map(len, grid.values()))
-    sweep = f"{use}seed_group = 'grid'\nsweep = {inline(grid)}"
-    arms = list(ranking(tunelab, f"options-{strategy}", head(0, REPEATS) + problems(train, "train") + sweep).values())
-    print(f"{strategy}: the best of {size} arms has {describe(arms[0])} in the grid")
+def grid_size(strategy: str) -> int:
+    return math.prod(map(len, GRIDS[strategy].values()))
+
+
+def run_grid(tunelab: Tunelab, strategy: str, train: str) -> list[Json]:
+    """Every arm, best first."""
+    sweep = f"[[strategy]]\nuse = '{strategy}'\nseed_group = 'grid'\nsweep = {inline(GRIDS[strategy])}"
+    folder = tunelab.compare(f"options-{strategy}", head(0, REPEATS) + train + sweep)
+    return list(ranking_in(tunelab, folder).values())
+
+
+def run_search(tunelab: Tunelab, strategy: str, seed: int, both: str) -> Json:
+    """The chosen candidate, with its score in the search."""
+    tune = {"with": SEARCHER, "candidates": grid_size(strategy) // 10, "repeats": REPEATS}
+    keys = "".join(f"tune.{key} = {json.dumps(value)}\n" for key, value in tune.items())
+    table = f"[[strategy]]\nuse = '{strategy}'\n{keys}tune.values = {inline(GRIDS[strategy])}"
+    folder = tunelab.compare(f"options-{strategy}-{seed}", head(seed, 1) + both + table)
+    chosen = ranking_in(tunelab, folder)[strategy]["options"]
+    candidates = ranking_in(tunelab, folder / "searches" / strategy).values()
+    return next(candidate for candidate in candidates if candidate["options"] == chosen)
+
+
+def measure(tunelab: Tunelab, strategy: str, train: str, test: str) -> None:
+    arms = run_grid(tunelab, strategy, train)
+    least = arms[0]["auc_interval"][0]
+    within = sum(arm["auc"] >= least for arm in arms)
+    print(f"{strategy}: the grid's best has {describe(arms[0])}; {within} of {len(arms)} arms are within that")
 
     contenders = {"defaults": {}, "the grid's best": arms[0]["options"]}
-    tune = f"{use}[strategy.tune]\ncandidates = {size // 10}\nrepeats = {REPEATS}\nvalues = {inline(grid)}"
     for seed in range(1, SEARCHES + 1):
-        experiment = head(seed, 1) + problems(train, "train") + problems(test, "test") + tune
-        chosen = ranking(tunelab, f"options-{strategy}-{seed}", experiment)[strategy]["options"]
-        contenders[f"search {seed}"] = chosen
-        place, twin = next((place, arm) for place, arm in enumerate(arms, 1) if arm["options"] == chosen)
-        is_within = twin["auc"] >= arms[0]["auc_interval"][0]
-        print(f"  search {seed} chose place {place}, with {twin['auc']:.4f} in the grid; within: {is_within}")
+        chosen = run_search(tunelab, strategy, seed, train + test)
+        contenders[f"search {seed}"] = chosen["options"]
+        place, twin = next((place, arm) for place, arm in enumerate(arms, 1) if arm["options"] == chosen["options"])
+        print(f"  search {seed}: {chosen['auc']:.4f} on its own seeds, {twin['auc']:.4f} on the grid's (place {place})")
 
     fresh = "".join(
-        f"{use}label = {json.dumps(label)}\nseed_group = 'fresh'\noptions = {inline(options)}\n"
+        f"[[strategy]]\nuse = '{strategy}'\nlabel = {json.dumps(label)}\n"
+        f"seed_group = 'fresh'\noptions = {inline(options)}\n"
         for label, options in contenders.items()
     )
-    for tag, recordings in [("train", train), ("test", test)]:
-        experiment = head(SEARCHES + 1, FRESH_REPEATS) + problems(recordings, tag) + fresh
-        lines = ranking(tunelab, f"options-{strategy}-{tag}", experiment)
+    for tag, tables in [("train", train), ("test", test)]:
+        folder = tunelab.compare(f"options-{strategy}-{tag}", head(SEARCHES + 1, FRESH_REPEATS) + tables + fresh)
+        lines = ranking_in(tunelab, folder)
         for label in contenders:
             print(f"  fresh seeds, {tag}: {describe(lines[label])}  {label}", flush=True)
 
@@ -87,8 +109,10 @@ def main() -> None:
     for name in ["--train", "--test"]:
         arguments.add_argument(name, type=Path, nargs="+", required=True, metavar="RECORDING")
     options = arguments.parse_args()
+    train = problems(options.train, "train")
+    test = problems(options.test, "test")
     for strategy in options.parts:
-        measure(Tunelab(options.tunelab, options.out), strategy, options.train, options.test)
+        measure(Tunelab(options.tunelab, options.out), strategy, train, test)
 
 
 if __name__ == "__main__":
