@@ -3,6 +3,7 @@
 use parking_lot::Mutex;
 
 /// The least time so far in milliseconds, shared by the threads that measure.
+#[derive(Debug)]
 pub(crate) struct BestTime {
     least: Mutex<Option<f64>>,
     may_cut_short: bool,

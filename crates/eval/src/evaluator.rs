@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use parking_lot::Mutex;
 use tunelab_device::Stop;
-use tunelab_device::internal::any_of;
+use tunelab_device::internal::{ToBeat, any_of};
 use tunelab_records::Measurement;
 use tunelab_space::Assignment;
 
+use crate::best_time::BestTime;
 use crate::error::Error;
 
 /// Measures configurations. Any closure from a [`Request`] to a measurement is one.
@@ -49,6 +50,8 @@ pub struct Request<'a> {
     pub trial: Option<&'a Inspection>,
     /// Whether a variant that cannot come near `best_time` is of no further interest.
     pub(crate) seeks_only_best: bool,
+    /// Where `best_time` comes from. It goes on falling while this variant compiles.
+    pub(crate) latest_best: Option<&'a BestTime>,
     /// That of the run which asks.
     pub(crate) stop: Option<&'a Stop>,
 }
@@ -62,6 +65,7 @@ impl<'a> Request<'a> {
             will_repeat: false,
             trial: None,
             seeks_only_best: false,
+            latest_best: None,
             stop: None,
         }
     }
@@ -74,6 +78,15 @@ impl<'a> Request<'a> {
     pub(crate) fn ending_at(mut self, stop: &'a Stop) -> Self {
         self.stop = Some(stop);
         self
+    }
+
+    /// What the variant must come near, as of now, to be timed in full.
+    pub(crate) fn time_to_beat(&self) -> Option<ToBeat> {
+        let latest = self.latest_best.and_then(BestTime::to_beat);
+        Some(ToBeat {
+            time: latest.or(self.best_time)?,
+            decides: self.seeks_only_best,
+        })
     }
 
     /// What ends this evaluation: its run's stop, or the evaluator's `own`.

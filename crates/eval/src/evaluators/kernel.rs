@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::RwLock;
 use tunelab_device::internal::{
-    Fault, Launch, Measure, Measured, Prepare, Resource, Task, ToBeat, Workload, reserve,
+    Fault, Launch, Measure, Measured, Prepare, Resource, Task, Workload, reserve,
 };
 use tunelab_device::{Device, Stop};
 use tunelab_problems::{Instance, Kernel, Unlaunchable, resource_metrics, stage_metric};
@@ -73,10 +73,7 @@ impl KernelEvaluator {
             binary: build.compiled.binary.clone(),
             launches,
             timing: kernel.timing.clone(),
-            best: request.best_time.map(|time| ToBeat {
-                time,
-                decides: request.seeks_only_best,
-            }),
+            best: request.time_to_beat(),
             timeout: kernel.timeouts.run,
             compile_timeout: kernel.timeouts.compile,
             dump,

@@ -100,6 +100,7 @@ impl LiveRun<'_> {
             };
             let mut request = Request::new(trial.configuration()).ending_at(self.cancel);
             request.best_time = self.best_time.to_beat();
+            request.latest_best = Some(&self.best_time);
             request.seeks_only_best = seeks_only_best(self.job);
             let measurement = self.job.problem.evaluate(&request)?;
             if let Some(time) = measurement.get("time") {
