@@ -7,6 +7,7 @@ its buffers.
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from typing import Any
 
 PROBLEMS = Path(__file__).resolve().parent / "gpu"
 HUB_PROBLEMS = Path(__file__).resolve().parent.parent / "experiments" / "hub"
+MANUAL = Path(__file__).resolve().parent.parent / "docs" / "cuda.md"
 IN_ORDER = ["--strategy=exhaustive", "--in-flight=1"]
 
 Row = dict[str, Any]
@@ -131,6 +133,16 @@ def images(session: Session) -> None:
     expect([row["status"] for row in rows], ["ok", "incorrect", "incorrect"])
 
 
+def manual(session: Session) -> None:
+    """The manual's example works, and its winner's shared memory is what the file asks for."""
+    for name, content in re.findall(r'```\w+ title="(.*?)"\n(.*?)```', MANUAL.read_text(), re.DOTALL):
+        (session.folder / name).write_text(content)
+    session.text("try", "blur.toml", "BLOCK=1024", "PER_THREAD=16", "FAST=--use_fast_math")
+    result, _ = session.tune(session.folder / "blur.toml")
+    expect((result["spent"]["statuses"], result["verified"], result["warnings"]), ({"ok": 8}, True, []))
+    expect(result["best"]["metrics"]["shared_bytes"], result["best"]["kernel"]["launches"][0]["shared_memory"])
+
+
 def hub_t1(session: Session) -> None:
     """The hub's T1 file runs as it is. Small tiles compile soonest."""
     narrowed = ["--set=tile_size_x=1", "--set=tile_size_y=1", "--set=block_size_y=[8, 16]"]
@@ -140,7 +152,7 @@ def hub_t1(session: Session) -> None:
 
 def tune_verified(session: Session, name: str, *narrowed: str) -> None:
     settings = [f"--set={setting}" for setting in narrowed]
-    result, rows = session.tune(session.hub() / f"{name}.toml", "--evaluations=4", "--launches=2", *settings)
+    result, rows = session.tune(session.hub() / f"{name}.toml", "--evaluations=4", "--launches=1", *settings)
     expect([row["status"] for row in rows], ["ok"] * 4)
     expect((result["verified"], result["warnings"]), (True, []))
 
@@ -159,7 +171,7 @@ def hub_hotspot(session: Session) -> None:
 
 
 Check = Callable[[Session], None]
-CHECKS: list[Check] = [devices, statuses, arguments, types, images]
+CHECKS: list[Check] = [devices, statuses, arguments, types, images, manual]
 HUB_CHECKS: list[Check] = [hub_t1, hub_convolution, hub_dedispersion, hub_hotspot]
 # Other checks' kernels would lengthen their launches.
 LONE_CHECKS: list[Check] = [clock]

@@ -5,5 +5,5 @@
 
 __global__ void count(NUMBER* y) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    y[i] = NUMBER(i % 10 + (WRONG && i == 3001));
+    y[i] = static_cast<NUMBER>(i % 10 + (WRONG && i == 3001));
 }

@@ -77,6 +77,13 @@ impl<R: CheckRunner> Checks<R> {
         if self.programs.contains_key(&scalar) {
             return Ok(());
         }
+        let program = runner.build(self.source(scalar))?;
+        self.programs.insert(scalar, program);
+        Ok(())
+    }
+
+    /// The text of the program for one type.
+    pub(crate) fn source(&self, scalar: Scalar) -> String {
         let real = if scalar == Scalar::F64 {
             "double"
         } else {
@@ -91,9 +98,7 @@ impl<R: CheckRunner> Checks<R> {
             self.layout.definitions,
             include_str!("kernels.h"),
         ];
-        let program = runner.build(text.concat())?;
-        self.programs.insert(scalar, program);
-        Ok(())
+        text.concat()
     }
 
     pub(crate) fn compare(

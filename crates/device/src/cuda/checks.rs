@@ -82,3 +82,30 @@ impl CheckRunner for Runner {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::Checks;
+
+    #[test]
+    fn the_kernels_compile_for_every_type() {
+        let nvrtc = match Nvrtc::load() {
+            Ok(nvrtc) => nvrtc,
+            Err(error) => {
+                let is_required = std::env::var_os("TUNELAB_REQUIRE_TOOLS").is_some();
+                assert!(!is_required, "{error}");
+                return eprintln!("skipped: {error}");
+            }
+        };
+        let device = serde_json::json!({
+            "index": 0, "platform": "", "compute_units": 1, "cache_bytes": 0, "identity": {}, "limits": {},
+        });
+        let checks = Checks::<Runner>::new(&serde_json::from_value(device).unwrap());
+        let sources = Scalar::ALL.map(|scalar| checks.source(scalar));
+        for source in sources.iter().map(String::as_str).chain([DELAY]) {
+            let fault = nvrtc.assemble(source, "", "SM9.0", &[]).err();
+            assert_eq!(fault.map(|fault| fault.log), None);
+        }
+    }
+}
