@@ -173,7 +173,7 @@ fn a_malformed_line_is_named() {
     )])
     .to_string();
     for (from, to, fault) in [
-        ("\"version\":1", "\"version\":2", "line 1: format version 2"),
+        ("\"version\":1", "\"version\":3", "line 1: format version 3"),
         (
             "tunelab-database",
             "other",
