@@ -1,7 +1,7 @@
 """Runs tunelab and Kernel Tuner in turn on the T1 file of the hub's convolution, with cold caches and 7 launches.
 
 Compile times differ a hundredfold, so Kernel Tuner gets some of tunelab's own variants, spread evenly over the order
-of their costs. Its start-up is left out, and tunelab's is not.
+of their costs. Only its compiling and timing count, and all of tunelab's command does.
 """
 
 import argparse

@@ -15,6 +15,8 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
+WAYS = ["processes", "threads", "caching-processes"]
+
 
 @cache
 def nvrtc() -> ctypes.CDLL:
@@ -59,14 +61,14 @@ def main() -> None:
     parser.add_argument("--largest-tile", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--architecture", default="sm_90")
+    parser.add_argument("--only", nargs="+", choices=WAYS, default=WAYS)
     options = parser.parse_args()
     sources = variants(options.source.read_text(), options.variants, options.largest_tile)
-    cached = [f"-arch={options.architecture}"]
-    uncached = [*cached, "--no-cache"]
     spawning = multiprocessing.get_context("spawn")
-    measure("processes", ProcessPoolExecutor(options.jobs, spawning), sources, uncached)
-    measure("threads", ThreadPoolExecutor(options.jobs), sources, uncached)
-    measure("processes with NVRTC's cache", ProcessPoolExecutor(options.jobs, spawning), sources, cached)
+    for way in options.only:
+        pool = ThreadPoolExecutor(options.jobs) if way == "threads" else ProcessPoolExecutor(options.jobs, spawning)
+        caching = [] if way == "caching-processes" else ["--no-cache"]
+        measure(way, pool, sources, [f"-arch={options.architecture}", *caching])
 
 
 if __name__ == "__main__":

@@ -11,6 +11,11 @@ const OUT_OF_REACH: [f64; 3] = [1.5, 1.25, 1.1];
 /// Launches that have taken fewer milliseconds in all cost too little to be worth a doubt.
 const WORTH_SAVING: f64 = 5.0;
 
+/// One launch is enough if it is this many times slower, even without twice the most that any has overstated.
+const OUT_OF_SIGHT: f64 = 3.0;
+/// First launches are trusted only once those of so many variants have been held against later ones.
+const FEWEST_WITNESSES: usize = 8;
+
 /// The best variant so far.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ToBeat {
@@ -34,6 +39,32 @@ impl ToBeat {
         let spent = first + samples.iter().sum::<f64>();
         let factor = OUT_OF_REACH[samples.len().min(OUT_OF_REACH.len()) - 1];
         self.decides && spent >= WORTH_SAVING && fastest > factor * self.time
+    }
+}
+
+/// How far the first launches of a workload's variants have overstated their times.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FirstLaunches {
+    witnesses: usize,
+    /// In milliseconds.
+    worst_excess: f64,
+}
+
+impl FirstLaunches {
+    /// With one more variant's first launch, and its timed ones.
+    pub(crate) fn and(self, first: f64, samples: &[f64]) -> Self {
+        let fastest = samples.iter().copied().fold(first, f64::min);
+        Self {
+            witnesses: self.witnesses + 1,
+            worst_excess: self.worst_excess.max(first - fastest),
+        }
+    }
+
+    /// Whether a variant whose first launch took so long needs no other.
+    pub(crate) fn rule_out(self, first: f64, best: ToBeat) -> bool {
+        let is_trusted = self.witnesses >= FEWEST_WITNESSES;
+        let at_least = first - 2.0 * self.worst_excess;
+        is_trusted && best.decides && at_least > WORTH_SAVING.max(OUT_OF_SIGHT * best.time)
     }
 }
 
@@ -176,6 +207,23 @@ mod tests {
         // Short launches save nothing, and another objective can prefer a slower variant.
         assert_eq!(against(0.1, &[0.5]), (4, false));
         assert_eq!(sample(&Timing::default(), Some(10.0), &[16.0]), (4, false));
+    }
+
+    #[test]
+    fn one_launch_is_enough_only_where_first_launches_have_proved_true() {
+        let best = ToBeat {
+            time: 10.0,
+            decides: true,
+        };
+        let mut seen = FirstLaunches::default();
+        for _ in 0..FEWEST_WITNESSES {
+            assert!(!seen.rule_out(1000.0, best));
+            seen = seen.and(21.0, &[20.0]);
+        }
+        assert!(seen.rule_out(33.0, best));
+        assert!(!seen.rule_out(31.0, best));
+        assert!(!seen.rule_out(33.0, ToBeat::loosely(10.0)));
+        assert!(!seen.and(30.0, &[10.0]).rule_out(60.0, best));
     }
 
     #[test]

@@ -75,11 +75,15 @@ impl<'a, B: Backend> Mounted<'a, B> {
         self.begin(Activity::Verifying);
         reset_all(self.backend, &self.prepared.slots)?;
         self.dump("before")?;
-        let first = self.first_launches(work)?;
+        let first_times = self.first_launches(work)?;
+        let first = first_times.iter().sum();
         let changed = self.changed_slots()?;
         self.first_launches(gathering)?;
         self.dump("after")?;
         self.prepared.check_outputs(self.backend)?;
+        if self.is_ruled_out_by(first) {
+            return self.conclude(vec![first], &[first_times], true);
+        }
         let mut gathered = Vec::new();
         if !gathering.is_empty() {
             gathered = self.changed_slots()?;
@@ -94,6 +98,8 @@ impl<'a, B: Backend> Mounted<'a, B> {
             rounds.push(times);
             Ok::<f64, Fault>(total)
         })?;
+        let record = &self.prepared.first_launches;
+        record.set(record.get().and(first, &samples));
 
         // A buffer that was not restored makes later outputs differ by design.
         if changed
@@ -103,10 +109,31 @@ impl<'a, B: Backend> Mounted<'a, B> {
         {
             self.check_again(gathering)?;
         }
+        let counted = &rounds[rounds.len() - samples.len()..];
+        self.conclude(samples, counted, cut_short)
+    }
+
+    fn is_ruled_out_by(&self, first: f64) -> bool {
+        let record = self.prepared.first_launches.get();
+        let is_adaptive = self.task.timing.launches.is_none();
+        is_adaptive
+            && self
+                .task
+                .best
+                .is_some_and(|best| record.rule_out(first, best))
+    }
+
+    /// `rounds` has the stages' times for each of the `samples`.
+    fn conclude(
+        &self,
+        samples: Vec<f64>,
+        rounds: &[Vec<f64>],
+        cut_short: bool,
+    ) -> Result<Measured, Refusal> {
         self.begin(Activity::Verifying);
         self.prepared.check_bounds(self.backend)?;
         Ok(Measured {
-            stages: stage_medians(&rounds[rounds.len() - samples.len()..]),
+            stages: stage_medians(rounds),
             samples,
             cut_short,
             doubts: self.prepared.expected.doubts.clone(),
@@ -114,10 +141,10 @@ impl<'a, B: Backend> Mounted<'a, B> {
         })
     }
 
-    /// Launches stages for the first time, and returns the milliseconds of the timed ones.
-    fn first_launches(&self, stages: &[Stage<'_, B>]) -> Result<f64, Fault> {
+    /// Launches stages for the first time, and returns the milliseconds of each timed one.
+    fn first_launches(&self, stages: &[Stage<'_, B>]) -> Result<Vec<f64>, Fault> {
         let on_running = || self.reporter.begin(Activity::Measuring, self.task.timeout);
-        let mut total = 0.0;
+        let mut times = Vec::new();
         for stage in stages {
             self.reporter
                 .begin(Activity::Loading, self.task.compile_timeout);
@@ -125,11 +152,11 @@ impl<'a, B: Backend> Mounted<'a, B> {
                 .backend
                 .launch(&stage.function, stage.launch, Some(&on_running))?;
             if stage.launch.timed {
-                total += time;
+                times.push(time);
             }
         }
         self.begin(Activity::Verifying);
-        Ok(total)
+        Ok(times)
     }
 
     /// Launches stages again, and returns the milliseconds of each timed one.

@@ -1,5 +1,6 @@
 //! Sets up a workload's buffers, and what is expected of them.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -11,6 +12,7 @@ use super::worth;
 use crate::backend::Backend;
 use crate::element::Scalar;
 use crate::fault::{Fault, Refusal};
+use crate::timing::FirstLaunches;
 use crate::wire::{Activity, Reporter};
 use crate::workload::{BufferSpec, Expected, Launch, Reference, Workload};
 
@@ -26,6 +28,7 @@ pub(super) struct Prepared<B: Backend> {
     checksum: u32,
     /// Two buffers larger than the cache; copying one to the other flushes it.
     pub(super) ballast: Option<[B::Memory; 2]>,
+    pub(super) first_launches: Cell<FirstLaunches>,
 }
 
 pub(super) struct Expectations<B: Backend> {
@@ -72,6 +75,7 @@ impl<B: Backend> Prepared<B> {
             expected,
             checksum: 0,
             ballast,
+            first_launches: Cell::default(),
         };
         prepared.checksum = prepared.current_checksum(backend)?;
         Ok(prepared)

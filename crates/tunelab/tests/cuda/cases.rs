@@ -21,6 +21,7 @@ pub(crate) const ALL: &[(&str, fn())] = named![
     keys_that_do_not_suit_cuda_are_refused,
     a_block_is_chosen_that_divides_the_threads,
     only_a_search_for_the_least_time_stops_slow_variants_early,
+    a_far_slower_variant_gets_one_launch_once_first_launches_are_trusted,
     t1_has_the_meaning_of_kernel_tuner,
     the_hubs_kernels_compile_and_take_their_arguments,
 ];
@@ -323,6 +324,22 @@ fn only_a_search_for_the_least_time_stops_slow_variants_early() {
         let mut fastest = table.lines().filter(|row| row.contains(":0}"));
         assert!(fastest.next().unwrap().contains(",false,"), "{table}");
     }
+}
+
+/// All variants are asked for before any has been timed.
+fn a_far_slower_variant_gets_one_launch_once_first_launches_are_trusted() {
+    let folder = Folder::with(
+        "__global__ void k(float* y) {}",
+        &format!("global = '10 * 4 ** (CASE % 3)'\n{Y}"),
+    );
+    let tune = "tune p.toml --set 'CASE=[i for i in range(24)]' --strategy random --jobs 1 --in-flight 24 --out out";
+    assert_eq!(folder.json(tune)["best"]["objective"], 10.0);
+    let table = folder.expect("export out", 0, &[]);
+    let launched_once = |row: &&str| row.contains(",40.5,") || row.contains(",160.5,");
+    let rows: Vec<_> = table.lines().filter(launched_once).collect();
+    assert!((1..=16).contains(&rows.len()), "{table}");
+    assert!(rows.iter().all(|row| row.contains(",true,")), "{table}");
+    assert!(!table.contains(",10.5,"), "{table}");
 }
 
 fn t1_has_the_meaning_of_kernel_tuner() {

@@ -92,15 +92,17 @@ impl Backend for StandIn {
         ))
     }
 
-    /// The fewer threads there are, the faster it is.
+    /// The fewer threads there are, the faster it is. A first launch takes half a millisecond more.
     fn launch(&self, call: &Call, launch: &Launch, first: Option<&dyn Fn()>) -> Result<f64, Fault> {
+        let mut time = launch.global.iter().product::<usize>() as f64;
         if first.is_some() {
+            time += 0.5;
             println!("{}", call.0);
         }
         if let Some(buffer) = &call.1 {
             buffer.set(0, &1e3f32.to_ne_bytes());
         }
-        Ok(launch.global.iter().product::<usize>() as f64)
+        Ok(time)
     }
 
     fn largest_buffer(&self) -> Result<u64, Fault> {
