@@ -61,8 +61,9 @@ pub(super) fn run(job: &Job<'_>, recording: &Recording, stop: &Stop) -> Result<R
     let mut charged_s = 0.0;
     while !stop.is_requested() {
         if plan.charges_strategy_time {
-            now_s += tuner.strategy_s() - charged_s;
-            charged_s = tuner.strategy_s();
+            let spent_s = tuner.strategy_s();
+            now_s += spent_s - charged_s;
+            charged_s = spent_s;
         }
         while let Next::Trial(trial) = tuner.try_ask()? {
             let row = recording.row_of(trial.positions()).ok_or_else(unrecorded)?;
