@@ -36,12 +36,12 @@ impl Pin {
 }
 
 const PINS: &[Pin] = &[
-    Pin::new("auto", 2, "52f86293eb5babba"),
+    Pin::new("auto", 2, "6cf738403ac66782"),
     Pin::new("annealing", 1, "9cea7ecfbf4a2935"),
     Pin::new("bayesian", 1, "a41c5cde9939a4fa"),
     Pin::new("evolution", 1, "3faaa83bb6295372"),
     Pin::new("exhaustive", 1, "e7452884dff76b28"),
-    Pin::new("forest", 1, ""),
+    Pin::new("forest", 1, "66dea4ccaf147baa"),
     Pin::new("genetic", 1, "160ed94a7ad13ad9"),
     Pin::new("local", 1, "04ad904cd6a61295"),
     Pin::new("nelder-mead", 1, "e67686a8f5dffe8e"),
@@ -49,7 +49,7 @@ const PINS: &[Pin] = &[
     Pin::new("pruning", 1, "22582bd26a65a42d").with_options(r#"{"faithful": true}"#),
     Pin::new("random", 1, "a3e18b776ead2c10"),
     Pin::new("swarm", 1, "473394116af3c1e6"),
-    Pin::new("tpe", 1, ""),
+    Pin::new("tpe", 1, "6f64f3c39dbb3afa"),
 ];
 
 /// Has constraints, strings, values out of order and a fixed parameter.

@@ -4,7 +4,7 @@ use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 use tunelab_space::Configuration;
 
-use super::cost::penalties;
+use super::cost::Thrift;
 use super::gaps::Gap;
 use super::kernel::Point;
 use super::model::Model;
@@ -66,6 +66,8 @@ pub struct BayesianOptimiser {
 struct Standard {
     evidence: Evidence,
     best: f64,
+    /// Where costs are weighed.
+    thrift: Option<Thrift>,
 }
 
 impl BayesianOptimiser {
@@ -259,18 +261,18 @@ impl BayesianOptimiser {
             .chain(scores.iter().copied())
             .reduce(f64::min)
             .unwrap_or(0.0);
-        let penalties = if self.weighs_costs {
-            self.posterior
-                .whiten_known(&penalties(&self.history, &numbers, context.progress()))
-        } else {
-            Vec::new()
-        };
+        let thrift = self
+            .weighs_costs
+            .then(|| Thrift::fit(&self.axes, self.history.visits(), context.progress()));
         let evidence = Evidence {
             scores: single(&whitened),
-            penalties: single(&penalties),
             slopes: self.model.slopes(),
         };
-        Standard { evidence, best }
+        Standard {
+            evidence,
+            best,
+            thrift,
+        }
     }
 
     fn judge(
@@ -284,10 +286,9 @@ impl BayesianOptimiser {
             .predict(block, &self.posterior, &standard.evidence)
         {
             let gain = (self.acquisition)(each.prediction, standard.best);
-            let merit = if self.weighs_costs {
-                gain * libm::exp(-f64::from(each.penalty) * gain.signum())
-            } else {
-                gain
+            let merit = match &standard.thrift {
+                Some(thrift) => thrift.weigh(gain, each.configuration),
+                None => gain,
             };
             take(merit, each.configuration);
         }

@@ -21,16 +21,12 @@ struct Lanes([f32; LANES]);
 pub(super) struct Forecast<'a> {
     pub(super) configuration: &'a Configuration,
     pub(super) prediction: Prediction,
-    /// What its cost takes from the logarithm of its merit.
-    pub(super) penalty: f32,
 }
 
 /// What predictions are made from.
 pub(super) struct Evidence {
     /// The whitened scores of the posterior's rows, less their trends.
     pub(super) scores: Vec<f32>,
-    /// The whitened penalties for their costs, or none.
-    pub(super) penalties: Vec<f32>,
     /// Each trend's expected slope.
     pub(super) slopes: Vec<f64>,
 }
@@ -51,7 +47,6 @@ struct Place {
 struct Moments {
     means: Lanes,
     deviations: Lanes,
-    penalties: Lanes,
 }
 
 struct Block {
@@ -134,21 +129,16 @@ impl Pool {
         evidence: &Evidence,
     ) -> impl Iterator<Item = Forecast<'_>> {
         let block = &mut self.blocks[block];
-        let Moments {
-            means,
-            deviations,
-            penalties,
-        } = pulp::Arch::new().dispatch(Update {
+        let Moments { means, deviations } = pulp::Arch::new().dispatch(Update {
             block,
             posterior,
             evidence,
         });
-        izip!(&block.configurations, means.0, deviations.0, penalties.0).filter_map(
-            |(configuration, mean, deviation, penalty)| {
+        izip!(&block.configurations, means.0, deviations.0).filter_map(
+            |(configuration, mean, deviation)| {
                 Some(Forecast {
                     configuration: configuration.as_ref()?,
                     prediction: Prediction::new(mean.into(), deviation.into()),
-                    penalty,
                 })
             },
         )
@@ -242,11 +232,7 @@ impl Block {
         update(&mut deviations, &self.explained, |variance, explained| {
             (variance - explained).max(1e-6).sqrt()
         });
-        Moments {
-            means,
-            deviations,
-            penalties: self.combined(&evidence.penalties),
-        }
+        Moments { means, deviations }
     }
 }
 
