@@ -35,7 +35,11 @@ fn two_crates_run_live_resume_and_merge_their_shards() {
         call(&format!("merge first second --out all-{budget}"));
         let rows = call(&format!("export all-{budget}"));
         assert_eq!(rows.matches(",ok,").count(), 2 * budget);
-        assert!(earlier.lines().all(|row| rows.contains(row)));
+        for row in earlier.lines() {
+            // The last two columns are scores, which a later, better result changes.
+            let measured = row.rsplitn(3, ',').last().unwrap();
+            assert!(rows.contains(measured), "{measured}");
+        }
         earlier = rows;
     }
     let report = fs::read_to_string(folder.path().join("first/report.html")).unwrap();

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use crate::live::repository;
-use crate::project::{Project, assert_says};
+use crate::project::{Line, Project, assert_says};
 
 const JOURNAL: &str = "out/journal.jsonl";
 
@@ -127,18 +127,28 @@ fn as_todays_auto(project: &Project) {
     project.write(JOURNAL, records.iter().join("\n") + "\n");
 }
 
+/// The rows of `out`, without the scores that a later, better result changes.
+fn measured_rows(project: &Project) -> Vec<Line> {
+    let mut rows = project.rows("out");
+    for row in &mut rows {
+        row.remove("optimum");
+        row.remove("quality");
+    }
+    rows
+}
+
 /// Raises a tuning's budget by two evaluations, which must be all that is measured.
 #[track_caller]
 fn assert_goes_on(project: &Project, arguments: &str) {
     as_todays_auto(project);
-    let old = project.rows("out");
+    let old = measured_rows(project);
     let budget = old.len() + 2;
     let added = extend(
         project,
         &format!("tune {arguments} --in-flight 1 --evaluations {budget}"),
     );
     assert_eq!(of_kind(&added, "evaluated").len(), 2);
-    let new = project.rows("out");
+    let new = measured_rows(project);
     assert_eq!(new.len(), budget);
     assert_eq!(new[..old.len()], old);
     assert!(new.iter().map(|row| &row["configuration"]).all_unique());
