@@ -30,7 +30,8 @@ def grid(**values: list[object]) -> list[Json]:
 
 ROUNDNESS: list[Json] = [{"powers_of_two": False}, {"round_probes": False}, {"round_probes": True}]
 SHARING: list[Json] = [{"shared_effects": False}, {"caution": 0.0}, {"caution": 0.25}]
-MOVES = grid(patience=[0, 10, 20], reach=[0, 32])
+# A patience of 0 is no choice, since `auto` must be able to leave a stall. docs/strategies.md says what that costs.
+MOVES = grid(patience=[10, 20], reach=[0, 32])
 GRIDS = {
     "auto": [roundness | sharing | moves for roundness in ROUNDNESS for sharing in SHARING for moves in MOVES],
     "forest": grid(trees=[5, 10], candidates=[16, 128], random_share=[0.0, 0.1]),

@@ -28,7 +28,7 @@ options! {
         caution: f64 = 0.25, within 0.0..=2.0;
         /// Results without improvement after which every other proposal tries a neglected
         /// combination of values. 0 never does.
-        patience: usize = 10;
+        patience: usize = 20;
         /// Candidates around a good configuration where parameters can only move together.
         reach: usize = 32, within 0..=1024;
     }

@@ -24,7 +24,7 @@ options! {
         /// good ones.
         candidates: usize = 128, within 1..=100_000;
         /// The share of later proposals that are random.
-        random_share: f64 = 0.1, within 0.0..=1.0;
+        random_share: f64 = 0.0, within 0.0..=1.0;
     }
 }
 

@@ -41,7 +41,7 @@ const PINS: &[Pin] = &[
     Pin::new("bayesian", 1, "a41c5cde9939a4fa"),
     Pin::new("evolution", 1, "3faaa83bb6295372"),
     Pin::new("exhaustive", 1, "e7452884dff76b28"),
-    Pin::new("forest", 1, "66dea4ccaf147baa"),
+    Pin::new("forest", 1, "89cf75aa02319869"),
     Pin::new("genetic", 1, "160ed94a7ad13ad9"),
     Pin::new("local", 1, "04ad904cd6a61295"),
     Pin::new("nelder-mead", 1, "e67686a8f5dffe8e"),
