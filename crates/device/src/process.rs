@@ -28,16 +28,39 @@ const PATH_VARIABLES: [&str; 3] = ["TMPDIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"
 
 /// The program that serves as a worker. The default is the running executable.
 #[derive(Clone, Debug, Default)]
-pub struct WorkerCommand(Option<OsString>);
+pub struct WorkerCommand {
+    program: Option<OsString>,
+    arguments: Vec<OsString>,
+}
 
 impl WorkerCommand {
     /// Uses another program, such as `tunelab`. Tests need this, as their own executable is the test harness.
     pub fn new(program: impl Into<OsString>) -> Self {
-        Self(Some(program.into()))
+        Self {
+            program: Some(program.into()),
+            arguments: Vec::new(),
+        }
+    }
+
+    /// Starts the program with these arguments, as an interpreter needs.
+    #[must_use]
+    pub fn with_arguments(mut self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        self.arguments = arguments.into_iter().map(Into::into).collect();
+        self
+    }
+
+    fn command(&self) -> io::Result<Command> {
+        let mut command = Command::new(self.program()?);
+        command.args(&self.arguments);
+        // An interpreter finds its library by its own name.
+        if self.arguments.is_empty() {
+            command.arg0("tunelab-worker");
+        }
+        Ok(command)
     }
 
     fn program(&self) -> io::Result<PathBuf> {
-        match &self.0 {
+        match &self.program {
             Some(program) => Ok(program.into()),
             // Unlike the executable's path, this name still works after a rebuild has replaced the file.
             None if cfg!(target_os = "linux") => Ok("/proc/self/exe".into()),
@@ -58,14 +81,13 @@ impl Process {
         let (channel, other_end) = UnixStream::pair()?;
         channel.set_read_timeout(Some(POLL))?;
         let printed = capture_in_memory()?;
-        let mut command = Command::new(worker.program()?);
+        let mut command = worker.command()?;
         for variable in PATH_VARIABLES {
             if let Some(Ok(path)) = std::env::var_os(variable).map(std::path::absolute) {
                 command.env(variable, path);
             }
         }
         let child = command
-            .arg0("tunelab-worker")
             .env(WORKER_VARIABLE, api.name())
             .process_group(0)
             .stdin(OwnedFd::from(other_end))

@@ -1,5 +1,6 @@
 //! What a program and its command line contribute to every experiment.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use tunelab_device::internal::{Api, devices_of};
@@ -12,6 +13,9 @@ use tunelab_strategies::{Factory, Registry};
 use crate::crew::{Crew, Crews};
 use crate::error::{Error, of_external};
 use crate::generator::{Generated, GeneratorInput};
+
+/// Makes a strategy of the class with a name in a Python file.
+type ClassLoader = fn(&Path, &str) -> Result<Factory, String>;
 
 /// The strategies, generators, processes and devices that experiments can use.
 #[derive(Clone)]
@@ -33,6 +37,7 @@ pub struct Environment {
     /// A fixed number of timed launches for every variant, in place of what problem files say.
     pub launches: Option<usize>,
     pub(crate) generators: Generators,
+    class_loader: Option<ClassLoader>,
     /// Set while an experiment file is read, whose problems share their worker processes.
     pub(crate) crews: Option<Arc<Crews>>,
     opencl_devices: Arc<OnceLock<Vec<Device>>>,
@@ -56,6 +61,7 @@ impl From<Registry> for Environment {
             overrides: Assignment::new(),
             launches: None,
             generators: Generators::new(),
+            class_loader: None,
             crews: None,
             opencl_devices: Arc::default(),
             cuda_devices: Arc::default(),
@@ -84,9 +90,28 @@ impl Environment {
         self
     }
 
+    /// For the Python package: lets `FILE.py:CLASS` name a strategy.
+    #[doc(hidden)]
+    pub fn load_classes_with(&mut self, loader: ClassLoader) {
+        self.class_loader = Some(loader);
+    }
+
     /// The registry's strategy with this name, or for `kernel_tuner:NAME`, `optuna:NAME` and `smac:NAME`,
     /// that package's.
     pub fn strategy(&self, name: &str) -> Result<Factory, Error> {
+        self.strategy_from(Path::new(""), name)
+    }
+
+    /// The same for a name in a file that lies in `folder`.
+    pub(crate) fn strategy_from(&self, folder: &Path, name: &str) -> Result<Factory, Error> {
+        if let Some((file, class)) = name.rsplit_once(':')
+            && file.ends_with(".py")
+            && self.registry.get(name).is_err()
+        {
+            let cause = "a Python class needs the `tunelab` command of the Python package";
+            let load = self.class_loader.ok_or(Error::Invalid(cause.to_owned()))?;
+            return load(&folder.join(file), class).map_err(Error::Invalid);
+        }
         if let Some((package, name)) = name.split_once(':')
             && PEERS.contains(&package)
         {

@@ -152,6 +152,13 @@ impl Problem {
         self
     }
 
+    /// Tells reports where an evaluator of your own measures, and whether it checks outputs.
+    pub fn measured_on(mut self, device: &str, is_verified: bool) -> Self {
+        self.plan.provenance.device.name = device.to_owned();
+        self.plan.verified = is_verified;
+        self
+    }
+
     /// The space, within the limits of the device.
     pub fn space(&self) -> &Space {
         &self.space

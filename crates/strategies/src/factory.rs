@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::declared;
 use crate::options::{OptionError, OptionInfo, OptionValues, Options};
 use crate::setup::Setup;
 use crate::strategy::{Strategy, StrategyError};
@@ -20,6 +21,8 @@ pub struct Factory {
     is_exhaustive: bool,
     describe: fn() -> Vec<OptionInfo>,
     resolve: fn(&OptionValues) -> Result<OptionValues, OptionError>,
+    /// Takes the place of `describe` and `resolve`.
+    declared: Option<Arc<[OptionInfo]>>,
     create: Arc<Create>,
 }
 
@@ -39,6 +42,7 @@ impl Factory {
             is_exhaustive: false,
             describe: O::describe,
             resolve: |given| Ok(O::read(given)?.values()),
+            declared: None,
             create: Arc::new(move |setup, given| Ok(Box::new(create(setup, O::read(given)?)?))),
         }
     }
@@ -65,6 +69,14 @@ impl Factory {
     #[must_use]
     pub fn exhaustive(mut self) -> Self {
         self.is_exhaustive = true;
+        self
+    }
+
+    /// For the Python package: declares the options of a strategy that takes [`OptionValues`].
+    #[doc(hidden)]
+    #[must_use]
+    pub fn declaring(mut self, options: Vec<OptionInfo>) -> Self {
+        self.declared = Some(options.into());
         self
     }
 
@@ -95,12 +107,18 @@ impl Factory {
 
     /// The documentation of each option.
     pub fn options(&self) -> Vec<OptionInfo> {
-        (self.describe)()
+        match &self.declared {
+            Some(options) => options.to_vec(),
+            None => (self.describe)(),
+        }
     }
 
     /// Checks the given options and adds the defaults.
     pub fn resolve(&self, given: &OptionValues) -> Result<OptionValues, OptionError> {
-        (self.resolve)(given)
+        match &self.declared {
+            Some(options) => declared::resolve(options, given),
+            None => (self.resolve)(given),
+        }
     }
 
     /// Makes the strategy for one run.
@@ -109,7 +127,7 @@ impl Factory {
         setup: &Setup,
         options: &OptionValues,
     ) -> Result<Box<dyn Strategy>, StrategyError> {
-        (self.create)(setup, options)
+        (self.create)(setup, &self.resolve(options)?)
     }
 }
 

@@ -29,6 +29,7 @@ pub mod blocks;
 mod builtin;
 pub mod conformance;
 mod context;
+mod declared;
 mod factory;
 mod generator;
 mod observation;

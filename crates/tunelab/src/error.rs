@@ -1,7 +1,6 @@
 //! How a command fails, and the exit status that says so.
 
 use std::io;
-use std::process::ExitCode;
 
 use tunelab_records::RecordError;
 use tunelab_records::export::ExportError;
@@ -9,13 +8,16 @@ use tunelab_report::ReportError;
 
 use crate::output::notify;
 
+/// Why a command has failed.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum CommandError {
+pub enum CommandError {
     /// A bad file or argument.
     #[error("{0}")]
     BadInput(String),
+    /// Any other fault.
     #[error("{0}")]
     Other(String),
+    /// A fault of what it prints to.
     #[error("the output cannot be written: {0}")]
     Output(#[from] io::Error),
 }
@@ -25,15 +27,16 @@ impl CommandError {
         Self::BadInput(cause.to_string())
     }
 
-    pub(crate) fn report(self) -> ExitCode {
+    /// Prints the error, and gives the exit status.
+    pub(crate) fn report(self) -> u8 {
         // A reader such as `head` has seen all that it wants.
         if matches!(&self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
+            return 0;
         }
         notify(format!("error: {self}"));
         match self {
-            Self::BadInput(_) => ExitCode::from(2),
-            Self::Other(_) | Self::Output(_) => ExitCode::from(1),
+            Self::BadInput(_) => 2,
+            Self::Other(_) | Self::Output(_) => 1,
         }
     }
 }

@@ -17,13 +17,17 @@
 mod arguments;
 mod commands;
 mod destination;
+mod embedding;
 mod error;
+#[doc(hidden)]
+pub mod internal;
 mod interrupt;
 mod maxpy;
 mod output;
 mod progress;
 mod runner;
 
+use std::io::{self, BufWriter};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -41,9 +45,9 @@ pub use tunelab_tuner::{self as tuner, Tuner};
 /// It takes a [`Registry`], or an [`Environment`] that also has source generators.
 pub fn main(environment: impl Into<Environment>) -> ExitCode {
     serve_if_worker();
-    let mut environment = environment.into();
-    maxpy::register(&mut environment);
-    commands::Cli::parse()
-        .execute(environment)
-        .map_or_else(error::CommandError::report, |()| ExitCode::SUCCESS)
+    let output = &mut BufWriter::new(io::stdout());
+    match commands::Cli::parse().execute(environment.into(), output) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => error.report().into(),
+    }
 }

@@ -10,9 +10,20 @@ use tunelab_records::journal::ProblemPlan;
 use tunelab_records::{Measurement, Objective, Status};
 use tunelab_report::internal::number;
 
-/// Writes a line to standard error, which may be closed.
+use crate::embedding::{Listener, Notice, listener};
+
+/// Writes a line to standard error, which may be closed, or to what takes its place.
 pub(crate) fn notify(line: impl Display) {
-    writeln!(io::stderr(), "{}", harmless(&line.to_string())).ok();
+    notify_to(listener().as_ref(), line);
+}
+
+/// The same, for a thread other than the command's own.
+pub(crate) fn notify_to(listener: Option<&Listener>, line: impl Display) {
+    let line = harmless(&line.to_string());
+    match listener {
+        Some(listen) => listen(Notice::Line(line)),
+        None => drop(writeln!(io::stderr(), "{line}")),
+    }
 }
 
 /// Logs hold whatever a program printed, and a terminal would obey its control characters.

@@ -3,22 +3,25 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
 use tunelab_eval::{Event, Experiment};
 use tunelab_records::Objective;
 
-use crate::output::{notify, quantity};
+use crate::embedding::{Listener, Notice, listener};
+use crate::output::{notify, notify_to, quantity};
 
 const STEPS: u64 = 100_000;
 /// How often progress is written as a line where there is no terminal, as in a batch job's log.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
+const TICK: Duration = Duration::from_millis(250);
 
 pub(crate) struct Progress {
     bar: ProgressBar,
     /// By the problem's name.
     objectives: HashMap<String, Objective>,
     logged: Mutex<Instant>,
+    listener: Option<Listener>,
 }
 
 impl Progress {
@@ -26,7 +29,11 @@ impl Progress {
         let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {eta} left  {wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(STEPS).with_style(style);
-        bar.enable_steady_tick(Duration::from_millis(250));
+        let listener = listener();
+        match listener {
+            Some(_) => bar.set_draw_target(ProgressDrawTarget::hidden()),
+            None => bar.enable_steady_tick(TICK),
+        }
         let plans = experiment.problems().iter().map(|problem| problem.plan());
         let objectives = plans
             .map(|plan| (plan.name.clone(), plan.objective.clone()))
@@ -35,6 +42,7 @@ impl Progress {
             bar,
             objectives,
             logged: Mutex::new(Instant::now()),
+            listener,
         }
     }
 
@@ -56,7 +64,10 @@ impl Progress {
                 let message = format!("{}; measuring the finalists again", self.latest());
                 self.bar.set_message(message);
             }
-            Event::Warning(warning) => self.bar.suspend(|| notify(format!("warning: {warning}"))),
+            Event::Warning(warning) => {
+                let line = format!("warning: {warning}");
+                self.bar.suspend(|| notify_to(self.listener.as_ref(), line));
+            }
             _ => {}
         }
     }
@@ -71,11 +82,17 @@ impl Progress {
 
     fn log_when_due(&self, share: f64) {
         let mut logged = self.logged.lock();
-        if self.bar.is_hidden() && logged.elapsed() > LOG_INTERVAL {
-            *logged = Instant::now();
-            let percent = 100.0 * share;
-            let left = HumanDuration(self.bar.eta());
-            notify(format!("{percent:.0}%, {left} left; {}", self.latest()));
+        let interval = self.listener.as_ref().map_or(LOG_INTERVAL, |_| TICK);
+        if !self.bar.is_hidden() || logged.elapsed() < interval {
+            return;
+        }
+        *logged = Instant::now();
+        let percent = 100.0 * share;
+        let left = HumanDuration(self.bar.eta());
+        let line = format!("{percent:.0}%, {left} left; {}", self.latest());
+        match &self.listener {
+            Some(listen) => listen(Notice::Progress(line)),
+            None => notify(line),
         }
     }
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tunelab_records::Objective;
 use tunelab_records::journal::{Journal, Plan, ProblemPlan, Record, RunKey};
+use tunelab_records::{Budget, Objective};
 use tunelab_space::{Configuration, Space, Value};
 use tunelab_strategies::{Factory, OptionValues, Prior, Registry, Setup, run_seed};
 
@@ -73,6 +73,18 @@ impl TunerBuilder {
     pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.options
             .insert(name.to_owned(), serde_json::json!(value.into()));
+        self
+    }
+
+    /// Sets several options, which can also be lists and tables.
+    pub fn options(mut self, options: OptionValues) -> Self {
+        self.options.extend(options);
+        self
+    }
+
+    /// Sets the whole budget at once.
+    pub fn budget(mut self, budget: Budget) -> Self {
+        self.problem.budget = budget;
         self
     }
 

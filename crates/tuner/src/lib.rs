@@ -40,7 +40,7 @@ pub mod internal {
     pub use crate::compatibility::{Conflict, conflicts, problem_changes};
     pub use crate::ledger::{Ledger, SharedJournal};
     pub use crate::local::LocalTuner;
-    pub use crate::plans::{executable_hash, new_plan, problem_plan, strategy_plan};
+    pub use crate::plans::{LIBRARY, executable_hash, new_plan, problem_plan, strategy_plan};
     pub use crate::run::{Asking, MAX_IN_FLIGHT, RunSetup};
     pub use crate::tuner::start_tuner;
 }

@@ -1,5 +1,6 @@
 //! What a journal records of an experiment, a problem and a strategy.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use tunelab_records::hash_file;
@@ -8,6 +9,9 @@ use tunelab_space::Space;
 use tunelab_strategies::{Factory, OptionValues};
 
 use crate::error::TunerError;
+
+/// The library that holds tunelab, where the executable is another program.
+pub static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
 
 /// A plan without problems or strategies, for this version of tunelab on this machine.
 pub fn new_plan(name: &str, seed: u64, repeats: usize) -> Plan {
@@ -52,13 +56,16 @@ pub fn strategy_plan(
     Ok(plan)
 }
 
-/// The beginning of the running executable's hash.
+/// The beginning of the running executable's hash, or of the [`LIBRARY`]'s.
 pub fn executable_hash() -> Result<String, TunerError> {
     static HASH: OnceLock<String> = OnceLock::new();
     if let Some(hash) = HASH.get() {
         return Ok(hash.clone());
     }
-    let hash = hash_file(&std::env::current_exe()?)?;
+    let hash = match LIBRARY.get() {
+        Some(library) => hash_file(library)?,
+        None => hash_file(&std::env::current_exe()?)?,
+    };
     Ok(HASH.get_or_init(|| format!("{hash:.16}")).clone())
 }
 

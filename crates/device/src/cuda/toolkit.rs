@@ -52,7 +52,8 @@ fn homes() -> Vec<PathBuf> {
 
 fn wheels() -> Vec<PathBuf> {
     // In `/`, no folder of the user's can pass for the package.
-    let output = Command::new("python3")
+    let python = std::env::var_os("TUNELAB_PYTHON").unwrap_or("python3".into());
+    let output = Command::new(python)
         .args(["-c", "import nvidia; print(*nvidia.__path__, sep='\\n')"])
         .current_dir("/")
         .stdin(Stdio::null())

@@ -57,7 +57,7 @@ fn tuning(
         Ok::<_, RecordError>(given)
     };
     let searcher = environment
-        .strategy(spec.with.as_deref().unwrap_or("auto"))
+        .strategy_from(place.folder(), spec.with.as_deref().unwrap_or("auto"))
         .map_err(|error| place.at("with").error(error))?;
     let tag = spec.tag.as_deref().unwrap_or("train");
     let mut problems = experiment.problems.clone();

@@ -33,7 +33,7 @@ impl<'a> Family<'a> {
         let (factory, name) = match (&entry.name, &entry.command) {
             (Some(name), None) => {
                 let factory = environment
-                    .strategy(name)
+                    .strategy_from(place.folder(), name)
                     .map_err(|error| place.at("use").error(error))?;
                 (factory, name)
             }

@@ -15,12 +15,13 @@ mod submit;
 mod trial;
 mod tune;
 
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use tunelab_eval::Environment;
 
 use crate::error::CommandError;
+use crate::maxpy;
 
 /// Finds a kernel's fastest configuration, and compares the search strategies that do so.
 #[derive(Parser)]
@@ -52,8 +53,12 @@ enum Command {
 }
 
 impl Cli {
-    pub(crate) fn execute(self, environment: Environment) -> Result<(), CommandError> {
-        let output = &mut BufWriter::new(io::stdout());
+    pub(crate) fn execute(
+        self,
+        mut environment: Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), CommandError> {
+        maxpy::register(&mut environment);
         let outcome = match self.command {
             Command::Run(command) => command.execute(environment, output),
             Command::Tune(command) => command.execute(environment, output),

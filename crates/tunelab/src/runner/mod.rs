@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use itertools::Itertools;
 use tunelab_eval::{Environment, Experiment, Outcome, RunOptions};
 use tunelab_records::journal::Shard;
 use tunelab_records::{Status, file_stem};
 
+use crate::embedding;
 use crate::error::CommandError;
 use crate::interrupt::stop_on_signal;
 use crate::output::notify;
@@ -79,10 +79,12 @@ impl RunArguments {
         environment: &Environment,
     ) -> Result<Outcome, CommandError> {
         let progress = Arc::new(Progress::new(experiment));
-        let watched = progress.clone();
-        stop_on_signal(environment.stop.clone(), move || {
-            notify(format!("\nstopped; {}", watched.latest()))
-        })?;
+        if embedding::listener().is_none() {
+            let watched = progress.clone();
+            stop_on_signal(environment.stop.clone(), move || {
+                notify(format!("\nstopped; {}", watched.latest()))
+            })?;
+        }
         let mut options = self.options();
         options.shard = shard;
         options.command = own_command_line();
@@ -92,12 +94,9 @@ impl RunArguments {
     }
 }
 
-/// The command that started this process, quoted for a shell.
+/// The running command, quoted for a shell.
 fn own_command_line() -> String {
-    let words = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect_vec();
+    let words = embedding::arguments();
     let arguments = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
     format!("tunelab {arguments}")
 }

@@ -31,7 +31,7 @@ const MOST_MODELLED: usize = 320;
 const KEPT_CANDIDATES: usize = 128;
 const DEFAULT_CANDIDATES: usize = 512;
 
-type Acquisition = dyn Fn(Prediction, f64) -> f64;
+type Acquisition = dyn Fn(Prediction, f64) -> f64 + Send + Sync;
 
 /// The search of `bayesian` and `auto`, as a [`Strategy`] whose parts can be replaced.
 ///
@@ -95,7 +95,10 @@ impl BayesianOptimiser {
 
     /// Replaces expected improvement. `merit` is given a prediction and the best score so far.
     #[must_use]
-    pub fn with_acquisition(mut self, merit: impl Fn(Prediction, f64) -> f64 + 'static) -> Self {
+    pub fn with_acquisition(
+        mut self,
+        merit: impl Fn(Prediction, f64) -> f64 + Send + Sync + 'static,
+    ) -> Self {
         self.acquisition = Box::new(merit);
         self
     }

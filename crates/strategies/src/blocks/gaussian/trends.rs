@@ -27,7 +27,7 @@ const OPINION_BEND: f64 = 0.25;
 /// One slope that many parameters share is learned from a few results, long before each parameter's
 /// own effect is known.
 pub struct Trend {
-    pub(super) of: Box<dyn Fn(&Configuration) -> f32>,
+    pub(super) of: Box<dyn Fn(&Configuration) -> f32 + Send + Sync>,
     /// The slope that results are expected to show.
     slope: f64,
     /// What takes its place for a probe.
@@ -40,7 +40,7 @@ pub struct Trend {
 
 impl Trend {
     /// A trend in `of`, whose slope is believed to be within about `deviation` of 0.
-    pub fn new(of: impl Fn(&Configuration) -> f32 + 'static, deviation: f64) -> Self {
+    pub fn new(of: impl Fn(&Configuration) -> f32 + Send + Sync + 'static, deviation: f64) -> Self {
         Self::with_log_variance(of, 2.0 * libm::log(deviation.max(f64::MIN_POSITIVE)))
     }
 
@@ -91,7 +91,10 @@ impl Trend {
         Self::with_log_variance(|_| 1.0, CONSTANT_LOG_VARIANCE)
     }
 
-    fn with_log_variance(of: impl Fn(&Configuration) -> f32 + 'static, log_variance: f64) -> Self {
+    fn with_log_variance(
+        of: impl Fn(&Configuration) -> f32 + Send + Sync + 'static,
+        log_variance: f64,
+    ) -> Self {
         Self {
             of: Box::new(of),
             slope: 0.0,

@@ -14,6 +14,7 @@ use itertools::Itertools;
 use tunelab_eval::{Environment, Error, Experiment};
 use tunelab_records::{hash_bytes, hash_file};
 
+use crate::embedding::program;
 use crate::error::CommandError;
 use crate::output::notify;
 use earlier::{Standing, Submission, cannot_tell};
@@ -155,11 +156,9 @@ impl Submit {
         unfinished: &[usize],
     ) -> Result<SlurmJob, CommandError> {
         let run = &self.forwarded.run;
-        let mut words = vec![
-            program()?,
-            "run".to_owned(),
-            path_text(&path::absolute(&run.experiment)?)?,
-        ];
+        let mut words = program()?;
+        words.push("run".to_owned());
+        words.push(path_text(&path::absolute(&run.experiment)?)?);
         words.extend(self.forwarded.words.iter().cloned());
         let index = "\"$SLURM_ARRAY_TASK_ID\"";
         let count = shards.count();
@@ -183,7 +182,7 @@ impl Submit {
     }
 
     fn merge_job(&self, folder: &Path, shards: &Shards) -> Result<SlurmJob, CommandError> {
-        let program = command_line([program()?]);
+        let program = command_line(program()?);
         let out = command_line([path_text(folder)?]);
         let each = shard_in_script(shards, "*")?;
         let script = format!(
@@ -245,11 +244,6 @@ fn refuse_if_queued(job_name: &str, folder: &Path) -> Result<(), CommandError> {
 fn shard_in_script(shards: &Shards, index: &str) -> Result<String, CommandError> {
     let root = command_line([path_text(shards.root())?]);
     Ok(format!("{root}/{}", shards.name(index)))
-}
-
-/// This executable, so that the jobs have its strategies.
-fn program() -> Result<String, CommandError> {
-    path_text(&std::env::current_exe()?)
 }
 
 /// Rising numbers as Slurm writes them, such as `0-2,5`.

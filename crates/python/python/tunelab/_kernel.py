@@ -1,0 +1,231 @@
+"""Tunes a kernel on NumPy arrays, by writing a problem file."""
+
+import json
+import os
+import shutil
+import tempfile
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import _checks, _native
+from ._checks import PathLike, several
+from ._command import execute, flags
+from ._constraints import as_expressions
+from ._fingerprint import digest
+from ._geometry import from_problem_size
+from ._results import Results
+from ._strategy import Strategy, factory_of, options_json
+
+Sizes = int | str | Sequence[int | str]
+SUFFIXES = {"cuda": ".cu", "opencl": ".cl"}
+
+
+@dataclass(frozen=True)
+class KernelResult:
+    """A tuning's winner, measured afresh beside its closest rivals.
+
+    Attributes:
+        objective: Its time in milliseconds, or the metric that was optimised. `interval` is the 95% interval of that.
+        ties: The configurations that cannot be told from it.
+        launch: Its definitions, options and launch sizes.
+        verified: Whether outputs were checked.
+        results: Every evaluation, and the report.
+    """
+
+    configuration: dict[str, Any]
+    objective: float
+    interval: tuple[float, float] | None
+    metrics: dict[str, float]
+    ties: list[dict[str, Any]]
+    launch: dict[str, Any]
+    verified: bool
+    results: Results
+
+
+def tune_kernel(
+    name: str,
+    source: PathLike,
+    *,
+    arguments: Sequence[Any],
+    parameters: Mapping[str, Iterable[Any]],
+    answer: Sequence[Any] | None = None,
+    constraints: Iterable[str | Callable[..., object]] | str | Callable[..., object] = (),
+    constants: Mapping[str, Any] | None = None,
+    grid: Sizes | None = None,
+    block: Sizes | None = None,
+    global_size: Sizes | None = None,
+    local_size: Sizes | None = None,
+    problem_size: Sizes | None = None,
+    grid_div_x: Sizes | None = None,
+    grid_div_y: Sizes | None = None,
+    grid_div_z: Sizes | None = None,
+    block_size_names: Sequence[str] | None = None,
+    language: str | None = None,
+    compiler_options: Sequence[str] = (),
+    shared_memory: int | str | None = None,
+    symbols: Mapping[str, Any] | None = None,
+    atol: float | None = None,
+    rtol: float | None = None,
+    timeout_s: float | None = None,
+    launches: int | None = None,
+    metrics: Mapping[str, str] | None = None,
+    minimise: str | None = None,
+    maximise: str | None = None,
+    strategy: str | type[Strategy] = "auto",
+    options: Mapping[str, Any] | None = None,
+    evaluations: int | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    prior: PathLike | Iterable[PathLike] = (),
+    device: str | int | None = None,
+    jobs: int | None = None,
+    out: PathLike | None = None,
+    restart: bool = False,
+    db: PathLike | None = None,
+    size: Sizes | None = None,
+    progress: bool = True,
+) -> KernelResult:
+    """Finds the best configuration of an OpenCL or CUDA kernel, with the workers and checks of `tunelab tune`.
+
+    Keywords that are not listed here mean what the problem file's keys and the flags of `tunelab tune` do.
+
+    Args:
+        name: The kernel function.
+        source: Its text, or the path of a file.
+        arguments: NumPy arrays and scalars. Python's numbers, and expressions, take the kernel's own types. A dict is
+            a `[[kernel.argument]]` table. The arrays are not changed.
+        parameters, constraints, constants: As for `Space`.
+        answer: For each argument, what it must hold after one launch, or None. `atol` and `rtol` are the tolerances.
+        grid, block, global_size, local_size: Launch sizes, as numbers or expressions.
+        problem_size, grid_div_x, grid_div_y, grid_div_z, block_size_names: In their place, Kernel Tuner's.
+        language: `opencl`, or `cuda`, which is the default for a `.cu` file or a text with `__global__`.
+        symbols: Arrays for CUDA's `__constant__` variables.
+        out: A result folder, which gets the problem file and the arrays too. A tuning goes on from what it holds.
+    """
+    # Only this function needs NumPy, which is slow to import.
+    from ._arrays import Arguments
+
+    lists = _native.Space(parameters, None, constants).parameters
+    values = _checks.table("constants", constants)
+    passed = Arguments()
+    passed.add_all(arguments, answer)
+    passed.add_symbols(_checks.table("symbols", symbols))
+
+    sizes = _given({"grid": grid, "block": block, "global": global_size, "local": local_size})
+    if (problem_size is None) == (not sizes):
+        raise TypeError("give either `grid` and `block`, or `global_size` and `local_size`, or `problem_size`")
+    divisors = [grid_div_x, grid_div_y, grid_div_z]
+    if problem_size is not None:
+        sizes, implied = from_problem_size(problem_size, divisors, block_size_names, [*lists, *values])
+        values.update(implied)
+    elif any(given is not None for given in [*divisors, block_size_names]):
+        raise TypeError("`grid_div_x` and its like, and `block_size_names`, need `problem_size`")
+
+    kernel, texts = _source(source, language)
+    kernel |= sizes | {"entry": _checks.text("name", name), "options": several(compiler_options)}
+    kernel |= {"arguments": passed.passed, "argument": passed.declared}
+    kernel |= _given({"shared_memory": shared_memory, "timeout_s": _checks.number_or_none("timeout_s", timeout_s)})
+    space = {"parameters": lists, "constraints": as_expressions(constraints, lists, values)}
+    problem = {"name": name, **_given({"size": size}), "constants": values, "space": space, "kernel": kernel}
+    problem["metrics"] = _checks.table("metrics", metrics)
+    if passed.expected:
+        tolerances = {
+            "absolute_tolerance": _checks.number_or_none("atol", atol),
+            "relative_tolerance": _checks.number_or_none("rtol", rtol),
+        }
+        problem["reference"] = {"expected": passed.expected, **_given(tolerances)}
+    else:
+        warnings.warn(f"`{name}` has no `answer`, so a variant with wrong outputs can win", stacklevel=2)
+
+    classes = [] if isinstance(strategy, str) else [strategy]
+    words = flags(
+        strategy=strategy if isinstance(strategy, str) else factory_of(strategy).name,
+        option=[f"{option}={value}" for option, value in json.loads(options_json(options)).items()],
+        evaluations=_checks.whole_or_none("evaluations", evaluations),
+        seconds=_checks.number_or_none("seconds", seconds),
+        seed=_checks.whole("seed", seed, least=0),
+        launches=_checks.whole_or_none("launches", launches),
+        jobs=_checks.whole_or_none("jobs", jobs),
+        prior=[_checks.existing("prior", each) for each in several(prior)],
+        db=None if db is None else _checks.path_of("db", db),
+        minimise=minimise,
+        maximise=maximise,
+        device=device,
+        restart=bool(restart),
+    )
+    files = {**texts, **passed.files, "problem.toml": _toml(problem)}
+
+    def tune(folder: Path) -> str:
+        given = [folder / "problem.toml", "--json", *flags(out=folder), *words]
+        return execute("tune", *given, strategies=classes, progress=progress)
+
+    if out is None:
+        return _tune_in_temporary(files, tune)
+    return _tune_in(_checks.path_of("out", out), files, tune)
+
+
+def _given(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _toml(problem: dict[str, Any]) -> bytes:
+    plain = {key: json.loads(_checks.as_json(key, content)) for key, content in problem.items()}
+    return _native.toml_of(json.dumps(plain)).encode()
+
+
+def _source(source: object, language: str | None) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The keys that name the source, and the file to write if it is a text."""
+    if language is not None and _checks.text("language", language).lower() not in SUFFIXES:
+        raise ValueError(f"`language` must be `cuda` or `opencl`, and is `{language}`")
+    if isinstance(source, str) and "{" in source:
+        language = (language or ("cuda" if "__global__" in source else "opencl")).lower()
+        file = f"kernel-{digest(source)}{SUFFIXES[language]}"
+        return {"source": file, "include": [os.getcwd()] * ("#include" in source)}, {file: source.encode()}
+    keys = {"source": str(_checks.existing("source", source)), "language": language and language.lower()}
+    return _given(keys), {}
+
+
+def _tune_in_temporary(files: dict[str, Any], tune: Callable[[Path], str]) -> KernelResult:
+    folder = Path(tempfile.mkdtemp(prefix="tunelab-"))
+    try:
+        result = _tune_in(folder, files, tune)
+    except KeyboardInterrupt as interruption:
+        interruption.add_note(f"to go on from here, give out={str(folder)!r}")
+        raise
+    except Exception:
+        shutil.rmtree(folder)
+        raise
+    weakref.finalize(result.results, shutil.rmtree, folder, ignore_errors=True)
+    return result
+
+
+def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], str]) -> KernelResult:
+    folder.mkdir(parents=True, exist_ok=True)
+    problem = folder / "problem.toml"
+    earlier = problem.read_bytes() if problem.exists() else None
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    try:
+        found = json.loads(tune(folder))
+    except ValueError:
+        # The folder still holds the results of the earlier problem.
+        if earlier is not None:
+            problem.write_bytes(earlier)
+        raise
+    best = found["best"]
+    if best is None:
+        raise RuntimeError("the budget ended before any variant was measured")
+    return KernelResult(
+        configuration=best["configuration"],
+        objective=best["objective"],
+        interval=best["interval"] and tuple(best["interval"]),
+        metrics=best["metrics"],
+        ties=[tie["configuration"] for tie in best["ties"]],
+        launch=best["kernel"],
+        verified=found["verified"],
+        results=Results(folder),
+    )

@@ -1,0 +1,118 @@
+"""Strategies that are Python classes."""
+
+import inspect
+import json
+import sys
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
+
+from . import _native
+from ._checks import as_json, table, wrong_type
+from ._fingerprint import code_of, digest
+
+
+class Strategy(Protocol):
+    """What a strategy's class has. It need not derive from this one.
+
+    Each run makes one instance. `__init__` takes the run's `Setup`, and then the options, each with a default or an
+    `Option`. The class can set `name`, `revision` (raise it when the method changes), `build` and `exhaustive`.
+    """
+
+    def ask(self, context: _native.Context, /) -> Mapping[str, Any] | _native.Proposal | None:
+        """A valid configuration, `WAIT`, or None to end the run. It may be called again before `tell`."""
+
+    def tell(self, observation: _native.Observation, /) -> None:
+        """Takes in a result. Results come in any order, and can be of configurations never asked for."""
+
+
+@dataclass(frozen=True)
+class Option:
+    """Stands for an option's default in `__init__`, to document it and give it a range, with both ends included."""
+
+    default: Any
+    doc: str = ""
+    low: float | None = None
+    high: float | None = None
+
+
+def check_strategy(strategy: str | type[Strategy], options: Mapping[str, Any] | None = None) -> None:
+    """Checks that a strategy copes with all that a run can bring. An `AssertionError` says what to fix."""
+    factory_of(strategy).check(options_json(options))
+
+
+def options_json(options: object) -> str:
+    return as_json("options", table("options", options))
+
+
+def factory_of(strategy: object) -> _native.Factory:
+    """The factory of a built-in's name, or of a class."""
+    if isinstance(strategy, str):
+        return _native.Factory.builtin(strategy)
+    if not isinstance(strategy, type):
+        raise wrong_type("strategy", "a name or a class", strategy)
+    for method in ["ask", "tell"]:
+        if not callable(getattr(strategy, method, None)):
+            raise TypeError(f"the strategy `{strategy.__name__}` has no method `{method}`")
+    arguments = _own_arguments(strategy)
+
+    def create(setup: _native.Setup, options: str) -> object:
+        return strategy(setup, **json.loads(options)) if arguments else strategy()
+
+    return _native.Factory(
+        getattr(strategy, "name", strategy.__name__),
+        inspect.cleandoc(strategy.__doc__ or "A Python class.").partition("\n")[0],
+        create,
+        [_declared(strategy, argument) for argument in arguments[1:]],
+        getattr(strategy, "revision", 1),
+        getattr(strategy, "build", None) or _build(strategy),
+        getattr(strategy, "exhaustive", False),
+    )
+
+
+def factory_in_file(file: Path, name: str) -> _native.Factory:
+    """The factory of a class in a file, which can import the modules beside it."""
+    file = file.absolute()
+    source = file.read_bytes()
+    module = ModuleType(f"tunelab_strategy_{digest(file)}")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise ImportError(f"{file} cannot be loaded:\n{traceback.format_exc(limit=-3)}") from error
+    if not isinstance(getattr(module, name, None), type):
+        raise ImportError(f"{file} has no class `{name}`")
+    return factory_of(getattr(module, name))
+
+
+def _own_arguments(strategy: type) -> list[inspect.Parameter]:
+    """The arguments of `__init__`, unless it is that of `object` or of the protocol."""
+    if not any("__init__" in vars(base) for base in strategy.__mro__ if base not in (object, Strategy)):
+        return []
+    return list(inspect.signature(strategy).parameters.values())
+
+
+def _declared(strategy: type, argument: inspect.Parameter) -> tuple[str, str, str, str, float | None, float | None]:
+    if argument.default is argument.empty:
+        raise TypeError(f"the option `{argument.name}` of `{strategy.__name__}` needs a default")
+    option = argument.default if isinstance(argument.default, Option) else Option(argument.default)
+    kind = "any" if option.default is None else type(option.default).__name__
+    return argument.name, kind, option.doc, as_json(argument.name, option.default), option.low, option.high
+
+
+def _build(strategy: type) -> str:
+    """A hash of its files, and of its methods too, since a class in a notebook has no file."""
+    parts: list[object] = []
+    for base in strategy.__mro__:
+        if base.__module__.partition(".")[0] in ("builtins", "typing", "abc", "tunelab"):
+            continue
+        file = Path(getattr(sys.modules.get(base.__module__), "__file__", None) or "")
+        parts.append(file.read_bytes() if file.is_file() else None)
+        parts += [code_of(member) for member in vars(base).values()]
+    return digest(*parts)

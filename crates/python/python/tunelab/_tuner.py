@@ -1,0 +1,179 @@
+"""Ask and tell."""
+
+import contextlib
+import time
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from . import _checks, _native
+from ._checks import PathLike
+from ._native import Busy, Prior, Space, StrategyError, Trial
+from ._strategy import Strategy, factory_of, options_json
+
+POLL_S = 0.001
+
+# A notebook's cell makes its new tuner while the old one still holds the folder.
+_writers: weakref.WeakValueDictionary[Path, "Tuner"] = weakref.WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Best:
+    """The best result of a tuning. It is one measurement, and the best of many noisy ones flatters itself."""
+
+    configuration: dict[str, Any]
+    objective: float
+    metrics: dict[str, float]
+
+
+class Tuner:
+    """Stands between a strategy and your own measuring code. Any thread can ask and tell.
+
+    Args:
+        strategy: A name from `tunelab strategies`, or a `Strategy` class. `options` are its options.
+        evaluations, seconds, target: The budget. The first limit reached counts; without any, the whole space.
+        minimise, maximise: The result to optimise. By default `time` is minimised.
+        out: A result folder. A tuning goes on from what it holds.
+        fingerprints: Whatever else results depend on. A folder is refused once one has changed.
+        prior: Measurements from elsewhere, as `Prior`s, recordings or result folders.
+        first: Configurations to try before the strategy's.
+        in_flight: Keeps so many trials pending, so that the same results in the same order give the same trials.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        strategy: str | type[Strategy] = "auto",
+        *,
+        options: Mapping[str, Any] | None = None,
+        evaluations: int | None = None,
+        seconds: float | None = None,
+        target: float | None = None,
+        minimise: str | None = None,
+        maximise: str | None = None,
+        seed: int = 0,
+        name: str = "tuning",
+        out: PathLike | None = None,
+        fingerprints: Mapping[str, str] | None = None,
+        prior: Prior | PathLike | Iterable[Prior | PathLike] = (),
+        first: Iterable[Mapping[str, Any]] = (),
+        in_flight: int | None = None,
+    ) -> None:
+        if not isinstance(space, Space):
+            raise _checks.wrong_type("space", "a tunelab.Space", space)
+        direction = {
+            "minimise": None if minimise is None else _checks.text("minimise", minimise),
+            "maximise": None if maximise is None else _checks.text("maximise", maximise),
+        }
+        settings = _native.Settings(
+            _checks.text("name", name),
+            space,
+            factory_of(strategy),
+            options_json(options),
+            minimise=minimise,
+            maximise=maximise,
+            evaluations=_checks.whole_or_none("evaluations", evaluations),
+            seconds=_checks.number_or_none("seconds", seconds),
+            target=_checks.number_or_none("target", target),
+            seed=_checks.whole("seed", seed, least=0),
+            in_flight=_checks.whole_or_none("in_flight", in_flight),
+            priors=[_prior(each, direction) for each in _checks.several(prior)],
+            first=_checks.several(first),
+        )
+        marks = [(key, str(value)) for key, value in _checks.table("fingerprints", fingerprints).items()]
+        folder = None if out is None else _checks.path_of("out", out).resolve()
+        if folder is not None and (earlier := _writers.get(folder)):
+            _close_quietly(earlier._tuner)
+        self._objective = minimise or maximise or "time"
+        self._pending: dict[Trial, None] = {}
+        self._tuner: _native.Tuner = _native.Tuner(settings, folder, marks)
+        weakref.finalize(self, _close_quietly, self._tuner)
+        if folder is not None:
+            _writers[folder] = self
+
+    def ask(self, *, wait: bool = False) -> Trial | None:
+        """The next trial, or None once there will be no new one. Several can be pending.
+
+        If the strategy needs a result first, this raises `Busy`, or with `wait`, waits for another thread to tell one.
+        """
+        while True:
+            try:
+                trial = self._tuner.ask()
+            except Busy:
+                if not wait:
+                    raise
+                time.sleep(POLL_S)
+                continue
+            if trial is not None:
+                self._pending[trial] = None
+            return trial
+
+    def tell(self, trial: Trial, /, *, status: str = "ok", log: str = "", **results: Any) -> None:
+        """Tells a trial's result, which is in the journal when this returns.
+
+        `time` is in milliseconds, and can be a list of launches, whose median counts. Other names are metrics. A
+        failure has the `status` `compile`, `runtime`, `timeout`, `crash`, `incorrect` or `limit`, and any `log`. A
+        result that is not finite, or a time that is not positive, is a failure too.
+        """
+        if status == "ok" and self._objective not in results:
+            raise TypeError(f"tell() needs `{self._objective}`, which is the objective, or the `status` of a failure")
+        self._answer(trial, _native.Measurement(results, _checks.text("status", status), _checks.text("log", log)))
+
+    def give_back(self, trial: Trial) -> None:
+        """Returns a trial unmeasured. Its configuration is the next to be handed out."""
+        self._answer(trial, None)
+
+    def close(self) -> None:
+        """Hands out no more trials, waits until the journal is on disk, and frees the folder."""
+        self._tuner.close()
+
+    @property
+    def pending(self) -> list[Trial]:
+        """The trials that are neither told nor given back."""
+        return list(self._pending)
+
+    @property
+    def evaluations(self) -> int:
+        """The results so far, failures included."""
+        return self._tuner.standing()[0]
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent, from 0 to 1."""
+        return self._tuner.standing()[1]
+
+    @property
+    def best(self) -> Best | None:
+        """The best result so far, unless there is none or all have failed."""
+        best = self._tuner.standing()[2]
+        return None if best is None else Best(*best)
+
+    def __iter__(self) -> Iterator[Trial]:
+        """Asks until there is no new trial. If none is pending then, the tuner is closed."""
+        while (trial := self.ask()) is not None:
+            yield trial
+        if not self._pending:
+            self.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _answer(self, trial: Trial, measurement: _native.Measurement | None) -> None:
+        if not isinstance(trial, Trial):
+            raise _checks.wrong_type("trial", "a tunelab.Trial", trial)
+        self._tuner.answer(trial, measurement)
+        del self._pending[trial]
+
+
+def _prior(given: object, direction: dict[str, str | None]) -> Prior:
+    return given if isinstance(given, Prior) else Prior.load(_checks.existing("prior", given), **direction)
+
+
+def _close_quietly(tuner: _native.Tuner) -> None:
+    with contextlib.suppress(StrategyError):
+        tuner.close()

@@ -1,0 +1,5 @@
+"""A replacement for `triton.autotune` that searches, compiles in parallel, checks outputs and keeps its winners."""
+
+from ._decorator import Autotuner, autotune
+
+__all__ = ["Autotuner", "autotune"]

@@ -1,0 +1,192 @@
+//! What a strategy's class is given.
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use tunelab::strategies::rand::RngExt;
+use tunelab::{space, strategies};
+
+use crate::errors::invalid;
+use crate::measurement::dict_of_metrics;
+use crate::prior::Prior;
+use crate::space::Space;
+use crate::values::{Configurations, Dict};
+
+/// What one run is given before it starts.
+#[pyclass(frozen, module = "tunelab")]
+pub(crate) struct Setup(pub(crate) strategies::Setup);
+
+#[pymethods]
+impl Setup {
+    /// The space to search.
+    #[getter]
+    fn space(&self) -> Space {
+        Space(self.0.space.clone())
+    }
+
+    /// The run's seed. All of a strategy's randomness must come from it, or from the context.
+    #[getter]
+    fn seed(&self) -> u64 {
+        self.0.seed
+    }
+
+    /// The budget of evaluations, if there is one.
+    #[getter]
+    fn evaluations(&self) -> Option<usize> {
+        self.0.budget.evaluations
+    }
+
+    /// The budget of seconds, if there is one.
+    #[getter]
+    fn seconds(&self) -> Option<f64> {
+        self.0.budget.seconds
+    }
+
+    /// The most evaluations pending at once.
+    #[getter]
+    fn in_flight(&self) -> usize {
+        self.0.in_flight
+    }
+
+    /// Measurements from elsewhere.
+    #[getter]
+    fn priors(&self) -> Vec<Prior> {
+        self.0.priors.iter().cloned().map(Prior).collect()
+    }
+}
+
+/// The result of one evaluation, as a strategy sees it.
+#[pyclass(frozen, module = "tunelab")]
+pub(crate) struct Observation {
+    pub(crate) seen: strategies::Observation,
+    pub(crate) space: space::Space,
+}
+
+#[pymethods]
+impl Observation {
+    /// What was evaluated.
+    #[getter]
+    fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        self.space.dict(py, &self.seen.configuration)
+    }
+
+    /// How the evaluation ended, such as `ok` or `compile`.
+    #[getter]
+    fn status(&self) -> String {
+        self.seen.status.to_string()
+    }
+
+    /// The objective as a number to minimise, which can have any sign. It is None for a failure.
+    #[getter]
+    fn loss(&self) -> Option<f64> {
+        self.seen.loss
+    }
+
+    /// The seconds that the evaluation took.
+    #[getter]
+    fn cost_s(&self) -> f64 {
+        self.seen.cost_s
+    }
+
+    /// Every named result, `time` included.
+    #[getter]
+    fn metrics<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        dict_of_metrics(py, &self.seen.metrics)
+    }
+
+    /// Whether it has been told before, and is repeated because it was proposed again.
+    #[getter]
+    fn is_repeat(&self) -> bool {
+        self.seen.is_repeat
+    }
+}
+
+/// The state of a run. It can be used only until the `ask` that got it returns.
+#[pyclass(module = "tunelab")]
+pub(crate) struct Context(pub(crate) Option<strategies::Context>);
+
+impl Context {
+    pub(crate) fn lent(&mut self) -> PyResult<&mut strategies::Context> {
+        let cause = "a context cannot be used after the `ask` that got it has returned";
+        self.0
+            .as_mut()
+            .ok_or_else(|| PyRuntimeError::new_err(cause))
+    }
+
+    pub(crate) fn lent_for(&mut self, space: &space::Space) -> PyResult<&mut strategies::Context> {
+        let context = self.lent()?;
+        require_same(space, context.space())?;
+        Ok(context)
+    }
+}
+
+/// Configurations are positions, which mean nothing in another space.
+pub(crate) fn require_same(one: &space::Space, other: &space::Space) -> PyResult<()> {
+    if std::ptr::eq(one.parameters(), other.parameters()) {
+        return Ok(());
+    }
+    Err(invalid(
+        "this block was made for another space than `setup.space`",
+    ))
+}
+
+#[pymethods]
+impl Context {
+    /// The space being searched.
+    #[getter]
+    fn space(&mut self) -> PyResult<Space> {
+        Ok(Space(self.lent()?.space().clone()))
+    }
+
+    /// The configurations being evaluated, oldest first.
+    #[getter]
+    fn pending<'py>(&mut self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
+        let context = self.lent()?;
+        context.space().dicts(py, context.pending())
+    }
+
+    /// How many distinct configurations are evaluated or pending.
+    #[getter]
+    fn evaluations(&mut self) -> PyResult<usize> {
+        Ok(self.lent()?.evaluations())
+    }
+
+    /// The run's seconds when the latest result came.
+    #[getter]
+    fn elapsed_s(&mut self) -> PyResult<f64> {
+        Ok(self.lent()?.elapsed_s())
+    }
+
+    /// How much of the budget is spent, from 0 to 1.
+    #[getter]
+    fn progress(&mut self) -> PyResult<f64> {
+        Ok(self.lent()?.progress())
+    }
+
+    /// A uniform number from 0 up to 1, from the run's generator.
+    fn random(&mut self) -> PyResult<f64> {
+        Ok(self.lent()?.generator().random())
+    }
+
+    /// Draws a configuration that is neither evaluated nor pending. It is None if none is left.
+    fn sample_new<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Dict<'py>>> {
+        let context = self.lent()?;
+        let drawn = context.sample_new();
+        context.space().dict_if_any(py, drawn)
+    }
+
+    /// Whether a configuration is neither evaluated nor pending.
+    fn is_new(&mut self, configuration: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let context = self.lent()?;
+        Ok(context.is_new(&context.space().read(configuration)?))
+    }
+
+    /// The result of a configuration, if it has been told.
+    fn observation(&mut self, configuration: &Bound<'_, PyAny>) -> PyResult<Option<Observation>> {
+        let context = self.lent()?;
+        let found = context.observation(&context.space().read(configuration)?);
+        Ok(found.map(|seen| Observation {
+            seen: seen.clone(),
+            space: context.space().clone(),
+        }))
+    }
+}

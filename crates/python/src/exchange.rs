@@ -1,0 +1,158 @@
+//! A whole tuning, finalists included, whose measurements Python makes on a thread of its choice.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
+use parking_lot::Mutex;
+use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
+use pyo3::prelude::*;
+use tunelab::eval::{self, Environment, Event, Experiment, Outcome, Problem, RunOptions};
+use tunelab::records;
+use tunelab::space::Assignment;
+use tunelab_device::{DeviceError, Stop};
+
+use crate::errors::{StrategyError, of_run};
+use crate::measurement::Measurement;
+use crate::tuner::Settings;
+use crate::values::{Dict, dict_of};
+
+/// How often an evaluation that waits for Python looks whether the run has been stopped.
+const POLL: Duration = Duration::from_millis(20);
+
+/// A configuration to measure.
+#[pyclass(frozen)]
+pub(crate) struct Request {
+    values: Assignment,
+    /// The best time so far, if a far slower variant may be cut short.
+    #[pyo3(get)]
+    best_time: Option<f64>,
+    reply: Sender<records::Measurement>,
+}
+
+#[pymethods]
+impl Request {
+    #[getter]
+    fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        dict_of(py, &self.values)
+    }
+
+    fn answer(&self, measurement: &Measurement) {
+        self.reply.try_send(measurement.0.clone()).ok();
+    }
+}
+
+/// Runs or resumes a tuning in `folder`, and hands out what it wants measured.
+#[pyclass(frozen)]
+pub(crate) struct Exchange {
+    requests: Receiver<Request>,
+    stop: Stop,
+    warnings: Arc<Mutex<Vec<String>>>,
+    thread: Mutex<Option<JoinHandle<Result<Outcome, eval::Error>>>>,
+}
+
+#[pymethods]
+impl Exchange {
+    #[new]
+    fn new(
+        settings: &Settings,
+        folder: PathBuf,
+        device: String,
+        is_verified: bool,
+    ) -> PyResult<Self> {
+        let (sender, requests) = unbounded();
+        let evaluate = move |request: &eval::Request<'_>| forward(request, &sender);
+        let mut problem = Problem::live(&settings.name, settings.space.clone(), evaluate)
+            .with_budget(settings.budget)
+            .with_in_flight(settings.in_flight.unwrap_or(1))
+            .with_first(settings.first.iter().cloned())
+            .measured_on(&device, is_verified);
+        for prior in &settings.priors {
+            problem = problem.with_prior(prior.clone());
+        }
+        let experiment =
+            Experiment::tuning(problem, &settings.factory, &settings.options, settings.seed)
+                .map_err(of_run)?;
+        let environment = Environment::default();
+        let stop = environment.stop.clone();
+        let warnings = Arc::<Mutex<Vec<String>>>::default();
+        let given = warnings.clone();
+        let observe = move |event: Event<'_>| {
+            if let Event::Warning(warning) = event {
+                given.lock().push(warning.to_owned());
+            }
+        };
+        let run = move || experiment.run(&folder, &environment, &RunOptions::default(), &observe);
+        let thread = std::thread::Builder::new().spawn(run)?;
+        Ok(Self {
+            requests,
+            stop,
+            warnings,
+            thread: Mutex::new(Some(thread)),
+        })
+    }
+
+    /// The next request, or None if none comes in time. It raises `StopIteration` after the last.
+    fn take(&self, py: Python<'_>, seconds: f64) -> PyResult<Option<Request>> {
+        let patience = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        match py.detach(|| self.requests.recv_timeout(patience)) {
+            Ok(request) => Ok(Some(request)),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Disconnected) => Err(PyStopIteration::new_err(())),
+        }
+    }
+
+    /// What the user should know.
+    #[getter]
+    fn warnings(&self) -> Vec<String> {
+        self.warnings.lock().clone()
+    }
+
+    /// Ends the tuning. Gives its confirmed winner with its time, if it got so far.
+    fn finish<'py>(&self, py: Python<'py>) -> PyResult<Option<(Dict<'py>, f64)>> {
+        self.stop.request();
+        let Some(thread) = self.thread.lock().take() else {
+            return Ok(None);
+        };
+        let joined = py.detach(|| thread.join());
+        let outcome = joined.map_err(|_| PyRuntimeError::new_err("the tuning has panicked"))?;
+        let outcome = outcome.map_err(of_run)?;
+        if let Some((_, cause)) = outcome.failed_runs.first() {
+            return Err(StrategyError::new_err(cause.clone()));
+        }
+        let Some(problem) = outcome.results.problems().next() else {
+            return Ok(None);
+        };
+        let Some(winner) = problem.finalists.first() else {
+            return Ok(None);
+        };
+        Ok(Some((
+            dict_of(py, &problem.assignment(&winner.values))?,
+            winner.mean,
+        )))
+    }
+}
+
+fn forward(
+    request: &eval::Request<'_>,
+    requests: &Sender<Request>,
+) -> Result<records::Measurement, eval::Error> {
+    let (reply, replied) = bounded(1);
+    let forwarded = Request {
+        values: request.values.clone(),
+        best_time: request.best_time,
+        reply,
+    };
+    requests.send(forwarded).map_err(|_| DeviceError::Stopped)?;
+    loop {
+        // An answer that came before the stop is still journalled.
+        let is_cancelled = request.is_cancelled();
+        match replied.recv_timeout(POLL) {
+            Ok(measurement) => return Ok(measurement),
+            Err(RecvTimeoutError::Timeout) if !is_cancelled => {}
+            Err(_) => return Err(DeviceError::Stopped.into()),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The native part of the Python package. Users import its classes through `tunelab`.
+
+mod blocks;
+mod command;
+mod context;
+mod errors;
+mod exchange;
+mod measurement;
+mod prior;
+mod space;
+mod strategy;
+mod tuner;
+mod values;
+
+use pyo3::prelude::*;
+
+/// The compiled part of tunelab. Nothing here is public under this module's name.
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::blocks::axes::Axes;
+    #[pymodule_export]
+    use crate::blocks::candidates::{
+        best_candidate, candidates_around, closest_candidates, drawn_candidates,
+    };
+    #[pymodule_export]
+    use crate::blocks::history::{History, normal_scores};
+    #[pymodule_export]
+    use crate::blocks::models::{Forest, GaussianProcess};
+    #[pymodule_export]
+    use crate::blocks::optimiser::BayesianOptimiser;
+    #[pymodule_export]
+    use crate::blocks::prediction::{
+        Prediction, confidence_bound, expected_improvement, probability_of_improvement,
+    };
+    #[pymodule_export]
+    use crate::blocks::trend::Trend;
+    #[pymodule_export]
+    use crate::command::{execute, main, serve_if_worker, toml_of};
+    #[pymodule_export]
+    use crate::context::{Context, Observation, Setup};
+    #[pymodule_export]
+    use crate::errors::{Busy, StrategyError};
+    #[pymodule_export]
+    use crate::exchange::{Exchange, Request};
+    #[pymodule_export]
+    use crate::measurement::Measurement;
+    #[pymodule_export]
+    use crate::prior::Prior;
+    #[pymodule_export]
+    use crate::space::Space;
+    #[pymodule_export]
+    use crate::strategy::{Factory, Proposal};
+    #[pymodule_export]
+    use crate::tuner::{Settings, Trial, Tuner};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,218 @@
+//! The part of `tunelab.Tuner` that is compiled.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use pyo3::prelude::*;
+use tunelab::records::{Budget, Objective};
+use tunelab::space::{self, Configuration};
+use tunelab::strategies::{self, OptionValues, Registry};
+use tunelab::tuner::{self, Next, Standing};
+
+use crate::errors::{Busy, invalid, of_tuner};
+use crate::measurement::{Measurement, dict_of_metrics};
+use crate::prior::{Prior, objective_of, shared};
+use crate::space::Space;
+use crate::strategy::Factory;
+use crate::values::{Configurations, Dict, dict_of, options_of};
+
+/// What to search, how and for how long. Options come as JSON.
+#[pyclass(frozen)]
+pub(crate) struct Settings {
+    pub(crate) name: String,
+    pub(crate) space: space::Space,
+    pub(crate) factory: strategies::Factory,
+    pub(crate) options: OptionValues,
+    pub(crate) objective: Objective,
+    pub(crate) budget: Budget,
+    pub(crate) seed: u64,
+    pub(crate) in_flight: Option<usize>,
+    pub(crate) priors: Vec<Arc<strategies::Prior>>,
+    pub(crate) first: Vec<Configuration>,
+}
+
+#[pymethods]
+impl Settings {
+    #[new]
+    #[pyo3(signature = (
+        name, space, factory, options, *, minimise=None, maximise=None, evaluations=None,
+        seconds=None, target=None, seed=0, in_flight=None, priors=Vec::new(), first=Vec::new(),
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
+    fn new(
+        name: String,
+        space: &Space,
+        factory: &Factory,
+        options: &str,
+        minimise: Option<String>,
+        maximise: Option<String>,
+        evaluations: Option<usize>,
+        seconds: Option<f64>,
+        target: Option<f64>,
+        seed: u64,
+        in_flight: Option<usize>,
+        priors: Vec<Py<Prior>>,
+        first: Vec<Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let mut budget = Budget::default();
+        budget.evaluations = evaluations;
+        budget.seconds = seconds;
+        budget.target = target;
+        let first = first.iter().map(|dict| space.0.read(dict));
+        Ok(Self {
+            name,
+            space: space.0.clone(),
+            factory: factory.0.clone(),
+            options: options_of(options)?,
+            objective: objective_of(minimise, maximise)?.unwrap_or_default(),
+            budget,
+            seed,
+            in_flight,
+            priors: shared(&priors),
+            first: first.collect::<PyResult<_>>()?,
+        })
+    }
+}
+
+impl Settings {
+    fn builder(&self) -> PyResult<tuner::TunerBuilder> {
+        let mut registry = Registry::default();
+        registry.add(self.factory.clone()).map_err(invalid)?;
+        let mut builder = tuner::Tuner::builder(self.space.clone())
+            .name(&self.name)
+            .registry(registry)
+            .strategy(self.factory.name())
+            .options(self.options.clone())
+            .objective(self.objective.clone())
+            .budget(self.budget)
+            .seed(self.seed)
+            .first(self.first.iter().cloned());
+        if let Some(in_flight) = self.in_flight {
+            builder = builder.in_flight(in_flight);
+        }
+        for prior in &self.priors {
+            builder = builder.prior(prior.clone());
+        }
+        Ok(builder)
+    }
+}
+
+/// A configuration that waits to be measured.
+#[pyclass(frozen, module = "tunelab")]
+pub(crate) struct Trial(tuner::Trial);
+
+#[pymethods]
+impl Trial {
+    /// The value of each parameter.
+    #[getter]
+    fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        dict_of(py, self.0.configuration())
+    }
+
+    fn __repr__(&self) -> String {
+        format!(
+            "<Trial {}: {}>",
+            self.0.id(),
+            space::describe(self.0.configuration())
+        )
+    }
+}
+
+/// A configuration, its objective and all its results.
+type Best<'py> = (Dict<'py>, f64, Dict<'py>);
+
+/// Hands out trials. It must be closed before it is dropped, since its thread may wait for Python.
+///
+/// Its locks are taken only while detached from the interpreter, for the same reason.
+#[pyclass(frozen)]
+pub(crate) struct Tuner {
+    open: RwLock<Option<tuner::Tuner>>,
+    /// How it stood when it was closed.
+    last: RwLock<Standing>,
+}
+
+#[pymethods]
+impl Tuner {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        settings: &Settings,
+        out: Option<PathBuf>,
+        fingerprints: Vec<(String, String)>,
+    ) -> PyResult<Self> {
+        let mut builder = settings.builder()?;
+        if let Some(folder) = out {
+            builder = builder.journal(folder);
+        }
+        for (name, value) in &fingerprints {
+            builder = builder.fingerprint(name, value);
+        }
+        let tuner = py.detach(|| builder.build()).map_err(of_tuner)?;
+        Ok(Self {
+            open: RwLock::new(Some(tuner)),
+            last: RwLock::default(),
+        })
+    }
+
+    fn ask(&self, py: Python<'_>) -> PyResult<Option<Trial>> {
+        let next = py.detach(|| self.open.read().as_ref().map(tuner::Tuner::try_ask));
+        match next.transpose().map_err(of_tuner)? {
+            Some(Next::Trial(trial)) => Ok(Some(Trial(trial))),
+            Some(Next::Wait) => Err(Busy::new_err(
+                "there is no trial until a pending one is told; if other threads tell, use `ask(wait=True)`",
+            )),
+            _ => Ok(None),
+        }
+    }
+
+    /// Without a measurement, gives the trial back.
+    fn answer(
+        &self,
+        py: Python<'_>,
+        trial: &Trial,
+        measurement: Option<&Measurement>,
+    ) -> PyResult<()> {
+        let id = trial.0.id();
+        let answer = |tuner: &tuner::Tuner| match measurement {
+            Some(measurement) => tuner.tell(id, measurement.0.clone()),
+            None => tuner.give_back(id),
+        };
+        match py.detach(|| self.open.read().as_ref().map(answer)) {
+            Some(outcome) => outcome.map_err(of_tuner),
+            None => Err(invalid(format!(
+                "trial {id} is not pending: the tuner is closed"
+            ))),
+        }
+    }
+
+    /// The results told, the share of the budget that is spent, and the best result.
+    fn standing<'py>(&self, py: Python<'py>) -> PyResult<(usize, f64, Option<Best<'py>>)> {
+        let standing = py.detach(|| match &*self.open.read() {
+            Some(tuner) => tuner.standing(),
+            None => self.last.read().clone(),
+        });
+        let Some(best) = standing.best else {
+            return Ok((standing.evaluations, standing.progress, None));
+        };
+        let results = dict_of_metrics(py, &best.measurement.metrics)?;
+        if let Some(time) = best.measurement.time {
+            results.set_item("time", time)?;
+        }
+        let best = (dict_of(py, &best.configuration)?, best.objective, results);
+        Ok((standing.evaluations, standing.progress, Some(best)))
+    }
+
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| {
+            let mut open = self.open.write();
+            let Some(tuner) = open.take() else {
+                return Ok(());
+            };
+            *self.last.write() = tuner.standing();
+            let finished = tuner.finish().map_err(of_tuner)?;
+            *self.last.write() = finished;
+            Ok(())
+        })
+    }
+}
