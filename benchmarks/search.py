@@ -78,9 +78,11 @@ def wide(tunelab: Tunelab) -> None:
 
 
 def peers(tunelab: Tunelab) -> None:
+    patient = [f'[[strategy]]\nuse = "{peer}"\nlabel = "{peer}"\noptions.timeout_s = 7200\n' for peer in SLOW_PEERS]
+    strategies = strategy_tables(["auto"]) + "".join(patient)
     for suite in suites(tunelab.out):
         name = f"peers-{suite.name}"
-        tunelab.compare(name, suite.experiment(11, PEER_REPEATS, strategy_tables(["auto", *SLOW_PEERS])))
+        tunelab.compare(name, suite.experiment(11, PEER_REPEATS, strategies))
         print(tunelab.text("report", tunelab.out / name, "--tables-only", "--focus", "auto"))
 
 
