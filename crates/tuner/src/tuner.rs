@@ -10,6 +10,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
+use crossbeam_utils::Backoff;
 use parking_lot::Mutex;
 use tunelab_records::Measurement;
 use tunelab_records::journal::End;
@@ -211,6 +212,11 @@ impl Desk {
         answers: &Receiver<Answer>,
     ) -> Result<Standing, TunerError> {
         loop {
+            // An ask often follows a tell at once, and waking a thread costs more than a cheap proposal.
+            let backoff = Backoff::new();
+            while asks.is_empty() && answers.is_empty() && !backoff.is_completed() {
+                backoff.snooze();
+            }
             // Asks come first, so that no measuring thread idles while the strategy thinks about other results.
             select_biased! {
                 recv(asks) -> ask => match ask {
