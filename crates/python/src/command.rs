@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, unbounded};
+use crossbeam_channel::{RecvTimeoutError, unbounded};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use tunelab::internal::{self, CommandError, Embedding, Notice};
@@ -12,12 +11,8 @@ use tunelab::tuner::internal::LIBRARY;
 use tunelab::{Environment, WorkerCommand};
 
 use crate::errors::invalid;
+use crate::interruption::{Interruption, POLL, STACK_BYTES};
 use crate::strategy::{Factory, load_class};
-
-/// How often a waiting interpreter looks for Ctrl-C.
-const POLL: Duration = Duration::from_millis(50);
-/// That of a main thread, for which commands are written.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Where the package is: the interpreter, the workers' script and this library.
 type Installation = (String, PathBuf, PathBuf);
@@ -74,32 +69,25 @@ pub(crate) fn execute(
         .stack_size(STACK_BYTES)
         .spawn(move || internal::execute(embedding, environment))?;
 
-    if let Err(interruption) = relay(&notices, listen) {
-        stop.request();
-        // A second interruption does not wait.
-        relay(&notices, listen)?;
-        return Err(interruption);
+    let mut interruption = Interruption::default();
+    loop {
+        if interruption.poll(py) {
+            stop.request();
+        }
+        let notice = match py.detach(|| notices.recv_timeout(POLL)) {
+            Ok(Notice::Line(text)) => (text, false),
+            Ok(Notice::Progress(text)) => (text, true),
+            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
+        interruption.note(listen.call1(notice).map(drop));
     }
+    interruption.raise()?;
     match py.detach(|| thread.join()) {
         Ok(Ok(output)) => Ok(output),
         Ok(Err(CommandError::BadInput(cause))) => Err(invalid(cause)),
         Ok(Err(error)) => Err(PyRuntimeError::new_err(error.to_string())),
         Err(_) => Err(PyRuntimeError::new_err("the command has panicked")),
-    }
-}
-
-/// Passes notices on until the command has ended.
-fn relay(notices: &Receiver<Notice>, listen: &Bound<'_, PyAny>) -> PyResult<()> {
-    let py = listen.py();
-    loop {
-        py.check_signals()?;
-        let notice = match py.detach(|| notices.recv_timeout(POLL)) {
-            Ok(Notice::Line(text)) => (text, false),
-            Ok(Notice::Progress(text)) => (text, true),
-            Err(RecvTimeoutError::Timeout) => continue,
-            Err(RecvTimeoutError::Disconnected) => return Ok(()),
-        };
-        listen.call1(notice)?;
     }
 }
 

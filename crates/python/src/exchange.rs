@@ -11,7 +11,7 @@ use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
 use pyo3::prelude::*;
 use tunelab::eval::{self, Environment, Event, Experiment, Outcome, Problem, RunOptions};
 use tunelab::records;
-use tunelab::space::Assignment;
+use tunelab::space::{Assignment, describe};
 use tunelab_device::{DeviceError, Stop};
 
 use crate::errors::{StrategyError, of_run};
@@ -43,6 +43,9 @@ impl Request {
         self.reply.try_send(measurement.0.clone()).ok();
     }
 }
+
+/// The confirmed winner with its time, if there is one, and each failure's status and description.
+type Ended<'py> = (Option<(Dict<'py>, f64)>, Vec<(String, String)>);
 
 /// Runs or resumes a tuning in `folder`, and hands out what it wants measured.
 #[pyclass(frozen)]
@@ -110,11 +113,11 @@ impl Exchange {
         self.warnings.lock().clone()
     }
 
-    /// Ends the tuning. Gives its confirmed winner with its time, if it got so far.
-    fn finish<'py>(&self, py: Python<'py>) -> PyResult<Option<(Dict<'py>, f64)>> {
+    /// Ends the tuning.
+    fn finish<'py>(&self, py: Python<'py>) -> PyResult<Ended<'py>> {
         self.stop.request();
         let Some(thread) = self.thread.lock().take() else {
-            return Ok(None);
+            return Ok(Ended::default());
         };
         let joined = py.detach(|| thread.join());
         let outcome = joined.map_err(|_| PyRuntimeError::new_err("the tuning has panicked"))?;
@@ -122,16 +125,25 @@ impl Exchange {
         if let Some((_, cause)) = outcome.failed_runs.first() {
             return Err(StrategyError::new_err(cause.clone()));
         }
-        let Some(problem) = outcome.results.problems().next() else {
-            return Ok(None);
-        };
-        let Some(winner) = problem.finalists.first() else {
-            return Ok(None);
-        };
-        Ok(Some((
-            dict_of(py, &problem.assignment(&winner.values))?,
-            winner.mean,
-        )))
+        let mut ended = Ended::default();
+        for problem in outcome.results.problems() {
+            if let Some(winner) = problem.finalists.first() {
+                ended.0 = Some((
+                    dict_of(py, &problem.assignment(&winner.values))?,
+                    winner.mean,
+                ));
+            }
+            for row in &problem.rows {
+                let records::Measurement { status, log, .. } = &row.measurement;
+                if *status != records::Status::Ok {
+                    let variant = describe(&problem.assignment(&row.values));
+                    ended
+                        .1
+                        .push((status.to_string(), format!("{variant}: {log}")));
+                }
+            }
+        }
+        Ok(ended)
     }
 }
 

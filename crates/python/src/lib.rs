@@ -5,6 +5,7 @@ mod command;
 mod context;
 mod errors;
 mod exchange;
+mod interruption;
 mod measurement;
 mod prior;
 mod space;

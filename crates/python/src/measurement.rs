@@ -25,7 +25,9 @@ impl Measurement {
             if name == "time" && result.len().is_ok() {
                 let launches = result.try_iter()?.map(|launch| number(name, &launch?));
                 measurement.samples = launches.try_collect()?;
-                measurement.time = records::median(measurement.samples.iter().copied());
+                let mut launches = measurement.samples.iter().copied();
+                let impossible = launches.find(|launch| !launch.is_finite() || *launch <= 0.0);
+                measurement.time = impossible.or(records::median(measurement.samples.clone()));
             } else if name == "time" {
                 measurement.time = Some(number(name, &result)?);
             } else {

@@ -14,6 +14,7 @@ use tunelab::strategies::{
 
 use crate::context::{Context, Observation, Setup};
 use crate::errors::{invalid, with_traceback};
+use crate::interruption::{thinking, watching};
 use crate::values::{Configurations, options_of};
 
 /// An answer of `ask` that is neither a configuration nor None, which ends the run.
@@ -91,8 +92,8 @@ impl Factory {
     fn check(&self, py: Python<'_>, options: &str) -> PyResult<()> {
         let options = self.0.resolve(&options_of(options)?).map_err(invalid)?;
         for check in conformance::Check::ALL {
-            py.check_signals()?;
-            let outcome = py.detach(|| check.run(&self.0, &options));
+            let (outcome, interruption) = watching(py, || check.run(&self.0, &options))?;
+            interruption.raise()?;
             outcome.map_err(|violation| PyAssertionError::new_err(in_python_terms(&violation)))?;
         }
         Ok(())
@@ -154,7 +155,9 @@ pub(crate) fn load_class(file: &Path, name: &str) -> Result<strategies::Factory,
 }
 
 fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, StrategyError> {
-    Python::attach(|py| work(py).map_err(|error| with_traceback(py, &error).into()))
+    Python::attach(|py| {
+        thinking(py, || work(py)).map_err(|error| with_traceback(py, &error).into())
+    })
 }
 
 struct Instance {

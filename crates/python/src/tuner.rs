@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 use pyo3::prelude::*;
+use tunelab::records::journal::End;
 use tunelab::records::{Budget, Objective};
 use tunelab::space::{self, Configuration};
 use tunelab::strategies::{self, OptionValues, Registry};
 use tunelab::tuner::{self, Next, Standing};
 
 use crate::errors::{Busy, invalid, of_tuner};
+use crate::interruption::{Interruption, watching};
 use crate::measurement::{Measurement, dict_of_metrics};
 use crate::prior::{Prior, objective_of, shared};
 use crate::space::Space;
@@ -130,6 +132,8 @@ pub(crate) struct Tuner {
     open: RwLock<Option<tuner::Tuner>>,
     /// How it stood when it was closed.
     last: RwLock<Standing>,
+    /// Whether its strategy is a Python class, which may never answer.
+    is_watched: bool,
 }
 
 #[pymethods]
@@ -140,6 +144,7 @@ impl Tuner {
         settings: &Settings,
         out: Option<PathBuf>,
         fingerprints: Vec<(String, String)>,
+        is_watched: bool,
     ) -> PyResult<Self> {
         let mut builder = settings.builder()?;
         if let Some(folder) = out {
@@ -148,15 +153,28 @@ impl Tuner {
         for (name, value) in &fingerprints {
             builder = builder.fingerprint(name, value);
         }
-        let tuner = py.detach(|| builder.build()).map_err(of_tuner)?;
+        let (tuner, interruption) = watching(py, || builder.build())?;
+        if let Err(error) = interruption.raise() {
+            py.detach(|| drop(tuner));
+            return Err(error);
+        }
+        let tuner = tuner.map_err(of_tuner)?;
         Ok(Self {
             open: RwLock::new(Some(tuner)),
             last: RwLock::default(),
+            is_watched,
         })
     }
 
     fn ask(&self, py: Python<'_>) -> PyResult<Option<Trial>> {
-        let next = py.detach(|| self.open.read().as_ref().map(tuner::Tuner::try_ask));
+        let ask = || self.open.read().as_ref().map(tuner::Tuner::try_ask);
+        let (next, interruption) = self.wait(py, ask)?;
+        if let Err(error) = interruption.raise() {
+            if let Some(Ok(Next::Trial(trial))) = next {
+                self.answer(py, &Trial(trial), None)?;
+            }
+            return Err(error);
+        }
         match next.transpose().map_err(of_tuner)? {
             Some(Next::Trial(trial)) => Ok(Some(Trial(trial))),
             Some(Next::Wait) => Err(Busy::new_err(
@@ -178,7 +196,9 @@ impl Tuner {
             Some(measurement) => tuner.tell(id, measurement.0.clone()),
             None => tuner.give_back(id),
         };
-        match py.detach(|| self.open.read().as_ref().map(answer)) {
+        let (outcome, interruption) = self.wait(py, || self.open.read().as_ref().map(answer))?;
+        interruption.raise()?;
+        match outcome {
             Some(outcome) => outcome.map_err(of_tuner),
             None => Err(invalid(format!(
                 "trial {id} is not pending: the tuner is closed"
@@ -188,10 +208,7 @@ impl Tuner {
 
     /// The results told, the share of the budget that is spent, and the best result.
     fn standing<'py>(&self, py: Python<'py>) -> PyResult<(usize, f64, Option<Best<'py>>)> {
-        let standing = py.detach(|| match &*self.open.read() {
-            Some(tuner) => tuner.standing(),
-            None => self.last.read().clone(),
-        });
+        let standing = self.current(py);
         let Some(best) = standing.best else {
             return Ok((standing.evaluations, standing.progress, None));
         };
@@ -203,8 +220,13 @@ impl Tuner {
         Ok((standing.evaluations, standing.progress, Some(best)))
     }
 
+    /// Whether it has ended because its strategy proposed nothing new.
+    fn has_stalled(&self, py: Python<'_>) -> bool {
+        self.current(py).end == Some(End::Stalled)
+    }
+
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| {
+        let (outcome, interruption) = self.wait(py, || {
             let mut open = self.open.write();
             let Some(tuner) = open.take() else {
                 return Ok(());
@@ -213,6 +235,27 @@ impl Tuner {
             let finished = tuner.finish().map_err(of_tuner)?;
             *self.last.write() = finished;
             Ok(())
+        })?;
+        interruption.raise().and(outcome)
+    }
+}
+
+impl Tuner {
+    fn wait<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce() -> T + Send,
+    ) -> PyResult<(T, Interruption)> {
+        if self.is_watched {
+            return watching(py, work);
+        }
+        Ok((py.detach(work), Interruption::default()))
+    }
+
+    fn current(&self, py: Python<'_>) -> Standing {
+        py.detach(|| match &*self.open.read() {
+            Some(tuner) => tuner.standing(),
+            None => self.last.read().clone(),
         })
     }
 }

@@ -23,7 +23,7 @@ class Tensor(numpy.ndarray):
     device = "stand-in"
 
     def data_ptr(self):
-        return 0
+        return self.ctypes.data
 
     def clone(self):
         return self.copy()
@@ -89,6 +89,7 @@ class Driver:
         self.clock = 0.0
         self.launches = []
         self.is_lost = False
+        self.lacks_memory = False
         self.pid = os.getpid()
         self.utils = SimpleNamespace(
             get_device_properties=lambda _: {"max_shared_mem": 1 << 16},
@@ -102,6 +103,8 @@ class Driver:
         assert os.getpid() == self.pid
         self.launches.append((block, warps, fault))
         self.is_lost |= fault == "address"
+        if self.lacks_memory:
+            raise RuntimeError("Triton Error [CUDA]: out of memory")
         if fault == "refused":
             raise RuntimeError("Triton Error [CUDA]: invalid argument")
         is_late = fault == "late" and self.launches.count(self.launches[-1]) > 25

@@ -59,6 +59,13 @@ def test_other_arrays_do_not_resume_a_folder():
     assert Path("out/problem.toml").read_text() == problem
 
 
+def test_a_users_own_problem_file_is_not_overwritten():
+    Path("problem.toml").write_text("mine")
+    with pytest.raises(FileExistsError):
+        tune(out=".")
+    assert Path("problem.toml").read_text() == "mine"
+
+
 def test_a_temporary_folder_lasts_as_long_as_its_results():
     Path("saxpy.cl").write_text(SOURCE)
     with pytest.warns(UserWarning, match="no `answer`"):
@@ -96,7 +103,7 @@ def test_a_cuda_text_asks_for_the_cuda_driver():
         ({"arguments": [2.0, X[::2], Y, 1000]}, ValueError, r"arguments\[1\].*order"),
         ({"arguments": [2.0, X.astype(object), Y, 1000]}, TypeError, r"arguments\[1\].*dtype"),
         ({"arguments": [2.0, X.astype(">f4"), Y, 1000]}, TypeError, r"arguments\[1\].*dtype"),
-        ({"arguments": [2.0, X.astype(float), Y, 1000]}, ValueError, "argument1"),
+        ({"arguments": [2.0, X.astype(float), Y, 1000]}, ValueError, r"arguments\[1\].*astype"),
         ({"answer": [None, None, Y]}, ValueError, "`answer` has 3"),
         ({"answer": [None, None, Y[:5], None]}, ValueError, r"answer\[2\].*shape"),
         ({"answer": [Y, None, None, None]}, ValueError, r"answer\[0\]"),

@@ -1,5 +1,8 @@
 import json
 import random
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -192,6 +195,56 @@ def test_an_edited_class_is_not_resumed_in_silence(recording):
 def test_mistakes_in_a_file_are_placed(command, recording, strategy, words):
     with pytest.raises(ValueError, match=words):
         tunelab.run(experiment(recording, strategy))
+
+
+@pytest.mark.parametrize("edit", [("STEP = 1", "STEP = 7"), ("more=1", "more=2")])
+def test_an_edited_class_without_a_file_is_not_resumed_in_silence(recording, edit):
+    def defined(cell):
+        names = {"__name__": "notebook", "Guess": Guess}
+        exec(cell, names)
+        return [names["Mine"]]
+
+    cell = "class Mine(Guess):\n STEP = 1\n def tell(self, observation, more=1): pass"
+    file = experiment(recording, 'use = "Mine"')
+    for _ in range(2):
+        tunelab.run(file, strategies=defined(cell))
+    with pytest.raises(ValueError, match="redo"):
+        tunelab.run(file, strategies=defined(cell.replace(*edit)))
+
+
+def test_a_stall_is_told():
+    class Idle(Guess):
+        def ask(self, context):
+            return tunelab.WAIT
+
+    with pytest.warns(UserWarning, match="nothing new"):
+        assert path_of(Idle) == []
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "Tuner(Space({'x': [1, 2]}), Endless).ask()",
+        "run('study/e.toml', strategies=[Endless])",
+        "check_strategy(Endless)",
+    ],
+)
+def test_ctrl_c_ends_a_class_that_never_answers(recording, call):
+    experiment(recording, 'use = "Endless"')
+    script = f"""
+import time
+from tunelab import *
+class Endless:
+    def tell(self, observation): pass
+    def ask(self, context):
+        print("thinking", flush=True)
+        while True: time.sleep(0.01)
+{call}
+"""
+    process = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE)
+    process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(timeout=60) == -signal.SIGINT
 
 
 def test_run_takes_classes(recording):

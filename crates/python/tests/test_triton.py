@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import signal
@@ -68,9 +69,11 @@ def test_variants_are_compiled_elsewhere(tmp_path, monkeypatch):
 @pytest.mark.parametrize("dtype", ["float32", "int32"])
 def test_failures_and_wrong_outputs_never_win(dtype):
     configs = [*faulty("none", "compile", "wrong", "idle", "refused"), Config({"BLOCK": 64, "FAULT": "big"}, 16)]
+    configs.append(Config({"BLOCK": 64, "FAULT": "odd"}, 3))
     kernel = autotune(configs, ["n"], reference=doubled)(double)
     # The output begins with the right values, which must not let an idle variant pass.
-    call(kernel, y=tensor(range(2, 2002, 2), dtype), dtype=dtype)
+    with pytest.warns(UserWarning, match="1 of the variants.*refused"):
+        call(kernel, y=tensor(range(2, 2002, 2), dtype), dtype=dtype)
     assert kernel.best_config == configs[0]
     assert statuses(kernel) == {
         "none": "ok",
@@ -79,6 +82,7 @@ def test_failures_and_wrong_outputs_never_win(dtype):
         "idle": "incorrect",
         "refused": "runtime",
         "big": "limit",
+        "odd": "compile",
     }
 
 
@@ -101,7 +105,8 @@ def test_a_compiler_that_hangs_or_dies_costs_its_variant(monkeypatch):
 
     monkeypatch.setattr(triton, "compile", compile_badly)
     kernel = autotune(faulty("hang", "die", "none"), ["n"], compile_timeout_s=8)(double)
-    call(kernel)
+    with pytest.warns(UserWarning, match="2 of the variants"):
+        call(kernel)
     assert statuses(kernel) == {"hang": "timeout", "die": "crash", "none": "ok"}
 
 
@@ -112,7 +117,8 @@ def test_a_variant_that_spoils_the_device_is_left_out_next_time():
     with pytest.raises(RuntimeError, match="address.*unusable"):
         call(kernel())
     driver = stand_in.install()
-    call(kernel())
+    with pytest.warns(UserWarning, match="crash"):
+        call(kernel())
     assert {fault for *_, fault in driver.launches} == {"none"}
 
 
@@ -127,8 +133,9 @@ def test_nothing_that_works_is_an_error_each_time():
 def test_tuning_leaves_no_trace_in_the_arguments(keyword, start, checks):
     stand_in.install(adds=True)
     reference = (lambda given: {"y": given["y"] + 2 * given["x"]}) if checks else None
-    kernel = autotune(LIST, ["n"], reference=reference, **{keyword: ["y"]})(double)
-    assert list(call(kernel)[:2]) == [start + 2, start + 4]
+    for _ in ["tuned", "from the disk"]:
+        kernel = autotune(LIST, ["n"], reference=reference, **{keyword: ["y"]})(double)
+        assert list(call(kernel)[:2]) == [start + 2, start + 4]
 
 
 def test_hooks_come_in_tritons_order():
@@ -211,6 +218,70 @@ def test_a_damaged_winner_is_found_again_in_the_journal(driver, damage):
     kernel.cache.clear()
     call(kernel)
     assert file.read_text() == whole
+
+
+def test_what_changes_a_tuning_changes_its_folder():
+    def scaled(factor, given):
+        return {"y": factor * given["x"]}
+
+    def of_rows(last):
+        return tunelab.Space.of({"BLOCK": block, "num_warps": warps} for block, warps in [(32, 1), (128, 1), last])
+
+    kernels = [
+        autotune(LIST, ["n"])(double),
+        autotune(LIST, ["n"], pre_hook=lambda given, reset_only=False: 1)(double),
+        autotune(LIST, ["n"], post_hook=lambda given, exception: 1)(double),
+        autotune(LIST, ["n"])(triton.heuristics({"FAULT": lambda given: "none"})(double)),
+        autotune(LIST, ["n"])(triton.heuristics({"FAULT": lambda given: "wrong"})(double)),
+        autotune(LIST, ["n"], reference=functools.partial(scaled, 2))(double),
+        autotune(LIST, ["n"], reference=functools.partial(scaled, 2.0))(double),
+        autotune(of_rows((32, 2)), ["n"])(double),
+        autotune(of_rows((128, 2)), ["n"])(double),
+    ]
+    for kernel in kernels:
+        call(kernel)
+    assert len({kernel.folder for kernel in kernels}) == len(kernels)
+
+
+def test_a_kept_winner_that_has_become_wrong_is_replaced():
+    def kernel(faults):
+        guessed = triton.heuristics({"FAULT": lambda given: faults.get(given["BLOCK"], "none")})(double)
+        return autotune(LIST, ["n"], reference=doubled)(guessed)
+
+    call(kernel({}))
+    with pytest.warns(UserWarning, match="tuned anew"):
+        assert call(kernel({128: "wrong"}))[0] == 2
+
+
+@pytest.mark.parametrize("trouble", ["is_lost", "lacks_memory"])
+def test_the_machines_trouble_is_not_laid_to_a_variant(driver, trouble):
+    setattr(driver, trouble, True)
+    with pytest.raises(RuntimeError, match="CUDA"):
+        call(autotune(LIST, ["n"])(double))
+    stand_in.install()
+    kernel = autotune(LIST, ["n"])(double)
+    call(kernel)
+    assert list(tunelab.load(kernel.folder).evaluations["status"]) == ["ok"] * 3
+
+
+def test_an_output_that_is_its_own_input():
+    x = tensor([1, 2])
+    autotune(LIST, [], reference=doubled)(double)[(1,)](x, x, 2)
+    assert list(x) == [2, 4]
+
+
+def test_the_list_can_be_replaced():
+    kernel = autotune(SPACE, ["n"])(double)
+    kernel.configs = LIST[:1]
+    call(kernel)
+    assert kernel.best_config == LIST[0]
+
+
+def test_functions_get_true_values_and_defaults():
+    space = {"BLOCK": [32, 128], "maxnreg": [None, 64]}
+    kernel = autotune(space, ["FAULT"], constraints=[lambda maxnreg: maxnreg is None, "FAULT == 'none'"])(double)
+    call(kernel)
+    assert kernel.best_config == Config({"BLOCK": 128})
 
 
 def test_a_stored_winner_of_version_1_is_used(root, driver):

@@ -42,6 +42,19 @@ def test_an_exception_in_the_loop_loses_nothing(command):
     assert Path("out/report.html").exists()
 
 
+def test_a_new_loop_begins_with_the_trial_that_the_last_one_left():
+    tuner = Tuner(SPACE, evaluations=5)
+    left = next(iter(tuner))
+    assert drive(tuner)[0] == left.configuration and tuner.evaluations == 5
+
+
+@pytest.mark.parametrize("launch", [float("nan"), -1])
+def test_one_impossible_launch_is_a_failure(launch):
+    tuner = Tuner(SPACE)
+    tuner.tell(tuner.ask(), time=[1, launch, 2])
+    assert tuner.best is None
+
+
 def test_a_folder_is_refused_once_a_function_keeps_other_configurations():
     def tuner(limit):
         return Tuner(Space({"x": range(9), "y": range(9)}, [lambda x: x != limit]), evaluations=3, out="out")

@@ -37,6 +37,13 @@ def number_or_none(name: str, value: object, *, above: float = -math.inf) -> flo
     return float(value)
 
 
+def tolerance(name: str, value: object) -> float | None:
+    number = number_or_none(name, value)
+    if number is not None and number < 0:
+        raise ValueError(f"`{name}` cannot be negative")
+    return number
+
+
 def text(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise wrong_type(name, "a string", value)

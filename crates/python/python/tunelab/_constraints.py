@@ -1,5 +1,6 @@
 """Turns functions into expressions, so that journals can tell when they change, and searches never call them."""
 
+import functools
 import inspect
 import math
 from collections import defaultdict
@@ -15,17 +16,20 @@ VALUES_IN_A_LIST = 50
 
 Values = dict[str, Any]
 Lists = dict[str, list[Any]]
+Meanings = dict[str, dict[Any, Any]]
 
 
-def as_expressions(constraints: object, parameters: Lists, constants: Values) -> list[str]:
-    """Expressions that all hold where the constraints do."""
+def as_expressions(
+    constraints: object, parameters: Lists, constants: Values, meanings: Meanings | None = None
+) -> list[str]:
+    """Expressions that all hold where the constraints do. Functions get what `meanings` has for a value."""
     expressions = []
     for number, constraint in enumerate(several(constraints)):
         name = f"constraints[{number}]"
         if isinstance(constraint, str):
             expressions.append(constraint)
         elif callable(constraint):
-            expressions += _tabulate(name, constraint, parameters, constants)
+            expressions += _tabulate(name, constraint, parameters, constants, meanings or {})
         else:
             raise wrong_type(name, "a string or a function", constraint)
     return expressions
@@ -37,10 +41,12 @@ class _Unread(BaseException):
 
 class _Reader(Mapping[str, Any]):
     def __init__(self, values: Values, parameters: Lists) -> None:
+        self.is_read = False
         self._values = values
         self._parameters = parameters
 
     def __getitem__(self, name: str) -> Any:
+        self.is_read = True
         if name in self._parameters and name not in self._values:
             raise _Unread(name)
         return self._values[name]
@@ -52,12 +58,15 @@ class _Reader(Mapping[str, Any]):
         return len(self._parameters)
 
 
-def _tabulate(name: str, function: Callable[..., object], parameters: Lists, constants: Values) -> list[str]:
+def _tabulate(
+    name: str, function: Callable[..., object], parameters: Lists, constants: Values, meanings: Meanings
+) -> list[str]:
     reads, call = _reads(name, function, parameters, constants)
 
     def holds(values: Values) -> bool:
+        meant = {read: meanings[read][value] for read, value in values.items() if read in meanings}
         try:
-            verdict = call({**constants, **values})
+            verdict = call({**constants, **values, **meant})
         except Exception as error:
             error.add_note(f"raised by `{name}` at {values}; it is called for every combination of what it reads")
             raise
@@ -67,6 +76,8 @@ def _tabulate(name: str, function: Callable[..., object], parameters: Lists, con
 
     while True:
         lists = [(read, values) for read, values in parameters.items() if read in reads]
+        if unfit := [read for read, _ in lists if not read.isidentifier()]:
+            raise ValueError(f"`{name}` reads `{unfit[0]}`, and a constraint can read only names that are identifiers")
         if math.prod(len(values) for _, values in lists) > MOST_CALLS:
             raise ValueError(f"`{name}` reads over {MOST_CALLS:,} combinations; split it, or write it as a string")
         try:
@@ -86,10 +97,27 @@ def _reads(
     wanted = [each.name for each in arguments if each.name in known or each.default is each.empty]
     unknown = [each for each in wanted if each not in known]
     if unknown and len(wanted) == 1:
-        return set(), lambda values: function(_Reader(values, parameters))
+        return set(), functools.partial(_call_with_dict, name, function, unknown[0], parameters)
     if unknown:
         raise ValueError(f"`{name}` takes `{unknown[0]}`, which is none of {', '.join(known)}")
     return set(wanted), lambda values: function(**{each: values[each] for each in wanted})
+
+
+def _call_with_dict(
+    name: str, function: Callable[..., object], argument: str, parameters: Lists, values: Values
+) -> object:
+    """A function that does not use its dict has most likely misspelt a parameter."""
+    reader = _Reader(values, parameters)
+    mistake = ValueError(f"`{name}` takes `{argument}`, which is none of {', '.join(parameters)}, nor used as a dict")
+    try:
+        verdict = function(reader)
+    except TypeError as error:
+        if reader.is_read:
+            raise
+        raise mistake from error
+    if not reader.is_read:
+        raise mistake
+    return verdict
 
 
 def _rules(holds: Callable[[Values], bool], lists: list[tuple[str, list[Any]]], fixed: Values) -> list[str]:

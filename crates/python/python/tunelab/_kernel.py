@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 import warnings
@@ -21,6 +22,7 @@ from ._results import Results
 from ._strategy import Strategy, factory_of, options_json
 
 Sizes = int | str | Sequence[int | str]
+HEADING = b"# Written by tunelab.tune_kernel. `argument0` is `arguments[0]`, and so on.\n"
 SUFFIXES = {"cuda": ".cu", "opencl": ".cl"}
 
 
@@ -96,8 +98,8 @@ def tune_kernel(
     Args:
         name: The kernel function.
         source: Its text, or the path of a file.
-        arguments: NumPy arrays and scalars. Python's numbers, and expressions, take the kernel's own types. A dict is
-            a `[[kernel.argument]]` table. The arrays are not changed.
+        arguments: NumPy arrays and scalars. Python's integers and floats take the kernel's own width, and so do
+            expressions. A dict is a `[[kernel.argument]]` table. The arrays are not changed.
         parameters, constraints, constants: As for `Space`.
         answer: For each argument, what it must hold after one launch, or None. `atol` and `rtol` are the tolerances.
         grid, block, global_size, local_size: Launch sizes, as numbers or expressions.
@@ -134,8 +136,8 @@ def tune_kernel(
     problem["metrics"] = _checks.table("metrics", metrics)
     if passed.expected:
         tolerances = {
-            "absolute_tolerance": _checks.number_or_none("atol", atol),
-            "relative_tolerance": _checks.number_or_none("rtol", rtol),
+            "absolute_tolerance": _checks.tolerance("atol", atol),
+            "relative_tolerance": _checks.tolerance("rtol", rtol),
         }
         problem["reference"] = {"expected": passed.expected, **_given(tolerances)}
     else:
@@ -174,7 +176,7 @@ def _given(keys: dict[str, Any]) -> dict[str, Any]:
 
 def _toml(problem: dict[str, Any]) -> bytes:
     plain = {key: json.loads(_checks.as_json(key, content)) for key, content in problem.items()}
-    return _native.toml_of(json.dumps(plain)).encode()
+    return HEADING + _native.toml_of(json.dumps(plain)).encode()
 
 
 def _source(source: object, language: str | None) -> tuple[dict[str, Any], dict[str, bytes]]:
@@ -207,11 +209,17 @@ def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], str]) -
     folder.mkdir(parents=True, exist_ok=True)
     problem = folder / "problem.toml"
     earlier = problem.read_bytes() if problem.exists() else None
+    if earlier is not None and not earlier.startswith(HEADING):
+        raise FileExistsError(
+            f"`out` has a problem file that tune_kernel did not write, {problem}; choose another folder"
+        )
     for name, content in files.items():
         (folder / name).write_bytes(content)
     try:
         found = json.loads(tune(folder))
-    except ValueError:
+    except ValueError as error:
+        if number := re.search(r"`argument(\d+)`", str(error)):
+            error.add_note(f"this is `arguments[{number[1]}]`, whose `type` is its dtype; `astype` changes that")
         # The folder still holds the results of the earlier problem.
         if earlier is not None:
             problem.write_bytes(earlier)

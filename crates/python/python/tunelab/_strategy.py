@@ -1,5 +1,6 @@
 """Strategies that are Python classes."""
 
+import ctypes
 import inspect
 import json
 import sys
@@ -13,6 +14,9 @@ from typing import Any, Protocol
 from . import _native
 from ._checks import as_json, table, wrong_type
 from ._fingerprint import code_of, digest
+
+# These change with a class's place, and not with what it does.
+UNHASHED = ["__module__", "__firstlineno__"]
 
 
 class Strategy(Protocol):
@@ -91,6 +95,12 @@ def factory_in_file(file: Path, name: str) -> _native.Factory:
     return factory_of(getattr(module, name))
 
 
+def interrupt(threads: list[int]) -> None:
+    """Raises Ctrl-C's exception in threads that are not the main one."""
+    for thread in threads:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
+
+
 def _own_arguments(strategy: type) -> list[inspect.Parameter]:
     """The arguments of `__init__`, unless it is that of `object` or of the protocol."""
     if not any("__init__" in vars(base) for base in strategy.__mro__ if base not in (object, Strategy)):
@@ -114,5 +124,5 @@ def _build(strategy: type) -> str:
             continue
         file = Path(getattr(sys.modules.get(base.__module__), "__file__", None) or "")
         parts.append(file.read_bytes() if file.is_file() else None)
-        parts += [code_of(member) for member in vars(base).values()]
+        parts += [code_of(member) for name, member in vars(base).items() if name not in UNHASHED]
     return digest(*parts)

@@ -1,7 +1,9 @@
 """Ask and tell."""
 
 import contextlib
+import threading
 import time
+import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -35,7 +37,7 @@ class Tuner:
         strategy: A name from `tunelab strategies`, or a `Strategy` class. `options` are its options.
         evaluations, seconds, target: The budget. The first limit reached counts; without any, the whole space.
         minimise, maximise: The result to optimise. By default `time` is minimised.
-        out: A result folder. A tuning goes on from what it holds.
+        out: A result folder. A tuning goes on from what it holds of the same strategy.
         fingerprints: Whatever else results depend on. A folder is refused once one has changed.
         prior: Measurements from elsewhere, as `Prior`s, recordings or result folders.
         first: Configurations to try before the strategy's.
@@ -88,7 +90,8 @@ class Tuner:
             _close_quietly(earlier._tuner)
         self._objective = minimise or maximise or "time"
         self._pending: dict[Trial, None] = {}
-        self._tuner: _native.Tuner = _native.Tuner(settings, folder, marks)
+        self._in_loops: dict[int, Trial] = {}
+        self._tuner: _native.Tuner = _native.Tuner(settings, folder, marks, not isinstance(strategy, str))
         weakref.finalize(self, _close_quietly, self._tuner)
         if folder is not None:
             _writers[folder] = self
@@ -108,6 +111,8 @@ class Tuner:
                 continue
             if trial is not None:
                 self._pending[trial] = None
+            elif self._tuner.has_stalled():
+                warnings.warn("the tuning has ended early, since its strategy proposes nothing new", stacklevel=2)
             return trial
 
     def tell(self, trial: Trial, /, *, status: str = "ok", log: str = "", **results: Any) -> None:
@@ -151,9 +156,17 @@ class Tuner:
         return None if best is None else Best(*best)
 
     def __iter__(self) -> Iterator[Trial]:
-        """Asks until there is no new trial. If none is pending then, the tuner is closed."""
+        """Asks until there is no new trial. If none is pending then, the tuner is closed.
+
+        A trial that this thread's last loop left untold, as after an exception, comes first.
+        """
+        thread = threading.get_ident()
+        if self._in_loops.get(thread) in self._pending:
+            yield self._in_loops[thread]
         while (trial := self.ask()) is not None:
+            self._in_loops[thread] = trial
             yield trial
+        self._in_loops.pop(thread, None)
         if not self._pending:
             self.close()
 

@@ -44,6 +44,8 @@ class Strategy:
         rows = list(searchspace.list)
         listed = Listed([dict(zip(searchspace.tune_params, row, strict=True)) for row in rows])
         evaluations, seconds = (tuning_options.strategy_options.get(name) for name in BUDGET_OPTIONS)
+        start = tuning_options.strategy_options.get("x0")
+        first = [listed.configurations[rows.index(tuple(start))]] if start else []
         tuner = Tuner(
             Space.of(listed.configurations),
             self._strategy,
@@ -52,6 +54,7 @@ class Strategy:
             evaluations=evaluations or (None if seconds else DEFAULT_EVALUATIONS),
             seconds=seconds,
             minimise="cost",
+            first=first,
         )
         cost_of = CostFunc(searchspace, tuning_options, runner, snap=False)
         with tuner, contextlib.suppress(StopCriterionReached):

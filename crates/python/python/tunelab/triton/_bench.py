@@ -1,6 +1,7 @@
 """Launches, checks and times the variants of one call of a kernel."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from triton import Config
@@ -29,14 +30,19 @@ class Bench:
 
     def __init__(self, hooks: Any, args: tuple[Any, ...], kwargs: dict[str, Any], do_bench: Any) -> None:
         self.outputs: Outputs | None = None
-        self.first_failure: str | None = None
         self._hooks = hooks
         self._args = args
         self._kwargs = {**kwargs, "warmup": False}
         self._named = {**dict(zip(hooks.arg_names, args, strict=False)), **kwargs}
         self._do_bench = do_bench
         self._device = driver.active.get_device_interface()
-        self._cache = None if do_bench else driver.active.get_empty_cache_for_benchmark()
+        # The fault of an earlier kernel must not be laid to a variant.
+        self._device.synchronize()
+
+    @cached_property
+    def _cache(self) -> Any:
+        """What is overwritten to empty the device's cache."""
+        return driver.active.get_empty_cache_for_benchmark()
 
     def arguments(self, config: Config) -> dict[str, Any]:
         """What hooks are given."""
@@ -51,28 +57,25 @@ class Bench:
         if self.outputs is not None:
             self.outputs.restore()
 
-    def failed(self, status: str, log: str) -> Measurement:
-        self.first_failure = self.first_failure or f"{status}: {log}"
-        return Measurement({}, status, log)
-
     def measure(self, config: Config, best_ms: float | None) -> Measurement:
         """Exceptions of the user's own functions are passed on."""
         try:
-            complaint = self._check(config)
-            measured = self.failed("incorrect", complaint) if complaint else self._time(config, best_ms)
+            complaint = self.check(config)
+            measured = Measurement({}, "incorrect", complaint) if complaint else self._time(config, best_ms)
             self._device.synchronize()
             return measured
         except OutOfResources as error:
-            return self.failed("limit", str(error))
+            return Measurement({}, "limit", str(error))
         except (CompilationError, PTXASError) as error:
-            return self.failed("compile", complaint_of(error))
+            return Measurement({}, "compile", complaint_of(error))
         except Exception as error:
             self._synchronise(config)
-            if not str(error).startswith("Triton Error"):
+            # A lack of memory says nothing about the variant.
+            if not str(error).startswith("Triton Error") or "out of memory" in str(error):
                 raise
-            return self.failed("runtime", str(error))
+            return Measurement({}, "runtime", str(error))
 
-    def _check(self, config: Config) -> str | None:
+    def check(self, config: Config) -> str | None:
         """The first launch loads the variant, and is not timed."""
         outputs = self.outputs
         if outputs is None:

@@ -13,6 +13,7 @@ from .._native import Space
 
 # `Config` takes these by name. All other names are passed to the kernel.
 LAUNCH_OPTIONS = ["num_warps", "num_stages", "num_ctas", "maxnreg"]
+MOST_HASHED = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def of_lists(
     values = {name: {label(value): value for value in given} for name, given in lists.items()}
     labels = {name: list(labelled) for name, labelled in values.items()}
     constants = {name: value for name, value in constants.items() if name not in lists}
-    expressions = as_expressions(constraints, labels, constants)
+    expressions = as_expressions(constraints, labels, constants, values)
 
     def config_of(configuration: dict[str, Any]) -> Config:
         return _config({name: values[name][value] for name, value in configuration.items()}, pre_hook)
@@ -51,7 +52,10 @@ def of_lists(
 
 
 def of_space(space: Space, pre_hook: object) -> Candidates:
-    fingerprint = digest(space.parameters, space.rules, space.count, code_of(pre_hook))
+    """A space that was made of rows has no rules, so only its members tell it from another."""
+    is_short = space.count is not None and space.count <= MOST_HASHED
+    members = list(space) if is_short else space.sample(1000)
+    fingerprint = digest(space.parameters, space.rules, space.count, members, code_of(pre_hook))
     return Candidates(space, lambda configuration: _config(configuration, pre_hook), fingerprint)
 
 

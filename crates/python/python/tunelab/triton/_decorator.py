@@ -1,5 +1,6 @@
 """The decorator, and the way of each call."""
 
+import inspect
 import sys
 import threading
 import time
@@ -33,6 +34,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
 
     Attributes:
         best_config: The `triton.Config` of the latest call.
+        configs: The list to choose from, which can be replaced. It is empty for a space.
         cache: The winner of each key so far.
         folder: The result folder of the latest key that was new to this process.
     """
@@ -42,7 +44,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.base_fn = hooks.base_fn
         self.arg_names = hooks.arg_names
         self.keys = hooks.keys
-        self.configs = [] if candidates else hooks.configs
+        self.configs: list[Config] = [] if candidates else hooks.configs
         self.cache: dict[tuple[Any, ...], Config] = {}
         self.best_config: Config | None = None
         self.folder: Path | None = None
@@ -99,10 +101,11 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
 
     def _candidates(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Candidates:
         hooks = self._hooks
+        hooks.configs = self.configs
         hooks.nargs = dict(zip(self.arg_names, args, strict=False))
         try:
-            if self._candidates_at is not None:
-                named = {**hooks.nargs, **kwargs}
+            if self._candidates_at is not None and not self.configs:
+                named = {**_defaults(self.base_fn), **hooks.nargs, **kwargs}
                 known = {name: named[name] for name in self.keys if isinstance(named.get(name), int | float | str)}
                 candidates = self._candidates_at(known)
                 if not hooks.early_config_prune and not hooks.perf_model:
@@ -196,7 +199,7 @@ def autotune(
             jobs=_checks.whole_or_none("jobs", jobs),
             compile_timeout_s=_checks.number_or_none("compile_timeout_s", compile_timeout_s, above=0) or 60,
             reference=reference,
-            tolerances=(_checks.number_or_none("rtol", rtol), _checks.number_or_none("atol", atol)),
+            tolerances=(_checks.tolerance("rtol", rtol), _checks.tolerance("atol", atol)),
             do_bench=hooks.do_bench if has_own_timing else None,
             keeps_results=bool(cache_results),
         )
@@ -229,6 +232,10 @@ def _argument_names(subject: str, given: object, function: Any) -> list[str]:
         if name not in function.arg_names:
             raise ValueError(f"`{subject}` has `{name}`, which is none of {', '.join(function.arg_names)}")
     return names
+
+
+def _defaults(function: Any) -> dict[str, Any]:
+    return {name: argument.default for name, argument in inspect.signature(function).parameters.items()}
 
 
 def _jit_of(function: Any) -> Any:

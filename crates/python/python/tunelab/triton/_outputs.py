@@ -26,6 +26,7 @@ class Outputs:
         expected = reference(dict(arguments))
         if not isinstance(expected, Mapping) or not expected:
             raise wrong_type("reference's result", "a dict of the outputs' names and expected tensors", expected)
+        kept = [*kept, *(name for name in expected if _is_passed_twice(name, arguments))]
         self._outputs = [
             _Output(name, arguments.get(name), values, name in kept, tolerances) for name, values in expected.items()
         ]
@@ -41,6 +42,12 @@ class Outputs:
     def restore(self) -> None:
         for output in self._outputs:
             output.restore()
+
+
+def _is_passed_twice(name: str, arguments: dict[str, Any]) -> bool:
+    """An output that is also passed as another argument is most likely an input too."""
+    addresses = {each: tensor.data_ptr() for each, tensor in arguments.items() if hasattr(tensor, "data_ptr")}
+    return list(addresses.values()).count(addresses.get(name)) > 1
 
 
 class _Output:

@@ -2,16 +2,23 @@
 
 import contextlib
 import functools
+import traceback
 import warnings
 from collections import deque
 from typing import Any
 
-from .._native import Exchange, Request
+from .._native import Exchange, Measurement, Request
 from ._bench import Bench, DeviceLost
 from ._candidates import Candidates
-from ._compilers import Compilers, wanted_by
+from ._compilers import Compilers, complaint_of, wanted_by
 
 POLL_S = 0.002
+# These can come from the machine, and so have kept a good variant out.
+DOUBTFUL = ["runtime", "timeout", "crash"]
+
+
+class NothingWorks(RuntimeError):
+    """Every variant that was tried has failed."""
 
 
 class Search:
@@ -22,15 +29,24 @@ class Search:
         self._compilers = compilers
         self._compiled: deque[Request] = deque()
 
-    def serve(self, exchange: Exchange) -> tuple[dict[str, Any], float] | None:
-        """The confirmed winner with its time, unless no variant works."""
+    def serve(self, exchange: Exchange) -> tuple[dict[str, Any], float]:
+        """The confirmed winner with its time."""
         try:
             with contextlib.suppress(_Ended):
                 while True:
                     self._step(exchange)
         finally:
             self._compilers.close()
-            winner = exchange.finish()
+            winner, failures = exchange.finish()
+        name = self._jit.__name__
+        if winner is None:
+            first = ": ".join(failures[0]) if failures else "none"
+            raise NothingWorks(f"no variant of `{name}` works. The first failure is {first}")
+        if doubtful := [failure for failure in failures if failure[0] in DOUBTFUL]:
+            first = ": ".join(doubtful[0])
+            warnings.warn(
+                f"{len(doubtful)} of the variants of `{name}` could not be measured, such as {first}", stacklevel=2
+            )
         for warning in exchange.warnings:
             warnings.warn(warning, stacklevel=2)
         return winner
@@ -45,13 +61,20 @@ class Search:
             if failure is None:
                 self._compiled.append(request)
             else:
-                request.answer(self._bench.failed(failure.status, failure.log))
+                request.answer(Measurement({}, failure.status, failure.log))
         if self._compiled:
             self._measure(self._compiled.popleft())
 
     def _compile(self, request: Request) -> None:
         config = self._candidates.config_of(request.configuration)
-        job = wanted_by(self._jit, functools.partial(self._bench.warm_up, config))
+        try:
+            job = wanted_by(self._jit, functools.partial(self._bench.warm_up, config))
+        except Exception as error:
+            # Triton refuses some options before it compiles, such as three warps.
+            if all(frame.name != "parse_options" for frame in traceback.extract_tb(error.__traceback__)):
+                raise
+            request.answer(Measurement({}, "compile", complaint_of(error)))
+            return
         if job is None or not self._compilers.submit(request, job):
             self._compiled.append(request)
 
@@ -60,7 +83,7 @@ class Search:
         try:
             request.answer(self._bench.measure(config, request.best_time))
         except DeviceLost as error:
-            request.answer(self._bench.failed("crash", str(error.__cause__)))
+            request.answer(Measurement({}, "crash", str(error.__cause__)))
             error.add_note("that is on record, so the next process goes on without this variant")
             raise
 

@@ -50,6 +50,11 @@ def write_winner(folder: Path, winner: Winner) -> None:
     draft.replace(folder / WINNER_FILE)
 
 
+def forget(folder: Path) -> None:
+    for name in [WINNER_FILE, "journal.jsonl"]:
+        (folder / name).unlink(missing_ok=True)
+
+
 @contextlib.contextmanager
 def exclusive(folder: Path | None) -> Iterator[Path]:
     """Waits until no other process tunes in `folder`. Gives a temporary one if there is none, or it is unusable."""

@@ -1,6 +1,7 @@
 """Finds the winner for one key: on disk, or else by a search."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from ._bench import Bench, DeviceLost
 from ._candidates import Candidates
 from ._compilers import Compilers
 from ._outputs import Outputs
-from ._search import Search
+from ._search import NothingWorks, Search
 from ._store import Winner
 
 # More evaluations in flight than this teach the search too late.
@@ -61,40 +62,56 @@ class Tuning:
         self._family = _store.root() / f"{jit.__name__[:100]}-{kernel}"
         self.folder: Path | None = None
         if plan.keeps_results:
-            handling = (hooks.reset_to_zero, hooks.restore_value)
+            handling = code_of(
+                [hooks.reset_to_zero, hooks.restore_value, hooks.pre_hook, hooks.post_hook, _heuristics(hooks.fn)]
+            )
             self.folder = self._family / digest(self._key, candidates.fingerprint, plan.fingerprint(), handling)
 
     def winner(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> triton.Config:
-        winner = self._stored()
-        if winner is None:
-            with _store.exclusive(self.folder) as folder:
-                # Another process may have tuned while this one waited.
-                winner = self._stored() or self._tune(folder, args, kwargs)
-        return self._candidates.config_of(winner.configuration)
-
-    def _stored(self) -> Winner | None:
-        winner = None if self.folder is None else _store.read_winner(self.folder)
-        return winner if winner and winner.configuration in self._candidates.space else None
-
-    def _tune(self, folder: Path, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Winner:
         bench = Bench(self._hooks, args, kwargs, self._plan.do_bench)
         bench.outputs = self._outputs(args, kwargs)
         try:
-            found = self._search(folder, bench)
+            winner = self._find(bench)
         except DeviceLost:
             raise
         except BaseException:
             bench.restore()
             raise
         bench.restore()
-        if found is None:
-            # The cause may lie outside the kernel, and be gone next time.
-            (folder / "journal.jsonl").unlink(missing_ok=True)
-            raise RuntimeError(f"no variant of `{self._jit.__name__}` works. The first failure:\n{bench.first_failure}")
-        winner = Winner(self._key, *found)
-        _store.write_winner(folder, winner)
-        self._hooks.pre_hook(bench.arguments(self._candidates.config_of(winner.configuration)), reset_only=True)
-        return winner
+        config = self._candidates.config_of(winner.configuration)
+        self._hooks.pre_hook(bench.arguments(config), reset_only=True)
+        return config
+
+    def _find(self, bench: Bench) -> Winner:
+        stored = self._stored()
+        if stored is not None and self._still_holds(stored, bench):
+            return stored
+        with _store.exclusive(self.folder) as folder:
+            latest = self._stored()
+            if latest is not None and latest != stored:
+                # Another process has tuned while this one waited.
+                return latest
+            if stored is not None:
+                _store.forget(folder)
+            try:
+                winner = Winner(self._key, *self._search(folder, bench))
+            except NothingWorks:
+                # The cause may lie outside the kernel, and be gone next time.
+                _store.forget(folder)
+                raise
+            _store.write_winner(folder, winner)
+            return winner
+
+    def _stored(self) -> Winner | None:
+        winner = None if self.folder is None else _store.read_winner(self.folder)
+        return winner if winner and winner.configuration in self._candidates.space else None
+
+    def _still_holds(self, winner: Winner, bench: Bench) -> bool:
+        """No fingerprint has all that outputs depend on."""
+        complaint = bench.outputs and bench.check(self._candidates.config_of(winner.configuration))
+        if complaint:
+            warnings.warn(f"`{self._jit.__name__}` is tuned anew, since in its kept winner {complaint}", stacklevel=2)
+        return not complaint
 
     def _outputs(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Outputs | None:
         if self._plan.reference is None:
@@ -105,7 +122,7 @@ class Tuning:
         kept = [*self._hooks.reset_to_zero, *self._hooks.restore_value]
         return Outputs(self._plan.reference, arguments, kept, self._plan.tolerances)
 
-    def _search(self, folder: Path, bench: Bench) -> tuple[dict[str, Any], float] | None:
+    def _search(self, folder: Path, bench: Bench) -> tuple[dict[str, Any], float]:
         plan, space = self._plan, self._candidates.space
         tunings = _store.nearest_tunings(self._family, self._key) if plan.keeps_results else []
         winners = [winner.configuration for winner, _ in tunings if winner.configuration in space]
@@ -123,3 +140,10 @@ class Tuning:
         )
         search = Search(self._jit, self._candidates, bench, Compilers(plan.compile_timeout_s))
         return search.serve(_native.Exchange(settings, folder, self._device, plan.reference is not None))
+
+
+def _heuristics(function: Any) -> list[object]:
+    """The functions of each `triton.heuristics` between the decorator and the kernel."""
+    if isinstance(function, triton.JITFunction):
+        return []
+    return [getattr(function, "values", None), *_heuristics(function.fn)]
