@@ -32,6 +32,8 @@ pub(crate) struct Entrant {
     pub(crate) values: Assignment,
     /// The objective in each round that it took part in.
     pub(crate) rounds: Vec<f64>,
+    /// The same for each of its goals.
+    pub(crate) goals: Vec<Vec<f64>>,
     /// The measurement with which it dropped out.
     pub(crate) failure: Option<Measurement>,
 }
@@ -48,6 +50,7 @@ impl<'a> Contest<'a> {
             number,
             values,
             rounds: Vec::new(),
+            goals: vec![Vec::new(); problem.plan.objective.goals().len()],
             failure: None,
         };
         let entrants = configurations
@@ -105,9 +108,14 @@ impl Entrant {
         request.best_time = best_time;
         let measured = problem.evaluate(&request)?;
         let time = measured.get("time");
-        match problem.plan.objective.value(&measured) {
-            Some(value) => self.rounds.push(value),
-            None => self.failure = Some(measured),
+        let objective = &problem.plan.objective;
+        let Some(value) = objective.value(&measured) else {
+            self.failure = Some(measured);
+            return Ok(time);
+        };
+        self.rounds.push(value);
+        for (rounds, goal) in self.goals.iter_mut().zip(objective.goals()) {
+            rounds.extend(goal.value(&measured));
         }
         Ok(time)
     }

@@ -64,7 +64,7 @@ impl Problem {
         problem.plan.replayed = true;
         problem.plan.objective = recording.objective().clone();
         problem.plan.provenance = recording.provenance.clone();
-        problem.results = Some(vec![recording.objective().name().to_owned()]);
+        problem.results = Some(recording.objective().inputs(|_| true));
         problem
     }
 
@@ -88,13 +88,25 @@ impl Problem {
 
     /// Sets what is optimised. A recording's objective is chosen when it is read.
     pub fn with_objective(mut self, objective: Objective) -> Result<Self, Error> {
-        let name = objective.name();
-        if let Some(results) = &self.results
-            && !results.iter().any(|result| result == name)
-        {
-            return Err(Error::Invalid(unknown("objective", name, results)));
+        let is_result = |name: &str| {
+            self.results
+                .as_ref()
+                .is_none_or(|all| all.iter().any(|it| it == name))
+        };
+        let inputs = objective.inputs(is_result);
+        if let Some(name) = inputs.iter().find(|name| !is_result(name)) {
+            let is_goal = objective.goals().iter().any(|goal| goal.name() == name);
+            let kind = if is_goal { "objective" } else { "result" };
+            return Err(Error::Invalid(unknown(
+                kind,
+                name,
+                self.results.iter().flatten(),
+            )));
         }
-        if self.clocked_results.iter().any(|result| result == name) {
+        if let Some(name) = inputs
+            .iter()
+            .find(|name| self.clocked_results.contains(name))
+        {
             return Err(Error::Invalid(format!(
                 "`{name}` comes from the clock, so it is not `deterministic`; make a number that the command \
                  `reports` the objective"
@@ -212,11 +224,14 @@ impl Problem {
     /// Whether a variant that is at all slower than the best has lost.
     pub(crate) fn is_decided_by_time(&self) -> bool {
         let name = self.plan.objective.name();
-        self.following_time.iter().any(|known| known == name)
+        self.may_cut_short() && self.following_time.iter().any(|known| known == name)
     }
 
     /// Whether a variant that is far slower than the best has lost.
     pub(crate) fn may_cut_short(&self) -> bool {
-        self.plan.objective != Objective::Maximise("time".into())
+        let objective = &self.plan.objective;
+        // A slow variant can be on a front, or the only one that meets a requirement.
+        let is_compound = matches!(objective, Objective::Compound(_));
+        !is_compound && *objective != Objective::Maximise("time".into())
     }
 }

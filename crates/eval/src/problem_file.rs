@@ -111,7 +111,6 @@ impl ProblemFile {
         let following_time = described.metrics.following_time();
         let determinism = described.determinism();
         let is_verified = described.subject.is_verified();
-        let doubts = described.subject.warnings().to_vec();
         let results = described.metrics.results.clone();
         let warnings = Warnings::default();
         let evaluator = FileEvaluator::new(
@@ -134,7 +133,7 @@ impl ProblemFile {
         problem.plan.restores_buffers = kernel.is_some();
         problem.kernel = kernel;
         problem.following_time = following_time;
-        problem.plan.warnings = doubts;
+        problem.plan.warnings = described.warnings;
         problem.plan.in_flight = environment.jobs + devices.len();
         problem.plan.fingerprints = described.fingerprints;
         let at_objective = self.0.place().at("objective");
@@ -156,10 +155,8 @@ impl Problem {
             return Ok(problem.with_fingerprint("the recording", &hash_file(path)?));
         }
         let problem = ProblemFile::read(path)?.problem(environment)?;
-        match &options.objective {
-            Some(objective) => problem.with_objective(objective.clone()),
-            None => Ok(problem),
-        }
+        let objective = options.objective_over(problem.plan.objective.clone());
+        problem.with_objective(objective.map_err(|error| Error::Invalid(error.to_string()))?)
     }
 
     /// Reads a recording, or gives `None` for a problem file or a T1 file.

@@ -15,7 +15,13 @@ from unittest import mock
 from tunelab_smac import FACADES, smac
 from tunelab_strategy import Configuration, Run, Value
 
-OPTUNA_SAMPLERS = {"tpe": "TPESampler", "random": "RandomSampler", "gp": "GPSampler", "cmaes": "CmaEsSampler"}
+OPTUNA_SAMPLERS = {
+    "tpe": "TPESampler",
+    "random": "RandomSampler",
+    "gp": "GPSampler",
+    "cmaes": "CmaEsSampler",
+    "nsga2": "NSGAIISampler",
+}
 NAMES = {"optuna": OPTUNA_SAMPLERS, "smac": FACADES}
 # Optuna can propose one known configuration for ever; after so many in a row it is given a random new one.
 OPTUNA_REPEATS = 10
@@ -48,6 +54,7 @@ class LiveCache(dict[str, Any]):
         result = self.run.evaluate(dict(zip(self.run.parameters, row, strict=True)))
         entry: dict[str, Any] = dict(zip(self.names, row, strict=True))
         entry |= {"time": result.loss, "compile_time": 0, "verification_time": 0, "benchmark_time": 0}
+        entry |= {f"loss{number}": loss for number, loss in enumerate(result.losses)}
         if result.loss is None:
             entry |= {"time": "RuntimeFailedConfig", "__error__": RuntimeFailedConfig()}
         self[key] = entry
@@ -142,6 +149,10 @@ def kernel_tuner(run: Run, name: str) -> None:
 
     # Brute force refuses a budget; it ends when the run does.
     budget = {} if name == "brute_force" else {"max_fevals": int(run.budget.get("evaluations", len(rows)))}
+    several: dict[str, Any] = {}
+    if run.objectives > 1 and name in ("nsga2", "nsga3"):
+        losses = [f"loss{number}" for number in range(run.objectives)]
+        several = {"objective": losses, "objective_higher_is_better": [False] * len(losses), "seed": run.seed % 2**32}
     # It would otherwise search all combinations of values for the valid ones, which are already known.
     with mock.patch.object(interface, "Searchspace", return_value=space), seeded:
         interface.tune_kernel(
@@ -155,6 +166,7 @@ def kernel_tuner(run: Run, name: str) -> None:
             strategy_options=budget | run.options,
             simulation_mode=True,
             quiet=True,
+            **several,
         )
 
 
@@ -164,7 +176,8 @@ def optuna(run: Run, name: str) -> None:
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = getattr(optuna.samplers, OPTUNA_SAMPLERS[name])(seed=run.seed % 2**32, **run.options)
-    study = optuna.create_study(sampler=sampler)
+    objectives = 1 if name == "cmaes" else run.objectives
+    study = optuna.create_study(sampler=sampler, directions=["minimize"] * objectives)
     ordered = {
         name: sorted(values) for name, values in run.parameters.items() if not any(isinstance(v, str) for v in values)
     }
@@ -182,7 +195,10 @@ def optuna(run: Run, name: str) -> None:
         }
         result = run.evaluate(run.repair(suggested))
         repeats = repeats + 1 if result.is_repeat else 0
-        study.tell(trial, float("inf") if result.loss is None else result.loss)
+        if result.loss is None:
+            study.tell(trial, [math.inf] * objectives)
+        else:
+            study.tell(trial, result.losses if objectives > 1 else result.loss)
 
 
 def require(strategy: str, module: str, package: str) -> Any:

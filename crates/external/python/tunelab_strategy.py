@@ -11,7 +11,7 @@ import json
 import os
 import sys
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 PROTOCOL = 1
@@ -22,7 +22,10 @@ Configuration = dict[str, Value]
 
 @dataclass(frozen=True)
 class Result:
-    """What evaluating a configuration gave. `loss` is always minimised, and is None for a failure."""
+    """What evaluating a configuration gave. `loss` is always minimised, and is None for a failure.
+
+    With several objectives, `losses` has each one's, and `loss` is the sum of their logarithms.
+    """
 
     configuration: Configuration
     status: str
@@ -30,6 +33,7 @@ class Result:
     cost_s: float
     metrics: dict[str, float]
     is_repeat: bool
+    losses: list[float] = field(default_factory=list)
 
 
 class Run:
@@ -47,6 +51,7 @@ class Run:
         self.count: int | None = None if start["count"] is None else int(start["count"])
         self.budget: dict[str, float] = start["budget"]
         self.in_flight: int = start["in_flight"]
+        self.objectives: int = start["objectives"]
         self.seed: int = start["seed"]
         self.options: dict[str, Any] = start["options"]
         self.progress = 0.0

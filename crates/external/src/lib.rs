@@ -18,6 +18,16 @@ use strategy::ChildStrategy;
 /// The packages whose strategies are named `PACKAGE:NAME`.
 pub const PEERS: [&str; 3] = ["kernel_tuner", "optuna", "smac"];
 
+/// The peers' strategies that take several objectives.
+const FOR_SEVERAL: [&str; 6] = [
+    "kernel_tuner:nsga2",
+    "kernel_tuner:nsga3",
+    "optuna:gp",
+    "optuna:nsga2",
+    "optuna:random",
+    "optuna:tpe",
+];
+
 /// What follows a peer's version in its build. Result folders hold it, so it changes only with an adapter that
 /// makes a peer search in another way.
 const ADAPTER: &str = "04dc8c22";
@@ -84,7 +94,11 @@ pub fn peer(package: &str, name: &str, host: Host) -> Result<Factory, ExternalEr
     }
     let version = String::from_utf8_lossy(&answer.stdout);
     let build = format!("{} {ADAPTER}", version.trim());
-    Ok(factory(&format!("{package}:{name}"), build, launcher))
+    let factory = factory(&format!("{package}:{name}"), build, launcher);
+    if FOR_SEVERAL.contains(&factory.name()) {
+        return Ok(factory.for_several_objectives());
+    }
+    Ok(factory)
 }
 
 fn factory(name: &str, build: String, launcher: Launcher) -> Factory {

@@ -63,6 +63,7 @@ impl ChildStrategy {
             "count": setup.space.count().map(ToString::to_string),
             "budget": setup.budget,
             "in_flight": setup.in_flight,
+            "objectives": setup.objective.goals().len(),
             // Many languages read every number as a double.
             "seed": setup.seed >> 11,
             "options": options,
@@ -174,6 +175,7 @@ impl Strategy for ChildStrategy {
             "configuration": self.space.assignment(&observation.configuration),
             "status": observation.status,
             "loss": observation.loss,
+            "losses": observation.losses,
             "cost_s": observation.cost_s,
             "metrics": observation.metrics,
             "is_repeat": observation.is_repeat,

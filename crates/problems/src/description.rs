@@ -8,7 +8,7 @@ use itertools::Itertools;
 use tunelab_device::Device;
 use tunelab_device::internal::{Api, Timing};
 use tunelab_records::{Objective, Provenance, RecordError, file_stem, read_text};
-use tunelab_space::{Assignment, Space, SpaceError, Value};
+use tunelab_space::{Assignment, Parameter, Space, SpaceError, Value, describe};
 
 use crate::command::CommandTemplate;
 use crate::fingerprint;
@@ -57,6 +57,8 @@ pub struct Described {
     pub provenance: Provenance,
     /// All that results depend on, by names that users know.
     pub fingerprints: IndexMap<String, String>,
+    /// What casts doubt on results.
+    pub warnings: Vec<String>,
 }
 
 impl Described {
@@ -165,14 +167,30 @@ impl Description {
         generators: &Generators,
     ) -> Result<Described, RecordError> {
         let space = self.space().build(overrides, device)?;
-        let default = self.default_in(&space, overrides)?;
+        let (default, stand_in) = self.default_in(&space, overrides)?;
+        let mut warnings = Vec::new();
+        if default.is_none() && self.spec.space.default.is_some() && !self.is_t1 {
+            let warning = format!(
+                "the default is not in the space here, so there is no gain to state{}",
+                match &self.spec.reference {
+                    Some(_) => format!(
+                        ", and any reference is compiled for {}",
+                        describe(&stand_in)
+                    ),
+                    None => String::new(),
+                }
+            );
+            warnings.push(
+                self.place
+                    .at("space")
+                    .at("default")
+                    .error(warning)
+                    .to_string(),
+            );
+        }
         // The configuration that stands for all in checks.
         let mut example = space.constants().clone();
-        example.extend(
-            default
-                .clone()
-                .unwrap_or_else(|| first_configuration(&space)),
-        );
+        example.extend(stand_in);
         let mut spec = self.spec.clone();
         spec.timing.launches = launches.or(spec.timing.launches);
 
@@ -211,7 +229,10 @@ impl Description {
             "the [timing] table".to_owned(),
             fingerprint::of_timing(&spec.timing),
         );
+        warnings.extend_from_slice(subject.warnings());
         let objective = spec.objective.unwrap_or_default();
+        let objective = objective.requiring(spec.require.iter());
+        let objective = objective.map_err(|error| self.place.at("require").error(error))?;
         Ok(Described {
             subject,
             space,
@@ -220,25 +241,31 @@ impl Description {
             objective,
             provenance,
             fingerprints,
+            warnings,
         })
     }
 
+    /// The default if it is in the space, and the configuration that stands for all in checks.
     fn default_in(
         &self,
         space: &Space,
         overrides: &Assignment,
-    ) -> Result<Option<Assignment>, RecordError> {
+    ) -> Result<(Option<Assignment>, Assignment), RecordError> {
         let Some(written) = &self.spec.space.default else {
-            return Ok(None);
+            return Ok((None, closest_configuration(space, &Assignment::new())));
         };
         let is_narrowed = overrides
             .keys()
             .any(|name| self.spec.space.parameters.contains_key(name));
-        match space.resolve(&self.computed_default(written, space)?) {
-            Ok(default) => Ok(Some(space.assignment(&default))),
+        let wanted = self.computed_default(written, space)?;
+        match space.resolve(&wanted) {
+            Ok(default) => Ok((Some(space.assignment(&default)), space.assignment(&default))),
             // Another device or size can exclude it, and T1 files often have defaults outside their lists.
-            Err(SpaceError::Excluded(..)) => Ok(None),
-            Err(_) if is_narrowed || self.is_t1 => Ok(None),
+            Err(error)
+                if is_narrowed || self.is_t1 || matches!(error, SpaceError::Excluded(..)) =>
+            {
+                Ok((None, closest_configuration(space, &wanted)))
+            }
             Err(error) => Err(self.place.at("space").at("default").error(error)),
         }
     }
@@ -305,7 +332,7 @@ impl Subject {
     }
 
     /// What is likely to be a mistake in the file.
-    pub fn warnings(&self) -> &[String] {
+    fn warnings(&self) -> &[String] {
         match self {
             Self::Kernel(kernel) => &kernel.warnings,
             Self::Command(command) => &command.warnings,
@@ -338,9 +365,12 @@ impl Subject {
 }
 
 /// The valid configuration that is nearest to the first value of each parameter.
-fn first_configuration(space: &Space) -> Assignment {
-    let firsts = vec![0; space.parameters().len()];
-    space.assignment(&space.repair(&firsts))
+/// The configuration that keeps the most of the `wanted` values, and has the first of the others.
+fn closest_configuration(space: &Space, wanted: &Assignment) -> Assignment {
+    let position = |parameter: &Parameter| parameter.position(wanted.get(parameter.name())?);
+    let positions = space.parameters().iter().map(position);
+    let positions = positions.map(Option::unwrap_or_default).collect_vec();
+    space.assignment(&space.repair(&positions))
 }
 
 fn extent(size: &Formula, constants: &Assignment) -> Result<u64, RecordError> {

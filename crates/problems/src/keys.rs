@@ -24,6 +24,9 @@ pub(crate) struct ProblemSpec {
     /// `time`, in milliseconds, or a metric.
     #[schemars(with = "Option<schema::Objective>")]
     pub(crate) objective: Option<Objective>,
+    /// Expressions of results that a winner must meet.
+    #[serde(default)]
+    pub(crate) require: Several<String>,
     /// What a database files results under, such as 32.
     #[schemars(with = "Option<schema::Value>")]
     pub(crate) precision: Option<Text>,

@@ -3,6 +3,8 @@
 
 use schemars::JsonSchema;
 
+use crate::place::Several;
+
 #[derive(JsonSchema)]
 #[schemars(untagged, inline)]
 pub(crate) enum Value {
@@ -12,12 +14,14 @@ pub(crate) enum Value {
 }
 
 #[derive(JsonSchema)]
-#[schemars(rename_all = "lowercase")]
-pub(crate) enum Objective {
-    Minimise(String),
-    Maximise(String),
-    Minimize(String),
-    Maximize(String),
+#[schemars(deny_unknown_fields)]
+pub(crate) struct Objective {
+    /// Results, or expressions of results, that are to be low.
+    minimise: Option<Several<String>>,
+    /// Those that are to be high.
+    maximise: Option<Several<String>>,
+    minimize: Option<Several<String>>,
+    maximize: Option<Several<String>>,
 }
 
 #[derive(JsonSchema)]

@@ -216,6 +216,9 @@ impl SpaceDescription<'_> {
                 rules.rules.push(format!("{name} in ({list})"));
             }
         }
+        for stage in self.spec.kernel.iter().flat_map(|kernel| kernel.stages()) {
+            rules.rules.extend(whole_groups(&stage));
+        }
         rules
     }
 
@@ -309,6 +312,16 @@ fn as_list(value: &Value) -> Several<Value> {
 }
 
 /// The sides of a stage's work-group. Where the stage does not run, they are 1.
+/// That `local` divides `global`. A size that is rounded by a function is taken to see to that.
+fn whole_groups(stage: &StageSpec) -> Vec<String> {
+    let is_rounded = |size: &Value| size.as_str().is_some_and(|text| text.contains("ceil"));
+    let sizes = stage.global.iter().zip(work_group(stage));
+    sizes
+        .filter(|(size, _)| !is_rounded(size))
+        .map(|(size, side)| format!("({size}) % ({side}) == 0"))
+        .collect()
+}
+
 fn work_group(stage: &StageSpec) -> Vec<String> {
     let side = |size: &Value| match &stage.condition {
         Some(condition) => format!("({size}) if ({}) else 1", python_text(condition)),

@@ -41,6 +41,12 @@ impl Setup {
         self.0.budget.seconds
     }
 
+    /// How many objectives there are.
+    #[getter]
+    fn objectives(&self) -> usize {
+        self.0.objective.goals().len()
+    }
+
     /// The most evaluations pending at once.
     #[getter]
     fn in_flight(&self) -> usize {
@@ -79,6 +85,12 @@ impl Observation {
     #[getter]
     fn loss(&self) -> Option<f64> {
         self.seen.loss
+    }
+
+    /// The loss of each objective. It is empty for a failure.
+    #[getter]
+    fn losses(&self) -> Vec<f64> {
+        self.seen.losses.clone()
     }
 
     /// The seconds that the evaluation took.

@@ -102,15 +102,17 @@ impl Prior {
     }
 }
 
+/// The objective of these goals, if there are any.
 pub(crate) fn objective_of(
-    minimise: Option<String>,
-    maximise: Option<String>,
+    minimise: impl IntoIterator<Item = String>,
+    maximise: impl IntoIterator<Item = String>,
 ) -> PyResult<Option<Objective>> {
-    match (minimise, maximise) {
-        (Some(_), Some(_)) => Err(invalid("give either `minimise` or `maximise`")),
-        (Some(name), None) => Ok(Some(Objective::Minimise(name))),
-        (None, name) => Ok(name.map(Objective::Maximise)),
-    }
+    let lower = minimise.into_iter().map(Objective::Minimise);
+    let goals = lower
+        .chain(maximise.into_iter().map(Objective::Maximise))
+        .collect_vec();
+    let objective = (!goals.is_empty()).then(|| Objective::all(goals));
+    objective.transpose().map_err(invalid)
 }
 
 pub(crate) fn shared(priors: &[Py<Prior>]) -> Vec<Arc<strategies::Prior>> {

@@ -43,7 +43,7 @@ impl Factory {
         options: Vec<Declaration>,
         revision: u32,
         build: &str,
-        is_exhaustive: bool,
+        abilities: (bool, bool),
     ) -> PyResult<Self> {
         let options = options.into_iter().map(declared).collect::<PyResult<_>>()?;
         let start = move |setup: &strategies::Setup, options: OptionValues| {
@@ -57,6 +57,10 @@ impl Factory {
             .declaring(options)
             .with_revision(revision)
             .with_build(build);
+        let (is_exhaustive, takes_several) = abilities;
+        if takes_several {
+            factory = factory.for_several_objectives();
+        }
         if is_exhaustive {
             factory = factory.exhaustive();
         }

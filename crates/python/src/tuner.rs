@@ -38,7 +38,8 @@ pub(crate) struct Settings {
 impl Settings {
     #[new]
     #[pyo3(signature = (
-        name, space, factory, options, *, minimise=None, maximise=None, evaluations=None,
+        name, space, factory, options, *, minimise=Vec::new(), maximise=Vec::new(),
+        require=Vec::new(), evaluations=None,
         seconds=None, target=None, seed=0, in_flight=None, priors=Vec::new(), first=Vec::new(),
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
@@ -47,8 +48,9 @@ impl Settings {
         space: &Space,
         factory: &Factory,
         options: &str,
-        minimise: Option<String>,
-        maximise: Option<String>,
+        minimise: Vec<String>,
+        maximise: Vec<String>,
+        require: Vec<String>,
         evaluations: Option<usize>,
         seconds: Option<f64>,
         target: Option<f64>,
@@ -67,13 +69,24 @@ impl Settings {
             space: space.0.clone(),
             factory: factory.0.clone(),
             options: options_of(options)?,
-            objective: objective_of(minimise, maximise)?.unwrap_or_default(),
+            objective: objective_of(minimise, maximise)?
+                .unwrap_or_default()
+                .requiring(require)
+                .map_err(invalid)?,
             budget,
             seed,
             in_flight,
             priors: shared(&priors),
             first: first.collect::<PyResult<_>>()?,
         })
+    }
+
+    /// What the objective reads and `results` lack.
+    fn missing(&self, results: Vec<String>) -> Vec<String> {
+        let is_result = |name: &str| results.iter().any(|result| result == name);
+        let mut inputs = self.objective.inputs(is_result);
+        inputs.retain(|name| !is_result(name));
+        inputs
     }
 }
 
@@ -123,6 +136,14 @@ impl Trial {
 
 /// A configuration, its objective and all its results.
 type Best<'py> = (Dict<'py>, f64, Dict<'py>);
+
+fn described<'py>(py: Python<'py>, best: &tuner::Best) -> PyResult<Best<'py>> {
+    let results = dict_of_metrics(py, &best.measurement.metrics)?;
+    if let Some(time) = best.measurement.time {
+        results.set_item("time", time)?;
+    }
+    Ok((dict_of(py, &best.configuration)?, best.objective, results))
+}
 
 /// Hands out trials. It must be closed before it is dropped, since its thread may wait for Python.
 ///
@@ -209,15 +230,13 @@ impl Tuner {
     /// The results told, the share of the budget that is spent, and the best result.
     fn standing<'py>(&self, py: Python<'py>) -> PyResult<(usize, f64, Option<Best<'py>>)> {
         let standing = self.current(py);
-        let Some(best) = standing.best else {
-            return Ok((standing.evaluations, standing.progress, None));
-        };
-        let results = dict_of_metrics(py, &best.measurement.metrics)?;
-        if let Some(time) = best.measurement.time {
-            results.set_item("time", time)?;
-        }
-        let best = (dict_of(py, &best.configuration)?, best.objective, results);
-        Ok((standing.evaluations, standing.progress, Some(best)))
+        let best = standing.best.map(|best| described(py, &best)).transpose()?;
+        Ok((standing.evaluations, standing.progress, best))
+    }
+
+    fn front<'py>(&self, py: Python<'py>) -> PyResult<Vec<Best<'py>>> {
+        let front = self.current(py).front;
+        front.iter().map(|member| described(py, member)).collect()
     }
 
     /// Whether it has ended because its strategy proposed nothing new.

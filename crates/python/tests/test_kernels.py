@@ -51,6 +51,14 @@ def test_a_wrong_variant_never_wins_and_the_arrays_stay(command):
     ]
 
 
+def test_a_pick_from_a_front():
+    several = {"metrics": {"items": "BS"}, "minimise": "time", "maximise": "items"}
+    result = tune(**several, pick="items")
+    assert result.configuration == result.front[-1]["configuration"] == {"BS": 32, "WPT": 1}
+    with pytest.raises(TypeError, match="`pick`"):
+        tune(**several)
+
+
 def test_other_arrays_do_not_resume_a_folder():
     tune(out="out", evaluations=1, parameters={"BS": [8], "WPT": [1]})
     problem = Path("out/problem.toml").read_text()

@@ -47,10 +47,18 @@ def test_the_sampler_repeats_nothing_that_a_study_holds():
     assert len({tuple(trial.params.values()) for trial in study.trials[:18]}) == 18
 
 
-def test_the_sampler_serves_threads_and_refuses_two_objectives():
+def test_the_sampler_serves_threads():
     assert best_of(tunelab.optuna.Sampler(), n_jobs=3) < 2
-    with pytest.raises(ValueError, match="one objective"):
-        optuna.create_study(sampler=tunelab.optuna.Sampler(), directions=["minimize"] * 2).ask().suggest_int("a", 0, 1)
+
+
+def test_the_sampler_finds_a_front():
+    def two(trial):
+        x, waste = trial.suggest_int("x", 0, 9), trial.suggest_int("waste", 0, 99)
+        return 1 + x + waste, 100 + x - waste
+
+    study = optuna.create_study(sampler=tunelab.optuna.Sampler(seed=0), directions=["minimize", "maximize"])
+    study.optimize(two, n_trials=40)
+    assert {tuple(trial.params.values()) for trial in study.best_trials} == {(x, 0) for x in range(10)}
 
 
 @pytest.mark.filterwarnings("ignore")

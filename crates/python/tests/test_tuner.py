@@ -77,6 +77,22 @@ def test_failures_metrics_and_launches():
     assert list(tunelab.load("out").evaluations["status"]) == ["ok", "compile", "runtime", "ok"]
 
 
+def test_several_objectives_have_a_front_within_their_requirements():
+    tuner = Tuner(Space({"x": range(6), "y": [0, 1]}), minimise="time * 2", maximise="rate", require="power < 4")
+    trial = tuner.ask()
+    with pytest.raises(TypeError, match="`power`"):
+        tuner.tell(trial, time=1, rate=1)
+    tuner.give_back(trial)
+    for trial in tuner:
+        x, y = trial.configuration.values()
+        tuner.tell(trial, time=1 + x + y, rate=x, power=x)
+    assert [(member.configuration, member.objective) for member in tuner.front] == [
+        ({"x": x, "y": 0}, 2 + 2 * x) for x in range(4)
+    ]
+    with pytest.raises(ValueError, match="`front`"):
+        print(tuner.best)
+
+
 def test_busy_is_not_finished():
     tuner = Tuner(SPACE, evaluations=2, in_flight=1)
     trial = tuner.ask()
@@ -132,7 +148,8 @@ def test_a_bad_tell_leaves_the_trial_pending():
         ({"evaluations": 0}, ValueError, "`evaluations`"),
         ({"seconds": -1}, ValueError, "`seconds`"),
         ({"seed": -1}, ValueError, "`seed`"),
-        ({"minimise": "a", "maximise": "b"}, ValueError, "`maximise`"),
+        ({"minimise": "a", "maximise": "a"}, ValueError, "`a` is an objective twice"),
+        ({"require": "time <"}, ValueError, "time <"),
         ({"prior": "absent.csv"}, FileNotFoundError, "`prior`"),
         ({"first": [{"x": 29, "y": 29}]}, ValueError, "not in the space"),
         ({"out": "/dev/null/out"}, OSError, "/dev/null/out"),

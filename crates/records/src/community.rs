@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::budget::Budget;
 use crate::measurement::{Measurement, median};
-use crate::objective::{Budget, Objective};
+use crate::objective::Objective;
 use crate::recording::Recording;
 
 /// Where the scored range starts.

@@ -73,7 +73,7 @@ pub(crate) fn objective_among(names: &[String]) -> Result<Objective, String> {
         [] => Ok(Objective::default()),
         [name] => known_objective(name).ok_or_else(|| ask_for_direction(name)),
         several => Err(format!(
-            "there are several objectives, {}; choose one with --minimise NAME or --maximise NAME",
+            "there are several objectives, {}; choose one or more with --minimise NAME or --maximise NAME",
             several.iter().map(|name| format!("`{name}`")).join(" and ")
         )),
     }

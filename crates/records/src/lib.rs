@@ -1,5 +1,6 @@
 //! What tunelab stores and reads: measurements, recordings, journals and other tuners' result files.
 
+mod budget;
 mod collector;
 mod community;
 mod defaults;
@@ -11,6 +12,7 @@ mod import;
 pub mod journal;
 mod measurement;
 mod objective;
+pub mod pareto;
 mod place;
 mod provenance;
 mod python;
@@ -21,10 +23,11 @@ mod slice;
 mod text;
 mod words;
 
+pub use budget::Budget;
 pub use community::{CommunityError, CommunityRange};
 pub use error::{Cause, RecordError};
 pub use measurement::{Cost, Measurement, Metrics, Status, median};
-pub use objective::{Budget, Objective};
+pub use objective::{Compound, Objective, ObjectiveError};
 pub use provenance::{DeviceIdentity, Provenance, SizeRules, Usage};
 pub use read_options::{DecimalMark, ReadOptions, TimeUnit};
 pub use recording::Recording;
@@ -34,9 +37,10 @@ pub use text::{file_stem, hash_bytes, hash_file, read_text};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::export::evaluations::score_columns;
+    pub use crate::export::header::write_picked_header;
     pub use crate::journal::join::{JoinError, join};
     pub use crate::journal::labels::{labels_covered, names_matching};
     pub use crate::journal::shorten::{BeyondBudget, shorten};
-    pub use crate::score::{ProgressAxis, RunPosition, Scale, Trace, paid_steps};
+    pub use crate::score::{Gauge, ProgressAxis, RunPosition, Scale, Trace, paid_steps};
     pub use crate::slice::{SliceError, slice};
 }

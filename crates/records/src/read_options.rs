@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use crate::objective::Objective;
+use crate::objective::{Objective, ObjectiveError};
 
 /// Choices for reading a recording.
 #[derive(Clone, Debug, Default)]
@@ -20,9 +20,46 @@ pub struct ReadOptions {
     pub decimal: Option<DecimalMark>,
     /// The unit of the times in a table or a T4 file that states none, or one that is not known.
     pub time_unit: Option<TimeUnit>,
+    /// Requirements on top of the objective, whether that is this one or the file's own.
+    pub require: Vec<String>,
+    /// The results that a table must have beside the objective's first.
+    further_results: Vec<String>,
 }
 
 impl ReadOptions {
+    /// The objective that these options make of a file's `own`. Its requirements stay in either case.
+    pub fn objective_over(&self, own: Objective) -> Result<Objective, ObjectiveError> {
+        let chosen = self.objective.clone().unwrap_or(own.clone());
+        chosen
+            .requiring(own.requirements())?
+            .requiring(&self.require)
+    }
+
+    /// The same for reading a table, whose objective is then one column, whatever expressions it is part of.
+    pub(crate) fn for_table(&self, has_column: impl Fn(&str) -> bool) -> Self {
+        let mut options = self.clone();
+        let objective = self
+            .objective_over(Objective::default())
+            .unwrap_or_default();
+        let mut results = objective.inputs(|name| name == "time" || has_column(name));
+        let first = results.remove(0);
+        if self.objective.is_some() {
+            let is_goal = first == objective.name();
+            options.objective = Some(match is_goal {
+                true => objective.goals()[0].clone(),
+                false => Objective::Minimise(first),
+            });
+        }
+        options.further_results = results;
+        options
+    }
+
+    /// The names of all results that a table must have columns for.
+    pub(crate) fn result_names(&self) -> impl Iterator<Item = &str> {
+        let further = self.further_results.iter().map(String::as_str);
+        std::iter::once(self.objective_name()).chain(further)
+    }
+
     /// The name of the result that a table must have a column for.
     pub(crate) fn objective_name(&self) -> &str {
         self.objective.as_ref().map_or("time", Objective::name)

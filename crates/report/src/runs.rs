@@ -5,7 +5,7 @@ use tunelab_records::internal::paid_steps;
 use tunelab_records::journal::StrategyPlan;
 
 use crate::name::value_text;
-use crate::study::{ProgressAxis, Scale, Study};
+use crate::study::{ProgressAxis, Study};
 use crate::table::{Cell, ReportTable, row};
 
 const HEADINGS: [&str; 17] = [
@@ -57,7 +57,7 @@ pub(crate) fn runs_table(study: &Study) -> ReportTable {
                     *area,
                     trace.last(),
                     best.and_then(|step| results.value(step)),
-                    problem.scale.map(Scale::best),
+                    problem.optimum(),
                     steps.len(),
                     steps.last().map(|step| step.elapsed_s()),
                     whole.map(|ending| ending.strategy_s),

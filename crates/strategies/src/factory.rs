@@ -19,6 +19,7 @@ pub struct Factory {
     revision: u32,
     build: Option<String>,
     is_exhaustive: bool,
+    takes_several: bool,
     describe: fn() -> Vec<OptionInfo>,
     resolve: fn(&OptionValues) -> Result<OptionValues, OptionError>,
     /// Takes the place of `describe` and `resolve`.
@@ -40,6 +41,7 @@ impl Factory {
             revision: 1,
             build: None,
             is_exhaustive: false,
+            takes_several: false,
             describe: O::describe,
             resolve: |given| Ok(O::read(given)?.values()),
             declared: None,
@@ -70,6 +72,20 @@ impl Factory {
     pub fn exhaustive(mut self) -> Self {
         self.is_exhaustive = true;
         self
+    }
+
+    /// Declares that the strategy reads [`losses`](crate::Observation::losses), or no loss at all.
+    ///
+    /// Otherwise its loss under several objectives is the sum of their logarithms, and reports say so.
+    #[must_use]
+    pub fn for_several_objectives(mut self) -> Self {
+        self.takes_several = true;
+        self
+    }
+
+    /// See [`for_several_objectives`](Self::for_several_objectives).
+    pub fn takes_several_objectives(&self) -> bool {
+        self.takes_several
     }
 
     /// For the Python package: declares the options of a strategy that takes [`OptionValues`].

@@ -35,6 +35,7 @@ mod generator;
 mod observation;
 mod options;
 mod registry;
+mod scalarisation;
 mod search;
 mod setup;
 mod solver;

@@ -12,7 +12,12 @@ pub struct Observation {
     /// How the evaluation ended.
     pub status: Status,
     /// The objective as a finite number to minimise, or `None` for a failure. It can have any sign.
+    ///
+    /// Of several objectives it is the first, or their scalarisation unless the strategy is
+    /// [for several](crate::Factory::for_several_objectives). A result that misses a requirement has none.
     pub loss: Option<f64>,
+    /// The loss of each objective. It is empty where there is no `loss`.
+    pub losses: Vec<f64>,
     /// The seconds that the evaluation took.
     pub cost_s: f64,
     /// Every named result, `time` included.
@@ -32,10 +37,14 @@ impl Observation {
         if let Some(time) = measurement.get("time") {
             metrics.set("time", time);
         }
+        let losses = objective.losses(measurement);
+        let losses = losses.filter(|all| all.iter().all(|loss| loss.is_finite()));
+        let losses = losses.unwrap_or_default();
         Self {
             configuration,
             status: measurement.status,
-            loss: objective.loss(measurement).filter(|loss| loss.is_finite()),
+            loss: losses.first().copied(),
+            losses,
             cost_s: measurement.cost.total(),
             metrics,
             is_repeat: false,

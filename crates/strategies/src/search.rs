@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::factory::Factory;
 use crate::observation::Observation;
 use crate::options::OptionValues;
+use crate::scalarisation::Scalarisation;
 use crate::setup::Setup;
 use crate::strategy::{Proposal, Strategy, StrategyError};
 
@@ -29,6 +30,7 @@ pub struct Search {
     context: Context,
     budget: Budget,
     objective: Objective,
+    scalarisation: Option<Scalarisation>,
     in_flight: usize,
     /// What is still to be evaluated before the strategy is asked.
     first: std::vec::IntoIter<Configuration>,
@@ -42,7 +44,9 @@ impl Search {
     /// Starts a run. If the strategy cannot be made, the run has ended as failed.
     pub fn new(factory: &Factory, options: &OptionValues, setup: &Setup) -> Self {
         let created = contain(|| factory.create(setup, options));
+        let needs_one_loss = setup.objective.has_front() && !factory.takes_several_objectives();
         Self {
+            scalarisation: needs_one_loss.then(Scalarisation::default),
             closed: created.as_ref().err().cloned(),
             strategy: created.ok(),
             context: Context::new(setup),
@@ -123,9 +127,12 @@ impl Search {
             .pending
             .retain(|pending| pending != configuration);
         self.context.elapsed_s = elapsed_s;
-        let observation = Observation::new(configuration.clone(), measurement, &self.objective);
+        let mut observation = Observation::new(configuration.clone(), measurement, &self.objective);
         if self.strategy.is_some() && self.meets_target(&observation) {
             self.closed = Some(End::Target);
+        }
+        if let Some(scalarisation) = &mut self.scalarisation {
+            observation.loss = scalarisation.of(&observation.losses);
         }
         self.pass_on(&observation);
         let repeats = self

@@ -19,6 +19,17 @@ pub trait Strategy {
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError>;
 }
 
+/// Lets a factory choose among strategies.
+impl Strategy for Box<dyn Strategy> {
+    fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
+        (**self).ask(context)
+    }
+
+    fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
+        (**self).tell(observation)
+    }
+}
+
 /// A strategy's answer to [`Strategy::ask`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

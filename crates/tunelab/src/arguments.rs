@@ -5,6 +5,8 @@ use tunelab_eval::Environment;
 use tunelab_records::{DecimalMark, Objective, ReadOptions, TimeUnit};
 use tunelab_space::Value;
 
+use crate::error::CommandError;
+
 /// Reads `NAME=VALUE`.
 pub(crate) fn named_value(text: &str) -> Result<(String, Value), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
@@ -41,17 +43,15 @@ impl TargetArguments {
 /// How a recording or a problem file is read.
 #[derive(Args)]
 pub(crate) struct Reading {
-    /// The result to minimise: `time`, a metric or a column
-    #[arg(
-        long,
-        alias = "minimize",
-        value_name = "NAME",
-        conflicts_with = "maximise"
-    )]
-    minimise: Option<String>,
-    /// The result to maximise
+    /// The result to minimise: `time`, a metric, a column or an expression of these; may be repeated
+    #[arg(long, alias = "minimize", value_name = "NAME")]
+    minimise: Vec<String>,
+    /// The result to maximise; may be repeated
     #[arg(long, alias = "maximize", value_name = "NAME")]
-    maximise: Option<String>,
+    maximise: Vec<String>,
+    /// A bound that results must meet, such as 'energy < 200'; may be repeated
+    #[arg(long, value_name = "EXPRESSION")]
+    require: Vec<String>,
     /// The columns of a table that are parameters
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     parameters: Vec<String>,
@@ -68,27 +68,28 @@ pub(crate) struct Reading {
 
 impl Reading {
     pub(crate) fn is_given(&self) -> bool {
-        self.objective().is_some()
+        !self.minimise.is_empty()
+            || !self.maximise.is_empty()
+            || !self.require.is_empty()
             || !self.parameters.is_empty()
             || self.keep_best_duplicate
             || self.decimal.is_some()
             || self.time_unit.is_some()
     }
 
-    fn objective(&self) -> Option<Objective> {
-        if let Some(name) = &self.minimise {
-            return Some(Objective::Minimise(name.clone()));
-        }
-        self.maximise.clone().map(Objective::Maximise)
-    }
-
-    pub(crate) fn options(&self) -> ReadOptions {
+    pub(crate) fn options(&self) -> Result<ReadOptions, CommandError> {
         let mut options = ReadOptions::default();
-        options.objective = self.objective();
+        let lower = self.minimise.iter().cloned().map(Objective::Minimise);
+        let higher = self.maximise.iter().cloned().map(Objective::Maximise);
+        let goals: Vec<_> = lower.chain(higher).collect();
+        if !goals.is_empty() {
+            options.objective = Some(Objective::all(goals).map_err(CommandError::bad_input)?);
+        }
+        options.require = self.require.clone();
         options.parameters = self.parameters.clone();
         options.keep_best_duplicate = self.keep_best_duplicate;
         options.decimal = self.decimal;
         options.time_unit = self.time_unit;
-        options
+        Ok(options)
     }
 }

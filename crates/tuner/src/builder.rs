@@ -88,7 +88,7 @@ impl TunerBuilder {
         self
     }
 
-    /// Sets what is optimised: `time` or a metric.
+    /// Sets what is optimised: `time`, a metric or an expression of these, or several at once.
     pub fn objective(mut self, objective: Objective) -> Self {
         self.problem.objective = objective;
         self
@@ -269,8 +269,10 @@ impl TunerBuilder {
         let mut plan = new_plan(&self.problem.name, self.seed, 1);
         plan.is_tuning = true;
         plan.problems.push(self.problem.clone());
-        plan.strategies
-            .push(strategy_plan(&self.strategy, factory, &self.options)?);
+        let mut strategy = strategy_plan(&self.strategy, factory, &self.options)?;
+        strategy.is_scalarised =
+            self.problem.objective.has_front() && !factory.takes_several_objectives();
+        plan.strategies.push(strategy);
         let others = old
             .strategies
             .iter()

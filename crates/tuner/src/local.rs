@@ -13,7 +13,7 @@ use crate::ledger::{History, Ledger};
 use crate::own_time::OwnTime;
 use crate::resume;
 use crate::run::{Asking, RunSetup};
-use crate::standing::{Best, Standing};
+use crate::standing::Standing;
 use crate::trial::{Next, Trial, TrialId};
 
 /// A tuner that stays on one thread, as its strategy must. [`Tuner`](crate::Tuner) gives one a thread of its own.
@@ -264,17 +264,8 @@ impl LocalTuner {
     fn count(&mut self, configuration: &Configuration, measurement: &Measurement) {
         self.standing.evaluations += 1;
         self.clock.busy_s += measurement.cost.total() - measurement.cost.compile;
-        let objective = &self.run.setup.objective;
-        let Some(value) = objective.value(measurement) else {
-            return;
-        };
-        let is_beaten = |best: &Best| objective.orient(value) < objective.orient(best.objective);
-        if self.standing.best.as_ref().is_none_or(is_beaten) {
-            self.standing.best = Some(Best {
-                configuration: self.run.setup.space.assignment(configuration),
-                objective: value,
-                measurement: measurement.clone(),
-            });
-        }
+        let setup = &self.run.setup;
+        let values = || setup.space.assignment(configuration);
+        self.standing.note(&setup.objective, measurement, values);
     }
 }

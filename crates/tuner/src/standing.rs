@@ -1,7 +1,9 @@
 //! How far a tuning has come.
 
-use tunelab_records::Measurement;
+use std::sync::Arc;
+
 use tunelab_records::journal::End;
+use tunelab_records::{Measurement, Objective, pareto};
 use tunelab_space::Assignment;
 
 /// How far a tuning has come, with what its journal held at the start.
@@ -12,8 +14,10 @@ pub struct Standing {
     pub evaluations: usize,
     /// The share of the budget that is spent, from 0 to 1.
     pub progress: f64,
-    /// The best result, unless all have failed.
+    /// The best result, unless all have failed. Of several objectives, it is the best in the first.
     pub best: Option<Best>,
+    /// With several objectives, the results that no other dominates, from the best in the first on.
+    pub front: Arc<Vec<Best>>,
     /// Why the tuning has ended. One that was cancelled, or still has pending trials, has not.
     pub end: Option<End>,
 }
@@ -28,4 +32,42 @@ pub struct Best {
     pub objective: f64,
     /// All that was told of it.
     pub measurement: Measurement,
+}
+
+impl Standing {
+    /// Takes in a result. `configuration` is called only if it is among the best.
+    pub(crate) fn note(
+        &mut self,
+        objective: &Objective,
+        measurement: &Measurement,
+        configuration: impl Fn() -> Assignment,
+    ) {
+        let Some(value) = objective.value(measurement) else {
+            return;
+        };
+        let result = || Best {
+            configuration: configuration(),
+            objective: value,
+            measurement: measurement.clone(),
+        };
+        let is_beaten = |best: &Best| objective.orient(value) < objective.orient(best.objective);
+        if self.best.as_ref().is_none_or(is_beaten) {
+            self.best = Some(result());
+        }
+        if !objective.has_front() {
+            return;
+        }
+        let own = objective.losses(measurement).unwrap_or_default();
+        let known = |member: &Best| objective.losses(&member.measurement).unwrap_or_default();
+        if !self
+            .front
+            .iter()
+            .any(|member| pareto::dominates(&known(member), &own))
+        {
+            let front = Arc::make_mut(&mut self.front);
+            front.retain(|member| !pareto::dominates(&own, &known(member)));
+            let place = front.partition_point(|member| known(member) <= own);
+            front.insert(place, result());
+        }
+    }
 }

@@ -110,6 +110,12 @@ impl Batch {
             ));
         }
         let unfit = |cause| Error::Unfit(format!("{kernel}: {cause}"));
+        if let Objective::Compound(_) = self.objective {
+            let objective = &self.objective;
+            return Err(unfit(format!(
+                "a database keeps one objective without requirements, and this is to {objective}"
+            )));
+        }
         let setting = Setting {
             device: stored_device(&provenance.device),
             size: provenance.size.clone(),

@@ -283,7 +283,9 @@ impl Session {
             .map_err(|error| {
                 Fault::new(
                     Status::Runtime,
-                    format!("cannot be such a sampler ({error})"),
+                    format!(
+                        "cannot be such a sampler ({error}); one that repeats must be `normalized`"
+                    ),
                 )
             })
     }

@@ -68,6 +68,13 @@ impl<'a> Loader<'a> {
     fn read_options(&self, entry: &Entry) -> ReadOptions {
         let mut options = ReadOptions::default();
         options.objective = self.objective(entry);
+        options.require = self
+            .spec
+            .require
+            .iter()
+            .chain(&*entry.require)
+            .cloned()
+            .collect();
         options.parameters = entry.parameters.clone();
         options.keep_best_duplicate = entry.keep_best_duplicate;
         options.decimal = entry.decimal;
@@ -94,11 +101,13 @@ impl<'a> Loader<'a> {
             if let Some(name) = &entry.name {
                 problem.plan.name = name.clone();
             }
-            if let Some(objective) = self.objective(entry) {
-                problem = problem
-                    .with_objective(objective)
-                    .map_err(|error| place.at("objective").error(error))?;
-            }
+            let objective = self
+                .read_options(entry)
+                .objective_over(problem.plan.objective.clone());
+            let objective = objective.map_err(|error| place.at("require").error(error))?;
+            problem = problem
+                .with_objective(objective)
+                .map_err(|error| place.at("objective").error(error))?;
             problems.push(problem);
         }
         let mut varied = entry.each.iter().flat_map(Assignment::keys);
@@ -347,8 +356,8 @@ fn read_problem_file(path: &Path, place: &Place) -> Result<ProblemFile, Error> {
 }
 
 fn check_noise(name: &str, recording: &Recording) -> Result<(), String> {
-    let objective = recording.objective().name();
-    if objective != "time" {
+    let inputs = recording.objective().inputs(|_| true);
+    if let Some(objective) = inputs.iter().find(|name| *name != "time") {
         return Err(format!(
             "noisy replay draws from samples of `time`, so `{objective}` cannot be its objective"
         ));

@@ -74,13 +74,14 @@ impl Problem {
         mut read: impl FnMut(&ReadOptions) -> Result<T, RecordError>,
     ) -> Result<T, RecordError> {
         let mut plain = ReadOptions::default();
-        plain.objective = Some(self.plan.objective.clone());
+        plain.objective = self.plan.objective.goals().first().cloned();
         let first_error = match read(&plain) {
             Ok(prior) => return Ok(prior),
             Err(error) => error,
         };
         let mut settled = given.clone();
         settled.objective = plain.objective;
+        settled.require.clear();
         if settled.parameters.is_empty() {
             if let Ok(prior) = read(&settled) {
                 return Ok(prior);

@@ -102,13 +102,7 @@ fn hold(
             .map(|entrant| entrant.number)
             .collect_vec();
         let outcome = contest.round(|entrant| numbers.contains(&entrant.number));
-        // A failure is journalled even if the round was stopped.
-        for fallen in contest
-            .entrants
-            .extract_if(.., |entrant| entrant.failure.is_some())
-        {
-            overrule(fallen, problem, journal)?;
-        }
+        overrule_fallen(&mut contest, problem, journal)?;
         outcome?;
     }
     Ok(contest.entrants)
@@ -143,15 +137,32 @@ fn contenders<'a>(entrants: &'a [Entrant], objective: &Objective) -> Vec<&'a Ent
         .collect()
 }
 
+/// Journals the failures of a round, even of one that was stopped.
+pub(super) fn overrule_fallen(
+    contest: &mut Contest<'_>,
+    problem: &Problem,
+    journal: &mut Journal,
+) -> Result<(), Error> {
+    let mut fallen = contest
+        .entrants
+        .extract_if(.., |entrant| entrant.failure.is_some());
+    fallen.try_for_each(|entrant| overrule(entrant, problem, journal))
+}
+
 fn overrule(fallen: Entrant, problem: &Problem, journal: &mut Journal) -> Result<(), Error> {
     let Some(failure) = fallen.failure else {
         return Ok(());
     };
     let variant = describe(&fallen.values);
-    problem.warnings.give(format!(
-        "finalist {variant} is out, with status {}: {}",
-        failure.status, failure.log
-    ));
+    let cause = match problem.plan.objective.unmet(&failure) {
+        Some(unmet) if failure.status == Status::Ok => {
+            format!("since it no longer meets `{unmet}`")
+        }
+        _ => format!("with status {}: {}", failure.status, failure.log),
+    };
+    problem
+        .warnings
+        .give(format!("finalist {variant} is out, {cause}"));
     let row = Row::new(fallen.values.into_values(), failure);
     Ok(journal.append(Record::Overruled(
         problem.plan.name.clone(),
@@ -165,15 +176,19 @@ fn is_narrow(entrant: &Entrant) -> bool {
 }
 
 fn finalist(entrant: Entrant, problem: &Problem) -> Finalist {
-    let mean = entrant.rounds.iter().mean();
-    let margin = margin(&entrant.rounds, SIGNIFICANCE);
     let mut finalist = Finalist::default();
     finalist.is_default = problem.plan.default.as_ref() == Some(&entrant.values);
     finalist.values = entrant.values.into_values().collect();
+    (finalist.mean, finalist.interval) = interval(&entrant.rounds);
     finalist.rounds = entrant.rounds;
-    finalist.mean = mean;
-    finalist.interval = (mean - margin, mean + margin);
     finalist
+}
+
+/// The mean of some rounds, and its 95% interval.
+pub(super) fn interval(rounds: &[f64]) -> (f64, (f64, f64)) {
+    let mean = rounds.mean();
+    let margin = margin(rounds, SIGNIFICANCE);
+    (mean, (mean - margin, mean + margin))
 }
 
 /// Sorts by mean, and tests each against the winner, round by round.

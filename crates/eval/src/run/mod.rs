@@ -2,6 +2,7 @@
 
 mod choices;
 mod finalists;
+mod front;
 mod job;
 mod live;
 mod noise;

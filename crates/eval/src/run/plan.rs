@@ -101,8 +101,11 @@ impl Experiment {
             plan.problems
                 .push(problem_plan(&problem.plan, old, options));
         }
+        let has_front = plan.problems.iter().any(|it| it.objective.has_front());
         for strategy in &self.strategies {
-            plan.strategies.push(strategy.plan.clone());
+            let mut own = strategy.plan.clone();
+            own.is_scalarised = has_front && !strategy.factory.takes_several_objectives();
+            plan.strategies.push(own);
         }
         // Tuning again with another strategy adds to what the earlier ones found.
         if self.is_tuning {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use statrs::statistics::Statistics;
 use tunelab_problems::arm_suffix;
-use tunelab_records::internal::{ProgressAxis, Scale, Trace};
+use tunelab_records::internal::{Gauge, ProgressAxis, Trace};
 use tunelab_records::journal::{Arm, End, Journal, Plan, ProblemResults, Record, Results};
 use tunelab_strategies::OptionValues;
 use tunelab_tuner::internal::{Conflict, conflicts};
@@ -141,14 +141,14 @@ impl<'a> Training<'a> {
 fn score(results: &Results, label: &str) -> Score {
     let mut means = Vec::new();
     for problem in results.problems() {
-        let scale = Scale::of(problem);
+        let gauge = Gauge::of(problem);
         let (axis, end) = extent(problem);
         let mut areas = Vec::new();
         for run in (0..results.plan().repeats).filter_map(|repeat| problem.run(label, repeat)) {
             if let Some(End::Failed(cause)) = run.ending.as_ref().map(|ending| &ending.end) {
                 return Err(cause.clone());
             }
-            let trace = scale.map(|scale| Trace::new(problem, run, scale));
+            let trace = gauge.as_ref().map(|gauge| Trace::new(problem, run, gauge));
             areas.push(trace.unwrap_or_default().area(axis, end));
         }
         means.push(areas.mean());

@@ -12,7 +12,7 @@ use tunelab_tuner::internal::SharedJournal;
 
 use super::job::Job;
 use super::options::{Event, RunOptions};
-use super::{finalists, live, replay, retry};
+use super::{finalists, front, live, replay, retry};
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluator::Evaluator;
@@ -146,7 +146,11 @@ impl<'a> Work<'a> {
         let needs_finalists = self.experiment.is_tuning && !problem.plan.deterministic;
         if needs_finalists && known.is_some_and(|known| known.finalists.is_empty()) {
             (self.observe)(Event::Finalists);
-            finalists::crown(problem, &mut journal, stop)?;
+            if problem.plan.objective.has_front() {
+                front::confirm(problem, &mut journal, stop)?;
+            } else {
+                finalists::crown(problem, &mut journal, stop)?;
+            }
         }
         Ok(())
     }

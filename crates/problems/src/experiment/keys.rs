@@ -33,6 +33,9 @@ pub struct ExperimentSpec<Budget> {
     /// What every problem optimises.
     #[schemars(with = "Option<schema::Objective>")]
     pub objective: Option<Objective>,
+    /// Expressions of results that a winner must meet.
+    #[serde(default)]
+    pub require: Several<String>,
     /// An index, a type or part of a name; several with commas; or `all`.
     pub device: Option<String>,
     /// Whether a replayed evaluation draws one of the recorded samples.
@@ -74,6 +77,9 @@ pub struct ProblemEntry<Budget> {
     /// What is optimised.
     #[schemars(with = "Option<schema::Objective>")]
     pub objective: Option<Objective>,
+    /// Expressions of results that a winner must meet.
+    #[serde(default)]
+    pub require: Several<String>,
     /// In place of the experiment's.
     pub budget: Option<Budget>,
     /// In place of the experiment's.

@@ -36,6 +36,8 @@ pub(super) struct Origin<'a> {
     pub(super) stage: &'a Stage,
     /// The names of the arguments that it is given.
     pub(super) arguments: Vec<String>,
+    /// Those of them that are numbers or expressions.
+    pub(super) literals: Vec<String>,
 }
 
 /// A variable of the program, and what it is filled with.
@@ -83,6 +85,10 @@ impl Instance<'_> {
         let mut launches = Vec::new();
         for (launch, origin) in self.launches.iter().zip(&self.origins) {
             let local = Some(&launch.local).filter(|local| !local.is_empty());
+            let as_passed = |name: &String| match origin.stage.literal(name, &self.scope) {
+                Ok(number) if origin.literals.contains(name) => json!(number),
+                _ => json!(name),
+            };
             launches.push(json!({
                 "entry": launch.entry,
                 "global": launch.global,
@@ -90,7 +96,7 @@ impl Instance<'_> {
                 "grid": launch.grid(),
                 "block": local,
                 "shared_memory": launch.shared_bytes,
-                "arguments": origin.arguments,
+                "arguments": origin.arguments.iter().map(as_passed).collect::<Vec<_>>(),
                 "timed": launch.timed,
             }));
         }

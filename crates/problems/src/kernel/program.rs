@@ -160,7 +160,17 @@ impl Program {
                         .push((filled.symbol.to_owned(), filled.declared.argument(scope)?));
                 }
                 launches.push(launch);
-                origins.push(Origin { stage, arguments });
+                let is_declared = |name: &&String| declared.iter().any(|it| it.name == **name);
+                let literals = arguments
+                    .iter()
+                    .filter(|name| !is_declared(name))
+                    .cloned()
+                    .collect();
+                origins.push(Origin {
+                    stage,
+                    arguments,
+                    literals,
+                });
             }
         }
         if !launches.iter().any(|launch| launch.timed) {

@@ -50,6 +50,11 @@ def text(name: str, value: object) -> str:
     return value
 
 
+def texts(name: str, value: object) -> list[str]:
+    """A list of strings, where one may stand alone."""
+    return [text(name, item) for item in several(value)]
+
+
 def table(name: str, value: object) -> dict[str, Any]:
     """A copy of a mapping, where None is an empty one."""
     if value is not None and not isinstance(value, Mapping):

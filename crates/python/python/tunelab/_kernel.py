@@ -35,6 +35,8 @@ class KernelResult:
         ties: The configurations that cannot be told from it.
         launch: Its definitions, options and launch sizes.
         verified: Whether outputs were checked.
+        front: With several objectives, each best trade-off's `configuration`, `objectives`, `intervals` and `kernel`.
+            The other attributes are then of the one that was picked, and `objective` is the first.
         results: Every evaluation, and the report.
     """
 
@@ -45,6 +47,7 @@ class KernelResult:
     ties: list[dict[str, Any]]
     launch: dict[str, Any]
     verified: bool
+    front: list[dict[str, Any]]
     results: Results
 
 
@@ -75,8 +78,10 @@ def tune_kernel(
     timeout_s: float | None = None,
     launches: int | None = None,
     metrics: Mapping[str, str] | None = None,
-    minimise: str | None = None,
-    maximise: str | None = None,
+    minimise: str | Iterable[str] = (),
+    maximise: str | Iterable[str] = (),
+    require: str | Iterable[str] = (),
+    pick: str | None = None,
     strategy: str | type[Strategy] = "auto",
     options: Mapping[str, Any] | None = None,
     evaluations: int | None = None,
@@ -143,6 +148,9 @@ def tune_kernel(
     else:
         warnings.warn(f"`{name}` has no `answer`, so a variant with wrong outputs can win", stacklevel=2)
 
+    goals = {"minimise": _checks.texts("minimise", minimise), "maximise": _checks.texts("maximise", maximise)}
+    if pick is None and sum(map(len, goals.values())) > 1:
+        raise TypeError("several objectives need `pick`, which says what to take from their front")
     classes = [] if isinstance(strategy, str) else [strategy]
     words = flags(
         strategy=strategy if isinstance(strategy, str) else factory_of(strategy).name,
@@ -154,8 +162,10 @@ def tune_kernel(
         jobs=_checks.whole_or_none("jobs", jobs),
         prior=[_checks.existing("prior", each) for each in several(prior)],
         db=None if db is None else _checks.path_of("db", db),
-        minimise=minimise,
-        maximise=maximise,
+        minimise=goals["minimise"],
+        maximise=goals["maximise"],
+        require=_checks.texts("require", require),
+        pick=pick,
         device=device,
         restart=bool(restart),
     )
@@ -227,6 +237,10 @@ def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], str]) -
     best = found["best"]
     if best is None:
         raise RuntimeError("the budget ended before any variant was measured")
+    if "front" in found:
+        first = next(iter(best["objectives"]))
+        own = {"objective": best["objectives"][first], "interval": best["intervals"][first]}
+        best = {**best, **own, "metrics": best["objectives"], "ties": []}
     return KernelResult(
         configuration=best["configuration"],
         objective=best["objective"],
@@ -235,5 +249,6 @@ def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], str]) -
         ties=[tie["configuration"] for tie in best["ties"]],
         launch=best["kernel"],
         verified=found["verified"],
+        front=found.get("front", []),
         results=Results(folder),
     )

@@ -24,6 +24,7 @@ class Strategy(Protocol):
 
     Each run makes one instance. `__init__` takes the run's `Setup`, and then the options, each with a default or an
     `Option`. The class can set `name`, `revision` (raise it when the method changes), `build` and `exhaustive`.
+    Unless it sets `several_objectives`, its `loss` under several is the sum of their logarithms.
     """
 
     def ask(self, context: _native.Context, /) -> Mapping[str, Any] | _native.Proposal | None:
@@ -73,7 +74,7 @@ def factory_of(strategy: object) -> _native.Factory:
         [_declared(strategy, argument) for argument in arguments[1:]],
         getattr(strategy, "revision", 1),
         getattr(strategy, "build", None) or _build(strategy),
-        getattr(strategy, "exhaustive", False),
+        (getattr(strategy, "exhaustive", False), getattr(strategy, "several_objectives", False)),
     )
 
 

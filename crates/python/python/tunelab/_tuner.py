@@ -36,7 +36,8 @@ class Tuner:
     Args:
         strategy: A name from `tunelab strategies`, or a `Strategy` class. `options` are its options.
         evaluations, seconds, target: The budget. The first limit reached counts; without any, the whole space.
-        minimise, maximise: The result to optimise. By default `time` is minimised.
+        minimise, maximise: Results, or expressions of results, to optimise. By default `time` is minimised.
+        require: Expressions of results that a configuration must meet to count.
         out: A result folder. A tuning goes on from what it holds of the same strategy.
         fingerprints: Whatever else results depend on. A folder is refused once one has changed.
         prior: Measurements from elsewhere, as `Prior`s, recordings or result folders.
@@ -53,8 +54,9 @@ class Tuner:
         evaluations: int | None = None,
         seconds: float | None = None,
         target: float | None = None,
-        minimise: str | None = None,
-        maximise: str | None = None,
+        minimise: str | Iterable[str] = (),
+        maximise: str | Iterable[str] = (),
+        require: str | Iterable[str] = (),
         seed: int = 0,
         name: str = "tuning",
         out: PathLike | None = None,
@@ -65,30 +67,30 @@ class Tuner:
     ) -> None:
         if not isinstance(space, Space):
             raise _checks.wrong_type("space", "a tunelab.Space", space)
-        direction = {
-            "minimise": None if minimise is None else _checks.text("minimise", minimise),
-            "maximise": None if maximise is None else _checks.text("maximise", maximise),
-        }
+        lower, higher = _checks.texts("minimise", minimise), _checks.texts("maximise", maximise)
+        primary = {"minimise": lower[0]} if lower else {"maximise": higher[0]} if higher else {}
         settings = _native.Settings(
             _checks.text("name", name),
             space,
             factory_of(strategy),
             options_json(options),
-            minimise=minimise,
-            maximise=maximise,
+            minimise=lower,
+            maximise=higher,
+            require=_checks.texts("require", require),
             evaluations=_checks.whole_or_none("evaluations", evaluations),
             seconds=_checks.number_or_none("seconds", seconds),
             target=_checks.number_or_none("target", target),
             seed=_checks.whole("seed", seed, least=0),
             in_flight=_checks.whole_or_none("in_flight", in_flight),
-            priors=[_prior(each, direction) for each in _checks.several(prior)],
+            priors=[_prior(each, primary) for each in _checks.several(prior)],
             first=_checks.several(first),
         )
         marks = [(key, str(value)) for key, value in _checks.table("fingerprints", fingerprints).items()]
         folder = None if out is None else _checks.path_of("out", out).resolve()
         if folder is not None and (earlier := _writers.get(folder)):
             _close_quietly(earlier._tuner)
-        self._objective = minimise or maximise or "time"
+        self._settings = settings
+        self._has_front = len(lower + higher) > 1
         self._pending: dict[Trial, None] = {}
         self._in_loops: dict[int, Trial] = {}
         self._tuner: _native.Tuner = _native.Tuner(settings, folder, marks, not isinstance(strategy, str))
@@ -122,8 +124,8 @@ class Tuner:
         failure has the `status` `compile`, `runtime`, `timeout`, `crash`, `incorrect` or `limit`, and any `log`. A
         result that is not finite, or a time that is not positive, is a failure too.
         """
-        if status == "ok" and self._objective not in results:
-            raise TypeError(f"tell() needs `{self._objective}`, which is the objective, or the `status` of a failure")
+        if status == "ok" and (missing := self._settings.missing(list(results))):
+            raise TypeError(f"tell() needs `{missing[0]}`, which the objective reads, or the `status` of a failure")
         self._answer(trial, _native.Measurement(results, _checks.text("status", status), _checks.text("log", log)))
 
     def give_back(self, trial: Trial) -> None:
@@ -152,8 +154,15 @@ class Tuner:
     @property
     def best(self) -> Best | None:
         """The best result so far, unless there is none or all have failed."""
+        if self._has_front:
+            raise ValueError("several objectives have a `front`, and no one best")
         best = self._tuner.standing()[2]
         return None if best is None else Best(*best)
+
+    @property
+    def front(self) -> list[Best]:
+        """With several objectives, the results that no other dominates, from the best in the first on."""
+        return [Best(*member) for member in self._tuner.front()]
 
     def __iter__(self) -> Iterator[Trial]:
         """Asks until there is no new trial. If none is pending then, the tuner is closed.
@@ -183,7 +192,7 @@ class Tuner:
         del self._pending[trial]
 
 
-def _prior(given: object, direction: dict[str, str | None]) -> Prior:
+def _prior(given: object, direction: dict[str, str]) -> Prior:
     return given if isinstance(given, Prior) else Prior.load(_checks.existing("prior", given), **direction)
 
 

@@ -29,7 +29,7 @@ class Sampler(BaseSampler):
     """Samples the parameters that all finished trials have, with one of tunelab's strategies.
 
     The first trial, and parameters that only some trials have, are drawn at random. A range is searched on at most
-    `resolution` values. Pruned and failed trials count as failures. It takes one objective.
+    `resolution` values. Pruned and failed trials count as failures.
     """
 
     def __init__(
@@ -54,8 +54,6 @@ class Sampler(BaseSampler):
         self._random.reseed_rng()
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> Distributions:
-        if len(study.directions) > 1:
-            raise ValueError("tunelab's sampler takes one objective")
         shared = intersection_search_space(study.get_trials(deepcopy=False), include_pruned=True)
         return {name: distribution for name, distribution in shared.items() if not distribution.single()}
 
@@ -87,7 +85,9 @@ class _Search:
 
     def __init__(self, study: Study, distributions: Distributions, resolution: int) -> None:
         self._study_name = study.study_name
-        self._sign = -1 if study.direction is StudyDirection.MAXIMIZE else 1
+        self._signs = {
+            f"loss{number}": -1 if way is StudyDirection.MAXIMIZE else 1 for number, way in enumerate(study.directions)
+        }
         self._distributions = distributions
         self._grids = {name: _grid(each, resolution) for name, each in distributions.items()}
         self._names = {name: f"p{number}" for number, name in enumerate(distributions)}
@@ -103,7 +103,7 @@ class _Search:
                 known[tuple(configuration.items())] = trial
         space = Space({self._names[name]: list(grid) for name, grid in self._grids.items()})
         first = [dict(items) for items in known]
-        self._tuner = Tuner(space, strategy, options=options, seed=seed, minimise="loss", first=first)
+        self._tuner = Tuner(space, strategy, options=options, seed=seed, minimise=list(self._signs), first=first)
         for _ in first:
             asked = self._tuner.ask()
             assert asked is not None
@@ -138,8 +138,9 @@ class _Search:
         return {name: grid[chosen[self._names[name]]] for name, grid in self._grids.items()}
 
     def _tell(self, asked: Trial, trial: FrozenTrial) -> None:
-        if trial.state is TrialState.COMPLETE and trial.value is not None:
-            self._tuner.tell(asked, loss=self._sign * trial.value)
+        if trial.state is TrialState.COMPLETE and trial.values is not None:
+            pairs = zip(self._signs.items(), trial.values, strict=True)
+            self._tuner.tell(asked, **{name: sign * value for (name, sign), value in pairs})
         else:
             self._tuner.tell(asked, status="runtime")
 

@@ -22,7 +22,7 @@ pub(super) struct GatheredRows<'a> {
 /// How good a row is. Lower is better, and rows of equal merit do not conflict.
 #[derive(PartialEq, PartialOrd)]
 struct Merit {
-    loss: f64,
+    losses: Vec<f64>,
     status: Status,
 }
 
@@ -54,7 +54,10 @@ impl GatheredRows<'_> {
     fn merit(&self, row: usize) -> Merit {
         let measurement = &self.measurements[row];
         Merit {
-            loss: self.objective.loss(measurement).unwrap_or(f64::INFINITY),
+            losses: self
+                .objective
+                .losses(measurement)
+                .unwrap_or(vec![f64::INFINITY]),
             status: measurement.status,
         }
     }
@@ -89,7 +92,11 @@ impl GatheredRows<'_> {
         format!(
             "conflicting duplicate rows for {values}: `{}` is {} and {}; {hint}remove one, or give \
              --keep-best-duplicate (on a problem, `keep_best_duplicate = true`)",
-            self.objective.name(),
+            self.objective
+                .goals()
+                .iter()
+                .map(Objective::name)
+                .join("`, `"),
             self.describe_result(one.min(other)),
             self.describe_result(one.max(other)),
         )
@@ -102,8 +109,13 @@ impl GatheredRows<'_> {
             .get(row)
             .copied()
             .unwrap_or(FilePlace::Row(row + 1));
-        match self.objective.value(measurement) {
-            Some(value) => format!("{value} in {place}"),
+        let values = self
+            .objective
+            .goals()
+            .iter()
+            .map(|goal| goal.value(measurement));
+        match values.collect::<Option<Vec<_>>>() {
+            Some(values) => format!("{} in {place}", values.iter().join(", ")),
             None => format!("{} in {place}", measurement.status),
         }
     }

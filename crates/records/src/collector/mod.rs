@@ -115,8 +115,10 @@ impl Collector {
 
     /// Takes the objective that tunelab noted in another tool's format, unless the file now names another.
     pub(crate) fn adopt_objective(&mut self, noted: Option<Objective>) {
+        let is_goal =
+            |noted: &Objective, name: &String| noted.goals().iter().any(|goal| goal.name() == name);
         self.objective =
-            noted.filter(|noted| self.objective_names.iter().all(|name| name == noted.name()));
+            noted.filter(|noted| self.objective_names.iter().all(|name| is_goal(noted, name)));
     }
 
     /// Multiplies all times, samples and costs.
@@ -168,10 +170,14 @@ impl Collector {
             Some(objective) => objective,
             None => objective_among(&self.objective_names)?,
         };
+        let objective = objective
+            .requiring(&options.require)
+            .map_err(|error| error.to_string())?;
         self.check_objective(&objective)?;
         for measurement in &mut self.measurements {
             objective.judge(measurement);
         }
+        check_requirements(&objective, &self.measurements)?;
         let parameters = self
             .columns
             .into_iter()
@@ -199,9 +205,11 @@ impl Collector {
                 .filter(|measurement| measurement.status == Status::Ok)
         };
         let all_failed = successes().next().is_none();
-        if all_failed || successes().any(|success| objective.value(success).is_some()) {
+        let is_result = |name: &str| successes().any(|success| success.get(name).is_some());
+        let mut inputs = objective.inputs(is_result).into_iter();
+        let Some(missing) = inputs.find(|name| !all_failed && !is_result(name)) else {
             return Ok(());
-        }
+        };
         let mut names = IndexSet::new();
         for success in successes() {
             if success.time.is_some() {
@@ -210,9 +218,25 @@ impl Collector {
             names.extend(success.metrics.iter().map(|(name, _)| name));
         }
         Err(format!(
-            "no row has a result named `{}`{}",
-            objective.name(),
-            suggestion(objective.name(), names)
+            "no row has a result named `{missing}`{}",
+            suggestion(&missing, names)
         ))
+    }
+}
+
+/// Refuses requirements that leave nothing to find.
+fn check_requirements(objective: &Objective, measurements: &[Measurement]) -> Result<(), String> {
+    let successes = measurements.iter().filter(|each| each.status == Status::Ok);
+    let unmet: Option<Vec<_>> = successes.map(|each| objective.unmet(each)).collect();
+    match unmet {
+        Some(unmet) if !unmet.is_empty() => {
+            let broken = unmet
+                .into_iter()
+                .unique()
+                .map(|text| format!("`{text}`"))
+                .join(" and ");
+            Err(format!("no row meets the requirement {broken}"))
+        }
+        _ => Ok(()),
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::journal::record::Step;
 use crate::journal::results::{ProblemResults, Results};
 use crate::measurement::Measurement;
-use crate::score::Scale;
+use crate::score::Gauge;
 
 pub(super) const COLUMNS: [&str; 13] = [
     "problem",
@@ -47,7 +47,7 @@ pub struct Evaluation<'a> {
     pub best: Option<f64>,
     /// The best value of the objective that the problem is known to have.
     pub optimum: Option<f64>,
-    /// How close `best` is to the optimum, from 0 to 1.
+    /// How close `best` is to the optimum, from 0 to 1. With several goals, the share of the front's hypervolume.
     pub quality: f64,
     /// All parameters, as a JSON object.
     pub configuration: Rc<str>,
@@ -64,16 +64,21 @@ fn of_problem<'a>(
     results: &'a Results,
     problem: &'a ProblemResults,
 ) -> impl Iterator<Item = Evaluation<'a>> {
+    let gauge = Gauge::of(problem);
+    let optimum = gauge.as_ref().map(|gauge| gauge.scale.best());
     let steps = results
         .runs(problem)
         .flat_map(move |(strategy, repeat, run)| {
-            let steps = itertools::izip!(1.., &run.steps, problem.incumbents(run));
+            let qualities = match &gauge {
+                Some(gauge) => gauge.qualities(problem, run),
+                None => vec![None; run.steps.len()],
+            };
+            let steps = itertools::izip!(1.., &run.steps, problem.incumbents(run).zip(qualities));
             steps.map(move |(number, &step, best)| (&*strategy.label, repeat, number, step, best))
         });
     // Replayed runs visit the same rows many times, so each is made into JSON only once.
     let mut configurations: Vec<Option<Rc<str>>> = vec![None; problem.rows.len()];
-    let scale = Scale::of(problem);
-    steps.map(move |(strategy, repeat, number, step, best)| {
+    steps.map(move |(strategy, repeat, number, step, (best, quality))| {
         let best = best.and_then(|best| problem.value(best));
         let row = &problem.rows[step.row()];
         let as_json = || {
@@ -90,10 +95,8 @@ fn of_problem<'a>(
             measurement: &row.measurement,
             objective: problem.value(step),
             best,
-            optimum: scale.map(Scale::best),
-            quality: scale
-                .zip(best)
-                .map_or(0.0, |(scale, best)| scale.quality(best)),
+            optimum,
+            quality: quality.unwrap_or(0.0),
             configuration: configurations[step.row()]
                 .get_or_insert_with(as_json)
                 .clone(),

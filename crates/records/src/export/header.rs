@@ -6,6 +6,7 @@ use itertools::Itertools;
 use tunelab_space::{Assignment, Value, describe};
 
 use super::error::ExportError;
+use crate::journal::Pick;
 use crate::journal::results::{ProblemResults, Results};
 
 /// Where this is defined, the header leaves the kernel's own names to the program that includes it.
@@ -22,8 +23,17 @@ struct Winner<'a> {
 /// A problem's name is left out up to its last `/` if that leaves all names distinct, so that
 /// `membench/read` gives `READ_GS_VAL`. Of several problems, `TUNELAB_USE_<PROBLEM>` chooses the one whose own
 /// names are defined.
-pub fn write_header(results: &Results, mut output: impl Write) -> Result<(), ExportError> {
-    let winners = winners(results)?;
+pub fn write_header(results: &Results, output: impl Write) -> Result<(), ExportError> {
+    write_picked_header(results, None, output)
+}
+
+/// The same, where `pick` chooses from the front of each problem.
+pub fn write_picked_header(
+    results: &Results,
+    pick: Option<&str>,
+    mut output: impl Write,
+) -> Result<(), ExportError> {
+    let winners = winners(results, pick)?;
     let names = winners.iter().flat_map(|winner| {
         winner
             .values
@@ -61,7 +71,27 @@ pub fn write_header(results: &Results, mut output: impl Write) -> Result<(), Exp
     Ok(())
 }
 
-fn winners(results: &Results) -> Result<Vec<Winner<'_>>, ExportError> {
+fn chosen<'a>(
+    results: &'a Results,
+    problem: &'a ProblemResults,
+    pick: Option<&str>,
+) -> Result<Option<&'a [Value]>, ExportError> {
+    let objective = &problem.plan.objective;
+    let Some(pick) = pick else {
+        if objective.has_front() {
+            let name = &problem.plan.name;
+            let cause =
+                format!("`{name}` has a front and no one winner; choose from it with --pick");
+            return Err(ExportError::Unfit(cause));
+        }
+        return Ok(results.winner(problem).map(|(values, _)| values));
+    };
+    let picked = Pick::new(objective, pick).and_then(|pick| pick.among(&results.front(problem)));
+    let picked = picked.map_err(|error| ExportError::Unfit(error.to_string()))?;
+    Ok(picked.map(|member| member.values))
+}
+
+fn winners<'a>(results: &'a Results, pick: Option<&str>) -> Result<Vec<Winner<'a>>, ExportError> {
     let can_shorten = results
         .problems()
         .map(|problem| identifier(last_part(&problem.plan.name)))
@@ -73,7 +103,7 @@ fn winners(results: &Results) -> Result<Vec<Winner<'_>>, ExportError> {
         if !prefix.starts_with(|c: char| c.is_ascii_alphabetic()) {
             prefix.insert(0, 'P');
         }
-        let Some((values, _)) = results.winner(problem) else {
+        let Some(values) = chosen(results, problem, pick)? else {
             return Err(ExportError::Unfit(format!(
                 "no configuration of problem `{name}` worked"
             )));

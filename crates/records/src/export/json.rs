@@ -11,6 +11,7 @@ use super::kernel_tuner::{CostInMilliseconds, python_values, results_of};
 use crate::formats::{EXACT_STATUS, RECORDING_FORMAT, RECORDING_VERSION};
 use crate::journal::record::Row;
 use crate::measurement::{Measurement, Status};
+use crate::objective::Objective;
 use crate::recording::Recording;
 
 /// Writes tunelab's own format, which keeps everything.
@@ -69,7 +70,7 @@ fn t4_result(recording: &Recording, configuration: &Configuration, measured: &Me
         "invalidity": t4_invalidity(measured.status),
         "correctness": u8::from(measured.status == Status::Ok),
         "measurements": measurements,
-        "objectives": [objective],
+        "objectives": recording.objective().goals().iter().map(Objective::name).collect_vec(),
     });
     if measured.status == Status::Crash {
         result[EXACT_STATUS] = json!(measured.status);

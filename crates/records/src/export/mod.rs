@@ -5,7 +5,7 @@ mod csv;
 mod document;
 mod error;
 pub(crate) mod evaluations;
-mod header;
+pub(crate) mod header;
 mod json;
 mod kernel_tuner;
 mod recording;

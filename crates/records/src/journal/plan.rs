@@ -9,8 +9,9 @@ use tunelab_space::{Assignment, Parameter};
 
 use super::arm::{Arm, OptionSearch};
 use super::figures::FigureSettings;
+use crate::budget::Budget;
 use crate::defaults::is_default;
-use crate::objective::{Budget, Objective};
+use crate::objective::Objective;
 use crate::provenance::Provenance;
 
 /// An experiment as it was last started.
@@ -133,6 +134,9 @@ pub struct StrategyPlan {
     /// Its runs on each problem, if they are fewer than the plan's.
     #[serde(skip_serializing_if = "is_default")]
     pub repeats: Option<usize>,
+    /// Whether, on a problem with several objectives, it is told their scalarisation as its loss.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_scalarised: bool,
     /// Its place in a sweep or an ablation.
     #[serde(skip_serializing_if = "is_default")]
     pub arm: Option<Arm>,

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
 
 use super::plan::Plan;
+use crate::budget::Budget;
 use crate::defaults::is_default;
 use crate::measurement::{Measurement, Status};
-use crate::objective::Budget;
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -174,4 +174,24 @@ pub struct Finalist {
     pub tied: bool,
     /// Whether it is the problem's default configuration.
     pub is_default: bool,
+    /// With several goals, each one's result. The other fields are of the first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub goals: Vec<Estimate>,
+}
+
+/// The result of one goal.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// Its value.
+    pub mean: f64,
+    /// The 95% confidence interval, if it was measured in rounds.
+    pub interval: Option<(f64, f64)>,
+}
+
+impl Estimate {
+    /// A result with its interval.
+    pub fn new(mean: f64, interval: Option<(f64, f64)>) -> Self {
+        Self { mean, interval }
+    }
 }

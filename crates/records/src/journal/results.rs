@@ -262,6 +262,8 @@ impl Results {
     }
 
     /// The values and the objective of a problem's best configuration: the first finalist, if there are any.
+    ///
+    /// With several goals it is only the best in the first: see [`front`](Self::front).
     pub fn winner<'a>(&'a self, problem: &'a ProblemResults) -> Option<(&'a [Value], f64)> {
         if let Some(finalist) = problem.finalists.first() {
             return Some((&finalist.values, finalist.mean));

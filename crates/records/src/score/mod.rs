@@ -1,7 +1,9 @@
 //! How good a run is, for reports, exports and the search for a strategy's options alike.
 
+mod gauge;
 mod scale;
 mod trace;
 
+pub use gauge::Gauge;
 pub use scale::Scale;
 pub use trace::{ProgressAxis, RunPosition, Trace, paid_steps};

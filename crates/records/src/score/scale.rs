@@ -35,9 +35,9 @@ impl Scale {
     /// The scale of these values of an objective, if there are any.
     pub fn of_values(objective: &Objective, values: impl Iterator<Item = f64>) -> Option<Self> {
         let (lowest, highest) = values.minmax_by(f64::total_cmp).into_option()?;
-        Some(match objective {
-            Objective::Minimise(_) if lowest > 0.0 => Self::Lowest(lowest),
-            Objective::Minimise(_) => Self::Range {
+        Some(match objective.is_minimised() {
+            true if lowest > 0.0 => Self::Lowest(lowest),
+            true => Self::Range {
                 worst: highest,
                 best: lowest,
             },

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::scale::Scale;
+use super::gauge::Gauge;
 use crate::journal::{ProblemResults, Run, Step};
 
 /// What a run's progress is counted in.
@@ -54,7 +54,7 @@ impl RunPosition {
     }
 }
 
-/// A new incumbent.
+/// A new quality.
 #[derive(Clone, Copy, Debug)]
 struct Change {
     when: RunPosition,
@@ -76,24 +76,19 @@ pub fn paid_steps<'a>(problem: &ProblemResults, run: &'a Run) -> &'a [Step] {
 
 impl Trace {
     /// The trace of a run within its problem's budget.
-    pub fn new(problem: &ProblemResults, run: &Run, scale: Scale) -> Self {
-        let incumbents = problem
-            .incumbents(run)
-            .take(paid_steps(problem, run).len())
-            .zip(1_u32..);
+    pub fn new(problem: &ProblemResults, run: &Run, gauge: &Gauge) -> Self {
+        let steps = itertools::izip!(
+            1_u32..,
+            paid_steps(problem, run),
+            gauge.qualities(problem, run)
+        );
         let mut changes = Vec::new();
-        for (incumbent, evaluation) in incumbents.dedup_by(|(one, _), (next, _)| one == next) {
-            if let Some(step) = incumbent
-                && let Some(value) = problem.value(step)
-            {
-                changes.push(Change {
-                    when: RunPosition {
-                        evaluations: evaluation.into(),
-                        seconds: step.elapsed_s(),
-                    },
-                    quality: scale.quality(value),
-                });
-            }
+        for (evaluation, step, quality) in steps.dedup_by(|(.., one), (.., next)| one == next) {
+            let when = RunPosition {
+                evaluations: evaluation.into(),
+                seconds: step.elapsed_s(),
+            };
+            changes.extend(quality.map(|quality| Change { when, quality }));
         }
         Self(changes)
     }

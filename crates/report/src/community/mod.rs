@@ -76,7 +76,7 @@ impl<'a> Scorer<'a> {
     pub(crate) fn new(problem: &StudiedProblem<'a>, seed: u64) -> Option<Self> {
         let problem = problem.results;
         let plan = &problem.plan;
-        if !plan.replayed || plan.in_flight > 1 {
+        if !plan.replayed || plan.in_flight > 1 || plan.objective.has_front() {
             return None;
         }
         let yardstick = Yardstick::new(

@@ -46,7 +46,7 @@ impl Yardstick {
         if end <= 0.0 {
             return None;
         }
-        let is_minimised = matches!(objective, Objective::Minimise(_));
+        let is_minimised = objective.is_minimised();
         let times = spaced(start, end).collect();
         let mut yardstick = Self {
             range,

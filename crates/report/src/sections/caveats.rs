@@ -48,13 +48,18 @@ const MARKS: [Mark; 7] = [
         text: "Runs stop at a target and hold their value from there",
     },
     Mark {
-        applies: |problem| problem.scale.is_none() && !problem.results.rows.is_empty(),
-        text: "No configuration works",
+        applies: |problem| problem.gauge.is_none() && !problem.results.rows.is_empty(),
+        text: "No configuration works, or meets the requirements",
     },
 ];
 
 /// Marks that matter only where strategies are scored.
-const SCORE_MARKS: [Mark; 3] = [
+const SCORE_MARKS: [Mark; 4] = [
+    Mark {
+        applies: |problem| problem.has_front(),
+        text: "Scored by the fraction of the front's hypervolume, with each objective scaled so that the front spans \
+               0 to 1, and the reference point at 1.1",
+    },
     Mark {
         applies: separates_none,
         text: "Separates no strategies, since no two differ significantly on it",
@@ -88,6 +93,16 @@ fn own_priors(study: &Study) -> Option<String> {
     ))
 }
 
+fn scalarised(study: &Study) -> Option<String> {
+    let is_scalarised = |&strategy: &usize| study.strategies[strategy].plan.is_scalarised;
+    let strategies = (0..study.started).filter(is_scalarised);
+    let names = listed(strategies.map(|strategy| study.name(strategy)));
+    let applies = !names.is_empty() && study.problems.iter().any(StudiedProblem::has_front);
+    applies.then(|| {
+        format!("Written for one objective, and so told the sum of the objectives' logarithms as their loss: {names}.")
+    })
+}
+
 pub(crate) fn caveats(study: &Study) -> Vec<String> {
     let is_comparison = !study.results.plan().is_tuning;
     let plans = || study.problems.iter().map(|problem| &problem.results.plan);
@@ -107,6 +122,7 @@ pub(crate) fn caveats(study: &Study) -> Vec<String> {
         caveats.push(few);
     }
     caveats.extend(marked(study, &MARKS));
+    caveats.extend(scalarised(study));
     if is_comparison {
         caveats.extend(marked(study, &SCORE_MARKS));
         caveats.extend(own_priors(study));

@@ -35,7 +35,9 @@ struct StrategyTotal {
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let scorers = study
         .common()
-        .filter(|problem| problem.results.plan.replayed)
+        .filter(|problem| {
+            problem.results.plan.replayed && !problem.results.plan.objective.has_front()
+        })
         .map(|problem| (problem, Scorer::new(problem, study.results.plan().seed)))
         .collect_vec();
     // A score on the problems that a budget happens to cover would be a score on the easy ones.

@@ -11,6 +11,7 @@ mod effects;
 mod failures;
 mod finals;
 mod focus;
+mod fronts;
 mod marks;
 mod matrix;
 mod objective;
@@ -45,8 +46,12 @@ pub(crate) struct ReportSection {
 /// The sections of a report that have something to say.
 pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
     let mut sections = if study.results.plan().is_tuning {
+        let result = match study.problems.first() {
+            Some(problem) if problem.has_front() => ("Front", fronts::of_tuning(study, problem)),
+            _ => ("Winner", winner::blocks(study)),
+        };
         vec![
-            ("Winner", winner::blocks(study)),
+            result,
             ("Convergence", search::blocks(study)),
             ("Parameters", effects::blocks(study)),
         ]
@@ -57,6 +62,7 @@ pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
             ("Chosen options", chosen_options::blocks(study)),
             ("Options", options::blocks(study)),
             ("Convergence", convergence::blocks(study)),
+            ("Fronts", fronts::blocks(study)),
             ("Final results", finals::blocks(study)),
             ("Across problems", across::blocks(study)),
             ("Pairwise tests", pairwise::blocks(study)),

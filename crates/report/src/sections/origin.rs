@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tunelab_records::Budget;
 
 use super::block::PageBlock;
-use crate::study::{Scale, Study};
+use crate::study::Study;
 use crate::table::{ReportTable, row};
 use crate::words::{counted, short_number};
 
@@ -74,7 +74,7 @@ fn problems(study: &Study) -> ReportTable {
             origin.device.to_string(),
             plan.count.clone(),
             plan.objective.to_string(),
-            problem.scale.map(Scale::best),
+            problem.optimum(),
             limits(plan.budget)
         ]
     });

@@ -13,7 +13,7 @@ use crate::name::Name;
 use crate::statistics::{Friedman, Mean, holm};
 pub(crate) use contrast::{Difference, Term};
 pub(crate) use problem::{Duel, StrategyRuns, StudiedProblem};
-pub(crate) use tunelab_records::internal::{ProgressAxis, Scale, Trace};
+pub(crate) use tunelab_records::internal::{ProgressAxis, Trace};
 
 const MOST_DRAWN: usize = 16;
 const MOST_TOGETHER: usize = 6;
@@ -302,6 +302,8 @@ impl<'a> Study<'a> {
             .all_equal_value()
         {
             shared
+        } else if self.problems.iter().any(StudiedProblem::has_front) {
+            "fraction of the best or hypervolume"
         } else if self.problems.iter().any(StudiedProblem::is_scaled_by_range) {
             "fraction of the best or range"
         } else {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use tunelab_records::internal::{ProgressAxis, RunPosition, Scale, Trace, paid_steps};
+use tunelab_records::internal::{Gauge, ProgressAxis, RunPosition, Scale, Trace, paid_steps};
 use tunelab_records::journal::{ProblemResults, Results, Run, Step, StrategyPlan};
 use tunelab_records::{Budget, median};
 
@@ -77,7 +77,7 @@ impl Duel {
 #[derive(Debug)]
 pub(crate) struct StudiedProblem<'a> {
     pub(crate) results: &'a ProblemResults,
-    pub(crate) scale: Option<Scale>,
+    pub(crate) gauge: Option<Gauge>,
     /// What the AUC is taken over.
     pub(crate) axis: ProgressAxis,
     ends: RunPosition,
@@ -137,9 +137,11 @@ impl<'a> StudiedProblem<'a> {
             evaluations: evaluations.max(1) as f64,
             seconds,
         };
-        let scale = Scale::of(results);
-        let baseline = match scale {
-            Some(scale) if results.plan.replayed => Some(Baseline::new(results, scale, ends)),
+        let gauge = Gauge::of(results);
+        let baseline = match gauge {
+            Some(Gauge { scale, front: None }) if results.plan.replayed => {
+                Some(Baseline::new(results, scale, ends))
+            }
             _ => None,
         };
         let axis = if is_timed && seconds > 0.0 {
@@ -150,7 +152,7 @@ impl<'a> StudiedProblem<'a> {
         let typical_reach = median(paid().map(|steps| reach(steps, axis.other()))).unwrap_or(0.0);
         Self {
             results,
-            scale,
+            gauge,
             axis,
             ends,
             typical_reach,
@@ -168,8 +170,9 @@ impl<'a> StudiedProblem<'a> {
             .filter_map(|repeat| Some((repeat, self.results.run(label, repeat)?)))
             .unzip();
         let trace = |run: &&Run| {
-            self.scale
-                .map(|scale| Trace::new(self.results, run, scale))
+            self.gauge
+                .as_ref()
+                .map(|gauge| Trace::new(self.results, run, gauge))
                 .unwrap_or_default()
         };
         let traces = runs.iter().map(trace).collect_vec();
@@ -201,8 +204,23 @@ impl<'a> StudiedProblem<'a> {
         self.started
     }
 
+    /// The best known value of the primary goal.
+    pub(crate) fn optimum(&self) -> Option<f64> {
+        Some(self.gauge.as_ref()?.scale.best())
+    }
+
+    pub(crate) fn has_front(&self) -> bool {
+        self.results.plan.objective.has_front()
+    }
+
     pub(crate) fn is_scaled_by_range(&self) -> bool {
-        matches!(self.scale, Some(Scale::Range { .. }))
+        matches!(
+            self.gauge,
+            Some(Gauge {
+                scale: Scale::Range { .. },
+                front: None
+            })
+        )
     }
 
     /// The budget on this axis; without one, how far the longest run came.
@@ -237,7 +255,9 @@ impl<'a> StudiedProblem<'a> {
     /// What a quality is, in words that fit an axis.
     pub(crate) fn measure(&self) -> &'static str {
         let plan = &self.results.plan;
-        if self.is_scaled_by_range() {
+        if self.has_front() {
+            "fraction of the hypervolume"
+        } else if self.is_scaled_by_range() {
             "fraction of the range"
         } else if plan.replayed && !plan.provenance.partial {
             "fraction of the optimum"

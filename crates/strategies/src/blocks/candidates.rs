@@ -73,14 +73,26 @@ pub fn best(
     history: &History,
     draws: usize,
     context: &mut Context,
-    mut merit: impl FnMut(&Configuration) -> f64,
+    merit: impl FnMut(&Configuration) -> f64,
 ) -> Option<Configuration> {
     let mut unjudged = drawn(draws, context);
     for leader in history.ranked().take(LEADERS) {
         unjudged.extend(around(axes, &leader.configuration, context));
     }
+    climb(axes, unjudged, CLIMBS, context, merit)
+}
+
+/// The new configuration of greatest `merit` among `unjudged`, after at most `climbs` steps to better
+/// neighbours. If none of them is new, it is any that is.
+pub fn climb(
+    axes: &Axes,
+    mut unjudged: Vec<Configuration>,
+    climbs: usize,
+    context: &mut Context,
+    mut merit: impl FnMut(&Configuration) -> f64,
+) -> Option<Configuration> {
     let mut best: Option<Judged> = None;
-    for _ in 0..=CLIMBS {
+    for _ in 0..=climbs {
         let challenger = unjudged
             .into_iter()
             .filter(|candidate| context.is_new(candidate))

@@ -7,6 +7,7 @@
 //! | Predict results | [`GaussianProcess`], [`Forest`] |
 //! | Judge a prediction | [`acquisition`] |
 //! | Find configurations to judge | [`candidates`] |
+//! | Find fronts and hypervolumes | [`pareto`] |
 //! | Vary `bayesian` or `auto` | [`BayesianOptimiser`] |
 //!
 //! ```
@@ -50,3 +51,4 @@ pub use forest::Forest;
 pub use gaussian::{Assumptions, BayesianOptimiser, GaussianProcess, Trend};
 pub use history::{History, Visit, normal_scores};
 pub use prediction::Prediction;
+pub use tunelab_records::pareto;

@@ -62,6 +62,27 @@ impl Axes {
         self.forced(centre, axis, position, context)
     }
 
+    /// Positions that take each value from either parent, and of which `mutations` then move, on average.
+    pub fn offspring(
+        &self,
+        [mother, father]: [&Configuration; 2],
+        mutations: f64,
+        generator: &mut Generator,
+    ) -> Vec<u32> {
+        let mut genes = mother.positions().to_vec();
+        for axis in self.iter() {
+            let parent = if generator.random() { mother } else { father };
+            let gene = axis.position_in(parent);
+            let mutates = generator.random::<f64>() * (self.len() as f64) < mutations;
+            genes[axis.parameter()] = if mutates {
+                axis.other_position(gene, generator)
+            } else {
+                gene
+            };
+        }
+        genes
+    }
+
     /// The repair of `positions` if that is new, and otherwise a new neighbour of it.
     pub fn repair_to_new(&self, positions: &[u32], context: &mut Context) -> Option<Configuration> {
         let repaired = context.space().repair(positions);

@@ -3,9 +3,12 @@
 
 use tunelab_space::Space;
 
-use crate::blocks::{Assumptions, BayesianOptimiser, GaussianProcess, Trend};
+use super::hypervolume::FrontSearch;
+use crate::blocks::{Assumptions, Axes, BayesianOptimiser, GaussianProcess, Trend};
 use crate::factory::Factory;
 use crate::options;
+use crate::setup::Setup;
+use crate::strategy::Strategy;
 
 /// Enough to keep probes to powers of two while such configurations are far apart.
 const ROUND_PROBE_SLOPE: f64 = 1.0;
@@ -29,6 +32,8 @@ options! {
         /// Results without improvement after which every other proposal tries a neglected
         /// combination of values. 0 never does.
         patience: usize = 20;
+        /// Whether to learn nothing from failures while they are frequent and strike anywhere.
+        scattered_failures: bool = true;
         /// Candidates around a good configuration where parameters can only move together.
         reach: usize = 32, within 0..=1024;
     }
@@ -38,19 +43,42 @@ pub(super) fn factory() -> Factory {
     let summary =
         "The default: Bayesian optimisation that uses priors and costs, and leaves a stall.";
     let factory = Factory::new("auto", summary, |setup, options: AutoOptions| {
-        let assumptions = Assumptions {
-            powers_of_two: options.powers_of_two,
-            trends: trends(&setup.space, &options),
-            priors: setup.priors.clone(),
+        let strategy: Box<dyn Strategy> = match setup.objective.goals().len() {
+            1 => Box::new(for_one(setup, &options)),
+            goals => Box::new(FrontSearch::new(Axes::new(&setup.space), goals, || {
+                process(setup, &options)
+            })),
         };
-        let process = GaussianProcess::new(&setup.space, assumptions);
-        Ok(BayesianOptimiser::new(process)
-            .with_starts(0)
-            .with_patience(options.patience)
-            .with_reach(options.reach)
-            .with_costs(options.cost_aware && setup.budget.seconds.is_some()))
+        Ok(strategy)
     });
-    factory.with_revision(2)
+    factory.with_revision(2).for_several_objectives()
+}
+
+fn for_one(setup: &Setup, options: &AutoOptions) -> BayesianOptimiser {
+    BayesianOptimiser::new(process(setup, options))
+        .with_starts(0)
+        .with_patience(options.patience)
+        .with_scattered_failures(options.scattered_failures)
+        .with_reach(options.reach)
+        .with_costs(options.cost_aware && setup.budget.seconds.is_some())
+}
+
+fn process(setup: &Setup, options: &AutoOptions) -> GaussianProcess {
+    let mut assumptions = Assumptions {
+        powers_of_two: options.powers_of_two,
+        trends: trends(&setup.space, options),
+        priors: setup.priors.clone(),
+    };
+    // Neither a prior nor caution holds for every goal.
+    if setup.objective.has_front() {
+        assumptions.priors.clear();
+        assumptions.trends = assumptions
+            .trends
+            .into_iter()
+            .map(|trend| trend.expecting(0.0))
+            .collect();
+    }
+    GaussianProcess::new(&setup.space, assumptions)
 }
 
 fn trends(space: &Space, options: &AutoOptions) -> Vec<Trend> {

@@ -71,18 +71,9 @@ impl Genetic {
         } else {
             mother
         };
-        let mut genes = mother.positions().to_vec();
-        for axis in self.axes.iter() {
-            let parent = if generator.random() { mother } else { father };
-            let gene = axis.position_in(parent);
-            let mutates =
-                generator.random::<f64>() * (self.axes.len() as f64) < self.options.mutations;
-            genes[axis.parameter()] = if mutates {
-                axis.other_position(gene, generator)
-            } else {
-                gene
-            };
-        }
+        let genes = self
+            .axes
+            .offspring([mother, father], self.options.mutations, generator);
         self.axes.repair_to_new(&genes, context)
     }
 }

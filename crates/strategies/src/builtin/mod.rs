@@ -7,8 +7,10 @@ mod evolution;
 mod exhaustive;
 mod forest;
 mod genetic;
+mod hypervolume;
 mod local;
 mod nelder_mead;
+mod nsga2;
 mod patience;
 mod population;
 mod pruning;
@@ -24,13 +26,14 @@ pub(crate) fn factories() -> Vec<Factory> {
         annealing::factory(),
         bayesian::factory(),
         evolution::factory(),
-        exhaustive::factory(),
+        exhaustive::factory().for_several_objectives(),
         forest::factory(),
         genetic::factory(),
         local::factory(),
         nelder_mead::factory(),
+        nsga2::factory(),
         pruning::factory(),
-        random::factory(),
+        random::factory().for_several_objectives(),
         swarm::factory(),
         tpe::factory(),
     ]

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use tunelab_records::Recording;
-use tunelab_records::export::{
-    to_recording, write_cache, write_csv, write_header, write_recording, write_t4,
-};
+use tunelab_records::export::{to_recording, write_cache, write_csv, write_recording, write_t4};
+use tunelab_records::internal::write_picked_header;
 use tunelab_records::journal::{ProblemResults, Results};
 use tunelab_space::suggestion;
 
@@ -35,6 +34,9 @@ pub(super) struct ExportResults {
     /// The problem to write, for formats that hold only one
     #[arg(long, value_name = "NAME")]
     problem: Option<String>,
+    /// For a header, chooses from a front: the best in this objective, or the least in this expression of them
+    #[arg(long, value_name = "EXPRESSION")]
+    pick: Option<String>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -69,6 +71,11 @@ impl ExportResults {
             Some(format) => format,
             None => self.implied_format()?,
         };
+        if self.pick.is_some() && !matches!(format, ResultFormat::Header) {
+            return Err(CommandError::bad_input(
+                "--pick is for a header; other formats keep every result",
+            ));
+        }
         #[cfg(feature = "parquet")]
         if matches!(format, ResultFormat::Parquet)
             && self.output.is_none()
@@ -114,7 +121,9 @@ impl ExportResults {
                 }
                 written => written?,
             },
-            ResultFormat::Header => write_header(&self.results()?, output)?,
+            ResultFormat::Header => {
+                write_picked_header(&self.results()?, self.pick.as_deref(), output)?
+            }
         }
         Ok(())
     }
@@ -130,7 +139,7 @@ impl ExportResults {
 
     fn recording(&self) -> Result<Recording, CommandError> {
         if self.source.is_file() {
-            return Ok(Recording::read(&self.source, &self.reading.options())?);
+            return Ok(Recording::read(&self.source, &self.reading.options()?)?);
         }
         let results = Results::read(&self.source)?;
         let problem = self.chosen_problem(&results)?;

@@ -101,7 +101,16 @@ fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Re
 fn summary_of(results: &Results, problem: &ProblemResults) -> HeadedLines {
     let mut lines = HeadedLines::default();
     lines.add("problem", describe_problem(&problem.plan));
-    if let Some((values, best)) = results.winner(problem) {
+    if problem.plan.objective.has_front() {
+        let members = results.front(problem).len();
+        lines.add(
+            "front",
+            format!(
+                "{members} of the configurations ({})",
+                problem.plan.objective
+            ),
+        );
+    } else if let Some((values, best)) = results.winner(problem) {
         let objective = &problem.plan.objective;
         let values = tunelab_space::describe(&problem.assignment(values));
         let best = quantity(best, objective);

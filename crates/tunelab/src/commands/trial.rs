@@ -45,7 +45,7 @@ impl Try {
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
-        let problem = Problem::read(&self.problem, &self.reading.options(), &environment)?;
+        let problem = Problem::read(&self.problem, &self.reading.options()?, &environment)?;
         for warning in &problem.plan().warnings {
             notify(format!("warning: {warning}"));
         }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use tunelab_eval::Outcome;
+use tunelab_records::Status;
 use tunelab_records::journal::{ProblemResults, Results};
 
 use super::spending::evaluated;
@@ -59,6 +60,18 @@ fn check_problem(results: &Results, problem: &ProblemResults) -> Result<(), Comm
     let Some(first) = measurements().next() else {
         return Ok(());
     };
+    let successes = measurements().filter(|measured| measured.status == Status::Ok);
+    let mut unmet = successes
+        .filter_map(|measured| problem.plan.objective.unmet(measured))
+        .unique()
+        .peekable();
+    if unmet.peek().is_some() {
+        return Err(CommandError::Other(format!(
+            "no variant of `{}` that was tried meets the requirement {}",
+            problem.plan.name,
+            unmet.map(|text| format!("`{text}`")).join(" and ")
+        )));
+    }
     let statuses = describe_tally(&tally(measurements()));
     Err(CommandError::Other(format!(
         "no variant of `{}` worked ({statuses}). The first failure:\n{}",

@@ -70,7 +70,7 @@ fn the_winner_comes_with_all_that_launches_it() {
         "launches": [{
             "entry": "filters::weigh<float, 4>",
             "global": [1024], "local": [128], "grid": [8], "block": [128], "shared_memory": 65536,
-            "arguments": ["job", "y", "COUNT", "2.0", "-2 * 3"], "timed": true,
+            "arguments": ["job", "y", 4096, 2.0, -6], "timed": true,
         }],
     });
     assert_eq!(best["kernel"], wanted);

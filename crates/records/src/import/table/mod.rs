@@ -21,6 +21,7 @@ mod summaries;
 mod verdicts;
 mod winners;
 
+use std::cell::LazyCell;
 use std::io::Read;
 use std::path::Path;
 
@@ -40,8 +41,10 @@ pub(super) fn read_csv(
     source
         .read_to_string(&mut text)
         .map_err(|error| Cause::Read(error).in_file(path))?;
+    let lower = LazyCell::new(|| text.to_lowercase());
+    let for_header = options.for_table(|name| lower.contains(&name.to_lowercase()));
     // Spreadsheets on a Mac can end lines with a lone carriage return.
-    let table = csv::parse(&text.replace("\r\n", "\n").replace('\r', "\n"), options);
+    let table = csv::parse(&text.replace("\r\n", "\n").replace('\r', "\n"), &for_header);
     table
         .and_then(|table| collect(table, options))
         .map_err(|fault| fault.in_file(path))
@@ -88,6 +91,8 @@ fn collect(mut table: ColumnTable, options: &ReadOptions) -> Result<Collector, T
     if table.places.is_empty() {
         return Ok(Collector::default());
     }
+    let headings = || table.columns.iter().map(|column| &column.heading);
+    let options = &options.for_table(|name| headings().any(|it| headings::may_hold(it, name)));
     optuna::adapt(&mut table, options)?;
     own_export::adapt(&mut table, options)?;
     let roles = roles::assign(&table, options).map_err(|cause| table.fault_in_header(cause))?;

@@ -67,8 +67,8 @@ fn check_wanted_columns(table: &ColumnTable, options: &ReadOptions) -> Result<()
             ));
         }
     }
-    let objective = options.objective_name();
-    if !headings().any(|heading| may_hold(heading, objective)) {
+    let is_missing = |name: &&str| !headings().any(|heading| may_hold(heading, name));
+    if let Some(objective) = options.result_names().find(is_missing) {
         return Err(format!(
             "no column is named `{objective}`{}; name the objective with --minimise or --maximise",
             suggestion(objective, headings())
@@ -124,8 +124,8 @@ fn role_by_name(
     has_clear_time: bool,
     options: &ReadOptions,
 ) -> Result<Option<Role>, String> {
-    let objective = options.objective_name();
-    if objective != "time" && may_hold(&column.heading, objective) {
+    let is_held = |name: &&str| *name != "time" && may_hold(&column.heading, name);
+    if let Some(objective) = options.result_names().find(is_held) {
         return Ok(Some(Role::Result {
             name: objective.to_owned(),
             scale: 1.0,

@@ -16,6 +16,7 @@ pub(crate) use tables::survey_tables;
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let (places, terrains): (Vec<_>, Vec<_>) = (study.problems.par_iter().enumerate())
         .filter(|(_, problem)| problem.results.plan.replayed && !problem.results.rows.is_empty())
+        .filter(|(_, problem)| !problem.results.plan.objective.has_front())
         .map(|(place, problem)| (place, Terrain::of_problem(problem.results)))
         .unzip();
     if terrains.is_empty() {

@@ -1,6 +1,7 @@
 //! A Gaussian process over a space, and the search that it guides.
 
 mod cost;
+mod failures;
 mod features;
 mod fit;
 mod gaps;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use tunelab_space::Configuration;
 
 use super::cost::Thrift;
+use super::failures::are_scattered;
 use super::gaps::Gap;
 use super::kernel::Point;
 use super::model::Model;
@@ -14,7 +15,7 @@ use super::process::GaussianProcess;
 use crate::blocks::acquisition::expected_improvement;
 use crate::blocks::axes::Axes;
 use crate::blocks::candidates::{self, CLIMBS, Judged, LEADERS};
-use crate::blocks::history::History;
+use crate::blocks::history::{History, normal_scores};
 use crate::blocks::prediction::Prediction;
 use crate::context::Context;
 use crate::observation::Observation;
@@ -46,6 +47,9 @@ pub struct BayesianOptimiser {
     patience: usize,
     reach: usize,
     weighs_costs: bool,
+    sifts_failures: bool,
+    /// Whether failures count as untold, since they say nothing of their neighbours.
+    ignores_failures: bool,
     /// Configurations that are always candidates.
     favourites: Vec<Configuration>,
     /// Whether the last proposal went into a gap.
@@ -82,6 +86,8 @@ impl BayesianOptimiser {
             patience: 0,
             reach: 0,
             weighs_costs: false,
+            sifts_failures: false,
+            ignores_failures: false,
             favourites: process.favourites,
             has_filled_gap: false,
             history: History::default(),
@@ -140,8 +146,24 @@ impl BayesianOptimiser {
         self
     }
 
+    /// Whether to learn nothing from failures while they are frequent and strike anywhere.
+    #[must_use]
+    pub fn with_scattered_failures(mut self, sifts_failures: bool) -> Self {
+        self.sifts_failures = sifts_failures;
+        self
+    }
+
+    /// The score of each visit that counts.
+    fn scores(&self) -> Vec<Option<f64>> {
+        let losses = self.history.visits().iter().map(|visit| visit.loss);
+        let counts = |loss: &f64| loss.is_finite() || !self.ignores_failures;
+        let mut scores = normal_scores(&losses.clone().filter(counts).collect_vec()).into_iter();
+        let score = |loss| if counts(&loss) { scores.next() } else { None };
+        losses.map(score).collect()
+    }
+
     /// Fits the kernel, and starts the posterior and the candidates afresh.
-    fn refit(&mut self, scores: &[f64], context: &mut Context) {
+    fn refit(&mut self, scores: &[Option<f64>], context: &mut Context) {
         self.arrivals.clear();
         let kept = self.best_candidates(scores, context);
         self.restart_posterior(scores, context);
@@ -153,7 +175,7 @@ impl BayesianOptimiser {
     }
 
     /// The candidates that are worth keeping across a fit, from the best down.
-    fn best_candidates(&mut self, scores: &[f64], context: &Context) -> Vec<Configuration> {
+    fn best_candidates(&mut self, scores: &[Option<f64>], context: &Context) -> Vec<Configuration> {
         let standard = self.standard(scores, context);
         let mut candidates = Vec::new();
         for block in 0..self.pool.blocks() {
@@ -171,13 +193,13 @@ impl BayesianOptimiser {
             .collect()
     }
 
-    fn restart_posterior(&mut self, scores: &[f64], context: &mut Context) {
+    fn restart_posterior(&mut self, scores: &[Option<f64>], context: &mut Context) {
         let trials = self.history.visits();
         let fitted = self.history.select(MOST_FITTED, context.generator());
         let kernel = self.model.fit(
             fitted
                 .iter()
-                .map(|&number| (&trials[number].configuration, scores[number])),
+                .filter_map(|&number| Some((&trials[number].configuration, scores[number]?))),
         );
         let modelled = self
             .history
@@ -247,7 +269,7 @@ impl BayesianOptimiser {
 
     /// Brings the posterior up to date. A pending configuration is believed to turn out as
     /// predicted.
-    fn standard(&mut self, scores: &[f64], context: &Context) -> Standard {
+    fn standard(&mut self, scores: &[Option<f64>], context: &Context) -> Standard {
         self.take_in_arrivals();
         let rows = &self.posterior.rows;
         let numbers = rows
@@ -255,13 +277,13 @@ impl BayesianOptimiser {
             .map(|row| self.numbers.get(&row.configuration).copied())
             .collect_vec();
         let residuals = izip!(&numbers, rows)
-            .map(|(number, row)| Some(scores[(*number)?] - self.model.prior_mean(&row.point)));
+            .map(|(number, row)| Some(scores[(*number)?]? - self.model.prior_mean(&row.point)));
         let whitened = self.posterior.whiten_known(&residuals.collect_vec());
         let pending = izip!(&numbers, rows).filter(|(number, _)| number.is_none());
         let believed =
             pending.map(|(_, row)| row.value(&whitened) + self.model.prior_mean(&row.point));
         let best = believed
-            .chain(scores.iter().copied())
+            .chain(scores.iter().flatten().copied())
             .reduce(f64::min)
             .unwrap_or(0.0);
         let thrift = self
@@ -349,7 +371,11 @@ impl BayesianOptimiser {
         if context.evaluations() < self.starts {
             return context.sample_new();
         }
-        let scores = self.history.scores();
+        let visits = self.history.visits();
+        if self.sifts_failures && visits.len() >= self.next_fit {
+            self.ignores_failures = are_scattered(&self.axes, visits);
+        }
+        let scores = self.scores();
         self.model.is_probing = scores.is_empty() && context.pending().len() % 2 == 1;
         if scores.len() >= self.next_fit {
             if self.next_fit == 0 {

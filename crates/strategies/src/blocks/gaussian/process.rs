@@ -87,10 +87,13 @@ impl GaussianProcess {
     /// picks a few hundred.
     pub fn fit(&mut self, scored: &[(Configuration, f64)]) {
         let pairs = scored.iter().map(|(at, score)| (at, *score));
-        self.posterior = Posterior {
-            kernel: self.model.fit(pairs),
-            rows: Vec::new(),
-        };
+        self.posterior.kernel = self.model.fit(pairs);
+        self.condition(scored);
+    }
+
+    /// Replaces the results, and keeps the weights. That is far cheaper than a [`fit`](Self::fit).
+    pub fn condition(&mut self, scored: &[(Configuration, f64)]) {
+        self.posterior.rows.clear();
         let mut residuals = Vec::new();
         for (configuration, score) in scored {
             let point = self.model.point(configuration);

@@ -94,7 +94,7 @@ impl Add {
         let added = Database::import_skipping(
             &self.inputs,
             &labels,
-            &self.reading.options(),
+            &self.reading.options()?,
             policy,
             warn,
         )?;

@@ -99,7 +99,7 @@ impl DescribeSpace {
 
     /// As much of a recording as the flags keep, or nothing for a problem file.
     fn recording(&self, path: &Path) -> Result<Option<Recording>, CommandError> {
-        let whole = Problem::read_recording(path, &self.reading.options())?;
+        let whole = Problem::read_recording(path, &self.reading.options()?)?;
         if self.target.set.is_empty() && self.constraints.is_empty() {
             return Ok(whole);
         }

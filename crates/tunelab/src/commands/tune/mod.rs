@@ -1,13 +1,15 @@
 //! `tunelab tune`.
 
+mod front;
 mod summary;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
 use tunelab_eval::{BudgetRule, Environment, Experiment, Outcome, Problem};
+use tunelab_records::journal::Pick;
 use tunelab_space::Value;
 use tunelab_strategies::Factory;
 
@@ -17,6 +19,7 @@ use crate::error::CommandError;
 use crate::output::write_json;
 use crate::runner::RunArguments;
 use crate::runner::conclusion::conclude;
+use summary::Summary;
 
 const DEFAULT_EVALUATIONS: usize = 220;
 
@@ -60,6 +63,9 @@ pub(super) struct Tune {
     /// it gets the results
     #[arg(long, value_name = "DB")]
     db: Option<PathBuf>,
+    /// Chooses from a front: the best in this objective, or the least in this expression of them
+    #[arg(long, value_name = "EXPRESSION")]
+    pick: Option<String>,
     /// Prints the result as JSON
     #[arg(long)]
     json: bool,
@@ -86,15 +92,20 @@ impl Tune {
             .map(|(name, value)| (name.clone(), json!(value)))
             .collect();
         let problem = self.problem(&environment, factory)?;
+        let pick = self
+            .pick
+            .as_ref()
+            .map(|text| Pick::new(&problem.plan().objective, text));
+        let pick = pick.transpose().map_err(CommandError::bad_input)?;
         let experiment = Experiment::tuning(problem.clone(), factory, &options, self.seed)?;
         let folder = self.runner.folder(&self.problem);
         let outcome = self.runner.run(&experiment, &folder, None, &environment)?;
         // Each of these steps is taken even if one before it has failed.
-        let printed = self.print(&problem, &outcome, &folder, output);
+        let printed = self.print(&problem, pick.as_ref(), &outcome, &folder, output);
         let kept = self.keep(&outcome);
         conclude(&outcome, &folder)?;
         kept?;
-        Ok(printed?)
+        printed
     }
 
     fn problem(
@@ -104,7 +115,7 @@ impl Tune {
     ) -> Result<Problem, CommandError> {
         let mut problem = self.read_problem(environment)?;
         for path in &self.prior {
-            problem = problem.with_prior_file(path, &self.reading.options())?;
+            problem = problem.with_prior_file(path, &self.reading.options()?)?;
         }
         let budget = self.budget_rule(strategy).resolve(&problem)?;
         let in_flight = self.in_flight.map_or(problem.plan().in_flight, usize::from);
@@ -117,7 +128,7 @@ impl Tune {
 
     fn read_problem(&self, environment: &Environment) -> Result<Problem, CommandError> {
         let path = &self.problem;
-        let problem = Problem::read(path, &self.reading.options(), environment);
+        let problem = Problem::read(path, &self.reading.options()?, environment);
         if problem.is_err() && Experiment::read(path, environment).is_ok() {
             return Err(CommandError::BadInput(format!(
                 "{} is an experiment; use `tunelab run`",
@@ -144,18 +155,34 @@ impl Tune {
     fn print(
         &self,
         tuned: &Problem,
+        pick: Option<&Pick>,
         outcome: &Outcome,
         folder: &Path,
         output: &mut dyn Write,
-    ) -> io::Result<()> {
+    ) -> Result<(), CommandError> {
         for problem in outcome.results.problems() {
+            let front = problem
+                .plan
+                .objective
+                .has_front()
+                .then(|| outcome.results.front(problem));
+            let picked = match (pick, &front) {
+                (Some(pick), Some(front)) => pick.among(front).map_err(CommandError::bad_input)?,
+                _ => None,
+            };
+            let summary = Summary {
+                outcome,
+                problem,
+                front,
+                picked,
+            };
             if self.json {
-                write_json(output, &summary::as_json(tuned, outcome, problem, folder))?;
+                write_json(output, &summary.as_json(tuned, folder))?;
             } else {
-                writeln!(output, "{}", summary::as_text(outcome, problem))?;
+                writeln!(output, "{}", summary.as_text())?;
             }
         }
-        output.flush()
+        Ok(output.flush()?)
     }
 
     /// Adds a finished tuning's results to the database, if one was named.

@@ -6,19 +6,72 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::json;
 use tunelab_eval::{Outcome, Problem};
-use tunelab_records::journal::{Finalist, ProblemResults};
-use tunelab_records::{Objective, Status};
+use tunelab_records::Status;
+use tunelab_records::journal::{Finalist, FrontMember, ProblemResults};
 use tunelab_report::internal::number;
 use tunelab_space::{Value, describe};
 
+use super::front;
 use crate::output::{HeadedLines, describe_problem, quantity};
 use crate::runner::spending::Spending;
+
+/// How one problem's tuning has turned out.
+pub(super) struct Summary<'a> {
+    pub(super) outcome: &'a Outcome,
+    pub(super) problem: &'a ProblemResults,
+    /// With several objectives, it takes the winner's place.
+    pub(super) front: Option<Vec<FrontMember<'a>>>,
+    pub(super) picked: Option<FrontMember<'a>>,
+}
+
+impl Summary<'_> {
+    pub(super) fn as_text(&self) -> String {
+        let Self {
+            outcome, problem, ..
+        } = *self;
+        let mut lines = HeadedLines::default();
+        lines.add("problem", describe_problem(&problem.plan));
+        lines.add("objective", &problem.plan.objective);
+        match &self.front {
+            Some(members) => lines.add("front", front::summary(members)),
+            None => add_winner(&mut lines, outcome, problem),
+        }
+        if let Some(picked) = &self.picked {
+            lines.add("picked", front::describe_member(problem, picked));
+        }
+        let strategies = &outcome.results.plan().strategies;
+        if strategies.len() > 1 {
+            let labels = strategies.iter().map(|strategy| &strategy.label).join(", ");
+            lines.add(
+                "strategies",
+                format!("{labels}; this folder pools their evaluations"),
+            );
+        }
+        Spending::new(&outcome.results, problem).add_to(&mut lines);
+        match &self.front {
+            Some(members) if !members.is_empty() => {
+                format!("{lines}\n\n{}", front::as_table(problem, members))
+            }
+            _ => lines.to_string(),
+        }
+    }
+
+    pub(super) fn as_json(&self, tuned: &Problem, folder: &Path) -> serde_json::Value {
+        let mut content = as_json(tuned, self.outcome, self.problem, folder);
+        if let Some(members) = &self.front {
+            let member = |member| front::as_json(tuned, self.problem, member);
+            content["best"] = json!(self.picked.as_ref().map(member));
+            content["front"] = members.iter().map(member).collect();
+        }
+        content
+    }
+}
 
 /// How many times better the winner is than the default. A ratio means nothing unless both are positive.
 fn gain(problem: &ProblemResults) -> Option<f64> {
     let winner = problem.finalists.first()?;
     let default = default_finalist(problem)?;
-    let is_minimised = matches!(problem.plan.objective, Objective::Minimise(_));
+    let is_minimised = problem.plan.objective.is_minimised();
     let ratio = if is_minimised {
         default.mean / winner.mean
     } else {
@@ -42,11 +95,8 @@ fn ties(problem: &ProblemResults) -> impl Iterator<Item = &Finalist> {
         .filter(|finalist| finalist.tied)
 }
 
-pub(super) fn as_text(outcome: &Outcome, problem: &ProblemResults) -> HeadedLines {
-    let mut lines = HeadedLines::default();
-    lines.add("problem", describe_problem(&problem.plan));
-    lines.add("objective", &problem.plan.objective);
-    add_best(&mut lines, outcome, problem);
+fn add_winner(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResults) {
+    add_best(lines, outcome, problem);
     if let Some((winner, _)) = outcome.results.winner(problem) {
         let metrics = metrics(problem, winner);
         let mut texts = metrics
@@ -64,16 +114,6 @@ pub(super) fn as_text(outcome: &Outcome, problem: &ProblemResults) -> HeadedLine
         }
         lines.add("default", text);
     }
-    let strategies = &outcome.results.plan().strategies;
-    if strategies.len() > 1 {
-        let labels = strategies.iter().map(|strategy| &strategy.label).join(", ");
-        lines.add(
-            "strategies",
-            format!("{labels}; this folder pools their evaluations"),
-        );
-    }
-    Spending::new(&outcome.results, problem).add_to(&mut lines);
-    lines
 }
 
 fn add_best(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResults) {
@@ -129,7 +169,7 @@ fn describe_finalist(problem: &ProblemResults, finalist: &Finalist) -> String {
     format!("{values} ({result})")
 }
 
-pub(super) fn as_json(
+fn as_json(
     tuned: &Problem,
     outcome: &Outcome,
     problem: &ProblemResults,

@@ -1,0 +1,153 @@
+//! The best trade-offs between several goals, and a pick among them.
+
+use itertools::{Itertools, izip};
+use tunelab_space::{Expression, Value, suggestion};
+
+use super::record::{Estimate, Row};
+use super::results::{ProblemResults, Results};
+use crate::measurement::Measurement;
+use crate::objective::{Objective, evaluate};
+use crate::pareto;
+
+/// A configuration that no other beats in one goal without losing in another.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FrontMember<'a> {
+    /// The value of each parameter.
+    pub values: &'a [Value],
+    /// The value of each goal.
+    pub goals: Vec<Estimate>,
+}
+
+/// Why nothing can be picked.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("`{0}` cannot pick from the front: {1}")]
+pub struct PickError(String, String);
+
+impl Results {
+    /// The rows that a problem's runs have evaluated, each once.
+    pub fn evaluated<'a>(&'a self, problem: &'a ProblemResults) -> impl Iterator<Item = &'a Row> {
+        let steps = self.runs(problem).flat_map(|(_, _, run)| &run.steps);
+        let rows = steps.map(|step| step.row()).unique();
+        rows.map(|row| &problem.rows[row])
+    }
+
+    /// A problem's front, from the best in its first goal on. It is that of the finalists, if there are any.
+    pub fn front<'a>(&'a self, problem: &'a ProblemResults) -> Vec<FrontMember<'a>> {
+        let objective = &problem.plan.objective;
+        let finalists = problem
+            .finalists
+            .iter()
+            .filter(|finalist| !finalist.goals.is_empty());
+        let mut members = finalists
+            .map(|finalist| FrontMember {
+                values: &finalist.values,
+                goals: finalist.goals.clone(),
+            })
+            .collect_vec();
+        if members.is_empty() {
+            let member = |row: &'a Row| {
+                let losses = objective.losses(&row.measurement)?;
+                let values = izip!(objective.goals(), losses).map(|(goal, loss)| goal.orient(loss));
+                Some(FrontMember {
+                    values: &row.values,
+                    goals: values.map(|value| Estimate::new(value, None)).collect(),
+                })
+            };
+            members = self.evaluated(problem).filter_map(member).collect();
+        }
+        let losses = members
+            .iter()
+            .map(|member| member.losses(objective))
+            .collect_vec();
+        let front = pareto::front(&losses).into_iter();
+        let front = front.map(|number| members[number].clone());
+        front.unique_by(|member| member.values).collect()
+    }
+}
+
+impl FrontMember<'_> {
+    /// The loss of each goal.
+    pub fn losses(&self, objective: &Objective) -> Vec<f64> {
+        izip!(objective.goals(), &self.goals)
+            .map(|(goal, estimate)| goal.orient(estimate.mean))
+            .collect()
+    }
+
+    fn as_measurement(&self, objective: &Objective) -> Measurement {
+        let mut measurement = Measurement::default();
+        for (goal, estimate) in izip!(objective.goals(), &self.goals) {
+            match goal.name() {
+                "time" => measurement.time = Some(estimate.mean),
+                name => measurement.metrics.set(name, estimate.mean),
+            }
+        }
+        measurement
+    }
+}
+
+/// Chooses from a front: the best in one goal, or the least in an expression of the goals.
+#[derive(Clone, Debug)]
+pub struct Pick {
+    objective: Objective,
+    text: String,
+    /// `None` for the name of a goal.
+    expression: Option<Expression>,
+}
+
+impl Pick {
+    /// Checks that `text` reads only goals.
+    pub fn new(objective: &Objective, text: &str) -> Result<Self, PickError> {
+        let refuse = |cause: String| PickError(text.to_owned(), cause);
+        if !objective.has_front() {
+            return Err(refuse("there is only one objective".to_owned()));
+        }
+        let names = || objective.goals().iter().map(Objective::name);
+        let mut expression = None;
+        if !names().contains(&text) {
+            let parsed = Expression::parse(text).map_err(|error| refuse(error.to_string()))?;
+            if let Some(name) = parsed.names().find(|name| !names().contains(name)) {
+                let hint = suggestion(name, names());
+                return Err(refuse(format!("`{name}` is no objective{hint}")));
+            }
+            expression = Some(parsed);
+        }
+        Ok(Self {
+            objective: objective.clone(),
+            text: text.to_owned(),
+            expression,
+        })
+    }
+
+    /// The member that it chooses. Of equals, it is the first.
+    pub fn among<'a>(
+        &self,
+        front: &[FrontMember<'a>],
+    ) -> Result<Option<FrontMember<'a>>, PickError> {
+        let losses: Vec<f64> = front
+            .iter()
+            .map(|member| self.loss_of(member))
+            .try_collect()?;
+        let best = losses.into_iter().position_min_by(f64::total_cmp);
+        Ok(best.map(|number| front[number].clone()))
+    }
+
+    fn loss_of(&self, member: &FrontMember<'_>) -> Result<f64, PickError> {
+        let measurement = member.as_measurement(&self.objective);
+        let refuse = |cause: String| PickError(self.text.clone(), cause);
+        let loss = match &self.expression {
+            // A comparison would pick where it is false.
+            Some(expression) => match evaluate(expression, &measurement).map_err(refuse)? {
+                Value::Bool(_) => None,
+                value => value.as_float(),
+            },
+            None => {
+                let mut goals = self.objective.goals().iter();
+                goals
+                    .find(|goal| goal.name() == self.text)
+                    .and_then(|goal| goal.loss(&measurement))
+            }
+        };
+        loss.ok_or_else(|| refuse("it is not a number; bounds belong in `require`".to_owned()))
+    }
+}

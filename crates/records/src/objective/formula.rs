@@ -1,0 +1,50 @@
+//! Expressions of a measurement's results.
+
+use tunelab_space::{Assignment, Expression, Value};
+
+use crate::measurement::Measurement;
+
+/// The expression that a goal spells. A name such as `GB/s` is none, since it reads no result.
+fn expression_in(goal: &str, is_result: impl Fn(&str) -> bool) -> Option<Expression> {
+    if is_result(goal) {
+        return None;
+    }
+    let expression = Expression::parse(goal).ok()?;
+    let reads_a_result = expression.names().any(is_result);
+    reads_a_result.then_some(expression)
+}
+
+/// The results that a goal needs.
+pub(super) fn inputs_of(goal: &str, is_result: impl Fn(&str) -> bool) -> Vec<String> {
+    match expression_in(goal, is_result) {
+        Some(expression) => expression.names().map(str::to_owned).collect(),
+        None => vec![goal.to_owned()],
+    }
+}
+
+/// The value of a goal that is none of a measurement's results.
+pub(super) fn compute(goal: &str, measurement: &Measurement) -> Result<f64, String> {
+    let expression = expression_in(goal, |name| measurement.get(name).is_some());
+    let value = evaluate(&expression.ok_or_else(|| missing(goal))?, measurement)?;
+    value
+        .as_float()
+        .ok_or_else(|| format!("`{goal}` is not a number"))
+}
+
+pub(crate) fn evaluate(
+    expression: &Expression,
+    measurement: &Measurement,
+) -> Result<Value, String> {
+    let mut scope = Assignment::new();
+    for name in expression.names() {
+        let value = measurement.get(name).ok_or_else(|| missing(name))?;
+        scope.insert(name.to_owned(), value.into());
+    }
+    expression
+        .evaluate(&scope)
+        .map_err(|error| error.to_string())
+}
+
+fn missing(name: &str) -> String {
+    format!("there is no result named `{name}`")
+}
