@@ -5,6 +5,7 @@ its buffers.
 """
 
 import argparse
+import csv
 import json
 import os
 import re
@@ -127,6 +128,29 @@ def clock(session: Session) -> None:
     assert stages["time_first"] > max(1.9, stages["time_second"])
 
 
+def energy(session: Session) -> None:
+    """Through both back ends, repeated measurements agree within 3%, and four times the work takes far more."""
+    for name in ["energy.cl", "energy.toml"]:
+        shutil.copy(PROBLEMS / name, session.folder)
+    problem = session.folder / "energy.toml"
+    experiment = session.folder / "all.toml"
+    experiment.write_text('[[problem]]\nfile = "energy.toml"\n[[strategy]]\nuse = "exhaustive"\n')
+    for language in ["cuda", "opencl"]:
+        problem.write_text((PROBLEMS / "energy.toml").read_text().replace("entry", f'language = "{language}"\nentry'))
+        session.text("run", experiment, f"--out={language}")
+        rows = list(csv.DictReader(session.text("export", language, "--format=csv").splitlines()))
+        session.log += map(json.dumps, rows)
+        light, heavy = (
+            [float(row["energy"]) for row in rows if json.loads(row["configuration"])["WORK"] == work]
+            for work in [2000, 8000]
+        )
+        print(f"{language}: {light} mJ and {heavy} mJ")
+        expect((len(light), len(heavy)), (3, 3))
+        assert max(light) < 1.03 * min(light) and max(heavy) < 1.03 * min(heavy)
+        assert 3 < heavy[0] / light[0] < 5
+        assert all(float(row[name]) > 0 for row in rows for name in ["power", "clock", "temperature"])
+
+
 def images(session: Session) -> None:
     """NVIDIA's OpenCL takes images, samplers and structs."""
     _, rows = session.tune(PROBLEMS / "images.toml", *IN_ORDER)
@@ -174,7 +198,7 @@ Check = Callable[[Session], None]
 CHECKS: list[Check] = [devices, statuses, arguments, types, images, manual]
 HUB_CHECKS: list[Check] = [hub_t1, hub_convolution, hub_dedispersion, hub_hotspot]
 # Other checks' kernels would lengthen their launches.
-LONE_CHECKS: list[Check] = [clock]
+LONE_CHECKS: list[Check] = [clock, energy]
 
 
 def run(check: Check, options: argparse.Namespace) -> bool:

@@ -2,6 +2,7 @@
 
 use crate::device::Device;
 use crate::element::{Element, Scalar};
+use crate::energy::{Sensor, open_nvml};
 use crate::error::DeviceError;
 use crate::fault::Fault;
 use crate::image::{ImageShape, Sampler};
@@ -10,7 +11,7 @@ use crate::workload::{Binary, Launch};
 
 /// One open device of one API. It lives in a worker process, so it may hang or crash.
 ///
-/// Calls take effect in order, and all but [`copy`](Self::copy) have done so when they return.
+/// Calls take effect in order, and all but [`copy`](Self::copy) and [`enqueue`](Self::enqueue) have done so when they return.
 pub trait Backend: Sized {
     /// A buffer on the device.
     type Memory;
@@ -63,6 +64,16 @@ pub trait Backend: Sized {
         on_running: Option<&dyn Fn()>,
     ) -> Result<f64, Fault>;
 
+    /// Begins a kernel that has been launched before, without timing it.
+    fn enqueue(&self, function: &Self::Function, launch: &Launch) -> Result<(), Fault> {
+        self.launch(function, launch, None).map(drop)
+    }
+
+    /// What tells the device's energy.
+    fn sensor(&self) -> Result<Box<dyn Sensor>, DeviceError> {
+        open_nvml(self.device())
+    }
+
     /// The most bytes in one buffer.
     fn largest_buffer(&self) -> Result<u64, Fault>;
 
@@ -97,7 +108,7 @@ pub trait Backend: Sized {
         bytes: usize,
     ) -> Result<(), Fault>;
 
-    /// Waits for all copies.
+    /// Waits for all copies and kernels.
     fn finish(&self) -> Result<(), Fault>;
 
     /// Gets ready to [`compare`](Self::compare) numbers of a type. It is called at least once before any of the

@@ -17,6 +17,9 @@ pub enum DeviceError {
     /// The driver, a device or the compiler of CUDA is missing. The text says which, and how to get it.
     #[error("CUDA cannot be used: {0}")]
     NoCuda(String),
+    /// Energy is asked for, and the device's cannot be read.
+    #[error("energy cannot be measured: {0}")]
+    NoSensor(String),
     /// The devices asked for do not exist, or do not belong together.
     #[error("{0}")]
     Selection(String),

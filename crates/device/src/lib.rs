@@ -13,6 +13,7 @@ mod cuda;
 mod device;
 mod disk;
 mod element;
+mod energy;
 mod error;
 mod fault;
 mod fill;
@@ -48,6 +49,7 @@ pub mod internal {
     pub use crate::cuda::Nvrtc;
     pub use crate::disk::{compiler_folders, ensure_room};
     pub use crate::element::{Element, Scalar};
+    pub use crate::energy::{Energy, Sensor};
     pub use crate::fault::{Fault, Refusal, Setback};
     pub use crate::fill::Fill;
     pub use crate::image::{ImageShape, Sampler};

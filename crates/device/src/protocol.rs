@@ -10,6 +10,7 @@ use tunelab_records::Status;
 
 use crate::device::Device;
 use crate::element::Element;
+use crate::energy::Energy;
 use crate::signature::{KernelParameter, Signature};
 use crate::timing::{Timing, ToBeat};
 use crate::workload::{Binary, Launch, Workload};
@@ -49,6 +50,7 @@ tasks! {
     Compile -> Compiled,
     ResolveTypes -> Vec<TypeMeaning>,
     Prepare -> (),
+    FindSensor -> (),
     Measure -> Measured,
     RunCommand -> CommandOutput,
 }
@@ -138,6 +140,13 @@ pub struct Prepare {
     pub workload: Workload,
 }
 
+/// Makes sure that a device's energy can be read.
+#[derive(Serialize, Deserialize)]
+pub struct FindSensor {
+    /// The device.
+    pub device: Device,
+}
+
 /// Verifies and times a variant.
 #[derive(Serialize, Deserialize)]
 pub struct Measure {
@@ -168,6 +177,8 @@ pub struct Measured {
     pub samples: Vec<f64>,
     /// The median milliseconds of each timed stage.
     pub stages: Vec<f64>,
+    /// What its timed stages draw, if the timing asks for that.
+    pub energy: Option<Energy>,
     /// Whether it was too slow to be worth timing in full.
     pub cut_short: bool,
     /// What makes the check weaker than it looks.

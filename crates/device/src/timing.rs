@@ -86,6 +86,10 @@ pub struct Timing {
     pub max_seconds: f64,
     /// Whether the device's cache is overwritten before each timed launch.
     pub flush_cache: bool,
+    /// Whether energy is measured too.
+    pub energy: bool,
+    /// For how long.
+    pub energy_seconds: f64,
 }
 
 impl Default for Timing {
@@ -98,6 +102,8 @@ impl Default for Timing {
             precision: 0.005,
             max_seconds: 1.0,
             flush_cache: false,
+            energy: false,
+            energy_seconds: 0.5,
         }
     }
 }

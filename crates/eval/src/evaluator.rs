@@ -50,6 +50,8 @@ pub struct Request<'a> {
     pub trial: Option<&'a Inspection>,
     /// Whether a variant that cannot come near `best_time` is of no further interest.
     pub(crate) seeks_only_best: bool,
+    /// Whether energy is to be measured too.
+    pub(crate) senses: bool,
     /// Where `best_time` comes from. It goes on falling while this variant compiles.
     pub(crate) latest_best: Option<&'a BestTime>,
     /// That of the run which asks.
@@ -65,6 +67,7 @@ impl<'a> Request<'a> {
             will_repeat: false,
             trial: None,
             seeks_only_best: false,
+            senses: false,
             latest_best: None,
             stop: None,
         }

@@ -16,6 +16,7 @@ mod priors;
 mod problem;
 mod problem_file;
 mod run;
+mod sensing;
 mod warnings;
 
 pub use budget::BudgetRule;

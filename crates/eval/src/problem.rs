@@ -13,6 +13,7 @@ use tunelab_tuner::internal::{MAX_IN_FLIGHT, problem_plan};
 
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
+use crate::sensing::Sensing;
 use crate::warnings::Warnings;
 
 /// Something to search: live through an evaluator, or replayed from a recording.
@@ -36,6 +37,7 @@ pub struct Problem {
     pub(crate) following_time: Vec<String>,
     /// What a problem file compiles and launches.
     pub(crate) kernel: Option<Arc<Kernel>>,
+    pub(crate) sensing: Sensing,
     /// How many measurements can be under way at once.
     pub(crate) devices: usize,
     /// What its evaluator has to say while it works.
@@ -81,6 +83,7 @@ impl Problem {
             results: None,
             following_time: Vec::new(),
             kernel: None,
+            sensing: Sensing::default(),
             devices: 1,
             warnings: Warnings::default(),
         }
@@ -201,8 +204,9 @@ impl Problem {
             },
             Source::Live(evaluator) => {
                 let values = &self.space.assignment(&configuration);
+                let senses = self.sensing.is_needed(&self.plan.objective);
                 let started = Instant::now();
-                let mut measurement = evaluator.evaluate(&Request { values, ..*request })?;
+                let mut measurement = evaluator.evaluate(&Request { values, senses, ..*request })?;
                 if measurement.cost.total() == 0.0 {
                     measurement.cost.measure = started.elapsed().as_secs_f64();
                 }

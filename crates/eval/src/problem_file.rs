@@ -11,6 +11,7 @@ use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluators::FileEvaluator;
 use crate::problem::Problem;
+use crate::sensing::Sensing;
 use crate::warnings::Warnings;
 
 /// A problem file that has been read, and has yet to meet a device.
@@ -132,6 +133,12 @@ impl ProblemFile {
         problem.plan.verified = is_verified;
         problem.plan.restores_buffers = kernel.is_some();
         problem.kernel = kernel;
+        problem.sensing = Sensing {
+            results: described.sensed,
+            is_always_needed: described.always_senses,
+            api: self.0.api(),
+            devices: devices.to_vec(),
+        };
         problem.following_time = following_time;
         problem.plan.warnings = described.warnings;
         problem.plan.in_flight = environment.jobs + devices.len();

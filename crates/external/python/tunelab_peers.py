@@ -178,14 +178,13 @@ def optuna(run: Run, name: str) -> None:
     sampler = getattr(optuna.samplers, OPTUNA_SAMPLERS[name])(seed=run.seed % 2**32, **run.options)
     objectives = 1 if name == "cmaes" else run.objectives
     study = optuna.create_study(sampler=sampler, directions=["minimize"] * objectives)
-    ordered = {
-        name: sorted(values) for name, values in run.parameters.items() if not any(isinstance(v, str) for v in values)
-    }
+    numbers = {name: [v for v in values if isinstance(v, int | float)] for name, values in run.parameters.items()}
+    ordered = {name: sorted(values) for name, values in numbers.items() if len(values) == len(run.parameters[name])}
     repeats = 0
     while True:
         if repeats >= OPTUNA_REPEATS:
             new = run.sample()
-            study.enqueue_trial({n: ordered[n].index(v) if n in ordered else v for n, v in new.items()})
+            study.enqueue_trial({n: ordered[n].index(cast(float, v)) if n in ordered else v for n, v in new.items()})
         trial = study.ask()
         suggested: Configuration = {
             name: ordered[name][trial.suggest_int(name, 0, len(values) - 1)]

@@ -16,7 +16,7 @@ from typing import Any
 
 PROTOCOL = 1
 
-Value = bool | int | float | str
+Value = bool | int | float | str | None
 Configuration = dict[str, Value]
 
 

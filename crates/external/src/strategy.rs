@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
-use tunelab_space::{Assignment, Configuration, Space, describe};
+use tunelab_space::{Assignment, Configuration, Orders, Space, describe};
 use tunelab_strategies::{
     Context, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError,
 };
@@ -55,7 +55,14 @@ impl ChildStrategy {
             .space
             .parameters()
             .iter()
-            .map(|each| json!({ "name": each.name(), "values": each.values() }));
+            .map(|each| {
+                json!({
+                    "name": each.name(),
+                    "values": each.values(),
+                    "range": each.range(),
+                    "items": each.orders().map(Orders::items),
+                })
+            });
         child.send(&json!({
             "type": "start",
             "protocol": PROTOCOL,

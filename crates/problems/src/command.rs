@@ -9,7 +9,7 @@ use tunelab_device::internal::{RunCommand, Timing};
 use tunelab_records::{Cause, RecordError, Status, hash_bytes, hash_file, read_text};
 use tunelab_space::{Assignment, Space};
 
-use crate::formula::{Timeouts, fill_in, python_text};
+use crate::formula::{Timeouts, fill_in, is_inactive_word, python_text};
 use crate::keys::CommandSpec;
 use crate::place::Place;
 
@@ -129,15 +129,18 @@ impl CommandTemplate {
         let fill = |template: &str, key: &str| {
             fill_in(template, &scope).map_err(|cause| self.place.at(key).error(cause))
         };
-        let mut arguments: Vec<String> = words.iter().map(|word| fill(word, key)).try_collect()?;
+        let words = words.iter().filter(|word| !is_inactive_word(word, &scope));
+        let mut arguments: Vec<String> = words.map(|word| fill(word, key)).try_collect()?;
         // A word that comes out empty is left out, so that a parameter can stand for an optional flag.
         arguments.retain(|word| !word.is_empty());
         let mut environment = Vec::new();
-        for (name, value) in &scope {
+        for (name, value) in scope.iter().filter(|(_, value)| !value.is_none()) {
             environment.push((format!("{VALUE_PREFIX}{name}"), python_text(value)));
         }
         for (name, template) in &self.spec.environment {
-            environment.push((name.clone(), fill(template, "environment")?));
+            if !is_inactive_word(template, &scope) {
+                environment.push((name.clone(), fill(template, "environment")?));
+            }
         }
         Ok(RunCommand {
             arguments,

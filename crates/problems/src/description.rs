@@ -6,9 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_device::Device;
-use tunelab_device::internal::{Api, Timing};
+use tunelab_device::internal::{Api, Energy, Timing};
 use tunelab_records::{Objective, Provenance, RecordError, file_stem, read_text};
-use tunelab_space::{Assignment, Parameter, Space, SpaceError, Value, describe};
+use tunelab_space::{Assignment, Parameter, Range, Space, SpaceError, Value, describe};
 
 use crate::command::CommandTemplate;
 use crate::fingerprint;
@@ -51,6 +51,10 @@ pub struct Described {
     pub default: Option<Assignment>,
     /// What is computed from each measurement.
     pub metrics: Metrics,
+    /// The results that need the device's sensor. It is read only if they are asked for.
+    pub sensed: Vec<String>,
+    /// Whether the file asks for them, whatever the objective.
+    pub always_senses: bool,
     /// What is optimised.
     pub objective: Objective,
     /// The kernel, its constants and the device.
@@ -207,12 +211,17 @@ impl Description {
                 Kernel::new(&spec, &space, &example, &self.place, generators)?.into(),
             ),
         };
+        let at_energy = self.place.at("timing").at("energy");
+        at_energy.require(!spec.timing.energy || spec.kernel.is_some(), "energy is measured only for a [kernel]; a command `reports` its own")?;
+        // A name that the file itself defines keeps its meaning.
+        let is_free = |name: &String| spec.kernel.is_some() && !example.contains_key(name) && !spec.metrics.contains_key(name);
+        let sensed = Energy::NAMES.map(str::to_owned).into_iter().filter(is_free).collect_vec();
         let at_metrics = self.place.at("metrics");
         let metrics = Metrics::new(
             &spec.metrics,
             space.constants(),
             &example,
-            subject.results(),
+            [subject.results(), sensed.clone()].concat(),
             &at_metrics,
         )?;
         let mut provenance = self.provenance(space.constants())?;
@@ -229,6 +238,7 @@ impl Description {
             "the [timing] table".to_owned(),
             fingerprint::of_timing(&spec.timing),
         );
+        warnings.extend(thinned_ranges(&space));
         warnings.extend_from_slice(subject.warnings());
         let objective = spec.objective.unwrap_or_default();
         let objective = objective.requiring(spec.require.iter());
@@ -237,6 +247,8 @@ impl Description {
             subject,
             space,
             default,
+            always_senses: spec.timing.energy || sensed.iter().any(|name| metrics.reads(name)),
+            sensed,
             metrics,
             objective,
             provenance,
@@ -257,7 +269,7 @@ impl Description {
         let is_narrowed = overrides
             .keys()
             .any(|name| self.spec.space.parameters.contains_key(name));
-        let wanted = self.computed_default(written, space)?;
+        let wanted = fitted(self.computed_default(written, space)?, space);
         match space.resolve(&wanted) {
             Ok(default) => Ok((Some(space.assignment(&default)), space.assignment(&default))),
             // Another device or size can exclude it, and T1 files often have defaults outside their lists.
@@ -364,7 +376,35 @@ impl Subject {
     }
 }
 
-/// The valid configuration that is nearest to the first value of each parameter.
+/// Rounds a real to its range's nearest value, and takes the value from an inactive parameter.
+fn fitted(mut default: Assignment, space: &Space) -> Assignment {
+    for parameter in space.parameters() {
+        if let Some(range) = parameter.range().filter(|range| !range.is_whole())
+            && let Some(value) = default.get_mut(parameter.name())
+            && let [from, to] = range.ends()
+            && (from..=to).contains(&&*value)
+            && let Some(nearest) = parameter.nearest(value)
+        {
+            *value = nearest.clone();
+        }
+    }
+    let closest = closest_configuration(space, &default);
+    default.retain(|name, _| !closest.get(name).is_some_and(Value::is_none));
+    default
+}
+
+/// A warning for each range that has too many integers for all to be values.
+fn thinned_ranges(space: &Space) -> impl Iterator<Item = String> {
+    let is_thinned = |parameter: &&Parameter| parameter.range().is_some_and(Range::is_thinned);
+    space.parameters().iter().filter(is_thinned).map(|parameter| {
+        format!(
+            "the range of `{}` is so long that only {} of its integers are values; `step` says which to take",
+            parameter.name(),
+            parameter.active_values().len()
+        )
+    })
+}
+
 /// The configuration that keeps the most of the `wanted` values, and has the first of the others.
 fn closest_configuration(space: &Space, wanted: &Assignment) -> Assignment {
     let position = |parameter: &Parameter| parameter.position(wanted.get(parameter.name())?);
@@ -404,5 +444,7 @@ fn check_timing(timing: &Timing, place: &Place) -> Result<(), RecordError> {
             .at(key)
             .require(is_sound, format!("`{key}` cannot be {number}"))?;
     }
-    Ok(())
+    let seconds = timing.energy_seconds;
+    let cause = format!("`energy_seconds` must be from 0.1 to 60, not {seconds}");
+    place.at("energy_seconds").require((0.1..=60.0).contains(&seconds), cause)
 }

@@ -24,8 +24,10 @@ pub(crate) fn of_timing(timing: &Timing) -> String {
         precision,
         max_seconds,
         flush_cache,
+        energy,
+        energy_seconds,
     } = timing;
-    let keys = json!({
+    let mut keys = json!({
         "warmup": warmup,
         "launches": launches,
         "min_launches": min_launches,
@@ -34,6 +36,13 @@ pub(crate) fn of_timing(timing: &Timing) -> String {
         "max_seconds": max_seconds,
         "flush_cache": flush_cache,
     });
+    // Keys that came later count only where they are set.
+    if *energy {
+        keys["energy"] = json!(energy);
+    }
+    if *energy_seconds != Timing::default().energy_seconds {
+        keys["energy_seconds"] = json!(energy_seconds);
+    }
     keys.to_string()
 }
 

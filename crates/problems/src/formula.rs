@@ -83,7 +83,13 @@ impl fmt::Display for Formula {
     }
 }
 
-/// Replaces each `{NAME}` with its value, and each doubled brace with a single one.
+/// Whether `text` is one word that has the `{NAME}` of an inactive parameter, and so is left out.
+pub(crate) fn is_inactive_word(text: &str, scope: &Assignment) -> bool {
+    let mut inactive = scope.iter().filter(|(_, value)| value.is_none());
+    !text.contains(char::is_whitespace) && inactive.any(|(name, _)| text.contains(&format!("{{{name}}}")))
+}
+
+/// Replaces each `{NAME}` with its value, if it has one, and each doubled brace with a single one.
 pub(crate) fn fill_in(template: &str, scope: &Assignment) -> Result<String, String> {
     let mut filled = String::new();
     let mut rest = template;
@@ -105,7 +111,9 @@ pub(crate) fn fill_in(template: &str, scope: &Assignment) -> Result<String, Stri
             let hint = suggestion(name, scope.keys().map(String::as_str));
             return Err(format!("unknown name `{name}` in `{template}`{hint}"));
         };
-        filled.push_str(&python_text(value));
+        if !value.is_none() {
+            filled.push_str(&python_text(value));
+        }
         rest = after;
     }
     Ok(filled + rest)

@@ -10,6 +10,7 @@ use tunelab_records::Objective;
 use tunelab_space::{Assignment, Limits, Value};
 
 use crate::formula::python_text;
+use crate::parameter::ParameterSpec;
 use crate::place::Several;
 use crate::schema;
 
@@ -60,9 +61,9 @@ pub(crate) struct ProblemSpec {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SpaceSpec {
-    /// Each is a list of values, or one expression that gives a list.
-    #[schemars(with = "IndexMap<String, Several<schema::Value>>")]
-    pub(crate) parameters: IndexMap<String, Several<Value>>,
+    /// Each is a list of values, one expression that gives a list, or a table.
+    #[schemars(with = "IndexMap<String, schema::Parameter>")]
+    pub(crate) parameters: IndexMap<String, ParameterSpec>,
     /// Expressions that must all be true.
     #[schemars(with = "Several<schema::Value>")]
     #[serde(default)]

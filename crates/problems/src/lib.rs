@@ -10,6 +10,7 @@ mod formula;
 mod kernel;
 mod keys;
 mod metrics;
+mod parameter;
 mod place;
 mod schema;
 mod space;

@@ -57,6 +57,12 @@ impl Metrics {
         found
     }
 
+    /// Whether any metric reads this name.
+    pub fn reads(&self, name: &str) -> bool {
+        let mut formulas = self.formulas.values();
+        formulas.any(|formula| formula.expression.names().any(|read| read == name))
+    }
+
     /// The results that follow from the time and the constants alone, so that a slower variant cannot win by them.
     pub fn following_time(&self) -> Vec<String> {
         let mut names = vec!["time".to_owned()];

@@ -3,6 +3,7 @@
 
 use schemars::JsonSchema;
 
+use crate::parameter::ParameterSpec;
 use crate::place::Several;
 
 #[derive(JsonSchema)]
@@ -11,6 +12,13 @@ pub(crate) enum Value {
     Bool(bool),
     Number(f64),
     Text(String),
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+pub(crate) enum Parameter {
+    Values(Several<Value>),
+    Table(ParameterSpec),
 }
 
 #[derive(JsonSchema)]
@@ -50,6 +58,10 @@ pub(crate) struct Timing {
     max_seconds: Option<f64>,
     /// Whether the device's cache is overwritten before each timed launch.
     flush_cache: Option<bool>,
+    /// Whether energy is measured even if no objective or metric reads it.
+    energy: Option<bool>,
+    /// For how long a variant is launched to measure it.
+    energy_seconds: Option<f64>,
 }
 
 #[derive(JsonSchema)]

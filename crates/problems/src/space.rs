@@ -11,7 +11,8 @@ use tunelab_space::{
 
 use crate::formula::{Formula, python_text};
 use crate::keys::{ProblemSpec, StageSpec};
-use crate::place::{Place, Several};
+use crate::parameter::Surroundings;
+use crate::place::Place;
 
 const DEVICE_FACTS: [&str; 4] = [
     "device_compute_units",
@@ -36,9 +37,7 @@ impl SpaceDescription<'_> {
             .chain(&*self.spec.space.constraints)
             .collect_vec();
         for values in self.spec.space.parameters.values() {
-            if let Several::One(text) = values {
-                texts.push(text);
-            }
+            texts.extend(values.texts());
         }
         let mut expressions = texts
             .iter()
@@ -142,18 +141,24 @@ impl SpaceDescription<'_> {
         let mut ignored = spec.ignore.clone();
         let allowance = Allowance::default();
         for (name, written) in &spec.parameters {
-            let replacement = overrides.get(name).map(as_list);
-            let values = self.values(
-                name,
-                replacement.as_ref().unwrap_or(written),
-                &constants,
-                &allowance,
-            )?;
-            if replacement.is_some() {
+            let around = Surroundings {
+                constants: &constants,
+                allowance: &allowance,
+                place: self.place_of(&Part::Parameter(name.to_owned())),
+            };
+            let parameter = match overrides.get(name) {
+                Some(replacement) => written.replaced(name, replacement, &around)?,
+                None => written.parameter(name, &around)?,
+            };
+            if overrides.contains_key(name) {
                 // An item that names a value which an override has taken away has nothing left to ignore.
-                ignored.retain(|item| item.get(name).is_none_or(|value| values.contains(value)));
+                let is_left = |value: &Value| parameter.position(value).is_some();
+                ignored.retain(|item| item.get(name).is_none_or(is_left));
             }
-            builder = builder.parameter(name, values);
+            builder = builder.with_parameter(parameter);
+            if let Some(condition) = &written.when {
+                builder = builder.when(name, &python_text(condition));
+            }
         }
         for text in spec.constraints.iter() {
             builder = builder.constraint(&python_text(text));
@@ -172,24 +177,6 @@ impl SpaceDescription<'_> {
             builder = builder.work_group(sides);
         }
         Ok(builder)
-    }
-
-    /// The values of a parameter: those listed, or those of one expression.
-    fn values(
-        &self,
-        name: &str,
-        written: &Several<Value>,
-        constants: &Assignment,
-        allowance: &Allowance,
-    ) -> Result<Vec<Value>, RecordError> {
-        let Several::One(text @ Value::Str(_)) = written else {
-            return Ok(written.to_vec());
-        };
-        let place = self.place_of(&Part::Parameter(name.to_owned()));
-        let Formula { expression, place } = Formula::new(text, constants, place)?;
-        expression
-            .evaluate_list_within(constants, allowance)
-            .map_err(|error| place.error(error))
     }
 
     /// The rules that another size can turn against a configuration, if the problem has a size.
@@ -212,9 +199,7 @@ impl SpaceDescription<'_> {
             .map(python_text)
             .collect();
         for (name, values) in &self.spec.space.parameters {
-            if let Several::One(Value::Str(list)) = values {
-                rules.rules.push(format!("{name} in ({list})"));
-            }
+            rules.rules.extend(values.membership(name));
         }
         for stage in self.spec.kernel.iter().flat_map(|kernel| kernel.stages()) {
             rules.rules.extend(whole_groups(&stage));
@@ -299,19 +284,6 @@ fn facts_of(device: &Device) -> Assignment {
         .collect()
 }
 
-/// What an override makes of a parameter: `[…]` and `1,2,4` are lists, and anything else is its only value.
-fn as_list(value: &Value) -> Several<Value> {
-    let is_number = |text: &str| Value::from_text(text.trim()).as_float().is_some();
-    match value.as_str() {
-        Some(text) if text.starts_with('[') => Several::One(value.clone()),
-        Some(text) if text.contains(',') && text.split(',').all(is_number) => {
-            Several::One(format!("[{text}]").into())
-        }
-        _ => Several::Many(vec![value.clone()]),
-    }
-}
-
-/// The sides of a stage's work-group. Where the stage does not run, they are 1.
 /// That `local` divides `global`. A size that is rounded by a function is taken to see to that.
 fn whole_groups(stage: &StageSpec) -> Vec<String> {
     let is_rounded = |size: &Value| size.as_str().is_some_and(|text| text.contains("ceil"));
@@ -322,6 +294,7 @@ fn whole_groups(stage: &StageSpec) -> Vec<String> {
         .collect()
 }
 
+/// The sides of a stage's work-group. Where the stage does not run, they are 1.
 fn work_group(stage: &StageSpec) -> Vec<String> {
     let side = |size: &Value| match &stage.condition {
         Some(condition) => format!("({size}) if ({}) else 1", python_text(condition)),

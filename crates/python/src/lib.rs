@@ -7,6 +7,7 @@ mod errors;
 mod exchange;
 mod interruption;
 mod measurement;
+mod parameters;
 mod prior;
 mod space;
 mod strategy;

@@ -3,21 +3,23 @@
 use itertools::Itertools;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
-use tunelab::space::{self, Assignment, BigUint, Configuration, Parameter, Value};
+use pyo3::types::PyDict;
+use tunelab::space::{self, Assignment, BigUint, Configuration, Parameter};
 use tunelab::strategies::Generator;
 
 use crate::errors::invalid;
+use crate::parameters::{Declared, declared_in};
 use crate::values::{
-    Configurations, Dict, assignment_of, dict_of, entries, object_of, value_of, wrong_type,
+    Configurations, Dict, assignment_of, dict_of, object_for,
 };
-
-/// One more than a parameter may have, so that an endless iterator is refused too.
-const MOST_VALUES_READ: usize = (1 << 20) + 1;
 
 /// The valid configurations of some parameters. A configuration is a dict of names and values.
 ///
-/// `parameters` gives each name its values. A constraint is an expression, or a function whose
+/// `parameters` gives each name a list of values, or a dict: `{"from": 1, "to": 4096, "log": True}`,
+/// `{"permutation": ["i", "j", "k"]}`, whose values are tuples, or `{"values": [0, 1], "when": "LOCAL"}`,
+/// whose value is None where it is inactive.
+///
+/// A constraint is an expression, or a function whose
 /// arguments are named after parameters or `constants`; a function of one other argument gets a
 /// dict. A function is called here and now, for every combination of what it reads.
 #[pyclass(frozen, module = "tunelab")]
@@ -33,7 +35,8 @@ impl Space {
         constraints: Option<&Bound<'_, PyAny>>,
         constants: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
-        let parameters = parameters_of(parameters)?;
+        let declared = declared_in(parameters)?;
+        let parameters = declared.iter().map(|each| each.parameter.clone()).collect_vec();
         let constants = match constants {
             Some(constants) => assignment_of("`constants`", constants)?,
             None => Assignment::new(),
@@ -49,8 +52,11 @@ impl Space {
             .extract()?;
 
         let mut builder = space::Space::builder();
-        for parameter in &parameters {
-            builder = builder.parameter(parameter.name(), parameter.values().to_vec());
+        for Declared { parameter, when } in &declared {
+            builder = builder.with_parameter(parameter.clone());
+            if let Some(condition) = when {
+                builder = builder.when(parameter.name(), condition);
+            }
         }
         for (name, value) in constants {
             builder = builder.constant(&name, value);
@@ -167,34 +173,10 @@ impl Listing {
     }
 }
 
-fn parameters_of(mapping: &Bound<'_, PyAny>) -> PyResult<Vec<Parameter>> {
-    let mut parameters = Vec::new();
-    for (name, list) in entries("`parameters`", mapping)? {
-        let items = list.try_iter().ok();
-        let Some(items) = items.filter(|_| !list.is_instance_of::<PyString>()) else {
-            return Err(wrong_type(
-                &format!("the values of `{name}`"),
-                "a list",
-                &list,
-            ));
-        };
-        let values = items
-            .take(MOST_VALUES_READ)
-            .map(|item| value_of(&name, &item?));
-        let values: Vec<Value> = values.try_collect()?;
-        if values.len() == MOST_VALUES_READ {
-            let most = MOST_VALUES_READ - 1;
-            return Err(invalid(format!("`{name}` has more than {most} values")));
-        }
-        parameters.push(Parameter::new(&name, values));
-    }
-    Ok(parameters)
-}
-
 fn lists_of<'py>(py: Python<'py>, parameters: &[Parameter]) -> PyResult<Dict<'py>> {
     let lists = PyDict::new(py);
     for parameter in parameters {
-        let values = parameter.values().iter().map(|value| object_of(py, value));
+        let values = parameter.values().iter().map(|value| object_for(py, parameter, value));
         lists.set_item(parameter.name(), values.collect::<PyResult<Vec<_>>>()?)?;
     }
     Ok(lists)

@@ -17,7 +17,7 @@ use crate::measurement::{Measurement, dict_of_metrics};
 use crate::prior::{Prior, objective_of, shared};
 use crate::space::Space;
 use crate::strategy::Factory;
-use crate::values::{Configurations, Dict, dict_of, options_of};
+use crate::values::{Configurations, Dict, dict_for, options_of};
 
 /// What to search, how and for how long. Options come as JSON.
 #[pyclass(frozen)]
@@ -122,7 +122,7 @@ impl Trial {
     /// The value of each parameter.
     #[getter]
     fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
-        dict_of(py, self.0.configuration())
+        self.0.space().dict(py, self.0.positions())
     }
 
     fn __repr__(&self) -> String {
@@ -137,12 +137,13 @@ impl Trial {
 /// A configuration, its objective and all its results.
 type Best<'py> = (Dict<'py>, f64, Dict<'py>);
 
-fn described<'py>(py: Python<'py>, best: &tuner::Best) -> PyResult<Best<'py>> {
+fn described<'py>(py: Python<'py>, space: &space::Space, best: &tuner::Best) -> PyResult<Best<'py>> {
     let results = dict_of_metrics(py, &best.measurement.metrics)?;
     if let Some(time) = best.measurement.time {
         results.set_item("time", time)?;
     }
-    Ok((dict_of(py, &best.configuration)?, best.objective, results))
+    let configuration = dict_for(py, space.parameters(), best.configuration.values())?;
+    Ok((configuration, best.objective, results))
 }
 
 /// Hands out trials. It must be closed before it is dropped, since its thread may wait for Python.
@@ -151,6 +152,7 @@ fn described<'py>(py: Python<'py>, best: &tuner::Best) -> PyResult<Best<'py>> {
 #[pyclass(frozen)]
 pub(crate) struct Tuner {
     open: RwLock<Option<tuner::Tuner>>,
+    space: space::Space,
     /// How it stood when it was closed.
     last: RwLock<Standing>,
     /// Whether its strategy is a Python class, which may never answer.
@@ -182,6 +184,7 @@ impl Tuner {
         let tuner = tuner.map_err(of_tuner)?;
         Ok(Self {
             open: RwLock::new(Some(tuner)),
+            space: settings.space.clone(),
             last: RwLock::default(),
             is_watched,
         })
@@ -230,13 +233,13 @@ impl Tuner {
     /// The results told, the share of the budget that is spent, and the best result.
     fn standing<'py>(&self, py: Python<'py>) -> PyResult<(usize, f64, Option<Best<'py>>)> {
         let standing = self.current(py);
-        let best = standing.best.map(|best| described(py, &best)).transpose()?;
+        let best = standing.best.map(|best| described(py, &self.space, &best)).transpose()?;
         Ok((standing.evaluations, standing.progress, best))
     }
 
     fn front<'py>(&self, py: Python<'py>) -> PyResult<Vec<Best<'py>>> {
         let front = self.current(py).front;
-        front.iter().map(|member| described(py, member)).collect()
+        front.iter().map(|member| described(py, &self.space, member)).collect()
     }
 
     /// Whether it has ended because its strategy proposed nothing new.

@@ -3,8 +3,8 @@
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyMapping, PyString};
-use tunelab::space::{Assignment, Configuration, Space, Value};
+use pyo3::types::{PyDict, PyList, PyMapping, PyString, PyTuple};
+use tunelab::space::{Assignment, Configuration, Parameter, Space, Value};
 use tunelab::strategies::OptionValues;
 
 use crate::errors::invalid;
@@ -20,6 +20,9 @@ pub(crate) fn wrong_type(subject: &str, expected: &str, found: &Bound<'_, PyAny>
 
 /// One value of `name`. NumPy's scalars pass for Python's.
 pub(crate) fn value_of(name: &str, object: &Bound<'_, PyAny>) -> PyResult<Value> {
+    if object.is_none() {
+        return Ok(Value::None);
+    }
     if let Ok(text) = object.cast::<PyString>() {
         return Ok(Value::Str(text.to_str()?.into()));
     }
@@ -42,7 +45,42 @@ pub(crate) fn value_of(name: &str, object: &Bound<'_, PyAny>) -> PyResult<Value>
     }
 }
 
-pub(crate) fn object_of<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+/// The same in a configuration, where a tuple or a list is an order.
+fn value_or_order_of(name: &str, object: &Bound<'_, PyAny>) -> PyResult<Value> {
+    if !object.is_instance_of::<PyTuple>() && !object.is_instance_of::<PyList>() {
+        return value_of(name, object);
+    }
+    let items = object.try_iter()?.map(|item| value_of(name, &item?));
+    Ok(Value::tuple(&items.collect::<PyResult<Vec<_>>>()?))
+}
+
+/// One of a parameter's values. An order is a tuple.
+pub(crate) fn object_for<'py>(
+    py: Python<'py>,
+    parameter: &Parameter,
+    value: &Value,
+) -> PyResult<Bound<'py, PyAny>> {
+    let Some(items) = parameter.orders().and_then(|_| value.as_tuple()) else {
+        return object_of(py, value);
+    };
+    let items = items.iter().map(|item| object_of(py, item));
+    Ok(PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_any())
+}
+
+/// The dict of a value for each parameter.
+pub(crate) fn dict_for<'a, 'py>(
+    py: Python<'py>,
+    parameters: &[Parameter],
+    values: impl IntoIterator<Item = &'a Value>,
+) -> PyResult<Dict<'py>> {
+    let dict = PyDict::new(py);
+    for (parameter, value) in parameters.iter().zip(values) {
+        dict.set_item(parameter.name(), object_for(py, parameter, value)?)?;
+    }
+    Ok(dict)
+}
+
+fn object_of<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {
         Value::Bool(truth) => truth.into_bound_py_any(py),
         Value::Int(whole) => whole.into_bound_py_any(py),
@@ -71,7 +109,7 @@ pub(crate) fn entries<'py>(
 pub(crate) fn assignment_of(subject: &str, mapping: &Bound<'_, PyAny>) -> PyResult<Assignment> {
     let mut assignment = Assignment::new();
     for (name, object) in entries(subject, mapping)? {
-        let value = value_of(&name, &object)?;
+        let value = value_or_order_of(&name, &object)?;
         assignment.insert(name, value);
     }
     Ok(assignment)
@@ -130,10 +168,6 @@ impl Configurations for Space {
     }
 
     fn dict<'py>(&self, py: Python<'py>, configuration: &Configuration) -> PyResult<Dict<'py>> {
-        let dict = PyDict::new(py);
-        for (parameter, value) in self.parameters().iter().zip(self.values(configuration)) {
-            dict.set_item(parameter.name(), object_of(py, value)?)?;
-        }
-        Ok(dict)
+        dict_for(py, self.parameters(), self.values(configuration))
     }
 }

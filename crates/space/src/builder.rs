@@ -8,10 +8,16 @@ use crate::error::{Part, SpaceError};
 use crate::explain;
 use crate::explain::Explanation;
 use crate::limits::Limits;
-use crate::parameter::{Parameter, check_parameters, find_parameter, find_place};
-use crate::rule::{Bound, Predicate, Rule, Test};
+use crate::bound::Bound;
+use crate::conditional::{self, Conditional};
+use crate::parameter::checks::{check_parameters, find_parameter, find_place};
+use crate::parameter::{Parameter, Range};
+use crate::rule::{Predicate, Rule, Test};
 use crate::space::Space;
 use crate::value::{Assignment, Value};
+
+/// The most values that a space's ranges and permutations may have together, which bounds its memory.
+const MOST_GENERATED: usize = 1 << 24;
 
 /// Describes a space. Mistakes are reported by [`build`](Self::build).
 #[derive(Clone, Default)]
@@ -20,15 +26,18 @@ pub struct SpaceBuilder {
     parameters: Vec<Parameter>,
     constants: Assignment,
     conditions: Vec<Condition>,
+    activations: Vec<Condition>,
     constraints: Vec<String>,
     closures: Vec<Closure>,
     ignored: Vec<Assignment>,
     local_memory: Vec<String>,
     work_groups: Vec<Vec<String>>,
     limits: Limits,
+    /// The first parameter that could not be made.
+    mistake: Option<SpaceError>,
 }
 
-/// A parameter that has an effect only where an expression holds.
+/// A parameter that has an effect, or a value, only where an expression holds.
 #[derive(Clone)]
 struct Condition {
     parameter: String,
@@ -57,6 +66,55 @@ impl SpaceBuilder {
         values: impl IntoIterator<Item = impl Into<Value>>,
     ) -> Self {
         self.parameters.push(Parameter::new(name, values));
+        self
+    }
+
+    /// Adds a parameter with the numbers of a range.
+    pub fn range(self, name: &str, range: Range) -> Self {
+        self.with_generated(|| Parameter::ranging(name, range))
+    }
+
+    /// Adds a parameter with all orders of 2 to 9 items, as texts such as `(j, i, k)`.
+    ///
+    /// Expressions read it as a tuple: `ORDER[0] == "j"`, or `ORDER.index("k") < 2`.
+    pub fn permutation(self, name: &str, items: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        self.with_generated(|| Parameter::permuting(name, items))
+    }
+
+    /// Adds a parameter of any kind.
+    pub fn with_parameter(self, parameter: Parameter) -> Self {
+        self.with_generated(|| Ok(parameter))
+    }
+
+    fn with_generated(mut self, make: impl FnOnce() -> Result<Parameter, SpaceError>) -> Self {
+        if self.mistake.is_some() {
+            return self;
+        }
+        match make() {
+            Ok(parameter) => self.parameters.push(parameter),
+            Err(mistake) => self.mistake = Some(mistake),
+        }
+        let long = self.parameters.iter().filter(|each| each.is_long());
+        if long.map(|each| each.values().len()).sum::<usize>() > MOST_GENERATED {
+            let cause = format!(
+                "the ranges and permutations have more than {MOST_GENERATED} values together; give the ranges a `step`"
+            );
+            self.mistake = Some(SpaceError::Invalid(Part::Whole, cause));
+        }
+        self
+    }
+
+    /// Says that a parameter, which has been added, has a value only where `condition` holds.
+    ///
+    /// Elsewhere it is inactive, and has [`Value::None`].
+    pub fn when(mut self, parameter: &str, condition: &str) -> Self {
+        if let Some(known) = self.parameters.iter_mut().find(|it| it.name() == parameter) {
+            *known = known.clone().with_inactive();
+        }
+        self.activations.push(Condition {
+            parameter: parameter.to_owned(),
+            expression: condition.to_owned(),
+        });
         self
     }
 
@@ -158,8 +216,11 @@ impl SpaceBuilder {
     }
 
     fn rules(&self) -> Result<Vec<Rule>, SpaceError> {
+        if let Some(mistake) = &self.mistake {
+            return Err(mistake.clone());
+        }
         check_parameters(&self.parameters, &self.constants)?;
-        let mut rules = Vec::new();
+        let mut rules = self.activation_rules()?;
         for (number, text) in self.constraints.iter().enumerate() {
             rules.push(self.constraint_rule(text, Part::Constraint(number))?);
         }
@@ -190,6 +251,35 @@ impl SpaceBuilder {
             .try_collect()?;
         rules.extend(conditions);
         Ok(rules)
+    }
+
+    /// Each comes after those of the parameters that it reads.
+    fn activation_rules(&self) -> Result<Vec<Rule>, SpaceError> {
+        let mut conditionals: Vec<Conditional> = Vec::new();
+        for activation in &self.activations {
+            let name = &activation.parameter;
+            let part = Part::Parameter(name.clone());
+            let parameter = find_parameter(&self.parameters, name, part.clone())?;
+            let own = &self.parameters[parameter];
+            let is_repeated = conditionals.iter().any(|it| it.parameter == parameter);
+            if is_repeated || own.inactive_position().is_none() || own.active_values().is_empty() {
+                let cause = format!("parameter `{name}` needs its values first, and then one `when`");
+                return Err(SpaceError::Invalid(part, cause));
+            }
+            conditionals.push(Conditional {
+                parameter,
+                condition: self.bind(&activation.expression, &part)?,
+            });
+        }
+        let rule = |conditional: Conditional| {
+            let name = self.parameters[conditional.parameter].name();
+            let condition = &conditional.condition.expression;
+            let description = format!("`{name}` having a value exactly when `{condition}`");
+            let part = Part::Parameter(name.to_owned());
+            Rule::new(part, description, Test::ActiveIf(conditional))
+        };
+        let ordered = conditional::in_order(conditionals, &self.parameters)?;
+        Ok(ordered.into_iter().map(rule).collect())
     }
 
     fn constraint_rule(&self, text: &str, part: Part) -> Result<Rule, SpaceError> {

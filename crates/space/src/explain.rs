@@ -4,7 +4,8 @@ use num_bigint::BigUint;
 
 use crate::allowance::Allowance;
 use crate::diagram::compile::count_valid;
-use crate::parameter::{Parameter, combinations};
+use crate::parameter::Parameter;
+use crate::parameter::checks::combinations;
 use crate::rule::Rule;
 use crate::space::Space;
 
@@ -94,7 +95,7 @@ fn unused_values(space: &Space) -> Vec<Parameter> {
     for (number, parameter) in space.parameters().iter().enumerate() {
         let in_use = space.positions_in_use(number);
         let mut values = Vec::new();
-        for (value, position) in parameter.values().iter().zip(0..) {
+        for (value, position) in parameter.active_values().iter().zip(0..) {
             if in_use.binary_search(&position).is_err() {
                 values.push(value.clone());
             }

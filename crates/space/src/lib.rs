@@ -14,14 +14,18 @@
 //! ```
 
 mod allowance;
+mod bound;
 mod builder;
+mod conditional;
 mod configuration;
 mod diagram;
 mod error;
 mod explain;
 mod expression;
 mod filters;
+mod ladder;
 mod limits;
+mod nearest;
 mod neighbours;
 mod parameter;
 mod rows;
@@ -41,7 +45,7 @@ pub use expression::error::ExpressionError;
 pub use expression::object::Object;
 pub use limits::Limits;
 pub use num_bigint::BigUint;
-pub use parameter::Parameter;
+pub use parameter::{Orders, Parameter, Range};
 pub use space::Space;
 pub use suggestion::suggestion;
 pub use value::{Assignment, Value, describe};

@@ -1,34 +1,46 @@
-//! Valid configurations near a point.
+//! The valid configurations that are one change away from another.
+
+use std::borrow::Cow;
 
 use itertools::Itertools;
 
 use crate::allowance::Allowance;
 use crate::configuration::Configuration;
+use crate::diagram::layer::Edge;
+use crate::ladder::rungs;
+use crate::parameter::Parameter;
 use crate::rule::Rule;
 use crate::space::Space;
 
-/// How many paths that fail an uncounted space's filters end a search by cost.
-const MOST_REJECTED: usize = 300;
+#[derive(Clone, Copy)]
+enum Reach {
+    Any,
+    Adjacent,
+}
 
 impl Space {
     /// The valid configurations that differ from `centre` in exactly one parameter.
     ///
+    /// A permutation changes by a swap of two items. A [long](Parameter::is_long) range moves by 1, 2,
+    /// 4, … values or to an end, and an integer also to its half, its double or a power of two.
+    /// Conditional parameters that depend on the change are [settled](Self::settled) with it.
+    ///
     /// In a space too entangled to count, the list ends early if checking them takes more than a
     /// few seconds' work.
     pub fn neighbours(&self, centre: &Configuration) -> Vec<Configuration> {
-        self.with_one_change(centre, |_, _| true)
+        self.with_one_change(centre, Reach::Any)
     }
 
     /// The valid configurations that have one parameter moved to the previous or next value of its
-    /// list.
+    /// list, or two adjacent items of a permutation swapped.
     pub fn adjacent(&self, centre: &Configuration) -> Vec<Configuration> {
-        self.with_one_change(centre, |from, to| from.abs_diff(to) == 1)
+        self.with_one_change(centre, Reach::Adjacent)
     }
 
     fn with_one_change(
         &self,
         centre: &Configuration,
-        wanted: impl Fn(u32, u32) -> bool,
+        reach: Reach,
     ) -> Vec<Configuration> {
         let diagram = &self.0.diagram;
         let allowance = Allowance::default();
@@ -46,8 +58,14 @@ impl Space {
                 .iter()
                 .filter(|rule| rule.reads.contains(&layer.parameter))
                 .collect_vec();
-            for edge in layer.edges(node) {
-                if edge.position == own || !wanted(own, edge.position) {
+            let mut edges = layer.edges(node);
+            if self.is_read_by_condition(layer.parameter) {
+                found.extend(self.with_switch_changed(centre, layer.parameter, reach));
+                edges = &[];
+            }
+            let parameter = &self.parameters()[layer.parameter];
+            for edge in within_reach(parameter, edges, own, reach).iter() {
+                if edge.position == own {
                     continue;
                 }
                 positions[layer.parameter] = edge.position;
@@ -68,81 +86,52 @@ impl Space {
         found
     }
 
-    /// The valid configurations from the cheapest up, lazily.
-    ///
-    /// `cost` is given a parameter's number and a position, and a configuration costs the sum over
-    /// its parameters. In a space too entangled to count, the sequence can end early. Where nothing
-    /// among the cheapest is valid, it then has at most one configuration, which is cheap but may
-    /// not be the cheapest.
-    pub fn by_cost(&self, cost: impl Fn(usize, u32) -> f64) -> impl Iterator<Item = Configuration> {
-        let mut costs = Vec::with_capacity(self.parameters().len());
-        for (number, parameter) in self.parameters().iter().enumerate() {
-            let positions = 0..parameter.values().len() as u32;
-            costs.push(positions.map(|position| cost(number, position)).collect());
+    fn is_read_by_condition(&self, parameter: usize) -> bool {
+        let mut conditionals = self.0.conditionals.iter();
+        conditionals.any(|each| each.condition.reads().any(|read| read == parameter))
+    }
+
+    /// The changes of a parameter that decides whether others have a value.
+    fn with_switch_changed(
+        &self,
+        centre: &Configuration,
+        switch: usize,
+        reach: Reach,
+    ) -> Vec<Configuration> {
+        let parameter = &self.parameters()[switch];
+        let own = centre.positions()[switch];
+        let edge = |position| Edge { position, child: 0 };
+        let all = (0..parameter.values().len() as u32).map(edge).collect_vec();
+        let mut positions = centre.positions().to_vec();
+        let mut found = Vec::new();
+        for edge in within_reach(parameter, &all, own, reach).iter() {
+            positions[switch] = edge.position;
+            let settled = self.settled(&positions);
+            let is_moved = |to: &Configuration| to.positions()[switch] == edge.position;
+            found.extend(settled.filter(|to| edge.position != own && is_moved(to)));
         }
-        let mut paths = self.0.diagram.paths_by_cost(costs);
-        let mut exact = std::iter::from_fn(move || {
-            let allowance = Allowance::default();
-            paths
-                .by_ref()
-                .take(MOST_REJECTED)
-                .find(|positions| self.passes_filters(positions, &allowance))
-        })
-        .fuse();
-        let mut is_first = true;
-        std::iter::from_fn(move || {
-            let mut next = exact.next();
-            if next.is_none() && is_first {
-                next = self.greedy(&cost);
-            }
-            is_first = false;
-            next
-        })
-        .map(|positions| Configuration(positions.into()))
+        found
     }
+}
 
-    /// Gives each parameter in turn the cheapest value that the earlier ones allow.
-    fn greedy(&self, cost: impl Fn(usize, u32) -> f64) -> Option<Vec<u32>> {
-        self.filtered().search(|parameter, edges| {
-            edges.sort_by(|a, b| {
-                cost(parameter, b.position).total_cmp(&cost(parameter, a.position))
-            });
-        })
-    }
-
-    /// The valid configuration nearest to `point`, which has one fractional position for each
-    /// parameter.
-    ///
-    /// Distance is Euclidean, with every parameter's list scaled to the same length.
-    pub fn nearest(&self, point: &[f64]) -> Configuration {
-        self.cheapest(|parameter, position| {
-            point.get(parameter).map_or(0.0, |&target| {
-                self.scaled_gap(parameter, position, target).powi(2)
-            })
-        })
-    }
-
-    /// The valid configuration that changes the fewest of `positions`, and moves those the least.
-    pub fn repair(&self, positions: &[u32]) -> Configuration {
-        let change = self.parameters().len() as f64;
-        self.configuration(positions).unwrap_or_else(|| {
-            self.cheapest(|parameter, position| match positions.get(parameter) {
-                Some(&wanted) if wanted != position => {
-                    change + self.scaled_gap(parameter, position, wanted.into())
-                }
-                _ => 0.0,
-            })
-        })
-    }
-
-    fn scaled_gap(&self, parameter: usize, position: u32, target: f64) -> f64 {
-        let last = (self.parameters()[parameter].values().len() - 1).max(1);
-        (f64::from(position) - target).abs() / last as f64
-    }
-
-    fn cheapest(&self, cost: impl Fn(usize, u32) -> f64) -> Configuration {
-        self.by_cost(cost)
-            .next()
-            .unwrap_or_else(|| self.0.witness.clone())
-    }
+/// Those of a node's edges that a change of `own` may take. Its own edge can be among them.
+fn within_reach<'a>(
+    parameter: &Parameter,
+    edges: &'a [Edge],
+    own: u32,
+    reach: Reach,
+) -> Cow<'a, [Edge]> {
+    let positions = match (parameter.orders(), reach) {
+        (None, Reach::Any) => return rungs(parameter, edges, own),
+        (None, Reach::Adjacent) => own.checked_sub(1).into_iter().chain(own.checked_add(1)).collect(),
+        (Some(orders), Reach::Any) => orders.swaps(own),
+        (Some(orders), Reach::Adjacent) => {
+            let mut swaps = orders.swaps(own);
+            swaps.retain(|&swap| orders.distance(own, swap) == 1);
+            swaps
+        }
+    };
+    let place_of = |position| edges.binary_search_by_key(&position, |edge| edge.position).ok();
+    let places = positions.into_iter().filter_map(place_of);
+    places.map(|place| edges[place]).collect()
 }

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use crate::configuration::Configuration;
 use crate::diagram::graph::Diagram;
 use crate::error::{Part, SpaceError};
-use crate::parameter::{Parameter, check_parameters};
+use crate::parameter::Parameter;
+use crate::parameter::checks::{check_parameters, is_in_range};
 use crate::space::{Contents, Space};
 use crate::value::Assignment;
 
@@ -14,6 +15,7 @@ impl Space {
     /// configuration.
     ///
     /// Values are sorted and unused ones dropped, so the order of rows and values leaves no trace.
+    /// A column whose values are orders of three or more items, such as `(0, 2, 1)`, is a permutation.
     pub fn from_rows(
         parameters: &[Parameter],
         rows: impl IntoIterator<Item = Vec<u32>>,
@@ -42,7 +44,8 @@ impl Space {
             parameters: canonical,
             constants: Assignment::new(),
             rules: Vec::new(),
-            diagram: Diagram::of_sorted_rows(&sorted),
+            diagram: Diagram::of_sorted_rows(&sorted).into(),
+            conditionals: Vec::new(),
             filters: Vec::new(),
             witness: Configuration(sorted[0].into()),
             is_sparse: false,
@@ -73,13 +76,10 @@ fn sort_column(parameter: &Parameter, column: usize, rows: &mut [Vec<u32>]) -> P
     for row in rows {
         row[column] = moved[row[column] as usize];
     }
-    sorted
+    let permutation = sorted.clone().with_orders();
+    match permutation.orders() {
+        Some(orders) if orders.items().len() > 2 && sorted.values().len() > 1 => permutation,
+        _ => sorted,
+    }
 }
 
-fn is_in_range(parameters: &[Parameter], positions: &[u32]) -> bool {
-    positions.len() == parameters.len()
-        && parameters
-            .iter()
-            .zip(positions)
-            .all(|(parameter, &position)| (position as usize) < parameter.values().len())
-}

@@ -5,18 +5,17 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::allowance::Allowance;
+use crate::bound::{Bound, value_at};
+use crate::conditional::Conditional;
 use crate::error::{Part, SpaceError};
-use crate::expression::Expression;
-use crate::expression::error::ExpressionError;
 use crate::expression::fault::Fault;
-use crate::expression::object::Object;
 use crate::expression::operators::{Binary, Comparison};
-use crate::parameter::{Parameter, Place};
-use crate::value::{Assignment, Value};
+use crate::parameter::Parameter;
+use crate::parameter::checks::Place;
+use crate::value::Value;
 
-/// What a check costs besides its expressions, and what describing its failure costs.
+/// What a check costs besides its expressions.
 const CHECK_STEPS: u64 = 4;
-const FAILURE_STEPS: u64 = 100;
 
 pub(crate) type Predicate = Arc<dyn Fn(&[Value]) -> bool + Send + Sync>;
 
@@ -37,92 +36,14 @@ pub(crate) enum Test {
     /// Not every one of these parameters is at its position.
     Avoids(Vec<Place>),
     Closure(Vec<usize>, Predicate),
+    /// The parameter has a value if, and only if, the condition holds.
+    ActiveIf(Conditional),
     /// Unless the condition holds, the parameter has the first value that the rules on it allow.
     FirstUnless {
         condition: Bound,
         parameter: usize,
         rules: Vec<Rule>,
     },
-}
-
-/// An expression whose names are tied to parameters and constants.
-#[derive(Clone)]
-pub(crate) struct Bound {
-    pub(crate) expression: Expression,
-    pub(crate) bindings: Vec<Binding>,
-}
-
-#[derive(Clone)]
-pub(crate) enum Binding {
-    Parameter(usize),
-    Constant(Value),
-}
-
-impl Bound {
-    pub(crate) fn new(
-        text: &str,
-        parameters: &[Parameter],
-        constants: &Assignment,
-    ) -> Result<Self, ExpressionError> {
-        let expression = Expression::parse(text)?;
-        expression.check_names(
-            parameters
-                .iter()
-                .map(Parameter::name)
-                .chain(constants.keys().map(String::as_str)),
-        )?;
-        let bind = |name: &str| {
-            let parameter = parameters.iter().position(|each| each.name() == name);
-            match parameter {
-                Some(parameter) => Binding::Parameter(parameter),
-                None => Binding::Constant(constants[name].clone()),
-            }
-        };
-        Ok(Self {
-            bindings: expression.names().map(bind).collect(),
-            expression,
-        })
-    }
-
-    pub(crate) fn reads(&self) -> impl Iterator<Item = usize> {
-        self.bindings.iter().filter_map(Binding::parameter)
-    }
-
-    fn evaluate(
-        &self,
-        parameters: &[Parameter],
-        positions: &[u32],
-        allowance: &Allowance,
-    ) -> Result<Value, ExpressionError> {
-        let objects = self
-            .bindings
-            .iter()
-            .map(|binding| binding.object(parameters, positions))
-            .collect_vec();
-        self.expression
-            .value(&objects, allowance)
-            .inspect_err(|_| allowance.spend(FAILURE_STEPS))
-    }
-}
-
-impl Binding {
-    pub(crate) fn parameter(&self) -> Option<usize> {
-        match self {
-            Self::Parameter(parameter) => Some(*parameter),
-            Self::Constant(_) => None,
-        }
-    }
-
-    pub(crate) fn object(&self, parameters: &[Parameter], positions: &[u32]) -> Object {
-        match self {
-            Self::Parameter(parameter) => value_at(parameters, positions, *parameter).into(),
-            Self::Constant(value) => value.clone().into(),
-        }
-    }
-}
-
-fn value_at(parameters: &[Parameter], positions: &[u32], parameter: usize) -> Value {
-    parameters[parameter].values()[positions[parameter] as usize].clone()
 }
 
 impl Rule {
@@ -132,6 +53,10 @@ impl Rule {
             Test::AtMost(factors, _) => factors.iter().flat_map(Bound::reads).collect(),
             Test::Avoids(places) => places.iter().map(|place| place.parameter).collect(),
             Test::Closure(reads, _) => reads.clone(),
+            Test::ActiveIf(conditional) => {
+                let reads = conditional.condition.reads();
+                reads.chain([conditional.parameter]).collect()
+            }
             Test::FirstUnless {
                 condition,
                 parameter,
@@ -206,6 +131,13 @@ impl Rule {
                     .map(|&parameter| value_at(parameters, positions, parameter))
                     .collect_vec();
                 Ok(predicate(&values))
+            }
+            Test::ActiveIf(conditional) => {
+                let is_active = conditional
+                    .is_active(parameters, positions, allowance)
+                    .map_err(|error| SpaceError::Expression(self.part.clone(), error))?;
+                let own = conditional.parameter;
+                Ok(is_active != parameters[own].is_inactive_at(positions[own]))
             }
             Test::FirstUnless {
                 condition,

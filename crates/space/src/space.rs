@@ -13,8 +13,10 @@ use crate::diagram::cursor::Cursor;
 use crate::diagram::graph::Diagram;
 use crate::error::{Part, SpaceError};
 use crate::filters::{Filtered, Witness, find_witness};
-use crate::parameter::{Parameter, combinations, find_place};
-use crate::rule::Rule;
+use crate::conditional::{Conditional, settle};
+use crate::parameter::Parameter;
+use crate::parameter::checks::{combinations, find_place, is_in_range};
+use crate::rule::{Rule, Test};
 use crate::value::{Assignment, Value};
 
 /// The valid configurations of some parameters. It is never empty, and cloning is cheap.
@@ -25,7 +27,9 @@ pub(crate) struct Contents {
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) constants: Assignment,
     pub(crate) rules: Vec<Rule>,
-    pub(crate) diagram: Diagram,
+    pub(crate) diagram: Arc<Diagram>,
+    /// Each comes after those that its condition reads.
+    pub(crate) conditionals: Vec<Conditional>,
     /// Rules too entangled for the diagram, which then holds more than the valid configurations.
     pub(crate) filters: Vec<Rule>,
     /// A valid configuration, for searches among filters that give up.
@@ -41,7 +45,8 @@ impl Space {
         constants: &Assignment,
         rules: &[Rule],
     ) -> Result<Option<Self>, SpaceError> {
-        let Compiled { diagram, filters } = compile(parameters, rules)?;
+        let Compiled { mut diagram, filters } = compile(parameters, rules)?;
+        diagram.weigh(parameters);
         let Some(first) = diagram.paths().next() else {
             return Ok(None);
         };
@@ -53,11 +58,16 @@ impl Space {
         } else {
             find_witness(parameters, &diagram, &filters)?
         };
+        let conditionals = rules.iter().filter_map(|rule| match &rule.test {
+            Test::ActiveIf(conditional) => Some(conditional.clone()),
+            _ => None,
+        });
         let contents = Contents {
             parameters: parameters.to_vec(),
             constants: constants.clone(),
             rules: rules.to_vec(),
-            diagram,
+            diagram: diagram.into(),
+            conditionals: conditionals.collect(),
             filters,
             witness: Configuration(witness.positions.into()),
             is_sparse: witness.is_sparse,
@@ -133,18 +143,41 @@ impl Space {
             .then(|| Configuration(positions.into()))
     }
 
+    /// Like [`configuration`](Self::configuration), once conditional parameters fit their conditions.
+    ///
+    /// An inactive one loses its value. An active one that has none gets one, from the middle of
+    /// its values if that is valid.
+    pub fn settled(&self, positions: &[u32]) -> Option<Configuration> {
+        const SHARES: [f64; 7] = [0.5, 0.0, 1.0, 0.25, 0.75, 0.125, 0.875];
+        let conditionals = &self.0.conditionals;
+        if conditionals.is_empty() || !is_in_range(self.parameters(), positions) {
+            return self.configuration(positions);
+        }
+        for share in SHARES {
+            let mut settled = positions.to_vec();
+            let has_chosen = settle(conditionals, self.parameters(), &mut settled, share);
+            let found = self.configuration(&settled);
+            if found.is_some() || !has_chosen {
+                return found;
+            }
+        }
+        None
+    }
+
     /// The configuration with these values, or the reason why there is none.
     ///
-    /// A parameter with a single value may be left out.
+    /// A parameter with a single value may be left out, and so may an inactive one.
     pub fn resolve(&self, values: &Assignment) -> Result<Configuration, SpaceError> {
         let parameters = self.parameters();
-        let mut positions = vec![0; parameters.len()];
+        let unless_given = |parameter: &Parameter| parameter.inactive_position().unwrap_or(0);
+        let mut positions = parameters.iter().map(unless_given).collect_vec();
         for (name, value) in values {
             let place = find_place(parameters, name, value, Part::Whole)?;
             positions[place.parameter] = place.position;
         }
         for parameter in parameters {
-            if parameter.values().len() > 1 && !values.contains_key(parameter.name()) {
+            let is_needed = parameter.values().len() > 1 && parameter.inactive_position().is_none();
+            if is_needed && !values.contains_key(parameter.name()) {
                 let cause = format!("parameter `{}` has no value", parameter.name());
                 return Err(SpaceError::Invalid(Part::Whole, cause));
             }

@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// Names with their values, in the order given.
@@ -13,7 +14,8 @@ pub type Assignment = IndexMap<String, Value>;
 
 /// One value of a parameter or constant.
 ///
-/// Values compare as in Python, so `1`, `1.0` and `true` are equal. Numbers sort before strings.
+/// Values compare as in Python, so `1`, `1.0` and `true` are equal. Numbers sort before strings,
+/// and those before `None`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 #[non_exhaustive]
@@ -26,12 +28,15 @@ pub enum Value {
     Float(f64),
     /// A string.
     Str(Arc<str>),
+    /// What an inactive parameter has: Python's `None`, and JSON's `null`.
+    None,
 }
 
-/// Values as `NAME=VALUE`, with spaces between them.
+/// Values as `NAME=VALUE`, with spaces between them. Inactive parameters are left out.
 pub fn describe(values: &Assignment) -> String {
     values
         .iter()
+        .filter(|(_, value)| !value.is_none())
         .map(|(name, value)| format!("{name}={value}"))
         .collect::<Vec<_>>()
         .join(" ")
@@ -52,6 +57,29 @@ impl Value {
         } else {
             text.into()
         }
+    }
+
+    /// The text that stands for a tuple, such as `(j, i, k)`.
+    pub fn tuple<'a>(items: impl IntoIterator<Item = &'a Self>) -> Self {
+        format!("({})", items.into_iter().format(", ")).into()
+    }
+
+    /// The items of a text such as `(j, i, k)`, `[0,2,1]` or `('a', 'b')`.
+    pub fn as_tuple(&self) -> Option<Vec<Self>> {
+        let text = self.as_str()?.trim();
+        let between = |open, close| text.strip_prefix(open)?.strip_suffix(close);
+        let inner = between('(', ')').or_else(|| between('[', ']'))?;
+        let item = |text: &str| {
+            let bare = text.trim().trim_matches(['\'', '"']);
+            let is_plain = !bare.is_empty() && !bare.contains(['(', ')', '[', ']', '\'', '"']);
+            is_plain.then(|| Self::from_text(bare))
+        };
+        inner.split(',').map(item).collect()
+    }
+
+    /// Whether this is what an inactive parameter has.
+    pub fn is_none(&self) -> bool {
+        matches!(self, Self::None)
     }
 
     /// The value of an integer or a bool.
@@ -87,10 +115,11 @@ impl Value {
         }
     }
 
-    /// Python's truth value: everything but zero and the empty string is true.
+    /// Python's truth value: everything but zero, the empty string and `None` is true.
     pub fn is_true(&self) -> bool {
         match self {
             Self::Str(text) => !text.is_empty(),
+            Self::None => false,
             number => number.as_float() != Some(0.0),
         }
     }
@@ -119,6 +148,7 @@ impl Ord for Value {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Str(left), Self::Str(right)) => left.cmp(right),
+            (Self::None, _) | (_, Self::None) => self.is_none().cmp(&other.is_none()),
             (Self::Str(_), _) => Ordering::Greater,
             (_, Self::Str(_)) => Ordering::Less,
             _ => self.cmp_numbers(other),
@@ -157,6 +187,7 @@ impl fmt::Display for Value {
             Self::Int(number) => number.fmt(formatter),
             Self::Float(number) => write!(formatter, "{number:?}"),
             Self::Str(text) => text.fmt(formatter),
+            Self::None => "None".fmt(formatter),
         }
     }
 }
@@ -185,6 +216,10 @@ impl de::Visitor<'_> for ValueVisitor {
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("a number, a bool or a string")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::None)
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {

@@ -72,6 +72,11 @@ impl Trial {
     pub fn positions(&self) -> &Configuration {
         &self.positions
     }
+
+    /// The space that it is from.
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
 }
 
 impl fmt::Debug for Trial {

@@ -27,6 +27,8 @@ pub struct Batch {
     pub(super) rows: Vec<(Values, RowResult)>,
     /// The best configuration, where that is known better than by its number.
     winner: Option<Values>,
+    /// A parameter that can be inactive, which a database has no value for.
+    conditional: Option<String>,
 }
 
 impl Batch {
@@ -41,6 +43,10 @@ impl Batch {
                 .collect(),
             rows: Vec::new(),
             winner: None,
+            conditional: parameters
+                .iter()
+                .find(|parameter| parameter.inactive_position().is_some())
+                .map(|parameter| parameter.name().to_owned()),
         }
     }
 
@@ -124,6 +130,11 @@ impl Batch {
             return Err(unfit(
                 "the results say nothing of their device; give --name".to_owned(),
             ));
+        }
+        if let Some(name) = &self.conditional {
+            return Err(unfit(format!(
+                "a database gives every parameter a value, and `{name}` can have none; use `only_if` in place of `when`"
+            )));
         }
         let (mut table, order) = KernelTable::sorting(&self.parameters).map_err(unfit)?;
         let section = self.section(&table, &order).map_err(unfit)?;

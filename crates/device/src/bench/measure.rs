@@ -7,6 +7,7 @@ use tunelab_records::median;
 use super::buffers::{Slot, bind, changed, reset_all};
 use super::prepare::Prepared;
 use crate::backend::Backend;
+use crate::energy::Sensor;
 use crate::error::DeviceError;
 use crate::fault::{Fault, Refusal};
 use crate::npy::write_npy;
@@ -19,22 +20,25 @@ const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(60);
 /// Some drivers report only their first level of cache, so what flushes it is at least this large.
 const LEAST_BALLAST: u64 = 128 << 20;
 
-struct Stage<'a, B: Backend> {
-    function: B::Function,
-    launch: &'a Launch,
+pub(super) struct Stage<'a, B: Backend> {
+    pub(super) function: B::Function,
+    pub(super) launch: &'a Launch,
 }
 
 /// A variant on the bench.
-struct Mounted<'a, B: Backend> {
-    backend: &'a B,
-    prepared: &'a Prepared<B>,
-    task: &'a Measure,
-    reporter: &'a Reporter,
+pub(super) struct Mounted<'a, B: Backend> {
+    pub(super) backend: &'a B,
+    pub(super) prepared: &'a Prepared<B>,
+    /// If energy is to be measured.
+    sensor: Option<&'a dyn Sensor>,
+    pub(super) task: &'a Measure,
+    pub(super) reporter: &'a Reporter,
 }
 
 pub(super) fn measure<B: Backend>(
     backend: &B,
     prepared: &mut Prepared<B>,
+    sensor: Option<&dyn Sensor>,
     task: &Measure,
     reporter: &Reporter,
 ) -> Result<Measured, Refusal> {
@@ -59,6 +63,7 @@ pub(super) fn measure<B: Backend>(
     Mounted {
         backend,
         prepared,
+        sensor,
         task,
         reporter,
     }
@@ -100,6 +105,14 @@ impl<'a, B: Backend> Mounted<'a, B> {
         })?;
         let record = &self.prepared.first_launches;
         record.set(record.get().and(first, &samples));
+        let mut energy = None;
+        if let Some(sensor) = self.sensor {
+            let time = median(samples.iter().copied()).unwrap_or(first);
+            energy = Some(self.energy(sensor, work, &changed, time)?);
+            // Restoring alone may have come last, and has left nothing to check.
+            self.restore(&changed)?;
+            self.timed_launches(work)?;
+        }
 
         // A buffer that was not restored makes later outputs differ by design.
         if changed
@@ -110,7 +123,8 @@ impl<'a, B: Backend> Mounted<'a, B> {
             self.check_again(gathering)?;
         }
         let counted = &rounds[rounds.len() - samples.len()..];
-        self.conclude(samples, counted, cut_short)
+        let measured = self.conclude(samples, counted, cut_short)?;
+        Ok(Measured { energy, ..measured })
     }
 
     fn is_ruled_out_by(&self, first: f64) -> bool {
@@ -135,6 +149,7 @@ impl<'a, B: Backend> Mounted<'a, B> {
         Ok(Measured {
             stages: stage_medians(rounds),
             samples,
+            energy: None,
             cut_short,
             doubts: self.prepared.expected.doubts.clone(),
             live_objects: self.backend.live_objects(),

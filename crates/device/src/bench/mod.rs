@@ -1,6 +1,7 @@
 //! The side of a worker that compiles, verifies and times, with any back end.
 
 mod buffers;
+mod draw;
 mod expectation;
 mod measure;
 mod prepare;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use crate::backend::Backend;
+use crate::energy::Sensor;
 use crate::error::DeviceError;
 use crate::fault::Refusal;
 use crate::protocol::{Compile, Compiled, Measure, Measured, ResolveTypes, TypeMeaning};
@@ -22,6 +24,8 @@ use prepare::Prepared;
 pub(crate) struct Bench<B: Backend> {
     backend: B,
     prepared: Option<Prepared<B>>,
+    /// Opened when it is first needed.
+    sensor: Option<Box<dyn Sensor>>,
 }
 
 impl<B: Backend> Bench<B> {
@@ -29,6 +33,7 @@ impl<B: Backend> Bench<B> {
         Self {
             backend,
             prepared: None,
+            sensor: None,
         }
     }
 
@@ -57,14 +62,25 @@ impl<B: Backend> Bench<B> {
         Ok(())
     }
 
+    pub(crate) fn find_sensor(&mut self) -> Result<(), Refusal> {
+        if self.sensor.is_none() {
+            self.sensor = Some(self.backend.sensor()?);
+        }
+        Ok(())
+    }
+
     pub(crate) fn measure(
         &mut self,
         task: &Measure,
         reporter: &Reporter,
     ) -> Result<Measured, Refusal> {
+        if task.timing.energy {
+            self.find_sensor()?;
+        }
         let prepared = self.take_prepared(&task.workload, reporter)?;
         let prepared = self.prepared.insert(prepared);
-        measure::measure(&self.backend, prepared, task, reporter)
+        let sensor = self.sensor.as_deref().filter(|_| task.timing.energy);
+        measure::measure(&self.backend, prepared, sensor, task, reporter)
     }
 
     fn take_prepared(

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use tunelab_records::Status;
 
 use super::buffers::{Slot, bind, changed, contents, reset_all};
+use super::draw::Upkeep;
 use super::expectation::Expectation;
 use super::worth;
 use crate::backend::Backend;
@@ -29,6 +30,7 @@ pub(super) struct Prepared<B: Backend> {
     /// Two buffers larger than the cache; copying one to the other flushes it.
     pub(super) ballast: Option<[B::Memory; 2]>,
     pub(super) first_launches: Cell<FirstLaunches>,
+    pub(super) upkeep: Cell<Option<Upkeep>>,
 }
 
 pub(super) struct Expectations<B: Backend> {
@@ -76,6 +78,7 @@ impl<B: Backend> Prepared<B> {
             checksum: 0,
             ballast,
             first_launches: Cell::default(),
+            upkeep: Cell::default(),
         };
         prepared.checksum = prepared.current_checksum(backend)?;
         Ok(prepared)

@@ -128,6 +128,10 @@ impl Backend for Cuda {
         self.connection()?.stopwatch.time(function, shape)
     }
 
+    fn enqueue(&self, function: &Function, launch: &Launch) -> Result<(), Fault> {
+        function.start(function.get_ready(launch, &self.device)?)
+    }
+
     fn largest_buffer(&self) -> Result<u64, Fault> {
         Ok(self.context()?.total_memory()? as u64)
     }

@@ -125,6 +125,13 @@ impl Backend for OpenCl {
         Ok((end - start) as f64 / 1e6)
     }
 
+    fn enqueue(&self, function: &Function, launch: &Launch) -> Result<(), Fault> {
+        self.session.fill_images(function)?;
+        self.session
+            .start(&function.kernel, &launch.global, &launch.local)?;
+        Ok(self.session.keep_images(function)?)
+    }
+
     fn largest_buffer(&self) -> Result<u64, Fault> {
         Ok(self.session.device.max_mem_alloc_size()?)
     }

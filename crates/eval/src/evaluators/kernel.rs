@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::RwLock;
 use tunelab_device::internal::{
-    Fault, Launch, Measure, Measured, Prepare, Resource, Task, Workload, reserve,
+    Energy, Fault, Launch, Measure, Measured, Prepare, Resource, Task, Timing, Workload, reserve,
 };
 use tunelab_device::{Device, Stop};
 use tunelab_problems::{Instance, Kernel, Unlaunchable, resource_metrics, stage_metric};
@@ -72,8 +72,9 @@ impl KernelEvaluator {
             workload: Workload { buffers, reference },
             binary: build.compiled.binary.clone(),
             launches,
-            timing: kernel.timing.clone(),
-            best: request.time_to_beat(),
+            timing: Timing { energy: request.senses, ..kernel.timing.clone() },
+            // A slow variant can draw little, and metrics need its energy too.
+            best: request.time_to_beat().filter(|_| !request.senses),
             timeout: kernel.timeouts.run,
             compile_timeout: kernel.timeouts.compile,
             dump,
@@ -205,6 +206,9 @@ impl Evaluator for KernelEvaluator {
 fn measurement(instance: &Instance<'_>, measured: Measured) -> Measurement {
     let mut measurement = Measurement::timed(measured.samples);
     measurement.cut_short = measured.cut_short;
+    for (name, value) in measured.energy.iter().flat_map(Energy::results) {
+        measurement.metrics.set(name, value);
+    }
     let stages = instance.timed_stages();
     if stages.len() > 1 {
         for (stage, time) in stages.into_iter().zip(measured.stages) {

@@ -38,6 +38,9 @@ impl Experiment {
         observe: &(dyn Fn(Event<'_>) + Sync),
     ) -> Result<Outcome, Error> {
         let options = &self.with_labels(options)?;
+        for problem in &self.problems {
+            problem.sensing.check(&problem.plan.objective, environment)?;
+        }
         remove_abandoned_scratch();
         let mut journal = Journal::open(folder)?;
         if options.restart {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use tunelab_space::{Parameter, Space};
+use tunelab_space::{Orders, Parameter, Space};
 
 use super::arguments::Declared;
 use super::key_checks::is_identifier;
@@ -62,8 +62,9 @@ pub(super) fn warnings(
     );
     for parameter in space.parameters() {
         let name = parameter.name();
-        let is_read =
-            read.contains(name) || program.sources.names(name) || program.sources.can_paste(name);
+        let is_read = macro_names(parameter).iter().any(|name| {
+            read.contains(name.as_str()) || program.sources.names(name) || program.sources.can_paste(name)
+        });
         if parameter.values().len() > 1 && !is_read {
             let cause = format!(
                 "nothing reads parameter `{name}`: neither the source nor a size or an argument names it, so its \
@@ -82,6 +83,11 @@ pub(super) fn warnings(
     warnings
 }
 
+fn macro_names(parameter: &Parameter) -> Vec<String> {
+    let definitions = parameter.definitions(&parameter.values()[0]);
+    definitions.into_iter().map(|(name, _)| name).collect()
+}
+
 /// In an `#if`, every word that is no macro counts as 0, so `#if MODE == fast` holds for `slow` too.
 fn comparison_of_words(
     parameter: &Parameter,
@@ -95,16 +101,19 @@ fn comparison_of_words(
             .any(|(_, rest)| words(rest).next() == Some(word));
         is_in_source || is_defined(word) || program.options.contains(word)
     };
-    let texts = parameter.values().iter().filter_map(|value| value.as_str());
+    let values = parameter.orders().map_or(parameter.values(), Orders::items);
+    let texts = values.iter().filter_map(|value| value.as_str());
     let (one, other) = texts
         .filter(|text| is_identifier(text) && !is_macro(text))
         .next_tuple()?;
     let name = parameter.name();
+    let names = macro_names(parameter);
+    let is_own = |word: &str| names.iter().any(|name| name == word);
     let compares_it = |condition: &str| {
         let mut terms = condition.split(['&', '|']);
         terms.any(|term| {
             term.split(['=', '!'])
-                .any(|side| side.trim().trim_start_matches('(').trim() == name)
+                .any(|side| is_own(side.trim().trim_start_matches('(').trim()))
         })
     };
     let mut conditions = sources.directives("if").chain(sources.directives("elif"));

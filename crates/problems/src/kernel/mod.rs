@@ -23,7 +23,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_device::internal::{Api, BufferSpec, Compiled, Launch, Timing, Tolerance};
 use tunelab_records::{RecordError, hash_bytes};
-use tunelab_space::{Assignment, Space};
+use tunelab_space::{Assignment, Orders, Space};
 use tunelab_strategies::Generator;
 
 use crate::fingerprint;
@@ -320,7 +320,7 @@ fn texts(space: &Space) -> Vec<String> {
     let listed = space
         .parameters()
         .iter()
-        .flat_map(|parameter| parameter.values());
+        .flat_map(|parameter| parameter.orders().map_or(parameter.values(), Orders::items));
     let values = space.constants().values().chain(listed);
     values
         .filter_map(|value| value.as_str())

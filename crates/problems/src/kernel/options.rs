@@ -7,7 +7,7 @@ use tunelab_records::RecordError;
 use tunelab_space::{Assignment, Space};
 
 use super::key_checks::is_identifier;
-use crate::formula::python_text;
+use crate::formula::{is_inactive_word, python_text};
 use crate::place::{Place, unknown};
 
 /// Moves the folders of `-I` options to `folders`, so that their headers are hashed like any other.
@@ -59,7 +59,8 @@ pub(super) fn check(
             )?;
         }
     }
-    let of_parameters = space.parameters().iter().flat_map(|parameter| {
+    let parameters = space.parameters().iter();
+    let of_parameters = parameters.filter(|it| !it.is_long()).flat_map(|parameter| {
         parameter
             .values()
             .iter()
@@ -83,8 +84,12 @@ pub(super) fn check(
 }
 
 /// Replaces each `{NAME}` that `scope` has. Other braces are the compiler's, as in `-DZERO={0}`.
+///
+/// An option that has an inactive parameter is left out.
 pub(super) fn with_values(options: &str, scope: &Assignment) -> String {
-    let mut pieces = options.split('{');
+    let words = options.split_inclusive(' ');
+    let active: String = words.filter(|word| !is_inactive_word(word.trim(), scope)).collect();
+    let mut pieces = active.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let known = piece

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_device::internal::Api;
 use tunelab_records::{RecordError, hash_bytes};
-use tunelab_space::{Assignment, describe};
+use tunelab_space::{Assignment, Parameter, describe};
 
 use super::arguments::Declared;
 use super::generator::{GeneratedSource, SourceGenerator};
@@ -25,6 +25,7 @@ pub(super) struct Program {
     /// Definitions on top of the constants and parameters.
     pub(super) macros: IndexMap<String, Formula>,
     pub(super) stages: Vec<Stage>,
+    parameters: Vec<Parameter>,
     /// The names that are template parameters of its source, which a definition would break.
     templated: Vec<String>,
     /// Whether it is compiled from the kernel's sources, and so has all their symbols.
@@ -112,6 +113,7 @@ impl Program {
             options,
             macros,
             stages,
+            parameters: setting.space.parameters().to_vec(),
             templated,
             has_kernel_sources,
             api: setting.api,
@@ -265,8 +267,14 @@ impl Program {
 
         let mut definitions = Vec::new();
         for (name, value) in scope {
-            if !only_passed.contains(&name.as_str()) && !self.templated.contains(name) {
-                definitions.push((name.clone(), python_text(value).replace(['\n', '\r'], " ")));
+            let macros = match self.parameters.iter().find(|it| it.name() == name) {
+                Some(parameter) => parameter.definitions(value),
+                None => vec![(name.clone(), value.clone())],
+            };
+            for (name, value) in macros {
+                if !only_passed.contains(&name.as_str()) && !self.templated.contains(&name) {
+                    definitions.push((name, python_text(&value).replace(['\n', '\r'], " ")));
+                }
             }
         }
         for (name, formula) in &self.macros {

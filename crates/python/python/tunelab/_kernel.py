@@ -116,7 +116,8 @@ def tune_kernel(
     # Only this function needs NumPy, which is slow to import.
     from ._arrays import Arguments
 
-    lists = _native.Space(parameters, None, constants).parameters
+    unconstrained = _native.Space(parameters, None, constants)
+    lists = unconstrained.parameters
     values = _checks.table("constants", constants)
     passed = Arguments()
     passed.add_all(arguments, answer)
@@ -136,7 +137,8 @@ def tune_kernel(
     kernel |= sizes | {"entry": _checks.text("name", name), "options": several(compiler_options)}
     kernel |= {"arguments": passed.passed, "argument": passed.declared}
     kernel |= _given({"shared_memory": shared_memory, "timeout_s": _checks.number_or_none("timeout_s", timeout_s)})
-    space = {"parameters": lists, "constraints": as_expressions(constraints, lists, values)}
+    written = {name: given if isinstance(given, Mapping) else lists[name] for name, given in parameters.items()}
+    space = {"parameters": written, "constraints": as_expressions(constraints, lists, values)}
     problem = {"name": name, **_given({"size": size}), "constants": values, "space": space, "kernel": kernel}
     problem["metrics"] = _checks.table("metrics", metrics)
     if passed.expected:
@@ -175,9 +177,11 @@ def tune_kernel(
         given = [folder / "problem.toml", "--json", *flags(out=folder), *words]
         return execute("tune", *given, strategies=classes, progress=progress)
 
-    if out is None:
-        return _tune_in_temporary(files, tune)
-    return _tune_in(_checks.path_of("out", out), files, tune)
+    found = _tune_in_temporary(files, tune) if out is None else _tune_in(_checks.path_of("out", out), files, tune)
+    for configuration in [found.configuration, *found.ties, *(member["configuration"] for member in found.front)]:
+        # The command line spells an order as text, which the space turns into a tuple.
+        configuration.update(unconstrained.repair(configuration))
+    return found
 
 
 def _given(keys: dict[str, Any]) -> dict[str, Any]:

@@ -108,7 +108,10 @@ fn winners<'a>(results: &'a Results, pick: Option<&str>) -> Result<Vec<Winner<'a
                 "no configuration of problem `{name}` worked"
             )));
         };
-        let values = problem.assignment(values);
+        let parameters = problem.plan.parameters.iter().zip(values);
+        let values = parameters
+            .flat_map(|(parameter, value)| parameter.definitions(value))
+            .collect();
         winners.push(Winner {
             problem,
             prefix,

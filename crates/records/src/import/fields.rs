@@ -54,7 +54,10 @@ pub(super) fn time_unit(
 
 /// A parameter's value. A tuple or `None` is kept as its Python text.
 pub(super) fn parameter_value(json: &Json) -> Value {
-    Value::deserialize(json).unwrap_or_else(|_| python::literal(json).into())
+    match Value::deserialize(json) {
+        Ok(value) if !value.is_none() => value,
+        _ => python::literal(json).into(),
+    }
 }
 
 /// Refuses a result such as `"2.5"`, which would otherwise pass for the word of a failure.

@@ -37,6 +37,8 @@ impl Level {
 struct Effect<'a> {
     place: usize,
     name: &'a str,
+    /// Whether each level is a stretch of a range, and goes by its first value.
+    has_stretches: bool,
     levels: BTreeMap<&'a Value, Level>,
     /// The share of the variance of the ranks that the parameter explains, less what chance would.
     strength: f64,
@@ -87,9 +89,13 @@ fn measure_effects<'a>(problem: &StudiedProblem<'a>) -> Vec<Effect<'a>> {
 
     let mut effects = Vec::new();
     for (place, parameter) in results.plan.parameters.iter().enumerate() {
+        let tried = rows.iter().map(|row| &row.values[place]);
+        let starts = parameter.range().and_then(|_| stretch_starts(tried));
         let mut levels = BTreeMap::<_, Level>::new();
         for ((row, value), rank) in rows.iter().zip(&values).zip(&ranks) {
-            let level = levels.entry(&row.values[place]).or_default();
+            let own = &row.values[place];
+            let start = starts.iter().flatten().rfind(|start| **start <= own);
+            let level = levels.entry(start.copied().unwrap_or(own)).or_default();
             level.results.push(*value);
             level.rank_sum += rank - middle;
         }
@@ -97,6 +103,7 @@ fn measure_effects<'a>(problem: &StudiedProblem<'a>) -> Vec<Effect<'a>> {
             effects.push(Effect {
                 place,
                 name: parameter.name(),
+                has_stretches: starts.is_some(),
                 strength: strength(&levels, count, total),
                 levels,
             });
@@ -104,6 +111,27 @@ fn measure_effects<'a>(problem: &StudiedProblem<'a>) -> Vec<Effect<'a>> {
     }
     effects.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     effects
+}
+
+/// The first values of stretches with equally many results, if there are too many values to show each.
+fn stretch_starts<'a>(tried: impl Iterator<Item = &'a Value>) -> Option<Vec<&'a Value>> {
+    const STRETCHES: usize = 8;
+    let (inactive, numbers): (Vec<_>, Vec<_>) = tried.sorted().partition(|value| value.is_none());
+    if numbers.iter().dedup().count() <= 2 * STRETCHES {
+        return None;
+    }
+    let starts = numbers.iter().step_by(numbers.len().div_ceil(STRETCHES));
+    Some(starts.chain(inactive.first()).copied().collect())
+}
+
+impl Effect<'_> {
+    fn label(&self, level: &Value) -> String {
+        if self.has_stretches && !level.is_none() {
+            format!("≥ {}", shown(level))
+        } else {
+            shown(level)
+        }
+    }
 }
 
 /// `total` is the sum of squares of all `count` ranks around their middle.
@@ -133,7 +161,7 @@ fn figure(study: &Study, effect: &Effect, objective: &Objective, y: ChartAxis) -
     ];
     let x = ChartAxis::verbatim(effect.name, -0.5, effect.levels.len() as f64 - 0.5);
     let mut chart = Chart::new(x, y, series);
-    chart.categories = effect.levels.keys().map(|value| shown(value)).collect();
+    chart.categories = effect.levels.keys().map(|value| effect.label(value)).collect();
     let name = format!("parameter-{}", file_stem(effect.name, effect.place));
     let caption = format!("The results at each value of {}.", effect.name);
     Figure::new(name, caption, chart.draw(study.size()))
@@ -147,7 +175,7 @@ fn table(effects: &[Effect], objective: &Objective) -> ReportTable {
             .map(|(value, level)| (value, level.best(objective)))
             .minmax_by_key(|(_, result)| objective.orient(*result))
             .into_option();
-        let best_value = ends.map(|((value, _), _)| shown(value));
+        let best_value = ends.map(|((value, _), _)| effect.label(value));
         let result_at_worst = ends.map(|(_, (_, result))| result);
         row![
             effect.name,
@@ -158,7 +186,8 @@ fn table(effects: &[Effect], objective: &Objective) -> ReportTable {
         ]
     });
     let caption = "Strength is the share of the variance in the results' ranks that a parameter explains alone. \
-                   The search chose the sample, so this describes the search and is no controlled experiment.";
+                   The search chose the sample, so this describes the search and is no controlled experiment. \
+                   A range's values count in stretches.";
     let headings = [
         "Parameter",
         "Strength",

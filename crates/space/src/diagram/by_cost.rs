@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use ordered_float::OrderedFloat;
 
@@ -20,8 +21,8 @@ struct Detour {
     choice: usize,
 }
 
-struct PathsByCost<'a> {
-    diagram: &'a Diagram,
+struct PathsByCost {
+    diagram: Arc<Diagram>,
     costs: Vec<Vec<f64>>,
     /// For each level and node, the cost of the cheapest way from there; the last level is the
     /// terminal.
@@ -33,7 +34,7 @@ struct PathsByCost<'a> {
 
 impl Diagram {
     /// `costs` holds the cost of each position of each parameter.
-    pub(crate) fn paths_by_cost(&self, costs: Vec<Vec<f64>>) -> impl Iterator<Item = Vec<u32>> {
+    pub(crate) fn paths_by_cost(self: Arc<Self>, costs: Vec<Vec<f64>>) -> impl Iterator<Item = Vec<u32>> {
         let mut to_end = vec![Vec::new(); self.layers.len()];
         to_end.push(vec![0.0]);
         for (level, layer) in self.layers.iter().enumerate().rev() {
@@ -55,7 +56,7 @@ impl Diagram {
     }
 }
 
-impl PathsByCost<'_> {
+impl PathsByCost {
     /// Chooses the cheapest way on from a node, and notes each other edge as a detour.
     ///
     /// `extra_cost` is what the path so far costs beyond the cheapest of all.
@@ -84,7 +85,7 @@ impl PathsByCost<'_> {
     }
 }
 
-impl Iterator for PathsByCost<'_> {
+impl Iterator for PathsByCost {
     type Item = Vec<u32>;
 
     fn next(&mut self) -> Option<Vec<u32>> {
@@ -99,7 +100,7 @@ impl Iterator for PathsByCost<'_> {
             .concat();
             extra_cost = detour.extra_cost.0;
         }
-        let diagram = self.diagram;
+        let diagram = self.diagram.clone();
         let positions = diagram.descend(|level, node| {
             if level == choices.len() {
                 choices.push(self.branch(level, node, extra_cost));

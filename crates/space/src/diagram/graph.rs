@@ -1,10 +1,16 @@
 //! A finished diagram, whose paths are counted, indexed and sampled.
 
+use std::borrow::Cow;
+
+use indexmap::IndexSet;
 use itertools::Itertools;
 use num_bigint::BigUint;
 use rand::{Rng, RngExt};
+use rustc_hash::FxBuildHasher;
 
 use super::layer::{Edge, Layer, reduce};
+use super::shares::{chances, shares};
+use crate::parameter::Parameter;
 
 /// Reduced layers, in which node 0 of the first is the root and every edge lies on a whole path.
 pub(crate) struct Diagram {
@@ -19,7 +25,7 @@ impl Diagram {
     pub(super) fn new(layers: Vec<Layer>) -> Self {
         Self {
             counts: counts(&layers),
-            shares: shares(&layers),
+            shares: shares(&layers, &[]),
             layers,
         }
     }
@@ -57,6 +63,34 @@ impl Diagram {
             layer.close_node();
         }
         Self::new(reduce(&layers, 0))
+    }
+
+    /// Makes draws follow the parameters' scales, where one is not even.
+    pub(crate) fn weigh(&mut self, parameters: &[Parameter]) {
+        let chances = parameters.iter().map(chances).collect_vec();
+        if chances.iter().any(Option::is_some) {
+            self.shares = shares(&self.layers, &chances);
+        }
+    }
+
+    /// The diagram of the edges that `keep` leaves, given a parameter and one node's. It must leave
+    /// at least one.
+    pub(crate) fn thinned(&self, keep: impl Fn(usize, &[Edge]) -> Cow<'_, [Edge]>) -> Self {
+        let mut layers = Vec::new();
+        let mut nodes = IndexSet::<u32, FxBuildHasher>::from_iter([0]);
+        for layer in &self.layers {
+            let mut thin = Layer::new(layer.parameter);
+            for node in std::mem::take(&mut nodes) {
+                for &edge in keep(layer.parameter, layer.edges(node)).iter() {
+                    let (child, _) = nodes.insert_full(edge.child);
+                    let child = child as u32;
+                    thin.edges.push(Edge { child, ..edge });
+                }
+                thin.close_node();
+            }
+            layers.push(thin);
+        }
+        Self::new(layers)
     }
 
     pub(crate) fn count(&self) -> &BigUint {
@@ -153,29 +187,3 @@ fn counts(layers: &[Layer]) -> Vec<Vec<BigUint>> {
     counts
 }
 
-/// See [`Diagram::shares`].
-fn shares(layers: &[Layer]) -> Vec<Vec<f64>> {
-    let mut shares = Vec::new();
-    // Floats in proportion to the counts within each layer, which never overflow.
-    let mut weights = vec![1.0];
-    for layer in layers.iter().rev() {
-        let mut cumulative = Vec::with_capacity(layer.edges.len());
-        let mut totals = Vec::new();
-        for node in layer.nodes() {
-            let mut total = 0.0;
-            for edge in layer.edges(node) {
-                total += weights[edge.child as usize];
-                cumulative.push(total);
-            }
-            for share in &mut cumulative[layer.span(node)] {
-                *share /= total;
-            }
-            totals.push(total);
-        }
-        let largest = totals.iter().copied().fold(0.0, f64::max);
-        weights = totals.iter().map(|total| total / largest).collect();
-        shares.push(cumulative);
-    }
-    shares.reverse();
-    shares
-}

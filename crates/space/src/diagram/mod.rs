@@ -8,6 +8,7 @@ pub(crate) mod graph;
 mod interval;
 pub(crate) mod layer;
 mod order;
+mod shares;
 mod states;
 mod terms;
 mod translate;

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::layer::{Edge, Layer, reduce};
-use super::terms::{Term, Terms};
+use super::terms::{SUBSTITUTION_WORK, Term, Terms};
 
 pub(super) const NEW_STATE_WORK: u64 = 100;
 const EDGE_WORK: u64 = 25;
@@ -61,6 +61,11 @@ impl Paths {
         let is_overworked =
             |terms: &Terms<'_>| terms.work > most_work || terms.allowance.is_spent();
         let states = std::mem::take(&mut self.ends);
+        // Two long ranges in one constraint would take seconds to find that they take too long.
+        let least_work = (states.len() * domain.len()) as u64 * SUBSTITUTION_WORK;
+        if terms.parameters[parameter].is_long() && least_work > most_work {
+            return None;
+        }
         let mut edges: Vec<(u32, Edge)> = Vec::new();
         let mut entered = Vec::new();
         let mut next = Vec::new();

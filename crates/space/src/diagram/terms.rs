@@ -17,7 +17,7 @@ use crate::value::Value;
 
 /// Weights of the work counter, in proportion to the memory or time that each thing takes.
 const NEW_TERM_WORK: u64 = 150;
-const SUBSTITUTION_WORK: u64 = 10;
+pub(super) const SUBSTITUTION_WORK: u64 = 10;
 /// How much of that work is one step of an allowance.
 pub(super) const WORK_A_STEP: u64 = 4;
 
@@ -27,6 +27,7 @@ const UNSET: u32 = u32::MAX;
 pub(super) enum Term {
     Int(i64),
     Float(u64),
+    None,
     /// Python would raise an exception here.
     Fault,
     Stored(u32),
@@ -142,7 +143,7 @@ impl<'a> Terms<'a> {
         match term {
             Term::Int(value) => Some(Interval::point(value)),
             Term::Stored(id) => self.stored[id as usize].interval,
-            Term::Float(_) | Term::Fault => None,
+            Term::Float(_) | Term::None | Term::Fault => None,
         }
     }
 
@@ -158,6 +159,7 @@ impl<'a> Terms<'a> {
         match (term, self.shape(term)) {
             (Term::Int(value), _) => Some(Value::Int(value)),
             (Term::Float(bits), _) => Some(Value::Float(f64::from_bits(bits))),
+            (Term::None, _) => Some(Value::None),
             (_, Some(Shape::Text(text))) => {
                 self.allowance.spend(reading_steps(text) as u64);
                 Some(Value::Str(text.clone()))
@@ -229,6 +231,7 @@ impl<'a> Terms<'a> {
             Value::Bool(flag) => Term::Int(flag.into()),
             Value::Int(number) => Term::Int(number),
             Value::Float(number) => Term::Float(number.to_bits()),
+            Value::None => Term::None,
             Value::Str(_) if self.allowance.is_spent() => Term::Fault,
             Value::Str(ref text) => {
                 self.allowance.spend(2 * text.len() as u64);

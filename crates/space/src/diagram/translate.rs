@@ -7,8 +7,9 @@ use crate::expression::evaluate::evaluate;
 use crate::expression::functions::Function;
 use crate::expression::node::Node;
 use crate::expression::operators::{Binary, Comparison, Unary};
-use crate::parameter::Place;
-use crate::rule::{Binding, Bound, Rule, Test, is_first_allowed};
+use crate::parameter::checks::Place;
+use crate::bound::{Binding, Bound};
+use crate::rule::{Rule, Test, is_first_allowed};
 use crate::value::Value;
 
 /// A call with more operands stays opaque, since its term would be as deep as they are many.
@@ -45,6 +46,17 @@ impl<'a> Terms<'a> {
                 rule.reads.clone(),
                 Box::new(move |at| Some(Value::Bool(rule.passes(parameters, at, allowance)))),
             ),
+            Test::ActiveIf(conditional) => {
+                let is_active = move |at: &[u32]| {
+                    let verdict = conditional.is_active(parameters, at, allowance);
+                    verdict.ok().map(Value::Bool)
+                };
+                let reads = conditional.condition.reads().collect();
+                let is_active = self.opaque(reads, Box::new(is_active));
+                let own = self.parameter(conditional.parameter);
+                let has_value = self.compare(Comparison::NotEqual, own, Term::None);
+                self.compare(Comparison::Equal, is_active, has_value)
+            }
             Test::FirstUnless {
                 condition,
                 parameter,

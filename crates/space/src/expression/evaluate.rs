@@ -1,6 +1,8 @@
 //! Evaluates an expression's tree, within a fixed number of steps.
 
-use super::fault::{Fault, MAX_ITEMS, NOT_AN_INTEGER};
+use std::sync::Arc;
+
+use super::fault::{Fault, INACTIVE, MAX_ITEMS, NOT_AN_INTEGER};
 use super::node::{Loop, Node};
 use super::object::Object;
 use super::operators::{Binary, Comparison, Unary};
@@ -188,7 +190,12 @@ impl Evaluation<'_> {
                 }
                 Ok(true)
             }
-            _ => Ok(false),
+            (text, list @ Object::List(_)) | (list @ Object::List(_), text) => {
+                match text.spelt_list() {
+                    Some(spelt) => self.equal(&spelt, list),
+                    None => Ok(false),
+                }
+            }
         }
     }
 
@@ -205,9 +212,7 @@ impl Evaluation<'_> {
             }
             return Ok(());
         };
-        let Object::List(sources) = self.run(&outer.over)? else {
-            return Err(NOT_A_LIST);
-        };
+        let sources = items_of(&self.run(&outer.over)?)?;
         for source in sources.iter() {
             self.locals.push(source.clone());
             if self.first_that_is(false, &outer.filters)?.is_true() {
@@ -243,10 +248,16 @@ fn list_of<'a>(length: usize, items: impl Iterator<Item = &'a Object>) -> Result
     Ok(Object::List(items.take(length).cloned().collect()))
 }
 
+fn items_of(list: &Object) -> Result<Arc<[Object]>, Fault> {
+    match list.spelt_list().as_ref().unwrap_or(list) {
+        Object::List(items) => Ok(items.clone()),
+        Object::Scalar(Value::None) => Err(INACTIVE),
+        Object::Scalar(_) => Err(NOT_A_LIST),
+    }
+}
+
 fn subscript(list: &Object, index: &Value) -> Result<Object, Fault> {
-    let Object::List(items) = list else {
-        return Err(NOT_A_LIST);
-    };
+    let items = items_of(list)?;
     let index = index.as_int().ok_or(NOT_AN_INTEGER)?;
     let from_start = if index < 0 {
         index + items.len() as i64

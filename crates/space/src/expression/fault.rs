@@ -20,6 +20,9 @@ pub(crate) enum Fault {
     Undefined(&'static str),
 }
 
+pub(super) const INACTIVE: Fault = Fault::Undefined(
+    "an inactive parameter has no value to compute with; write `(NAME or 0)` or `NAME is None or …`",
+);
 pub(super) const NOT_A_NUMBER: Fault = Fault::Undefined("a string stands where a number is needed");
 pub(super) const NOT_AN_INTEGER: Fault =
     Fault::Undefined("an integer is needed (`/` gives a float, `//` an integer)");

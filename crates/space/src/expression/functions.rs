@@ -1,6 +1,6 @@
 //! The functions that an expression may call.
 
-use super::fault::{Fault, MAX_ITEMS, NOT_A_NUMBER, NOT_AN_INTEGER};
+use super::fault::{Fault, INACTIVE, MAX_ITEMS, NOT_A_NUMBER, NOT_AN_INTEGER};
 use super::object::Object;
 use super::operators::{Binary, Unary, finite_from_finite};
 use crate::value::Value;
@@ -16,6 +16,8 @@ pub(crate) enum Function {
     Any,
     Range,
     List,
+    /// The method `index`, whose first argument is the list.
+    Index,
     Bool,
     /// From a number to an integer.
     Rounding(fn(f64) -> f64),
@@ -63,7 +65,19 @@ impl Function {
     }
 
     pub(super) fn apply(self, arguments: &[Object]) -> Result<Object, Fault> {
+        if let (Self::Length | Self::List | Self::Index, [first, rest @ ..]) = (self, arguments)
+            && let Some(list) = first.spelt_list()
+        {
+            return self.apply(&[&[list], rest].concat());
+        }
         let value = match (self, arguments) {
+            (Self::Bool, [object]) => object.is_true().into(),
+            (_, [Object::Scalar(Value::None), ..]) => return Err(INACTIVE),
+            (Self::Index, [Object::List(items), wanted]) => {
+                let found = items.iter().position(|item| item == wanted);
+                let missing = Fault::Undefined("`index` is given what is not in the list");
+                Value::Int(found.ok_or(missing)? as i64)
+            }
             (Self::Range, _) => return range(arguments),
             (Self::List, [list @ Object::List(_)]) => return Ok(list.clone()),
             (Self::Absolute, [Object::Scalar(value)]) => Unary::Absolute.apply(value)?,
@@ -81,7 +95,6 @@ impl Function {
             }
             (Self::All, [Object::List(items)]) => items.iter().all(Object::is_true).into(),
             (Self::Any, [Object::List(items)]) => items.iter().any(Object::is_true).into(),
-            (Self::Bool, [object]) => object.is_true().into(),
             (Self::Rounding(round), [Object::Scalar(Value::Float(number))]) => {
                 Value::Float(round(*number))
                     .as_whole()

@@ -92,7 +92,8 @@ impl Expression {
         self.run(objects, allowance, |result| result.scalar().cloned())
     }
 
-    /// Evaluates to a list of at most 2²⁰ values. A single value gives a list of one.
+    /// Evaluates to a list of at most 2²⁰ values. A single value gives a list of one, and a
+    /// tuple among the items its [text](Value::tuple).
     pub fn evaluate_list(&self, scope: &Assignment) -> Result<Vec<Value>, ExpressionError> {
         self.evaluate_list_within(scope, &Allowance::default())
     }
@@ -106,7 +107,7 @@ impl Expression {
     ) -> Result<Vec<Value>, ExpressionError> {
         let values = self.run(&self.look_up(scope)?, allowance, |result| match result {
             Object::Scalar(value) => Ok(vec![value]),
-            Object::List(items) => items.iter().map(|item| item.scalar().cloned()).collect(),
+            Object::List(items) => items.iter().map(Object::as_value).collect(),
         })?;
         allowance.spend(KEPT_VALUE_STEPS * values.len() as u64);
         Ok(values)

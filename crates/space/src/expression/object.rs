@@ -25,6 +25,23 @@ impl Object {
         }
     }
 
+    /// The list that a text such as `(j, i, k)` stands for, where a list is needed.
+    pub(super) fn spelt_list(&self) -> Option<Self> {
+        let items = self.scalar().ok()?.as_tuple()?;
+        Some(items.into_iter().collect())
+    }
+
+    /// A single value as it is, and a list of them as the text of a tuple.
+    pub(super) fn as_value(&self) -> Result<Value, Fault> {
+        match self {
+            Self::Scalar(value) => Ok(value.clone()),
+            Self::List(items) => {
+                let values = items.iter().map(Self::scalar);
+                Ok(Value::tuple(values.collect::<Result<Vec<_>, _>>()?))
+            }
+        }
+    }
+
     pub(super) fn is_true(&self) -> bool {
         match self {
             Self::Scalar(value) => value.is_true(),

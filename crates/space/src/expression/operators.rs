@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::fault::{Fault, MAX_ITEMS, NOT_A_NUMBER, NOT_AN_INTEGER};
+use super::fault::{Fault, INACTIVE, MAX_ITEMS, NOT_A_NUMBER, NOT_AN_INTEGER};
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +49,7 @@ impl Unary {
         let checked = |result: Option<i64>| result.map(Value::Int).ok_or(Fault::Overflow);
         match (self, value.as_int(), value.as_float()) {
             (Self::Not, ..) => Ok((!value.is_true()).into()),
+            _ if value.is_none() => Err(INACTIVE),
             (Self::Plus, Some(number), _) => Ok(number.into()),
             (Self::Minus, Some(number), _) => checked(number.checked_neg()),
             (Self::Absolute, Some(number), _) => checked(number.checked_abs()),
@@ -66,6 +67,7 @@ impl Unary {
 impl Binary {
     pub(crate) fn apply(self, left: &Value, right: &Value) -> Result<Value, Fault> {
         match (self, left, right) {
+            (_, Value::None, _) | (_, _, Value::None) => Err(INACTIVE),
             (Self::Minimum | Self::Maximum, ..) => {
                 let beats = if self == Self::Minimum {
                     Comparison::Less
@@ -198,6 +200,9 @@ impl Comparison {
             return Ok(whole.contains(part) == (self == Self::In));
         }
         let needs_order = !matches!(self, Self::Equal | Self::NotEqual);
+        if needs_order && (left.is_none() || right.is_none()) {
+            return Err(INACTIVE);
+        }
         if needs_order && left.as_str().is_some() != right.as_str().is_some() {
             return Err(Fault::Undefined("a string and a number have no order"));
         }

@@ -126,6 +126,7 @@ impl Lowering {
             Expr::NumberLiteral(literal) => Node::Constant(self.number(literal)?),
             Expr::BooleanLiteral(literal) => Node::Constant(literal.value.into()),
             Expr::StringLiteral(literal) => Node::Constant(literal.value.to_str().into()),
+            Expr::NoneLiteral(_) => Node::Constant(Value::None),
             Expr::Name(name) => self.name(name),
             Expr::UnaryOp(unary) => {
                 Node::Unary(unary_operator(unary.op), self.boxed(&unary.operand)?)
@@ -174,8 +175,9 @@ impl Lowering {
 
     fn comparisons(&mut self, chain: &ast::ExprCompare) -> Lowered {
         let mut operators = Vec::new();
-        for &operator in &chain.ops {
-            operators.push(comparison(operator).ok_or_else(|| self.unsupported(chain))?);
+        for (&operator, right) in chain.ops.iter().zip(&chain.comparators) {
+            let known = comparison(operator, right.is_none_literal_expr());
+            operators.push(known.ok_or_else(|| self.unsupported(chain))?);
         }
         let first = self.boxed(&chain.left)?;
         let others = self.all(&chain.comparators)?;
@@ -199,6 +201,14 @@ impl Lowering {
     }
 
     fn call(&mut self, call: &ast::ExprCall) -> Lowered {
+        if let Expr::Attribute(method) = &*call.func
+            && method.attr.as_str() == "index"
+            && call.arguments.keywords.is_empty()
+        {
+            let mut arguments = vec![self.lower(&method.value)?];
+            arguments.extend(self.all(&call.arguments.args)?);
+            return Ok(Node::Call(Function::Index, arguments));
+        }
         let written = &self.text[call.func.range()];
         let name = written.strip_prefix("math.").unwrap_or(written);
         let Some(function) = Function::named(name) else {
@@ -266,7 +276,8 @@ fn binary_operator(operator: Operator) -> Option<Binary> {
     })
 }
 
-fn comparison(operator: CmpOp) -> Option<Comparison> {
+/// `is` has a sure meaning only before `None`.
+fn comparison(operator: CmpOp, is_with_none: bool) -> Option<Comparison> {
     Some(match operator {
         CmpOp::Eq => Comparison::Equal,
         CmpOp::NotEq => Comparison::NotEqual,
@@ -276,6 +287,8 @@ fn comparison(operator: CmpOp) -> Option<Comparison> {
         CmpOp::GtE => Comparison::GreaterOrEqual,
         CmpOp::In => Comparison::In,
         CmpOp::NotIn => Comparison::NotIn,
+        CmpOp::Is if is_with_none => Comparison::Equal,
+        CmpOp::IsNot if is_with_none => Comparison::NotEqual,
         CmpOp::Is | CmpOp::IsNot => return None,
     })
 }

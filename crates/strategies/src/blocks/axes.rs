@@ -2,42 +2,51 @@
 
 use std::sync::Arc;
 
-use tunelab_space::{Configuration, Space};
+use tunelab_space::{Configuration, Orders, Parameter, Space};
 
 /// One parameter with more than one value that the constraints allow.
 ///
 /// A value's *position* is its place in the parameter's list, as in a [`Configuration`]. Its *step*
-/// is its place among the allowed values, with numbers sorted.
+/// is its place among the allowed values, with numbers sorted and the inactive value first.
 #[derive(Clone, Debug)]
 pub struct Axis {
     parameter: usize,
+    pub(super) declared: Arc<Parameter>,
     /// The position of each step.
-    pub(super) positions: Vec<u32>,
+    pub(super) positions: Arc<[u32]>,
     /// The step of each position.
-    steps: Vec<usize>,
+    steps: Arc<[u32]>,
+    /// 1 if the first step is the inactive value, and otherwise 0.
+    pub(super) first_active: usize,
     is_ordered: bool,
 }
 
 impl Axis {
     fn new(space: &Space, parameter: usize) -> Self {
-        let values = space.parameters()[parameter].values();
-        let number = |position: u32| {
-            values[position as usize]
-                .as_float()
-                .unwrap_or(f64::INFINITY)
+        let declared = &space.parameters()[parameter];
+        let values = declared.values();
+        let inactive = declared.inactive_position();
+        let number = |position: u32| match values[position as usize].as_float() {
+            Some(number) => number,
+            None if Some(position) == inactive => f64::NEG_INFINITY,
+            None => f64::INFINITY,
         };
         let mut positions = space.positions_in_use(parameter);
         positions.sort_by(|&a, &b| number(a).total_cmp(&number(b)));
         let mut steps = vec![0; values.len()];
-        for (step, &position) in positions.iter().enumerate() {
+        for (&position, step) in positions.iter().zip(0..) {
             steps[position as usize] = step;
         }
-        let are_numbers = positions.iter().all(|&at| number(at).is_finite());
+        let first_active = usize::from(Some(positions[0]) == inactive);
+        let active = &positions[first_active..];
+        let are_numbers = active.iter().all(|&at| number(at).is_finite());
         Self {
-            is_ordered: are_numbers && positions.len() > 2,
+            is_ordered: are_numbers && active.len() > 2,
             parameter,
-            positions,
-            steps,
+            declared: declared.clone().into(),
+            positions: positions.into(),
+            steps: steps.into(),
+            first_active,
         }
     }
 
@@ -56,6 +65,11 @@ impl Axis {
         self.is_ordered
     }
 
+    /// The values as orders, if the parameter is a permutation.
+    pub fn orders(&self) -> Option<&Orders> {
+        self.declared.orders()
+    }
+
     /// The position of a step, which must be below [`steps`](Self::steps).
     pub fn position(&self, step: usize) -> u32 {
         self.positions[step]
@@ -72,7 +86,21 @@ impl Axis {
     }
 
     pub(super) fn step(&self, position: u32) -> usize {
-        self.steps[position as usize]
+        self.steps[position as usize] as usize
+    }
+
+    /// From 0 to 1.
+    fn distance(&self, one: &Configuration, other: &Configuration) -> f64 {
+        let [one, other] = [one, other].map(|each| self.position_in(each));
+        if let Some(orders) = self.orders() {
+            return orders.distance(one, other) as f64 / orders.pairs() as f64;
+        }
+        let [one, other] = [one, other].map(|position| self.step(position));
+        if self.is_ordered && one.min(other) >= self.first_active {
+            self.place(one).abs_diff(self.place(other)) as f64 / (self.steps() - 1) as f64
+        } else {
+            f64::from(one != other)
+        }
     }
 }
 
@@ -116,16 +144,12 @@ impl Axes {
 
     /// From 0 for equal configurations to 1: the mean over the axes of how far apart the values are.
     ///
-    /// Ordered values are apart by their share of the axis, and others by 1 if they differ.
+    /// Ordered values are apart by their share of the axis, orders by Kendall's distance, and others
+    /// by 1 if they differ.
     pub fn distance(&self, one: &Configuration, other: &Configuration) -> f64 {
         let mut sum = 0.0;
         for axis in self.iter() {
-            let apart = axis.step_in(one).abs_diff(axis.step_in(other));
-            sum += if axis.is_ordered {
-                apart as f64 / (axis.steps() - 1) as f64
-            } else {
-                f64::from(apart > 0)
-            };
+            sum += axis.distance(one, other);
         }
         sum / self.len().max(1) as f64
     }

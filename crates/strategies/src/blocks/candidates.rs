@@ -58,7 +58,7 @@ pub fn closest(count: usize, centre: &Configuration, space: &Space) -> Vec<Confi
         return Vec::new();
     }
     space
-        .by_cost(|parameter, position| f64::from(position != centre.positions()[parameter]))
+        .by_cost_near(centre.positions(), |parameter, position| f64::from(position != centre.positions()[parameter]))
         .filter(|configuration| configuration != centre)
         .take(count)
         .collect()

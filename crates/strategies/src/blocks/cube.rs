@@ -1,6 +1,6 @@
 //! Lays a space out in the unit cube, for methods that move through real numbers.
 //!
-//! Each axis is cut into one equal cell for each value.
+//! Each axis is cut into one equal cell for each value, on the parameter's own scale.
 
 use tunelab_space::{Configuration, Space};
 
@@ -12,7 +12,7 @@ const MOST_PASSED: usize = 8;
 
 impl Axis {
     fn coordinate(&self, position: u32) -> f64 {
-        (self.step(position) as f64 + 0.5) / self.steps() as f64
+        (self.place(self.step(position)) as f64 + 0.5) / self.steps() as f64
     }
 }
 
@@ -28,7 +28,7 @@ impl Axes {
     pub fn nearest(&self, point: &[f64], space: &Space) -> Configuration {
         let positions = self.cell(point);
         space
-            .configuration(&positions)
+            .settled(&positions)
             .or_else(|| self.by_distance(point, space).next())
             .unwrap_or_else(|| space.repair(&positions))
     }
@@ -36,7 +36,7 @@ impl Axes {
     /// The new configuration nearest to `point`, or any new one if all around it are known.
     pub fn nearest_new(&self, point: &[f64], context: &mut Context) -> Option<Configuration> {
         let space = context.space();
-        if let Some(own) = space.configuration(&self.cell(point))
+        if let Some(own) = space.settled(&self.cell(point))
             && context.is_new(&own)
         {
             return Some(own);
@@ -52,8 +52,8 @@ impl Axes {
     fn cell(&self, point: &[f64]) -> Vec<u32> {
         let mut positions = self.lowest();
         for (axis, coordinate) in self.iter().zip(point) {
-            let step = (coordinate * axis.steps() as f64) as usize;
-            positions[axis.parameter()] = axis.positions[step.min(axis.steps() - 1)];
+            let place = (coordinate * axis.steps() as f64) as usize;
+            positions[axis.parameter()] = axis.position(axis.step_at(place.min(axis.steps() - 1)));
         }
         positions
     }
@@ -63,7 +63,7 @@ impl Axes {
         for (axis, coordinate) in self.iter().zip(point) {
             targets[axis.parameter()] = Some((axis, coordinate.clamp(0.0, 1.0)));
         }
-        space.by_cost(move |parameter, position| {
+        space.by_cost_near(&self.cell(point), move |parameter, position| {
             let gap =
                 targets[parameter].map_or(0.0, |(axis, target)| axis.coordinate(position) - target);
             gap * gap

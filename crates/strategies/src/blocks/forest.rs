@@ -3,19 +3,21 @@
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use tunelab_space::Configuration;
+use tunelab_space::{Configuration, Orders};
 
-use super::axes::Axes;
+use super::axes::{Axes, Axis};
 use super::prediction::Prediction;
 use crate::generator::Generator;
 
 /// Trees that predict scores. How far they disagree is the prediction's deviation.
 ///
 /// Each tree is grown in full. A node draws one random split for each parameter, and takes the one
-/// that separates the scores best.
+/// that separates the scores best. A permutation can also be split by how far in an item stands.
 #[derive(Clone, Debug)]
 pub struct Forest {
     axes: Axes,
+    /// For each column, whether its steps are ordered.
+    is_ordered: Vec<bool>,
     /// Of all trees.
     nodes: Vec<Node>,
     roots: Vec<usize>,
@@ -31,10 +33,10 @@ enum Node {
     },
 }
 
-/// Is passed by the steps from `lowest` to `highest` of one axis.
+/// Is passed by the steps from `lowest` to `highest` of one column.
 #[derive(Clone, Copy, Debug)]
 struct Split {
-    axis: usize,
+    column: usize,
     lowest: usize,
     highest: usize,
 }
@@ -45,7 +47,7 @@ impl Split {
     }
 }
 
-/// A result, with its step on each axis.
+/// A result, with its step in each column.
 struct Example {
     steps: Vec<usize>,
     score: f64,
@@ -62,12 +64,16 @@ impl Forest {
         let examples = scored
             .iter()
             .map(|(configuration, score)| Example {
-                steps: axes.steps_of(configuration),
+                steps: columns(axes, configuration),
                 score: *score,
             })
             .collect_vec();
+        let mut is_ordered = axes.iter().map(Axis::is_ordered).collect_vec();
+        let items = axes.iter().filter_map(Axis::orders).flat_map(Orders::items);
+        is_ordered.extend(items.map(|_| true));
         let mut forest = Self {
             axes: axes.clone(),
+            is_ordered,
             nodes: Vec::new(),
             roots: Vec::new(),
         };
@@ -79,7 +85,7 @@ impl Forest {
 
     /// The mean and the spread of the trees' answers. Both are 0 for a forest without results.
     pub fn predict(&self, configuration: &Configuration) -> Prediction {
-        let steps = self.axes.steps_of(configuration);
+        let steps = columns(&self.axes, configuration);
         let mut sum = 0.0;
         let mut squares = 0.0;
         for &root in &self.roots {
@@ -99,7 +105,7 @@ impl Forest {
             match self.nodes[node] {
                 Node::Leaf(score) => return score,
                 Node::Fork { split, passed } => {
-                    node = passed + usize::from(!split.is_passed_by(steps[split.axis]));
+                    node = passed + usize::from(!split.is_passed_by(steps[split.column]));
                 }
             }
         }
@@ -115,7 +121,7 @@ impl Forest {
             };
             let (passing, failing): (Vec<_>, Vec<_>) = examples
                 .into_iter()
-                .partition(|example| split.is_passed_by(example.steps[split.axis]));
+                .partition(|example| split.is_passed_by(example.steps[split.column]));
             let passed = self.add_leaf(&passing);
             let failed = self.add_leaf(&failing);
             self.nodes[node] = Node::Fork { split, passed };
@@ -137,8 +143,8 @@ impl Forest {
             return None;
         }
         let mut splits = Vec::new();
-        for axis in 0..self.axes.len() {
-            if let Some(split) = self.random_split(axis, examples, generator) {
+        for column in 0..self.is_ordered.len() {
+            if let Some(split) = self.random_split(column, examples, generator) {
                 splits.push((split, separation(split, examples)));
             }
         }
@@ -152,29 +158,45 @@ impl Forest {
     /// A threshold between ordered values, or one value against the others.
     fn random_split(
         &self,
-        axis: usize,
+        column: usize,
         examples: &[&Example],
         generator: &mut Generator,
     ) -> Option<Split> {
-        let steps = examples.iter().map(|example| example.steps[axis]);
+        let steps = examples.iter().map(|example| example.steps[column]);
         let (least, most) = steps.minmax().into_option()?;
         if least == most {
             return None;
         }
-        if self.axes[axis].is_ordered() {
+        if self.is_ordered[column] {
             return Some(Split {
-                axis,
+                column,
                 lowest: 0,
                 highest: generator.random_range(least..most),
             });
         }
-        let step = examples.choose(generator)?.steps[axis];
+        let step = examples.choose(generator)?.steps[column];
         Some(Split {
-            axis,
+            column,
             lowest: step,
             highest: step,
         })
     }
+}
+
+/// A configuration's place on each axis, and then the slot of each item of each permutation.
+fn columns(axes: &Axes, configuration: &Configuration) -> Vec<usize> {
+    let place = |axis: &Axis| axis.place(axis.step_in(configuration));
+    let mut columns = axes.iter().map(place).collect_vec();
+    for axis in axes.iter() {
+        let Some(orders) = axis.orders() else {
+            continue;
+        };
+        let order = orders.order(axis.position_in(configuration));
+        let count = orders.items().len();
+        let slot_of = |item: usize| order?.iter().position(|&at| usize::from(at) == item);
+        columns.extend((0..count).map(|item| slot_of(item).unwrap_or(count)));
+    }
+    columns
 }
 
 /// What a split takes from the squared error, up to a constant. Both sides have examples.
@@ -182,7 +204,7 @@ fn separation(split: Split, examples: &[&Example]) -> f64 {
     let mut sums = [0.0; 2];
     let mut counts = [0.0; 2];
     for example in examples {
-        let side = usize::from(split.is_passed_by(example.steps[split.axis]));
+        let side = usize::from(split.is_passed_by(example.steps[split.column]));
         sums[side] += example.score;
         counts[side] += 1.0;
     }

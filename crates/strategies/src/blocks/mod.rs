@@ -44,6 +44,7 @@ mod forest;
 mod gaussian;
 mod history;
 mod moves;
+mod places;
 mod prediction;
 
 pub use axes::{Axes, Axis};

@@ -15,10 +15,19 @@ const ADJACENT_SHARE: f64 = 0.5;
 
 impl Axis {
     /// A random position other than `position`: half the time an adjacent one, and otherwise any.
+    ///
+    /// In a long range, a leap of any order of magnitude takes the adjacent value's place. An order
+    /// has two of its items swapped.
     pub fn other_position(&self, position: u32, generator: &mut Generator) -> u32 {
+        if let Some(swapped) = self.swapped(position, generator) {
+            return swapped;
+        }
         let step = self.step(position);
         let last = self.steps() - 1;
         let is_adjacent = generator.random_bool(ADJACENT_SHARE);
+        if self.is_long() {
+            return self.position(self.leap(step, is_adjacent, generator));
+        }
         let other_step = if !is_adjacent {
             (step + generator.random_range(1..=last)) % self.steps()
         } else if step == 0 || (step < last && generator.random()) {
@@ -27,6 +36,29 @@ impl Axis {
             step - 1
         };
         self.positions[other_step]
+    }
+
+    fn swapped(&self, position: u32, generator: &mut Generator) -> Option<u32> {
+        let mut swaps = self.orders()?.swaps(position);
+        swaps.retain(|&swap| self.position(self.step(swap)) == swap);
+        swaps.choose(generator).copied()
+    }
+
+    fn leap(&self, step: usize, is_near: bool, generator: &mut Generator) -> usize {
+        let last = self.steps() - 1;
+        let own = self.place(step);
+        let goes_up = step == 0 || (step < last && generator.random());
+        let place = if is_near {
+            let length = libm::pow(last as f64 / 2.0, generator.random()) as usize;
+            if goes_up { last.min(own + length) } else { own.saturating_sub(length) }
+        } else {
+            generator.random_range(0..=last)
+        };
+        match self.step_at(place) {
+            other if other != step => other,
+            _ if goes_up => step + 1,
+            _ => step - 1,
+        }
     }
 }
 
@@ -46,7 +78,7 @@ impl Axes {
             let axis = self.choose(context.generator())?;
             let position = axis.other_position(axis.position_in(centre), context.generator());
             positions[axis.parameter()] = position;
-            match context.space().configuration(&positions) {
+            match context.space().settled(&positions) {
                 Some(moved) if context.is_new(&moved) => return Some(moved),
                 Some(_) => {}
                 None => invalid = Some((axis, position)),
@@ -112,9 +144,11 @@ impl Axes {
                 dearest * axis.step(at).abs_diff(axis.step(position)) as f64
             }
         };
+        let mut aim = centre.positions().to_vec();
+        aim[axis.parameter()] = position;
         context
             .space()
-            .by_cost(cost)
+            .by_cost_near(&aim, cost)
             .next()
             .filter(|moved| context.is_new(moved))
     }

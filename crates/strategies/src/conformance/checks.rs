@@ -1,6 +1,8 @@
 //! The situations that each check puts a strategy in. A check fails with what went wrong, and
 //! where.
 
+use tunelab_records::Objective;
+
 use super::scenario::{Scenario, Subject};
 use super::spaces;
 
@@ -116,5 +118,32 @@ pub(super) fn huge_spaces(subject: &Subject<'_>) -> Result<(), String> {
 
     let situation = "in a space of 10²¹ configurations";
     Scenario::new(situation, spaces::vast(), 30).play(subject)?;
+    Ok(())
+}
+
+pub(super) fn parameter_kinds(subject: &Subject<'_>) -> Result<(), String> {
+    for in_flight in [1, 8] {
+        let situation = "with ranges, a permutation and conditional parameters";
+        let mut scenario = Scenario::new(situation, spaces::mixed(), 40);
+        scenario.setup.in_flight = in_flight;
+        scenario.play(subject)?;
+    }
+    Ok(())
+}
+
+pub(super) fn objectives(subject: &Subject<'_>) -> Result<(), String> {
+    let cases: [(&str, &[&str]); 3] = [
+        ("with two objectives at odds", &["loss", "1 / loss"]),
+        ("with two objectives that agree", &["loss", "2 * loss"]),
+        ("with three objectives, one of them constant", &["loss", "-loss", "0 * loss"]),
+    ];
+    for (situation, goals) in cases {
+        let mut scenario = plain(situation, 40);
+        scenario.setup.in_flight = 3;
+        let goals = goals.iter().map(|&goal| Objective::Minimise(goal.to_owned()));
+        scenario.setup.objective = Objective::all(goals).map_err(|error| error.to_string())?;
+        scenario.loss = |height| (height.fract() < 0.9).then_some(height);
+        scenario.play(subject)?;
+    }
     Ok(())
 }

@@ -36,6 +36,10 @@ pub enum Check {
     TinySpaces,
     /// It searches spaces too large to list, and too entangled to count.
     HugeSpaces,
+    /// It searches ranges, permutations and conditional parameters.
+    ParameterKinds,
+    /// It searches for several objectives, itself or through their scalarisation.
+    Objectives,
 }
 
 impl Check {
@@ -48,6 +52,8 @@ impl Check {
         Self::Failures,
         Self::TinySpaces,
         Self::HugeSpaces,
+        Self::ParameterKinds,
+        Self::Objectives,
     ];
 
     /// Runs this check on a strategy with some options.
@@ -61,6 +67,8 @@ impl Check {
             Self::Failures => checks::failures(&subject),
             Self::TinySpaces => checks::tiny_spaces(&subject),
             Self::HugeSpaces => checks::huge_spaces(&subject),
+            Self::ParameterKinds => checks::parameter_kinds(&subject),
+            Self::Objectives => checks::objectives(&subject),
         };
         outcome.map_err(|finding| Violation {
             strategy: factory.name().to_owned(),
@@ -101,6 +109,14 @@ impl Check {
                 "Do not list the space: `Space::size` and `Space::count` can be `None`, and `Space::iter` may \
                  never end. Use `Space::sample`, `Space::neighbours` and `Context::sample_new`."
             }
+            Self::ParameterKinds => {
+                "A range can have thousands of values, an order is a string, and an inactive parameter has \
+                 `Value::None`. `Space::neighbours`, `Space::settled` and `Space::repair` know all three."
+            }
+            Self::Objectives => {
+                "`Observation::losses` has one loss for each objective, and none for a failure. They can be \
+                 equal, and one configuration can be the best in all."
+            }
         }
     }
 }
@@ -115,6 +131,8 @@ impl fmt::Display for Check {
             Self::Failures => "failures",
             Self::TinySpaces => "tiny spaces",
             Self::HugeSpaces => "huge spaces",
+            Self::ParameterKinds => "kinds of parameter",
+            Self::Objectives => "several objectives",
         })
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use tunelab_space::{Space, SpaceBuilder, Value};
+use tunelab_space::{Range, Space, SpaceBuilder, Value};
 
 /// The configurations of the entangled space that one run may look at before it is taken to be
 /// listing them.
@@ -45,6 +45,22 @@ pub(super) fn constrained() -> Space {
         .constraint("tile % (2 * width) == 0")
         .constraint("tile < 128 or not cached")
         .ignore([("layout", Value::from("blocks")), ("width", Value::from(1))]);
+    build(builder)
+}
+
+/// Ranges, a permutation and conditional parameters, with constraints on each.
+pub(super) fn mixed() -> Space {
+    let builder = Space::builder()
+        .range("tile", Range::new(1, 2000).with_log(true))
+        .range("share", Range::new(-1.0, 1.0).with_step(0.005))
+        .permutation("order", ["i", "j", "k", "l", "m"])
+        .parameter("cached", [false, true])
+        .parameter("padding", [0, 1, 2, 4])
+        .when("padding", "cached")
+        .range("stride", Range::new(1, 100))
+        .when("stride", "padding > 0")
+        .constraint("tile % (padding or 1) == 0")
+        .constraint("order.index('i') < order.index('m')");
     build(builder)
 }
 

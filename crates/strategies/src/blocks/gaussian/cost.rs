@@ -17,6 +17,8 @@ use crate::blocks::history::Visit;
 const SPREAD: f64 = 4.0;
 /// Bounds the time of a proposal.
 const MOST_MODELLED: usize = 320;
+/// A long axis has an effect for each of so many stretches, and not for each value.
+const STRETCHES: usize = 16;
 /// Rounds in which each parameter's effects are fitted to what the others leave.
 const ROUNDS: usize = 3;
 /// A value's own effect starts with so many results that show none.
@@ -46,7 +48,7 @@ impl Thrift {
             .collect_vec();
         let without_effect = |axis: &Axis| Addend {
             axis: axis.clone(),
-            by_step: vec![0.0; axis.steps()],
+            by_step: vec![0.0; if axis.is_long() { STRETCHES } else { axis.steps() }],
         };
         let mut addends = axes.iter().map(without_effect).collect_vec();
         for _ in 0..ROUNDS {
@@ -71,12 +73,12 @@ impl Thrift {
 fn refit(addend: &mut Addend, visits: &[Visit], residuals: &mut [f32]) {
     let steps = visits
         .iter()
-        .map(|visit| addend.axis.step_in(&visit.configuration))
+        .map(|visit| addend.entry(&visit.configuration))
         .collect_vec();
     for (&step, residual) in izip!(&steps, &mut *residuals) {
         *residual += addend.by_step[step];
     }
-    addend.by_step = effects(&addend.axis, &steps, residuals);
+    addend.by_step = effects(addend, &steps, residuals);
     for (&step, residual) in izip!(&steps, residuals) {
         *residual -= addend.by_step[step];
     }
@@ -84,17 +86,18 @@ fn refit(addend: &mut Addend, visits: &[Visit], residuals: &mut [f32]) {
 
 /// What each value adds: a line along ordered values, which reaches those not yet tried, and the
 /// value's own departure from it.
-fn effects(axis: &Axis, steps: &[usize], residuals: &[f32]) -> Vec<f32> {
+fn effects(addend: &Addend, steps: &[usize], residuals: &[f32]) -> Vec<f32> {
+    let count = addend.by_step.len();
     // An effect is relative to the mean, or a value would be credited with being common.
     let usual = mean(residuals.iter().copied());
     let centred = residuals.iter().map(|each| each - usual).collect_vec();
-    let line = if axis.is_ordered() {
-        line(axis, steps, &centred)
+    let line = if addend.axis.is_ordered() {
+        line(count, steps, &centred)
     } else {
-        vec![0.0; axis.steps()]
+        vec![0.0; count]
     };
-    let mut sums = vec![0.0; axis.steps()];
-    let mut counts = vec![VALUE_DOUBT; axis.steps()];
+    let mut sums = vec![0.0; count];
+    let mut counts = vec![VALUE_DOUBT; count];
     for (&step, residual) in izip!(steps, centred) {
         sums[step] += residual - line[step];
         counts[step] += 1.0;
@@ -105,9 +108,9 @@ fn effects(axis: &Axis, steps: &[usize], residuals: &[f32]) -> Vec<f32> {
 }
 
 /// The height at each step of a ridge regression on the steps.
-fn line(axis: &Axis, steps: &[usize], centred: &[f32]) -> Vec<f32> {
+fn line(count: usize, steps: &[usize], centred: &[f32]) -> Vec<f32> {
     let centre = mean(steps.iter().map(|&step| step as f32));
-    let length = (axis.steps() - 1).max(1) as f32;
+    let length = (count - 1).max(1) as f32;
     let offset = |step: usize| (step as f32 - centre) / length;
     let mut products = 0.0;
     let mut squares = SLOPE_DOUBT;
@@ -116,7 +119,7 @@ fn line(axis: &Axis, steps: &[usize], centred: &[f32]) -> Vec<f32> {
         squares += offset(step) * offset(step);
     }
     let slope = products / squares;
-    (0..axis.steps()).map(|step| slope * offset(step)).collect()
+    (0..count).map(|step| slope * offset(step)).collect()
 }
 
 /// 0 if there are no numbers.

@@ -61,7 +61,7 @@ impl<'a> Gap<'a> {
 fn part(axis: &Axis, configuration: &Configuration) -> usize {
     let step = axis.step_in(configuration);
     if axis.is_ordered() {
-        usize::from(2 * step >= axis.steps())
+        usize::from(2 * axis.place(step) >= axis.steps())
     } else {
         step
     }

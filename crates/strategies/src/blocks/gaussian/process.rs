@@ -69,7 +69,7 @@ impl GaussianProcess {
         for opinion in opinions {
             trends.push(Trend::opinion(opinion, count));
         }
-        let features = features(space, &axes, assumptions.powers_of_two);
+        let features = features(&axes, assumptions.powers_of_two);
         let mut process = Self {
             model: Model::new(features, trends),
             axes,

@@ -61,14 +61,14 @@ impl Trend {
 
     /// How many whole numbers above 8 are not powers of two, if that can differ.
     pub fn unround(space: &Space) -> Option<Self> {
-        let by_step = |axis: &Axis| unroundness(space, axis, LARGEST_COUNT);
+        let by_step = |axis: &Axis| unroundness(axis, LARGEST_COUNT);
         Self::shared(space, by_step, ROUND_LOG_VARIANCE)
     }
 
     /// How far the ordered parameters are from the middles of their lists, if there are any.
     pub fn extreme(space: &Space) -> Option<Self> {
         let by_step = |axis: &Axis| {
-            let offsets = scale(space, axis)?.into_iter().map(|at| 2.0 * at - 1.0);
+            let offsets = scale(axis)?.into_iter().map(|at| 2.0 * at - 1.0);
             Some(offsets.map(|offset| offset * offset).collect())
         };
         Self::shared(space, by_step, EXTREME_LOG_VARIANCE)

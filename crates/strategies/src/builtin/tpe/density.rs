@@ -4,62 +4,12 @@ use itertools::{Itertools, izip};
 use rand::RngExt;
 use tunelab_space::Configuration;
 
-use crate::blocks::{Axes, Axis};
+use super::kernel::Kernel;
+use crate::blocks::Axes;
 use crate::generator::Generator;
 
-/// A kernel along one axis, whose weight falls by a constant factor with each step. Unordered
-/// values are all one step apart.
-struct Kernel<'a> {
-    axis: &'a Axis,
-    /// What a step takes from the weight's logarithm.
-    decay: f64,
-}
-
-impl<'a> Kernel<'a> {
-    fn new(axis: &'a Axis, bandwidth: f64) -> Self {
-        let steps = axis.steps() as f64;
-        let decay = if axis.is_ordered() {
-            1.0 / (bandwidth * steps)
-        } else {
-            libm::log((steps - 1.0) * (1.0 - bandwidth) / bandwidth)
-        };
-        Self { axis, decay }
-    }
-
-    fn log_weight(&self, centre: usize, step: usize) -> f64 {
-        let distance = if self.axis.is_ordered() {
-            centre.abs_diff(step)
-        } else {
-            usize::from(centre != step)
-        };
-        -self.decay * distance as f64
-    }
-
-    /// The sum of all steps' weights.
-    fn total(&self, centre: usize) -> f64 {
-        let weight_at = |distance: usize| libm::exp(-self.decay * distance as f64);
-        let steps = self.axis.steps();
-        let ratio = weight_at(1);
-        if !self.axis.is_ordered() {
-            return 1.0 + (steps - 1) as f64 * ratio;
-        }
-        (1.0 + ratio - weight_at(centre + 1) - weight_at(steps - centre)) / (1.0 - ratio)
-    }
-
-    /// Draws a step, from all alike if there is no centre.
-    fn sample(&self, centre: Option<usize>, generator: &mut Generator) -> usize {
-        loop {
-            let step = generator.random_range(0..self.axis.steps());
-            let log_weight = centre.map_or(0.0, |centre| self.log_weight(centre, step));
-            if generator.random::<f64>() < libm::exp(log_weight) {
-                return step;
-            }
-        }
-    }
-}
-
 struct Centre {
-    steps: Vec<usize>,
+    places: Vec<usize>,
     /// The logarithm of the sum of its weights over all combinations of values.
     log_total: f64,
 }
@@ -84,10 +34,10 @@ impl<'a> Density<'a> {
             .collect_vec();
         let mut centres = Vec::new();
         for configuration in configurations {
-            let steps = axes.steps_of(configuration);
-            let totals = izip!(&kernels, &steps).map(|(kernel, &step)| kernel.total(step));
+            let places = places_of(&kernels, configuration);
+            let totals = izip!(&kernels, &places).map(|(kernel, &place)| kernel.total(place));
             let log_total = totals.map(libm::log).sum();
-            centres.push(Centre { steps, log_total });
+            centres.push(Centre { places, log_total });
         }
         Self {
             axes,
@@ -102,11 +52,11 @@ impl<'a> Density<'a> {
 
     /// The logarithm of a configuration's probability, as if there were no constraints.
     pub(super) fn logarithm_at(&self, configuration: &Configuration) -> f64 {
-        let steps = self.axes.steps_of(configuration);
+        let places = places_of(&self.kernels, configuration);
         let mut terms = vec![self.log_uniform];
         for centre in &self.centres {
-            let log_weights = izip!(&self.kernels, &centre.steps, &steps)
-                .map(|(kernel, &centre, &step)| kernel.log_weight(centre, step));
+            let log_weights = izip!(&self.kernels, &centre.places, &places)
+                .map(|(kernel, &centre, &place)| kernel.log_weight(centre, place));
             terms.push(log_weights.sum::<f64>() - centre.log_total);
         }
         let largest = terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
@@ -121,11 +71,16 @@ impl<'a> Density<'a> {
             .get(generator.random_range(0..=self.centres.len()));
         let mut positions = self.axes.lowest();
         for (number, kernel) in self.kernels.iter().enumerate() {
-            let step = kernel.sample(centre.map(|centre| centre.steps[number]), generator);
-            positions[kernel.axis.parameter()] = kernel.axis.position(step);
+            let own = centre.map(|centre| centre.places[number]);
+            positions[kernel.axis.parameter()] = kernel.sample(own, generator);
         }
         positions
     }
+}
+
+fn places_of(kernels: &[Kernel<'_>], configuration: &Configuration) -> Vec<usize> {
+    let places = kernels.iter().map(|kernel| kernel.place_of(configuration));
+    places.collect()
 }
 
 #[cfg(test)]
@@ -140,7 +95,7 @@ mod tests {
         let space = Space::builder()
             .parameter("a", [8, 1, 2, 4, 16])
             .parameter("b", ["x", "y", "z"])
-            .parameter("c", [false, true])
+            .permutation("c", ["i", "j", "k"])
             .build()
             .unwrap();
         let axes = Axes::new(&space);

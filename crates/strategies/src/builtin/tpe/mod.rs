@@ -1,6 +1,7 @@
 //! The tree-structured Parzen estimator (Bergstra, Bardenet, Bengio and Kégl, 2011).
 
 mod density;
+mod kernel;
 
 use itertools::Itertools;
 use tunelab_space::Configuration;

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use indexmap::IndexMap;
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 use serde_json::value::RawValue;
-use tunelab_space::{Assignment, BigUint, Explanation, Parameter, Space, Value, describe};
+use tunelab_space::{Assignment, BigUint, Explanation, Parameter, Space, describe};
 use tunelab_strategies::Generator;
 
 use super::recorded::Recorded;
@@ -31,16 +31,19 @@ fn digits(count: &Count) -> String {
         .to_owned()
 }
 
-fn by_name(parameters: &[Parameter]) -> IndexMap<String, Vec<Value>> {
-    parameters
-        .iter()
-        .map(|parameter| (parameter.name().to_owned(), parameter.values().to_vec()))
-        .collect()
+/// Each name has its values, or for a long range or permutation what a journal holds of it.
+fn by_name<S: Serializer>(parameters: &[Parameter], serializer: S) -> Result<S::Ok, S::Error> {
+    let described = |parameter: &Parameter| match parameter.is_long() {
+        true => json!(parameter),
+        false => json!(parameter.values()),
+    };
+    serializer.collect_map(parameters.iter().map(|each| (each.name(), described(each))))
 }
 
 #[derive(Default, Serialize)]
 pub(super) struct Description {
-    parameters: IndexMap<String, Vec<Value>>,
+    #[serde(serialize_with = "by_name")]
+    parameters: Vec<Parameter>,
     combinations: Count,
     valid: Count,
     #[serde(flatten)]
@@ -55,7 +58,8 @@ pub(super) struct Description {
 #[derive(Serialize)]
 struct Explained {
     rules: Vec<RuleRemoval>,
-    unused: IndexMap<String, Vec<Value>>,
+    #[serde(serialize_with = "by_name")]
+    unused: Vec<Parameter>,
     conflict: Vec<String>,
 }
 
@@ -69,7 +73,7 @@ struct RuleRemoval {
 impl Description {
     pub(super) fn describe(&mut self, space: &Space, samples: u32, seed: u64) {
         let generator = &mut Generator::new(seed);
-        self.parameters = by_name(space.parameters());
+        self.parameters = space.parameters().to_vec();
         self.combinations = count(Some(&space.combinations()));
         self.valid = count(space.count());
         self.samples = (0..samples)
@@ -87,7 +91,7 @@ impl Description {
         });
         self.explained = Some(Explained {
             rules: rules.collect(),
-            unused: by_name(&explanation.unused),
+            unused: explanation.unused,
             conflict: explanation.conflict,
         });
     }
@@ -136,14 +140,26 @@ impl Explained {
 }
 
 /// A line for each parameter, with its first values.
-fn listing(parameters: &IndexMap<String, Vec<Value>>) -> String {
+fn listing(parameters: &[Parameter]) -> String {
     let mut lines = HeadedLines::default();
-    for (name, values) in parameters {
-        let mut text = values.iter().take(SHOWN_VALUES).join(" ");
-        if values.len() > SHOWN_VALUES {
-            text += &format!(" … {} in all", values.len());
+    for parameter in parameters {
+        let values = parameter.active_values();
+        let count = values.len();
+        let mut text = match (parameter.range(), parameter.orders()) {
+            (Some(range), _) if count > SHOWN_VALUES => {
+                let scale = if range.is_log() { ", logarithmic" } else { "" };
+                format!("{} to {}{scale}, {count} in all", values[0], values[count - 1])
+            }
+            (_, Some(orders)) => format!("{count} orders of {}", orders.items().iter().join(", ")),
+            _ if count > SHOWN_VALUES => {
+                format!("{} … {count} in all", values[..SHOWN_VALUES].iter().join(" "))
+            }
+            _ => values.iter().join(" "),
+        };
+        if parameter.inactive_position().is_some() {
+            text += ", or inactive";
         }
-        lines.add(name, text);
+        lines.add(parameter.name(), text);
     }
     lines.to_string()
 }

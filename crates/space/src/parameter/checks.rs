@@ -1,11 +1,9 @@
-//! A named list of values, and the checks and look-ups on a space's parameters.
+//! The checks and look-ups on a space's parameters.
 
-use indexmap::IndexSet;
 use itertools::Itertools;
 use num_bigint::BigUint;
-use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
+use super::Parameter;
 use crate::error::{Part, SpaceError};
 use crate::expression::fault::MAX_ITEMS;
 use crate::suggestion::suggestion;
@@ -13,68 +11,6 @@ use crate::value::{Assignment, Value};
 
 /// The most parameters in one space.
 const MAX_PARAMETERS: usize = 1000;
-
-/// A tunable parameter: a name and its distinct values, in the order given.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Listed", into = "Listed")]
-pub struct Parameter {
-    name: String,
-    values: Vec<Value>,
-    positions: IndexSet<Value, FxBuildHasher>,
-}
-
-impl Parameter {
-    /// Makes a parameter. A repeated value counts once.
-    pub fn new(
-        name: impl Into<String>,
-        values: impl IntoIterator<Item = impl Into<Value>>,
-    ) -> Self {
-        let positions: IndexSet<Value, _> = values.into_iter().map(Into::into).collect();
-        Self {
-            name: name.into(),
-            values: positions.iter().cloned().collect(),
-            positions,
-        }
-    }
-
-    /// The parameter's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The values that a configuration's positions refer to.
-    pub fn values(&self) -> &[Value] {
-        &self.values
-    }
-
-    /// Where `value` stands in [`values`](Self::values).
-    pub fn position(&self, value: &Value) -> Option<u32> {
-        self.positions
-            .get_index_of(value)
-            .map(|position| position as u32)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Listed {
-    name: String,
-    values: Vec<Value>,
-}
-
-impl From<Listed> for Parameter {
-    fn from(listed: Listed) -> Self {
-        Self::new(listed.name, listed.values)
-    }
-}
-
-impl From<Parameter> for Listed {
-    fn from(parameter: Parameter) -> Self {
-        Self {
-            name: parameter.name,
-            values: parameter.values,
-        }
-    }
-}
 
 /// One value of one parameter, by their numbers.
 #[derive(Clone, Copy)]
@@ -97,6 +33,7 @@ pub(crate) fn check_parameters(
     for (number, parameter) in parameters.iter().enumerate() {
         let name = parameter.name();
         let values = parameter.values();
+        let is_too_long = parameter.active_values().len() > MAX_ITEMS;
         let is_repeated = parameters[..number]
             .iter()
             .any(|earlier| earlier.name() == name);
@@ -108,7 +45,7 @@ pub(crate) fn check_parameters(
             "is declared twice".to_owned()
         } else if constants.contains_key(name) {
             "is also a constant".to_owned()
-        } else if !(1..=MAX_ITEMS).contains(&values.len()) {
+        } else if values.is_empty() || is_too_long {
             format!("needs 1 to {MAX_ITEMS} values, not {}", values.len())
         } else if !are_finite {
             "has a value that is not a finite number".to_owned()
@@ -158,6 +95,10 @@ pub(crate) fn find_place(
             position,
         });
     }
+    if let Some(nearest) = parameters[parameter].nearest(value) {
+        let cause = format!("{value} is not among the values of `{name}`; the nearest is {nearest}");
+        return Err(SpaceError::Invalid(part, cause));
+    }
     let values = parameters[parameter].values();
     let listed = values.iter().take(MOST_LISTED).join(", ");
     let more = if values.len() > MOST_LISTED {
@@ -171,4 +112,12 @@ pub(crate) fn find_place(
     };
     let cause = format!("{shown} is not among the values of `{name}`: {listed}{more}");
     Err(SpaceError::Invalid(part, cause))
+}
+
+pub(crate) fn is_in_range(parameters: &[Parameter], positions: &[u32]) -> bool {
+    positions.len() == parameters.len()
+        && parameters
+            .iter()
+            .zip(positions)
+            .all(|(parameter, &position)| (position as usize) < parameter.values().len())
 }
