@@ -3,7 +3,7 @@
 ours        searches the whole space with several seeds, and checks every output
 peer        gives Triton's decorator a random sample, and scales its time to the whole space
 exhaustive  measures the whole space, and then times its winner in turns with those of `ours`
-short       gives both decorators the same 16 configurations, and then times calls
+short       gives both decorators the same 16 configurations, and then times their winners and their calls
 
 It needs the Python package, PyTorch and a GPU. Times are of the whole process unless they say otherwise.
 """
@@ -109,8 +109,10 @@ def main() -> None:
         if "exhaustive" in options.parts:
             times = cold(kernel, "tunelab", keywords={"strategy": "exhaustive"}, rivals=winners).get("times", [])
             print("    slower than the exhaustive best by", *(f"{each / times[0] - 1:.1%}" for each in times[1:]))
-        for tool in ["tunelab", "triton"] if "short" in options.parts else []:
-            cold(kernel, tool, sample=SHORT_LIST, calls=True)
+        if "short" in options.parts:
+            theirs = cold(kernel, "triton", sample=SHORT_LIST, calls=True)["winner"]
+            times = cold(kernel, "tunelab", sample=SHORT_LIST, calls=True, rivals=[theirs])["times"]
+            print(f"    slower than Triton's winner by {times[0] / times[1] - 1:.1%}")
     # Triton's decorator uses one core and times for a fixed while, so the kernels can go side by side.
     with ThreadPoolExecutor() as pool:
         kernels = options.kernels if "peer" in options.parts else []

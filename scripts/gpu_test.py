@@ -178,7 +178,9 @@ def tune_verified(session: Session, name: str, *narrowed: str) -> None:
     settings = [f"--set={setting}" for setting in narrowed]
     result, rows = session.tune(session.hub() / f"{name}.toml", "--evaluations=4", "--launches=1", *settings)
     expect([row["status"] for row in rows], ["ok"] * 4)
-    expect((result["verified"], result["warnings"]), (True, []))
+    # The narrowed space lacks the default, and hotspot's reference has a buffer of its own.
+    unforeseen = [text for text in result["warnings"] if "the default is not" not in text and "`odd`" not in text]
+    expect((result["verified"], unforeseen), (True, []))
 
 
 def hub_convolution(session: Session) -> None:

@@ -73,7 +73,9 @@ fn carry_out<B: Backend>(
         Order::Prepare(task) => reporter.end(
             open(bench, &task.device).and_then(|bench| bench.prepare(&task.workload, reporter)),
         ),
-        Order::FindSensor(task) => reporter.end(open(bench, &task.device).and_then(Bench::find_sensor)),
+        Order::FindSensor(task) => {
+            reporter.end(open(bench, &task.device).and_then(Bench::find_sensor))
+        }
         Order::Measure(task) => {
             reporter.end(open(bench, &task.device).and_then(|bench| bench.measure(task, reporter)))
         }

@@ -29,7 +29,9 @@ impl Error {
         match self {
             Self::File(error) => !matches!(error.cause, Cause::Write(_) | Cause::Locked),
             Self::Invalid(_)
-            | Self::Device(DeviceError::Selection(_) | DeviceError::Problem(_)) => true,
+            | Self::Device(
+                DeviceError::Selection(_) | DeviceError::Problem(_) | DeviceError::NoSensor(_),
+            ) => true,
             _ => false,
         }
     }

@@ -206,7 +206,11 @@ impl Problem {
                 let values = &self.space.assignment(&configuration);
                 let senses = self.sensing.is_needed(&self.plan.objective);
                 let started = Instant::now();
-                let mut measurement = evaluator.evaluate(&Request { values, senses, ..*request })?;
+                let mut measurement = evaluator.evaluate(&Request {
+                    values,
+                    senses,
+                    ..*request
+                })?;
                 if measurement.cost.total() == 0.0 {
                     measurement.cost.measure = started.elapsed().as_secs_f64();
                 }

@@ -26,7 +26,11 @@ impl Sensing {
     }
 
     /// Refuses a run that would need a sensor which a device lacks.
-    pub(crate) fn check(&self, objective: &Objective, environment: &Environment) -> Result<(), Error> {
+    pub(crate) fn check(
+        &self,
+        objective: &Objective,
+        environment: &Environment,
+    ) -> Result<(), Error> {
         if !self.is_needed(objective) {
             return Ok(());
         }

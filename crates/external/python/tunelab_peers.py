@@ -189,7 +189,7 @@ def optuna(run: Run, name: str) -> None:
         suggested: Configuration = {
             name: ordered[name][trial.suggest_int(name, 0, len(values) - 1)]
             if name in ordered
-            else cast(Value, trial.suggest_categorical(name, values))
+            else trial.suggest_categorical(name, values)
             for name, values in run.parameters.items()
         }
         result = run.evaluate(run.repair(suggested))

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tunelab_strategy import Configuration, Run
+from tunelab_strategy import Configuration, Run, Value
 
 FACADES = {"hpo": "HyperparameterOptimizationFacade", "blackbox": "BlackBoxFacade"}
 # SMAC knows no constraints, so many suggestions can be repaired to known configurations. After so many in a row it is
@@ -20,12 +20,12 @@ class Translation:
     def __init__(self, run: Run) -> None:
         from ConfigSpace import Categorical, ConfigurationSpace, Integer
 
-        self.values = {}
+        self.values: dict[str, list[Value]] = {}
         self.space = ConfigurationSpace()
         for name, values in run.parameters.items():
-            is_ordered = len(values) > 2 and not any(isinstance(value, str) for value in values)
-            if is_ordered:
-                self.values[name] = sorted(values)
+            numbers = sorted(value for value in values if isinstance(value, int | float))
+            if len(numbers) == len(values) > 2:
+                self.values[name] = [*numbers]
                 self.space.add(Integer(self.key(name), (0, len(values) - 1)))
             else:
                 self.values[name] = values

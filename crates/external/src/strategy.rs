@@ -51,18 +51,14 @@ impl ChildStrategy {
         let timeout =
             take_timeout(&mut options).ok_or("the option `timeout_s` must be a positive number")?;
         let mut child = Child::start(launcher, timeout)?;
-        let parameters = setup
-            .space
-            .parameters()
-            .iter()
-            .map(|each| {
-                json!({
-                    "name": each.name(),
-                    "values": each.values(),
-                    "range": each.range(),
-                    "items": each.orders().map(Orders::items),
-                })
-            });
+        let parameters = setup.space.parameters().iter().map(|each| {
+            json!({
+                "name": each.name(),
+                "values": each.values(),
+                "range": each.range(),
+                "items": each.orders().map(Orders::items),
+            })
+        });
         child.send(&json!({
             "type": "start",
             "protocol": PROTOCOL,

@@ -86,7 +86,8 @@ impl fmt::Display for Formula {
 /// Whether `text` is one word that has the `{NAME}` of an inactive parameter, and so is left out.
 pub(crate) fn is_inactive_word(text: &str, scope: &Assignment) -> bool {
     let mut inactive = scope.iter().filter(|(_, value)| value.is_none());
-    !text.contains(char::is_whitespace) && inactive.any(|(name, _)| text.contains(&format!("{{{name}}}")))
+    !text.contains(char::is_whitespace)
+        && inactive.any(|(name, _)| text.contains(&format!("{{{name}}}")))
 }
 
 /// Replaces each `{NAME}` with its value, if it has one, and each doubled brace with a single one.

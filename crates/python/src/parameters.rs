@@ -37,7 +37,9 @@ fn from_table(name: &str, table: &Bound<'_, PyMapping>) -> PyResult<Declared> {
     let given = entries(&format!("`{name}`"), table)?;
     if let Some((key, _)) = given.iter().find(|(key, _)| !KEYS.contains(&key.as_str())) {
         let hint = suggestion(key, KEYS);
-        return Err(invalid(format!("`{name}` has the unknown key `{key}`{hint}")));
+        return Err(invalid(format!(
+            "`{name}` has the unknown key `{key}`{hint}"
+        )));
     }
     let get = |key: &str| table.get_item(key).ok();
     let has_scale = get("step").or(get("log")).is_some();
@@ -82,7 +84,11 @@ fn listed(name: &str, list: &Bound<'_, PyAny>) -> PyResult<Parameter> {
 fn values_in(name: &str, list: &Bound<'_, PyAny>) -> PyResult<Vec<Value>> {
     let items = list.try_iter().ok();
     let Some(items) = items.filter(|_| !list.is_instance_of::<PyString>()) else {
-        return Err(wrong_type(&format!("the values of `{name}`"), "a list", list));
+        return Err(wrong_type(
+            &format!("the values of `{name}`"),
+            "a list",
+            list,
+        ));
     };
     let values = items
         .take(MOST_VALUES_READ)

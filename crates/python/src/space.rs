@@ -9,9 +9,7 @@ use tunelab::strategies::Generator;
 
 use crate::errors::invalid;
 use crate::parameters::{Declared, declared_in};
-use crate::values::{
-    Configurations, Dict, assignment_of, dict_of, object_for,
-};
+use crate::values::{Configurations, Dict, assignment_of, dict_of, object_for};
 
 /// The valid configurations of some parameters. A configuration is a dict of names and values.
 ///
@@ -36,7 +34,10 @@ impl Space {
         constants: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
         let declared = declared_in(parameters)?;
-        let parameters = declared.iter().map(|each| each.parameter.clone()).collect_vec();
+        let parameters = declared
+            .iter()
+            .map(|each| each.parameter.clone())
+            .collect_vec();
         let constants = match constants {
             Some(constants) => assignment_of("`constants`", constants)?,
             None => Assignment::new(),
@@ -176,7 +177,10 @@ impl Listing {
 fn lists_of<'py>(py: Python<'py>, parameters: &[Parameter]) -> PyResult<Dict<'py>> {
     let lists = PyDict::new(py);
     for parameter in parameters {
-        let values = parameter.values().iter().map(|value| object_for(py, parameter, value));
+        let values = parameter
+            .values()
+            .iter()
+            .map(|value| object_for(py, parameter, value));
         lists.set_item(parameter.name(), values.collect::<PyResult<Vec<_>>>()?)?;
     }
     Ok(lists)

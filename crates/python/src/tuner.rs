@@ -137,7 +137,11 @@ impl Trial {
 /// A configuration, its objective and all its results.
 type Best<'py> = (Dict<'py>, f64, Dict<'py>);
 
-fn described<'py>(py: Python<'py>, space: &space::Space, best: &tuner::Best) -> PyResult<Best<'py>> {
+fn described<'py>(
+    py: Python<'py>,
+    space: &space::Space,
+    best: &tuner::Best,
+) -> PyResult<Best<'py>> {
     let results = dict_of_metrics(py, &best.measurement.metrics)?;
     if let Some(time) = best.measurement.time {
         results.set_item("time", time)?;
@@ -233,13 +237,19 @@ impl Tuner {
     /// The results told, the share of the budget that is spent, and the best result.
     fn standing<'py>(&self, py: Python<'py>) -> PyResult<(usize, f64, Option<Best<'py>>)> {
         let standing = self.current(py);
-        let best = standing.best.map(|best| described(py, &self.space, &best)).transpose()?;
+        let best = standing
+            .best
+            .map(|best| described(py, &self.space, &best))
+            .transpose()?;
         Ok((standing.evaluations, standing.progress, best))
     }
 
     fn front<'py>(&self, py: Python<'py>) -> PyResult<Vec<Best<'py>>> {
         let front = self.current(py).front;
-        front.iter().map(|member| described(py, &self.space, member)).collect()
+        front
+            .iter()
+            .map(|member| described(py, &self.space, member))
+            .collect()
     }
 
     /// Whether it has ended because its strategy proposed nothing new.

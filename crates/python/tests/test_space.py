@@ -4,7 +4,7 @@ import random
 import numpy
 import pytest
 
-from tunelab import Space
+from tunelab import Space, Tuner
 
 
 def rows(space):
@@ -68,7 +68,7 @@ def test_moves_stay_in_the_space():
         (([1, 2],), TypeError, "`parameters` must be a dict"),
         (({"a": 3},), TypeError, "values of `a` must be a list"),
         (({"a": "abc"},), TypeError, "values of `a` must be a list"),
-        (({"a": [None]},), TypeError, "a value of `a`"),
+        (({"a": [object()]},), TypeError, "a value of `a`"),
         (({"a": [2**70]},), ValueError, "`a`"),
         (({"a": [float("nan")]},), ValueError, "`a`"),
         (({"a": itertools.count()},), ValueError, "`a` has more than"),
@@ -87,3 +87,33 @@ def test_moves_stay_in_the_space():
 def test_mistakes_are_named(arguments, kind, words):
     with pytest.raises(kind, match=words):
         Space(*arguments)
+
+
+def test_ranges_orders_and_conditions_go_through_a_tuner_and_its_journal(tmp_path):
+    parameters = {
+        "tile": {"from": 1, "to": 4096, "log": True},
+        "order": {"permutation": ["i", "j", "k"]},
+        "local": [False, True],
+        "pad": {"from": 0.0, "to": 1.0, "step": 0.5, "when": "local"},
+    }
+    space = Space(parameters, [lambda order, pad: order[0] == "i" or pad is None])
+    assert space.count == 4096 * (6 + 2 * 3)
+    assert {"tile": 3, "order": ("k", "j", "i"), "local": False} in space
+    assert {"tile": 3, "order": ["k", "j", "i"], "local": True, "pad": 0.5} not in space
+
+    for evaluations in [15, 60]:
+        tuner = Tuner(space, evaluations=evaluations, out=tmp_path)
+        for trial in tuner:
+            tile, order, local, pad = trial.configuration.values()
+            assert (pad is None) != local
+            tuner.tell(trial, time=tile + 10 * order.index("k") + 5 * order.index("j") + 100 * local)
+    assert tuner.best.configuration == {"tile": 1, "order": ("k", "j", "i"), "local": False, "pad": None}
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [({"from": 2, "to": 1}, "empty range"), ({"form": 1, "to": 2}, "`from`"), ({"from": 1}, "either")],
+)
+def test_a_wrong_table_names_its_parameter(table, cause):
+    with pytest.raises(ValueError, match=f"`tile`.*{cause}"):
+        Space({"tile": table})

@@ -91,4 +91,3 @@ impl Binding {
 pub(crate) fn value_at(parameters: &[Parameter], positions: &[u32], parameter: usize) -> Value {
     parameters[parameter].values()[positions[parameter] as usize].clone()
 }
-

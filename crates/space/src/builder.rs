@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use crate::bound::Bound;
+use crate::conditional::{self, Conditional};
 use crate::error::{Part, SpaceError};
 use crate::explain;
 use crate::explain::Explanation;
 use crate::limits::Limits;
-use crate::bound::Bound;
-use crate::conditional::{self, Conditional};
 use crate::parameter::checks::{check_parameters, find_parameter, find_place};
 use crate::parameter::{Parameter, Range};
 use crate::rule::{Predicate, Rule, Test};
@@ -77,7 +77,11 @@ impl SpaceBuilder {
     /// Adds a parameter with all orders of 2 to 9 items, as texts such as `(j, i, k)`.
     ///
     /// Expressions read it as a tuple: `ORDER[0] == "j"`, or `ORDER.index("k") < 2`.
-    pub fn permutation(self, name: &str, items: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+    pub fn permutation(
+        self,
+        name: &str,
+        items: impl IntoIterator<Item = impl Into<Value>>,
+    ) -> Self {
         self.with_generated(|| Parameter::permuting(name, items))
     }
 
@@ -263,7 +267,8 @@ impl SpaceBuilder {
             let own = &self.parameters[parameter];
             let is_repeated = conditionals.iter().any(|it| it.parameter == parameter);
             if is_repeated || own.inactive_position().is_none() || own.active_values().is_empty() {
-                let cause = format!("parameter `{name}` needs its values first, and then one `when`");
+                let cause =
+                    format!("parameter `{name}` needs its values first, and then one `when`");
                 return Err(SpaceError::Invalid(part, cause));
             }
             conditionals.push(Conditional {

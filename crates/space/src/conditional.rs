@@ -1,10 +1,10 @@
 //! Parameters that have a value only where a condition holds.
 
 use crate::allowance::Allowance;
+use crate::bound::Bound;
 use crate::error::{Part, SpaceError};
 use crate::expression::error::ExpressionError;
 use crate::parameter::Parameter;
-use crate::bound::Bound;
 
 #[derive(Clone)]
 pub(crate) struct Conditional {

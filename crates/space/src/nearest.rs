@@ -118,11 +118,13 @@ impl Space {
     pub fn repair(&self, positions: &[u32]) -> Configuration {
         let change = self.parameters().len() as f64;
         self.settled(positions).unwrap_or_else(|| {
-            self.cheapest(positions, |parameter, position| match positions.get(parameter) {
-                Some(&wanted) if wanted != position => {
-                    change + self.scaled_gap(parameter, position, wanted.into())
+            self.cheapest(positions, |parameter, position| {
+                match positions.get(parameter) {
+                    Some(&wanted) if wanted != position => {
+                        change + self.scaled_gap(parameter, position, wanted.into())
+                    }
+                    _ => 0.0,
                 }
-                _ => 0.0,
             })
         })
     }

@@ -37,11 +37,7 @@ impl Space {
         self.with_one_change(centre, Reach::Adjacent)
     }
 
-    fn with_one_change(
-        &self,
-        centre: &Configuration,
-        reach: Reach,
-    ) -> Vec<Configuration> {
+    fn with_one_change(&self, centre: &Configuration, reach: Reach) -> Vec<Configuration> {
         let diagram = &self.0.diagram;
         let allowance = Allowance::default();
         let mut found = Vec::new();
@@ -123,7 +119,11 @@ fn within_reach<'a>(
 ) -> Cow<'a, [Edge]> {
     let positions = match (parameter.orders(), reach) {
         (None, Reach::Any) => return rungs(parameter, edges, own),
-        (None, Reach::Adjacent) => own.checked_sub(1).into_iter().chain(own.checked_add(1)).collect(),
+        (None, Reach::Adjacent) => own
+            .checked_sub(1)
+            .into_iter()
+            .chain(own.checked_add(1))
+            .collect(),
         (Some(orders), Reach::Any) => orders.swaps(own),
         (Some(orders), Reach::Adjacent) => {
             let mut swaps = orders.swaps(own);
@@ -131,7 +131,11 @@ fn within_reach<'a>(
             swaps
         }
     };
-    let place_of = |position| edges.binary_search_by_key(&position, |edge| edge.position).ok();
+    let place_of = |position| {
+        edges
+            .binary_search_by_key(&position, |edge| edge.position)
+            .ok()
+    };
     let places = positions.into_iter().filter_map(place_of);
     places.map(|place| edges[place]).collect()
 }

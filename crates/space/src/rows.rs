@@ -82,4 +82,3 @@ fn sort_column(parameter: &Parameter, column: usize, rows: &mut [Vec<u32>]) -> P
         _ => sorted,
     }
 }
-

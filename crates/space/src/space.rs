@@ -7,13 +7,13 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 
 use crate::allowance::Allowance;
+use crate::conditional::{Conditional, settle};
 use crate::configuration::Configuration;
 use crate::diagram::compile::{Compiled, compile};
 use crate::diagram::cursor::Cursor;
 use crate::diagram::graph::Diagram;
 use crate::error::{Part, SpaceError};
 use crate::filters::{Filtered, Witness, find_witness};
-use crate::conditional::{Conditional, settle};
 use crate::parameter::Parameter;
 use crate::parameter::checks::{combinations, find_place, is_in_range};
 use crate::rule::{Rule, Test};
@@ -45,7 +45,10 @@ impl Space {
         constants: &Assignment,
         rules: &[Rule],
     ) -> Result<Option<Self>, SpaceError> {
-        let Compiled { mut diagram, filters } = compile(parameters, rules)?;
+        let Compiled {
+            mut diagram,
+            filters,
+        } = compile(parameters, rules)?;
         diagram.weigh(parameters);
         let Some(first) = diagram.paths().next() else {
             return Ok(None);

@@ -1,7 +1,8 @@
 //! The strategies that a program knows by name.
 
+use tunelab_search::Factory;
+
 use crate::builtin;
-use crate::factory::Factory;
 
 /// The build of every built-in strategy, as the first release wrote it into journals.
 ///

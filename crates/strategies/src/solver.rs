@@ -6,13 +6,10 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 
 use argmin::core::{CostFunction, Error};
+use tunelab_search::{Context, Observation, Proposal, Setup, Strategy, StrategyError};
 use tunelab_space::Configuration;
 
 use crate::blocks::Axes;
-use crate::context::Context;
-use crate::observation::Observation;
-use crate::setup::Setup;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// What a failure costs, where the first result costs 1 or -1.
 const FAILURE_COST: f64 = 1e12;

@@ -19,6 +19,7 @@ mod commands;
 mod destination;
 mod embedding;
 mod error;
+mod forecast;
 #[doc(hidden)]
 pub mod internal;
 mod interrupt;

@@ -9,6 +9,7 @@ use tunelab_eval::{Event, Experiment};
 use tunelab_records::Objective;
 
 use crate::embedding::{Listener, Notice, listener};
+use crate::forecast::Forecast;
 use crate::output::{notify, notify_to, quantity};
 
 const STEPS: u64 = 100_000;
@@ -21,12 +22,14 @@ pub(crate) struct Progress {
     /// By the problem's name.
     objectives: HashMap<String, Objective>,
     logged: Mutex<Instant>,
+    forecast: Mutex<Forecast>,
+    started: Instant,
     listener: Option<Listener>,
 }
 
 impl Progress {
     pub(crate) fn new(experiment: &Experiment) -> Self {
-        let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {eta} left  {wide_msg}")
+        let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {prefix}  {wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(STEPS).with_style(style);
         let listener = listener();
@@ -42,6 +45,8 @@ impl Progress {
             bar,
             objectives,
             logged: Mutex::new(Instant::now()),
+            forecast: Mutex::default(),
+            started: Instant::now(),
             listener,
         }
     }
@@ -55,6 +60,7 @@ impl Progress {
                 ..
             } => {
                 self.bar.set_position((share * STEPS as f64) as u64);
+                self.show_time_left(share);
                 if let Some(best) = best {
                     self.show_best(problem, best);
                 }
@@ -70,6 +76,17 @@ impl Progress {
             }
             _ => {}
         }
+    }
+
+    fn show_time_left(&self, share: f64) {
+        let left = self
+            .forecast
+            .lock()
+            .time_left(self.started.elapsed(), share);
+        self.bar.set_prefix(match left {
+            Some(left) => format!("{} left", HumanDuration(left)),
+            None => "starting".to_owned(),
+        });
     }
 
     fn show_best(&self, problem: &str, best: f64) {
@@ -88,8 +105,8 @@ impl Progress {
         }
         *logged = Instant::now();
         let percent = 100.0 * share;
-        let left = HumanDuration(self.bar.eta());
-        let line = format!("{percent:.0}%, {left} left; {}", self.latest());
+        let left = self.bar.prefix();
+        let line = format!("{percent:.0}%, {left}; {}", self.latest());
         match &self.listener {
             Some(listen) => listen(Notice::Progress(line)),
             None => notify(line),

@@ -1,13 +1,13 @@
 //! A search strategy for tunelab: it tries neighbours of the best configuration so far, and
 //! sometimes jumps.
 
-use tunelab_strategies::rand::RngExt;
-use tunelab_strategies::rand::seq::IndexedRandom;
-use tunelab_strategies::{
+use tunelab_search::rand::RngExt;
+use tunelab_search::rand::seq::IndexedRandom;
+use tunelab_search::{
     Configuration, Context, Factory, Observation, Proposal, Strategy, StrategyError,
 };
 
-tunelab_strategies::options! {
+tunelab_search::options! {
     struct Options {
         /// The chance of trying a random configuration instead of a neighbour.
         jump: f64 = 0.2, within 0.0..=1.0;

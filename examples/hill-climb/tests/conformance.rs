@@ -1,6 +1,6 @@
-//! Checks validity, determinism, budgets, pending evaluations, failures, and tiny and huge spaces.
+//! Checks validity, determinism, budgets, pending evaluations, failures, and spaces of every kind.
 
 #[test]
 fn the_strategy_conforms() {
-    tunelab_strategies::conformance::assert_conforms(&hill_climb::factory());
+    tunelab_search::conformance::assert_conforms(&hill_climb::factory());
 }

@@ -24,7 +24,7 @@ pub(crate) use stored::{from_stored, stored_device};
 impl Database {
     /// A database of result folders, recordings, and CLBlast's tuner results and header tables.
     ///
-    /// ReadInputs of different revisions are refused unless `on_revision` says to mix them.
+    /// Inputs of different revisions are refused unless `on_revision` says to mix them.
     pub fn import(
         paths: &[PathBuf],
         labels: &Labels,

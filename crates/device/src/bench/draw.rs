@@ -32,15 +32,26 @@ impl<B: Backend> Mounted<'_, B> {
         changed: &[&Slot<B>],
         milliseconds: f64,
     ) -> Result<Energy, Refusal> {
-        let restored: Vec<_> = changed.iter().copied().filter(|slot| slot.spec.restore).collect();
+        let restored: Vec<_> = changed
+            .iter()
+            .copied()
+            .filter(|slot| slot.spec.restore)
+            .collect();
         let seconds = self.task.timing.energy_seconds;
         let rounds = ((BURST / milliseconds) as usize).clamp(1, MOST_ROUNDS_IN_BURST);
         let run = |stages: Vec<&Stage<'_, B>>, rounds: usize, seconds: f64| {
             energy::measure(sensor, seconds, || {
                 let launches = (rounds * stages.len().max(1)) as u32;
-                self.reporter.begin(Activity::Measuring, self.task.timeout.saturating_mul(launches.min(MOST_TIMEOUTS)));
+                self.reporter.begin(
+                    Activity::Measuring,
+                    self.task
+                        .timeout
+                        .saturating_mul(launches.min(MOST_TIMEOUTS)),
+                );
                 for _ in 0..rounds {
-                    restored.iter().try_for_each(|slot| slot.restore(self.backend))?;
+                    restored
+                        .iter()
+                        .try_for_each(|slot| slot.restore(self.backend))?;
                     for stage in &stages {
                         self.backend.enqueue(&stage.function, stage.launch)?;
                     }

@@ -11,12 +11,15 @@ use serde::{Deserialize, Serialize};
 use crate::error::DeviceError;
 use crate::fault::{Fault, Refusal};
 pub(crate) use nvml::open as open_nvml;
-use window::{Mark, Step};
+use window::{Mark, Step, Window};
 
 /// The counter's first steps cover the time before the work, and the device's change of pace.
 const SETTLING_STEPS: usize = 2;
 /// A counter that stands still for so long is broken.
 const LONGEST_STILL: Duration = Duration::from_secs(10);
+/// A window in which the work was held up for a larger share of the time is tried again.
+const MOST_STALLED: f64 = 0.02;
+const MOST_WINDOWS: usize = 3;
 const POLL_PAUSE: Duration = Duration::from_micros(200);
 
 /// A device's instruments. They are only ever read.
@@ -36,7 +39,7 @@ pub trait Sensor: Sync {
 pub struct Energy {
     /// For one round.
     pub millijoules: f64,
-    /// How far that can be off, since the counter's steps are seen late.
+    /// How far that can be off, since the counter's steps are seen late and the work can be held up.
     pub error: f64,
     /// While the rounds ran.
     pub watts: f64,
@@ -73,6 +76,24 @@ pub(crate) fn measure(
     seconds: f64,
     mut burst: impl FnMut() -> Result<usize, Fault>,
 ) -> Result<Energy, Refusal> {
+    let mut best = observe(sensor, seconds, &mut burst)?;
+    for _ in 1..MOST_WINDOWS {
+        if best.stalled <= MOST_STALLED {
+            break;
+        }
+        let next = observe(sensor, seconds, &mut burst)?;
+        if next.stalled < best.stalled {
+            best = next;
+        }
+    }
+    Ok(best.energy)
+}
+
+fn observe(
+    sensor: &dyn Sensor,
+    seconds: f64,
+    mut burst: impl FnMut() -> Result<usize, Fault>,
+) -> Result<Window, Refusal> {
     let origin = Instant::now();
     let has_enough = AtomicBool::new(false);
     let is_over = AtomicBool::new(false);
@@ -93,8 +114,8 @@ pub(crate) fn measure(
         let broken = |cause: &str| DeviceError::NoSensor(cause.to_owned());
         let steps = watcher.join().map_err(|_| broken("reading it panicked"))?;
         worked?;
-        let energy = window::energy(&steps?, &marks);
-        Ok(energy.ok_or_else(|| broken("its counter did not rise"))?)
+        let window = window::window(&steps?, &marks);
+        Ok(window.ok_or_else(|| broken("its counter did not rise"))?)
     })
 }
 

@@ -47,7 +47,9 @@ fn is_same(device: &Device, nvml: &Nvml, index: u32) -> Result<bool, NvmlError> 
 
 fn unreadable(error: NvmlError) -> DeviceError {
     DeviceError::NoSensor(match error {
-        NvmlError::NotSupported => "this GPU has no energy counter; Volta and later ones do".to_owned(),
+        NvmlError::NotSupported => {
+            "this GPU has no energy counter; Volta and later ones do".to_owned()
+        }
         NvmlError::LibloadingError(_) => {
             "NVML (libnvidia-ml.so.1) was not found; it comes with NVIDIA's driver".to_owned()
         }

@@ -1,5 +1,7 @@
 //! Holds the counter's steps against the work that was done between them. Times are in seconds.
 
+use tunelab_records::median;
+
 use super::Energy;
 
 /// Steps come a little early or late, and a window should not need one more for that.
@@ -36,8 +38,15 @@ pub(super) fn spans(steps: &[Step], seconds: f64) -> bool {
     matches!(steps, [first, .., last] if last.at() - first.at() >= LEEWAY * seconds)
 }
 
+/// What one watch of the counter has shown.
+pub(super) struct Window {
+    pub(super) energy: Energy,
+    /// The share of its time in which the work was held up, by the host or by other work on the device.
+    pub(super) stalled: f64,
+}
+
 /// Between the first and the last step that came while the work went on.
-pub(super) fn energy(steps: &[Step], marks: &[Mark]) -> Option<Energy> {
+pub(super) fn window(steps: &[Step], marks: &[Mark]) -> Option<Window> {
     let end = marks.last()?.at;
     let under_load = &steps[..steps.partition_point(|step| step.latest <= end)];
     let [first, .., last] = under_load else {
@@ -45,18 +54,22 @@ pub(super) fn energy(steps: &[Step], marks: &[Mark]) -> Option<Energy> {
     };
     let used = last.millijoules.checked_sub(first.millijoules)? as f64;
     let seconds = last.at() - first.at();
-    let millijoules = used / (rounds_at(last.at(), marks) - rounds_at(first.at(), marks));
+    let rounds = rounds_at(last.at(), marks) - rounds_at(first.at(), marks);
+    let millijoules = used / rounds;
+    let pace = |pair: &[Mark]| (pair[1].at - pair[0].at) / (pair[1].rounds - pair[0].rounds);
+    let stalled = (1.0 - rounds * median(marks.windows(2).map(pace))? / seconds).max(0.0);
     let mean = |read: fn(&Step) -> Option<f64>| {
         let sum: Option<f64> = under_load.iter().map(read).sum();
         sum.map(|sum| sum / under_load.len() as f64)
     };
-    Some(Energy {
+    let energy = Energy {
         millijoules,
-        error: millijoules * (first.doubt() + last.doubt()) / seconds,
+        error: millijoules * ((first.doubt() + last.doubt()) / seconds + stalled),
         watts: used / seconds / 1e3,
         clock: mean(|step| step.clock),
         temperature: mean(|step| step.temperature),
-    })
+    };
+    Some(Window { energy, stalled })
 }
 
 /// Rounds are taken to finish at an even pace between two marks.
@@ -73,6 +86,25 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+
+    #[test]
+    fn a_stall_is_noticed_and_counts_as_error() {
+        let mark = |number: u32| Mark {
+            at: 0.01 * f64::from(number) + if number > 30 { 0.1 } else { 0.0 },
+            rounds: number.into(),
+        };
+        let marks: Vec<Mark> = (0..70).map(mark).collect();
+        let step = |at: f64| Step {
+            earliest: at,
+            latest: at,
+            millijoules: (1e5 * at) as u64,
+            clock: None,
+            temperature: None,
+        };
+        let Window { energy, stalled } = window(&[0.2, 0.7].map(step), &marks).unwrap();
+        assert!((stalled - 0.2).abs() < 1e-6);
+        assert!((energy.millijoules - energy.error - 1000.0).abs() < 1.0);
+    }
 
     #[test]
     fn the_true_energy_lies_within_the_stated_error() {
@@ -103,7 +135,11 @@ mod tests {
             };
             let steps: Vec<Step> = (0..25).map(step).collect();
 
-            let found = energy(&steps, &marks).unwrap();
+            let Window {
+                energy: found,
+                stalled,
+            } = window(&steps, &marks).unwrap();
+            assert!(stalled < 1e-9);
             let truth = 1e3 * watts * burst / rounds;
             assert!((found.millijoules - truth).abs() <= found.error * 1.02);
             assert!(found.error < 0.02 * truth);

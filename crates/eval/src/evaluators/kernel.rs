@@ -72,7 +72,10 @@ impl KernelEvaluator {
             workload: Workload { buffers, reference },
             binary: build.compiled.binary.clone(),
             launches,
-            timing: Timing { energy: request.senses, ..kernel.timing.clone() },
+            timing: Timing {
+                energy: request.senses,
+                ..kernel.timing.clone()
+            },
             // A slow variant can draw little, and metrics need its energy too.
             best: request.time_to_beat().filter(|_| !request.senses),
             timeout: kernel.timeouts.run,

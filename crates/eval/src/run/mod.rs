@@ -39,7 +39,9 @@ impl Experiment {
     ) -> Result<Outcome, Error> {
         let options = &self.with_labels(options)?;
         for problem in &self.problems {
-            problem.sensing.check(&problem.plan.objective, environment)?;
+            problem
+                .sensing
+                .check(&problem.plan.objective, environment)?;
         }
         remove_abandoned_scratch();
         let mut journal = Journal::open(folder)?;

@@ -63,7 +63,9 @@ pub(super) fn warnings(
     for parameter in space.parameters() {
         let name = parameter.name();
         let is_read = macro_names(parameter).iter().any(|name| {
-            read.contains(name.as_str()) || program.sources.names(name) || program.sources.can_paste(name)
+            read.contains(name.as_str())
+                || program.sources.names(name)
+                || program.sources.can_paste(name)
         });
         if parameter.values().len() > 1 && !is_read {
             let cause = format!(

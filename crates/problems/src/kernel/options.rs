@@ -88,7 +88,9 @@ pub(super) fn check(
 /// An option that has an inactive parameter is left out.
 pub(super) fn with_values(options: &str, scope: &Assignment) -> String {
     let words = options.split_inclusive(' ');
-    let active: String = words.filter(|word| !is_inactive_word(word.trim(), scope)).collect();
+    let active: String = words
+        .filter(|word| !is_inactive_word(word.trim(), scope))
+        .collect();
     let mut pieces = active.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

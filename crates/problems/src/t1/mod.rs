@@ -72,7 +72,9 @@ fn space_keys(document: &Document) -> Json {
         defaults.insert(parameter.name.clone(), parameter.default.clone());
     }
     let has_all = defaults.values().all(|default| !default.is_null());
-    let default = Assignment::deserialize(Json::from(defaults)).ok().filter(|_| has_all);
+    let default = Assignment::deserialize(Json::from(defaults))
+        .ok()
+        .filter(|_| has_all);
     json!({
         "parameters": values,
         "constraints": space.conditions.iter().map(|condition| &condition.expression).collect_vec(),

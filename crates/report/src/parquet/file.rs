@@ -1,86 +1,57 @@
 //! A Parquet file, written a row group at a time.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
+use std::sync::Arc;
 
-use polars_parquet::parquet::error::ParquetError;
-use polars_parquet::parquet::fallible_streaming_iterator::convert;
-use polars_parquet::parquet::metadata::{KeyValue, SchemaDescriptor};
-use polars_parquet::parquet::schema::types::ParquetType;
-use polars_parquet::parquet::write::{
-    DynIter, DynStreamingIterator, FileWriter, Version, WriteOptions,
-};
+use itertools::Itertools;
+use parquet::basic::Compression;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::Type;
 use tunelab_records::journal::Plan;
 
-use super::column::EncodedColumn;
+use super::column::Column;
 
-/// So many rows, in columns.
-pub(super) struct RowGroup {
-    pub(super) rows: usize,
-    pub(super) columns: Vec<EncodedColumn>,
-}
+/// With a smaller dictionary, the writer would soon spell every configuration out.
+const DICTIONARY_BYTES: usize = 64 << 20;
 
 /// Writes `groups`, which all have the columns of `model`, with the plan as the metadata `tunelab.plan`.
 pub(super) fn write_groups(
-    model: &RowGroup,
-    groups: impl Iterator<Item = io::Result<RowGroup>>,
+    model: &[Column],
+    groups: impl Iterator<Item = Vec<Column>>,
     plan: &Plan,
-    output: impl Write,
+    mut output: impl Write,
 ) -> io::Result<()> {
-    let metadata = KeyValue {
-        key: "tunelab.plan".to_owned(),
-        value: Some(serde_json::to_string(plan)?),
-    };
-    let fields = model
-        .columns
-        .iter()
-        .map(|column| ParquetType::PrimitiveType(column.field.clone()));
-    let schema = SchemaDescriptor::new("root".into(), fields.collect());
-    let options = WriteOptions {
-        write_statistics: false,
-        version: Version::V1,
-    };
-    let mut output = Watched {
-        inner: BufWriter::new(output),
-        failure: None,
-    };
-    let write = || {
-        let mut file = FileWriter::new(&mut output, schema, options, Some("tunelab".to_owned()));
-        for group in groups {
-            let RowGroup { rows, columns } = group?;
-            let chunks = columns.iter().map(|column| {
-                let pages = convert(column.pages.iter().map(Ok));
-                Ok(DynStreamingIterator::new(pages))
-            });
-            file.write::<ParquetError>(rows as u64, DynIter::new(chunks))?;
+    // The library wants an output that it can send to another thread, so it writes to memory first.
+    let mut file = begin(model, serde_json::to_string(plan)?)?;
+    for columns in groups {
+        let mut group = file.next_row_group()?;
+        for column in columns {
+            column.write(&mut group)?;
         }
-        file.end(Some(vec![metadata]))
-    };
-    match write() {
-        Ok(_) => output.flush(),
-        Err(error) => Err(output.failure.unwrap_or_else(|| io::Error::other(error))),
+        group.close()?;
+        output.write_all(&std::mem::take(file.inner_mut()))?;
     }
+    output.write_all(&file.into_inner()?)?;
+    output.flush()
 }
 
-/// Keeps a failure's kind, which the library turns into text, so that callers can tell a closed pipe.
-struct Watched<W> {
-    inner: W,
-    failure: Option<io::Error>,
-}
-
-impl<W> Watched<W> {
-    fn note(&mut self, error: io::Error) -> io::Error {
-        let kind = error.kind();
-        self.failure = Some(error);
-        kind.into()
+fn begin(model: &[Column], plan: String) -> Result<SerializedFileWriter<Vec<u8>>, ParquetError> {
+    let fields = model.iter().map(|column| column.field().map(Arc::new));
+    let schema = Type::group_type_builder("root")
+        .with_fields(fields.try_collect()?)
+        .build()?;
+    let mut properties = WriterProperties::builder()
+        .set_created_by("tunelab".to_owned())
+        .set_key_value_metadata(Some(vec![KeyValue::new("tunelab.plan".to_owned(), plan)]))
+        .set_compression(Compression::LZ4_RAW)
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_dictionary_enabled(false)
+        .set_dictionary_page_size_limit(DICTIONARY_BYTES);
+    for column in model.iter().filter(|column| column.has_texts()) {
+        properties = properties.set_column_dictionary_enabled(column.name().into(), true);
     }
-}
-
-impl<W: Write> Write for Watched<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.inner.write(bytes).map_err(|error| self.note(error))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush().map_err(|error| self.note(error))
-    }
+    SerializedFileWriter::new(Vec::new(), schema.into(), properties.build().into())
 }

@@ -1,6 +1,4 @@
 //! Every evaluation, or a table, as a Parquet file.
-//!
-//! Pages are put together here, since the data frames of `polars` are built unoptimised and take ten times as long.
 
 mod column;
 mod file;
@@ -14,8 +12,8 @@ use tunelab_records::internal::score_columns;
 use tunelab_records::journal::{Plan, Results};
 
 use crate::table::{Cell, ReportTable};
-use column::EncodedColumn;
-use file::{RowGroup, write_groups};
+use column::Column;
+use file::write_groups;
 
 /// The rows that are in memory at once.
 const BATCH: usize = 1 << 17;
@@ -29,22 +27,22 @@ pub fn write_parquet(results: &Results, output: impl Write) -> io::Result<()> {
         (!batch.is_empty()).then(|| of_evaluations(&batch, &metrics))
     });
     write_groups(
-        &of_evaluations(&[], &metrics)?,
+        &of_evaluations(&[], &metrics),
         groups,
         results.plan(),
         output,
     )
 }
 
-fn of_evaluations(rows: &[Evaluation], metrics: &[(&str, String)]) -> io::Result<RowGroup> {
+fn of_evaluations(rows: &[Evaluation], metrics: &[(&str, String)]) -> Vec<Column> {
     let text = |name, read: for<'a> fn(&'a Evaluation) -> &'a str| {
-        EncodedColumn::texts(name, rows.iter().map(|row| Some(read(row))))
+        Column::texts(name, rows.iter().map(|row| Some(read(row))))
     };
     let count = |name, read: fn(&Evaluation) -> usize| {
-        EncodedColumn::counts(name, rows.iter().map(|row| Some(read(row))))
+        Column::counts(name, rows.iter().map(|row| Some(read(row))))
     };
     let number = |name: &str, read: &dyn Fn(&Evaluation) -> Option<f64>| {
-        EncodedColumn::numbers(name, rows.iter().map(read))
+        Column::numbers(name, rows.iter().map(read))
     };
     let words = Status::ALL.iter().map(Status::to_string).collect_vec();
     let status = |row: &Evaluation| {
@@ -54,53 +52,47 @@ fn of_evaluations(rows: &[Evaluation], metrics: &[(&str, String)]) -> io::Result
         Some(words[place].as_str())
     };
     let mut columns = vec![
-        text("problem", |row| row.problem)?,
-        text("strategy", |row| row.strategy)?,
-        count("repeat", |row| row.repeat)?,
-        count("evaluation", |row| row.number)?,
-        EncodedColumn::texts("status", rows.iter().map(status))?,
-        number("objective", &|row| row.objective)?,
-        number("best", &|row| row.best)?,
-        number("elapsed_s", &|row| Some(row.step.elapsed_s()))?,
-        text("configuration", |row| &row.configuration)?,
-        number("time", &|row| row.measurement.get("time"))?,
-        number("cost_s", &|row| Some(row.measurement.cost.total()))?,
-        EncodedColumn::flags(
+        text("problem", |row| row.problem),
+        text("strategy", |row| row.strategy),
+        count("repeat", |row| row.repeat),
+        count("evaluation", |row| row.number),
+        Column::texts("status", rows.iter().map(status)),
+        number("objective", &|row| row.objective),
+        number("best", &|row| row.best),
+        number("elapsed_s", &|row| Some(row.step.elapsed_s())),
+        text("configuration", |row| &row.configuration),
+        number("time", &|row| row.measurement.get("time")),
+        number("cost_s", &|row| Some(row.measurement.cost.total())),
+        Column::flags(
             "cut_short",
             rows.iter().map(|row| Some(row.measurement.cut_short)),
-        )?,
-        number("observed", &|row| row.step.observed())?,
+        ),
+        number("observed", &|row| row.step.observed()),
     ];
     for (name, heading) in metrics {
-        columns.push(number(heading, &|row| row.measurement.get(name))?);
+        columns.push(number(heading, &|row| row.measurement.get(name)));
     }
     let [optimum, quality] = score_columns(metrics);
-    columns.push(number(&optimum, &|row| row.optimum)?);
-    columns.push(number(&quality, &|row| Some(row.quality))?);
-    Ok(RowGroup {
-        rows: rows.len(),
-        columns,
-    })
+    columns.push(number(&optimum, &|row| row.optimum));
+    columns.push(number(&quality, &|row| Some(row.quality)));
+    columns
 }
 
 /// Writes a table that has no intervals. A column holds integers or numbers if all its cells do, and otherwise text.
 pub(crate) fn write_table(table: &ReportTable, plan: &Plan, output: impl Write) -> io::Result<()> {
     let group = |rows: &[Vec<Cell>]| {
         let columns = (0..table.headings.len()).map(|place| of_cells(table, rows, place));
-        Ok(RowGroup {
-            rows: rows.len(),
-            columns: columns.collect::<io::Result<_>>()?,
-        })
+        columns.collect_vec()
     };
     write_groups(
-        &group(&[])?,
+        &group(&[]),
         table.rows.chunks(BATCH).map(group),
         plan,
         output,
     )
 }
 
-fn of_cells(table: &ReportTable, rows: &[Vec<Cell>], place: usize) -> io::Result<EncodedColumn> {
+fn of_cells(table: &ReportTable, rows: &[Vec<Cell>], place: usize) -> Column {
     let name = table.headings[place].data_text();
     let count = |cell: &Cell| match cell {
         Cell::Count(count) => Some(*count),
@@ -117,14 +109,14 @@ fn of_cells(table: &ReportTable, rows: &[Vec<Cell>], place: usize) -> io::Result
         let texts = cells
             .map(|cell| (*cell != Cell::Empty).then(|| cell.data_text()))
             .collect_vec();
-        EncodedColumn::texts(&name, texts.iter().map(Option::as_deref))
+        Column::texts(&name, texts.iter().map(Option::as_deref))
     } else if filled
         .map(count)
         .collect::<Option<Vec<_>>>()
         .is_some_and(|counts| !counts.is_empty())
     {
-        EncodedColumn::counts(&name, cells.map(count))
+        Column::counts(&name, cells.map(count))
     } else {
-        EncodedColumn::numbers(&name, cells.map(number))
+        Column::numbers(&name, cells.map(number))
     }
 }

@@ -161,7 +161,11 @@ fn figure(study: &Study, effect: &Effect, objective: &Objective, y: ChartAxis) -
     ];
     let x = ChartAxis::verbatim(effect.name, -0.5, effect.levels.len() as f64 - 0.5);
     let mut chart = Chart::new(x, y, series);
-    chart.categories = effect.levels.keys().map(|value| effect.label(value)).collect();
+    chart.categories = effect
+        .levels
+        .keys()
+        .map(|value| effect.label(value))
+        .collect();
     let name = format!("parameter-{}", file_stem(effect.name, effect.place));
     let caption = format!("The results at each value of {}.", effect.name);
     Figure::new(name, caption, chart.draw(study.size()))

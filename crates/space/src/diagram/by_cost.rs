@@ -34,7 +34,10 @@ struct PathsByCost {
 
 impl Diagram {
     /// `costs` holds the cost of each position of each parameter.
-    pub(crate) fn paths_by_cost(self: Arc<Self>, costs: Vec<Vec<f64>>) -> impl Iterator<Item = Vec<u32>> {
+    pub(crate) fn paths_by_cost(
+        self: Arc<Self>,
+        costs: Vec<Vec<f64>>,
+    ) -> impl Iterator<Item = Vec<u32>> {
         let mut to_end = vec![Vec::new(); self.layers.len()];
         to_end.push(vec![0.0]);
         for (level, layer) in self.layers.iter().enumerate().rev() {

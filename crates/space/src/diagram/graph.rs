@@ -186,4 +186,3 @@ fn counts(layers: &[Layer]) -> Vec<Vec<BigUint>> {
     counts[0].resize(1, BigUint::ZERO);
     counts
 }
-

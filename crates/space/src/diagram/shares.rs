@@ -10,7 +10,9 @@ use crate::value::Value;
 pub(super) fn chances(parameter: &Parameter) -> Option<Vec<f64>> {
     let values = parameter.active_values();
     // Reals on a logarithmic scale lie at equal ratios already.
-    let is_stretched = parameter.range().is_some_and(|it| it.is_log() && it.is_whole());
+    let is_stretched = parameter
+        .range()
+        .is_some_and(|it| it.is_log() && it.is_whole());
     let is_balanced = parameter.is_long() && parameter.inactive_position().is_some();
     let mut chances = match (is_stretched, is_balanced) {
         (true, _) => logarithmic_widths(values)?,

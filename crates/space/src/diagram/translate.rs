@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::terms::{Term, Terms};
+use crate::bound::{Binding, Bound};
 use crate::expression::evaluate::evaluate;
 use crate::expression::functions::Function;
 use crate::expression::node::Node;
 use crate::expression::operators::{Binary, Comparison, Unary};
 use crate::parameter::checks::Place;
-use crate::bound::{Binding, Bound};
 use crate::rule::{Rule, Test, is_first_allowed};
 use crate::value::Value;
 

@@ -96,7 +96,8 @@ pub(crate) fn find_place(
         });
     }
     if let Some(nearest) = parameters[parameter].nearest(value) {
-        let cause = format!("{value} is not among the values of `{name}`; the nearest is {nearest}");
+        let cause =
+            format!("{value} is not among the values of `{name}`; the nearest is {nearest}");
         return Err(SpaceError::Invalid(part, cause));
     }
     let values = parameters[parameter].values();

@@ -129,7 +129,11 @@ impl Orders {
 
 fn order_among(items: &[Value], value: &Value) -> Option<Vec<u8>> {
     let number = |item: &Value| Some(items.iter().position(|known| known == item)? as u8);
-    let order: Vec<u8> = value.as_tuple()?.iter().map(number).collect::<Option<_>>()?;
+    let order: Vec<u8> = value
+        .as_tuple()?
+        .iter()
+        .map(number)
+        .collect::<Option<_>>()?;
     (order.len() == items.len() && order.iter().all_unique()).then_some(order)
 }
 

@@ -90,7 +90,10 @@ impl Range {
             return Err(format!("is an empty range: {from} is above {to}"));
         }
         if self.log && from <= 0.0 {
-            return Err(format!("has a logarithmic scale, which cannot hold {}", self.from));
+            return Err(format!(
+                "has a logarithmic scale, which cannot hold {}",
+                self.from
+            ));
         }
         if self.log && self.step.is_some() {
             return Err("has a logarithmic scale, which cannot have a `step`".to_owned());
@@ -101,8 +104,16 @@ impl Range {
             (Some(step), _) if (to - from) / step >= MAX_ITEMS as f64 => Err(format!(
                 "has more than {MAX_ITEMS} values; give it a larger `step`, or none"
             )),
-            (_, Some((from, to))) => Ok(self.integers(from, to).into_iter().map(Value::Int).collect()),
-            (step, None) => Ok(self.reals(from, to, step).into_iter().map(Value::Float).collect()),
+            (_, Some((from, to))) => Ok(self
+                .integers(from, to)
+                .into_iter()
+                .map(Value::Int)
+                .collect()),
+            (step, None) => Ok(self
+                .reals(from, to, step)
+                .into_iter()
+                .map(Value::Float)
+                .collect()),
         }
     }
 

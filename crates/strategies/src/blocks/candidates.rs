@@ -3,11 +3,11 @@
 //! Only [`best`] leaves out those that are evaluated or pending.
 
 use rand::seq::IteratorRandom;
+use tunelab_search::Context;
 use tunelab_space::{Configuration, Space};
 
 use super::axes::Axes;
 use super::history::History;
-use crate::context::Context;
 
 /// The best results whose neighbours are candidates.
 pub(super) const LEADERS: usize = 5;
@@ -58,7 +58,9 @@ pub fn closest(count: usize, centre: &Configuration, space: &Space) -> Vec<Confi
         return Vec::new();
     }
     space
-        .by_cost_near(centre.positions(), |parameter, position| f64::from(position != centre.positions()[parameter]))
+        .by_cost_near(centre.positions(), |parameter, position| {
+            f64::from(position != centre.positions()[parameter])
+        })
         .filter(|configuration| configuration != centre)
         .take(count)
         .collect()

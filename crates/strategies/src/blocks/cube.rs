@@ -2,10 +2,10 @@
 //!
 //! Each axis is cut into one equal cell for each value, on the parameter's own scale.
 
+use tunelab_search::Context;
 use tunelab_space::{Configuration, Space};
 
 use super::axes::{Axes, Axis};
-use crate::context::Context;
 
 /// Known configurations passed over in the search for a new one near a point.
 const MOST_PASSED: usize = 8;

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use tunelab_search::Generator;
 use tunelab_space::{Configuration, Orders};
 
 use super::axes::{Axes, Axis};
 use super::prediction::Prediction;
-use crate::generator::Generator;
 
 /// Trees that predict scores. How far they disagree is the prediction's deviation.
 ///

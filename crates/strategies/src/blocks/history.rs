@@ -3,10 +3,8 @@
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 use statrs::distribution::{ContinuousCDF, Normal};
+use tunelab_search::{Generator, Observation};
 use tunelab_space::Configuration;
-
-use crate::generator::Generator;
-use crate::observation::Observation;
 
 /// One distinct evaluation.
 #[derive(Clone, Debug)]

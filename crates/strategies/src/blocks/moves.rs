@@ -2,11 +2,10 @@
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
+use tunelab_search::{Context, Generator};
 use tunelab_space::Configuration;
 
 use super::axes::{Axes, Axis};
-use crate::context::Context;
-use crate::generator::Generator;
 
 /// Random changes that may all be old or invalid before the neighbours are listed.
 const DRAWS_BEFORE_LISTING: usize = 24;
@@ -50,7 +49,11 @@ impl Axis {
         let goes_up = step == 0 || (step < last && generator.random());
         let place = if is_near {
             let length = libm::pow(last as f64 / 2.0, generator.random()) as usize;
-            if goes_up { last.min(own + length) } else { own.saturating_sub(length) }
+            if goes_up {
+                last.min(own + length)
+            } else {
+                own.saturating_sub(length)
+            }
         } else {
             generator.random_range(0..=last)
         };

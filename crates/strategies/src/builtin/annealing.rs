@@ -1,15 +1,11 @@
 //! Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983) on the ranks of the results.
 
 use rand::RngExt;
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
 use crate::blocks::Axes;
 use crate::blocks::{History, Visit};
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// The results tried in turn for a new move, once the current one has none.
 const MOST_FALLBACKS: usize = 8;

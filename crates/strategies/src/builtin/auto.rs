@@ -1,14 +1,11 @@
 //! The default strategy: `bayesian` with trends that parameters share, priors, costs, and a way out
 //! of a stall.
 
+use tunelab_search::{Factory, Setup, Strategy, options};
 use tunelab_space::Space;
 
 use super::hypervolume::FrontSearch;
 use crate::blocks::{Assumptions, Axes, BayesianOptimiser, GaussianProcess, Trend};
-use crate::factory::Factory;
-use crate::options;
-use crate::setup::Setup;
-use crate::strategy::Strategy;
 
 /// Enough to keep probes to powers of two while such configurations are far apart.
 const ROUND_PROBE_SLOPE: f64 = 1.0;

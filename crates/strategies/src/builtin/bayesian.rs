@@ -1,8 +1,8 @@
 //! Bayesian optimisation with a Gaussian process (Jones, Schonlau and Welch, 1998).
 
+use tunelab_search::{Factory, options};
+
 use crate::blocks::{Assumptions, BayesianOptimiser, GaussianProcess};
-use crate::factory::Factory;
-use crate::options;
 
 options! {
     struct BayesianOptions {

@@ -3,15 +3,11 @@
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
 use super::population::Population;
 use crate::blocks::Axes;
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 options! {
     struct EvolutionOptions {

@@ -1,11 +1,7 @@
 //! Visits every configuration in the space's own order.
 
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError};
 use tunelab_space::Configuration;
-
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 pub(super) fn factory() -> Factory {
     let summary = "Visits every configuration, in a fixed order.";

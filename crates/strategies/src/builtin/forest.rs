@@ -1,15 +1,11 @@
 //! Model-based search with a forest, after SMAC (Hutter, Hoos and Leyton-Brown, 2011).
 
 use rand::RngExt;
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
 use crate::blocks::acquisition::expected_improvement;
 use crate::blocks::{Axes, Forest, History, candidates};
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// Bounds the time of a proposal.
 const MOST_MODELLED: usize = 256;

@@ -1,17 +1,14 @@
 //! A steady-state genetic algorithm (Holland, 1975; Whitley, 1989).
 
 use rand::RngExt;
+use tunelab_search::{
+    Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError, options,
+};
 use tunelab_space::Configuration;
 
 use super::patience::Patience;
 use crate::blocks::Axes;
 use crate::blocks::Visit;
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::generator::Generator;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// Children that may all be known before a random configuration takes their place.
 const BROOD: usize = 4;

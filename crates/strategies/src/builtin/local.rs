@@ -1,16 +1,12 @@
 //! Iterated local search (Lourenço, Martin and Stützle, 2003).
 
 use rand::seq::IndexedRandom;
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
 use super::patience::Patience;
 use crate::blocks::Axes;
 use crate::blocks::Visit;
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 options! {
     struct LocalOptions {

@@ -1,5 +1,7 @@
 //! The strategies that come with tunelab. They use nothing that an outside crate cannot.
 
+use tunelab_search::Factory;
+
 mod annealing;
 mod auto;
 mod bayesian;
@@ -17,8 +19,6 @@ mod pruning;
 mod random;
 mod swarm;
 mod tpe;
-
-use crate::factory::Factory;
 
 pub(crate) fn factories() -> Vec<Factory> {
     vec![

@@ -2,10 +2,8 @@
 
 use argmin::core::Executor;
 use argmin::solver::neldermead::NelderMead;
+use tunelab_search::{Factory, Setup, options};
 
-use crate::factory::Factory;
-use crate::options;
-use crate::setup::Setup;
 use crate::solver::ArgminStrategy;
 
 options! {

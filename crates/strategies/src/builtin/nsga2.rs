@@ -2,15 +2,12 @@
 
 use itertools::Itertools;
 use rand::RngExt;
+use tunelab_search::{
+    Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError, options,
+};
 use tunelab_space::Configuration;
 
 use crate::blocks::{Axes, pareto};
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::generator::Generator;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 options! {
     struct Nsga2Options {

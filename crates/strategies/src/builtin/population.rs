@@ -1,13 +1,11 @@
 //! A fixed number of members that take turns to try a configuration, so that none waits for a
 //! generation.
 
+use tunelab_search::{Context, Observation, Proposal};
 use tunelab_space::Configuration;
 
 use super::patience::Patience;
 use crate::blocks::Visit;
-use crate::context::Context;
-use crate::observation::Observation;
-use crate::strategy::Proposal;
 
 /// One member, with whatever `State` its method keeps.
 pub(super) struct Member<State> {

@@ -1,9 +1,6 @@
 //! Uniform random search without replacement.
 
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::strategy::{Proposal, Strategy, StrategyError};
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError};
 
 pub(super) fn factory() -> Factory {
     Factory::new(

@@ -3,15 +3,12 @@
 
 use itertools::izip;
 use rand::RngExt;
+use tunelab_search::{
+    Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError, options,
+};
 
 use super::population::Population;
 use crate::blocks::Axes;
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::generator::Generator;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 options! {
     struct SwarmOptions {

@@ -5,6 +5,7 @@ mod blocks;
 mod budgets;
 mod conformance;
 mod invariance;
+mod kinds;
 mod large_spaces;
 mod quality;
 mod runs;

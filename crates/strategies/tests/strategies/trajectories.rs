@@ -45,6 +45,7 @@ const PINS: &[Pin] = &[
     Pin::new("genetic", 1, "160ed94a7ad13ad9"),
     Pin::new("local", 1, "04ad904cd6a61295"),
     Pin::new("nelder-mead", 1, "e67686a8f5dffe8e"),
+    Pin::new("nsga2", 1, "1ac14adc04f1d9a5"),
     Pin::new("pruning", 1, "fab27daa9cb5be88"),
     Pin::new("pruning", 1, "22582bd26a65a42d").with_options(r#"{"faithful": true}"#),
     Pin::new("random", 1, "a3e18b776ead2c10"),

@@ -1,1 +1,1 @@
-../../../../examples/hill-climb/src/main.rs
+../../../../examples/hill-climb/cli/src/main.rs

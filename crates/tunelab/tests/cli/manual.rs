@@ -50,6 +50,16 @@ fn compare_strategies() {
     follow("compare-strategies.md");
 }
 
+#[test]
+fn parameters() {
+    follow("parameters.md");
+}
+
+#[test]
+fn objectives() {
+    follow("objectives.md");
+}
+
 /// `scripts/check-install` follows the part that needs Cargo.
 #[test]
 fn write_a_strategy() {

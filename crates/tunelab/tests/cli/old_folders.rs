@@ -2,6 +2,7 @@
 //!
 //! `tests/stored/folder-1-*` hold input files, and in `out` the journal that 0.1.0 wrote for them with the arguments
 //! below and a smaller budget. Only the names of the processor, the device and its driver were replaced.
+//! `folder-1-front` is from the first release with fronts, ranges, permutations and conditional parameters.
 
 use std::fs;
 use std::path::Path;
@@ -209,5 +210,27 @@ fn a_tuning_of_a_t1_file_goes_on() {
     assert_goes_on(
         &project,
         "problem.json --device 0 --strategy random --launches 2",
+    );
+}
+
+#[test]
+fn a_front_over_every_kind_of_parameter_takes_a_larger_budget() {
+    let project = Project::without_opencl();
+    restore(&project, "folder-1-front", ".");
+    let old = project.rows("out");
+    let added = extend(
+        &project,
+        "tune problem.toml --strategy random --evaluations 9 --in-flight 1",
+    );
+    assert_eq!(of_kind(&added, "evaluated").len(), 3);
+    assert!(of_kind(&added, "retold").is_empty());
+    let configurations = |rows: &[Line]| {
+        rows.iter()
+            .map(|row| row["configuration"].clone())
+            .collect_vec()
+    };
+    assert_eq!(
+        configurations(&project.rows("out")[..6]),
+        configurations(&old)
     );
 }

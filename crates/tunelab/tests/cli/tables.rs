@@ -503,13 +503,14 @@ table = pa.table({
     "time (us)": pa.array([900.5, None, 100.1, 5.0], pa.float32()), "correct": [True, False, True, False],
     "when": [datetime.datetime(2031, 1, 9)] * 4, "sizes": [[1, 2]] * 4, "nothing": [None] * 4,
 })
-for codec in ["snappy", "zstd", "gzip", "none"]:
+for codec in ["snappy", "zstd", "gzip", "brotli", "lz4", "none"]:
     pq.write_table(table, f"{codec}.parquet", compression=codec, row_group_size=3)
-pq.write_table(table.select(["when", "group", "time (us)"]), "dated.parquet")"#;
+pq.write_table(table.select(["when", "group", "time (us)"]), "dated.parquet")
+pq.write_table(pa.table({"group": [1, 2], "time": pa.array([5, 7], pa.duration("ns"))}), "spans.parquet")"#;
     let project = Project::without_opencl();
     project.python(WRITE);
     let best = json!({ "group": 16, "work": 300, "layout": "tiles", "pad": true });
-    for codec in ["snappy", "zstd", "gzip", "none"] {
+    for codec in ["snappy", "zstd", "gzip", "brotli", "lz4", "none"] {
         let space = project.json(&format!("space {codec}.parquet"));
         assert_eq!(space["best"], best);
         assert_eq!(space["parameters"]["work"], json!([-1, 300]));
@@ -529,6 +530,10 @@ pq.write_table(table.select(["when", "group", "time (us)"]), "dated.parquet")"#;
     assert_says(
         &project.refuse("space dated.parquet"),
         &["dated.parquet", "`when`"],
+    );
+    assert_says(
+        &project.refuse("space spans.parquet"),
+        &["spans.parquet", "`time`"],
     );
     let whole = std::fs::read(project.root.join("none.parquet")).unwrap();
     assert_doubt(

@@ -22,6 +22,7 @@ pub(crate) const ALL: &[(&str, fn())] = named![
     a_block_is_chosen_that_divides_the_threads,
     only_a_search_for_the_least_time_stops_slow_variants_early,
     a_far_slower_variant_gets_one_launch_once_first_launches_are_trusted,
+    energy_is_that_of_a_launch_without_the_restoring,
     t1_has_the_meaning_of_kernel_tuner,
     the_hubs_kernels_compile_and_take_their_arguments,
 ];
@@ -340,6 +341,20 @@ fn a_far_slower_variant_gets_one_launch_once_first_launches_are_trusted() {
     assert!((1..=16).contains(&rows.len()), "{table}");
     assert!(rows.iter().all(|row| row.contains(",true,")), "{table}");
     assert!(!table.contains(",10.5,"), "{table}");
+}
+
+fn energy_is_that_of_a_launch_without_the_restoring() {
+    let keys = format!("grid = '1 + 4 * CASE'\nblock = 100\n{Y}[timing]\nenergy_seconds = 0.1");
+    let folder = Folder::with("__global__ void k(float* y) { y[0] = CASE; }", &keys);
+    assert!(!folder.expect("try p.toml", 0, &[]).contains("energy"));
+    let result =
+        folder.json("tune p.toml --minimise time --minimise energy --require 'clock == 1500'");
+    let front = result["front"].as_array().unwrap();
+    assert_eq!(front.len(), 2);
+    for (member, expected) in front.iter().zip([10_000.0, 2000.0]) {
+        let found = member["objectives"]["energy"].as_f64().unwrap();
+        assert!((found - expected).abs() < 500.0, "{found} for {expected}");
+    }
 }
 
 fn t1_has_the_meaning_of_kernel_tuner() {

@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use itertools::Itertools;
 use tunelab_device::internal::*;
@@ -10,6 +12,25 @@ use tunelab_device::{Device, DeviceError};
 pub(crate) struct StandIn {
     device: Device,
     nvrtc: Nvrtc,
+}
+
+/// The worker's millijoules. A launch takes 1,000,000 over its threads, and a copy 2,000.
+static USED: AtomicU64 = AtomicU64::new(0);
+
+struct Counter;
+
+impl Sensor for Counter {
+    fn millijoules(&self) -> Result<u64, DeviceError> {
+        Ok(USED.load(Ordering::Relaxed))
+    }
+
+    fn clock(&self) -> Option<f64> {
+        Some(1500.0)
+    }
+
+    fn temperature(&self) -> Option<f64> {
+        None
+    }
 }
 
 /// A stretch of bytes from some start on.
@@ -105,6 +126,17 @@ impl Backend for StandIn {
         Ok(time)
     }
 
+    fn enqueue(&self, _: &Call, launch: &Launch) -> Result<(), Fault> {
+        let threads = launch.global.iter().product::<usize>() as u64;
+        USED.fetch_add(1_000_000 / threads, Ordering::Relaxed);
+        std::thread::sleep(Duration::from_micros(50));
+        Ok(())
+    }
+
+    fn sensor(&self) -> Result<Box<dyn Sensor>, DeviceError> {
+        Ok(Box::new(Counter))
+    }
+
     fn largest_buffer(&self) -> Result<u64, Fault> {
         Ok(1 << 30)
     }
@@ -131,6 +163,7 @@ impl Backend for StandIn {
     }
 
     fn copy(&self, from: &Bytes, start: usize, to: &Bytes, bytes: usize) -> Result<(), Fault> {
+        USED.fetch_add(2000, Ordering::Relaxed);
         to.set(0, &from.get(start, bytes));
         Ok(())
     }

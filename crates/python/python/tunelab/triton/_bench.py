@@ -10,6 +10,7 @@ from triton.runtime import driver
 from triton.runtime.errors import OutOfResources, PTXASError
 
 from .._native import Measurement
+from ._candidates import launch_keywords
 from ._compilers import complaint_of
 from ._outputs import Outputs
 
@@ -122,7 +123,7 @@ class Bench:
 
     def _launch(self, config: Config, around: Callable[[Callable[[], object]], Any], warmup: bool = False) -> Any:
         arguments = self.arguments(config)
-        kwargs = {**self._kwargs, **config.all_kwargs(), "warmup": warmup}
+        kwargs = {**self._kwargs, **launch_keywords(config), "warmup": warmup}
         if config.pre_hook:
             config.pre_hook(arguments)
         self._hooks.pre_hook(arguments)

@@ -63,3 +63,11 @@ def _config(values: dict[str, Any], pre_hook: object) -> Config:
     options = {name: value for name, value in values.items() if name in LAUNCH_OPTIONS}
     passed = {name: value for name, value in values.items() if name not in LAUNCH_OPTIONS}
     return Config(passed, pre_hook=pre_hook, **options)
+
+
+def launch_keywords(config: Config) -> dict[str, Any]:
+    """All of a configuration's, but for a `num_ctas` of 1, which is the default and which `torch.compile` refuses."""
+    keywords: dict[str, Any] = config.all_kwargs()
+    if config.num_ctas == 1:
+        del keywords["num_ctas"]
+    return keywords

@@ -15,7 +15,7 @@ from .. import _checks
 from .._native import Space
 from .._strategy import Strategy, factory_of, options_json
 from . import _candidates
-from ._candidates import Candidates
+from ._candidates import Candidates, launch_keywords
 from ._tuning import Plan, Tuning
 
 DEFAULT_EVALUATIONS = 200
@@ -61,16 +61,15 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         if config is None:
             config = _outside_graphs(self._choose)(key, args, kwargs)
         self.best_config = config
-        settings = config.all_kwargs()
         if config.pre_hook is not None:
-            config.pre_hook({**named, **settings})
-        return self.fn.run(*args, **kwargs, **settings)
+            config.pre_hook({**named, **config.all_kwargs()})
+        return self.fn.run(*args, **kwargs, **launch_keywords(config))
 
     def warmup(self, *args: Any, **kwargs: Any) -> list[Any]:
         """Compiles every configuration in turn, as Triton's does."""
         with _one_at_a_time:
             candidates = self._candidates(args, kwargs)
-        return [self.fn.warmup(*args, **kwargs, **config.all_kwargs()) for config in _listed(candidates)]
+        return [self.fn.warmup(*args, **kwargs, **launch_keywords(config)) for config in _listed(candidates)]
 
     def _choose(self, key: tuple[Any, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Config:
         with _one_at_a_time:

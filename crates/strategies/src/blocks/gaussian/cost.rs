@@ -48,7 +48,14 @@ impl Thrift {
             .collect_vec();
         let without_effect = |axis: &Axis| Addend {
             axis: axis.clone(),
-            by_step: vec![0.0; if axis.is_long() { STRETCHES } else { axis.steps() }],
+            by_step: vec![
+                0.0;
+                if axis.is_long() {
+                    STRETCHES
+                } else {
+                    axis.steps()
+                }
+            ],
         };
         let mut addends = axes.iter().map(without_effect).collect_vec();
         for _ in 0..ROUNDS {

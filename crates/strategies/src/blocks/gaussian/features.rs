@@ -71,7 +71,9 @@ fn features_of(axis: &Axis, powers_of_two: bool) -> Vec<Feature> {
     if let Some(orders) = axis.orders() {
         let each = ORDER_LOG_WEIGHT - libm::log(orders.items().len() as f64);
         let parts = arrangement(axis, orders).map(|by_step| feature(by_step, each));
-        return parts.chain([feature(identity, IDENTITY_LOG_WEIGHT)]).collect();
+        return parts
+            .chain([feature(identity, IDENTITY_LOG_WEIGHT)])
+            .collect();
     }
     let Some(scale) = scale(axis) else {
         return vec![feature(identity, SWITCH_LOG_WEIGHT)];

@@ -5,10 +5,10 @@
 
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
+use tunelab_search::Generator;
 use tunelab_space::Configuration;
 
 use crate::blocks::axes::{Axes, Axis};
-use crate::generator::Generator;
 
 /// The parameters in a combination.
 const ORDER: usize = 3;

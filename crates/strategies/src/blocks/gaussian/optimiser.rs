@@ -2,6 +2,7 @@
 
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
+use tunelab_search::{Context, Observation, Proposal, Strategy, StrategyError};
 use tunelab_space::Configuration;
 
 use super::cost::Thrift;
@@ -17,9 +18,6 @@ use crate::blocks::axes::Axes;
 use crate::blocks::candidates::{self, CLIMBS, Judged, LEADERS};
 use crate::blocks::history::{History, normal_scores};
 use crate::blocks::prediction::Prediction;
-use crate::context::Context;
-use crate::observation::Observation;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// The kernel is fitted again once the results have grown by this share, or by
 /// [`MOST_BETWEEN_FITS`].

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::{Itertools, izip};
+use tunelab_search::Prior;
 use tunelab_space::{Configuration, Space};
 
 use super::features::features;
@@ -12,7 +13,6 @@ use super::transfer::Opinion;
 use super::trends::Trend;
 use crate::blocks::axes::Axes;
 use crate::blocks::prediction::Prediction;
-use crate::setup::Prior;
 
 /// What a [`GaussianProcess`] knows before it has results. The default is that of `bayesian`.
 #[non_exhaustive]

@@ -2,11 +2,11 @@
 
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
+use tunelab_search::Prior;
 use tunelab_space::{Configuration, Parameter, Space, Value};
 
 use crate::blocks::axes::Axes;
 use crate::blocks::history::normal_scores;
-use crate::setup::Prior;
 
 /// The best configurations of a prior that are always candidates.
 const FAVOURITES: usize = 128;

@@ -1,12 +1,12 @@
 //! What a model expects before it has any result. Slopes are in normal scores, and results soon
 //! overrule them.
 
+use tunelab_search::Generator;
 use tunelab_space::{Configuration, Space};
 
 use super::features::{Addend, Sum, scale, unroundness};
 use super::transfer::Opinion;
 use crate::blocks::axes::{Axes, Axis};
-use crate::generator::Generator;
 
 const CONSTANT_LOG_VARIANCE: f64 = -1.0;
 const ROUND_LOG_VARIANCE: f64 = -1.0;

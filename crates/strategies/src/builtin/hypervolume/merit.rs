@@ -3,12 +3,11 @@
 use itertools::{Itertools, izip};
 use rand::seq::SliceRandom;
 use statrs::distribution::{ContinuousCDF, Normal};
+use tunelab_search::{Generator, Observation};
 use tunelab_space::Configuration;
 
 use super::goal::Goal;
 use crate::blocks::pareto::Hypervolume;
-use crate::generator::Generator;
-use crate::observation::Observation;
 
 /// The outcomes that an expectation is taken over.
 const OUTCOMES: usize = 24;

@@ -6,12 +6,10 @@ mod merit;
 
 use itertools::Itertools;
 use rand::seq::SliceRandom;
+use tunelab_search::{Context, Observation, Proposal, Strategy, StrategyError};
 use tunelab_space::Configuration;
 
 use crate::blocks::{Axes, GaussianProcess, acquisition, candidates, pareto};
-use crate::context::Context;
-use crate::observation::Observation;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 use goal::Goal;
 use merit::Merit;
 

@@ -4,13 +4,11 @@
 
 use itertools::Itertools;
 use rand::RngExt;
+use tunelab_search::{Context, Observation, Proposal};
 
 use super::groups::Groups;
 use super::rule::{Rule, done_unless_pending};
 use crate::blocks::History;
-use crate::context::Context;
-use crate::observation::Observation;
-use crate::strategy::Proposal;
 
 /// Random variants measured before any is dropped.
 const STARTS: usize = 8;

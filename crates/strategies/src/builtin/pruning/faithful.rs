@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use tunelab_search::{Context, Observation, Proposal};
+
 use super::groups::Groups;
 use super::rule::{Rule, done_unless_pending};
 use crate::blocks::History;
-use crate::context::Context;
-use crate::observation::Observation;
-use crate::strategy::Proposal;
 
 const MOST_ISSUED: usize = 5000;
 const MOST_VARIANTS: usize = 1 << 15;
@@ -137,10 +136,10 @@ impl Rule for Faithful {
 #[cfg(test)]
 mod tests {
     use tunelab_records::{Budget, Measurement, Objective};
+    use tunelab_search::Setup;
     use tunelab_space::Space;
 
     use super::*;
-    use crate::setup::Setup;
 
     const TIMES: [f64; 9] = [4.0, 6.0, 9.0, 3.0, 2.0, 8.0, 7.0, 5.0, 30.0];
 

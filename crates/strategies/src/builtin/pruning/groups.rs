@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use tunelab_search::Context;
 use tunelab_space::Configuration;
-
-use crate::context::Context;
 
 /// Variants times families, which bounds the work of one proposal.
 const MOST_MEMBERSHIPS: usize = 1 << 20;

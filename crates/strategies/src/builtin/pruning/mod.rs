@@ -9,14 +9,10 @@ mod groups;
 mod rule;
 
 use itertools::Itertools;
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Space;
 
 use crate::blocks::Axes;
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 use estimates::Estimates;
 use faithful::Faithful;
 use groups::Groups;

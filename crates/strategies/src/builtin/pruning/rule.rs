@@ -1,9 +1,8 @@
 //! What the two ways of ordering variants have in common.
 
+use tunelab_search::{Context, Observation, Proposal};
+
 use super::groups::Groups;
-use crate::context::Context;
-use crate::observation::Observation;
-use crate::strategy::Proposal;
 
 /// How the groups' results order the variants.
 pub(super) trait Rule {

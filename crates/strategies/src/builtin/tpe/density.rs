@@ -2,11 +2,11 @@
 
 use itertools::{Itertools, izip};
 use rand::RngExt;
+use tunelab_search::Generator;
 use tunelab_space::Configuration;
 
 use super::kernel::Kernel;
 use crate::blocks::Axes;
-use crate::generator::Generator;
 
 struct Centre {
     places: Vec<usize>,

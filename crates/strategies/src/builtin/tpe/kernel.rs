@@ -1,10 +1,10 @@
 //! How far one result's weight reaches along one axis.
 
 use rand::RngExt;
+use tunelab_search::Generator;
 use tunelab_space::{Configuration, Orders};
 
 use crate::blocks::Axis;
-use crate::generator::Generator;
 
 /// A kernel whose weight falls by a constant factor with each step. Unordered values are all one
 /// step apart, and orders by Kendall's distance, which is the model of Mallows (1957).

@@ -4,14 +4,10 @@ mod density;
 mod kernel;
 
 use itertools::Itertools;
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
 use crate::blocks::{Axes, History};
-use crate::context::Context;
-use crate::factory::Factory;
-use crate::observation::Observation;
-use crate::options;
-use crate::strategy::{Proposal, Strategy, StrategyError};
 use density::Density;
 
 /// Bound the time of a proposal. The bad results that are kept are the best of them.

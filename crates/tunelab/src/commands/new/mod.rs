@@ -154,15 +154,22 @@ fn strategy(
             .replace("hill-climb", name)
             .replace('\0', &library)
     };
-    let (head, rest) = template!("strategy/manifest.toml")
-        .split_once("TUNELAB")
-        .unwrap_or_default();
-    let rest = rest.replace("STRATEGIES", &origin.dependency("tunelab-strategies"));
-    let manifest = renamed(head) + &origin.dependency("tunelab") + &rest + &origin.patches();
+    // The origin comes last, since its path may hold the template's name.
+    let manifest = |template: &str, dependency: &str| {
+        let (head, rest) = template.split_once("ORIGIN").unwrap_or_default();
+        renamed(head) + &origin.dependency(dependency) + &renamed(rest)
+    };
     let mut files = vec![
-        file("Cargo.toml", manifest),
+        file(
+            "Cargo.toml",
+            manifest(template!("strategy/manifest.toml"), "tunelab-search") + &origin.patches(),
+        ),
+        file(
+            "cli/Cargo.toml",
+            manifest(template!("strategy/cli-manifest.toml"), "tunelab"),
+        ),
         file("src/lib.rs", renamed(template!("strategy/lib.rs"))),
-        file("src/main.rs", renamed(template!("strategy/main.rs"))),
+        file("cli/src/main.rs", renamed(template!("strategy/main.rs"))),
         file(
             "tests/conformance.rs",
             renamed(template!("strategy/conformance.rs")),

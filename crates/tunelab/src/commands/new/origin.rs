@@ -7,15 +7,19 @@ use serde_json::json;
 use crate::error::CommandError;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const CRATES: [&str; 8] = [
+const CRATES: [&str; 12] = [
     "tunelab",
     "tunelab-database",
     "tunelab-device",
     "tunelab-eval",
+    "tunelab-external",
+    "tunelab-problems",
     "tunelab-records",
     "tunelab-report",
+    "tunelab-search",
     "tunelab-space",
     "tunelab-strategies",
+    "tunelab-tuner",
 ];
 
 pub(super) enum CrateOrigin {

@@ -148,11 +148,18 @@ fn listing(parameters: &[Parameter]) -> String {
         let mut text = match (parameter.range(), parameter.orders()) {
             (Some(range), _) if count > SHOWN_VALUES => {
                 let scale = if range.is_log() { ", logarithmic" } else { "" };
-                format!("{} to {}{scale}, {count} in all", values[0], values[count - 1])
+                format!(
+                    "{} to {}{scale}, {count} in all",
+                    values[0],
+                    values[count - 1]
+                )
             }
             (_, Some(orders)) => format!("{count} orders of {}", orders.items().iter().join(", ")),
             _ if count > SHOWN_VALUES => {
-                format!("{} … {count} in all", values[..SHOWN_VALUES].iter().join(" "))
+                format!(
+                    "{} … {count} in all",
+                    values[..SHOWN_VALUES].iter().join(" ")
+                )
             }
             _ => values.iter().join(" "),
         };

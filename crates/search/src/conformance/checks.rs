@@ -135,12 +135,17 @@ pub(super) fn objectives(subject: &Subject<'_>) -> Result<(), String> {
     let cases: [(&str, &[&str]); 3] = [
         ("with two objectives at odds", &["loss", "1 / loss"]),
         ("with two objectives that agree", &["loss", "2 * loss"]),
-        ("with three objectives, one of them constant", &["loss", "-loss", "0 * loss"]),
+        (
+            "with three objectives, one of them constant",
+            &["loss", "-loss", "0 * loss"],
+        ),
     ];
     for (situation, goals) in cases {
         let mut scenario = plain(situation, 40);
         scenario.setup.in_flight = 3;
-        let goals = goals.iter().map(|&goal| Objective::Minimise(goal.to_owned()));
+        let goals = goals
+            .iter()
+            .map(|&goal| Objective::Minimise(goal.to_owned()));
         scenario.setup.objective = Objective::all(goals).map_err(|error| error.to_string())?;
         scenario.loss = |height| (height.fract() < 0.9).then_some(height);
         scenario.play(subject)?;

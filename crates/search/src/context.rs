@@ -30,7 +30,8 @@ pub struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(setup: &Setup) -> Self {
+    /// The state before a run's first proposal, as a strategy's own tests need it.
+    pub fn new(setup: &Setup) -> Self {
         Self {
             space: setup.space.clone(),
             budget: setup.budget,

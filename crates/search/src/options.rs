@@ -153,7 +153,7 @@ impl OptionInfo {
 /// Declares a struct of options, each with its documentation, type, default and, if wanted, range.
 ///
 /// ```
-/// tunelab_strategies::options! {
+/// tunelab_search::options! {
 ///     /// Options of my search.
 ///     pub struct MyOptions {
 ///         /// Random configurations to start from.

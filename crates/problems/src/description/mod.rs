@@ -1,14 +1,17 @@
 //! A problem file, and what it comes to on a device.
 
+mod baseline;
+mod timing;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_device::Device;
-use tunelab_device::internal::{Api, Energy, Timing};
+use tunelab_device::internal::{Api, Energy};
 use tunelab_records::{Objective, Provenance, RecordError, file_stem, read_text};
-use tunelab_space::{Assignment, Parameter, Range, Space, SpaceError, Value, describe};
+use tunelab_space::{Assignment, Parameter, Range, Space};
 
 use crate::command::CommandTemplate;
 use crate::fingerprint;
@@ -19,9 +22,8 @@ use crate::metrics::Metrics;
 use crate::place::{Place, read_toml};
 use crate::space::SpaceDescription;
 use crate::t1;
-
-/// The most launches of one variant.
-const MAX_LAUNCHES: usize = 100_000;
+use baseline::Baseline;
+use timing::check_timing;
 
 /// A problem file or a T1 file that has been read, and has yet to meet a device.
 #[derive(Clone, Debug)]
@@ -171,28 +173,12 @@ impl Description {
         generators: &Generators,
     ) -> Result<Described, RecordError> {
         let space = self.space().build(overrides, device)?;
-        let (default, stand_in) = self.default_in(&space, overrides)?;
-        let mut warnings = Vec::new();
-        if default.is_none() && self.spec.space.default.is_some() && !self.is_t1 {
-            let warning = format!(
-                "the default is not in the space here, so there is no gain to state{}",
-                match &self.spec.reference {
-                    Some(_) => format!(
-                        ", and any reference is compiled for {}",
-                        describe(&stand_in)
-                    ),
-                    None => String::new(),
-                }
-            );
-            warnings.push(
-                self.place
-                    .at("space")
-                    .at("default")
-                    .error(warning)
-                    .to_string(),
-            );
-        }
-        // The configuration that stands for all in checks.
+        let Baseline {
+            default,
+            stand_in,
+            warning,
+        } = self.baseline(&space, overrides)?;
+        let mut warnings = Vec::from_iter(warning);
         let mut example = space.constants().clone();
         example.extend(stand_in);
         let mut spec = self.spec.clone();
@@ -212,10 +198,19 @@ impl Description {
             ),
         };
         let at_energy = self.place.at("timing").at("energy");
-        at_energy.require(!spec.timing.energy || spec.kernel.is_some(), "energy is measured only for a [kernel]; a command `reports` its own")?;
+        at_energy.require(
+            !spec.timing.energy || spec.kernel.is_some(),
+            "energy is measured only for a [kernel]; a command `reports` its own",
+        )?;
         // A name that the file itself defines keeps its meaning.
-        let is_free = |name: &String| spec.kernel.is_some() && !example.contains_key(name) && !spec.metrics.contains_key(name);
-        let sensed = Energy::NAMES.map(str::to_owned).into_iter().filter(is_free).collect_vec();
+        let is_free = |name: &String| {
+            spec.kernel.is_some() && !example.contains_key(name) && !spec.metrics.contains_key(name)
+        };
+        let sensed = Energy::NAMES
+            .map(str::to_owned)
+            .into_iter()
+            .filter(is_free)
+            .collect_vec();
         let at_metrics = self.place.at("metrics");
         let metrics = Metrics::new(
             &spec.metrics,
@@ -255,60 +250,6 @@ impl Description {
             fingerprints,
             warnings,
         })
-    }
-
-    /// The default if it is in the space, and the configuration that stands for all in checks.
-    fn default_in(
-        &self,
-        space: &Space,
-        overrides: &Assignment,
-    ) -> Result<(Option<Assignment>, Assignment), RecordError> {
-        let Some(written) = &self.spec.space.default else {
-            return Ok((None, closest_configuration(space, &Assignment::new())));
-        };
-        let is_narrowed = overrides
-            .keys()
-            .any(|name| self.spec.space.parameters.contains_key(name));
-        let wanted = fitted(self.computed_default(written, space)?, space);
-        match space.resolve(&wanted) {
-            Ok(default) => Ok((Some(space.assignment(&default)), space.assignment(&default))),
-            // Another device or size can exclude it, and T1 files often have defaults outside their lists.
-            Err(error)
-                if is_narrowed || self.is_t1 || matches!(error, SpaceError::Excluded(..)) =>
-            {
-                Ok((None, closest_configuration(space, &wanted)))
-            }
-            Err(error) => Err(self.place.at("space").at("default").error(error)),
-        }
-    }
-
-    /// A text that is none of its parameter's values, and reads only constants, is an expression.
-    fn computed_default(
-        &self,
-        written: &Assignment,
-        space: &Space,
-    ) -> Result<Assignment, RecordError> {
-        let mut default = written.clone();
-        for parameter in space.parameters() {
-            let Some(value @ Value::Str(_)) = default.get_mut(parameter.name()) else {
-                continue;
-            };
-            if parameter.position(value).is_some() || self.is_t1 {
-                continue;
-            }
-            let place = self.place.at("space").at("default").at(parameter.name());
-            let has_texts = parameter
-                .values()
-                .iter()
-                .any(|value| value.as_str().is_some());
-            match Formula::new(value, space.constants(), place) {
-                Ok(formula) => *value = formula.value(space.constants())?,
-                // It is more likely a value that is misspelt, or that an override has taken away.
-                Err(_) if has_texts => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(default)
     }
 
     fn provenance(&self, constants: &Assignment) -> Result<Provenance, RecordError> {
@@ -376,23 +317,6 @@ impl Subject {
     }
 }
 
-/// Rounds a real to its range's nearest value, and takes the value from an inactive parameter.
-fn fitted(mut default: Assignment, space: &Space) -> Assignment {
-    for parameter in space.parameters() {
-        if let Some(range) = parameter.range().filter(|range| !range.is_whole())
-            && let Some(value) = default.get_mut(parameter.name())
-            && let [from, to] = range.ends()
-            && (from..=to).contains(&&*value)
-            && let Some(nearest) = parameter.nearest(value)
-        {
-            *value = nearest.clone();
-        }
-    }
-    let closest = closest_configuration(space, &default);
-    default.retain(|name, _| !closest.get(name).is_some_and(Value::is_none));
-    default
-}
-
 /// A warning for each range that has too many integers for all to be values.
 fn thinned_ranges(space: &Space) -> impl Iterator<Item = String> {
     let is_thinned = |parameter: &&Parameter| parameter.range().is_some_and(Range::is_thinned);
@@ -405,14 +329,6 @@ fn thinned_ranges(space: &Space) -> impl Iterator<Item = String> {
     })
 }
 
-/// The configuration that keeps the most of the `wanted` values, and has the first of the others.
-fn closest_configuration(space: &Space, wanted: &Assignment) -> Assignment {
-    let position = |parameter: &Parameter| parameter.position(wanted.get(parameter.name())?);
-    let positions = space.parameters().iter().map(position);
-    let positions = positions.map(Option::unwrap_or_default).collect_vec();
-    space.assignment(&space.repair(&positions))
-}
-
 fn extent(size: &Formula, constants: &Assignment) -> Result<u64, RecordError> {
     match size.value(constants)?.as_whole().map(u64::try_from) {
         Some(Ok(extent)) => Ok(extent),
@@ -420,31 +336,4 @@ fn extent(size: &Formula, constants: &Assignment) -> Result<u64, RecordError> {
             .place
             .error(format!("the size `{size}` is not a whole number from 0 up"))),
     }
-}
-
-fn check_timing(timing: &Timing, place: &Place) -> Result<(), RecordError> {
-    let counts = [
-        ("warmup", timing.warmup),
-        ("launches", timing.launches.unwrap_or(1)),
-        ("min_launches", timing.min_launches),
-        ("max_launches", timing.max_launches),
-    ];
-    for (key, count) in counts {
-        let cause = format!("`{key}` must be from 1 to {MAX_LAUNCHES}, not {count}");
-        place
-            .at(key)
-            .require((1..=MAX_LAUNCHES).contains(&count), cause)?;
-    }
-    for (key, number) in [
-        ("precision", timing.precision),
-        ("max_seconds", timing.max_seconds),
-    ] {
-        let is_sound = number.is_finite() && number >= 0.0;
-        place
-            .at(key)
-            .require(is_sound, format!("`{key}` cannot be {number}"))?;
-    }
-    let seconds = timing.energy_seconds;
-    let cause = format!("`energy_seconds` must be from 0.1 to 60, not {seconds}");
-    place.at("energy_seconds").require((0.1..=60.0).contains(&seconds), cause)
 }

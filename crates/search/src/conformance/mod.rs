@@ -3,10 +3,8 @@
 //! Call [`assert_conforms`] from a test. The checks say nothing about how well a strategy searches.
 //!
 //! ```no_run
-//! use tunelab_strategies::{Registry, conformance};
-//!
-//! conformance::assert_conforms(Registry::builtin().get("annealing")?);
-//! # Ok::<(), tunelab_strategies::RegistryError>(())
+//! # fn factory() -> tunelab_search::Factory { unreachable!() }
+//! tunelab_search::conformance::assert_conforms(&factory());
 //! ```
 
 mod checks;
