@@ -97,9 +97,9 @@ class Driver:
         )
 
     def launcher_cls(self, source, metadata):
-        return lambda *words: self.launch(metadata.num_warps, *words[-5:])
+        return lambda *words: self.launch(metadata.num_warps, *words[-len(source.signature) :])
 
-    def launch(self, warps, x, y, n, block, fault):
+    def launch(self, warps, x, y, n, block, fault="none"):
         assert os.getpid() == self.pid
         self.launches.append((block, warps, fault))
         self.is_lost |= fault == "address"

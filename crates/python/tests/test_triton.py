@@ -1,6 +1,8 @@
 import functools
 import json
 import os
+import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -54,6 +56,14 @@ def test_the_fastest_wins_and_later_calls_launch_once(driver, configs):
     driver.launches.clear()
     call(kernel)
     assert driver.launches == [(128, 2, "none")]
+
+
+def test_the_readmes_kernel_is_tuned(driver, root):
+    (source,) = re.findall(r"```python\n(.*?)```", (root / "README.md").read_text(), re.DOTALL)
+    Path("readme.py").write_text(f"import triton, triton.language as tl, tunelab\n{source}")
+    kernel = runpy.run_path("readme.py")["double"]
+    assert list(call(kernel)[:2]) == [2, 4]
+    assert (kernel.best_config.kwargs, kernel.best_config.num_warps) == ({"BLOCK": 128}, 2)
 
 
 def test_variants_are_compiled_elsewhere(tmp_path, monkeypatch):

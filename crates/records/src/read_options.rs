@@ -28,6 +28,7 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     /// The objective that these options make of a file's `own`. Its requirements stay in either case.
+    #[doc(hidden)]
     pub fn objective_over(&self, own: Objective) -> Result<Objective, ObjectiveError> {
         let chosen = self.objective.clone().unwrap_or(own.clone());
         chosen

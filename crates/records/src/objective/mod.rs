@@ -149,6 +149,7 @@ impl Objective {
     }
 
     /// The results that it reads. An expression is known from a name by what `is_result`.
+    #[doc(hidden)]
     pub fn inputs(&self, is_result: impl Fn(&str) -> bool) -> Vec<String> {
         let of_goals = self.goals().iter();
         let of_goals = of_goals.flat_map(|goal| inputs_of(goal.name(), &is_result));
@@ -197,6 +198,7 @@ impl Objective {
 
     /// Adds goals that are expressions to a success's metrics. It becomes a failure if it lacks a result that is
     /// needed, or has an impossible one.
+    #[doc(hidden)]
     pub fn judge(&self, measurement: &mut Measurement) {
         if measurement.status == Status::Ok
             && let Err(cause) = self.complete(measurement)

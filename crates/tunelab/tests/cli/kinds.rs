@@ -42,7 +42,6 @@ fn a_tuning_is_counted_resumed_exported_and_reported() {
     let best = &project.json("tune p.toml --evaluations 50 --out out")["best"];
     assert_eq!(best["configuration"]["TILE"], 1);
     assert!(project.read("out/journal.jsonl").len() < 30_000);
-    assert_says(&project.read("out/report.html"), &["≥ "]);
 
     let calls = project.read("calls");
     assert_eq!(calls.lines().count(), 50);
@@ -67,6 +66,8 @@ fn a_tuning_is_counted_resumed_exported_and_reported() {
         &project.refuse("tune p.toml --evaluations 60 --out out --set N=500"),
         &["parameter `TILE`"],
     );
+    project.succeed("tune p.toml --strategy random --evaluations 30 --out drawn");
+    assert!(project.read("drawn/report.html").contains("≥ "));
     assert_says(
         &project.refuse("db add out --db db.jsonl --name cpu"),
         &["`PAD`", "only_if"],

@@ -51,6 +51,11 @@ fn compare_strategies() {
 }
 
 #[test]
+fn readme() {
+    follow("../README.md");
+}
+
+#[test]
 fn parameters() {
     follow("parameters.md");
 }

@@ -89,12 +89,11 @@ fn mutant(original: &[u8], seed: u64) -> Vec<u8> {
     bytes
 }
 
-/// Every error names the file. `placed` is the share that must name a line or a row too; the others
-/// are about a file as a whole, such as a column that it lacks.
+/// Every error names the file, and a line or a row unless it has one of the `of_whole_file` causes.
 fn assert_survives(
     name: &'static str,
     original: Vec<u8>,
-    placed: f64,
+    of_whole_file: &[&str],
     read: fn(&Path) -> Result<(), String>,
 ) {
     let (sender, outcomes) = mpsc::channel();
@@ -124,13 +123,14 @@ fn assert_survives(
             .unwrap_or_else(|| panic!("no file is named: {error}"));
         let place = rest.trim_start_matches([':', ' ', ',']);
         let place = place.trim_start_matches("line ").trim_start_matches("row ");
-        if !place.starts_with(|first: char| first.is_ascii_digit()) {
+        let has_place =
+            place.starts_with(|first: char| first.is_ascii_digit()) || rest.contains(" in line ");
+        if !has_place && !of_whole_file.iter().any(|cause| rest.contains(cause)) {
             unplaced.push(rest);
         }
     }
-    let share = 1.0 - unplaced.len() as f64 / errors.len() as f64;
     let examples = unplaced.iter().unique().take(20).join("\n");
-    assert!(share >= placed, "only {share} have a place:\n{examples}");
+    assert!(unplaced.is_empty(), "these name no place:\n{examples}");
 }
 
 fn recording(path: &Path) -> Result<(), String> {
@@ -165,12 +165,31 @@ fn header(path: &Path) -> Result<(), String> {
 
 #[test]
 fn tables() {
-    assert_survives("table.csv", TABLE.into(), 0.9, recording);
+    assert_survives(
+        "table.csv",
+        TABLE.into(),
+        &["no recording", "is empty", "no measurements"],
+        recording,
+    );
 }
 
 #[test]
 fn recordings() {
-    assert_survives("recording.json", stored("recording-1.json"), 0.9, recording);
+    // The first two name a key of the heading, which is the place.
+    let of_whole_file = [
+        "`objective`: ",
+        "`provenance`: ",
+        "no recording",
+        "no row has",
+        "not named",
+        "has version",
+    ];
+    assert_survives(
+        "recording.json",
+        stored("recording-1.json"),
+        &of_whole_file,
+        recording,
+    );
 }
 
 #[test]
@@ -178,7 +197,7 @@ fn t1_files() {
     assert_survives(
         "problem.json",
         stored("folder-1-t1/problem.json"),
-        0.9,
+        &[],
         space,
     );
 }
@@ -186,13 +205,13 @@ fn t1_files() {
 #[test]
 fn problem_files() {
     let original = in_repository("experiments/problems/loops.toml");
-    assert_survives("problem.toml", original, 0.9, space);
+    assert_survives("problem.toml", original, &[], space);
 }
 
 #[test]
 fn clblast_headers() {
     let original = in_repository("crates/database/tests/database/today.hpp");
-    assert_survives("table.hpp", original, 0.9, header);
+    assert_survives("table.hpp", original, &[], header);
 }
 
 #[test]
@@ -202,6 +221,6 @@ fn journals() {
         "journal-1-replayed.jsonl",
         "folder-1-front/out/journal.jsonl",
     ] {
-        assert_survives("journal.jsonl", stored(name), 1.0, journal);
+        assert_survives("journal.jsonl", stored(name), &[], journal);
     }
 }
