@@ -38,7 +38,7 @@ COUNTERPARTS = {
     "evolution": "diff_evo",
     "random": "random_sample",
 }
-STRATEGIES = [*COUNTERPARTS, "forest", "tpe", "pruning", "nelder-mead", "exhaustive"]
+STRATEGIES = [*COUNTERPARTS, "forest", "tpe", "nsga2", "pruning", "nelder-mead", "exhaustive"]
 SLOW_PEERS = ["smac:hpo", "optuna:gp"]
 PEER_REPEATS = 2
 ONE_THREAD = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")

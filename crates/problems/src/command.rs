@@ -216,11 +216,12 @@ fn unread_parameters<'a>(
         .chain(&spec.run)
         .chain(spec.environment.values())
         .join(" ");
-    let varied = space
-        .parameters()
-        .iter()
-        .filter(|parameter| parameter.values().len() > 1);
-    let mut unread = varied.map(|parameter| parameter.name()).collect_vec();
+    let mut unread = Vec::new();
+    for (number, parameter) in space.parameters().iter().enumerate() {
+        if parameter.values().len() > 1 && !space.is_read_by_condition(number) {
+            unread.push(parameter.name());
+        }
+    }
     unread.retain(|name| !commands.contains(&format!("{{{name}}}")));
     for text in files
         .filter_map(|file| read_text(file).ok())

@@ -69,15 +69,16 @@ pub(crate) struct SpaceSpec {
     #[serde(default)]
     pub(crate) constraints: Several<Text>,
     /// Values to leave out. A parameter that an item omits is a wildcard.
-    #[schemars(with = "Vec<IndexMap<String, schema::Value>>")]
-    #[serde(default)]
+    #[schemars(with = "Vec<IndexMap<String, Several<schema::Value>>>")]
+    #[serde(default, deserialize_with = "configurations")]
     pub(crate) ignore: Vec<Assignment>,
     /// For a parameter, the condition under which it applies.
     #[schemars(with = "IndexMap<String, schema::Value>")]
     #[serde(default)]
     pub(crate) only_if: IndexMap<String, Text>,
     /// The configuration that a gain is measured against. A value can be an expression of constants.
-    #[schemars(with = "Option<IndexMap<String, schema::Value>>")]
+    #[schemars(with = "Option<IndexMap<String, Several<schema::Value>>>")]
+    #[serde(default, deserialize_with = "configuration")]
     pub(crate) default: Option<Assignment>,
     /// The bytes that a variant needs.
     #[schemars(with = "Option<schema::Value>")]
@@ -86,6 +87,33 @@ pub(crate) struct SpaceSpec {
     #[schemars(with = "schema::Limits")]
     #[serde(default)]
     pub(crate) limits: Limits,
+}
+
+type WrittenValues = IndexMap<String, Several<Value>>;
+
+fn configuration<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Assignment>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map(with_orders_as_text))
+}
+
+fn configurations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Assignment>, D::Error> {
+    Ok(Vec::deserialize(deserializer)?
+        .into_iter()
+        .map(with_orders_as_text)
+        .collect())
+}
+
+/// A list is the order of a permutation.
+fn with_orders_as_text(written: WrittenValues) -> Assignment {
+    let value = |given| match given {
+        Several::One(value) => value,
+        Several::Many(items) => Value::tuple(&items),
+    };
+    written
+        .into_iter()
+        .map(|(name, given)| (name, value(given)))
+        .collect()
 }
 
 /// `[kernel]` or `[reference]`. Keys that suit only one of them are refused in the other when it is resolved.

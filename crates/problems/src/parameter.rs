@@ -108,13 +108,16 @@ impl ParameterSpec {
         made.map_err(|error| place.error(error))
     }
 
-    /// The parameter with the values that an override gives it. Orders remain orders.
+    /// The parameter with the values that an override gives it. Orders remain orders, and a range can become another.
     pub(crate) fn replaced(
         &self,
         name: &str,
         replacement: &Value,
         around: &Surroundings<'_>,
     ) -> Result<Parameter, RecordError> {
+        if self.from.is_some() {
+            return narrowed_range(name, replacement, around);
+        }
         let replaced = listed(name, &as_list(replacement), around)?;
         let written = self.parameter(name, around).ok();
         let Some(written) = written.filter(|written| written.orders().is_some()) else {
@@ -133,10 +136,8 @@ impl ParameterSpec {
     }
 
     fn range(&self, name: &str, around: &Surroundings<'_>) -> Result<Range, RecordError> {
-        let number = |key: &str, written: &Text| match written {
-            Value::Str(_) => Formula::new(written, around.constants, around.place.at(key))?
-                .value(around.constants),
-            _ => Ok(written.clone()),
+        let number = |key: &str, written: &Text| {
+            range_number(written, around.place.at(key), around.constants)
         };
         let (Some(from), Some(to)) = (&self.from, &self.to) else {
             let cause = format!("the range of `{name}` needs both `from` and `to`");
@@ -148,6 +149,56 @@ impl ParameterSpec {
         }
         Ok(range)
     }
+}
+
+/// A table such as `{from = 1, to = 8}`, or some numbers.
+fn narrowed_range(
+    name: &str,
+    replacement: &Value,
+    around: &Surroundings<'_>,
+) -> Result<Parameter, RecordError> {
+    if let Some(table) = replacement.as_str().filter(|text| text.starts_with('{')) {
+        let spec = toml::de::ValueDeserializer::parse(table)
+            .and_then(<ParameterSpec as Deserialize>::deserialize);
+        let spec = spec.map_err(|error| {
+            around
+                .place
+                .error(format!("in `{table}`: {}", error.message()))
+        })?;
+        return spec.parameter(name, around);
+    }
+    let parameter = listed(name, &as_list(replacement), around)?;
+    let are_numbers = parameter
+        .values()
+        .iter()
+        .all(|value| value.as_float().is_some());
+    let cause = format!(
+        "the range `{name}` can be set to numbers, or to a table such as {{from=1,to=8}}, but not to {replacement}"
+    );
+    around.place.require(are_numbers, cause)?;
+    Ok(parameter)
+}
+
+/// An end or a step of a range. `N / 2` of an even `N` means an integer, though Python makes it a float.
+fn range_number(
+    written: &Text,
+    place: Place,
+    constants: &Assignment,
+) -> Result<Value, RecordError> {
+    let Some(text) = written.as_str() else {
+        return Ok(written.clone());
+    };
+    let formula = Formula::new(written, constants, place)?;
+    let value = formula.value(constants)?;
+    let reads_integers = formula
+        .expression
+        .names()
+        .all(|name| constants[name].as_int().is_some());
+    let is_quotient = text.contains('/') && !text.contains('.') && reads_integers;
+    Ok(value
+        .as_whole()
+        .filter(|_| is_quotient)
+        .map_or(value, Value::Int))
 }
 
 /// The values that are listed, or those of one expression, whose tuples can be orders.
@@ -163,7 +214,11 @@ fn listed(
     let values = expression
         .evaluate_list_within(around.constants, around.allowance)
         .map_err(|error| place.error(error))?;
-    Ok(Parameter::new(name, values).with_orders())
+    let mut parameter = Parameter::new(name, values);
+    if parameter.position(&Value::None).is_some() {
+        parameter = parameter.with_inactive();
+    }
+    Ok(parameter.with_orders())
 }
 
 /// What an override makes of a parameter: `[…]` and `1,2,4` are lists, and anything else is its only value.

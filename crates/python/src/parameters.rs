@@ -78,7 +78,11 @@ fn from_table(name: &str, table: &Bound<'_, PyMapping>) -> PyResult<Declared> {
 }
 
 fn listed(name: &str, list: &Bound<'_, PyAny>) -> PyResult<Parameter> {
-    Ok(Parameter::new(name, values_in(name, list)?))
+    let parameter = Parameter::new(name, values_in(name, list)?);
+    Ok(match parameter.position(&Value::None) {
+        Some(_) => parameter.with_inactive(),
+        None => parameter,
+    })
 }
 
 fn values_in(name: &str, list: &Bound<'_, PyAny>) -> PyResult<Vec<Value>> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::defaults::is_default;
+use crate::objective::Objective;
 
 /// When a run ends. The first limit reached counts; without any, it ends when the space is used up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,17 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// Refuses a target where there are several objectives, of which it could bound only one.
+    #[doc(hidden)]
+    pub fn check_for(&self, objective: &Objective) -> Result<(), String> {
+        if self.target.is_some() && objective.has_front() {
+            return Err(
+                "a `target` needs a single objective; bound several with `require`".to_owned(),
+            );
+        }
+        Ok(())
+    }
+
     /// A budget of so many evaluations.
     pub fn of_evaluations(evaluations: usize) -> Self {
         Self {

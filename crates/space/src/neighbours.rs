@@ -82,7 +82,8 @@ impl Space {
         found
     }
 
-    fn is_read_by_condition(&self, parameter: usize) -> bool {
+    /// Whether a parameter, by its number, decides if another has a value.
+    pub fn is_read_by_condition(&self, parameter: usize) -> bool {
         let mut conditionals = self.0.conditionals.iter();
         conditionals.any(|each| each.condition.reads().any(|read| read == parameter))
     }

@@ -8,6 +8,7 @@ use crate::allowance::Allowance;
 use crate::bound::{Bound, value_at};
 use crate::conditional::Conditional;
 use crate::error::{Part, SpaceError};
+use crate::expression::error::abridge;
 use crate::expression::fault::Fault;
 use crate::expression::operators::{Binary, Comparison};
 use crate::parameter::Parameter;
@@ -96,7 +97,7 @@ impl Rule {
     pub(crate) fn too_costly(&self) -> SpaceError {
         let cause = format!(
             "{} takes too much work to evaluate over this space; simplify it, or give its parameters fewer values",
-            self.description
+            abridge(&self.description)
         );
         SpaceError::Invalid(self.part.clone(), cause)
     }

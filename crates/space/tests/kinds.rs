@@ -372,6 +372,21 @@ fn a_long_conditional_range_leaves_the_other_branch_its_share() {
 }
 
 #[test]
+fn a_list_keeps_its_order_wherever_none_stands() {
+    for values in [Value::None, 1.into(), 2.into()]
+        .into_iter()
+        .permutations(3)
+    {
+        let parameter = Parameter::new("x", values.clone());
+        assert_eq!(parameter.values(), values);
+        for (value, position) in values.iter().zip(0..) {
+            assert_eq!(parameter.position(value), Some(position));
+        }
+        assert_eq!(parameter.with_inactive().inactive_position(), Some(2));
+    }
+}
+
+#[test]
 fn each_kind_is_stored_briefly_and_read_back() {
     let parameters = [
         Parameter::new("list", [2, 1]),

@@ -196,6 +196,7 @@ impl TunerBuilder {
 
     fn check(&self) -> Result<(), String> {
         let budget = self.problem.budget;
+        budget.check_for(&self.problem.objective)?;
         if budget.evaluations == Some(0) {
             return Err("`evaluations` must be at least 1".to_owned());
         }

@@ -40,6 +40,11 @@ impl Experiment {
         let options = &self.with_labels(options)?;
         for problem in &self.problems {
             problem
+                .plan
+                .budget
+                .check_for(&problem.plan.objective)
+                .map_err(Error::Invalid)?;
+            problem
                 .sensing
                 .check(&problem.plan.objective, environment)?;
         }

@@ -87,6 +87,8 @@ impl<'a> Work<'a> {
                 replays.push((job, &**recording));
             }
         }
+        // Strategies and problems take turns, so that the pace so far tells the time that is left.
+        replays.sort_by_key(|(job, _)| job.repeat);
         let count = self.environment.jobs.clamp(1, replays.len().max(1));
         let threads = rayon::ThreadPoolBuilder::new().num_threads(count).build();
         let threads = threads.map_err(|error| Error::Evaluator(error.into()))?;

@@ -72,7 +72,7 @@ impl Description {
             let Some(value @ Value::Str(_)) = default.get_mut(parameter.name()) else {
                 continue;
             };
-            if parameter.position(value).is_some() || self.is_t1 {
+            if parameter.position(value).is_some() || parameter.orders().is_some() || self.is_t1 {
                 continue;
             }
             let place = self.place.at("space").at("default").at(parameter.name());

@@ -60,14 +60,14 @@ pub(super) fn warnings(
             .chain([&program.options])
             .flat_map(|text| words(text)),
     );
-    for parameter in space.parameters() {
+    for (number, parameter) in space.parameters().iter().enumerate() {
         let name = parameter.name();
         let is_read = macro_names(parameter).iter().any(|name| {
             read.contains(name.as_str())
                 || program.sources.names(name)
                 || program.sources.can_paste(name)
         });
-        if parameter.values().len() > 1 && !is_read {
+        if parameter.values().len() > 1 && !is_read && !space.is_read_by_condition(number) {
             let cause = format!(
                 "nothing reads parameter `{name}`: neither the source nor a size or an argument names it, so its \
                  values differ only by noise"

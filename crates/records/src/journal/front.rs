@@ -103,19 +103,23 @@ impl Pick {
             return Err(refuse("there is only one objective".to_owned()));
         }
         let names = || objective.goals().iter().map(Objective::name);
-        let mut expression = None;
-        if !names().contains(&text) {
-            let parsed = Expression::parse(text).map_err(|error| refuse(error.to_string()))?;
-            if let Some(name) = parsed.names().find(|name| !names().contains(name)) {
-                let hint = suggestion(name, names());
-                return Err(refuse(format!("`{name}` is no objective{hint}")));
-            }
-            expression = Some(parsed);
+        let bare = |text: &str| text.split_whitespace().join("");
+        if let Some(name) = names().find(|name| bare(name) == bare(text)) {
+            return Ok(Self {
+                objective: objective.clone(),
+                text: name.to_owned(),
+                expression: None,
+            });
+        }
+        let expression = Expression::parse(text).map_err(|error| refuse(error.to_string()))?;
+        if let Some(name) = expression.names().find(|name| !names().contains(name)) {
+            let hint = suggestion(name, names());
+            return Err(refuse(format!("`{name}` is no objective{hint}")));
         }
         Ok(Self {
             objective: objective.clone(),
             text: text.to_owned(),
-            expression,
+            expression: Some(expression),
         })
     }
 
@@ -128,8 +132,29 @@ impl Pick {
             .iter()
             .map(|member| self.loss_of(member))
             .try_collect()?;
+        self.check_direction(front, &losses)?;
         let best = losses.into_iter().position_min_by(f64::total_cmp);
         Ok(best.map(|number| front[number].clone()))
+    }
+
+    /// Refuses an expression that falls as a goal gets worse, at every member: it would pick the worst.
+    fn check_direction(&self, front: &[FrontMember<'_>], losses: &[f64]) -> Result<(), PickError> {
+        for (number, goal) in self.objective.goals().iter().enumerate() {
+            let gains_by_worsening = |(member, &loss): (&FrontMember<'_>, &f64)| {
+                let mut worse = member.clone();
+                let mean = &mut worse.goals[number].mean;
+                *mean += goal.orient(1e-6 * mean.abs().max(1e-6));
+                self.loss_of(&worse).is_ok_and(|changed| changed < loss)
+            };
+            if front.len() > 1 && izip!(front, losses).all(gains_by_worsening) {
+                let cause = format!(
+                    "the least wins, and it falls as `{}` gets worse; negate that or divide by it",
+                    goal.name()
+                );
+                return Err(PickError(self.text.clone(), cause));
+            }
+        }
+        Ok(())
     }
 
     fn loss_of(&self, member: &FrontMember<'_>) -> Result<f64, PickError> {

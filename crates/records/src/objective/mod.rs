@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use tunelab_space::Expression;
+use tunelab_space::{Expression, Value};
 
 use crate::measurement::{Measurement, Status};
 pub(crate) use formula::evaluate;
@@ -91,6 +91,14 @@ impl Objective {
             let text = text.as_ref().trim().to_owned();
             let expression =
                 Expression::parse(&text).map_err(|error| ObjectiveError(error.to_string()))?;
+            let ones = expression
+                .names()
+                .map(|name| (name.to_owned(), Value::Float(1.0)));
+            if let Ok(Value::Float(_)) = expression.evaluate(&ones.collect()) {
+                return Err(ObjectiveError(format!(
+                    "the requirement `{text}` compares nothing; write it as `{text} < 10`"
+                )));
+            }
             let requirement = Requirement { text, expression };
             if !requirements.contains(&requirement) {
                 requirements.push(requirement);

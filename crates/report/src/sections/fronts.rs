@@ -96,7 +96,8 @@ pub(super) fn of_tuning(study: &Study, problem: &StudiedProblem) -> Vec<PageBloc
             Series::exact("front", Style::numbered(0), plane.shown(members.clone())).marked(),
             Series::exact("one evaluation", Style::DOTS, plane.shown(all.clone())).marked(),
         ];
-        let caption = "The front among the evaluations. The worst of those lie outside the frame.";
+        let caption =
+            "The front among the evaluations. The worst of those can lie outside the frame.";
         let framed = members.into_iter().chain(middle_of(&all)).collect();
         plane.figure(study, "front", caption.to_owned(), framed, series)
     };

@@ -13,7 +13,7 @@ pub struct ExpressionError {
     cause: String,
 }
 
-pub(super) fn abridge(text: &str) -> String {
+pub(crate) fn abridge(text: &str) -> String {
     match text.char_indices().nth(200) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

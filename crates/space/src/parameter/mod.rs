@@ -21,7 +21,7 @@ const MOST_SHORT: usize = 64;
 
 /// A tunable parameter: a name and its distinct values, in the order given.
 ///
-/// If it can be inactive, its last value is [`Value::None`].
+/// It can be inactive if its last value is [`Value::None`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "stored::Stored", into = "stored::Stored")]
 pub struct Parameter {
@@ -48,10 +48,11 @@ impl Parameter {
         values: impl IntoIterator<Item = impl Into<Value>>,
     ) -> Self {
         let mut distinct: IndexSet<Value, _> = values.into_iter().map(Into::into).collect();
-        let inactive = distinct.shift_take(&Value::None);
+        let values = distinct.iter().cloned().collect();
+        distinct.pop_if(|last| last.is_none());
         Self {
             name: name.into(),
-            values: distinct.iter().cloned().chain(inactive).collect(),
+            values,
             kind: Kind::List(distinct).into(),
         }
     }
@@ -91,11 +92,15 @@ impl Parameter {
         self
     }
 
-    /// Adds the value of an inactive parameter, unless it is there.
+    /// Adds the value of an inactive parameter, or moves it to the end.
     #[must_use]
     pub fn with_inactive(mut self) -> Self {
-        let active = self.active_values().iter().cloned();
-        self.values = active.chain([Value::None]).collect();
+        let active = self.values.iter().filter(|value| !value.is_none()).cloned();
+        let values = active.chain([Value::None]);
+        if let Kind::List(_) = *self.kind {
+            return Self::new(self.name.clone(), values);
+        }
+        self.values = values.collect();
         self
     }
 
@@ -118,7 +123,9 @@ impl Parameter {
     /// Where `value` stands in [`values`](Self::values).
     pub fn position(&self, value: &Value) -> Option<u32> {
         let position = match &*self.kind {
-            _ if value.is_none() => return self.inactive_position(),
+            _ if value.is_none() && self.inactive_position().is_some() => {
+                return self.inactive_position();
+            }
             Kind::Permutation(orders) | Kind::Orders(orders) => return orders.position_of(value),
             Kind::List(distinct) => distinct.get_index_of(value)?,
             Kind::Range(_) => self.active_values().binary_search(value).ok()?,

@@ -76,8 +76,7 @@ fn a_tuning_is_counted_resumed_exported_and_reported() {
 
 #[test]
 fn a_default_is_fitted_to_its_parameters() {
-    let default =
-        "[space]\ndefault = { TILE = 8, ALPHA = 0.33333, ORDER = '(k,j,i)', LOCAL = 0, PAD = 1 }\n";
+    let default = "[space]\ndefault = { TILE = 8, ALPHA = 0.33333, ORDER = ['k', 'j', 'i'], LOCAL = 0, PAD = 1 }\n";
     let project = with_command(&format!("{default}{KINDS}"));
     assert_eq!(
         project.json("try p.toml")["configuration"],
@@ -86,6 +85,57 @@ fn a_default_is_fitted_to_its_parameters() {
     assert_says(
         &project.refuse("try p.toml ALPHA=0.123456"),
         &["the nearest is 0.1235"],
+    );
+}
+
+#[test]
+fn every_export_replays_the_rows_that_were_measured() {
+    let project = Project::without_opencl();
+    // The inactive value is measured first, and is last in its list.
+    project.write(
+        "p.toml",
+        r#"[space.parameters]
+L = [0, 1]
+PAD = { values = [4, 1, 2], when = "L" }
+[command]
+run = ["sh", "-c", 'echo "{{\"time\": $((10 - ${{1:-0}}))}}"', "sh", "{PAD}"]
+reports = ["time"]
+deterministic = true"#,
+    );
+    let measured = |folder: &str| {
+        let rows = project.rows(folder).into_iter();
+        let rows = rows.map(|row| {
+            (
+                row["configuration"].replace("\"None\"", "null"),
+                row["time"].clone(),
+            )
+        });
+        rows.sorted().collect_vec()
+    };
+    let tuned = project.json("tune p.toml --strategy exhaustive --in-flight 1 --out out");
+    assert_eq!(tuned["warnings"], json!([]));
+    for format in ["recording", "t4", "cache", "csv"] {
+        project.succeed(&format!(
+            "export out --format {format} --output {format}.data"
+        ));
+        project.succeed(&format!("tune {format}.data --out {format}"));
+        assert_eq!(measured(format), measured("out"), "{format}");
+    }
+}
+
+#[test]
+fn set_narrows_a_range_and_an_order() {
+    let default = "[space]\ndefault = { TILE = 8, ALPHA = 0.5, ORDER = '(i, j, k)', LOCAL = 0 }\n";
+    let project = with_command(&format!("{default}{}", KINDS.replace("'N'", "'N / 2'")));
+    let narrowed = "--set 'ALPHA={from=0.0,to=0.5,step=0.25}' --set 'ORDER=(k,j,i)' --set N=16";
+    assert_eq!(
+        project.json(&format!("space p.toml {narrowed}"))["valid"],
+        8 * 3 * 4
+    );
+    project.succeed(&format!("tune p.toml {narrowed} --evaluations 2"));
+    assert_says(
+        &project.refuse("space p.toml --set ALPHA=0..0.5"),
+        &["`ALPHA`", "from=1"],
     );
 }
 

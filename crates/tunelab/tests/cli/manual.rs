@@ -72,23 +72,40 @@ fn write_a_strategy() {
 }
 
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_its_heading() {
     let pages = fs::read_dir(repository().join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let pages = pages.chain(["README.md", "ARCHITECTURE.md"].map(|name| repository().join(name)));
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let text = fs::read_to_string(&page).unwrap();
-        let targets = text
+        let links = text
             .split("](")
             .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.contains("://")) {
-            assert!(
-                page.parent().unwrap().join(target).exists(),
-                "{} links to {target}",
-                page.display()
-            );
+            .filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
+            let is_there = target.exists()
+                && (heading.is_empty() || anchors(&target).iter().contains(&heading.to_owned()));
+            assert!(is_there, "{} links to {link}", page.display());
         }
     }
+}
+
+/// The names that a forge gives to a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let headings = text.lines().filter(|line| line.starts_with('#'));
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase();
+        words
+            .replace(|c: char| !c.is_alphanumeric() && !"-_ ".contains(c), "")
+            .replace(' ', "-")
+    };
+    headings.map(anchor).collect()
 }

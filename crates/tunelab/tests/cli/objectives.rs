@@ -175,6 +175,32 @@ fn requirements_bound_a_winner_and_a_front() {
 }
 
 #[test]
+fn what_would_mislead_is_refused() {
+    let project = with_command();
+    let tune = "tune p.toml --minimise time --maximise area --require 'area < 20 or time > 21'";
+    let best = |pick: &str| {
+        project.json(&format!("{tune} --pick '{pick}'"))["best"]["configuration"].clone()
+    };
+    for pick in [" area", "0 - area"] {
+        assert_eq!(best(pick), best("area"));
+    }
+    for pick in ["(area)", "time + area"] {
+        assert_says(
+            &project.refuse(&format!("{tune} --pick '{pick}'")),
+            &["as `area` gets worse"],
+        );
+    }
+    assert_says(
+        &project.refuse(&format!("{tune} --target 3")),
+        &["single objective"],
+    );
+    assert_says(
+        &project.refuse("tune p.toml --require area"),
+        &["compares nothing"],
+    );
+}
+
+#[test]
 fn without_a_sensor_energy_is_refused_before_anything_is_written() {
     let project = Project::live();
     project.write(

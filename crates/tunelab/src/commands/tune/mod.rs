@@ -32,7 +32,7 @@ const DEFAULT_EVALUATIONS: usize = 220;
 pub(super) struct Tune {
     /// A problem file, a T1 file or a recording
     problem: PathBuf,
-    /// One of `tunelab strategies`, or an installed `kernel_tuner:NAME` or `optuna:tpe`
+    /// One of `tunelab strategies`, or an installed `kernel_tuner:NAME`, `optuna:NAME` or `smac:NAME`
     #[arg(long, value_name = "S", default_value = "auto")]
     strategy: String,
     /// Sets an option of the strategy
