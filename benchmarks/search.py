@@ -8,6 +8,7 @@ peers       scores SMAC3 and Optuna's Gaussian process beside `auto`, on both se
 misleading  compares `auto` with and without priors whose times are shuffled
 cost        times 220 evaluations beside Kernel Tuner, on one thread
 scale       measures time per proposal and memory in long runs and in vast spaces
+ranges      times 40 evaluations of `auto` with short lists, ranges and long lists
 
 experiments/benchmark.toml says where the recordings come from.
 """
@@ -21,10 +22,11 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import mean
 
-from harness import ROOT, Tunelab, parser
+from harness import ROOT, Tunelab, parser, timed
 from recordings import DATA, HUB, HUB_EVALUATIONS, stem, suites
 
 ROUNDS = 3
@@ -148,15 +150,18 @@ def cost(tunelab: Tunelab) -> None:
         print(f"{name:12} {1000 * seconds:8.2f}   {beside}", flush=True)
 
 
-def computed(parameters: dict[str, str], constraints: list[str]) -> str:
+def computed(parameters: Mapping[str, str], constraints: list[str]) -> str:
     """A problem whose time the shell works out: a bowl around 12."""
     formula = " + ".join(f"({{{name}}} - 12) * ({{{name}}} - 12)" for name in parameters)
     script = f"echo '{{{{\"time\":' $((1 + {formula})) '}}}}'"
     return "\n".join(
         [
             f"[space]\nconstraints = {json.dumps(constraints)}\n[space.parameters]",
-            *(f"{name} = {json.dumps(values)}" for name, values in parameters.items()),
-            f'[command]\nrun = ["sh", "-c", {json.dumps(script)}]\nreports = ["time"]',
+            *(
+                f"{name} = {values if values.startswith('{') else json.dumps(values)}"
+                for name, values in parameters.items()
+            ),
+            f'[command]\nrun = ["sh", "-c", {json.dumps(script)}]\nreports = ["time"]\ndeterministic = true',
             "[timing]\nlaunches = 1\n",
         ]
     )
@@ -184,8 +189,24 @@ def scale(tunelab: Tunelab) -> None:
         print(*(f"{label:12} {1000 * seconds / evaluations:8.3f}" for label, seconds in own.items()), sep="\n")
 
 
+def ranges(tunelab: Tunelab) -> None:
+    problem = tunelab.out / "ranges-problem.toml"
+    for values in ["range(21)", "{ from = 0, to = 100000 }", "range(100001)"]:
+        problem.write_text(computed({"x": values, "y": values}, []))
+        result, seconds = timed(lambda: tunelab.tune("ranges", problem, "--evaluations=40"))
+        print(f"{values}: {seconds:.2f} s, of which {result['spent']['seconds']['strategy']:.3f} in the strategy")
+
+
 def main() -> None:
-    parts = {"quality": quality, "wide": wide, "peers": peers, "misleading": misleading, "cost": cost, "scale": scale}
+    parts = {
+        "quality": quality,
+        "wide": wide,
+        "peers": peers,
+        "misleading": misleading,
+        "cost": cost,
+        "scale": scale,
+        "ranges": ranges,
+    }
     options = parser(__doc__, list(parts)).parse_args()
     if not HUB:
         print(f"skipped: there are no recordings in {DATA}")

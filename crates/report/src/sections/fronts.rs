@@ -150,9 +150,8 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let mut figures = Vec::new();
     for (place, problem) in study.problems.iter().enumerate() {
         for plane in Plane::all(&problem.results.plan.objective) {
-            if let Some(mut figure) = attainment_figure(study, problem, &plane) {
-                figure.problem = Some(place);
-                figures.push(figure);
+            if let Some(figure) = attainment_figure(study, problem, &plane) {
+                figures.push(figure.of_problem(problem.name(), place));
             }
         }
     }
