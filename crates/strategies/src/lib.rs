@@ -22,4 +22,9 @@ mod solver;
 pub use argmin;
 pub use registry::{Registry, RegistryError};
 pub use solver::{ArgminStrategy, UnitCube};
-pub use tunelab_search::*;
+pub use tunelab_search::{
+    Budget, Configuration, Context, End, Factory, Generator, Measurement, Metrics, Objective,
+    Observation, OptionError, OptionInfo, OptionValues, Options, Parameter, Prior, Proposal,
+    Search, Setup, Space, Status, Strategy, StrategyError, Value, conformance, options, rand,
+    run_seed,
+};

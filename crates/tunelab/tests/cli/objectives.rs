@@ -89,7 +89,12 @@ fn a_report_states_its_normalisation_and_who_was_scalarised() {
     project.write("e.toml", experiment("{ minimise = ['time', 'area'] }"));
     project.succeed("run e.toml --out out");
     project.succeed("report out");
-    assert!(project.root.join("out/figures/attainment-table.svg").exists());
+    assert!(
+        project
+            .root
+            .join("out/figures/attainment-table.svg")
+            .exists()
+    );
     assert_says(
         &project.read("out/report.html"),
         &[
