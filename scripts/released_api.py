@@ -15,6 +15,8 @@ from released.crates import Crate, Json, Release
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TESTS = REPOSITORY / "crates/tunelab/tests"
+# These promise nothing: see ARCHITECTURE.md.
+EXEMPT = ["tunelab-external", "tunelab-problems"]
 
 
 def check_out(commit: str, folder: Path) -> None:
@@ -51,6 +53,7 @@ def describe(checkout: Path, binary: Path) -> dict[str, list[str]]:
     command = ["cargo", "metadata", "--no-deps", "--format-version", "1"]
     workspace = json.loads(subprocess.check_output(command, cwd=checkout))
     packages = [each for each in workspace["packages"] if each["id"] in workspace["workspace_default_members"]]
+    packages = [each for each in packages if each["name"] not in EXEMPT]
     packages.sort(key=lambda package: package["name"])
     document(checkout)
     documents = Path(workspace["target_directory"]) / "doc"

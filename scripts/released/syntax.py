@@ -70,7 +70,11 @@ class Syntax:
         for kind, argument in map(tagged, arguments["args"]):
             parts.append(self.lifetime(argument) if kind == "lifetime" else self.type(argument))
         for constraint in arguments["constraints"]:
-            parts.append(f"{constraint['name']} = {self.type(constraint['binding']['equality']['type'])}")
+            name, binding = constraint["name"], constraint["binding"]
+            if "equality" in binding:
+                parts.append(f"{name} = {self.type(binding['equality']['type'])}")
+            else:
+                parts.append(f"{name}: {self.bounds(binding['constraint'])}")
         return parts
 
     def lifetime(self, name: str) -> str:
