@@ -9,6 +9,9 @@ use tunelab_space::{Assignment, Expression, Value, suggestion};
 
 use crate::place::Place;
 
+/// A number, or an expression in a string.
+pub(crate) type Text = Value;
+
 /// Why a configuration gives nothing to launch.
 pub type Unlaunchable = Setback<RecordError>;
 

@@ -9,13 +9,10 @@ use tunelab_device::internal::{Api, Sampler, Timing, Tolerance};
 use tunelab_records::Objective;
 use tunelab_space::{Assignment, Limits, Value};
 
-use crate::formula::python_text;
-use crate::parameter::ParameterSpec;
+use crate::formula::{Text, python_text};
+use crate::parameter::{ParameterShape, ParameterSpec};
 use crate::place::Several;
 use crate::schema;
-
-/// A number, or an expression in a string.
-pub(crate) type Text = Value;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -62,7 +59,7 @@ pub(crate) struct ProblemSpec {
 #[serde(deny_unknown_fields)]
 pub(crate) struct SpaceSpec {
     /// Each is a list of values, one expression that gives a list, or a table.
-    #[schemars(with = "IndexMap<String, schema::Parameter>")]
+    #[schemars(with = "IndexMap<String, ParameterShape>")]
     pub(crate) parameters: IndexMap<String, ParameterSpec>,
     /// Expressions that must all be true.
     #[schemars(with = "Several<schema::Value>")]

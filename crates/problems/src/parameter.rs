@@ -9,8 +9,7 @@ use serde::{Deserialize, Deserializer};
 use tunelab_records::RecordError;
 use tunelab_space::{Allowance, Assignment, Parameter, Range, Value};
 
-use crate::formula::{Formula, python_text};
-use crate::keys::Text;
+use crate::formula::{Formula, Text, python_text};
 use crate::place::{Place, Several};
 use crate::schema;
 
@@ -38,6 +37,14 @@ pub(crate) struct ParameterSpec {
     /// Where this does not hold, the parameter has no value.
     #[schemars(with = "Option<schema::Value>")]
     pub(crate) when: Option<Text>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[allow(dead_code, reason = "only its shape is used, by the schema")]
+pub(crate) enum ParameterShape {
+    Values(Several<schema::Value>),
+    Table(Box<ParameterSpec>),
 }
 
 /// What a parameter's expressions are evaluated with.

@@ -3,7 +3,6 @@
 
 use schemars::JsonSchema;
 
-use crate::parameter::ParameterSpec;
 use crate::place::Several;
 
 #[derive(JsonSchema)]
@@ -12,13 +11,6 @@ pub(crate) enum Value {
     Bool(bool),
     Number(f64),
     Text(String),
-}
-
-#[derive(JsonSchema)]
-#[schemars(untagged, inline)]
-pub(crate) enum Parameter {
-    Values(Several<Value>),
-    Table(ParameterSpec),
 }
 
 #[derive(JsonSchema)]

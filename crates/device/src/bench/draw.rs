@@ -2,6 +2,7 @@
 
 use super::buffers::Slot;
 use super::measure::{Mounted, Stage};
+use super::prepare::Upkeep;
 use crate::backend::Backend;
 use crate::energy::{self, Energy, Sensor};
 use crate::fault::Refusal;
@@ -14,12 +15,6 @@ const MOST_ROUNDS_IN_BURST: usize = 256;
 const MOST_TIMEOUTS: u32 = 8;
 /// What is taken off every variant is measured so many times as long, so that it adds little error.
 const UPKEEP_PATIENCE: f64 = 2.0;
-
-/// The energy of what a round has besides its timed stages, which is the same for many variants.
-pub(super) struct Upkeep {
-    restored: Vec<String>,
-    energy: Energy,
-}
 
 impl<B: Backend> Mounted<'_, B> {
     /// The energy of the timed stages, which take `milliseconds`.

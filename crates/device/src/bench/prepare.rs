@@ -7,11 +7,11 @@ use itertools::Itertools;
 use tunelab_records::Status;
 
 use super::buffers::{Slot, bind, changed, contents, reset_all};
-use super::draw::Upkeep;
 use super::expectation::Expectation;
 use super::worth;
 use crate::backend::Backend;
 use crate::element::Scalar;
+use crate::energy::Energy;
 use crate::fault::{Fault, Refusal};
 use crate::timing::FirstLaunches;
 use crate::wire::{Activity, Reporter};
@@ -37,6 +37,12 @@ pub(super) struct Expectations<B: Backend> {
     outputs: Vec<Expectation<B>>,
     /// What makes the check weaker than it looks.
     pub(super) doubts: Vec<String>,
+}
+
+/// The energy of what a round has besides its timed stages, which is the same for many variants.
+pub(super) struct Upkeep {
+    pub(super) restored: Vec<String>,
+    pub(super) energy: Energy,
 }
 
 impl<B: Backend> Prepared<B> {
