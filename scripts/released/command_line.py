@@ -38,7 +38,7 @@ def aliases(checkout: Path) -> list[str]:
     """Other spellings of flags and values, which no help shows."""
     found = set()
     for source in (checkout / "crates/tunelab/src").rglob("*.rs"):
-        found.update(re.findall(r'alias = "([\w-]+)"', source.read_text()))
+        found.update(re.findall(r'alias(?: = |\()"([\w-]+)"', source.read_text()))
     return sorted(found)
 
 
