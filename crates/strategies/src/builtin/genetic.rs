@@ -1,11 +1,9 @@
 //! A steady-state genetic algorithm (Holland, 1975; Whitley, 1989).
 
-use rand::RngExt;
-use tunelab_search::{
-    Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError, options,
-};
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
+use super::breeding::Breeding;
 use super::patience::Patience;
 use crate::blocks::Axes;
 use crate::blocks::Visit;
@@ -54,24 +52,18 @@ struct Genetic {
 }
 
 impl Genetic {
-    fn parent(&self, generator: &mut Generator) -> &Configuration {
-        let entrants =
-            (0..self.options.tournament).map(|_| generator.random_range(0..self.members.len()));
-        &self.members[entrants.min().unwrap_or(0)].configuration
-    }
-
     fn child(&self, context: &mut Context) -> Option<Configuration> {
-        let generator = context.generator();
-        let mother = self.parent(generator);
-        let father = if generator.random_bool(self.options.crossover) {
-            self.parent(generator)
-        } else {
-            mother
+        let breeding = Breeding {
+            tournament: self.options.tournament,
+            crossover: self.options.crossover,
+            mutations: self.options.mutations,
         };
-        let genes = self
-            .axes
-            .offspring([mother, father], self.options.mutations, generator);
-        self.axes.repair_to_new(&genes, context)
+        breeding.child(
+            &self.axes,
+            &self.members,
+            |member| &member.configuration,
+            context,
+        )
     }
 }
 

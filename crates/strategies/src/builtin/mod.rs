@@ -5,6 +5,7 @@ use tunelab_search::Factory;
 mod annealing;
 mod auto;
 mod bayesian;
+mod breeding;
 mod evolution;
 mod exhaustive;
 mod forest;

@@ -1,12 +1,10 @@
 //! NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002), in its steady-state form.
 
 use itertools::Itertools;
-use rand::RngExt;
-use tunelab_search::{
-    Context, Factory, Generator, Observation, Proposal, Strategy, StrategyError, options,
-};
+use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
+use super::breeding::Breeding;
 use crate::blocks::{Axes, pareto};
 
 options! {
@@ -40,25 +38,18 @@ struct Nsga2 {
 }
 
 impl Nsga2 {
-    /// The better of two.
-    fn parent(&self, generator: &mut Generator) -> &Configuration {
-        let mut entrant = || generator.random_range(0..self.members.len());
-        &self.members[entrant().min(entrant())].configuration
-    }
-
     fn child(&self, context: &mut Context) -> Option<Configuration> {
-        let generator = context.generator();
-        let mother = self.parent(generator);
-        let has_father = generator.random_bool(self.options.crossover);
-        let father = if has_father {
-            self.parent(generator)
-        } else {
-            mother
+        let breeding = Breeding {
+            tournament: 2,
+            crossover: self.options.crossover,
+            mutations: self.options.mutations,
         };
-        let genes = self
-            .axes
-            .offspring([mother, father], self.options.mutations, generator);
-        self.axes.repair_to_new(&genes, context)
+        breeding.child(
+            &self.axes,
+            &self.members,
+            |member| &member.configuration,
+            context,
+        )
     }
 }
 
