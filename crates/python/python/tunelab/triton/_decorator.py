@@ -50,6 +50,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.folder: Path | None = None
         self._hooks = hooks
         self._plan = plan
+        self._defaults = _defaults(self.base_fn)
         self._candidates_at = candidates
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
@@ -63,7 +64,12 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.best_config = config
         if config.pre_hook is not None:
             config.pre_hook({**named, **config.all_kwargs()})
-        return self.fn.run(*args, **kwargs, **launch_keywords(config))
+        keywords = launch_keywords(config)
+        if self._defaults:
+            # PyTorch's compiler does not fill in a kernel's defaults.
+            omitted = {name: value for name, value in self._defaults.items() if name not in named}
+            keywords = {**omitted, **keywords}
+        return self.fn.run(*args, **kwargs, **keywords)
 
     def warmup(self, *args: Any, **kwargs: Any) -> list[Any]:
         """Compiles every configuration in turn, as Triton's does."""
@@ -104,7 +110,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         hooks.nargs = dict(zip(self.arg_names, args, strict=False))
         try:
             if self._candidates_at is not None and not self.configs:
-                named = {**_defaults(self.base_fn), **hooks.nargs, **kwargs}
+                named = {**self._defaults, **hooks.nargs, **kwargs}
                 known = {name: named[name] for name in self.keys if isinstance(named.get(name), int | float | str)}
                 candidates = self._candidates_at(known)
                 if not hooks.early_config_prune and not hooks.perf_model:
@@ -234,7 +240,8 @@ def _argument_names(subject: str, given: object, function: Any) -> list[str]:
 
 
 def _defaults(function: Any) -> dict[str, Any]:
-    return {name: argument.default for name, argument in inspect.signature(function).parameters.items()}
+    arguments = inspect.signature(function).parameters.values()
+    return {argument.name: argument.default for argument in arguments if argument.default is not argument.empty}
 
 
 def _jit_of(function: Any) -> Any:
