@@ -191,6 +191,14 @@ def test_pruning_and_heuristics(driver, configs):
     assert driver.launches == [(512, 2, "none")]
 
 
+def test_omitted_defaults_reach_the_kernel_but_no_heuristic(monkeypatch):
+    keywords, run = [], double.run
+    monkeypatch.setattr(double, "run", lambda *args, **given: keywords.append(given) or run(*args, **given))
+    call(autotune(LIST[:1], ["n"])(double))
+    call(autotune(LIST[:1], ["n"])(triton.heuristics({"FAULT": lambda given: given.get("FAULT", "wrong")})(double)))
+    assert [given["FAULT"] for given in keywords] == ["none", "wrong"]
+
+
 def test_own_timing_decides():
     def backwards(launch, quantiles):
         before = triton.runtime.driver.active.clock

@@ -50,7 +50,8 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.folder: Path | None = None
         self._hooks = hooks
         self._plan = plan
-        self._defaults = _defaults(self.base_fn)
+        # PyTorch's compiler does not fill in a kernel's defaults. Heuristics must see only what the call has.
+        self._passed_defaults = _defaults(self.base_fn) if isinstance(self.fn, JITFunction) else {}
         self._candidates_at = candidates
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
@@ -65,9 +66,8 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         if config.pre_hook is not None:
             config.pre_hook({**named, **config.all_kwargs()})
         keywords = launch_keywords(config)
-        if self._defaults:
-            # PyTorch's compiler does not fill in a kernel's defaults.
-            omitted = {name: value for name, value in self._defaults.items() if name not in named}
+        if self._passed_defaults:
+            omitted = {name: value for name, value in self._passed_defaults.items() if name not in named}
             keywords = {**omitted, **keywords}
         return self.fn.run(*args, **kwargs, **keywords)
 
@@ -110,7 +110,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         hooks.nargs = dict(zip(self.arg_names, args, strict=False))
         try:
             if self._candidates_at is not None and not self.configs:
-                named = {**self._defaults, **hooks.nargs, **kwargs}
+                named = {**_defaults(self.base_fn), **hooks.nargs, **kwargs}
                 known = {name: named[name] for name in self.keys if isinstance(named.get(name), int | float | str)}
                 candidates = self._candidates_at(known)
                 if not hooks.early_config_prune and not hooks.perf_model:
