@@ -58,29 +58,21 @@ impl BudgetRule {
     }
 
     pub(crate) fn check(&self) -> Result<(), Mistake> {
-        let refuse = |key, value: f64, range: &str| {
-            let cause = format!("the budget's `{key}` must be {range}, not {value}");
-            Err(Mistake { key, cause })
-        };
-        if self.evaluations == Some(0) {
-            return refuse("evaluations", 0.0, "at least 1");
-        }
-        if let Some(seconds) = self.seconds
-            && !(seconds > 0.0 && seconds.is_finite())
-        {
-            return refuse("seconds", seconds, "finite and above 0");
-        }
         if let Some(fraction) = self.fraction
             && !(fraction > 0.0 && fraction <= 1.0)
         {
-            return refuse("fraction", fraction, "above 0 and at most 1");
+            let key = "fraction";
+            let cause =
+                format!("the budget's `{key}` must be above 0 and at most 1, not {fraction}");
+            return Err(Mistake { key, cause });
         }
-        if let Some(target) = self.target
-            && !target.is_finite()
-        {
-            return refuse("target", target, "a finite number");
-        }
-        Ok(())
+        let mut stated = Budget::default();
+        stated.evaluations = self.evaluations;
+        stated.seconds = self.seconds;
+        stated.target = self.target;
+        stated
+            .check_ranges()
+            .map_err(|(key, cause)| Mistake { key, cause })
     }
 
     pub(crate) fn apply(&self, problem: &Problem) -> Result<Budget, Mistake> {

@@ -33,6 +33,29 @@ impl Budget {
         Ok(())
     }
 
+    /// Refuses a limit that is out of range, with its key and the cause.
+    #[doc(hidden)]
+    pub fn check_ranges(&self) -> Result<(), (&'static str, String)> {
+        let refuse = |key, value: f64, range: &str| {
+            let cause = format!("the budget's `{key}` must be {range}, not {value}");
+            Err((key, cause))
+        };
+        if self.evaluations == Some(0) {
+            return refuse("evaluations", 0.0, "at least 1");
+        }
+        if let Some(seconds) = self.seconds
+            && !(seconds > 0.0 && seconds.is_finite())
+        {
+            return refuse("seconds", seconds, "finite and above 0");
+        }
+        if let Some(target) = self.target
+            && !target.is_finite()
+        {
+            return refuse("target", target, "a finite number");
+        }
+        Ok(())
+    }
+
     /// A budget of so many evaluations.
     pub fn of_evaluations(evaluations: usize) -> Self {
         Self {

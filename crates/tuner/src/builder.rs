@@ -197,18 +197,7 @@ impl TunerBuilder {
     fn check(&self) -> Result<(), String> {
         let budget = self.problem.budget;
         budget.check_for(&self.problem.objective)?;
-        if budget.evaluations == Some(0) {
-            return Err("`evaluations` must be at least 1".to_owned());
-        }
-        if budget
-            .seconds
-            .is_some_and(|seconds| seconds <= 0.0 || !seconds.is_finite())
-        {
-            return Err("`seconds` must be finite and above 0".to_owned());
-        }
-        if budget.target.is_some_and(|target| !target.is_finite()) {
-            return Err("`target` must be a finite number".to_owned());
-        }
+        budget.check_ranges().map_err(|(_, cause)| cause)?;
         if self
             .in_flight
             .is_some_and(|count| !(1..=MAX_IN_FLIGHT).contains(&count))
