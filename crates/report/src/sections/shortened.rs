@@ -6,16 +6,19 @@ use crate::study::Study;
 use crate::words::listed;
 
 /// The built-in strategies whose first revision never reads its budget. A test holds each to that.
-const BLIND_TO_BUDGET: [&str; 9] = [
+const BLIND_TO_BUDGET: [&str; 12] = [
     "annealing",
     "evolution",
     "exhaustive",
+    "forest",
     "genetic",
     "local",
     "nelder-mead",
+    "nsga2",
     "pruning",
     "random",
     "swarm",
+    "tpe",
 ];
 
 fn may_know_budget(plan: &StrategyPlan) -> bool {
