@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::live::repository;
+use crate::live::{repository, shipped};
 use crate::project::Project;
 
 fn follow(page: &str) {
@@ -63,6 +63,16 @@ fn parameters() {
 #[test]
 fn objectives() {
     follow("objectives.md");
+}
+
+#[test]
+fn the_front_of_time_and_energy_is_the_recordings() {
+    let recording = shipped("experiments/recordings/energy/min-plus-h100.json.gz");
+    let printed =
+        Project::without_opencl().succeed(&format!("tune {recording} --strategy exhaustive"));
+    let (_, front) = printed.split_once("\n\n").unwrap();
+    let page = fs::read_to_string(repository().join("docs/energy.md")).unwrap();
+    assert!(front.lines().count() > 2 && page.contains(front), "{front}");
 }
 
 /// `scripts/check-install` follows the part that needs Cargo.

@@ -57,6 +57,9 @@ impl Recorded {
         let statuses = self.statuses.clone().into_iter().collect_vec();
         lines.add("statuses", describe_tally(&statuses));
         lines.add("objective", &self.objective);
+        if self.objective.has_front() {
+            lines.add("", "the next lines are of the first alone; `tunelab tune --strategy exhaustive` shows the front");
+        }
         if let Some(optimum) = self.optimum {
             lines.add("optimum", quantity(optimum, &self.objective));
         }
