@@ -140,6 +140,7 @@ impl Winner<'_> {
         if !provenance.constants.is_empty() {
             lines.push(format!("constants: {}", describe(&provenance.constants)));
         }
+        lines.extend(self.problem.caution().map(str::to_owned));
         lines.iter().map(|line| comment(line)).join("\n")
     }
 }

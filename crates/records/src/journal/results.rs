@@ -46,6 +46,14 @@ impl ProblemResults {
         self.plan.warnings.iter().chain(&self.doubts)
     }
 
+    /// Why its best result may be luck, if it is a live one that was not measured again.
+    #[doc(hidden)]
+    pub fn caution(&self) -> Option<&'static str> {
+        let can_vary = !self.plan.replayed && !self.plan.deterministic;
+        (can_vary && self.finalists.is_empty())
+            .then_some("not measured afresh, so it may owe its place to noise; a finished `tunelab tune` confirms its winner")
+    }
+
     /// A run that has begun.
     pub fn run(&self, label: &str, repeat: usize) -> Option<&Run> {
         self.runs.get(label)?.get(&repeat)

@@ -115,6 +115,7 @@ fn summary_of(results: &Results, problem: &ProblemResults) -> HeadedLines {
         let values = tunelab_space::describe(&problem.assignment(values));
         let best = quantity(best, objective);
         lines.add("best", format!("{best} at {values} ({objective})"));
+        lines.add_unless_empty("", problem.caution().unwrap_or_default());
     }
     if !problem.plan.replayed {
         Spending::new(results, problem).add_to(&mut lines);

@@ -165,6 +165,10 @@ fn the_same_comparison_runs_live() {
         &printed,
         &["outputs verified", "compile", "waiting", "pruning"],
     );
+    let header = project.succeed("export out --format header");
+    for text in [printed, header] {
+        assert_says(&text, &["not measured afresh"]);
+    }
     let rows = project.rows("out");
     assert_eq!(column(&rows, "strategy").iter().unique().count(), 5);
     assert!(column(&rows, "status").iter().all(|status| *status == "ok"));
