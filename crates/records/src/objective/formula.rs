@@ -16,10 +16,24 @@ fn expression_in(goal: &str, is_result: impl Fn(&str) -> bool) -> Option<Express
 
 /// The results that a goal needs.
 pub(super) fn inputs_of(goal: &str, is_result: impl Fn(&str) -> bool) -> Vec<String> {
-    match expression_in(goal, is_result) {
+    match expression_in(goal, is_result).filter(|expression| !is_list(expression)) {
         Some(expression) => expression.names().map(str::to_owned).collect(),
         None => vec![goal.to_owned()],
     }
+}
+
+/// Such as `time, energy`, which parses but can have no value.
+fn is_list(expression: &Expression) -> bool {
+    let scope = ones_for(expression);
+    expression.evaluate(&scope).is_err() && expression.evaluate_list(&scope).is_ok()
+}
+
+/// Results on which to try what kind of value an expression has.
+pub(super) fn ones_for(expression: &Expression) -> Assignment {
+    let names = expression.names();
+    names
+        .map(|name| (name.to_owned(), Value::Float(1.0)))
+        .collect()
 }
 
 /// The value of a goal that is none of a measurement's results.

@@ -11,7 +11,7 @@ use tunelab_space::{Expression, Value};
 
 use crate::measurement::{Measurement, Status};
 pub(crate) use formula::evaluate;
-use formula::inputs_of;
+use formula::{inputs_of, ones_for};
 
 /// Beyond so many goals nearly every configuration is on the front, and hypervolumes take too long.
 const MAX_GOALS: usize = 5;
@@ -91,10 +91,7 @@ impl Objective {
             let text = text.as_ref().trim().to_owned();
             let expression =
                 Expression::parse(&text).map_err(|error| ObjectiveError(error.to_string()))?;
-            let ones = expression
-                .names()
-                .map(|name| (name.to_owned(), Value::Float(1.0)));
-            if let Ok(Value::Float(_)) = expression.evaluate(&ones.collect()) {
+            if let Ok(Value::Float(_)) = expression.evaluate(&ones_for(&expression)) {
                 return Err(ObjectiveError(format!(
                     "the requirement `{text}` compares nothing; write it as `{text} < 10`"
                 )));

@@ -73,8 +73,9 @@ fn check_problem(results: &Results, problem: &ProblemResults) -> Result<(), Comm
         )));
     }
     let statuses = describe_tally(&tally(measurements()));
-    Err(CommandError::Other(format!(
-        "no variant of `{}` worked ({statuses}). The first failure:\n{}",
-        problem.plan.name, first.log
-    )))
+    let mut message = format!("no variant of `{}` worked ({statuses})", problem.plan.name);
+    if !first.log.is_empty() {
+        message += &format!(". The first failure:\n{}", first.log);
+    }
+    Err(CommandError::Other(message))
 }

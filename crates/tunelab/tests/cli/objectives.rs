@@ -175,6 +175,11 @@ fn requirements_bound_a_winner_and_a_front() {
         &project.refuse("tune p.toml --require 'aera < 7'"),
         &["`aera`", "`area`"],
     );
+    for list in ["time,area", "[time, area]", "(time,)"] {
+        let message = project.refuse(&format!("tune p.toml --out list --minimise '{list}'"));
+        assert_says(&message, &[&format!("`{list}`")]);
+        assert!(!project.root.join("list/journal.jsonl").exists());
+    }
     assert_says(
         &project.refuse("tune p.toml --minimise time --maximise time"),
         &["twice"],
