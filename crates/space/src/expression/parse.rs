@@ -180,7 +180,13 @@ impl Lowering {
             operators.push(known.ok_or_else(|| self.unsupported(chain))?);
         }
         let first = self.boxed(&chain.left)?;
-        let others = self.all(&chain.comparators)?;
+        let others = match (&*chain.ops, &*chain.comparators) {
+            // Only here does a set mean what a list means.
+            ([ast::CmpOp::In | ast::CmpOp::NotIn], [Expr::Set(set)]) => {
+                vec![Node::List(self.all(&set.elts)?)]
+            }
+            (_, others) => self.all(others)?,
+        };
         let links = operators.into_iter().zip(others).collect();
         Ok(Node::Compare(first, links))
     }
@@ -210,6 +216,15 @@ impl Lowering {
             return Ok(Node::Call(Function::Index, arguments));
         }
         let written = &self.text[call.func.range()];
+        if let ("pow", [base, exponent], []) =
+            (written, &*call.arguments.args, &*call.arguments.keywords)
+        {
+            return Ok(Node::Binary(
+                Binary::Power,
+                self.boxed(base)?,
+                self.boxed(exponent)?,
+            ));
+        }
         let name = written.strip_prefix("math.").unwrap_or(written);
         let Some(function) = Function::named(name) else {
             let cause = format!(
