@@ -9,7 +9,7 @@ use tunelab::space::suggestion;
 use crate::errors::invalid;
 use crate::values::{Dict, wrong_type};
 
-/// One result. `results` has `time`, as a number or a list of launches, and any metrics.
+/// One result. `results` has `time`, as a number or a list of launches, any metrics, and perhaps `correct`.
 #[pyclass(frozen)]
 pub(crate) struct Measurement(pub(crate) records::Measurement);
 
@@ -30,6 +30,10 @@ impl Measurement {
                 measurement.time = impossible.or(records::median(measurement.samples.clone()));
             } else if name == "time" {
                 measurement.time = Some(number(name, &result)?);
+            } else if name == "correct" {
+                if number(name, &result)? == 0.0 {
+                    measurement.status = Status::Incorrect;
+                }
             } else {
                 measurement.metrics.set(name, number(name, &result)?);
             }

@@ -171,3 +171,10 @@ tuner.tell(tuner.ask(), time=1)
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
     assert len(tunelab.load("out").evaluations) == 1
+
+
+def test_a_result_that_is_not_correct_cannot_win():
+    tuner = tunelab.Tuner(tunelab.Space({"a": [1, 2]}), strategy="exhaustive")
+    for trial in tuner:
+        tuner.tell(trial, time=trial["a"], correct=trial["a"] == 2)
+    assert tuner.best.configuration == {"a": 2}

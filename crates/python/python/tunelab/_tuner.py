@@ -122,7 +122,7 @@ class Tuner:
 
         `time` is in milliseconds, and can be a list of launches, whose median counts. Other names are metrics. A
         failure has the `status` `compile`, `runtime`, `timeout`, `crash`, `incorrect` or `limit`, and any `log`. A
-        result that is not finite, or a time that is not positive, is a failure too.
+        result that is not finite, or a time that is not positive, is a failure too. `correct=False` is `incorrect`.
         """
         if status == "ok" and (missing := self._settings.missing(list(results))):
             raise TypeError(f"tell() needs `{missing[0]}`, which the objective reads, or the `status` of a failure")
