@@ -1,5 +1,6 @@
 //! Measures a few configurations against each other, in rounds.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -34,6 +35,8 @@ pub(crate) struct Entrant {
     pub(crate) rounds: Vec<f64>,
     /// The same for each of its goals.
     pub(crate) goals: Vec<Vec<f64>>,
+    /// The same for its time and each of its metrics.
+    pub(crate) results: IndexMap<String, Vec<f64>>,
     /// The measurement with which it dropped out.
     pub(crate) failure: Option<Measurement>,
 }
@@ -51,6 +54,7 @@ impl<'a> Contest<'a> {
             values,
             rounds: Vec::new(),
             goals: vec![Vec::new(); problem.plan.objective.goals().len()],
+            results: IndexMap::new(),
             failure: None,
         };
         let entrants = configurations
@@ -116,6 +120,13 @@ impl Entrant {
         self.rounds.push(value);
         for (rounds, goal) in self.goals.iter_mut().zip(objective.goals()) {
             rounds.extend(goal.value(&measured));
+        }
+        let timed = time.map(|time| ("time", time));
+        for (name, result) in timed.into_iter().chain(measured.metrics.iter()) {
+            self.results
+                .entry(name.to_owned())
+                .or_default()
+                .push(result);
         }
         Ok(time)
     }

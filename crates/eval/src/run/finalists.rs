@@ -181,6 +181,9 @@ fn finalist(entrant: Entrant, problem: &Problem) -> Finalist {
     finalist.values = entrant.values.into_values().collect();
     (finalist.mean, finalist.interval) = interval(&entrant.rounds);
     finalist.rounds = entrant.rounds;
+    for (name, rounds) in entrant.results {
+        finalist.results.set(name, rounds.mean());
+    }
     finalist
 }
 

@@ -140,6 +140,9 @@ impl Winner<'_> {
         if !provenance.constants.is_empty() {
             lines.push(format!("constants: {}", describe(&provenance.constants)));
         }
+        if !plan.replayed && !plan.verified {
+            lines.push("UNVERIFIED: its outputs were not checked".to_owned());
+        }
         lines.extend(self.problem.caution().map(str::to_owned));
         lines.iter().map(|line| comment(line)).join("\n")
     }

@@ -8,7 +8,7 @@ use tunelab_space::Value;
 use super::plan::Plan;
 use crate::budget::Budget;
 use crate::defaults::is_default;
-use crate::measurement::{Measurement, Status};
+use crate::measurement::{Measurement, Metrics, Status};
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -177,6 +177,9 @@ pub struct Finalist {
     /// With several goals, each one's result. The other fields are of the first.
     #[serde(skip_serializing_if = "is_default")]
     pub goals: Vec<Estimate>,
+    /// With one goal, the mean over the rounds of `time` and of each metric.
+    #[serde(skip_serializing_if = "is_default")]
+    pub results: Metrics,
 }
 
 /// The result of one goal.

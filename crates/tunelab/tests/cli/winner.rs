@@ -79,3 +79,26 @@ fn a_query_for_another_size_keeps_the_constraints() {
     assert_eq!(status, 1);
     assert_says(&message, &["constraints at this size"]);
 }
+
+#[test]
+fn the_winners_metrics_are_those_of_its_fresh_rounds() {
+    let project = Project::without_opencl();
+    // The search runs it twice, the warm-up included. After that it is ten times slower.
+    project.write(
+        "slowing.sh",
+        r#"echo >> "$1/runs"
+           if [ $(wc -l < "$1/runs") -le 2 ]; then echo '{"time": 1}'; else echo '{"time": 10}'; fi"#,
+    );
+    project.write(
+        "p.toml",
+        "space.parameters.A = [1]
+         metrics.twice = '2 * time'
+         command.run = ['sh', '{problem_folder}/slowing.sh', '{problem_folder}', '{A}']
+         command.reports = ['time']",
+    );
+    let result = project.json("tune p.toml --launches 1 --out out");
+    assert_eq!(project.rows("out")[0]["twice"].parse(), Ok(2.0));
+    assert_eq!(result["best"]["metrics"]["twice"], 20.0);
+    let header = project.succeed("export out --format header");
+    assert!(header.contains("UNVERIFIED") && !header.contains("not measured afresh"));
+}

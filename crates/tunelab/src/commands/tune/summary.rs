@@ -140,7 +140,7 @@ fn add_best(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResults
     }
 }
 
-/// A configuration's results in the search, but for the objective, which the finalists' rounds know better.
+/// The winner's results beside the objective: those of its fresh rounds, where the journal has them.
 fn metrics<'a>(problem: &'a ProblemResults, values: &[Value]) -> IndexMap<&'a str, f64> {
     let mut rows = problem.rows.iter();
     let Some(row) =
@@ -149,7 +149,9 @@ fn metrics<'a>(problem: &'a ProblemResults, values: &[Value]) -> IndexMap<&'a st
         return IndexMap::new();
     };
     let time = row.measurement.time.map(|time| ("time", time));
-    let all = time.into_iter().chain(row.measurement.metrics.iter());
+    let searched = time.into_iter().chain(row.measurement.metrics.iter());
+    let fresh = problem.finalists.iter().take(1);
+    let all = searched.chain(fresh.flat_map(|winner| winner.results.iter()));
     all.filter(|(name, _)| *name != problem.plan.objective.name())
         .collect()
 }
