@@ -15,6 +15,7 @@ mod pool;
 mod priors;
 mod problem;
 mod problem_file;
+mod recording_file;
 mod run;
 mod sensing;
 mod warnings;

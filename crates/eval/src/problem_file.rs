@@ -11,6 +11,7 @@ use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluators::FileEvaluator;
 use crate::problem::Problem;
+use crate::recording_file::RecordingFile;
 use crate::sensing::Sensing;
 use crate::warnings::Warnings;
 
@@ -151,15 +152,19 @@ impl ProblemFile {
 }
 
 impl Problem {
-    /// Reads a problem file, a T1 file or a recording.
+    /// Reads a problem file, a T1 file or a recording. Of a recording, the environment's overrides keep a slice.
     pub fn read(
         path: &Path,
         options: &ReadOptions,
         environment: &Environment,
     ) -> Result<Self, Error> {
         if let Some(recording) = Self::read_recording(path, options)? {
-            let problem = Self::replay(&file_stem(path), recording.into());
-            return Ok(problem.with_fingerprint("the recording", &hash_file(path)?));
+            let file = RecordingFile {
+                recording: recording.into(),
+                hash: hash_file(path)?,
+            };
+            let problem = file.replay(&file_stem(path), &environment.overrides, &[]);
+            return problem.map_err(|error| Error::Invalid(format!("{}: {error}", path.display())));
         }
         let problem = ProblemFile::read(path)?.problem(environment)?;
         let objective = options.objective_over(problem.plan.objective.clone());

@@ -24,6 +24,8 @@ pub struct ReadOptions {
     pub require: Vec<String>,
     /// The results that a table must have beside the objective's first.
     further_results: Vec<String>,
+    /// Those of them that only requirements read.
+    pub(crate) only_required: Vec<String>,
 }
 
 impl ReadOptions {
@@ -42,7 +44,8 @@ impl ReadOptions {
         let objective = self
             .objective_over(Objective::default())
             .unwrap_or_default();
-        let mut results = objective.inputs(|name| name == "time" || has_column(name));
+        let is_result = |name: &str| name == "time" || has_column(name);
+        let mut results = objective.inputs(is_result);
         let first = results.remove(0);
         if self.objective.is_some() {
             let is_goal = first == objective.name();
@@ -51,6 +54,12 @@ impl ReadOptions {
                 false => Objective::Minimise(first),
             });
         }
+        let goals = objective.goals().iter();
+        let of_goals: Vec<_> = goals.flat_map(|goal| goal.inputs(is_result)).collect();
+        options.only_required = results.clone();
+        options
+            .only_required
+            .retain(|name| !of_goals.contains(name));
         options.further_results = results;
         options
     }

@@ -20,7 +20,8 @@ pub(crate) struct TargetArguments {
     /// [default: the first GPU, else the first device]
     #[arg(long, value_name = "D")]
     pub(crate) device: Option<String>,
-    /// Replaces a constant of the problem file, or a parameter's values: `BS=64` or `'BS=[64, 128]'`
+    /// Replaces a constant of the problem file, or a parameter's values: `BS=64` or `'BS=[64, 128]'`. Of a recording
+    /// that is named on the command line, it keeps the rows with these values
     #[arg(long, value_name = "NAME=VALUE", value_parser = named_value)]
     pub(crate) set: Vec<(String, Value)>,
     /// Times every variant so often, not until its estimate is tight

@@ -55,7 +55,8 @@ impl Experiment {
             {
                 let file = path.display();
                 return Err(Error::Invalid(format!(
-                    "no problem of {file} has a constant or parameter `{name}`"
+                    "no problem of {file} has a constant or parameter `{name}` that --set can change; a replay is \
+                     sliced by `set` in the file"
                 )));
             }
         }

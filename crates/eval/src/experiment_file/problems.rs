@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tunelab_problems::{ExperimentSpec, Place, ProblemEntry, distinct_names, find_files};
-use tunelab_records::internal::{SliceError, slice};
+use tunelab_records::internal::SliceError;
 use tunelab_records::{Objective, ReadOptions, RecordError, Recording, Status};
 use tunelab_space::Assignment;
 use tunelab_tuner::internal::MAX_IN_FLIGHT;
@@ -14,9 +14,9 @@ use tunelab_tuner::internal::MAX_IN_FLIGHT;
 use crate::budget::BudgetRule;
 use crate::environment::Environment;
 use crate::error::Error;
-use crate::priors::RecordingFile;
 use crate::problem::Problem;
 use crate::problem_file::ProblemFile;
+use crate::recording_file::RecordingFile;
 
 type Entry = ProblemEntry<BudgetRule>;
 
@@ -280,29 +280,21 @@ fn sliced(
     number: usize,
     place: &Place,
 ) -> Result<Problem, RecordError> {
-    let replay =
-        |recording| Problem::replay(name, recording).with_fingerprint("the recording", &file.hash);
     let variation = entry.each.get(number).cloned().unwrap_or_default();
     let mut set = entry.set.clone();
     set.extend(variation.clone());
-    if set.is_empty() && entry.constraints.is_empty() {
-        return Ok(replay(file.recording.clone()));
-    }
-    let part = slice(&file.recording, &set, &entry.constraints).map_err(|error| {
-        let place = match &error {
-            SliceError::Set(key, _) if variation.contains_key(key) => place.at("each").at(number),
-            SliceError::Set(key, _) => place.at("set").at(key),
-            SliceError::Constraint(number, _) => place.at("constraints").at(number),
-            SliceError::Empty => place.clone(),
-        };
-        place.error(format!("`{name}`: {error}"))
-    })?;
-    let settings = set
-        .iter()
-        .map(|(key, value)| format!("{key} = {value}"))
-        .sorted();
-    let description = settings.chain(entry.constraints.iter().cloned()).join("; ");
-    Ok(replay(part.into()).with_fingerprint("the slice", &description))
+    file.replay(name, &set, &entry.constraints)
+        .map_err(|error| {
+            let place = match &error {
+                SliceError::Set(key, _) if variation.contains_key(key) => {
+                    place.at("each").at(number)
+                }
+                SliceError::Set(key, _) => place.at("set").at(key),
+                SliceError::Constraint(number, _) => place.at("constraints").at(number),
+                SliceError::Empty => place.clone(),
+            };
+            place.error(format!("`{name}`: {error}"))
+        })
 }
 
 /// Checks the keys that the file as a whole and each problem can have.

@@ -5,28 +5,13 @@ mod copies;
 use std::path::Path;
 use std::sync::Arc;
 
-use tunelab_records::{ReadOptions, RecordError, Recording, file_stem, hash_file};
+use tunelab_records::{ReadOptions, RecordError, file_stem};
 use tunelab_strategies::Prior;
 
 use crate::error::Error;
 use crate::problem::{Problem, Source};
+use crate::recording_file::RecordingFile;
 use copies::find_copy;
-
-/// A recording, with the hash of its file.
-pub(crate) struct RecordingFile {
-    pub(crate) recording: Arc<Recording>,
-    pub(crate) hash: String,
-}
-
-impl RecordingFile {
-    pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Arc<Self>, RecordError> {
-        let recording = Recording::read(path, options)?.into();
-        Ok(Arc::new(Self {
-            recording,
-            hash: hash_file(path)?,
-        }))
-    }
-}
 
 impl Problem {
     /// Offers strategies the recording in a file, unless it holds this problem's own measurements.

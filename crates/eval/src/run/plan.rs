@@ -107,16 +107,31 @@ impl Experiment {
             own.is_scalarised = has_front && !strategy.factory.takes_several_objectives();
             plan.strategies.push(own);
         }
-        // Tuning again with another strategy adds to what the earlier ones found.
         if self.is_tuning {
-            let others = old
-                .plan()
-                .strategies
-                .iter()
-                .filter(|old| self.contender(&old.label).is_none());
-            plan.strategies.extend(others.cloned());
+            self.pool_earlier_strategies(old, &mut plan);
         }
         Ok(plan)
+    }
+
+    /// Tuning again with another strategy adds to what the earlier ones found, unless their runs are void.
+    fn pool_earlier_strategies(&self, old: &Results, plan: &mut Plan) {
+        let earlier = old.plan().strategies.iter();
+        let others = earlier
+            .filter(|old| self.contender(&old.label).is_none())
+            .collect_vec();
+        let has_new_budget = |problem: &&mut ProblemPlan| {
+            let known = old.problem(&problem.name);
+            problem.replayed && known.is_some_and(|known| known.plan.budget != problem.budget)
+        };
+        match plan.problems.iter_mut().find(has_new_budget) {
+            Some(problem) if !others.is_empty() => {
+                let labels = others.iter().map(|other| &other.label).join(", ");
+                problem.warnings.push(format!(
+                    "a replay under another budget starts again, so what these strategies found no longer counts: {labels}"
+                ));
+            }
+            _ => plan.strategies.extend(others.into_iter().cloned()),
+        }
     }
 
     /// Names the first thing that would make old and new results incomparable, and what to do about it.

@@ -129,7 +129,14 @@ impl ExportResults {
     }
 
     fn results(&self) -> Result<Results, CommandError> {
-        if self.source.is_file() || self.problem.is_some() {
+        if self.source.is_file() {
+            return Err(CommandError::BadInput(format!(
+                "{} is a file, and this format is written from a whole result folder; \
+                 `tunelab tune FILE --strategy exhaustive` makes one of a recording",
+                self.source.display()
+            )));
+        }
+        if self.problem.is_some() {
             return Err(CommandError::bad_input(
                 "this format is written from a whole result folder, with all its problems",
             ));

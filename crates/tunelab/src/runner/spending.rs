@@ -14,6 +14,8 @@ pub(crate) struct Spending {
     #[serde(serialize_with = "as_map")]
     statuses: Vec<(Status, usize)>,
     seconds: Seconds,
+    #[serde(skip)]
+    is_replayed: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -57,6 +59,7 @@ impl Spending {
             evaluations: measurements().count(),
             statuses: tally(measurements()),
             seconds,
+            is_replayed: problem.plan.replayed,
         }
     }
 
@@ -73,7 +76,15 @@ impl Spending {
         } else {
             0.0
         };
-        let mut text = format!("{count} in {elapsed:.1} s, {} a second", number(pace));
+        let clock = if self.is_replayed {
+            " of recorded time"
+        } else {
+            ""
+        };
+        let mut text = format!(
+            "{count} in {elapsed:.1} s{clock}, {} a second",
+            number(pace)
+        );
         if !self.statuses.is_empty() {
             text += &format!(" ({})", describe_tally(&self.statuses));
         }

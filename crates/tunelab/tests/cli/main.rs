@@ -37,6 +37,7 @@ mod problems;
 mod project;
 mod references;
 mod released;
+mod replayed_tunings;
 mod reports;
 mod research;
 mod resubmit;

@@ -23,6 +23,7 @@ pub(super) fn check(
     }
     check_readings(table, roles)?;
     if are_inferred {
+        check_required(table, roles, options).map_err(|cause| table.fault_in_header(cause))?;
         check_inferred(table, roles, &parameters, options.objective_name())
             .map_err(|cause| table.fault_in_header(cause))?;
     }
@@ -97,6 +98,30 @@ fn check_readings(table: &ColumnTable, roles: &[Role]) -> Result<(), TableFault>
     for column in used {
         if let Some(doubt) = &column.doubt {
             return Err(doubt.clone());
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a column that would be a parameter if no requirement read it.
+fn check_required(
+    table: &ColumnTable,
+    roles: &[Role],
+    options: &ReadOptions,
+) -> Result<(), String> {
+    for (column, role) in table.columns.iter().zip(roles) {
+        let name = match role {
+            Role::Result { name, .. } if name != "time" && options.only_required.contains(name) => {
+                name
+            }
+            Role::Result { .. } | Role::Cost { .. } => break,
+            _ => continue,
+        };
+        if !false_parameters::is_named_like_result(column) {
+            return Err(format!(
+                "`{name}` stands among the parameters, and a requirement reads only results. To keep some values of a \
+                 parameter, give --set; if it is a result, list the parameters with --parameters"
+            ));
         }
     }
     Ok(())

@@ -136,7 +136,7 @@ fn numbers_the_rows(column: &Column, others: &[&Column]) -> bool {
         && others.iter().any(varies_otherwise)
 }
 
-fn is_named_like_result(column: &Column) -> bool {
+pub(super) fn is_named_like_result(column: &Column) -> bool {
     let without_unit = column.heading.split(['(', '[']).next().unwrap_or_default();
     let ends_in_result_word = words(without_unit)
         .last()

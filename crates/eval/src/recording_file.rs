@@ -1,0 +1,49 @@
+//! Makes a problem of a recording's file, or of a slice of it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use tunelab_records::internal::{SliceError, slice};
+use tunelab_records::{ReadOptions, RecordError, Recording, hash_file};
+use tunelab_space::Assignment;
+
+use crate::problem::Problem;
+
+/// A recording, with the hash of its file.
+pub(crate) struct RecordingFile {
+    pub(crate) recording: Arc<Recording>,
+    pub(crate) hash: String,
+}
+
+impl RecordingFile {
+    pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Arc<Self>, RecordError> {
+        let recording = Recording::read(path, options)?.into();
+        Ok(Arc::new(Self {
+            recording,
+            hash: hash_file(path)?,
+        }))
+    }
+
+    /// The problem that replays the rows which have the values in `set` and meet the `constraints`.
+    pub(crate) fn replay(
+        &self,
+        name: &str,
+        set: &Assignment,
+        constraints: &[String],
+    ) -> Result<Problem, SliceError> {
+        let replay = |recording| {
+            Problem::replay(name, recording).with_fingerprint("the recording", &self.hash)
+        };
+        if set.is_empty() && constraints.is_empty() {
+            return Ok(replay(self.recording.clone()));
+        }
+        let part = slice(&self.recording, set, constraints)?;
+        let settings = set.iter().map(|(key, value)| format!("{key} = {value}"));
+        let description = settings
+            .sorted()
+            .chain(constraints.iter().cloned())
+            .join("; ");
+        Ok(replay(part.into()).with_fingerprint("the slice", &description))
+    }
+}
