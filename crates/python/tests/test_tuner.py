@@ -174,7 +174,8 @@ tuner.tell(tuner.ask(), time=1)
 
 
 def test_a_result_that_is_not_correct_cannot_win():
-    tuner = tunelab.Tuner(tunelab.Space({"a": [1, 2]}), strategy="exhaustive")
+    tuner = Tuner(Space({"a": [1, 2]}), strategy="exhaustive")
     for trial in tuner:
-        tuner.tell(trial, time=trial["a"], correct=trial["a"] == 2)
+        a = trial.configuration["a"]
+        tuner.tell(trial, time=a, correct=a == 2)
     assert tuner.best.configuration == {"a": 2}
