@@ -120,4 +120,7 @@ pub struct Provenance {
     /// Whether the measurements are known to cover only part of their space.
     #[serde(skip_serializing_if = "is_default")]
     pub partial: bool,
+    /// Whether it is known that no outputs were checked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unverified: bool,
 }

@@ -76,6 +76,7 @@ fn allowed_values(space: &Space, name: &str, given: &Value) -> Result<Vec<Value>
         Some(text) if text.starts_with('[') && !is_recorded(given) => Expression::parse(text)
             .and_then(|list| list.evaluate_list(&Assignment::new()))
             .map_err(|error| error.to_string())?,
+        Some("None") if !is_recorded(given) => vec![Value::None],
         _ => vec![given.clone()],
     };
     match values.iter().find(|value| !is_recorded(value)) {

@@ -112,7 +112,9 @@ pub(crate) fn describe_problem(plan: &ProblemPlan) -> String {
     } else {
         format!(" on {device}")
     };
-    let check = if plan.replayed {
+    let check = if plan.replayed && plan.is_unverified() {
+        "replayed; UNVERIFIED: its outputs were not checked"
+    } else if plan.replayed {
         "replayed"
     } else if plan.verified {
         "outputs verified"

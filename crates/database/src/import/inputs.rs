@@ -77,6 +77,13 @@ impl<'a> ReadInputs<'a> {
                     return Err(unfit("the folder has no measurements yet"));
                 }
                 for batch in batches {
+                    let wanted = options.objective_over(batch.objective.clone());
+                    if !wanted.is_ok_and(|wanted| wanted == batch.objective) {
+                        return Err(unfit(&format!(
+                            "a result folder keeps its own objective, which is to {}; another can be chosen only for a recording",
+                            batch.objective
+                        )));
+                    }
                     self.batches.push((path, batch));
                 }
             }

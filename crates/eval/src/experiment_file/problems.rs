@@ -108,6 +108,15 @@ impl<'a> Loader<'a> {
             problem = problem
                 .with_objective(objective)
                 .map_err(|error| place.at("objective").error(error))?;
+            let overrides = &self.environment.overrides;
+            for name in variation
+                .keys()
+                .filter(|name| overrides.contains_key(*name))
+            {
+                problem.plan.warnings.push(format!(
+                    "--set gives `{name}` one value in every item of `each`, whatever the problems' names say"
+                ));
+            }
             problems.push(problem);
         }
         let mut varied = entry.each.iter().flat_map(Assignment::keys);

@@ -10,12 +10,14 @@ use tunelab_strategies::OptionValues;
 use tunelab_tuner::internal::{Conflict, conflicts, executable_hash, new_plan, problem_changes};
 
 use super::options::RunOptions;
-use super::retry;
+use super::{replay, retry};
 use crate::error::Error;
 use crate::experiment::Experiment;
 
 const UNRESTORED: &str = "this folder has times from a version that did not restore buffers between launches; if \
                           the kernel reads what it writes, they are wrong, and --restart measures them anew";
+const START_ANEW: &str =
+    "choose another folder with --out, or set these results aside with --restart";
 
 impl Experiment {
     /// Refuses options that name a strategy which this experiment lacks, or a status that cannot be retried.
@@ -149,12 +151,24 @@ impl Experiment {
                 .unwrap_or_default(),
             None => OptionValues::new(),
         };
+        let refuse = |cause: String| {
+            Err(Error::Invalid(format!(
+                "{} cannot be resumed: {cause}",
+                folder.display()
+            )))
+        };
         for conflict in conflicts(old, new, defaults) {
             if let Some(remedy) = remedy(&conflict, new, options) {
-                return Err(Error::Invalid(format!(
-                    "{} cannot be resumed: {conflict}; {remedy}",
-                    folder.display()
-                )));
+                return refuse(format!("{conflict}; {remedy}"));
+            }
+        }
+        for problem in &self.problems {
+            let name = &problem.plan.name;
+            let known = old.problem(name).filter(|known| !known.rows.is_empty());
+            if known.is_some_and(|known| replay::is_read_otherwise(problem, &known.rows)) {
+                return refuse(format!(
+                    "the recording of `{name}` was read otherwise, as with another decimal mark or unit; {START_ANEW}"
+                ));
             }
         }
         Ok(())
@@ -185,10 +199,7 @@ fn remedy(conflict: &Conflict, plan: &Plan, options: &RunOptions) -> Option<Stri
         arm.map_or(label, |arm| &arm.family).clone()
     };
     match conflict {
-        Conflict::Seed(..) | Conflict::Problem(..) => Some(
-            "choose another folder with --out, or set these results aside with --restart"
-                .to_owned(),
-        ),
+        Conflict::Seed(..) | Conflict::Problem(..) => Some(START_ANEW.to_owned()),
         Conflict::Shard(..) => Some("give each shard its own folder with --out".to_owned()),
         Conflict::Strategy(label, _) | Conflict::Build(label) if options.redo.contains(label) => {
             None

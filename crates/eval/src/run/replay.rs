@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tunelab_device::{DeviceError, Stop};
 use tunelab_records::journal::{Record, Row, Step};
-use tunelab_records::{Measurement, Recording};
+use tunelab_records::{Measurement, Objective, Recording};
 use tunelab_strategies::Generator;
 use tunelab_tuner::internal::LocalTuner;
 use tunelab_tuner::{Next, TrialId};
@@ -11,7 +11,7 @@ use tunelab_tuner::{Next, TrialId};
 use super::job::Job;
 use super::noise::Noise;
 use crate::error::Error;
-use crate::problem::Problem;
+use crate::problem::{Problem, Source};
 
 /// A run that has ended.
 pub(super) struct Replayed {
@@ -46,6 +46,21 @@ pub(super) fn table(problem: &Problem, recording: &Recording) -> Vec<Row> {
         ));
     }
     rows
+}
+
+/// Whether the file now gives other results than the journal has, as it does under another decimal mark or unit.
+pub(super) fn is_read_otherwise(problem: &Problem, known: &[Row]) -> bool {
+    let Source::Replay(recording) = &problem.source else {
+        return false;
+    };
+    let is_same = |(old, new): (&Row, &Row)| {
+        let goals = problem.plan.objective.goals().iter();
+        let mut names = goals.map(Objective::name).chain(["time"]);
+        old.values == new.values
+            && names.all(|name| old.measurement.get(name) == new.measurement.get(name))
+    };
+    let rows = table(problem, recording);
+    rows.len() != known.len() || !known.iter().zip(&rows).all(is_same)
 }
 
 pub(super) fn run(job: &Job<'_>, recording: &Recording, stop: &Stop) -> Result<Replayed, Error> {

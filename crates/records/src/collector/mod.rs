@@ -166,12 +166,12 @@ impl Collector {
         if self.positions.is_empty() {
             return Err("there are no measurements".to_owned());
         }
-        let objective = match options.objective.clone().or(self.objective.take()) {
+        let own = match self.objective.take().or(options.objective.clone()) {
             Some(objective) => objective,
             None => objective_among(&self.objective_names)?,
         };
-        let objective = objective
-            .requiring(&options.require)
+        let objective = options
+            .objective_over(own)
             .map_err(|error| error.to_string())?;
         self.check_objective(&objective)?;
         for measurement in &mut self.measurements {

@@ -140,7 +140,7 @@ impl Winner<'_> {
         if !provenance.constants.is_empty() {
             lines.push(format!("constants: {}", describe(&provenance.constants)));
         }
-        if !plan.replayed && !plan.verified {
+        if plan.is_unverified() {
             lines.push("UNVERIFIED: its outputs were not checked".to_owned());
         }
         lines.extend(self.problem.caution().map(str::to_owned));

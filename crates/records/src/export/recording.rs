@@ -30,6 +30,7 @@ pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recor
     collector.objective = Some(plan.objective.clone());
     collector.provenance = plan.provenance.clone();
     collector.provenance.partial |= is_any_cut_short || !covers_space;
+    collector.provenance.unverified = plan.is_unverified();
     collector
         .finish(&ReadOptions::default())
         .map_err(|cause| ExportError::Unfit(format!("{}: {cause}", plan.name)))

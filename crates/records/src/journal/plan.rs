@@ -107,6 +107,18 @@ pub struct ProblemPlan {
     pub fingerprints: IndexMap<String, String>,
 }
 
+impl ProblemPlan {
+    /// Whether it is known that its outputs were not checked, now or when it was recorded.
+    #[doc(hidden)]
+    pub fn is_unverified(&self) -> bool {
+        if self.replayed {
+            self.provenance.unverified
+        } else {
+            !self.verified
+        }
+    }
+}
+
 /// One labelled strategy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

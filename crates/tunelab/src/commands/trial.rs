@@ -100,6 +100,10 @@ fn as_text(
         add(&heading, &note);
     }
     add("status", &measured.status.to_string());
+    if measured.status == Status::Ok {
+        let unmet = problem.plan().objective.unmet(measured);
+        add("misses", unmet.unwrap_or_default());
+    }
     add("log", &measured.log);
     let launches = measured.samples.iter().copied().map(number).join(" ");
     add("launches", &launches);

@@ -58,6 +58,19 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
         let cause = "these runs did not minimise `time`; name their objective with --minimise or --maximise";
         return Err(table.fault_in_header(cause.to_owned()));
     }
+    let statuses = table.column("status");
+    let missed_requirement = |row: usize| {
+        objective.cells[row].is_none()
+            && statuses.is_some_and(|column| column.text(row) == Some("ok"))
+    };
+    if options.only_required.is_empty()
+        && options.require.is_empty()
+        && (0..table.places.len()).any(missed_requirement)
+    {
+        let cause = "these runs had requirements, which this format does not keep; repeat them with --require, or \
+                     export with --format recording";
+        return Err(table.fault_in_header(cause.to_owned()));
+    }
     let parameters = parameter_columns(table, configurations)?;
     drop_scores(table);
     table

@@ -87,5 +87,8 @@ fn add_provenance(lines: &mut HeadedLines, provenance: &Provenance) {
     if provenance.partial {
         marks.push("partial");
     }
+    if provenance.unverified {
+        marks.push("unverified");
+    }
     lines.add_unless_empty("marked", &marks.join(", "));
 }
