@@ -19,6 +19,8 @@ const SETTLING_STEPS: usize = 2;
 const LONGEST_STILL: Duration = Duration::from_secs(10);
 /// A window in which the work was held up for a larger share of the time is tried again.
 const MOST_STALLED: f64 = 0.02;
+/// So is one in which the chip's temperature moved further. Each degree changes an H100's power by about 0.35%.
+const MOST_DRIFT: f64 = 3.0;
 const MOST_WINDOWS: usize = 3;
 const POLL_PAUSE: Duration = Duration::from_micros(200);
 
@@ -76,17 +78,32 @@ pub(crate) fn measure(
     seconds: f64,
     mut burst: impl FnMut() -> Result<usize, Fault>,
 ) -> Result<Energy, Refusal> {
-    let mut best = observe(sensor, seconds, &mut burst)?;
+    steadiest(|| {
+        let before = sensor.temperature();
+        let window = observe(sensor, seconds, &mut burst)?;
+        let drift = before
+            .zip(sensor.temperature())
+            .map_or(0.0, |(before, after)| (after - before).abs());
+        let unsteadiness = (window.stalled / MOST_STALLED).max(drift / MOST_DRIFT);
+        Ok((window.energy, unsteadiness))
+    })
+}
+
+/// The energy of the first attempt whose unsteadiness is at most 1, or else of the steadiest of a few.
+fn steadiest(
+    mut attempt: impl FnMut() -> Result<(Energy, f64), Refusal>,
+) -> Result<Energy, Refusal> {
+    let (mut best, mut least) = attempt()?;
     for _ in 1..MOST_WINDOWS {
-        if best.stalled <= MOST_STALLED {
+        if least <= 1.0 {
             break;
         }
-        let next = observe(sensor, seconds, &mut burst)?;
-        if next.stalled < best.stalled {
-            best = next;
+        let (energy, unsteadiness) = attempt()?;
+        if unsteadiness < least {
+            (best, least) = (energy, unsteadiness);
         }
     }
-    Ok(best.energy)
+    Ok(best)
 }
 
 fn observe(
@@ -157,4 +174,48 @@ fn watch(
         last_count = count;
     }
     Ok(steps)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU64;
+
+    use super::*;
+
+    /// A chip that is cold at first. It is warm once its temperature has been read after some work.
+    #[derive(Default)]
+    struct Chip {
+        used: AtomicU64,
+        is_warm: AtomicBool,
+    }
+
+    impl Sensor for Chip {
+        fn millijoules(&self) -> Result<u64, DeviceError> {
+            Ok(self.used.load(Ordering::Relaxed))
+        }
+
+        fn clock(&self) -> Option<f64> {
+            None
+        }
+
+        fn temperature(&self) -> Option<f64> {
+            let has_worked = self.used.load(Ordering::Relaxed) > 0;
+            let was_warm = self.is_warm.fetch_or(has_worked, Ordering::Relaxed);
+            Some(if was_warm { 60.0 } else { 40.0 })
+        }
+    }
+
+    #[test]
+    fn a_window_in_which_the_chip_warms_up_does_not_count() {
+        let chip = Chip::default();
+        let burst = || {
+            std::thread::sleep(Duration::from_millis(1));
+            chip.used.fetch_add(100, Ordering::Relaxed);
+            Ok(1)
+        };
+        let Ok(energy) = measure(&chip, 0.02, burst) else {
+            panic!("there is no energy");
+        };
+        assert_eq!(energy.temperature, Some(60.0));
+    }
 }
