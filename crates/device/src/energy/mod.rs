@@ -201,7 +201,8 @@ mod tests {
         fn temperature(&self) -> Option<f64> {
             let has_worked = self.used.load(Ordering::Relaxed) > 0;
             let was_warm = self.is_warm.fetch_or(has_worked, Ordering::Relaxed);
-            Some(if was_warm { 60.0 } else { 40.0 })
+            // So cold that no stall on a busy machine weighs more.
+            Some(if was_warm { 60.0 } else { -200.0 })
         }
     }
 
