@@ -32,7 +32,7 @@ const MARKS: [Mark; 7] = [
         text: "Partial data, so the best recorded configuration may not be the optimum",
     },
     Mark {
-        applies: |problem| !problem.results.plan.replayed && !problem.results.plan.verified,
+        applies: |problem| problem.results.plan.is_unverified(),
         text: "Outputs were not verified, so a fast configuration may be wrong",
     },
     Mark {

@@ -58,7 +58,7 @@ fn problems(study: &Study) -> ReportTable {
         let marks = [
             (plan.replayed, "replayed"),
             (!plan.replayed, "live"),
-            (!plan.replayed && !plan.verified, "unverified"),
+            (plan.is_unverified(), "unverified"),
             (plan.noisy, "noisy"),
             (origin.synthetic, "synthetic"),
             (origin.partial, "partial"),

@@ -131,4 +131,8 @@ fn what_was_doubtful_when_it_was_measured_is_said_again() {
         &project.succeed("export again --format header"),
         &["UNVERIFIED"],
     );
+    assert_says(
+        &project.read("again/report.html"),
+        &["Outputs were not verified"],
+    );
 }
