@@ -33,9 +33,7 @@ pub(crate) struct Entrant {
     pub(crate) values: Assignment,
     /// The objective in each round that it took part in.
     pub(crate) rounds: Vec<f64>,
-    /// The same for each of its goals.
-    pub(crate) goals: Vec<Vec<f64>>,
-    /// The same for its time and each of its metrics.
+    /// The same for its time and each of its metrics, among which are all its goals.
     pub(crate) results: IndexMap<String, Vec<f64>>,
     /// The measurement with which it dropped out.
     pub(crate) failure: Option<Measurement>,
@@ -53,7 +51,6 @@ impl<'a> Contest<'a> {
             number,
             values,
             rounds: Vec::new(),
-            goals: vec![Vec::new(); problem.plan.objective.goals().len()],
             results: IndexMap::new(),
             failure: None,
         };
@@ -118,11 +115,7 @@ impl Entrant {
             return Ok(time);
         };
         self.rounds.push(value);
-        for (rounds, goal) in self.goals.iter_mut().zip(objective.goals()) {
-            rounds.extend(goal.value(&measured));
-        }
-        let timed = time.map(|time| ("time", time));
-        for (name, result) in timed.into_iter().chain(measured.metrics.iter()) {
+        for (name, result) in measured.results() {
             self.results
                 .entry(name.to_owned())
                 .or_default()

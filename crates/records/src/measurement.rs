@@ -207,6 +207,13 @@ impl Measurement {
         }
     }
 
+    /// `time`, if it has one, and then each metric.
+    #[doc(hidden)]
+    pub fn results(&self) -> impl Iterator<Item = (&str, f64)> {
+        let time = self.time.map(|time| ("time", time));
+        time.into_iter().chain(self.metrics.iter())
+    }
+
     /// Makes a success into a failure if it has a time that is not positive, or any result that is not finite.
     pub(crate) fn reject_impossible(&mut self) {
         if let Some((name, value)) = self.impossible_result() {

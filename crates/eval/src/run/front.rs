@@ -33,7 +33,8 @@ pub(super) fn confirm(problem: &Problem, journal: &mut Journal, stop: &Stop) -> 
             overrule_fallen(&mut contest, problem, journal)?;
             outcome?;
         }
-        measured.extend(contest.entrants.into_iter().map(finalist));
+        let entrants = contest.entrants.into_iter();
+        measured.extend(entrants.map(|entrant| finalist(entrant, problem)));
     }
     let loss = |finalist: &Finalist| problem.plan.objective.orient(finalist.mean);
     measured.sort_by(|one, other| loss(one).total_cmp(&loss(other)));
@@ -62,10 +63,11 @@ fn field(problem: &Problem, results: &Results, known: &ProblemResults) -> Vec<As
     chosen.map(|values| known.assignment(values)).collect()
 }
 
-fn finalist(entrant: Entrant) -> Finalist {
+fn finalist(entrant: Entrant, problem: &Problem) -> Finalist {
     let mut finalist = Finalist::default();
     (finalist.mean, finalist.interval) = interval(&entrant.rounds);
-    for rounds in &entrant.goals {
+    let goals = problem.plan.objective.goals().iter();
+    for rounds in goals.filter_map(|goal| entrant.results.get(goal.name())) {
         let (mean, bounds) = interval(rounds);
         finalist.goals.push(Estimate::new(mean, Some(bounds)));
     }

@@ -148,8 +148,7 @@ fn metrics<'a>(problem: &'a ProblemResults, values: &[Value]) -> IndexMap<&'a st
     else {
         return IndexMap::new();
     };
-    let time = row.measurement.time.map(|time| ("time", time));
-    let searched = time.into_iter().chain(row.measurement.metrics.iter());
+    let searched = row.measurement.results();
     let fresh = problem.finalists.iter().take(1);
     let all = searched.chain(fresh.flat_map(|winner| winner.results.iter()));
     all.filter(|(name, _)| *name != problem.plan.objective.name())
