@@ -19,6 +19,8 @@ const SETTLING_STEPS: usize = 2;
 const LONGEST_STILL: Duration = Duration::from_secs(10);
 /// A window in which the work was held up for a larger share of the time is tried again.
 const MOST_STALLED: f64 = 0.02;
+/// So is one in which a single step is out of line by a larger share of the energy.
+const MOST_UNEVEN: f64 = 0.01;
 /// So is one in which the chip's temperature moved further. Each degree changes an H100's power by about 0.35%.
 const MOST_DRIFT: f64 = 3.0;
 const MOST_WINDOWS: usize = 3;
@@ -84,7 +86,9 @@ pub(crate) fn measure(
         let drift = before
             .zip(sensor.temperature())
             .map_or(0.0, |(before, after)| (after - before).abs());
-        let unsteadiness = (window.stalled / MOST_STALLED).max(drift / MOST_DRIFT);
+        let unsteadiness = (window.stalled / MOST_STALLED)
+            .max(window.uneven / MOST_UNEVEN)
+            .max(drift / MOST_DRIFT);
         Ok((window.energy, unsteadiness))
     })
 }

@@ -43,6 +43,8 @@ pub(super) struct Window {
     pub(super) energy: Energy,
     /// The share of its time in which the work was held up, by the host or by other work on the device.
     pub(super) stalled: f64,
+    /// The share of its energy by which a single step is out of line with the others.
+    pub(super) uneven: f64,
 }
 
 /// Between the first and the last step that came while the work went on.
@@ -58,18 +60,36 @@ pub(super) fn window(steps: &[Step], marks: &[Mark]) -> Option<Window> {
     let millijoules = used / rounds;
     let pace = |pair: &[Mark]| (pair[1].at - pair[0].at) / (pair[1].rounds - pair[0].rounds);
     let stalled = (1.0 - rounds * median(marks.windows(2).map(pace))? / seconds).max(0.0);
+    let uneven = largest_jump(under_load)? / used;
+    let unsure = (first.doubt() + last.doubt()) / seconds;
     let mean = |read: fn(&Step) -> Option<f64>| {
         let sum: Option<f64> = under_load.iter().map(read).sum();
         sum.map(|sum| sum / under_load.len() as f64)
     };
     let energy = Energy {
         millijoules,
-        error: millijoules * ((first.doubt() + last.doubt()) / seconds + stalled),
+        error: millijoules * (unsure + stalled + uneven),
         watts: used / seconds / 1e3,
         clock: mean(|step| step.clock),
         temperature: mean(|step| step.temperature),
     };
-    Some(Window { energy, stalled })
+    Some(Window {
+        energy,
+        stalled,
+        uneven,
+    })
+}
+
+/// The most millijoules by which a step departs from the usual power, beyond what its timing can explain.
+fn largest_jump(steps: &[Step]) -> Option<f64> {
+    let rise = |pair: &[Step]| pair[1].millijoules as f64 - pair[0].millijoules as f64;
+    let seconds = |pair: &[Step]| pair[1].at() - pair[0].at();
+    let usual = median(steps.windows(2).map(|pair| rise(pair) / seconds(pair)))?;
+    let jump = |pair: &[Step]| {
+        let explained = usual * (pair[0].doubt() + pair[1].doubt());
+        (rise(pair) - usual * seconds(pair)).abs() - explained
+    };
+    Some(steps.windows(2).map(jump).fold(0.0, f64::max))
 }
 
 /// Rounds are taken to finish at an even pace between two marks.
@@ -101,9 +121,29 @@ mod tests {
             clock: None,
             temperature: None,
         };
-        let Window { energy, stalled } = window(&[0.2, 0.7].map(step), &marks).unwrap();
+        let Window {
+            energy, stalled, ..
+        } = window(&[0.2, 0.7].map(step), &marks).unwrap();
         assert!((stalled - 0.2).abs() < 1e-6);
         assert!((energy.millijoules - energy.error - 1000.0).abs() < 1.0);
+    }
+
+    #[test]
+    fn a_jump_in_any_step_is_noticed_and_counts_as_error() {
+        let marks = [0.0, 1.0].map(|at| Mark { at, rounds: at });
+        for (odd, jump) in (1..6).flat_map(|odd| [(odd, 3500), (odd, -3500)]) {
+            let step = |number: i32| Step {
+                earliest: 0.1 * f64::from(number + 1) - 0.003,
+                latest: 0.1 * f64::from(number + 1) + 0.003,
+                millijoules: (10_000 * number + if number >= odd { jump } else { 0 }) as u64,
+                clock: None,
+                temperature: None,
+            };
+            let steps: Vec<Step> = (0..6).map(step).collect();
+            let Window { energy, uneven, .. } = window(&steps, &marks).unwrap();
+            assert!(uneven > 0.05);
+            assert!((energy.millijoules - 1e5).abs() <= energy.error * 1.02);
+        }
     }
 
     #[test]
@@ -138,7 +178,9 @@ mod tests {
             let Window {
                 energy: found,
                 stalled,
+                uneven,
             } = window(&steps, &marks).unwrap();
+            assert!(uneven < 0.002);
             assert!(stalled < 1e-9);
             let truth = 1e3 * watts * burst / rounds;
             assert!((found.millijoules - truth).abs() <= found.error * 1.02);
