@@ -113,6 +113,11 @@ impl Worker {
         }
     }
 
+    /// Whether the next task starts a process.
+    pub fn must_start(&self) -> bool {
+        self.process.is_none()
+    }
+
     /// What the last task took, whether it worked or not.
     pub fn cost(&self) -> Cost {
         self.cost
@@ -157,8 +162,7 @@ impl Worker {
         stop: &Stop,
     ) -> Result<Answer, Mishap> {
         self.cost = Cost::default();
-        let is_starting = self.process.is_none();
-        let turn = (self.in_background && is_starting).then(turn_to_start);
+        let turn = (self.in_background && self.must_start()).then(turn_to_start);
         let mut process = match self.process.take() {
             Some(process) => process,
             None => self.start(stop).map_err(|error| match error {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use tunelab_device::internal::{Api, Worker};
 use tunelab_device::{Device, WorkerCommand};
 
@@ -27,6 +27,9 @@ pub(crate) struct Crew {
 pub(crate) struct Member {
     pub(crate) worker: Worker,
     pub(crate) device: Device,
+    /// Opening a device holds up its launches. A compiler that does so holds this for reading, and
+    /// whoever measures that device's energy for writing.
+    pub(crate) calm: Arc<RwLock<()>>,
 }
 
 impl Crews {
@@ -52,17 +55,25 @@ impl Crews {
 
 impl Crew {
     fn new(devices: &[Device], command: &WorkerCommand, compilers: usize) -> Self {
-        let compiler = |device: &Device| Member {
-            worker: Worker::new(command).for_api(api_of(device)).in_background(),
-            device: device.clone(),
-        };
-        let measurer = |device: &Device| Member {
+        let seats: Vec<_> = devices
+            .iter()
+            .map(|device| (device, Arc::default()))
+            .collect();
+        let measurer = |(device, calm): &(&Device, Arc<RwLock<()>>)| Member {
             worker: Worker::new(command).for_api(api_of(device)),
-            device: device.clone(),
+            device: (*device).clone(),
+            calm: calm.clone(),
+        };
+        let compiler = |seat| {
+            let member = measurer(seat);
+            Member {
+                worker: member.worker.in_background(),
+                ..member
+            }
         };
         Self {
-            compilers: Pool::new(devices.iter().cycle().take(compilers.max(1)).map(compiler)),
-            measurers: Pool::new(devices.iter().rev().map(measurer)),
+            compilers: Pool::new(seats.iter().cycle().take(compilers.max(1)).map(compiler)),
+            measurers: Pool::new(seats.iter().rev().map(measurer)),
             engagements: Mutex::new(0),
         }
     }

@@ -179,6 +179,7 @@ impl Compiler {
         };
         pool.with(|member| {
             let _sharing = self.cores.as_ref().map(RwLock::read);
+            let _opening = member.worker.must_start().then(|| member.calm.read());
             self.call(&mut member.worker, task(member.device.clone()), errand)
         })
     }

@@ -150,6 +150,7 @@ impl KernelEvaluator {
     ) -> Result<T::Answer, Setback> {
         self.compiler.crew.measurers.with(|member| {
             let _alone = self.compiler.cores.as_ref().map(RwLock::write);
+            let _undisturbed = request.senses.then(|| member.calm.write());
             let _reserved = reserve(&Resource::of(&member.device), &errand.stop, &|text| {
                 self.warnings.give(text)
             })?;

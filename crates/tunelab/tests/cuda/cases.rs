@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use crate::folder::{Folder, in_repository};
+use crate::stand_in::OPENING;
 
 macro_rules! named {
     ($($case:ident,)*) => { &[$((stringify!($case), $case)),*] };
@@ -23,6 +24,7 @@ pub(crate) const ALL: &[(&str, fn())] = named![
     only_a_search_for_the_least_time_stops_slow_variants_early,
     a_far_slower_variant_gets_one_launch_once_first_launches_are_trusted,
     energy_is_that_of_a_launch_without_the_restoring,
+    energy_is_not_measured_while_a_compiler_opens_the_device,
     t1_has_the_meaning_of_kernel_tuner,
     the_hubs_kernels_compile_and_take_their_arguments,
 ];
@@ -355,6 +357,15 @@ fn energy_is_that_of_a_launch_without_the_restoring() {
         let found = member["objectives"]["energy"].as_f64().unwrap();
         assert!((found - expected).abs() < 500.0, "{found} for {expected}");
     }
+}
+
+fn energy_is_not_measured_while_a_compiler_opens_the_device() {
+    let keys = format!("{Y}[timing]\nenergy_seconds = 0.1");
+    let folder = Folder::with("__global__ void k(float* y) { y[0] = CASE; }", &keys);
+    std::fs::create_dir(folder.path().join(OPENING)).unwrap();
+    let cases = "--set 'CASE=[0, 1, 2, 3, 4, 5, 6, 7, 8]' --strategy exhaustive";
+    let result = folder.json(&format!("tune p.toml --minimise energy --jobs 9 {cases}"));
+    assert_eq!(result["spent"]["statuses"], json!({ "ok": 9 }));
 }
 
 fn t1_has_the_meaning_of_kernel_tuner() {

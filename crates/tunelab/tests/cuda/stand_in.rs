@@ -17,10 +17,17 @@ pub(crate) struct StandIn {
 /// The worker's millijoules. A launch takes 1,000,000 over its threads, and a copy 2,000.
 static USED: AtomicU64 = AtomicU64::new(0);
 
+/// If the current folder has this one, opening the device is slow, and leaves a file there meanwhile.
+pub(crate) const OPENING: &str = "opening";
+
 struct Counter;
 
 impl Sensor for Counter {
     fn millijoules(&self) -> Result<u64, DeviceError> {
+        if std::fs::read_dir(OPENING).is_ok_and(|mut files| files.next().is_some()) {
+            let cause = "another process is opening the device";
+            return Err(DeviceError::NoSensor(cause.to_owned()));
+        }
         Ok(USED.load(Ordering::Relaxed))
     }
 
@@ -74,6 +81,9 @@ impl Backend for StandIn {
     }
 
     fn open(device: &Device) -> Result<Self, DeviceError> {
+        if let Ok(_sign) = tempfile::NamedTempFile::new_in(OPENING) {
+            std::thread::sleep(Duration::from_millis(700));
+        }
         Ok(Self {
             device: device.clone(),
             nvrtc: Nvrtc::load()?,
