@@ -6,8 +6,9 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from .crates import Json
+Json = dict[str, Any]
 
 FLAG = re.compile(r"^ +(?:(-\w), )?(--[\w-]+)( <)?")
 VALUES = re.compile(r"\[possible values: ([^]]+)\]")

@@ -52,6 +52,8 @@ pub struct Answer<'a> {
     pub nearest_size: Option<&'a [u64]>,
     /// Whether the configuration was measured at the very size asked for.
     pub is_size_measured: bool,
+    /// Whether the configuration has won in fresh rounds, and not only by one measurement.
+    pub is_confirmed: bool,
     /// How the configuration did in that layer, and at that size. An imported row has no evidence.
     pub evidence: Option<Evidence>,
     /// What that layer's measurements were after, such as `minimise time`. An imported row has none.
@@ -145,6 +147,7 @@ impl Database {
                     matched: node.scope.layer,
                     nearest_size,
                     is_size_measured: nearest_size == Some(&query.size),
+                    is_confirmed: entry.is_confirmed,
                     evidence: choice.evidence,
                     objectives: if is_measured { &node.objectives } else { &[] },
                     needs: entry.needs.as_ref(),

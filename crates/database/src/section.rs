@@ -1,6 +1,7 @@
 //! One device's measurements of a kernel at one size.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use itertools::Itertools;
@@ -57,6 +58,9 @@ fn names_a_failure(status: &str) -> bool {
     status != "ok" && status.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
+/// When a batch's winner was confirmed by fresh rounds, in milliseconds since 1970. `None` is less than any time.
+pub(crate) type Confirmed = Option<u64>;
+
 /// One device's measurements at one size.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Section {
@@ -65,8 +69,10 @@ pub(crate) struct Section {
     pub(crate) constants: BTreeMap<String, Value>,
     /// The winner of each batch of results. A tuning picks its own by measuring afresh, so it can differ
     /// from the row with the best, and luckiest, number.
-    pub(crate) winners: BTreeSet<Values>,
+    pub(crate) winners: BTreeMap<Values, Confirmed>,
     pub(crate) rows: BTreeMap<Values, RowResult>,
+    /// For the rows that come from a confirmed batch, its time.
+    pub(crate) dates: BTreeMap<Values, u64>,
 }
 
 impl Section {
@@ -91,39 +97,54 @@ impl Section {
         }
     }
 
-    /// The best of the winners that still work, or else of all rows, with its cost.
+    /// Of the winners that still work the one confirmed last, or else the best. Without any it is the best row.
     pub(crate) fn winner(&self) -> Option<(&Values, f64)> {
         let working = self
             .rows
             .iter()
             .filter_map(|(values, outcome)| Some((values, self.cost(outcome)?)));
-        let is_other = |values: &Values| !self.winners.contains(values);
         working.min_by(|(one, one_cost), (other, other_cost)| {
-            let winners_first = is_other(one).cmp(&is_other(other));
-            winners_first.then(one_cost.total_cmp(other_cost))
+            let confirmed_first = self.winners.get(*other).cmp(&self.winners.get(*one));
+            confirmed_first.then(one_cost.total_cmp(other_cost))
         })
     }
 
-    /// Of two results for one configuration, a failure counts, `incorrect` above all, or else the better one.
-    pub(crate) fn record(&mut self, values: Values, outcome: RowResult) {
+    pub(crate) fn add_winner(&mut self, values: Values, confirmed: Confirmed) {
+        let known = self.winners.entry(values).or_default();
+        *known = confirmed.max(*known);
+    }
+
+    /// Of two results for one configuration `incorrect` counts, or else that of the batch confirmed last, or else
+    /// a failure, or else the better one.
+    pub(crate) fn record(&mut self, values: Values, outcome: RowResult, confirmed: Confirmed) {
         if let Some(old) = self.rows.get(&values)
-            && self.prevails(old, &outcome)
+            && self.precedence(old, self.date_of(&values)) >= self.precedence(&outcome, confirmed)
         {
             return;
         }
+        match confirmed {
+            Some(time) => self.dates.insert(values.clone(), time),
+            None => self.dates.remove(&values),
+        };
         self.rows.insert(values, outcome);
     }
 
-    fn prevails(&self, old: &RowResult, new: &RowResult) -> bool {
-        match (old, new) {
-            // Among other failures the alphabet decides, so that the order of joining does not.
-            (RowResult::Failed(old), RowResult::Failed(new)) => {
-                old == "incorrect" || (new != "incorrect" && old <= new)
-            }
-            (RowResult::Failed(_), RowResult::Worked(_)) => true,
-            (RowResult::Worked(_), RowResult::Failed(_)) => false,
-            (RowResult::Worked(_), RowResult::Worked(_)) => self.cost(old) <= self.cost(new),
-        }
+    pub(crate) fn date_of(&self, values: &Values) -> Confirmed {
+        self.dates.get(values).copied()
+    }
+
+    /// Among failures the alphabet decides, so that the order of joining does not.
+    fn precedence<'a>(
+        &self,
+        outcome: &'a RowResult,
+        confirmed: Confirmed,
+    ) -> impl PartialOrd + use<'a> {
+        let failure = match outcome {
+            RowResult::Failed(status) => Some(Reverse(status.as_str())),
+            RowResult::Worked(_) => None,
+        };
+        let is_wrong = failure == Some(Reverse("incorrect"));
+        (is_wrong, confirmed, failure, Reverse(self.cost(outcome)))
     }
 
     pub(crate) fn join(&mut self, other: Self) -> Result<(), String> {
@@ -146,9 +167,12 @@ impl Section {
                 ));
             }
         }
-        self.winners.extend(other.winners);
+        for (values, confirmed) in other.winners {
+            self.add_winner(values, confirmed);
+        }
         for (values, outcome) in other.rows {
-            self.record(values, outcome);
+            let confirmed = other.dates.get(&values).copied();
+            self.record(values, outcome, confirmed);
         }
         Ok(())
     }

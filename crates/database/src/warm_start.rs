@@ -128,7 +128,7 @@ impl Database {
             .sections
             .iter()
             .filter(|(setting, _)| setting.device == device);
-        let winners = own.flat_map(|(_, section)| &section.winners).unique();
+        let winners = own.flat_map(|(_, section)| section.winners.keys()).unique();
         winners.map(|values| assignment(table, values)).collect()
     }
 }

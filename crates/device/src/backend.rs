@@ -6,12 +6,19 @@ use crate::energy::{Sensor, open_nvml};
 use crate::error::DeviceError;
 use crate::fault::Fault;
 use crate::image::{ImageShape, Sampler};
+use crate::outputs::{Bounds, Verdict};
 use crate::protocol::{Compile, Compiled, ResolveTypes, TypeMeaning};
 use crate::workload::{Binary, Launch};
 
+/// Begins some copies and kernels, without waiting for them.
+pub type Work<'a> = Box<dyn Fn() -> Result<(), Fault> + 'a>;
+
+/// Does some [`Work`] without a pause on the device, and gives its milliseconds, with a constant overhead.
+pub type Batch<'a> = Box<dyn Fn() -> Result<f64, Fault> + 'a>;
+
 /// One open device of one API. It lives in a worker process, so it may hang or crash.
 ///
-/// Calls take effect in order, and all but [`copy`](Self::copy) and [`enqueue`](Self::enqueue) have done so when they return.
+/// Calls take effect in order, and all but those that only begin something have done so when they return.
 pub trait Backend: Sized {
     /// A buffer on the device.
     type Memory;
@@ -53,6 +60,16 @@ pub trait Backend: Sized {
         arguments: &[Bound<'_, Self::Memory>],
     ) -> Result<Self::Function, Fault>;
 
+    /// Begins to give a kernel's images and symbols the contents of their buffers.
+    fn feed(&self, _function: &Self::Function) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Begins to give the buffers what a kernel has left in their images.
+    fn collect(&self, _function: &Self::Function) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Runs a kernel to its end, and returns its milliseconds on the device's clock.
     ///
     /// Some drivers generate code at a kernel's first launch. So for that one there is `on_running`, to be
@@ -67,6 +84,16 @@ pub trait Backend: Sized {
     /// Begins a kernel that has been launched before, without timing it.
     fn enqueue(&self, function: &Self::Function, launch: &Launch) -> Result<(), Fault> {
         self.launch(function, launch, None).map(drop)
+    }
+
+    /// The milliseconds by which the time of one [`launch`](Self::launch) can be off.
+    fn blur(&self) -> f64 {
+        0.0
+    }
+
+    /// Makes `work` ready to be timed as a whole, if this device can do that.
+    fn record<'a>(&'a self, _work: Work<'a>) -> Option<Batch<'a>> {
+        None
     }
 
     /// What tells the device's energy.
@@ -118,6 +145,14 @@ pub trait Backend: Sized {
     /// Holds one buffer's numbers against another's.
     fn compare(&self, comparison: &Comparison<'_, Self::Memory>) -> Result<Verdict, Fault>;
 
+    /// Begins to set so many 32-bit words of a buffer to `word`.
+    fn fill(&self, memory: &Self::Memory, word: u32, words: usize) -> Result<(), Fault>;
+
+    /// Begins to read so many 32-bit words of a buffer into the cache.
+    fn touch(&self, _memory: &Self::Memory, _words: usize) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// For each two buffers, whether they differ in so many of their first 32-bit words.
     fn differ(&self, pairs: &[([&Self::Memory; 2], usize)]) -> Result<Vec<bool>, Fault>;
 
@@ -140,11 +175,11 @@ pub enum Bound<'a, Memory> {
     Memory(&'a Memory),
     /// So many bytes of local memory.
     Local(usize),
-    /// An image that has the contents of a [part](Backend::part_of) of a buffer when a launch begins, and leaves its own there.
+    /// An image that has the contents of a [part](Backend::part_of) of a buffer once it is [fed](Backend::feed).
     Image(&'a Memory, &'a ImageShape),
     /// A sampler.
     Sampler(Sampler),
-    /// No parameter: the program's variable of this name has these contents when a launch begins.
+    /// No parameter: the program's variable of this name has these contents once it is [fed](Backend::feed).
     Symbol(&'a str, Box<Self>),
 }
 
@@ -160,46 +195,4 @@ pub struct Comparison<'a, Memory> {
     pub scalars: usize,
     /// How far each number may be off.
     pub bounds: Bounds,
-}
-
-/// How far a number may be off. The default is not at all.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Bounds {
-    /// A share of the expected magnitude.
-    pub relative: f64,
-    /// A distance on top of that.
-    pub absolute: f64,
-    /// A distance that is allowed in any case.
-    pub least: f64,
-}
-
-impl Bounds {
-    /// Whether `found` passes for `expected`. What is not finite passes only for itself.
-    pub fn admit(self, found: f64, expected: f64) -> bool {
-        if found == expected || (found.is_nan() && expected.is_nan()) {
-            return true;
-        }
-        let allowed = self
-            .least
-            .max(self.absolute + self.relative * expected.abs());
-        expected.is_finite() && (found - expected).abs() <= allowed
-    }
-}
-
-/// What a [`Comparison`] found.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Verdict {
-    /// The numbers that do not pass.
-    pub wrong: u64,
-    /// Those of them for which a finite number is expected.
-    pub wrong_where_finite: u64,
-    /// The expected numbers that are NaN or infinite.
-    pub non_finite: u64,
-    /// If any is wrong, the index of a scalar less than [`Verdict::STRETCH`] before the first such one.
-    pub near_first_wrong: Option<usize>,
-}
-
-impl Verdict {
-    /// How closely the first wrong number is located, in scalars.
-    pub const STRETCH: usize = 1024;
 }

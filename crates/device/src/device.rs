@@ -1,5 +1,7 @@
 //! Describes and chooses devices.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tunelab_records::DeviceIdentity;
@@ -23,8 +25,15 @@ pub struct Device {
     pub compute_units: u32,
     /// The bytes of cache in front of global memory.
     pub cache_bytes: u64,
+    /// The most bytes that its last level of cache can have. OpenCL reports only the first level of a GPU's.
+    #[serde(default)]
+    pub(crate) last_cache_bytes: u64,
     /// A text that tells it from other devices of its model, where the driver has one.
     pub serial: Option<String>,
+    /// Its place on the PCI bus, where the driver tells it.
+    pub(crate) address: Option<String>,
+    /// The library that compiles for it, unless the driver does.
+    pub(crate) compiler: Option<PathBuf>,
 }
 
 impl Device {
@@ -32,6 +41,15 @@ impl Device {
     pub fn is_cpu(&self) -> bool {
         self.identity.kind == "CPU"
     }
+
+    pub(crate) fn is_gpu(&self) -> bool {
+        self.identity.kind == "GPU"
+    }
+}
+
+/// A place on the PCI bus, without the function, of which a GPU can have several.
+pub(crate) fn pci_address(domain: u64, bus: u64, device: u64) -> String {
+    format!("{domain:04x}:{bus:02x}:{device:02x}")
 }
 
 /// The devices that `choice` names, which are all of one model.
@@ -42,7 +60,7 @@ pub fn select_devices(
     devices: &[Device],
     choice: Option<&str>,
 ) -> Result<Vec<Device>, DeviceError> {
-    let first_gpu = devices.iter().find(|device| device.identity.kind == "GPU");
+    let first_gpu = devices.iter().find(|device| device.is_gpu());
     let default = first_gpu
         .or(devices.first())
         .ok_or(DeviceError::NoPlatform)?;

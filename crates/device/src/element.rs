@@ -3,9 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use half::{bf16, f16};
+use num_traits::NumCast;
 use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
+
+use crate::outputs::{Number, Precision};
 
 /// A type of numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -99,16 +101,15 @@ impl Scalar {
 
     /// Whether it is a floating-point type.
     pub fn is_float(self) -> bool {
-        self.epsilon().is_some()
+        self.precision().is_some()
     }
 
-    /// The gap between 1 and the next number, for floating-point types.
-    pub(crate) fn epsilon(self) -> Option<f64> {
+    pub(crate) fn precision(self) -> Option<Precision> {
         match self {
-            Self::F16 => Some(f16::EPSILON.into()),
-            Self::Bf16 => Some(bf16::EPSILON.into()),
-            Self::F32 => Some(f32::EPSILON.into()),
-            Self::F64 => Some(f64::EPSILON),
+            Self::F16 => Some(Precision::F16),
+            Self::Bf16 => Some(Precision::BF16),
+            Self::F32 => Some(Precision::F32),
+            Self::F64 => Some(Precision::F64),
             _ => None,
         }
     }
@@ -116,8 +117,8 @@ impl Scalar {
     /// Appends a value's bytes, unless the type cannot hold it.
     pub fn encode(self, value: &Value, bytes: &mut Vec<u8>) -> Result<(), String> {
         let fitted = with_type!(self, T => {
-            let number: Option<T> = match self.epsilon() {
-                Some(_) => value.as_float().and_then(num_traits::cast),
+            let number: Option<T> = match self.precision() {
+                Some(_) => value.as_float().and_then(cast_within_range),
                 None => value.as_whole().and_then(num_traits::cast),
             };
             number.map(|number| bytes.extend(number.to_ne_bytes()))
@@ -136,9 +137,12 @@ impl Scalar {
             bytes.extend(number);
             return Ok(());
         }
-        let is_whole = !self.is_float() || self.decode(number).all(|number| number.fract() == 0.0);
+        let is_whole = !self.is_float()
+            || self
+                .numbers(number)
+                .all(|number| number.real().fract() == 0.0);
         let fitted = with_type!(self, From => with_type!(wanted, To => {
-            let converted: Option<To> = num_traits::cast(bytemuck::pod_read_unaligned::<From>(number));
+            let converted: Option<To> = cast_within_range(bytemuck::pod_read_unaligned::<From>(number));
             converted.map(|converted| bytes.extend(converted.to_ne_bytes()))
         }));
         if fitted.is_some() && (is_whole || wanted.is_float()) {
@@ -151,17 +155,31 @@ impl Scalar {
     }
 
     /// The number with this index among `bytes`, in full.
-    pub(crate) fn display(self, bytes: &[u8], index: usize) -> String {
+    fn display(self, bytes: &[u8], index: usize) -> String {
         let number = &bytes[index * self.bytes()..][..self.bytes()];
         with_type!(self, T => format!("{:?}", bytemuck::pod_read_unaligned::<T>(number)))
     }
 
-    pub(crate) fn decode(self, bytes: &[u8]) -> impl Iterator<Item = f64> {
+    /// Each number among `bytes`, in full.
+    pub(crate) fn numbers(self, bytes: &[u8]) -> impl Iterator<Item = Number> {
         bytes.chunks_exact(self.bytes()).map(move |bytes| {
-            with_type!(self, T => num_traits::cast(bytemuck::pod_read_unaligned::<T>(bytes)))
-                .unwrap_or(f64::NAN)
+            with_type!(self, T => {
+                let number: T = bytemuck::pod_read_unaligned(bytes);
+                match self.is_float() {
+                    true => Number::Real(num_traits::cast(number).unwrap_or(f64::NAN)),
+                    false => Number::Whole(num_traits::cast(number).unwrap_or_default()),
+                }
+            })
         })
     }
+}
+
+/// The same number in another type, unless it is beyond that type's range. A bare cast would make it infinite.
+pub(crate) fn cast_within_range<From: NumCast + Copy, To: NumCast + Copy>(
+    number: From,
+) -> Option<To> {
+    let cast: To = num_traits::cast(number)?;
+    (cast.to_f64()?.is_finite() || !number.to_f64()?.is_finite()).then_some(cast)
 }
 
 impl fmt::Display for Scalar {

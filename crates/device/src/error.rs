@@ -26,9 +26,12 @@ pub enum DeviceError {
     /// The problem cannot be run whatever the variant, as when its reference does not compile.
     #[error("{0}")]
     Problem(String),
-    /// A worker process cannot be started or understood, or the driver cannot open the device.
+    /// A worker process cannot be started or understood.
     #[error("{0}")]
     Worker(String),
+    /// The driver gives this process no context on the device.
+    #[error("{0}; if the device allows one process at a time, another has it")]
+    Occupied(String),
     /// [`Stop::request`](crate::Stop::request) was called.
     #[error("stopped")]
     Stopped,

@@ -25,6 +25,8 @@ pub struct Fault {
     pub log: String,
     /// Whether the worker can no longer be trusted.
     pub(crate) spoils_worker: bool,
+    /// Whether it is not the variant that has failed, but the one that it was to be compared with.
+    pub is_of_baseline: bool,
     /// The signal that ended a process, if one did.
     signal: Option<i32>,
 }
@@ -36,6 +38,7 @@ impl Fault {
             status,
             log: log.into(),
             spoils_worker: false,
+            is_of_baseline: false,
             signal: None,
         }
     }
@@ -121,6 +124,14 @@ pub enum Setback<E> {
 }
 
 impl<E> Setback<E> {
+    /// The same, where it was the baseline that was at work.
+    pub fn of_baseline(mut self) -> Self {
+        if let Self::Variant(fault) = &mut self {
+            fault.is_of_baseline = true;
+        }
+        self
+    }
+
     /// The same, with the error of a caller.
     pub fn widen<Wider: From<E>>(self) -> Setback<Wider> {
         match self {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tunelab_space::{Assignment, Expression, Object, Value};
 
-use crate::element::{Scalar, with_type};
+use crate::element::{Scalar, cast_within_range, with_type};
 use crate::npy::read_npy;
 
 const RANDOM_BLOCK: usize = 1 << 20;
@@ -77,7 +77,7 @@ fn random(
         generator.set_stream(stream as u64);
         with_type!(scalar, T => for place in block.chunks_exact_mut(size_of::<T>()) {
             let drawn = low + (high - low) * generator.random::<f64>();
-            let number: T = num_traits::cast(if is_float { drawn } else { drawn.floor() })?;
+            let number: T = cast_within_range(if is_float { drawn } else { drawn.floor() })?;
             place.copy_from_slice(&number.to_ne_bytes());
         });
         Some(())

@@ -22,6 +22,7 @@ mod listing;
 mod lock;
 mod npy;
 mod opencl;
+mod outputs;
 mod process;
 mod protocol;
 mod scratch;
@@ -44,7 +45,7 @@ pub use stop::Stop;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::api::Api;
-    pub use crate::backend::{Backend, Bound, Bounds, Comparison, Verdict};
+    pub use crate::backend::{Backend, Batch, Bound, Comparison, Work};
     pub use crate::capture::{capture_file, tail};
     pub use crate::cuda::Nvrtc;
     pub use crate::disk::{compiler_folders, ensure_room};
@@ -55,12 +56,13 @@ pub mod internal {
     pub use crate::image::{ImageShape, Sampler};
     pub use crate::listing::devices_of;
     pub use crate::lock::{Resource, reserve};
+    pub use crate::outputs::*;
     pub use crate::protocol::*;
     pub use crate::scratch::{Scratch, remove_abandoned_scratch};
     pub use crate::serve::serve_if_worker_with;
     pub use crate::signature::{KernelParameter, Passing, Resources, Signature};
     pub use crate::stop::any_of;
-    pub use crate::timing::{Timing, ToBeat};
+    pub use crate::timing::{Timing, ToBeat, launches_per_sample};
     pub use crate::worker::Worker;
     pub use crate::workload::*;
 }

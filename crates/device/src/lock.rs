@@ -43,13 +43,16 @@ impl Resource {
         if device.is_cpu() {
             return Self::host();
         }
-        let serial = device
-            .serial
-            .clone()
-            .unwrap_or_else(|| device.index.to_string());
+        // An index changes with what a job is allowed to see. So all devices of a model that cannot be told apart
+        // share one lock.
         let name = &device.identity.name;
+        let key = device
+            .address
+            .as_ref()
+            .or(device.serial.as_ref())
+            .unwrap_or(name);
         Self {
-            key: format!("{name} {serial}"),
+            key: key.clone(),
             description: name.clone(),
         }
     }

@@ -55,7 +55,8 @@ pub(crate) fn read_npy(path: &Path, wanted: Scalar) -> io::Result<Vec<u8>> {
 pub(crate) fn write_npy(path: &Path, scalar: Scalar, bytes: &[u8]) -> io::Result<()> {
     let Some(code) = scalar.numpy_code() else {
         let widened = scalar
-            .decode(bytes)
+            .numbers(bytes)
+            .map(|number| number.real())
             .flat_map(|number| (number as f32).to_ne_bytes());
         return write_npy(path, Scalar::F32, &widened.collect::<Vec<u8>>());
     };

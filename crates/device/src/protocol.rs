@@ -158,6 +158,8 @@ pub struct Measure {
     pub binary: Arc<Binary>,
     /// Its stages, of which at least one is timed.
     pub launches: Vec<Launch>,
+    /// Whether it is the problem's default, which the user takes to be right.
+    pub is_default: bool,
     /// How often it is launched.
     pub timing: Timing,
     /// The best so far, if slow variants may be cut short.
@@ -170,7 +172,7 @@ pub struct Measure {
     pub dump: Option<PathBuf>,
 }
 
-/// The times of a variant that passed its checks.
+/// The times of a variant that is not known to be wrong.
 #[derive(Serialize, Deserialize)]
 pub struct Measured {
     /// Milliseconds of all timed stages together.
@@ -181,10 +183,23 @@ pub struct Measured {
     pub energy: Option<Energy>,
     /// Whether it was too slow to be worth timing in full.
     pub cut_short: bool,
+    /// Whether its outputs agree with those of a baseline that writes any.
+    pub agrees: bool,
+    /// Why it is to be set aside.
+    pub difference: Option<Difference>,
     /// What makes the check weaker than it looks.
     pub doubts: Vec<String>,
     /// A number that grows with the worker's live device objects, on some drivers.
     pub live_objects: u32,
+}
+
+/// Outputs that are not as expected, but may be right: they differ from a baseline's, or only in small numbers.
+#[derive(Serialize, Deserialize)]
+pub struct Difference {
+    /// Their names.
+    pub buffers: Vec<String>,
+    /// How the first of them differs.
+    pub log: String,
 }
 
 /// Runs a program to its end. Its standard error is what the worker is said to have printed.

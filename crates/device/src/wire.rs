@@ -15,7 +15,7 @@ pub(crate) const WORKER_VARIABLE: &str = "TUNELAB_WORKER";
 pub(crate) const GREETING: &str = concat!(
     "tunelab worker ",
     env!("CARGO_PKG_VERSION"),
-    ", protocol 3\n"
+    ", protocol 4\n"
 );
 
 /// What a worker is busy with, for its cost.
@@ -23,6 +23,8 @@ pub(crate) const GREETING: &str = concat!(
 pub(crate) enum Activity {
     /// Starting up, and whatever else no one variant is to be charged or blamed for.
     Preparing,
+    /// No variant is charged for it either, and its failure is the baseline's.
+    RunningBaseline,
     Compiling,
     Loading,
     Verifying,
@@ -41,6 +43,10 @@ pub(crate) enum Message<Answer> {
 pub(crate) struct Reporter(pub(crate) UnixStream);
 
 impl Reporter {
+    /// Begins to fill buffers or to run the reference, which is often far slower than any variant.
+    pub(crate) fn begin_preparing(&self) {
+        self.begin(Activity::Preparing, Duration::from_secs(600));
+    }
     /// The parent kills the worker unless it reports again within `allowed`.
     pub(crate) fn begin(&self, activity: Activity, allowed: Duration) {
         // If the parent is gone, the listening thread is about to end this process.

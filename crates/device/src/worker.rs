@@ -90,7 +90,7 @@ impl Worker {
         self.forgiven = None;
         match self.attempt(&order, stop) {
             Err(Refusal::Variant(fault)) if fault.deserves_second_try() => {
-                self.dismiss();
+                self.end();
                 let answer = self.attempt(&order, stop)?;
                 self.forgiven = Some(fault);
                 Ok(answer)
@@ -111,6 +111,11 @@ impl Worker {
             process.kill();
             std::thread::spawn(move || drop(process));
         }
+    }
+
+    /// The same as [`dismiss`](Self::dismiss), but returns only when the process has let go of the device.
+    pub fn end(&mut self) {
+        self.process = None;
     }
 
     /// Whether the next task starts a process.
@@ -199,6 +204,7 @@ impl Worker {
         if is_lost || matches!(order, Order::RunCommand(_)) {
             fault.add_to_log(&self.printed);
         }
+        fault.is_of_baseline |= activity == Activity::RunningBaseline;
         if !is_lost || activity != Activity::Preparing {
             return Err(Mishap::Refused(fault.into()));
         }
@@ -227,6 +233,7 @@ impl Worker {
             drop(turn.take());
             let (account, doing) = match activity {
                 Activity::Preparing => (&mut 0.0, "preparing"),
+                Activity::RunningBaseline => (&mut 0.0, "the baseline"),
                 Activity::Compiling => (&mut self.cost.compile, "compiling"),
                 Activity::Loading => (&mut self.cost.load, "loading"),
                 Activity::Verifying => (&mut self.cost.verify, "verifying"),

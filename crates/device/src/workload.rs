@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,23 @@ pub struct Workload {
     pub buffers: Vec<BufferSpec>,
     /// What computes the outputs that are [`Expected::AsReference`].
     pub reference: Option<Reference>,
+    /// What does so where there is no reference.
+    pub baseline: Option<BaselineVariant>,
+}
+
+/// A variant whose outputs the others must agree with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BaselineVariant {
+    /// Its code.
+    pub binary: Arc<Binary>,
+    /// Its stages.
+    pub launches: Vec<Launch>,
+    /// Its own buffers, one for each of the workload's.
+    pub buffers: Vec<BufferSpec>,
+    /// How long one launch may take.
+    pub timeout: Duration,
+    /// The same for the driver's own work on it.
+    pub compile_timeout: Duration,
 }
 
 /// A program whose outputs are taken to be right.
@@ -27,6 +45,8 @@ pub struct Reference {
     pub launches: Vec<Launch>,
     /// Whether it differs from one variant to the next. If it then fails, other variants can still be checked.
     pub follows_variant: bool,
+    /// Whether it is known to leave part of an output as it was.
+    pub is_partial: bool,
 }
 
 /// A compiled program, which another process can load.
@@ -75,7 +95,7 @@ impl BufferSpec {
 pub enum Expected {
     /// It is not checked.
     Anything,
-    /// What the reference leaves in it.
+    /// What the reference, or the baseline, leaves in it.
     AsReference,
     /// These contents.
     Given(Fill),

@@ -26,6 +26,10 @@ impl BestTime {
         }
     }
 
+    pub(crate) fn forget(&self) {
+        *self.least.lock() = None;
+    }
+
     pub(crate) fn note(&self, time: f64) {
         let mut least = self.least.lock();
         *least = Some(least.unwrap_or(time).min(time));

@@ -79,7 +79,7 @@ impl<'a> Contest<'a> {
     }
 
     /// A first round for a large field, in which builds run in parallel and the hopeless are cut short.
-    fn heats(&mut self) -> Result<(), Error> {
+    pub(crate) fn heats(&mut self) -> Result<(), Error> {
         let best_time = BestTime::new(None, self.problem.may_cut_short());
         let run_heat = |entrant: &mut Entrant| {
             if let Some(time) = entrant.measure(self.problem, best_time.to_beat(), self.stop)? {

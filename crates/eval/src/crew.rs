@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use tunelab_device::internal::{Api, Worker};
-use tunelab_device::{Device, WorkerCommand};
+use tunelab_device::internal::{Api, Setback, Worker};
+use tunelab_device::{Device, DeviceError, WorkerCommand};
 
+use crate::error::Error;
 use crate::pool::Pool;
 
 /// A device's API, and its index there.
@@ -17,10 +18,20 @@ type DeviceKey = (Api, usize);
 pub(crate) struct Crews(Mutex<HashMap<Vec<DeviceKey>, Arc<Crew>>>);
 
 pub(crate) struct Crew {
-    pub(crate) compilers: Pool<Member>,
-    pub(crate) measurers: Pool<Member>,
+    compilers: Pool<Member>,
+    measurers: Pool<Member>,
+    /// Whether the measurers do all the work. Whoever uses a worker holds this for reading.
+    is_alone: RwLock<bool>,
     /// The problems that have yet to release it.
     engagements: Mutex<usize>,
+}
+
+/// Which kind of worker is wanted.
+#[derive(Clone, Copy)]
+pub(crate) enum Hands {
+    Compilers,
+    /// It also builds the reference, as it has nothing else to do before that, and so gets its device opened early.
+    Measurer,
 }
 
 /// A worker, with the device that it works for.
@@ -74,8 +85,41 @@ impl Crew {
         Self {
             compilers: Pool::new(seats.iter().cycle().take(compilers.max(1)).map(compiler)),
             measurers: Pool::new(seats.iter().rev().map(measurer)),
+            is_alone: RwLock::new(false),
             engagements: Mutex::new(0),
         }
+    }
+
+    /// Lends a worker to `work`. If the device turns a process away, the compilers end, and the measurers go on alone.
+    pub(crate) fn with<T>(
+        &self,
+        hands: Hands,
+        mut work: impl FnMut(&mut Member) -> Result<T, Setback<Error>>,
+    ) -> Result<T, Setback<Error>> {
+        let is_alone = self.is_alone.read();
+        let outcome = match (hands, *is_alone) {
+            (Hands::Compilers, false) => self.compilers.with(&mut work),
+            _ => self.measurers.with(&mut work),
+        };
+        if *is_alone
+            || !matches!(
+                outcome,
+                Err(Setback::Run(Error::Device(DeviceError::Occupied(_))))
+            )
+        {
+            return outcome;
+        }
+        drop(is_alone);
+        {
+            let mut is_alone = self.is_alone.write();
+            self.compilers.for_each_idle(|member| member.worker.end());
+            *is_alone = true;
+        }
+        self.measurers.with(work)
+    }
+
+    pub(crate) fn is_alone(&self) -> bool {
+        *self.is_alone.read()
     }
 
     /// Ends the processes once the last problem is done with them.

@@ -36,6 +36,8 @@ pub struct Environment {
     pub overrides: Assignment,
     /// A fixed number of timed launches for every variant, in place of what problem files say.
     pub launches: Option<usize>,
+    /// More buffers in which the variants of a kernel without a reference may differ.
+    pub exempt: Vec<String>,
     pub(crate) generators: Generators,
     class_loader: Option<ClassLoader>,
     /// Set while an experiment file is read, whose problems share their worker processes.
@@ -60,6 +62,7 @@ impl From<Registry> for Environment {
             device: None,
             overrides: Assignment::new(),
             launches: None,
+            exempt: Vec::new(),
             generators: Generators::new(),
             class_loader: None,
             crews: None,
@@ -144,6 +147,19 @@ impl Environment {
             self.devices_of(api)?,
             self.device.as_deref(),
         )?)
+    }
+
+    /// The one device that `choice` names, in whichever API knows it.
+    pub(crate) fn device_named(&self, choice: &str) -> Result<Vec<Device>, Error> {
+        let among = |api| Ok(select_devices(self.devices_of(api)?, Some(choice))?);
+        // A number is CUDA's where there is any, as in a program that uses it.
+        let chosen: Result<_, Error> = among(Api::Cuda).or_else(|_| among(Api::OpenCl));
+        chosen.and_then(|devices| match devices.len() {
+            1 => Ok(devices),
+            count => Err(Error::Invalid(format!(
+                "a command runs on one device, and `{choice}` names {count}"
+            ))),
+        })
     }
 
     fn devices_of(&self, api: Api) -> Result<&[Device], Error> {

@@ -18,6 +18,9 @@ pub enum Error {
     /// A device or a worker process cannot be used, or a stop was requested.
     #[error(transparent)]
     Device(#[from] DeviceError),
+    /// The variant that a request's outputs are to be compared with does not run. Another then takes its place.
+    #[error("the baseline does not run")]
+    Baseline,
     /// An evaluator cannot go on.
     #[error("{0}")]
     Evaluator(Box<dyn std::error::Error + Send + Sync>),

@@ -48,6 +48,12 @@ pub struct Request<'a> {
     pub will_repeat: bool,
     /// Where to leave details, when one variant is being looked into.
     pub trial: Option<&'a Inspection>,
+    /// The variant whose outputs this one's must agree with, if the problem compares variants.
+    pub baseline: Option<&'a Assignment>,
+    /// Whether only its outputs are of interest, so that one timed launch is enough.
+    pub only_checks: bool,
+    /// Whether the objective follows from the time.
+    pub(crate) needs_time: bool,
     /// Whether a variant that cannot come near `best_time` is of no further interest.
     pub(crate) seeks_only_best: bool,
     /// Whether energy is to be measured too.
@@ -66,6 +72,9 @@ impl<'a> Request<'a> {
             best_time: None,
             will_repeat: false,
             trial: None,
+            baseline: None,
+            only_checks: false,
+            needs_time: false,
             seeks_only_best: false,
             senses: false,
             latest_best: None,
@@ -76,6 +85,11 @@ impl<'a> Request<'a> {
     /// Whether the run that asked has been stopped or has failed, so that a long evaluation can give up.
     pub fn is_cancelled(&self) -> bool {
         self.stop.is_some_and(Stop::is_requested)
+    }
+
+    pub(crate) fn to_be_repeated(mut self) -> Self {
+        self.will_repeat = true;
+        self
     }
 
     pub(crate) fn ending_at(mut self, stop: &'a Stop) -> Self {

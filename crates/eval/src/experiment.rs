@@ -21,6 +21,8 @@ pub struct Experiment {
     pub(crate) seed: u64,
     pub(crate) repeats: usize,
     pub(crate) is_tuning: bool,
+    /// Whether a live problem's best configurations are measured afresh. A search for options has no use for that.
+    pub(crate) confirms_winners: bool,
     pub(crate) problems: Vec<Problem>,
     pub(crate) strategies: Vec<Contender>,
     /// What must be searched before the strategies' options are known.
@@ -61,6 +63,7 @@ impl Experiment {
             seed,
             repeats,
             is_tuning: false,
+            confirms_winners: true,
             problems: Vec::new(),
             strategies: Vec::new(),
             option_tunings: Vec::new(),

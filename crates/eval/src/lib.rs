@@ -1,5 +1,6 @@
 //! Problems, their evaluators, and the runner that takes strategies through them into a journal.
 
+mod baseline;
 mod best_time;
 mod budget;
 mod contest;

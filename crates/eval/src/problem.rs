@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use itertools::Itertools;
 use tunelab_problems::{Kernel, unknown};
-use tunelab_records::journal::{ProblemPlan, Row};
-use tunelab_records::{Budget, Measurement, Objective, Recording, Status};
+use tunelab_records::journal::{Journal, ProblemPlan, Row};
+use tunelab_records::{Budget, Cache, Measurement, Objective, Recording, Status};
 use tunelab_space::{Assignment, Configuration, Space};
 use tunelab_strategies::Prior;
 use tunelab_tuner::internal::{MAX_IN_FLIGHT, problem_plan};
 
+use crate::baseline::Baseline;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
 use crate::sensing::Sensing;
@@ -38,6 +40,8 @@ pub struct Problem {
     /// What a problem file compiles and launches.
     pub(crate) kernel: Option<Arc<Kernel>>,
     pub(crate) sensing: Sensing,
+    /// What its variants are compared with, if it has no reference.
+    pub(crate) baseline: Option<Arc<Baseline>>,
     /// How many measurements can be under way at once.
     pub(crate) devices: usize,
     /// What its evaluator has to say while it works.
@@ -84,6 +88,7 @@ impl Problem {
             following_time: Vec::new(),
             kernel: None,
             sensing: Sensing::default(),
+            baseline: None,
             devices: 1,
             warnings: Warnings::default(),
         }
@@ -174,6 +179,45 @@ impl Problem {
         self
     }
 
+    /// Tells reports what the device's cache holds when an evaluator of your own begins a timed launch.
+    pub fn with_cache(mut self, cache: Cache) -> Self {
+        self.plan.provenance.cache = Some(cache);
+        self
+    }
+
+    /// Has variants checked against each other, beginning with `first` as the [baseline](Request::baseline).
+    ///
+    /// The evaluator says in each measurement whether it `agrees`, or sets it aside.
+    pub fn comparing_variants(mut self, first: Assignment, exempt: &[String]) -> Self {
+        self.plan.exempt = exempt.to_vec();
+        self.plan.compares_variants = true;
+        self.baseline = Some(Baseline::new(first).into());
+        self
+    }
+
+    /// For a recording whose winner or front was confirmed, has each run begin with those, so that it ends with them.
+    pub fn with_confirmed_first(self) -> Self {
+        let Source::Replay(recording) = self.source.clone() else {
+            return self;
+        };
+        let best = recording
+            .best()
+            .filter(|(_, measured)| measured.confirmed.is_some());
+        let mut confirmed = best.into_iter().collect_vec();
+        if self.plan.objective.has_front() {
+            confirmed = recording
+                .rows()
+                .iter()
+                .filter(|(_, measured)| measured.confirmed.is_some())
+                .collect();
+        }
+        self.with_first(
+            confirmed
+                .into_iter()
+                .map(|(configuration, _)| configuration.clone()),
+        )
+    }
+
     /// The space, within the limits of the device.
     pub fn space(&self) -> &Space {
         &self.space
@@ -202,23 +246,42 @@ impl Problem {
                 Some(row) => recording.rows()[row].1.clone(),
                 None => Measurement::default(),
             },
-            Source::Live(evaluator) => {
-                let values = &self.space.assignment(&configuration);
-                let senses = self.sensing.is_needed(&self.plan.objective);
-                let started = Instant::now();
-                let mut measurement = evaluator.evaluate(&Request {
-                    values,
-                    senses,
+            Source::Live(_) => {
+                let inputs = self.plan.objective.inputs(|_| true);
+                let request = &Request {
+                    values: &self.space.assignment(&configuration),
+                    senses: self.sensing.is_needed(&self.plan.objective),
+                    needs_time: inputs.iter().any(|name| self.following_time.contains(name)),
                     ..*request
-                })?;
-                if measurement.cost.total() == 0.0 {
-                    measurement.cost.measure = started.elapsed().as_secs_f64();
+                };
+                match &self.baseline {
+                    Some(baseline) => baseline.evaluate(self, request)?,
+                    None => self.measure(request)?,
                 }
-                measurement
             }
         };
         self.plan.objective.judge(&mut measurement);
         Ok(measurement)
+    }
+
+    /// Passes a request to the evaluator as it is.
+    pub(crate) fn measure(&self, request: &Request<'_>) -> Result<Measurement, Error> {
+        let Source::Live(evaluator) = &self.source else {
+            return self.evaluate(request);
+        };
+        let started = Instant::now();
+        let mut measurement = evaluator.evaluate(request)?;
+        if measurement.cost.total() == 0.0 {
+            measurement.cost.measure = started.elapsed().as_secs_f64();
+        }
+        Ok(measurement)
+    }
+
+    /// Journals a change of the baseline, as must be done before the next result. Gives whether it voids the others.
+    pub(crate) fn note_baseline(&self, journal: &mut Journal) -> Result<bool, Error> {
+        self.baseline.as_ref().map_or(Ok(false), |baseline| {
+            baseline.note(&self.plan.name, journal)
+        })
     }
 
     /// A thread for each evaluation that may be in flight.

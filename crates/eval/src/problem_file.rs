@@ -66,6 +66,14 @@ impl ProblemFile {
         environment: &Environment,
     ) -> Result<Problem, Error> {
         self.0.check_runnable()?;
+        if !self.0.has_kernel()
+            && let Some(choice) = self
+                .0
+                .device_of_command()
+                .map(|own| environment.device.as_deref().unwrap_or(own))
+        {
+            return self.problem_on(environment, &environment.device_named(choice)?);
+        }
         if self.needs_device() {
             return self.problem_on(environment, &environment.chosen_devices_of(self.0.api())?);
         }
@@ -99,13 +107,14 @@ impl ProblemFile {
     fn problem_on(&self, environment: &Environment, devices: &[Device]) -> Result<Problem, Error> {
         let Environment {
             overrides,
+            exempt,
             launches,
             generators,
             ..
         } = environment;
-        let described = self
-            .0
-            .describe(devices.first(), overrides, *launches, generators)?;
+        let described =
+            self.0
+                .describe(devices.first(), overrides, *launches, exempt, generators)?;
         let kernel = match &described.subject {
             Subject::Kernel(kernel) => Some(kernel.clone()),
             Subject::Command(_) => None,
@@ -132,7 +141,13 @@ impl ProblemFile {
         problem.plan.deterministic = determinism.is_some();
         problem.clocked_results = determinism.unwrap_or_default();
         problem.plan.verified = is_verified;
-        problem.plan.restores_buffers = kernel.is_some();
+        problem.plan.inputs = described.inputs;
+        if let Some(kernel) = &kernel {
+            problem.plan.exempt.clone_from(&kernel.exempt);
+            if kernel.compares_variants() {
+                problem = problem.comparing_variants(kernel.example(), &kernel.exempt);
+            }
+        }
         problem.kernel = kernel;
         problem.sensing = Sensing {
             results: described.sensed,

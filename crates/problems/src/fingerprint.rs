@@ -7,6 +7,9 @@
 use serde_json::json;
 use tunelab_device::internal::{Sampler, Timing, Tolerance};
 
+/// It rises when results that were measured and checked the earlier way must not be mixed with new ones.
+pub(crate) const RULES_OF_MEASURING: &str = "2";
+
 /// The fill of a buffer that names none.
 pub(crate) const ZEROS: &str = r#"{"Pattern":[0]}"#;
 

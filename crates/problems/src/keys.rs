@@ -159,6 +159,10 @@ pub(crate) struct ProgramSpec {
     pub(crate) expected: IndexMap<String, FillSpec>,
     /// Parameters in which a reference follows the variant.
     pub(crate) depends_on: Vec<String>,
+    /// For a reference: whether it is meant to leave part of an output as it was.
+    pub(crate) partial: bool,
+    /// Without a reference: the buffers in which variants may differ.
+    pub(crate) exempt: Several<String>,
     pub(crate) relative_tolerance: Option<f64>,
     pub(crate) absolute_tolerance: Option<f64>,
     /// Expressions for further definitions, made where the source names them. Only T1 files have any.
@@ -305,6 +309,11 @@ pub(crate) struct CommandSpec {
     /// Whether a variant always reports the same numbers. It is then run once, and finalists get no rounds.
     #[serde(default)]
     pub(crate) deterministic: bool,
+    /// Whether the whole run is to be timed, although it prints a time of its own.
+    #[serde(default)]
+    pub(crate) times_whole_run: bool,
+    /// The device that it runs on, as for `--device`. No other timing on that device then overlaps a run.
+    pub(crate) device: Option<String>,
     pub(crate) timeout_s: Option<f64>,
     pub(crate) compile_timeout_s: Option<f64>,
 }

@@ -122,11 +122,30 @@ impl ParameterSpec {
         replacement: &Value,
         around: &Surroundings<'_>,
     ) -> Result<Parameter, RecordError> {
-        if self.from.is_some() {
-            return narrowed_range(name, replacement, around);
+        if let Some(table) = replacement.as_str().filter(|text| text.starts_with('{')) {
+            return of_table(name, table, around);
         }
-        let replaced = listed(name, &as_list(replacement), around)?;
-        let written = self.parameter(name, around).ok();
+        // A range's own values could take long to list.
+        let written = self
+            .from
+            .is_none()
+            .then(|| self.parameter(name, around).ok())
+            .flatten();
+        let replaced = listed(name, &as_list(replacement, written.as_ref()), around)?;
+        let has_numbers = |parameter: &Parameter| {
+            parameter
+                .active_values()
+                .iter()
+                .all(|value| value.as_float().is_some())
+        };
+        let needs_numbers = self.from.is_some() || written.as_ref().is_some_and(has_numbers);
+        around.place.require(
+            !needs_numbers || has_numbers(&replaced),
+            format!(
+                "`{name}` can be set to a number, a list such as [1,2,4] or a range such as {{from=1,to=8}}, but not \
+                 to `{replacement}`"
+            ),
+        )?;
         let Some(written) = written.filter(|written| written.orders().is_some()) else {
             return Ok(replaced);
         };
@@ -158,32 +177,20 @@ impl ParameterSpec {
     }
 }
 
-/// A table such as `{from = 1, to = 8}`, or some numbers.
-fn narrowed_range(
-    name: &str,
-    replacement: &Value,
-    around: &Surroundings<'_>,
-) -> Result<Parameter, RecordError> {
-    if let Some(table) = replacement.as_str().filter(|text| text.starts_with('{')) {
-        let spec = toml::de::ValueDeserializer::parse(table)
-            .and_then(<ParameterSpec as Deserialize>::deserialize);
-        let spec = spec.map_err(|error| {
-            around
-                .place
-                .error(format!("in `{table}`: {}", error.message()))
-        })?;
-        return spec.parameter(name, around);
-    }
-    let parameter = listed(name, &as_list(replacement), around)?;
-    let are_numbers = parameter
-        .values()
-        .iter()
-        .all(|value| value.as_float().is_some());
-    let cause = format!(
-        "the range `{name}` can be set to numbers, or to a table such as {{from=1,to=8}}, but not to {replacement}"
-    );
-    around.place.require(are_numbers, cause)?;
-    Ok(parameter)
+/// The parameter of a table such as `{from = 1, to = 8}`.
+fn of_table(name: &str, table: &str, around: &Surroundings<'_>) -> Result<Parameter, RecordError> {
+    let spec = toml::de::ValueDeserializer::parse(table)
+        .and_then(<ParameterSpec as Deserialize>::deserialize);
+    let spec = spec.map_err(|error| {
+        around
+            .place
+            .error(format!("in `{table}`: {}", error.message()))
+    })?;
+    around.place.require(
+        spec.when.is_none(),
+        format!("in `{table}`: only the file can give a `when`"),
+    )?;
+    spec.parameter(name, around)
 }
 
 /// An end or a step of a range. `N / 2` of an even `N` means an integer, though Python makes it a float.
@@ -228,10 +235,28 @@ fn listed(
     Ok(parameter.with_orders())
 }
 
-/// What an override makes of a parameter: `[…]` and `1,2,4` are lists, and anything else is its only value.
-fn as_list(value: &Value) -> Several<Value> {
+/// What an override makes of a parameter: a list in brackets, numbers or `written` values with commas between them,
+/// or else its only value.
+fn as_list(value: &Value, written: Option<&Parameter>) -> Several<Value> {
+    let is_written =
+        |value: &Value| written.is_some_and(|written| written.position(value).is_some());
+    let items = |text: &str| {
+        text.split(',')
+            .map(|item| Value::from_text(item.trim()))
+            .collect::<Vec<_>>()
+    };
     let is_number = |text: &str| Value::from_text(text.trim()).as_float().is_some();
     match value.as_str() {
+        _ if is_written(value) => Several::Many(vec![value.clone()]),
+        Some(text)
+            if text.contains(',')
+                && items(text)
+                    .iter()
+                    .any(|item| item.as_str().is_some() && is_written(item))
+                && !text.starts_with('[') =>
+        {
+            Several::Many(items(text))
+        }
         Some(text) if text.starts_with('[') => Several::One(value.clone()),
         Some(text) if text.contains(',') && text.split(',').all(is_number) => {
             Several::One(format!("[{text}]").into())

@@ -103,20 +103,23 @@ impl SpaceDescription<'_> {
             let value = overrides.get(name).unwrap_or(written);
             let is_finite = value.as_float().is_none_or(f64::is_finite);
             let place = self.place.at("constants").at(name);
+            check_replacement(name, written, value, &place)?;
             place.require(is_finite, format!("`{name}` is not a finite number"))?;
             constants.insert(name.clone(), value.clone());
         }
         let allowance = Allowance::default();
         for (name, text) in &self.spec.derived {
             let place = self.place.at("derived").at(name);
-            let value = match overrides.get(name) {
-                Some(value) => value.clone(),
-                None => {
-                    let expression = Formula::new(text, &constants, place.clone())?.expression;
-                    expression
-                        .evaluate_within(&constants, &allowance)
-                        .map_err(|error| place.error(error))?
+            let computed = Formula::new(text, &constants, place.clone()).and_then(|formula| {
+                let value = formula.expression.evaluate_within(&constants, &allowance);
+                value.map_err(|error| place.error(error))
+            });
+            let value = match (overrides.get(name), computed) {
+                (Some(value), Ok(computed)) => {
+                    check_replacement(name, &computed, value, &place).map(|()| value.clone())?
                 }
+                (Some(value), Err(_)) => value.clone(),
+                (None, computed) => computed?,
             };
             let is_new = constants.insert(name.clone(), value).is_none();
             place.require(is_new, format!("`{name}` is also a constant"))?;
@@ -151,6 +154,7 @@ impl SpaceDescription<'_> {
                 None => written.parameter(name, &around)?,
             };
             if overrides.contains_key(name) {
+                builder = builder.narrowed();
                 // An item that names a value which an override has taken away has nothing left to ignore.
                 let is_left = |value: &Value| parameter.position(value).is_some();
                 ignored.retain(|item| item.get(name).is_none_or(is_left));
@@ -269,6 +273,19 @@ impl SpaceDescription<'_> {
     fn locate(&self, error: &SpaceError) -> RecordError {
         self.place_of(error.part()).error(error)
     }
+}
+
+/// Refuses an override that makes a text of a number, as `N=4k` or `N=[1,2]` would.
+fn check_replacement(
+    name: &str,
+    own: &Value,
+    replacement: &Value,
+    place: &Place,
+) -> Result<(), RecordError> {
+    place.require(
+        own.as_float().is_none() || replacement.as_float().is_some(),
+        format!("`{name}` is one number, and cannot be set to `{replacement}`"),
+    )
 }
 
 fn facts_of(device: &Device) -> Assignment {

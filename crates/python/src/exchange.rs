@@ -10,14 +10,15 @@ use parking_lot::Mutex;
 use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
 use pyo3::prelude::*;
 use tunelab::eval::{self, Environment, Event, Experiment, Outcome, Problem, RunOptions};
-use tunelab::records;
+use tunelab::records::journal::{ProblemPlan, ProblemResults, Results};
+use tunelab::records::{self, Cache};
 use tunelab::space::{Assignment, describe};
 use tunelab_device::{DeviceError, Stop};
 
 use crate::errors::{StrategyError, of_run};
 use crate::measurement::Measurement;
 use crate::tuner::Settings;
-use crate::values::{Dict, dict_of};
+use crate::values::{Configurations, Dict, dict_of};
 
 /// How often an evaluation that waits for Python looks whether the run has been stopped.
 const POLL: Duration = Duration::from_millis(20);
@@ -29,7 +30,12 @@ pub(crate) struct Request {
     /// The best time so far, if a far slower variant may be cut short.
     #[pyo3(get)]
     best_time: Option<f64>,
-    reply: Sender<records::Measurement>,
+    baseline: Option<Assignment>,
+    /// Whether one launch is enough, since only its outputs are of interest.
+    #[pyo3(get)]
+    only_checks: bool,
+    /// `None` stands for a baseline that does not run.
+    reply: Sender<Option<records::Measurement>>,
 }
 
 #[pymethods]
@@ -39,13 +45,27 @@ impl Request {
         dict_of(py, &self.values)
     }
 
+    /// The configuration whose outputs this one's must agree with, if there is one.
+    #[getter]
+    fn baseline<'py>(&self, py: Python<'py>) -> PyResult<Option<Dict<'py>>> {
+        self.baseline
+            .as_ref()
+            .map(|values| dict_of(py, values))
+            .transpose()
+    }
+
     fn answer(&self, measurement: &Measurement) {
-        self.reply.try_send(measurement.0.clone()).ok();
+        self.reply.try_send(Some(measurement.0.clone())).ok();
+    }
+
+    /// Answers that the baseline does not run.
+    fn reject_baseline(&self) {
+        self.reply.try_send(None).ok();
     }
 }
 
-/// The confirmed winner with its time, if there is one, and each failure's status and description.
-type Ended<'py> = (Option<(Dict<'py>, f64)>, Vec<(String, String)>);
+/// The confirmed winner with its time and what was checked, if there is one, and each failure's status and description.
+type Ended<'py> = (Option<(Dict<'py>, f64, String)>, Vec<(String, String)>);
 
 /// Runs or resumes a tuning in `folder`, and hands out what it wants measured.
 #[pyclass(frozen)]
@@ -58,12 +78,15 @@ pub(crate) struct Exchange {
 
 #[pymethods]
 impl Exchange {
+    /// Unless it `is_verified`, variants are compared with each other, beginning with `baseline`.
     #[new]
     fn new(
         settings: &Settings,
         folder: PathBuf,
         device: String,
         is_verified: bool,
+        baseline: &Bound<'_, PyAny>,
+        exempt: Vec<String>,
     ) -> PyResult<Self> {
         let (sender, requests) = unbounded();
         let evaluate = move |request: &eval::Request<'_>| forward(request, &sender);
@@ -71,7 +94,17 @@ impl Exchange {
             .with_budget(settings.budget)
             .with_in_flight(settings.in_flight.unwrap_or(1))
             .with_first(settings.first.iter().cloned())
+            .with_cache(Cache::Cold)
             .measured_on(&device, is_verified);
+        if !is_verified {
+            let first = settings.space.read(baseline)?;
+            problem = problem.comparing_variants(settings.space.assignment(&first), &exempt);
+        }
+        let mut options = RunOptions::default();
+        // The folder follows from all else that results depend on.
+        let is_checked_otherwise = |old: &ProblemPlan| old.compares_variants == is_verified;
+        options.restart = Results::read(&folder)
+            .is_ok_and(|old| old.plan().problems.iter().any(is_checked_otherwise));
         for prior in &settings.priors {
             problem = problem.with_prior(prior.clone());
         }
@@ -87,7 +120,7 @@ impl Exchange {
                 given.lock().push(warning.to_owned());
             }
         };
-        let run = move || experiment.run(&folder, &environment, &RunOptions::default(), &observe);
+        let run = move || experiment.run(&folder, &environment, &options, &observe);
         let thread = std::thread::Builder::new().spawn(run)?;
         Ok(Self {
             requests,
@@ -127,12 +160,18 @@ impl Exchange {
         }
         let mut ended = Ended::default();
         for problem in outcome.results.problems() {
-            if let Some(winner) = problem.finalists.first() {
-                ended.0 = Some((
-                    dict_of(py, &problem.assignment(&winner.values))?,
-                    winner.mean,
-                ));
+            let confirmed = outcome
+                .results
+                .winner(problem)
+                .filter(|_| !problem.awaits_confirmation);
+            if let Some((values, time)) = confirmed {
+                let checked = serde_json::json!(problem.check());
+                let checked = checked.as_str().unwrap_or_default().to_owned();
+                ended.0 = Some((dict_of(py, &problem.assignment(values))?, time, checked));
             }
+            self.warnings
+                .lock()
+                .extend(describe_set_aside(&outcome.results, problem));
             for row in &problem.rows {
                 let records::Measurement { status, log, .. } = &row.measurement;
                 if *status != records::Status::Ok {
@@ -147,6 +186,19 @@ impl Exchange {
     }
 }
 
+fn describe_set_aside(results: &Results, problem: &ProblemResults) -> Option<String> {
+    let listed = results.set_aside(problem);
+    let best = listed.first()?;
+    Some(format!(
+        "{} of the variants of `{}` cannot win, since their outputs differ. The fastest is {}: {}. {}",
+        listed.len(),
+        problem.plan.name,
+        describe(&problem.assignment(&best.values)),
+        best.measurement.log.lines().next().unwrap_or_default(),
+        problem.remedy(best)
+    ))
+}
+
 fn forward(
     request: &eval::Request<'_>,
     requests: &Sender<Request>,
@@ -155,6 +207,8 @@ fn forward(
     let forwarded = Request {
         values: request.values.clone(),
         best_time: request.best_time,
+        baseline: request.baseline.cloned(),
+        only_checks: request.only_checks,
         reply,
     };
     requests.send(forwarded).map_err(|_| DeviceError::Stopped)?;
@@ -162,7 +216,7 @@ fn forward(
         // An answer that came before the stop is still journalled.
         let is_cancelled = request.is_cancelled();
         match replied.recv_timeout(POLL) {
-            Ok(measurement) => return Ok(measurement),
+            Ok(answer) => return answer.ok_or(eval::Error::Baseline),
             Err(RecvTimeoutError::Timeout) if !is_cancelled => {}
             Err(_) => return Err(DeviceError::Stopped.into()),
         }

@@ -7,10 +7,12 @@ mod errors;
 mod exchange;
 mod interruption;
 mod measurement;
+mod outputs;
 mod parameters;
 mod prior;
 mod space;
 mod strategy;
+mod timing;
 mod tuner;
 mod values;
 
@@ -46,13 +48,17 @@ mod _native {
     #[pymodule_export]
     use crate::exchange::{Exchange, Request};
     #[pymodule_export]
-    use crate::measurement::Measurement;
+    use crate::measurement::{Measurement, unknown_flags};
+    #[pymodule_export]
+    use crate::outputs::{Criterion, doubts_of_reference};
     #[pymodule_export]
     use crate::prior::Prior;
     #[pymodule_export]
     use crate::space::Space;
     #[pymodule_export]
     use crate::strategy::{Factory, Proposal};
+    #[pymodule_export]
+    use crate::timing::sample_launches;
     #[pymodule_export]
     use crate::tuner::{Settings, Trial, Tuner};
 

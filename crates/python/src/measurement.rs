@@ -2,24 +2,34 @@
 
 use itertools::Itertools;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBool, PyDict};
+use tunelab::records::internal::flag_means_right;
 use tunelab::records::{self, Metrics, Status};
 use tunelab::space::suggestion;
 
 use crate::errors::invalid;
 use crate::values::{Dict, wrong_type};
 
-/// One result. `results` has `time`, as a number or a list of launches, any metrics, and perhaps `correct`.
+/// One result. `results` has `time`, as a number or a list of launches, any metrics, and perhaps a verdict.
 #[pyclass(frozen)]
 pub(crate) struct Measurement(pub(crate) records::Measurement);
 
 #[pymethods]
 impl Measurement {
     #[new]
-    #[pyo3(signature = (results, status="ok", log="", cut_short=false))]
-    fn new(results: &Dict<'_>, status: &str, log: &str, cut_short: bool) -> PyResult<Self> {
+    #[pyo3(signature = (results, status="ok", log="", cut_short=false, agrees=false, differs_in=Vec::new()))]
+    fn new(
+        results: &Dict<'_>,
+        status: &str,
+        log: &str,
+        cut_short: bool,
+        agrees: bool,
+        differs_in: Vec<String>,
+    ) -> PyResult<Self> {
         let mut measurement = records::Measurement::failed(status_named(status)?, log);
         measurement.cut_short = cut_short;
+        measurement.agrees = agrees;
+        measurement.differs_in = differs_in;
         for (name, result) in results {
             let name: &str = name.extract()?;
             if name == "time" && result.len().is_ok() {
@@ -30,9 +40,15 @@ impl Measurement {
                 measurement.time = impossible.or(records::median(measurement.samples.clone()));
             } else if name == "time" {
                 measurement.time = Some(number(name, &result)?);
-            } else if name == "correct" {
-                if number(name, &result)? == 0.0 {
+            } else if let Some(true_is_right) =
+                flag_means_right(name).filter(|_| name == "correct" || is_flag(&result))
+            {
+                if (number(name, &result)? != 0.0) != true_is_right {
                     measurement.status = Status::Incorrect;
+                }
+                // A requirement can read it too.
+                if name != "correct" {
+                    measurement.metrics.set(name, number(name, &result)?);
                 }
             } else {
                 measurement.metrics.set(name, number(name, &result)?);
@@ -40,6 +56,22 @@ impl Measurement {
         }
         Ok(Self(measurement))
     }
+}
+
+/// Whether it is a `bool` of Python, or of NumPy or PyTorch.
+fn is_flag(object: &Bound<'_, PyAny>) -> bool {
+    let has_type = |kind: Bound<'_, PyAny>| kind.to_string().ends_with("bool");
+    object.is_instance_of::<PyBool>() || object.getattr("dtype").is_ok_and(has_type)
+}
+
+/// The names of the flags among some results that are no known verdicts.
+#[pyfunction]
+pub(crate) fn unknown_flags(results: &Dict<'_>) -> Vec<String> {
+    let flags = results.iter().filter(|(_, result)| is_flag(result));
+    flags
+        .map(|(name, _)| name.to_string())
+        .filter(|name| flag_means_right(name).is_none())
+        .collect()
 }
 
 fn status_named(word: &str) -> PyResult<Status> {

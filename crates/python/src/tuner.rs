@@ -134,8 +134,8 @@ impl Trial {
     }
 }
 
-/// A configuration, its objective and all its results.
-type Best<'py> = (Dict<'py>, f64, Dict<'py>);
+/// A configuration, its objective, all its results, and whether they are confirmed.
+type Best<'py> = (Dict<'py>, f64, Dict<'py>, bool);
 
 fn described<'py>(
     py: Python<'py>,
@@ -147,7 +147,12 @@ fn described<'py>(
         results.set_item("time", time)?;
     }
     let configuration = dict_for(py, space.parameters(), best.configuration.values())?;
-    Ok((configuration, best.objective, results))
+    Ok((
+        configuration,
+        best.objective,
+        results,
+        best.measurement.confirmed.is_some(),
+    ))
 }
 
 /// Hands out trials. It must be closed before it is dropped, since its thread may wait for Python.

@@ -76,8 +76,7 @@ def test_a_users_own_problem_file_is_not_overwritten():
 
 def test_a_temporary_folder_lasts_as_long_as_its_results():
     Path("saxpy.cl").write_text(SOURCE)
-    with pytest.warns(UserWarning, match="no `answer`"):
-        result = tune(source="saxpy.cl", answer=None, evaluations=1)
+    result = tune(source="saxpy.cl", answer=None, evaluations=1)
     folder = result.results.folder
     assert not result.verified and folder.exists()
     del result

@@ -134,7 +134,7 @@ def test_a_variant_that_spoils_the_device_is_left_out_next_time():
 
 def test_nothing_that_works_is_an_error_each_time():
     for _ in range(2):
-        with pytest.raises(RuntimeError, match="no variant(.|\n)*element 0 is 3.0, not 2.0"):
+        with pytest.raises(RuntimeError, match="no variant(.|\n)*y.0. is 3.0, not 2.0"):
             call(autotune(faulty("wrong"), ["n"], reference=doubled)(double))
 
 
@@ -306,7 +306,7 @@ def test_a_stored_winner_of_version_1_is_used(root, driver):
     kernel = autotune(LIST, ["n"])(double)
     call(kernel)
     stored = (root / "crates" / "tunelab" / "tests" / "stored" / "triton-winner-1.json").read_text()
-    assert json.loads(stored).keys() == json.loads((kernel.folder / "winner.json").read_text()).keys()
+    assert json.loads(stored).keys() | {"checked"} == json.loads((kernel.folder / "winner.json").read_text()).keys()
     (kernel.folder / "winner.json").write_text(stored)
     kernel.cache.clear()
     call(kernel)

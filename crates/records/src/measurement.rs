@@ -30,6 +30,8 @@ pub enum Status {
     Incorrect,
     /// It needs more than the device has.
     Limit,
+    /// It ran, but is set aside, since its outputs differ from the baseline's. That may be right for its kernel.
+    Differs,
 }
 
 impl Status {
@@ -42,6 +44,7 @@ impl Status {
         Self::Crash,
         Self::Incorrect,
         Self::Limit,
+        Self::Differs,
     ];
 }
 
@@ -165,6 +168,18 @@ pub struct Measurement {
     /// Whether timing stopped early because the variant was far slower than the best.
     #[serde(skip_serializing_if = "is_default")]
     pub cut_short: bool,
+    /// Whether its outputs were compared with those of another variant, and agree.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agrees: bool,
+    /// The buffers for which it is set aside.
+    #[serde(skip_serializing_if = "is_default")]
+    pub differs_in: Vec<String>,
+    /// When fresh rounds confirmed it as a winner or a member of a front, in milliseconds since 1970.
+    #[serde(skip_serializing_if = "is_default")]
+    pub confirmed: Option<u64>,
+    /// The cells of its row in a table that are no numbers. They are shown with a winner, and not stored.
+    #[serde(skip)]
+    pub remarks: Box<str>,
 }
 
 impl Measurement {
@@ -193,6 +208,22 @@ impl Measurement {
             cost: self.cost,
             ..Self::failed(status, log)
         };
+    }
+
+    /// Keeps it from winning, as its outputs differ in these buffers. It keeps its results.
+    pub fn set_aside(&mut self, buffers: Vec<String>, log: impl Into<String>) {
+        self.status = Status::Differs;
+        self.agrees = false;
+        self.differs_in = buffers;
+        self.log = log.into();
+    }
+
+    /// Sets `time` or a metric.
+    pub(crate) fn set(&mut self, name: &str, value: f64) {
+        match name {
+            "time" => self.time = Some(value),
+            _ => self.metrics.set(name, value),
+        }
     }
 
     /// The value of `time` or of a metric, unless the evaluation failed.

@@ -123,4 +123,29 @@ pub struct Provenance {
     /// Whether it is known that no outputs were checked.
     #[serde(skip_serializing_if = "is_default")]
     pub unverified: bool,
+    /// Whether outputs were checked only against those of other variants.
+    #[serde(skip_serializing_if = "is_default")]
+    pub variants_agree: bool,
+    /// What the device's cache held when a timed launch began.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cache: Option<Cache>,
+    /// The parameters that have no value in some configurations. Other tuners' formats write `None` there.
+    #[serde(skip_serializing_if = "is_default")]
+    pub conditional: Vec<String>,
+}
+
+/// The state of a device's cache when a timed launch begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cache {
+    /// It holds as much of the kernel's buffers as it would in a loop of launches.
+    Warm,
+    /// It holds none of them.
+    Cold,
+}
+
+impl fmt::Display for Cache {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
 }

@@ -33,9 +33,11 @@ impl ReadOptions {
     #[doc(hidden)]
     pub fn objective_over(&self, own: Objective) -> Result<Objective, ObjectiveError> {
         let chosen = self.objective.clone().unwrap_or(own.clone());
-        chosen
-            .requiring(own.requirements())?
-            .requiring(&self.require)
+        let objective = chosen.requiring_as_stored(own.requirements())?;
+        if self.require.is_empty() {
+            return Ok(objective);
+        }
+        objective.requiring(&self.require)
     }
 
     /// The same for reading a table, whose objective is then one column, whatever expressions it is part of.

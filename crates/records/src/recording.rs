@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tunelab_space::{Configuration, Space};
 
+use crate::journal::Rank;
 use crate::measurement::Measurement;
 use crate::objective::Objective;
 use crate::provenance::Provenance;
@@ -61,6 +62,18 @@ impl Recording {
         self.row_numbers
             .get(configuration)
             .map(|&number| number as usize)
+    }
+
+    /// The row that wins.
+    pub fn best(&self) -> Option<&(Configuration, Measurement)> {
+        let rows = self.rows.iter();
+        let ranked = rows.filter_map(|row| Some((Rank::of(&self.objective, &row.1)?, row)));
+        let (_, best) = ranked.min_by(|(rank, one), (other_rank, other)| {
+            rank.compare(*other_rank, || {
+                [one, other].map(|row| self.space.assignment(&row.0))
+            })
+        })?;
+        Some(best)
     }
 
     /// The objective's values in the successful rows, best first.

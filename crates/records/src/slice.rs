@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use tunelab_space::{Assignment, Expression, Parameter, Space, Value, suggestion};
 
+use crate::measurement::Measurement;
 use crate::recording::Recording;
 
 /// Why a recording cannot be sliced.
@@ -53,7 +54,13 @@ pub fn slice(
     let positions = kept.iter().map(|(at, _)| at.positions().to_vec());
     let (space, configurations) =
         Space::from_rows(space.parameters(), positions).map_err(|_| SliceError::Empty)?;
-    let measurements = kept.iter().map(|(_, measured)| measured.clone());
+    // A part has a front of its own, which nothing has confirmed.
+    let measurements = kept.iter().map(|(_, measured)| Measurement {
+        confirmed: measured
+            .confirmed
+            .filter(|_| !recording.objective().has_front()),
+        ..measured.clone()
+    });
     Ok(Recording::new(
         space,
         configurations.into_iter().zip(measurements).collect(),

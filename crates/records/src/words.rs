@@ -29,6 +29,7 @@ pub(crate) fn status_named(word: &str) -> Option<Status> {
         "errorconfig" | "error" | "fail" | "failed" | "failure" => Some(Status::Runtime),
         "timeout" => Some(Status::Timeout),
         "crash" => Some(Status::Crash),
+        "differs" => Some(Status::Differs),
         "incorrect" | "correctness" | "validationfailed" => Some(Status::Incorrect),
         "wrong" | "mismatch" | "invalid" => Some(Status::Incorrect),
         "limit" | "constraints" | "invalidconfig" | "devicelimitsexceeded" => Some(Status::Limit),

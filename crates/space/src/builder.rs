@@ -13,6 +13,7 @@ use crate::limits::Limits;
 use crate::parameter::checks::{check_parameters, find_parameter, find_place};
 use crate::parameter::{Parameter, Range};
 use crate::rule::{Predicate, Rule, Test};
+use crate::slips;
 use crate::space::Space;
 use crate::value::{Assignment, Value};
 
@@ -33,6 +34,7 @@ pub struct SpaceBuilder {
     local_memory: Vec<String>,
     work_groups: Vec<Vec<String>>,
     limits: Limits,
+    is_narrowed: bool,
     /// The first parameter that could not be made.
     mistake: Option<SpaceError>,
 }
@@ -194,13 +196,23 @@ impl SpaceBuilder {
         self
     }
 
+    /// Says that some parameters have been given fewer values on purpose, so that a condition may never hold.
+    pub fn narrowed(mut self) -> Self {
+        self.is_narrowed = true;
+        self
+    }
+
     /// Builds the space, which is never empty.
     ///
     /// An expression that fails, as by dividing by zero, is an error unless another rule excludes
     /// that configuration. So the order of constraints never matters.
     pub fn build(&self) -> Result<Space, SpaceError> {
         let rules = self.rules()?;
+        slips::check_thinned_ranges(&self.parameters, &rules)?;
         if let Some(space) = Space::from_rules(&self.parameters, &self.constants, &rules)? {
+            if !self.is_narrowed {
+                slips::check_conditions(&self.parameters, &rules)?;
+            }
             return Ok(space);
         }
         let conflict = explain::conflict(&self.parameters, &rules);

@@ -31,6 +31,7 @@ mod parameter;
 mod rows;
 mod rule;
 mod sampling;
+mod slips;
 mod space;
 mod suggestion;
 mod value;

@@ -1,7 +1,8 @@
 //! Arguments that several commands take.
 
 use clap::Args;
-use tunelab_eval::Environment;
+use itertools::Itertools;
+use tunelab_eval::{Environment, Problem};
 use tunelab_records::{DecimalMark, Objective, ReadOptions, TimeUnit};
 use tunelab_space::Value;
 
@@ -27,6 +28,9 @@ pub(crate) struct TargetArguments {
     /// Times every variant so often, not until its estimate is tight
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     launches: Option<u32>,
+    /// Buffers in which the variants of a kernel without a reference may differ, as partial sums do
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    exempt: Vec<String>,
 }
 
 impl TargetArguments {
@@ -37,8 +41,58 @@ impl TargetArguments {
         if let Some(launches) = self.launches {
             environment.launches = Some(launches as usize);
         }
+        environment.exempt.extend(self.exempt.iter().cloned());
         environment.overrides.extend(self.set.iter().cloned());
     }
+
+    /// Refuses a flag that changes nothing for any of these problems.
+    pub(crate) fn check_effect<'a>(
+        &self,
+        problems: impl IntoIterator<Item = &'a Problem>,
+    ) -> Result<(), CommandError> {
+        if let Some(name) = self.set.iter().map(|(name, _)| name).duplicates().next() {
+            return Err(CommandError::BadInput(format!(
+                "--set gives `{name}` twice; for several values, write a list such as '{name}=[1,2]'"
+            )));
+        }
+        let live = problems
+            .into_iter()
+            .map(Problem::plan)
+            .filter(|plan| !plan.replayed)
+            .collect_vec();
+        let flags = [
+            (
+                "--device",
+                self.device.is_some()
+                    && live
+                        .iter()
+                        .all(|plan| plan.provenance.device.name.is_empty()),
+                "a command that has no `device`",
+            ),
+            (
+                "--launches",
+                self.launches
+                    .is_some_and(|count| live.iter().all(|plan| plan.deterministic && count > 1)),
+                "a deterministic command, which is run once",
+            ),
+            (
+                "--exempt",
+                !self.exempt.is_empty() && live.iter().all(|plan| plan.exempt.is_empty()),
+                "a command",
+            ),
+        ];
+        match flags.into_iter().find(|(_, is_idle, _)| *is_idle) {
+            Some((flag, ..)) if live.is_empty() => {
+                Err(without_effect(flag, "a replay, whose results are recorded"))
+            }
+            Some((flag, _, subject)) => Err(without_effect(flag, subject)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn without_effect(flag: &str, subject: &str) -> CommandError {
+    CommandError::BadInput(format!("{flag} has no effect on {subject}"))
 }
 
 /// How a recording or a problem file is read.
@@ -76,6 +130,26 @@ impl Reading {
             || self.keep_best_duplicate
             || self.decimal.is_some()
             || self.time_unit.is_some()
+    }
+
+    /// Refuses a flag that is for recordings, where the only file that is read describes a live problem.
+    pub(crate) fn check_effect(&self, problem: &Problem) -> Result<(), CommandError> {
+        let flags = [
+            ("--parameters", !self.parameters.is_empty()),
+            ("--keep-best-duplicate", self.keep_best_duplicate),
+            ("--decimal", self.decimal.is_some()),
+            ("--time-unit", self.time_unit.is_some()),
+        ];
+        match flags
+            .into_iter()
+            .find(|(_, is_given)| *is_given && !problem.plan().replayed)
+        {
+            Some((flag, _)) => Err(without_effect(
+                flag,
+                "a live problem; it says how a recording is read",
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn options(&self) -> Result<ReadOptions, CommandError> {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use comfy_table::{Table, presets};
 use itertools::Itertools;
 use serde::Serialize;
-use tunelab_records::journal::ProblemPlan;
+use tunelab_records::journal::{Check, ProblemPlan};
 use tunelab_records::{Measurement, Objective, Status};
 use tunelab_report::internal::number;
 
@@ -105,21 +105,21 @@ pub(crate) fn describe_tally(tally: &[(Status, usize)]) -> String {
 }
 
 /// The problem's name, where it ran, and whether its outputs were checked.
-pub(crate) fn describe_problem(plan: &ProblemPlan) -> String {
+pub(crate) fn describe_problem(plan: &ProblemPlan, check: Check) -> String {
     let device = &plan.provenance.device;
     let device = if device.name.is_empty() {
         String::new()
     } else {
         format!(" on {device}")
     };
-    let check = if plan.replayed && plan.is_unverified() {
-        "replayed; UNVERIFIED: its outputs were not checked"
-    } else if plan.replayed {
-        "replayed"
-    } else if plan.verified {
-        "outputs verified"
-    } else {
-        "UNVERIFIED: there is no reference to check outputs against"
-    };
-    format!("{}{device}; {check}", plan.name)
+    let marks = [
+        plan.replayed.then(|| "replayed".to_owned()),
+        (check != Check::Unknown).then(|| check.to_string()),
+        plan.provenance.cache.map(|cache| format!("{cache} cache")),
+    ];
+    format!(
+        "{}{device}; {}",
+        plan.name,
+        marks.into_iter().flatten().join("; ")
+    )
 }

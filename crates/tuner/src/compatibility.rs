@@ -110,6 +110,13 @@ pub fn problem_changes(old: &ProblemPlan, new: &ProblemPlan) -> Vec<String> {
         )];
     }
     let mut changes = differing(&old.fingerprints, &new.fingerprints);
+    changes.extend(differing(&old.inputs, &new.inputs));
+    for name in old.exempt.iter().filter(|name| !new.exempt.contains(name)) {
+        changes.push(format!("`exempt`, which had `{name}`"));
+    }
+    if new.compares_variants && !old.compares_variants && changes.is_empty() {
+        changes.push("the check of outputs".to_owned());
+    }
     for name in differing(&old.provenance.constants, &new.provenance.constants) {
         changes.push(format!("constant `{name}`"));
     }

@@ -8,6 +8,7 @@ use tunelab_records::{Measurement, Status};
 use tunelab_space::{Configuration, Space};
 
 use crate::error::TunerError;
+use crate::standing::Standing;
 
 /// A journal that several runs write to.
 pub type SharedJournal = Arc<Mutex<Journal>>;
@@ -82,6 +83,14 @@ impl Ledger {
         let measurement = row.measurement.clone();
         journal.append(Record::Evaluated(self.key.clone(), row, elapsed_s))?;
         Ok(measurement)
+    }
+
+    /// Gives `standing` the winner of the whole folder.
+    pub(crate) fn update(&self, standing: &mut Standing) {
+        let journal = self.journal.lock();
+        if let Some(problem) = journal.results().problem(&self.key.problem) {
+            standing.adopt(journal.results(), problem);
+        }
     }
 
     pub(crate) fn note_retold(&self) -> Result<(), TunerError> {

@@ -99,6 +99,9 @@ impl LocalTuner {
         for past in &history.evaluations {
             tuner.count(&past.configuration, &past.measurement);
         }
+        if let Some(ledger) = &tuner.ledger {
+            ledger.update(&mut tuner.standing);
+        }
         // A strategy that failed gets another chance.
         let end = history.ending.map(|ending| ending.end);
         tuner.standing.end = end.filter(|end| !matches!(end, End::Failed(_)));
@@ -169,7 +172,13 @@ impl LocalTuner {
             measurement = ledger.add(Row::new(values, measurement), elapsed_s)?;
         }
         let configuration = self.pending.remove(place).configuration;
+        let values = self.run.setup.space.assignment(&configuration);
+        let was_shown = self.standing.shows(&values);
         self.count(&configuration, &measurement);
+        // Another strategy's result for it may no longer count.
+        if let Some(ledger) = self.ledger.as_ref().filter(|_| was_shown) {
+            ledger.update(&mut self.standing);
+        }
         Ok(Recorded {
             configuration,
             measurement,

@@ -1,8 +1,9 @@
 //! How far a tuning has come.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
-use tunelab_records::journal::End;
+use tunelab_records::journal::{End, ProblemResults, Rank, Results};
 use tunelab_records::{Measurement, Objective, pareto};
 use tunelab_space::Assignment;
 
@@ -14,7 +15,7 @@ pub struct Standing {
     pub evaluations: usize,
     /// The share of the budget that is spent, from 0 to 1.
     pub progress: f64,
-    /// The best result, unless all have failed. Of several objectives, it is the best in the first.
+    /// The winner, unless all have failed: with a journal, that of the whole folder. Of several objectives, it is the best in the first.
     pub best: Option<Best>,
     /// With several objectives, the results that no other dominates, from the best in the first on.
     pub front: Arc<Vec<Best>>,
@@ -22,7 +23,7 @@ pub struct Standing {
     pub end: Option<End>,
 }
 
-/// The best result of a tuning. It is one measurement, and the best of many noisy ones flatters itself.
+/// The best result of a tuning. Unless its measurement is `confirmed`, it is the best of many noisy ones, which flatters itself.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Best {
@@ -35,6 +36,21 @@ pub struct Best {
 }
 
 impl Standing {
+    /// Takes the winner and the front from a journal.
+    pub(crate) fn adopt(&mut self, results: &Results, problem: &ProblemResults) {
+        self.best = None;
+        self.front = Arc::default();
+        for entry in results.entries(problem) {
+            let configuration = || problem.assignment(entry.values);
+            self.note(&problem.plan.objective, &entry.measurement, configuration);
+        }
+    }
+
+    /// Whether a configuration is the winner or on the front.
+    pub(crate) fn shows(&self, configuration: &Assignment) -> bool {
+        let mut shown = self.best.iter().chain(&*self.front);
+        shown.any(|best| best.configuration == *configuration)
+    }
     /// Takes in a result. `configuration` is called only if it is among the best.
     pub(crate) fn note(
         &mut self,
@@ -42,7 +58,10 @@ impl Standing {
         measurement: &Measurement,
         configuration: impl Fn() -> Assignment,
     ) {
-        let Some(value) = objective.value(measurement) else {
+        let Some((value, rank)) = objective
+            .value(measurement)
+            .zip(Rank::of(objective, measurement))
+        else {
             return;
         };
         let result = || Best {
@@ -50,12 +69,25 @@ impl Standing {
             objective: value,
             measurement: measurement.clone(),
         };
-        let is_beaten = |best: &Best| objective.orient(value) < objective.orient(best.objective);
+        let is_beaten = |best: &Best| {
+            let configurations = || [configuration(), best.configuration.clone()];
+            Rank::of(objective, &best.measurement)
+                .is_none_or(|held| rank.compare(held, configurations).is_lt())
+        };
         if self.best.as_ref().is_none_or(is_beaten) {
             self.best = Some(result());
         }
         if !objective.has_front() {
             return;
+        }
+        match self
+            .front
+            .first()
+            .map(|member| measurement.confirmed.cmp(&member.measurement.confirmed))
+        {
+            Some(Ordering::Less) => return,
+            Some(Ordering::Greater) => self.front = Arc::default(),
+            _ => {}
         }
         let own = objective.losses(measurement).unwrap_or_default();
         let known = |member: &Best| objective.losses(&member.measurement).unwrap_or_default();

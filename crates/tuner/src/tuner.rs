@@ -37,6 +37,8 @@ pub struct Tuner {
     standing: Arc<Mutex<Standing>>,
     is_cancelled: Arc<AtomicBool>,
     thread: Option<JoinHandle<Result<Standing, TunerError>>>,
+    /// The process that has that thread. A fork of it has not.
+    process: u32,
 }
 
 struct Lines {
@@ -85,6 +87,7 @@ pub fn start_tuner(mut run: RunSetup, ledger: Option<Ledger>) -> Result<Tuner, T
         standing,
         is_cancelled,
         thread: Some(thread),
+        process: std::process::id(),
     };
     if has_started.recv().is_err() {
         tuner.join()?;
@@ -142,6 +145,7 @@ impl Tuner {
     }
 
     fn next(&self, may_wait: bool) -> Result<Next, TunerError> {
+        self.check_process()?;
         let (reply, replied) = bounded(1);
         if let Some(lines) = &self.lines {
             lines
@@ -153,6 +157,7 @@ impl Tuner {
     }
 
     fn answer(&self, id: TrialId, measurement: Option<Measurement>) -> Result<(), TunerError> {
+        self.check_process()?;
         let (reply, replied) = bounded(1);
         if let Some(lines) = &self.lines {
             lines
@@ -167,7 +172,23 @@ impl Tuner {
         replied.recv().map_err(|_| lost())?
     }
 
+    fn check_process(&self) -> Result<(), TunerError> {
+        if self.process == std::process::id() {
+            return Ok(());
+        }
+        Err(TunerError::Invalid(
+            "a tuner cannot be used in a fork of the process that made it; ask and tell there, and pass only \
+             configurations and results between the processes"
+                .to_owned(),
+        ))
+    }
+
     fn join(&mut self) -> Result<Standing, TunerError> {
+        if let Err(error) = self.check_process() {
+            // Their other ends are with a thread that this process lacks.
+            std::mem::forget((self.lines.take(), self.thread.take()));
+            return Err(error);
+        }
         self.lines = None;
         let thread = self.thread.take().ok_or_else(lost)?;
         thread.join().map_err(|_| lost())?

@@ -36,8 +36,8 @@ fn two_crates_run_live_resume_and_merge_their_shards() {
         let rows = call(&format!("export all-{budget}"));
         assert_eq!(rows.matches(",ok,").count(), 2 * budget);
         for row in earlier.lines() {
-            // The last two columns are scores, which a later, better result changes.
-            let measured = row.rsplitn(3, ',').last().unwrap();
+            // The fresh results of finalists and the scores follow, which a later, better result changes.
+            let measured = row.split(",false,").next().unwrap();
             assert!(rows.contains(measured), "{measured}");
         }
         earlier = rows;

@@ -1,6 +1,6 @@
 //! A table's configurations by number, and the choices among them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -29,6 +29,8 @@ pub(crate) struct TableEntry {
     pub(crate) amounts: Option<Amounts>,
     /// What it asks of a size at which it was not measured.
     pub(crate) conditions: Conditions,
+    /// Whether it is a confirmed winner on any device, at any size.
+    pub(crate) is_confirmed: bool,
     /// For each parameter, a number that stands for it and its value.
     pub(super) levels: Vec<usize>,
 }
@@ -62,6 +64,10 @@ pub(crate) struct Chosen<'a> {
 pub(super) fn entries(table: &KernelTable) -> Vec<TableEntry> {
     let mut level_numbers = BTreeMap::new();
     let mut entries = Vec::new();
+    let winners = table.sections.values().flat_map(|section| &section.winners);
+    let confirmed: BTreeSet<_> = winners
+        .filter_map(|(values, time)| time.map(|_| values))
+        .collect();
     for values in table.configurations() {
         let mut levels = Vec::with_capacity(values.len());
         for (parameter, value) in values.iter().enumerate() {
@@ -77,6 +83,7 @@ pub(super) fn entries(table: &KernelTable) -> Vec<TableEntry> {
         };
         entries.push(TableEntry {
             values: values.clone(),
+            is_confirmed: confirmed.contains(values),
             levels,
             conditions,
             amounts: needs.as_ref().map(Needs::amounts),

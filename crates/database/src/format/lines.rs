@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::condition::Conditions;
 use crate::device::{Device, Layer};
-use crate::section::RowResult;
+use crate::section::{Confirmed, RowResult};
 use crate::table::KernelOrigin;
 use crate::value::{Value, Values};
 use crate::{Needs, is_default};
 
 pub(super) const FORMAT: &str = "tunelab-database";
-/// Version 2 has conditions and back ends. A database without any is still written as version 1.
-pub(super) const VERSION: u64 = 2;
+/// Version 2 has conditions and back ends, and version 3 times of confirmation. The least that will do is written.
+pub(super) const VERSION: u64 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SignatureLine {
@@ -50,6 +50,8 @@ pub(super) enum Heading {
         constants: BTreeMap<String, Value>,
         #[serde(default, skip_serializing_if = "is_default")]
         winners: BTreeSet<Values>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        confirmed: Confirmed,
     },
 }
 

@@ -1,6 +1,5 @@
 //! Reads a database from text.
 
-use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::FromStr;
 
@@ -8,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::lines::{FORMAT, Heading, RowLine, SignatureLine, VERSION};
 use crate::device::Scope;
-use crate::section::{Section, Setting};
+use crate::section::{Confirmed, Section, Setting};
 use crate::table::{KernelKey, KernelTable};
 use crate::value::{Value, Values};
 use crate::{Database, Error, Needs, OnRevision};
@@ -130,21 +129,22 @@ impl DatabaseReader {
                 maximise,
                 constants,
                 winners,
+                confirmed,
             } => {
                 let reader = self.table_of(line)?;
                 let winners = winners
                     .iter()
-                    .map(|values| reader.take(line, values, None))
-                    .collect::<Result<_, _>>()?;
+                    .map(|values| Ok((reader.take(line, values, None)?, confirmed)))
+                    .collect::<Result<_, Error>>()?;
                 let mut section = Section {
                     objective,
                     maximise,
                     constants,
                     winners,
-                    rows: BTreeMap::new(),
+                    ..Section::default()
                 };
                 while let Some(row) = rest.next_if(NumberedLine::is_row) {
-                    reader.read_row(row, &mut section)?;
+                    reader.read_row(row, &mut section, confirmed)?;
                 }
                 let added = reader.table.add_section(Setting { device, size }, section);
                 added.map_err(|cause| line.fault(cause))?;
@@ -203,14 +203,19 @@ impl TableReader {
         Ok(values)
     }
 
-    fn read_row(&mut self, line: NumberedLine<'_>, section: &mut Section) -> Result<(), Error> {
+    fn read_row(
+        &mut self,
+        line: NumberedLine<'_>,
+        section: &mut Section,
+        confirmed: Confirmed,
+    ) -> Result<(), Error> {
         let RowLine(values, outcome, needs, conditions) = line.parse()?;
         outcome.check().map_err(|cause| line.fault(cause))?;
         let values = self.take(line, &values, needs)?;
         if let Some(conditions) = conditions {
             self.table.add_conditions(values.clone(), conditions);
         }
-        section.record(values, outcome);
+        section.record(values, outcome, confirmed);
         Ok(())
     }
 }

@@ -1,22 +1,21 @@
 //! Writes a database as text.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
 
 use super::lines::{FORMAT, Heading, RowLine, SignatureLine, VERSION};
 use crate::Database;
-use crate::section::{Section, Setting};
+use crate::section::{Confirmed, Section, Setting};
 use crate::table::{KernelKey, KernelTable};
 
 impl fmt::Display for Database {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_plain =
-            |table: &KernelTable| table.conditions.is_empty() && table.origin.backend.is_empty();
-        let is_first_version = self.tables().all(|(_, table)| is_plain(table));
+        let version = self.tables().map(|(_, table)| least_version(table)).max();
         let signature = SignatureLine {
             format: FORMAT.to_owned(),
-            version: if is_first_version { 1 } else { VERSION },
+            version: version.unwrap_or(1),
         };
         write_line(out, "", &signature)?;
         for (kernel, table) in self.tables() {
@@ -24,6 +23,31 @@ impl fmt::Display for Database {
         }
         Ok(())
     }
+}
+
+fn least_version(table: &KernelTable) -> u64 {
+    if table
+        .sections
+        .values()
+        .flat_map(batches)
+        .any(|confirmed| confirmed.is_some())
+    {
+        VERSION
+    } else if table.conditions.is_empty() && table.origin.backend.is_empty() {
+        1
+    } else {
+        2
+    }
+}
+
+/// The times at which a section's winners and rows were confirmed. Each gets a heading of its own.
+fn batches(section: &Section) -> BTreeSet<Confirmed> {
+    let of_rows = section.rows.keys().map(|values| section.date_of(values));
+    let mut batches: BTreeSet<_> = section.winners.values().copied().chain(of_rows).collect();
+    if batches.is_empty() {
+        batches.insert(None);
+    }
+    batches
 }
 
 fn write_table(
@@ -50,27 +74,36 @@ fn write_table(
         }
     }
     for (setting, section) in &table.sections {
-        write_section(out, table, setting, section)?;
+        for confirmed in batches(section) {
+            write_batch(out, table, setting, section, confirmed)?;
+        }
     }
     Ok(())
 }
 
-fn write_section(
+fn write_batch(
     out: &mut fmt::Formatter<'_>,
     table: &KernelTable,
     setting: &Setting,
     section: &Section,
+    confirmed: Confirmed,
 ) -> fmt::Result {
+    let winners = section
+        .winners
+        .iter()
+        .filter(|(_, time)| **time == confirmed);
     let heading = Heading::Measured {
         device: setting.device.clone(),
         size: setting.size.clone(),
         objective: section.objective.clone(),
         maximise: section.maximise,
         constants: section.constants.clone(),
-        winners: section.winners.clone(),
+        winners: winners.map(|(values, _)| values.clone()).collect(),
+        confirmed,
     };
     write_line(out, "  ", &heading)?;
-    for (values, outcome) in &section.rows {
+    let rows = section.rows.iter();
+    for (values, outcome) in rows.filter(|(values, _)| section.date_of(values) == confirmed) {
         let needs = table.needs.get(values).cloned();
         match table.conditions.get(values) {
             Some(conditions) => write_line(out, "    ", &(values, outcome, needs, conditions))?,

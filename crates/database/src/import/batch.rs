@@ -1,15 +1,13 @@
 //! One device's measurements at one size, on their way into a database.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
-use tunelab_records::journal::{ProblemResults, Results};
+use tunelab_records::journal::{ProblemResults, Results, confirmation_time};
 use tunelab_records::{Measurement, Objective, Provenance, Recording, Status};
 use tunelab_space::{self as space, Parameter};
 
 use super::stored::{stored_device, to_stored};
 use super::{needs, size_rules};
-use crate::section::{RowResult, Section, Setting};
+use crate::section::{Confirmed, RowResult, Section, Setting};
 use crate::table::{KernelKey, KernelTable};
 use crate::value::{Values, describe};
 use crate::{Device, Error};
@@ -26,7 +24,8 @@ pub struct Batch {
     pub(super) parameters: Vec<String>,
     pub(super) rows: Vec<(Values, RowResult)>,
     /// The best configuration, where that is known better than by its number.
-    winner: Option<Values>,
+    pub(super) winner: Option<Values>,
+    confirmed: Confirmed,
     /// A parameter that can be inactive, which a database has no value for.
     conditional: Option<String>,
 }
@@ -43,6 +42,7 @@ impl Batch {
                 .collect(),
             rows: Vec::new(),
             winner: None,
+            confirmed: None,
             conditional: parameters
                 .iter()
                 .find(|parameter| parameter.inactive_position().is_some())
@@ -51,6 +51,8 @@ impl Batch {
     }
 
     /// Adds a configuration, with one value for each parameter, and its value of the objective or its failure.
+    ///
+    /// A variant that was set aside is left out, since an exemption can bring it back.
     pub fn push<'a>(
         &mut self,
         values: impl IntoIterator<Item = &'a space::Value>,
@@ -58,10 +60,16 @@ impl Batch {
     ) {
         let outcome = match result {
             Ok(value) => RowResult::Worked(value),
+            Err(Status::Differs) => return,
             Err(status) => RowResult::Failed(status.to_string()),
         };
         let values = values.into_iter().map(to_stored).collect();
         self.rows.push((values, outcome));
+    }
+
+    /// Marks the results as measured against each other in fresh rounds just now, so that they replace older ones.
+    pub fn confirm(&mut self) {
+        self.confirmed = Some(confirmation_time());
     }
 
     /// For each problem that has any, what its runs evaluated. Finalists count with their fresh results.
@@ -75,29 +83,22 @@ impl Batch {
     fn from_problem(results: &Results, problem: &ProblemResults) -> Self {
         let plan = &problem.plan;
         let mut batch = Self::new(&plan.provenance, &plan.objective, &plan.parameters);
-        let evaluated = results
-            .runs(problem)
-            .flat_map(|(_, _, run)| &run.steps)
-            .map(|step| step.row())
-            .unique();
-        for row in evaluated.map(|row| &problem.rows[row]) {
-            let result = batch.result_of(&row.measurement);
-            let is_finalist = problem
-                .finalists
-                .iter()
-                .any(|finalist| finalist.values == row.values);
-            if result.is_err() || !is_finalist {
-                batch.push(&row.values, result);
-            }
+        for entry in results.entries(problem) {
+            batch.push(entry.values, batch.result_of(&entry.measurement));
         }
-        for finalist in &problem.finalists {
-            batch.push(&finalist.values, Ok(finalist.mean));
+        if let Some(winner) = results.best(problem) {
+            batch.crown(winner.values, &winner.measurement);
         }
-        batch.winner = problem
-            .finalists
-            .first()
-            .map(|winner| winner.values.iter().map(to_stored).collect());
         batch
+    }
+
+    fn crown<'a>(
+        &mut self,
+        values: impl IntoIterator<Item = &'a space::Value>,
+        measurement: &Measurement,
+    ) {
+        self.winner = Some(values.into_iter().map(to_stored).collect());
+        self.confirmed = measurement.confirmed;
     }
 
     fn result_of(&self, measurement: &Measurement) -> Result<f64, Status> {
@@ -172,19 +173,19 @@ impl Batch {
             ..Section::default()
         };
         if let Some(winner) = &self.winner {
-            section.winners.insert(sorted(winner));
+            section.add_winner(sorted(winner), self.confirmed);
         }
         for (values, outcome) in &self.rows {
             let in_row = |cause| format!("{}: {cause}", describe(&self.parameters, values));
             table.check_width(values).map_err(in_row)?;
             outcome.check().map_err(in_row)?;
-            section.record(sorted(values), outcome.clone());
+            section.record(sorted(values), outcome.clone(), self.confirmed);
         }
         // The best row takes the place of a winner that is missing or has failed.
-        section.winners = match section.winner() {
-            Some((values, _)) => BTreeSet::from([values.clone()]),
-            None => BTreeSet::new(),
-        };
+        let winner = section
+            .winner()
+            .map(|(values, _)| (values.clone(), self.confirmed));
+        section.winners = winner.into_iter().collect();
         Ok(section)
     }
 }
@@ -199,6 +200,9 @@ impl From<&Recording> for Batch {
         );
         for (configuration, measurement) in recording.rows() {
             batch.push(space.values(configuration), batch.result_of(measurement));
+        }
+        if let Some((configuration, measurement)) = recording.best() {
+            batch.crown(space.values(configuration), measurement);
         }
         batch
     }

@@ -19,6 +19,8 @@ pub(super) fn read(path: &Path) -> Result<Batch, Error> {
     let mut options = ReadOptions::default();
     options.keep_best_duplicate = true;
     let mut batch = Batch::from(&Recording::read(path, &options)?);
+    // Its rows are about to change, and then the best of them wins.
+    batch.winner = None;
     if let Some(column) = batch.parameters.iter().position(|name| name == "PRECISION") {
         batch.parameters.remove(column);
         for (values, _) in &mut batch.rows {

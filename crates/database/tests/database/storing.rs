@@ -173,7 +173,7 @@ fn a_malformed_line_is_named() {
     )])
     .to_string();
     for (from, to, fault) in [
-        ("\"version\":1", "\"version\":3", "line 1: format version 3"),
+        ("\"version\":1", "\"version\":4", "line 1: format version 4"),
         (
             "tunelab-database",
             "other",

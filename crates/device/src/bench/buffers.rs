@@ -1,5 +1,6 @@
 //! A buffer, with the copy and the guard zones that keep variants from affecting each other.
 
+use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tunelab_records::Status;
@@ -66,9 +67,14 @@ impl<B: Backend> Slot<B> {
         backend.read(&self.guarded, GUARD + start, length)
     }
 
-    /// Begins to copy the current contents.
-    pub(super) fn copy_to(&self, backend: &B, target: &B::Memory) -> Result<(), Fault> {
-        backend.copy(&self.guarded, GUARD, target, self.spec.bytes())
+    /// Begins to copy the first bytes of the current contents.
+    pub(super) fn copy_to(
+        &self,
+        backend: &B,
+        target: &B::Memory,
+        bytes: usize,
+    ) -> Result<(), Fault> {
+        backend.copy(&self.guarded, GUARD, target, bytes)
     }
 
     /// Begins to put back the first contents, and the guards.
@@ -81,13 +87,33 @@ impl<B: Backend> Slot<B> {
         )
     }
 
-    /// Begins to put back the first contents. The guards keep the traces of earlier launches.
-    pub(super) fn restore(&self, backend: &B) -> Result<(), Fault> {
-        backend.copy(&self.pristine, GUARD, &self.data, self.spec.bytes())
+    /// The first contents.
+    pub(super) fn initial(&self, backend: &B) -> Result<B::Memory, Fault> {
+        backend.part_of(&self.pristine, GUARD, self.spec.bytes())
+    }
+
+    /// The 32-bit word of which the first contents consist, if they can be written without reading any.
+    pub(super) fn fill_word(&self, backend: &B) -> Option<u32> {
+        let Fill::Pattern(pattern) = &self.spec.fill else {
+            return None;
+        };
+        let repeated = pattern.repeat(4);
+        let word = repeated.as_chunks::<4>().0.iter().all_equal_value().ok()?;
+        let is_of_use = self.spec.bytes().is_multiple_of(4) && backend.device().is_gpu();
+        is_of_use.then(|| u32::from_ne_bytes(*word))
+    }
+
+    /// Begins to give `data`, or a spare copy of it, the first contents. The guards keep the traces of earlier launches.
+    pub(super) fn restore(&self, backend: &B, data: &B::Memory) -> Result<(), Fault> {
+        match self.fill_word(backend) {
+            // Reading the first contents would push other buffers out of the cache.
+            Some(word) => backend.fill(data, word, self.spec.bytes() / 4),
+            None => backend.copy(&self.pristine, GUARD, data, self.spec.bytes()),
+        }
     }
 
     /// Describes the first write into a guard zone, if there was one.
-    pub(super) fn overrun(&self, backend: &B) -> Result<Option<String>, Fault> {
+    fn overrun(&self, backend: &B) -> Result<Option<String>, Fault> {
         let BufferSpec {
             name,
             length,
@@ -120,44 +146,62 @@ fn guard_zone(number: usize) -> Vec<u8> {
 }
 
 /// Gives every buffer its first contents and whole guards.
-pub(super) fn reset_all<B: Backend>(backend: &B, slots: &[Slot<B>]) -> Result<(), Fault> {
+pub(super) fn reset_all<'a, B: Backend + 'a>(
+    backend: &B,
+    slots: impl IntoIterator<Item = &'a Slot<B>>,
+) -> Result<(), Fault> {
     for slot in slots {
         slot.reset(backend)?;
     }
     backend.finish()
 }
 
-/// The buffers that no longer have their first contents.
-pub(super) fn changed<'a, B: Backend>(
+/// Fails after a write next to a buffer.
+pub(super) fn check_guards<'a, B: Backend + 'a>(
     backend: &B,
-    slots: &'a [Slot<B>],
-) -> Result<Vec<&'a Slot<B>>, Fault> {
-    let mut pairs = Vec::new();
+    slots: impl IntoIterator<Item = &'a Slot<B>>,
+) -> Result<(), Fault> {
     for slot in slots {
-        pairs.push(([&slot.guarded, &slot.pristine], slot.guarded_words()));
-    }
-    let mut changed = Vec::new();
-    for (slot, differs) in slots.iter().zip(backend.differ(&pairs)?) {
-        if differs {
-            changed.push(slot);
+        if let Some(log) = slot.overrun(backend)? {
+            return Err(Fault::spoiling(Status::Incorrect, log));
         }
     }
-    Ok(changed)
+    Ok(())
+}
+
+/// What kernels get of each buffer.
+pub(super) fn data_of<'a, B: Backend + 'a>(
+    slots: impl IntoIterator<Item = &'a Slot<B>>,
+) -> Vec<&'a B::Memory> {
+    slots.into_iter().map(|slot| &slot.data).collect()
+}
+
+/// The numbers of the buffers that no longer have their first contents.
+pub(super) fn changed<'a, B: Backend + 'a>(
+    backend: &B,
+    slots: impl IntoIterator<Item = &'a Slot<B>>,
+) -> Result<Vec<usize>, Fault> {
+    let pair = |slot: &'a Slot<B>| ([&slot.guarded, &slot.pristine], slot.guarded_words());
+    let differences = backend.differ(&slots.into_iter().map(pair).collect_vec())?;
+    Ok(differences
+        .into_iter()
+        .positions(|differs| differs)
+        .collect())
 }
 
 /// Finds the kernel of a launch, and gives it its arguments.
 pub(super) fn bind<B: Backend>(
     backend: &B,
-    slots: &[Slot<B>],
+    buffers: &[&B::Memory],
     module: &B::Module,
     launch: &Launch,
 ) -> Result<B::Function, Fault> {
     let mut arguments = Vec::new();
     for argument in &launch.arguments {
-        arguments.push(bound(backend, slots, argument)?);
+        arguments.push(bound(backend, buffers, argument)?);
     }
     for (name, argument) in &launch.symbols {
-        let contents = bound(backend, slots, argument)?;
+        let contents = bound(backend, buffers, argument)?;
         arguments.push(Bound::Symbol(name, contents.into()));
     }
     backend.bind(module, &launch.entry, &arguments)
@@ -165,19 +209,19 @@ pub(super) fn bind<B: Backend>(
 
 fn bound<'a, B: Backend>(
     backend: &B,
-    slots: &'a [Slot<B>],
+    buffers: &[&'a B::Memory],
     argument: &'a Argument,
 ) -> Result<Bound<'a, B::Memory>, Fault> {
     Ok(match argument {
         Argument::Bytes(bytes) => Bound::Bytes(bytes),
-        Argument::Buffer(number) => Bound::Memory(&slots[*number].data),
+        Argument::Buffer(number) => Bound::Memory(buffers[*number]),
         Argument::Local(bytes) => Bound::Local(*bytes),
-        Argument::Image(number, shape) => Bound::Image(&slots[*number].data, shape),
+        Argument::Image(number, shape) => Bound::Image(buffers[*number], shape),
         Argument::Sampler(sampler) => Bound::Sampler(*sampler),
         Argument::Struct(bytes, pointers) => {
             let mut bytes = bytes.clone();
             for pointer in pointers {
-                let Some(address) = backend.address(&slots[pointer.buffer].data) else {
+                let Some(address) = backend.address(buffers[pointer.buffer]) else {
                     return Err(Fault::new(
                         Status::Runtime,
                         "a struct cannot point to a buffer here",

@@ -1,8 +1,7 @@
 //! Launches a variant back to back, for long enough to see what it draws.
 
-use super::buffers::Slot;
-use super::measure::{Mounted, Stage};
 use super::prepare::Upkeep;
+use super::round::{Mounted, Stage};
 use crate::backend::Backend;
 use crate::energy::{self, Energy, Sensor};
 use crate::fault::Refusal;
@@ -24,14 +23,10 @@ impl<B: Backend> Mounted<'_, B> {
         &self,
         sensor: &dyn Sensor,
         work: &[Stage<'_, B>],
-        changed: &[&Slot<B>],
+
         milliseconds: f64,
     ) -> Result<Energy, Refusal> {
-        let restored: Vec<_> = changed
-            .iter()
-            .copied()
-            .filter(|slot| slot.spec.restore)
-            .collect();
+        let buffers = self.buffers();
         let seconds = self.task.timing.energy_seconds;
         let rounds = ((BURST / milliseconds) as usize).clamp(1, MOST_ROUNDS_IN_BURST);
         let run = |stages: Vec<&Stage<'_, B>>, rounds: usize, seconds: f64| {
@@ -44,12 +39,8 @@ impl<B: Backend> Mounted<'_, B> {
                         .saturating_mul(launches.min(MOST_TIMEOUTS)),
                 );
                 for _ in 0..rounds {
-                    restored
-                        .iter()
-                        .try_for_each(|slot| slot.restore(self.backend))?;
-                    for stage in &stages {
-                        self.backend.enqueue(&stage.function, stage.launch)?;
-                    }
+                    self.restore(work, &buffers)?;
+                    self.enqueue(stages.iter().copied())?;
                 }
                 self.backend.finish()?;
                 Ok(rounds)
@@ -58,13 +49,16 @@ impl<B: Backend> Mounted<'_, B> {
         let whole = run(work.iter().collect(), rounds, seconds)?;
 
         let untimed: Vec<_> = work.iter().filter(|stage| !stage.launch.timed).collect();
-        if !untimed.is_empty() {
+        if !untimed.is_empty() || work.iter().any(|stage| self.must_be_fed(stage)) {
             return Ok(whole.less(run(untimed, rounds, seconds)?));
         }
-        if restored.is_empty() {
+        let names: Vec<_> = self
+            .restored()
+            .map(|(_, slot)| slot.spec.name.clone())
+            .collect();
+        if names.is_empty() {
             return Ok(whole);
         }
-        let names: Vec<_> = restored.iter().map(|slot| slot.spec.name.clone()).collect();
         let known = self.prepared.upkeep.take();
         let energy = match known.filter(|known| known.restored == names) {
             Some(known) => known.energy,

@@ -1,38 +1,28 @@
 //! Takes one variant from its binary to verified timings.
 
-use std::time::Duration;
+use std::cell::OnceCell;
 
 use tunelab_records::median;
 
-use super::buffers::{Slot, bind, changed, reset_all};
+use super::buffers::{changed, reset_all};
 use super::prepare::Prepared;
+use super::round::{Mounted, Stage, ballast_bytes};
 use crate::backend::Backend;
 use crate::energy::Sensor;
 use crate::error::DeviceError;
 use crate::fault::{Fault, Refusal};
 use crate::npy::write_npy;
-use crate::protocol::{Measure, Measured};
+use crate::protocol::{Difference, Measure, Measured};
+use crate::timing::launches_per_sample;
 use crate::wire::{Activity, Reporter};
-use crate::workload::Launch;
 
-/// The time for the framework's own copies and checks around a variant.
-const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(60);
-/// Some drivers report only their first level of cache, so what flushes it is at least this large.
-const LEAST_BALLAST: u64 = 128 << 20;
-
-pub(super) struct Stage<'a, B: Backend> {
-    pub(super) function: B::Function,
-    pub(super) launch: &'a Launch,
-}
-
-/// A variant on the bench.
-pub(super) struct Mounted<'a, B: Backend> {
-    pub(super) backend: &'a B,
-    pub(super) prepared: &'a Prepared<B>,
-    /// If energy is to be measured.
-    sensor: Option<&'a dyn Sensor>,
-    pub(super) task: &'a Measure,
-    pub(super) reporter: &'a Reporter,
+/// The timed launches of a variant.
+struct Sampled {
+    /// For each sample, the milliseconds of each timed stage.
+    rounds: Vec<Vec<f64>>,
+    cut_short: bool,
+    /// Whether each sample is the mean of several launches.
+    is_batched: bool,
 }
 
 pub(super) fn measure<B: Backend>(
@@ -47,12 +37,16 @@ pub(super) fn measure<B: Backend>(
         prepared.ballast = Some([backend.allocate(bytes)?, backend.allocate(bytes)?]);
     }
     reporter.begin(Activity::Loading, task.compile_timeout);
-    let module = backend.load(&task.binary)?;
-    let mut stages = Vec::new();
-    for launch in &task.launches {
-        let function = bind(backend, &prepared.slots, &module, launch)?;
-        stages.push(Stage { function, launch });
-    }
+    let module = &backend.load(&task.binary)?;
+    let mut mounted = Mounted {
+        backend,
+        prepared,
+        task,
+        reporter,
+        module,
+        changed: Vec::new(),
+    };
+    let stages = mounted.stages(&task.launches, &mounted.buffers())?;
     // Untimed stages after the last timed one only gather what is checked.
     let last_timed = task
         .launches
@@ -60,71 +54,95 @@ pub(super) fn measure<B: Backend>(
         .rposition(|launch| launch.timed)
         .unwrap_or(0);
     let (work, gathering) = stages.split_at(last_timed + 1);
-    Mounted {
-        backend,
-        prepared,
-        sensor,
-        task,
-        reporter,
-    }
-    .run(work, gathering)
+    mounted.run(work, gathering, sensor)
 }
 
-fn ballast_bytes<B: Backend>(backend: &B) -> Result<usize, Fault> {
-    let wanted = (2 * backend.device().cache_bytes).max(LEAST_BALLAST);
-    Ok(wanted.min(backend.largest_buffer()?) as usize)
-}
-
-impl<'a, B: Backend> Mounted<'a, B> {
-    fn run(&self, work: &[Stage<'_, B>], gathering: &[Stage<'_, B>]) -> Result<Measured, Refusal> {
+impl<B: Backend> Mounted<'_, B> {
+    fn run(
+        &mut self,
+        work: &[Stage<'_, B>],
+        gathering: &[Stage<'_, B>],
+        sensor: Option<&dyn Sensor>,
+    ) -> Result<Measured, Refusal> {
+        let slots = &self.prepared.slots;
         self.begin(Activity::Verifying);
-        reset_all(self.backend, &self.prepared.slots)?;
+        reset_all(self.backend, slots)?;
         self.dump("before")?;
         let first_times = self.first_launches(work)?;
         let first = first_times.iter().sum();
-        let changed = self.changed_slots()?;
+        self.changed = changed(self.backend, slots)?;
         self.first_launches(gathering)?;
         self.dump("after")?;
-        self.prepared.check_outputs(self.backend)?;
+        let mut difference = self.check_outputs()?;
         if self.is_ruled_out_by(first) {
-            return self.conclude(vec![first], &[first_times], true);
+            return self.conclude(&[first_times], true, difference);
         }
-        let mut gathered = Vec::new();
+        let mut all_changed = self.changed.clone();
         if !gathering.is_empty() {
-            gathered = self.changed_slots()?;
-            self.restore(&gathered)?;
+            all_changed = changed(self.backend, slots)?;
+            for slot in all_changed
+                .iter()
+                .map(|&number| &slots[number])
+                .filter(|slot| slot.spec.restore)
+            {
+                slot.restore(self.backend, &slot.data)?;
+            }
         }
 
+        let Sampled {
+            rounds,
+            cut_short,
+            is_batched,
+        } = self.sample(work, first)?;
+        let mut energy = None;
+        if let Some(sensor) = sensor {
+            let time = median(totals(&rounds)).unwrap_or(first);
+            energy = Some(self.energy(sensor, work, time)?);
+        }
+        // Restoring alone may have come last, and has left nothing to check.
+        if is_batched || energy.is_some() {
+            self.round(work)?;
+        }
+
+        // A buffer that was not restored makes later outputs differ by design.
+        if difference.is_none() && all_changed.iter().all(|&number| slots[number].spec.restore) {
+            difference = self.check_again(gathering)?;
+        }
+        let measured = self.conclude(&rounds, cut_short, difference)?;
+        Ok(Measured { energy, ..measured })
+    }
+
+    /// Launches `work` until the timing's rule is met, after a first launch that took `first`.
+    fn sample(&self, work: &[Stage<'_, B>], first: f64) -> Result<Sampled, Fault> {
+        let sets = OnceCell::new();
+        let mut batches = None;
+        let mut launches = None;
         let mut rounds = Vec::new();
         let (samples, cut_short) = self.task.timing.sample(first, self.task.best, || {
-            self.restore(&changed)?;
-            let times = self.timed_launches(work)?;
+            let mut times = self.mean_round(work, batches.as_ref(), launches.unwrap_or(1))?;
+            // A first launch can be slow, so it is the second that tells how short the kernel is.
+            if launches.is_none() {
+                let count =
+                    *launches.insert(launches_per_sample(times.iter().sum(), self.backend.blur()));
+                if count > 1 {
+                    if self.suits_batches(work) {
+                        let made = self.sets(work.len(), count)?;
+                        batches = self.batches(sets.get_or_init(|| made), count)?;
+                    }
+                    times = self.mean_round(work, batches.as_ref(), count)?;
+                }
+            }
             let total = times.iter().sum();
             rounds.push(times);
             Ok::<f64, Fault>(total)
         })?;
         let record = &self.prepared.first_launches;
         record.set(record.get().and(first, &samples));
-        let mut energy = None;
-        if let Some(sensor) = self.sensor {
-            let time = median(samples.iter().copied()).unwrap_or(first);
-            energy = Some(self.energy(sensor, work, &changed, time)?);
-            // Restoring alone may have come last, and has left nothing to check.
-            self.restore(&changed)?;
-            self.timed_launches(work)?;
-        }
-
-        // A buffer that was not restored makes later outputs differ by design.
-        if changed
-            .iter()
-            .chain(&gathered)
-            .all(|slot| slot.spec.restore)
-        {
-            self.check_again(gathering)?;
-        }
-        let counted = &rounds[rounds.len() - samples.len()..];
-        let measured = self.conclude(samples, counted, cut_short)?;
-        Ok(Measured { energy, ..measured })
+        Ok(Sampled {
+            rounds: rounds.split_off(rounds.len() - samples.len()),
+            cut_short,
+            is_batched: batches.is_some(),
+        })
     }
 
     fn is_ruled_out_by(&self, first: f64) -> bool {
@@ -137,98 +155,42 @@ impl<'a, B: Backend> Mounted<'a, B> {
                 .is_some_and(|best| record.rule_out(first, best))
     }
 
-    /// `rounds` has the stages' times for each of the `samples`.
     fn conclude(
         &self,
-        samples: Vec<f64>,
         rounds: &[Vec<f64>],
         cut_short: bool,
+        difference: Option<Difference>,
     ) -> Result<Measured, Refusal> {
         self.begin(Activity::Verifying);
         self.prepared.check_bounds(self.backend)?;
         Ok(Measured {
             stages: stage_medians(rounds),
-            samples,
+            samples: totals(rounds).collect(),
             energy: None,
             cut_short,
-            doubts: self.prepared.expected.doubts.clone(),
+            agrees: difference.is_none() && self.prepared.shows_agreement(),
+            difference,
+            doubts: self.prepared.doubts.clone(),
             live_objects: self.backend.live_objects(),
         })
     }
 
-    /// Launches stages for the first time, and returns the milliseconds of each timed one.
-    fn first_launches(&self, stages: &[Stage<'_, B>]) -> Result<Vec<f64>, Fault> {
-        let on_running = || self.reporter.begin(Activity::Measuring, self.task.timeout);
-        let mut times = Vec::new();
-        for stage in stages {
-            self.reporter
-                .begin(Activity::Loading, self.task.compile_timeout);
-            let time = self
-                .backend
-                .launch(&stage.function, stage.launch, Some(&on_running))?;
-            if stage.launch.timed {
-                times.push(time);
-            }
-        }
+    fn check_outputs(&self) -> Result<Option<Difference>, Refusal> {
         self.begin(Activity::Verifying);
-        Ok(times)
-    }
-
-    /// Launches stages again, and returns the milliseconds of each timed one.
-    fn timed_launches(&self, stages: &[Stage<'_, B>]) -> Result<Vec<f64>, Fault> {
-        let mut times = Vec::new();
-        for stage in stages {
-            if stage.launch.timed && times.is_empty() {
-                self.flush_cache()?;
-            }
-            self.reporter.begin(Activity::Measuring, self.task.timeout);
-            let time = self.backend.launch(&stage.function, stage.launch, None)?;
-            if stage.launch.timed {
-                times.push(time);
-            }
-        }
-        Ok(times)
+        self.prepared
+            .check_outputs(self.backend, self.task.is_default, self.reporter)
     }
 
     /// Checks the last timed launch too, which catches races and kernels that keep state of their own.
-    fn check_again(&self, gathering: &[Stage<'_, B>]) -> Result<(), Fault> {
-        self.timed_launches(gathering)?;
-        self.begin(Activity::Verifying);
-        self.prepared
-            .check_outputs(self.backend)
-            .map_err(|mut fault| {
-                fault.log = format!(
-                    "the first launch was right, but not the last: {}",
-                    fault.log
-                );
-                fault
-            })
-    }
-
-    fn changed_slots(&self) -> Result<Vec<&'a Slot<B>>, Fault> {
-        changed(self.backend, &self.prepared.slots)
-    }
-
-    fn restore(&self, slots: &[&Slot<B>]) -> Result<(), Fault> {
-        self.begin(Activity::Loading);
-        for slot in slots {
-            if slot.spec.restore {
-                slot.restore(self.backend)?;
-            }
-        }
-        self.backend.finish()
-    }
-
-    fn flush_cache(&self) -> Result<(), Fault> {
-        if self.task.timing.flush_cache
-            && let Some([from, to]) = &self.prepared.ballast
+    fn check_again(&self, gathering: &[Stage<'_, B>]) -> Result<Option<Difference>, Refusal> {
+        self.first_launches(gathering)?;
+        let mut outcome = self.check_outputs();
+        if let Err(Refusal::Variant(Fault { log, .. })) | Ok(Some(Difference { log, .. })) =
+            &mut outcome
         {
-            self.begin(Activity::Measuring);
-            self.backend
-                .copy(from, 0, to, ballast_bytes(self.backend)?)?;
-            self.backend.finish()?;
+            *log = format!("the first launch was right, but not the last: {log}");
         }
-        Ok(())
+        outcome
     }
 
     fn dump(&self, moment: &str) -> Result<(), Refusal> {
@@ -243,11 +205,10 @@ impl<'a, B: Backend> Mounted<'a, B> {
         }
         Ok(())
     }
+}
 
-    /// Begins work of the framework's own.
-    fn begin(&self, activity: Activity) {
-        self.reporter.begin(activity, HOUSEKEEPING_TIMEOUT);
-    }
+fn totals(rounds: &[Vec<f64>]) -> impl Iterator<Item = f64> {
+    rounds.iter().map(|times| times.iter().sum())
 }
 
 /// The median time of each stage over some rounds.

@@ -1,12 +1,14 @@
 //! The side of a worker that compiles, verifies and times, with any back end.
 
+mod baseline;
+mod batch;
 mod buffers;
 mod draw;
 mod expectation;
 mod measure;
 mod prepare;
-mod tolerances;
-mod worth;
+mod reference;
+mod round;
 
 use std::path::{Path, PathBuf};
 use std::{env, io};

@@ -1,42 +1,37 @@
 //! Sets up a workload's buffers, and what is expected of them.
 
-use std::cell::Cell;
-use std::time::Duration;
+use std::cell::{Cell, OnceCell};
 
 use itertools::Itertools;
 use tunelab_records::Status;
 
-use super::buffers::{Slot, bind, changed, contents, reset_all};
+use super::buffers::{Slot, check_guards};
 use super::expectation::Expectation;
-use super::worth;
+use super::{baseline, reference};
 use crate::backend::Backend;
 use crate::element::Scalar;
 use crate::energy::Energy;
 use crate::fault::{Fault, Refusal};
+use crate::protocol::Difference;
 use crate::timing::FirstLaunches;
-use crate::wire::{Activity, Reporter};
-use crate::workload::{BufferSpec, Expected, Launch, Reference, Workload};
-
-/// The time for filling buffers and for the reference, which is often far slower than any variant.
-const PREPARATION_TIMEOUT: Duration = Duration::from_secs(600);
+use crate::wire::Reporter;
+use crate::workload::{BaselineVariant, BufferSpec, Expected, Launch, Reference, Workload};
 
 /// A workload on the device.
 pub(super) struct Prepared<B: Backend> {
     pub(super) workload: Workload,
     pub(super) slots: Vec<Slot<B>>,
-    pub(super) expected: Expectations<B>,
+    expectations: Vec<Expectation<B>>,
+    /// What makes the check weaker than it looks.
+    pub(super) doubts: Vec<String>,
     /// Of the first contents and the expectations, which no kernel should ever reach.
     checksum: u32,
     /// Two buffers larger than the cache; copying one to the other flushes it.
     pub(super) ballast: Option<[B::Memory; 2]>,
+    /// More sets of all buffers, so that each launch of a batch can have one that is not in the cache.
+    pub(super) spares: OnceCell<Vec<Vec<B::Memory>>>,
     pub(super) first_launches: Cell<FirstLaunches>,
     pub(super) upkeep: Cell<Option<Upkeep>>,
-}
-
-pub(super) struct Expectations<B: Backend> {
-    outputs: Vec<Expectation<B>>,
-    /// What makes the check weaker than it looks.
-    pub(super) doubts: Vec<String>,
 }
 
 /// The energy of what a round has besides its timed stages, which is the same for many variants.
@@ -53,7 +48,7 @@ impl<B: Backend> Prepared<B> {
         last: Option<Self>,
         reporter: &Reporter,
     ) -> Result<Self, Refusal> {
-        reporter.begin(Activity::Preparing, PREPARATION_TIMEOUT);
+        reporter.begin_preparing();
         backend.connect()?;
         prepare_checks(backend, workload)?;
         let mut old_slots = Vec::new().into_iter();
@@ -63,7 +58,7 @@ impl<B: Backend> Prepared<B> {
             old_slots = last.slots.into_iter();
             ballast = last.ballast;
             if Grounds::of(&last.workload) == Grounds::of(workload) {
-                expected = Some(last.expected);
+                expected = Some((last.expectations, last.doubts));
             }
         }
         let mut slots = Vec::new();
@@ -73,16 +68,19 @@ impl<B: Backend> Prepared<B> {
                 None => slots.push(Slot::new(backend, spec, number)?),
             }
         }
-        let expected = match expected {
-            Some(kept) => kept,
-            None => expect(backend, workload, &slots)?,
+        let (expectations, doubts) = match (expected, &workload.baseline) {
+            (Some(kept), _) => kept,
+            (None, Some(variant)) => baseline::expect(backend, variant, &slots, reporter)?,
+            (None, None) => reference::expect(backend, workload, &slots)?,
         };
         let mut prepared = Self {
             workload: workload.clone(),
             slots,
-            expected,
+            expectations,
+            doubts,
             checksum: 0,
             ballast,
+            spares: OnceCell::new(),
             first_launches: Cell::default(),
             upkeep: Cell::default(),
         };
@@ -90,15 +88,50 @@ impl<B: Backend> Prepared<B> {
         Ok(prepared)
     }
 
-    /// Fails if an output is wrong.
-    pub(super) fn check_outputs(&self, backend: &B) -> Result<(), Fault> {
-        for expectation in &self.expected.outputs {
-            if let Some(log) = expectation.mismatch(backend, &self.slots[expectation.slot])? {
-                self.check_bounds(backend)?;
-                return Err(Fault::new(Status::Incorrect, log));
+    /// Whether a variant that passes has been held against a baseline that does something.
+    pub(super) fn shows_agreement(&self) -> bool {
+        let mut expectations = self.expectations.iter();
+        self.workload.baseline.is_some()
+            && expectations.any(|each| each.criterion.catches_empty_kernel)
+    }
+
+    /// Fails if an output is wrong, and gives a difference that may be right.
+    pub(super) fn check_outputs(
+        &self,
+        backend: &B,
+        is_default: bool,
+        reporter: &Reporter,
+    ) -> Result<Option<Difference>, Refusal> {
+        let mut difference: Option<Difference> = None;
+        for expectation in &self.expectations {
+            let slot = &self.slots[expectation.slot];
+            let Some(mismatch) = expectation.mismatch(backend, slot)? else {
+                continue;
+            };
+            self.check_bounds(backend)?;
+            if self.workload.baseline.is_none() && !mismatch.is_in_small_numbers {
+                if let Some(reference) = &self.workload.reference {
+                    reference::refuse_partial(
+                        backend,
+                        reference,
+                        &self.slots,
+                        expectation,
+                        is_default,
+                        reporter,
+                    )?;
+                }
+                return Err(Fault::new(Status::Incorrect, mismatch.log).into());
             }
+            let first = Difference {
+                buffers: Vec::new(),
+                log: mismatch.log,
+            };
+            difference
+                .get_or_insert(first)
+                .buffers
+                .push(slot.spec.name.clone());
         }
-        Ok(())
+        Ok(difference)
     }
 
     /// Fails after a write outside the buffers, when nothing in this process can be trusted any more.
@@ -117,11 +150,9 @@ impl<B: Backend> Prepared<B> {
             .iter()
             .map(|slot| (&slot.pristine, slot.guarded_words()))
             .collect_vec();
-        for expectation in &self.expected.outputs {
-            copies.push((
-                &expectation.values,
-                self.slots[expectation.slot].spec.bytes() / 4,
-            ));
+        for Expectation { slot, contents, .. } in &self.expectations {
+            let bytes = contents.scalars * self.slots[*slot].spec.element.scalar.bytes();
+            copies.push((&contents.memory, bytes / 4));
         }
         backend.checksum(&copies)
     }
@@ -131,13 +162,17 @@ impl<B: Backend> Prepared<B> {
 #[derive(PartialEq)]
 struct Grounds<'a> {
     reference: Option<&'a Reference>,
+    baseline: Option<&'a BaselineVariant>,
     /// Each buffer that is checked or given to the reference, with its place.
     buffers: Vec<(usize, &'a BufferSpec)>,
+    /// Between variants, the coarsest of them decides the tolerance.
+    types: Vec<Scalar>,
 }
 
 impl<'a> Grounds<'a> {
     fn of(workload: &'a Workload) -> Self {
         let reference = workload.reference.as_ref();
+        let baseline = workload.baseline.as_ref();
         let launches = reference.iter().flat_map(|reference| &reference.launches);
         let given = launches.flat_map(Launch::buffers).collect_vec();
         let mut buffers = Vec::new();
@@ -146,7 +181,14 @@ impl<'a> Grounds<'a> {
                 buffers.push((number, spec));
             }
         }
-        Self { reference, buffers }
+        let types = baseline.iter().flat_map(|_| &workload.buffers);
+        let types = types.map(|spec| spec.element.scalar).collect();
+        Self {
+            reference,
+            baseline,
+            buffers,
+            types,
+        }
     }
 }
 
@@ -163,77 +205,6 @@ fn prepare_checks<B: Backend>(backend: &mut B, workload: &Workload) -> Result<()
         backend.prepare_checks(scalar).map_err(|fault| {
             Refusal::of_problem(format!("the device cannot check {scalar}: {}", fault.log))
         })?;
-    }
-    Ok(())
-}
-
-fn expect<B: Backend>(
-    backend: &B,
-    workload: &Workload,
-    slots: &[Slot<B>],
-) -> Result<Expectations<B>, Refusal> {
-    let mut doubts = Vec::new();
-    if let Some(reference) = &workload.reference {
-        run_reference(backend, reference, slots)
-            .map_err(|fault| reference_failure(reference, fault))?;
-        // Several stages can pass data through a buffer that is no result.
-        if reference.launches.len() == 1 {
-            doubts = worth::of_unchecked_writes(&changed(backend, slots)?);
-        }
-    }
-    let mut expectations = Vec::new();
-    for (number, slot) in slots.iter().enumerate() {
-        if slot.spec.expected == Expected::Anything {
-            continue;
-        }
-        let mut values = backend.allocate(slot.spec.bytes())?;
-        match &slot.spec.expected {
-            Expected::Given(fill) => backend.write(&mut values, 0, &contents(&slot.spec, fill)?)?,
-            _ => slot.copy_to(backend, &values)?,
-        }
-        slot.reset(backend)?;
-        expectations.push(Expectation::new(backend, slot, number, values)?);
-    }
-    worth::refuse_worthless(&expectations, slots)?;
-    for expectation in &expectations {
-        doubts.extend(worth::doubt_of(
-            &expectation.worth,
-            &slots[expectation.slot].spec,
-        ));
-    }
-    Ok(Expectations {
-        outputs: expectations,
-        doubts,
-    })
-}
-
-fn run_reference<B: Backend>(
-    backend: &B,
-    reference: &Reference,
-    slots: &[Slot<B>],
-) -> Result<(), Fault> {
-    reset_all(backend, slots)?;
-    let module = backend.load(&reference.binary)?;
-    for launch in &reference.launches {
-        let function = bind(backend, slots, &module, launch)?;
-        backend.launch(&function, launch, None)?;
-    }
-    check_guards(backend, slots)
-}
-
-fn reference_failure(reference: &Reference, fault: Fault) -> Refusal {
-    if reference.follows_variant {
-        fault.leaving_unchecked().into()
-    } else {
-        fault.ending_the_run().into()
-    }
-}
-
-fn check_guards<B: Backend>(backend: &B, slots: &[Slot<B>]) -> Result<(), Fault> {
-    for slot in slots {
-        if let Some(log) = slot.overrun(backend)? {
-            return Err(Fault::spoiling(Status::Incorrect, log));
-        }
     }
     Ok(())
 }

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use tunelab_records::Status;
 
-use crate::backend::{Bound, Comparison, Verdict};
+use crate::backend::{Bound, Comparison};
 use crate::device::Device;
 use crate::element::Scalar;
 use crate::fault::Fault;
+use crate::outputs::{Bounds, Verdict};
 
 /// What a back end does for the checking kernels.
 pub(crate) trait CheckRunner {
@@ -92,8 +93,9 @@ impl<R: CheckRunner> Checks<R> {
         let text = [
             &R::dialect(scalar),
             &format!(
-                "#define REAL {real}\n#define STRETCH {}\n",
-                Verdict::STRETCH
+                "#define REAL {real}\n#define STRETCH {}\n#define LOST {}f\n",
+                Verdict::STRETCH,
+                Bounds::LOST
             ),
             self.layout.definitions,
             include_str!("kernels.h"),
@@ -118,7 +120,7 @@ impl<R: CheckRunner> Checks<R> {
             Scalar::F64 => number.to_ne_bytes().to_vec(),
             _ => (number as f32).to_ne_bytes().to_vec(),
         };
-        let verdict = counters(runner, &[0, 0, 0, NOWHERE])?;
+        let verdict = counters(runner, &[0, 0, 0, NOWHERE, 0])?;
         let arguments = [
             Bound::Memory(found),
             Bound::Memory(expected),
@@ -128,6 +130,8 @@ impl<R: CheckRunner> Checks<R> {
             Bound::Bytes(&real(bounds.relative)),
             Bound::Bytes(&real(bounds.absolute)),
             Bound::Bytes(&real(bounds.least)),
+            Bound::Bytes(&real(bounds.least_expected)),
+            Bound::Bytes(&real(bounds.least_found)),
             Bound::Memory(&verdict),
         ];
         self.start(
@@ -136,14 +140,54 @@ impl<R: CheckRunner> Checks<R> {
             "compare",
             &arguments,
         )?;
-        let [wrong, wrong_where_finite, non_finite, stretch]: [u32; 4] =
-            bytemuck::pod_read_unaligned(&runner.download(&verdict, 16)?);
+        let [wrong, wrong_where_finite, non_finite, stretch, lost]: [u32; 5] =
+            bytemuck::pod_read_unaligned(&runner.download(&verdict, 20)?);
         Ok(Verdict {
             wrong: wrong.into(),
             wrong_where_finite: wrong_where_finite.into(),
             non_finite: non_finite.into(),
+            lost: lost.into(),
             near_first_wrong: (stretch != NOWHERE).then(|| stretch as usize * Verdict::STRETCH),
         })
+    }
+
+    pub(crate) fn fill(
+        &self,
+        runner: &R,
+        memory: &R::Memory,
+        word: u32,
+        words: usize,
+    ) -> Result<(), Fault> {
+        self.sweep(runner, "fill", memory, words, &word.to_ne_bytes())
+    }
+
+    pub(crate) fn touch(&self, runner: &R, memory: &R::Memory, words: usize) -> Result<(), Fault> {
+        self.sweep(runner, "touch", memory, words, &u64::MAX.to_ne_bytes())
+    }
+
+    /// Starts a kernel that goes over some words of one buffer, with no more work-items than those need.
+    fn sweep(
+        &self,
+        runner: &R,
+        entry: &str,
+        memory: &R::Memory,
+        words: usize,
+        value: &[u8],
+    ) -> Result<(), Fault> {
+        let arguments = [
+            Bound::Memory(memory),
+            Bound::Bytes(&(words as u64).to_ne_bytes()),
+            Bound::Bytes(value),
+        ];
+        let work_items = words
+            .next_power_of_two()
+            .clamp(STRETCHES.work_items, self.layout.work_items);
+        runner.start_check(
+            self.any_program().ok_or_else(unprepared)?,
+            entry,
+            &arguments,
+            work_items,
+        )
     }
 
     pub(crate) fn differ(
@@ -199,10 +243,13 @@ impl<R: CheckRunner> Checks<R> {
         entry: &str,
         arguments: &[Bound<'_, R::Memory>],
     ) -> Result<(), Fault> {
-        let program = program
-            .ok_or_else(|| Fault::spoiling(Status::Runtime, "the checks are not prepared"))?;
+        let program = program.ok_or_else(unprepared)?;
         runner.start_check(program, entry, arguments, self.layout.work_items)
     }
+}
+
+fn unprepared() -> Fault {
+    Fault::spoiling(Status::Runtime, "the checks are not prepared")
 }
 
 /// A small buffer for a kernel's results.

@@ -1,11 +1,11 @@
-//! The driver and NVRTC, behind calls that are safe for the host's memory.
+//! The driver, behind calls that are safe for the host's memory.
 //!
 //! cudarc panics if it is called without its library. So each call hangs on a value that exists only once the
-//! library has been found. All work goes to the default stream, and so is done in order.
+//! library has been found. All work goes to the default stream, or into a graph, and so is done in order.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::path::Path;
+use std::cell::Cell;
+use std::ffi::{CString, c_int, c_void};
 use std::ptr;
 use std::rc::Rc;
 
@@ -14,13 +14,18 @@ use cudarc::driver::sys::{self, CUresult};
 pub(super) use cudarc::driver::sys::{
     CUdevice_attribute as DeviceAttribute, CUfunction_attribute as FunctionAttribute,
 };
-use cudarc::nvrtc::sys::{self as nvrtc, nvrtcResult};
+
 use itertools::Itertools;
 use tunelab_records::Status;
 
 use crate::fault::Fault;
 
 const DEFAULT_STREAM: sys::CUstream = ptr::null_mut();
+
+thread_local! {
+    /// Where kernels and copies go. It is another than the default one only while a graph is captured.
+    static STREAM: Cell<sys::CUstream> = const { Cell::new(DEFAULT_STREAM) };
+}
 
 /// Most errors stick to the context, so that every later call fails too.
 impl From<DriverError> for Fault {
@@ -30,21 +35,15 @@ impl From<DriverError> for Fault {
         match error.0 {
             CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => Self::new(Status::Limit, log),
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::spoiling(Status::Limit, log),
+            CUresult::CUDA_ERROR_LAUNCH_TIMEOUT => Self::spoiling(Status::Timeout, log),
             _ => Self::spoiling(Status::Runtime, log),
         }
     }
 }
 
-fn c_text(text: &str) -> Result<CString, Fault> {
+pub(super) fn c_text(text: &str) -> Result<CString, Fault> {
     CString::new(text)
         .map_err(|_| Fault::new(Status::Compile, "error: a text holds a null character"))
-}
-
-/// Loads a library for good, so that whoever asks for it by name later gets this one.
-pub(super) fn preload(path: &Path) -> bool {
-    // SAFETY: it is one of NVIDIA's libraries, which are made to be loaded at run time.
-    let library = unsafe { libloading::Library::new(path) };
-    library.map(std::mem::forget).is_ok()
 }
 
 /// The driver's library, once it is initialised.
@@ -121,6 +120,43 @@ impl Context {
         })
     }
 
+    pub(super) fn upload(&self, bytes: &[u8]) -> Result<Memory, Fault> {
+        let memory = self.allocate(bytes.len())?;
+        memory.write(0, bytes)?;
+        Ok(memory)
+    }
+
+    /// Makes a graph of the kernels and copies that `work` begins, unless the driver cannot.
+    pub(super) fn capture(&self, work: &dyn Fn() -> Result<(), Fault>) -> Option<Graph> {
+        let mut graph = ptr::null_mut();
+        let mut executable = ptr::null_mut();
+        // SAFETY: the stream and the graph are live until they are destroyed here, and no call uses them later.
+        unsafe {
+            sys::culib()
+                .get::<*const c_void>("cuGraphInstantiateWithFlags")
+                .ok()?;
+            let stream = driver::stream::create(driver::stream::StreamKind::NonBlocking).ok()?;
+            let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+            STREAM.set(stream);
+            let is_captured =
+                sys::cuStreamBeginCapture_v2(stream, mode).result().is_ok() && work().is_ok();
+            STREAM.set(DEFAULT_STREAM);
+            let has_ended = sys::cuStreamEndCapture(stream, &raw mut graph)
+                .result()
+                .is_ok();
+            let is_ready = is_captured
+                && has_ended
+                && sys::cuGraphInstantiateWithFlags(&raw mut executable, graph, 0)
+                    .result()
+                    .is_ok();
+            if has_ended {
+                sys::cuGraphDestroy(graph).result().ok();
+            }
+            driver::stream::destroy(stream).ok();
+            is_ready.then(|| Graph(executable))
+        }
+    }
+
     pub(super) fn load(&self, cubin: &[u8]) -> Result<Library, Fault> {
         // SAFETY: the image is what NVRTC made, and holds its own length. The driver copies it.
         let module = unsafe { driver::module::load_data(cubin.as_ptr().cast()) }?;
@@ -134,6 +170,23 @@ impl Context {
 
     pub(super) fn finish(&self) -> Result<(), Fault> {
         Ok(driver::ctx::synchronize()?)
+    }
+}
+
+/// Kernels and copies that are launched as one. Their modules and buffers must outlive it.
+pub(super) struct Graph(sys::CUgraphExec);
+
+impl Graph {
+    pub(super) fn launch(&self) -> Result<(), Fault> {
+        // SAFETY: the graph is live.
+        Ok(unsafe { sys::cuGraphLaunch(self.0, DEFAULT_STREAM) }.result()?)
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        // SAFETY: it is destroyed once, and the driver lets a launch end first.
+        unsafe { sys::cuGraphExecDestroy(self.0) }.result().ok();
     }
 }
 
@@ -198,7 +251,7 @@ impl Memory {
         let target = other.part(0, self.bytes)?;
         // SAFETY: both ranges are live, and freeing either waits for the copy.
         unsafe {
-            driver::memcpy_dtod_async(target.address, self.address, self.bytes, DEFAULT_STREAM)
+            driver::memcpy_dtod_async(target.address, self.address, self.bytes, STREAM.get())
         }?;
         Ok(())
     }
@@ -275,7 +328,7 @@ impl Kernel {
                 shape.grid.into(),
                 shape.block.into(),
                 shape.shared_bytes,
-                DEFAULT_STREAM,
+                STREAM.get(),
                 &mut pointers,
             )
         }?;
@@ -306,117 +359,5 @@ impl Event {
             elapsed(&raw mut milliseconds, earlier.0, self.0).result()?;
         }
         Ok(milliseconds.into())
-    }
-}
-
-/// NVRTC's library, once it is loaded.
-#[derive(Clone, Copy)]
-pub(super) struct Compiler(());
-
-impl Compiler {
-    /// Gives `None` unless the system's loader finds the library, or it has been preloaded.
-    pub(super) fn load() -> Option<Self> {
-        // SAFETY: the library is made to be loaded at run time.
-        unsafe { nvrtc::is_culib_present() }.then_some(Self(()))
-    }
-
-    pub(super) fn version(self) -> (i32, i32) {
-        let mut major = 0;
-        let mut minor = 0;
-        // SAFETY: each pointer is to one integer.
-        unsafe { nvrtc::nvrtcVersion(&raw mut major, &raw mut minor) };
-        (major, minor)
-    }
-
-    pub(super) fn program(self, text: &str) -> Result<Program, Fault> {
-        let text = c_text(text)?;
-        let mut handle = ptr::null_mut();
-        // SAFETY: both texts end in a null and are copied, and there are no headers.
-        succeeded(unsafe {
-            nvrtc::nvrtcCreateProgram(
-                &raw mut handle,
-                text.as_ptr(),
-                c"source.cu".as_ptr(),
-                0,
-                ptr::null(),
-                ptr::null(),
-            )
-        })?;
-        Ok(Program(handle))
-    }
-}
-
-fn succeeded(outcome: nvrtcResult) -> Result<(), Fault> {
-    match outcome {
-        nvrtcResult::NVRTC_SUCCESS => Ok(()),
-        error => Err(Fault::new(
-            Status::Compile,
-            format!("NVRTC reported {error:?}"),
-        )),
-    }
-}
-
-pub(super) struct Program(nvrtc::nvrtcProgram);
-
-type SizeOf = unsafe fn(nvrtc::nvrtcProgram, *mut usize) -> nvrtcResult;
-type BytesOf = unsafe fn(nvrtc::nvrtcProgram, *mut c_char) -> nvrtcResult;
-
-impl Program {
-    /// Has the compiler instantiate what an expression names, and note its name in the machine code.
-    pub(super) fn ask_for(&self, expression: &str) -> Result<(), Fault> {
-        let expression = c_text(expression)?;
-        // SAFETY: the program is live, and the text ends in a null and is copied.
-        succeeded(unsafe { nvrtc::nvrtcAddNameExpression(self.0, expression.as_ptr()) })
-    }
-
-    pub(super) fn compile(&self, options: &[String]) -> Result<(), Fault> {
-        let texts: Vec<CString> = options.iter().map(|option| c_text(option)).try_collect()?;
-        let pointers = texts.iter().map(|text| text.as_ptr()).collect_vec();
-        let count = pointers.len() as c_int;
-        // SAFETY: the program is live, and there are so many texts that outlive the call.
-        succeeded(unsafe { nvrtc::nvrtcCompileProgram(self.0, count, pointers.as_ptr()) })
-    }
-
-    pub(super) fn lowered_name(&self, expression: &str) -> Result<String, Fault> {
-        let expression = c_text(expression)?;
-        let mut name = ptr::null();
-        // SAFETY: on success `name` is a text that ends in a null and lives as long as the program.
-        unsafe {
-            succeeded(nvrtc::nvrtcGetLoweredName(
-                self.0,
-                expression.as_ptr(),
-                &raw mut name,
-            ))?;
-            Ok(CStr::from_ptr(name).to_string_lossy().into_owned())
-        }
-    }
-
-    pub(super) fn log(&self) -> Result<String, Fault> {
-        let bytes = self.product(nvrtc::nvrtcGetProgramLogSize, nvrtc::nvrtcGetProgramLog)?;
-        // The assembler's errors come after a null.
-        Ok(String::from_utf8_lossy(&bytes).replace('\0', ""))
-    }
-
-    pub(super) fn cubin(&self) -> Result<Vec<u8>, Fault> {
-        self.product(nvrtc::nvrtcGetCUBINSize, nvrtc::nvrtcGetCUBIN)
-    }
-
-    fn product(&self, size_of: SizeOf, bytes_of: BytesOf) -> Result<Vec<u8>, Fault> {
-        let mut size = 0;
-        // SAFETY: the program is live, and the pointer is to one size.
-        succeeded(unsafe { size_of(self.0, &raw mut size) })?;
-        let mut bytes = vec![0u8; size];
-        if size > 0 {
-            // SAFETY: there is room for as many bytes as NVRTC has just named.
-            succeeded(unsafe { bytes_of(self.0, bytes.as_mut_ptr().cast()) })?;
-        }
-        Ok(bytes)
-    }
-}
-
-impl Drop for Program {
-    fn drop(&mut self) {
-        // SAFETY: it is destroyed once, and nothing borrowed from it is left.
-        unsafe { nvrtc::nvrtcDestroyProgram(&raw mut self.0) };
     }
 }

@@ -27,7 +27,8 @@ pub(super) struct Runner {
 impl Runner {
     /// A kernel that keeps the device busy for a moment.
     pub(super) fn delay(&self) -> Result<Function, Fault> {
-        self.build(DELAY.to_owned())?.bind("delay", &[])
+        self.build(DELAY.to_owned())?
+            .bind(&self.context, "delay", &[])
     }
 }
 
@@ -59,9 +60,7 @@ impl CheckRunner for Runner {
     }
 
     fn upload(&self, bytes: &[u8]) -> Result<Memory, Fault> {
-        let memory = self.context.allocate(bytes.len())?;
-        memory.write(0, bytes)?;
-        Ok(memory)
+        self.context.upload(bytes)
     }
 
     fn download(&self, memory: &Memory, bytes: usize) -> Result<Vec<u8>, Fault> {
@@ -75,7 +74,7 @@ impl CheckRunner for Runner {
         arguments: &[Bound<'_, Memory>],
         work_items: usize,
     ) -> Result<(), Fault> {
-        program.bind(entry, arguments)?.start(Shape {
+        program.bind(&self.context, entry, arguments)?.start(Shape {
             grid: [work_items.div_ceil(THREADS_IN_BLOCK) as u32, 1, 1],
             block: [THREADS_IN_BLOCK as u32, 1, 1],
             shared_bytes: 0,

@@ -8,16 +8,17 @@ use itertools::Itertools;
 use tunelab_records::Status;
 
 use super::assembler::{resources, without_report};
-use super::calls::{Compiler, Program};
+use super::nvrtc::{Compiler, Program};
 use super::signatures::{self, PRELUDE};
-use super::toolkit::{header_folders, load_nvrtc};
+use super::toolkit::{header_folders, installed, load_builtins};
+use crate::device::Device;
 use crate::error::DeviceError;
 use crate::fault::Fault;
 use crate::protocol::{Compile, Compiled, MAX_LOG};
 use crate::signature::Signature;
 use crate::workload::Binary;
 
-const NO_NVRTC: &str = "NVRTC (libnvrtc.so.13 or 12) was not found; set CUDA_HOME to a CUDA toolkit, or install \
+pub(super) const NO_NVRTC: &str = "NVRTC (libnvrtc.so.13 or 12) was not found; set CUDA_HOME to a CUDA toolkit, or install \
     NVIDIA's wheels for the `python3` on your PATH: `pip install nvidia-cuda-nvrtc nvidia-cuda-runtime \
     nvidia-cuda-crt nvidia-cuda-cccl`";
 /// From this version on, NVRTC starts the driver to keep a cache. What comes from there has no report of registers.
@@ -32,27 +33,49 @@ pub struct Nvrtc {
 }
 
 /// Machine code, with the program that knows its names.
-pub(super) struct Assembled {
+pub(super) struct Assembled<'a> {
     pub(super) cubin: Vec<u8>,
-    program: Program,
+    program: Program<'a>,
     log: String,
 }
 
 impl Nvrtc {
-    /// Finds and loads it, or says how to get it.
+    /// Loads the first that is installed, or says how to get one.
     pub fn load() -> Result<Self, DeviceError> {
-        Self::find().map_err(DeviceError::NoCuda)
+        Self::with(installed().next().map(|(_, compiler)| compiler))
     }
 
-    pub(super) fn find() -> Result<Self, String> {
+    /// Loads the one that was chosen for a device, or says which the device needs.
+    pub(super) fn of(device: &Device) -> Result<Self, DeviceError> {
+        let nvrtc = Self::with(device.compiler.as_deref().and_then(Compiler::load))?;
+        let known = nvrtc.compiler.architectures();
+        let own = capability(&device.identity.architecture);
+        if known.contains(&own) {
+            return Ok(nvrtc);
+        }
+        let needed = match (own, known.first().is_some_and(|&oldest| own < oldest)) {
+            (50.., true) => "NVRTC 12 (`pip install nvidia-cuda-nvrtc-cu12`)",
+            (_, true) => "an NVRTC before version 12, which tunelab cannot use",
+            (100 | 120, false) => {
+                "NVRTC 12.8 or later (`pip install --upgrade nvidia-cuda-nvrtc-cu12`)"
+            }
+            (_, false) => "a later NVRTC (`pip install --upgrade nvidia-cuda-nvrtc`)",
+        };
+        Err(DeviceError::NoCuda(format!(
+            "{nvrtc} compiles for sm_{} to sm_{}, and {} is sm_{own}, so it needs {needed}; a toolkit can be named in CUDA_HOME",
+            known.first().unwrap_or(&0),
+            known.last().unwrap_or(&0),
+            device.identity.name
+        )))
+    }
+
+    fn with(compiler: Option<Compiler>) -> Result<Self, DeviceError> {
+        let compiler = compiler.ok_or_else(|| DeviceError::NoCuda(NO_NVRTC.to_owned()))?;
+        load_builtins(&compiler);
         Ok(Self {
-            compiler: load_nvrtc().ok_or(NO_NVRTC)?,
+            compiler,
             headers: header_folders(),
         })
-    }
-
-    pub(super) fn version(&self) -> (i32, i32) {
-        self.compiler.version()
     }
 
     /// Compiles for the architecture of the task's device, and describes the entries and symbols.
@@ -112,7 +135,7 @@ impl Nvrtc {
         options: &str,
         architecture: &str,
         expressions: &[String],
-    ) -> Result<Assembled, Fault> {
+    ) -> Result<Assembled<'_>, Fault> {
         let program = self.compiler.program(text)?;
         for expression in expressions.iter().unique() {
             program.ask_for(expression)?;
@@ -140,11 +163,13 @@ impl Nvrtc {
             option.starts_with("-arch") || option.starts_with("--gpu-architecture")
         };
         if !options.iter().any(is_architecture) {
-            let digits: String = architecture.matches(char::is_numeric).collect();
-            options.push(format!("--gpu-architecture=sm_{digits}"));
+            options.push(format!(
+                "--gpu-architecture=sm_{}",
+                capability(architecture)
+            ));
         }
         options.push("--ptxas-options=-v".to_owned());
-        if self.version() >= FIRST_WITH_CACHE {
+        if self.compiler.version() >= FIRST_WITH_CACHE {
             options.push("--no-cache".to_owned());
         }
         for folder in &self.headers {
@@ -156,9 +181,14 @@ impl Nvrtc {
 
 impl fmt::Display for Nvrtc {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (major, minor) = self.version();
-        write!(formatter, "NVRTC {major}.{minor}")
+        self.compiler.fmt(formatter)
     }
+}
+
+/// 90 for `SM9.0`.
+pub(super) fn capability(architecture: &str) -> i32 {
+    let digits: String = architecture.matches(char::is_numeric).collect();
+    digits.parse().unwrap_or_default()
 }
 
 fn address_of(name: &str) -> String {

@@ -31,7 +31,7 @@ pub(crate) struct Function {
     kernel: Kernel,
     arguments: Vec<Vec<u8>>,
     /// Each variable of the program that is filled before a launch, and with what.
-    symbols: Vec<(Memory, Contents)>,
+    symbols: Vec<(Memory, Memory)>,
 }
 
 enum Contents {
@@ -47,13 +47,18 @@ impl Module {
         })
     }
 
-    pub(super) fn bind(&self, entry: &str, bound: &[Bound<'_, Memory>]) -> Result<Function, Fault> {
+    pub(super) fn bind(
+        &self,
+        context: &Context,
+        entry: &str,
+        bound: &[Bound<'_, Memory>],
+    ) -> Result<Function, Fault> {
         let mut arguments = Vec::new();
         let mut symbols = Vec::new();
         for argument in bound {
             if let Bound::Symbol(name, value) = argument {
                 let variable = self.library.variable(self.lowered(name))?;
-                symbols.push((variable, Contents::of(value)?));
+                symbols.push((variable, Contents::of(value)?.on_device(context)?));
                 continue;
             }
             arguments.push(match Contents::of(argument)? {
@@ -75,6 +80,13 @@ impl Module {
 }
 
 impl Contents {
+    /// A graph cannot copy from the host's ordinary memory.
+    fn on_device(self, context: &Context) -> Result<Memory, Fault> {
+        match self {
+            Self::Memory(memory) => Ok(memory),
+            Self::Bytes(bytes) => context.upload(&bytes),
+        }
+    }
     fn of(bound: &Bound<'_, Memory>) -> Result<Self, Fault> {
         match bound {
             Bound::Bytes(bytes) => Ok(Self::Bytes(bytes.to_vec())),
@@ -89,16 +101,16 @@ impl Contents {
 }
 
 impl Function {
-    /// Fills the symbols, and gives the sizes of a launch that the device can take.
+    pub(super) fn fill_symbols(&self) -> Result<(), Fault> {
+        self.symbols
+            .iter()
+            .try_for_each(|(variable, contents)| contents.copy_to(variable))
+    }
+
+    /// The sizes of a launch that the device can take.
     pub(super) fn get_ready(&self, launch: &Launch, device: &Device) -> Result<Shape, Fault> {
         let mut shape = self.shape(launch)?;
         shape.shared_bytes = self.reserve_shared_memory(launch, device)?;
-        for (variable, contents) in &self.symbols {
-            match contents {
-                Contents::Bytes(bytes) => variable.write(0, bytes)?,
-                Contents::Memory(memory) => memory.copy_to(variable)?,
-            }
-        }
         Ok(shape)
     }
 
@@ -189,11 +201,11 @@ impl Stopwatch {
         })
     }
 
-    /// Runs a kernel to its end, and gives its milliseconds.
-    pub(super) fn time(&self, function: &Function, shape: Shape) -> Result<f64, Fault> {
+    /// Waits for what `start` begins, and gives its milliseconds.
+    pub(super) fn time(&self, start: impl FnOnce() -> Result<(), Fault>) -> Result<f64, Fault> {
         self.delay.start(ONE_THREAD)?;
         self.start.record()?;
-        function.start(shape)?;
+        start()?;
         self.end.record()?;
         self.end.wait_since(&self.start)
     }

@@ -6,6 +6,7 @@ mod checks;
 mod compiler;
 mod devices;
 mod launch;
+mod nvrtc;
 mod signatures;
 mod toolkit;
 
@@ -13,18 +14,22 @@ use std::rc::Rc;
 
 use tunelab_records::Status;
 
-use crate::backend::{Backend, Bound, Comparison, Verdict};
+use crate::backend::{Backend, Batch, Bound, Comparison, Work};
 use crate::checks::Checks;
 use crate::device::Device;
 use crate::element::Scalar;
 use crate::error::DeviceError;
 use crate::fault::Fault;
+use crate::outputs::Verdict;
 use crate::protocol::{Compile, Compiled};
 use crate::workload::{Binary, Launch};
 use calls::{Context, Memory};
 use checks::Runner;
 pub use compiler::Nvrtc;
 use launch::{Function, Module, Stopwatch};
+
+/// The events around a single launch add about so many milliseconds to it.
+const EVENT_OVERHEAD: f64 = 0.0025;
 
 pub(crate) struct Cuda {
     device: Device,
@@ -78,7 +83,7 @@ impl Backend for Cuda {
     fn open(device: &Device) -> Result<Self, DeviceError> {
         Ok(Self {
             device: device.clone(),
-            nvrtc: Nvrtc::load()?.into(),
+            nvrtc: Nvrtc::of(device)?.into(),
             connection: None,
         })
     }
@@ -112,7 +117,7 @@ impl Backend for Cuda {
         entry: &str,
         arguments: &[Bound<'_, Memory>],
     ) -> Result<Function, Fault> {
-        module.bind(entry, arguments)
+        module.bind(self.context()?, entry, arguments)
     }
 
     fn launch(
@@ -125,7 +130,25 @@ impl Backend for Cuda {
         if let Some(on_running) = on_running {
             on_running();
         }
-        self.connection()?.stopwatch.time(function, shape)
+        self.connection()?.stopwatch.time(|| function.start(shape))
+    }
+
+    fn feed(&self, function: &Function) -> Result<(), Fault> {
+        function.fill_symbols()
+    }
+
+    fn blur(&self) -> f64 {
+        EVENT_OVERHEAD
+    }
+
+    fn record<'a>(&'a self, work: Work<'a>) -> Option<Batch<'a>> {
+        let Connection {
+            runner, stopwatch, ..
+        } = self.connection.as_ref()?;
+        let graph = runner.context.capture(&work)?;
+        // A graph's first launch also uploads it.
+        graph.launch().ok()?;
+        Some(Box::new(move || stopwatch.time(|| graph.launch())))
     }
 
     fn enqueue(&self, function: &Function, launch: &Launch) -> Result<(), Fault> {
@@ -172,6 +195,16 @@ impl Backend for Cuda {
     fn compare(&self, comparison: &Comparison<'_, Memory>) -> Result<Verdict, Fault> {
         let Connection { runner, checks, .. } = self.connection()?;
         checks.compare(runner, comparison)
+    }
+
+    fn fill(&self, memory: &Memory, word: u32, words: usize) -> Result<(), Fault> {
+        let Connection { runner, checks, .. } = self.connection()?;
+        checks.fill(runner, memory, word, words)
+    }
+
+    fn touch(&self, memory: &Memory, words: usize) -> Result<(), Fault> {
+        let Connection { runner, checks, .. } = self.connection()?;
+        checks.touch(runner, memory, words)
     }
 
     fn differ(&self, pairs: &[([&Memory; 2], usize)]) -> Result<Vec<bool>, Fault> {

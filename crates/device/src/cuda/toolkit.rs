@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use itertools::Itertools;
 
-use super::calls::{Compiler, preload};
+use super::nvrtc::{Compiler, preload};
 
 /// Variables that name a toolkit's folder.
 const HOME_VARIABLES: [&str; 2] = ["CUDA_HOME", "CUDA_PATH"];
@@ -21,33 +21,31 @@ const HEADER_FOLDERS: [&str; 5] = [
     "../../cuda_cccl/include",
 ];
 
-/// Loads NVRTC from the system's paths, or else from a toolkit, or else from the wheels that `python3` sees.
-pub(super) fn load_nvrtc() -> Option<Compiler> {
-    let compiler = Compiler::load()
-        .or_else(|| load_from(homes()))
-        .or_else(|| load_from(wheels()))?;
-    // NVRTC asks for this library by name, and does not look beside itself.
+/// Each NVRTC that can be loaded, with its path: that of a toolkit which a variable names, the system's, that of the
+/// usual toolkit, and last those of the wheels that `python3` sees.
+pub(super) fn installed() -> impl Iterator<Item = (PathBuf, Compiler)> {
+    let inside = |homes: Vec<PathBuf>| {
+        let places = itertools::iproduct!(homes, ["lib64", "lib"], LIBRARIES);
+        places.map(|(home, folder, name)| home.join(folder).join(name))
+    };
+    let paths = inside(named_homes())
+        .chain(LIBRARIES.map(PathBuf::from))
+        .chain(inside(vec![USUAL_HOME.into()]))
+        .chain(std::iter::once_with(wheels).flat_map(inside));
+    paths.filter_map(|path| Compiler::load(&path).map(|compiler| (path, compiler)))
+}
+
+/// NVRTC asks for this library by name, and does not look beside itself.
+pub(super) fn load_builtins(compiler: &Compiler) {
     let (major, minor) = compiler.version();
     if let Some(folder) = library_folder() {
         preload(&folder.join(format!("libnvrtc-builtins.so.{major}.{minor}")));
     }
-    Some(compiler)
 }
 
-fn load_from(homes: Vec<PathBuf>) -> Option<Compiler> {
-    for (home, folder, name) in itertools::iproduct!(homes, ["lib64", "lib"], LIBRARIES) {
-        if preload(&home.join(folder).join(name)) {
-            return Compiler::load();
-        }
-    }
-    None
-}
-
-fn homes() -> Vec<PathBuf> {
+fn named_homes() -> Vec<PathBuf> {
     let named = HOME_VARIABLES.into_iter().filter_map(env::var_os);
-    let mut homes = named.flat_map(std::path::absolute).collect_vec();
-    homes.push(USUAL_HOME.into());
-    homes
+    named.flat_map(std::path::absolute).collect()
 }
 
 fn wheels() -> Vec<PathBuf> {
@@ -68,7 +66,10 @@ fn wheels() -> Vec<PathBuf> {
 
 /// The folders of the headers that belong to the loaded NVRTC, or else of any toolkit's.
 pub(super) fn header_folders() -> Vec<PathBuf> {
-    let of_homes = homes().into_iter().map(|home| home.join("lib64"));
+    let of_homes = named_homes()
+        .into_iter()
+        .chain([USUAL_HOME.into()])
+        .map(|home| home.join("lib64"));
     for libraries in library_folder().into_iter().chain(of_homes) {
         let folders = HEADER_FOLDERS
             .iter()
@@ -88,18 +89,18 @@ fn has_headers(folder: &Path) -> bool {
 }
 
 fn library_folder() -> Option<PathBuf> {
-    Some(loaded_file("libnvrtc.so")?.parent()?.to_owned())
+    Some(loaded_files("libnvrtc.so").first()?.parent()?.to_owned())
 }
 
-/// The path of the library in this process whose file's name begins so.
-pub(super) fn loaded_file(beginning: &str) -> Option<PathBuf> {
-    let mappings = fs::read_to_string("/proc/self/maps").ok()?;
-    let mut paths = mappings
+/// The paths of the libraries in this process whose files' names begin so.
+pub(super) fn loaded_files(beginning: &str) -> Vec<PathBuf> {
+    let mappings = fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let paths = mappings
         .lines()
         .filter_map(|line| Some(&line[line.find('/')?..]));
     let is_it = |path: &&str| {
         let name = path.rsplit('/').next();
         name.is_some_and(|name| name.starts_with(beginning))
     };
-    paths.find(is_it).map(PathBuf::from)
+    paths.filter(is_it).unique().map(PathBuf::from).collect()
 }

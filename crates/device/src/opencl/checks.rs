@@ -53,7 +53,6 @@ impl CheckRunner for Session {
         work_items: usize,
     ) -> Result<(), Fault> {
         let function = self.function(program, entry, arguments)?;
-        self.start(&function.kernel, &[work_items], &[])?;
-        Ok(())
+        self.enqueue(&function.kernel, &[work_items], &[])
     }
 }

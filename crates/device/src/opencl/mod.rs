@@ -5,7 +5,9 @@ mod formats;
 mod platforms;
 mod session;
 mod signatures;
+mod stopwatch;
 
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -13,20 +15,29 @@ use opencl3::error_codes::ClError;
 use opencl3::event::{CL_RUNNING, Event};
 use opencl3::program::Program;
 
-use crate::backend::{Backend, Bound, Comparison, Verdict};
+use crate::backend::{Backend, Batch, Bound, Comparison, Work};
 use crate::checks::Checks;
 use crate::device::Device;
 use crate::element::Scalar;
 use crate::error::DeviceError;
 use crate::fault::Fault;
+use crate::outputs::Verdict;
 use crate::protocol::{Compile, Compiled, ResolveTypes, TypeMeaning};
 use crate::workload::{Binary, Launch};
 use session::{Function, Memory, Session};
+use stopwatch::{Stopwatch, milliseconds};
+
+/// On a GPU, the events of a single launch add about so many milliseconds to it.
+const EVENT_OVERHEAD: f64 = 0.008;
+const POCL: &str = "Portable Computing Language";
 
 pub(crate) struct OpenCl {
     session: Session,
     device: Device,
     checks: Checks<Session>,
+    /// The milliseconds between two ticks of the device's clock.
+    tick: f64,
+    stopwatch: OnceCell<Option<Stopwatch>>,
 }
 
 impl Backend for OpenCl {
@@ -45,13 +56,14 @@ impl Backend for OpenCl {
                 "cannot open device {index}: it is gone"
             )));
         };
-        let cannot_open =
-            |error: ClError| DeviceError::Worker(format!("cannot open device {index}: {error}"));
-        let device = platforms::describe(index, &platform, &handle).map_err(cannot_open)?;
-        let session = Session::open(handle).map_err(cannot_open)?;
+        let cause = |error: ClError| format!("cannot open device {index}: {error}");
+        let unanswered = |error| DeviceError::Worker(cause(error));
+        let device = platforms::describe(index, &platform, &handle).map_err(unanswered)?;
         Ok(Self {
             checks: Checks::new(&device),
-            session,
+            tick: handle.profiling_timer_resolution().map_err(unanswered)? as f64 / 1e6,
+            stopwatch: OnceCell::new(),
+            session: Session::open(handle).map_err(|error| DeviceError::Occupied(cause(error)))?,
             device,
         })
     }
@@ -107,29 +119,60 @@ impl Backend for OpenCl {
         launch: &Launch,
         on_running: Option<&dyn Fn()>,
     ) -> Result<f64, Fault> {
-        self.session.fill_images(function)?;
+        // PoCL generates code for a work-group's shape at its first launch. Other drivers need not show that a
+        // kernel is running, and can run it within the call that starts it.
+        let (at_once, once_running) = match self.device.platform == POCL {
+            true => (None, on_running),
+            false => (on_running, None),
+        };
+        at_once.inspect(|on_running| on_running());
         let event = self
             .session
             .start(&function.kernel, &launch.global, &launch.local)?;
-        if let Some(on_running) = on_running {
-            // PoCL generates code for a work-group's shape at its first launch.
-            if self.device.is_cpu() {
-                wait_until_running(&event)?;
-            }
+        if let Some(on_running) = once_running {
+            wait_until_running(&event)?;
             on_running();
         }
         event.wait()?;
-        self.session.keep_images(function)?;
-        let start = i128::from(event.profiling_command_start()?);
-        let end = i128::from(event.profiling_command_end()?);
-        Ok((end - start) as f64 / 1e6)
+        Ok(milliseconds(
+            event.profiling_command_start()?,
+            event.profiling_command_end()?,
+        ))
+    }
+
+    fn feed(&self, function: &Function) -> Result<(), Fault> {
+        Ok(self.session.fill_images(function)?)
+    }
+
+    fn collect(&self, function: &Function) -> Result<(), Fault> {
+        Ok(self.session.keep_images(function)?)
     }
 
     fn enqueue(&self, function: &Function, launch: &Launch) -> Result<(), Fault> {
-        self.session.fill_images(function)?;
         self.session
-            .start(&function.kernel, &launch.global, &launch.local)?;
-        Ok(self.session.keep_images(function)?)
+            .enqueue(&function.kernel, &launch.global, &launch.local)
+    }
+
+    fn blur(&self) -> f64 {
+        if self.device.is_gpu() {
+            self.tick.max(EVENT_OVERHEAD)
+        } else {
+            self.tick
+        }
+    }
+
+    /// On a CPU, the host's own work would disturb a batch.
+    fn record<'a>(&'a self, work: Work<'a>) -> Option<Batch<'a>> {
+        let make = || {
+            self.device
+                .is_gpu()
+                .then(|| Stopwatch::new(&self.session).ok())?
+        };
+        let stopwatch = self.stopwatch.get_or_init(make).as_ref()?;
+        let delay = Cell::default();
+        Some(Box::new(move || {
+            stopwatch.time(&self.session, &work, &delay)
+        }))
     }
 
     fn largest_buffer(&self) -> Result<u64, Fault> {
@@ -166,6 +209,14 @@ impl Backend for OpenCl {
 
     fn compare(&self, comparison: &Comparison<'_, Memory>) -> Result<Verdict, Fault> {
         self.checks.compare(&self.session, comparison)
+    }
+
+    fn fill(&self, memory: &Memory, word: u32, words: usize) -> Result<(), Fault> {
+        self.checks.fill(&self.session, memory, word, words)
+    }
+
+    fn touch(&self, memory: &Memory, words: usize) -> Result<(), Fault> {
+        self.checks.touch(&self.session, memory, words)
     }
 
     fn differ(&self, pairs: &[([&Memory; 2], usize)]) -> Result<Vec<bool>, Fault> {

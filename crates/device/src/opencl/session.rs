@@ -17,7 +17,7 @@ use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::memory::{self, Buffer, CL_MEM_READ_WRITE, ClMem, Image, cl_mem};
 use opencl3::program::Program;
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, cl_event};
 use tunelab_records::Status;
 
 use super::formats;
@@ -43,6 +43,8 @@ struct BoundImage {
     buffer: cl_mem,
     start: usize,
     shape: ImageShape,
+    /// If the kernel may write to the image, its way back. rusticl cannot copy an image into the middle of a buffer.
+    staging: Option<Memory>,
 }
 
 pub(super) struct Session {
@@ -98,8 +100,7 @@ impl Session {
         log.truncate(log.floor_char_boundary(MAX_LOG));
         match outcome {
             Ok(()) => Ok((program, log)),
-            // NVIDIA's assembler, not the launch, refuses a kernel with too much local memory.
-            Err(_) if log.contains("uses too much") => Err(Fault::new(Status::Limit, log)),
+            Err(_) if is_beyond_limit(&log) => Err(Fault::new(Status::Limit, log)),
             Err(error) if log.is_empty() => Err(Fault::new(Status::Compile, error.to_string())),
             Err(_) => Err(Fault::new(Status::Compile, log)),
         }
@@ -157,14 +158,24 @@ impl Session {
         to: &Memory,
         bytes: usize,
     ) -> Result<(), ClError> {
+        self.copy_between((from.get(), start), (to.get(), 0), bytes)
+    }
+
+    /// Each side is a live buffer, and a number of bytes into it.
+    fn copy_between(
+        &self,
+        from: (cl_mem, usize),
+        to: (cl_mem, usize),
+        bytes: usize,
+    ) -> Result<(), ClError> {
         // SAFETY: both handles are live, the driver checks the ranges, and the wait list is empty.
         let event = unsafe {
             enqueue_copy_buffer(
                 self.queue.get(),
-                from.get(),
-                to.get(),
-                start,
-                0,
+                from.0,
+                to.0,
+                from.1,
+                to.1,
                 bytes,
                 0,
                 ptr::null(),
@@ -233,6 +244,10 @@ impl Session {
                     buffer: memory.associated_memobject()?,
                     start: memory.offset()?,
                     shape: (*shape).clone(),
+                    staging: shape
+                        .is_writable
+                        .then(|| self.allocate(memory.size()?))
+                        .transpose()?,
                 });
                 outcome
             }
@@ -297,6 +312,7 @@ impl Session {
             buffer,
             start,
             shape,
+            ..
         } in &function.images
         {
             let origin = [0; 3];
@@ -320,19 +336,17 @@ impl Session {
         Ok(())
     }
 
-    /// Gives the buffers what a kernel has left in their images.
+    /// Begins to give the buffers what a kernel has left in their images.
     pub(super) fn keep_images(&self, function: &Function) -> Result<(), ClError> {
-        let written = function
-            .images
-            .iter()
-            .filter(|image| image.shape.is_writable);
         for BoundImage {
             image,
             buffer,
             start,
             shape,
-        } in written
+            staging,
+        } in &function.images
         {
+            let Some(staging) = staging else { continue };
             let origin = [0; 3];
             let region = formats::region(shape);
             // SAFETY: as in `fill_images`.
@@ -340,15 +354,16 @@ impl Session {
                 enqueue_copy_image_to_buffer(
                     self.queue.get(),
                     image.get(),
-                    *buffer,
+                    staging.get(),
                     origin.as_ptr(),
                     region.as_ptr(),
-                    *start,
+                    0,
                     0,
                     ptr::null(),
                 )
             };
-            Event::new(event.map_err(ClError)?).wait()?;
+            drop(Event::new(event.map_err(ClError)?));
+            self.copy_between((staging.get(), 0), (*buffer, *start), staging.size()?)?;
         }
         Ok(())
     }
@@ -374,26 +389,63 @@ impl Session {
         global: &[usize],
         local: &[usize],
     ) -> Result<Event, Fault> {
+        let mut event = ptr::null_mut();
+        self.submit(kernel, global, local, Some(&mut event))?;
+        let event = Event::new(event);
+        self.queue.flush()?;
+        Ok(event)
+    }
+
+    /// The same without an event, which on a GPU takes longer than a short kernel.
+    pub(super) fn enqueue(
+        &self,
+        kernel: &Kernel,
+        global: &[usize],
+        local: &[usize],
+    ) -> Result<(), Fault> {
+        self.submit(kernel, global, local, None)
+    }
+
+    fn submit(
+        &self,
+        kernel: &Kernel,
+        global: &[usize],
+        local: &[usize],
+        event: Option<&mut cl_event>,
+    ) -> Result<(), Fault> {
         let shape = if local.len() == global.len() {
             local.as_ptr()
         } else {
             ptr::null()
         };
-        // SAFETY: `global` has a size for each dimension, and so has `shape` unless it is null.
-        let event = unsafe {
-            self.queue.enqueue_nd_range_kernel(
+        let missing = ClError(codes::DLOPEN_FUNCTION_NOT_AVAILABLE);
+        let runtime = cl3::load_library().as_ref().ok();
+        // `global` has a size for each dimension, and so has `shape` unless it is null.
+        let status = runtime.and_then(|runtime| {
+            runtime.clEnqueueNDRangeKernel(
+                self.queue.get(),
                 kernel.get(),
                 global.len() as u32,
                 ptr::null(),
                 global.as_ptr(),
                 shape,
-                &[],
+                0,
+                ptr::null(),
+                event.map_or(ptr::null_mut(), ptr::from_mut),
             )
-        };
-        let event = event.map_err(|error| refused_launch(error, global, local))?;
-        self.queue.flush()?;
-        Ok(event)
+        });
+        match status.ok_or(missing)? {
+            codes::CL_SUCCESS => Ok(()),
+            error => Err(refused_launch(ClError(error), global, local)),
+        }
     }
+}
+
+/// NVIDIA's and AMD's compilers, and not the launch, refuse a kernel with too much local memory.
+fn is_beyond_limit(log: &str) -> bool {
+    ["uses too much", "memory limit exceeded", "exceeds limit"]
+        .iter()
+        .any(|words| log.contains(words))
 }
 
 fn refused_launch(error: ClError, global: &[usize], local: &[usize]) -> Fault {

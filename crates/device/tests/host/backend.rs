@@ -166,6 +166,11 @@ impl Backend for Host {
         Ok(verdict)
     }
 
+    fn fill(&self, memory: &Memory, word: u32, words: usize) -> Result<(), Fault> {
+        memory.put(0, &word.to_ne_bytes().repeat(words));
+        Ok(())
+    }
+
     fn differ(&self, pairs: &[([&Memory; 2], usize)]) -> Result<Vec<bool>, Fault> {
         let differs = |&([one, other], words): &([&Memory; 2], usize)| {
             (0..words).any(|index| one.word(index) != other.word(index))

@@ -102,13 +102,16 @@ fn measure(worker: &mut Worker, entry: &str, restore: bool) -> Result<Vec<f64>, 
         restore,
     };
     let reference = Reference {
+        is_partial: false,
         binary: binary.clone(),
         launches: launches("right"),
         follows_variant: false,
     };
     let task = Measure {
         device: device(),
+        is_default: false,
         workload: Workload {
+            baseline: None,
             buffers: vec![buffer],
             reference: Some(reference),
         },

@@ -1,20 +1,19 @@
 //! Tunes any program: builds run in parallel, runs run alone, each variant in a folder of its own.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use parking_lot::RwLock;
-use serde_json::Value as Json;
-use tunelab_device::Stop;
 use tunelab_device::internal::{
-    CommandOutput, Fault, Resource, RunCommand, Scratch, ToBeat, Worker, ensure_room, reserve,
+    CommandOutput, Fault, Resource, RunCommand, ToBeat, Worker, ensure_room, reserve,
 };
+use tunelab_device::{Device, Stop};
 use tunelab_problems::{CommandTemplate, Step};
 use tunelab_records::{Cost, Measurement, Status, median};
 
 use super::builds::Builds;
+use super::printed;
 use super::setback::{Setback, settle};
+use super::variant_folder::VariantFolder;
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
@@ -26,7 +25,9 @@ pub(super) struct CommandEvaluator {
     workers: Pool<Worker>,
     /// Builds hold this for reading, and a run for writing.
     cores: RwLock<()>,
-    folders: Builds<Scratch>,
+    folders: Builds<VariantFolder>,
+    /// The device that it runs on, beside the host's cores.
+    device: Option<Resource>,
     stop: Stop,
     warnings: Warnings,
 }
@@ -37,12 +38,13 @@ struct Attempt<'a> {
     stop: Stop,
     cost: Cost,
     /// It outlives a failure, so that it can be seen to have filled the disk.
-    folder: Option<Arc<Scratch>>,
+    folder: Option<Arc<VariantFolder>>,
 }
 
 impl CommandEvaluator {
     pub(super) fn new(
         template: CommandTemplate,
+        devices: &[Device],
         environment: &Environment,
         warnings: Warnings,
     ) -> Self {
@@ -52,6 +54,10 @@ impl CommandEvaluator {
             workers: Pool::new(workers),
             cores: RwLock::default(),
             folders: Builds::new(),
+            device: devices
+                .first()
+                .filter(|device| !device.is_cpu())
+                .map(Resource::of),
             stop: environment.stop.clone(),
             warnings,
         }
@@ -70,7 +76,7 @@ impl CommandEvaluator {
     fn carry_out(&self, attempt: &mut Attempt<'_>) -> Result<Measurement, Setback> {
         let outcome = self
             .build(attempt)
-            .and_then(|folder| self.run(folder.path(), attempt));
+            .and_then(|folder| self.run(&folder, attempt));
         let folders = [std::env::temp_dir()];
         match &outcome {
             Err(Setback::Variant(fault)) => ensure_room(&fault.log, &folders)?,
@@ -82,19 +88,17 @@ impl CommandEvaluator {
         outcome
     }
 
-    fn build(&self, attempt: &mut Attempt<'_>) -> Result<Arc<Scratch>, Setback> {
+    fn build(&self, attempt: &mut Attempt<'_>) -> Result<Arc<VariantFolder>, Setback> {
         let request = attempt.request;
         if let Some(folder) = self.folders.get(request) {
             return Ok(folder);
         }
         let _sharing = self.cores.read();
-        let folder = Arc::new(Scratch::new("variant")?);
+        let folder = Arc::new(VariantFolder::new()?);
         attempt.folder = Some(folder.clone());
-        self.template.copy_files(folder.path())?;
+        self.template.copy_files(&folder.working())?;
         if self.template.has_build() {
-            let task = self
-                .template
-                .command(Step::Build, request.values, folder.path())?;
+            let task = self.command(Step::Build, request, &folder)?;
             request.note("build", || format!("{:?}", task.arguments));
             self.workers.with(|worker| {
                 let output = call(worker, task, attempt)?;
@@ -102,24 +106,45 @@ impl CommandEvaluator {
                 Ok::<_, Setback>(())
             })?;
         }
+        folder.keep()?;
         Ok(self.folders.offer(request, folder))
     }
 
-    fn run(&self, folder: &Path, attempt: &mut Attempt<'_>) -> Result<Measurement, Setback> {
+    fn command(
+        &self,
+        step: Step,
+        request: &Request<'_>,
+        folder: &VariantFolder,
+    ) -> Result<RunCommand, Setback> {
+        let mut task = self
+            .template
+            .command(step, request.values, &folder.working())?;
+        let temporary = folder.temporary().display().to_string();
+        task.environment.insert(0, ("TMPDIR".to_owned(), temporary));
+        Ok(task)
+    }
+
+    fn run(
+        &self,
+        folder: &VariantFolder,
+        attempt: &mut Attempt<'_>,
+    ) -> Result<Measurement, Setback> {
         let request = attempt.request;
-        let task = self.template.command(Step::Run, request.values, folder)?;
+        let task = self.command(Step::Run, request, folder)?;
         request.note("run", || format!("{:?}", task.arguments));
         let _alone = self.cores.write();
-        let _reserved = reserve(&Resource::host(), &attempt.stop, &|text| {
-            self.warnings.give(text)
-        })?;
+        let hold = |resource| reserve(resource, &attempt.stop, &|text| self.warnings.give(text));
+        let host = Resource::host();
+        let _reserved = (hold(&host)?, self.device.as_ref().map(hold).transpose()?);
         let mut reported = Vec::new();
         let mut launch = || {
+            folder.restore()?;
             let outcome = self
                 .workers
                 .with(|worker| call(worker, task.clone(), attempt));
-            let output = heed_verdict(outcome)?;
-            let results = self.results(output.text.trim_end())?;
+            let output = self.heed_verdict(outcome)?;
+            let results =
+                printed::results(&self.template, output.text.trim_end(), request.needs_time)?;
             let time = results.get("time").copied().unwrap_or(output.milliseconds);
             reported.push(results);
             Ok::<_, Setback>(time)
@@ -143,30 +168,20 @@ impl CommandEvaluator {
         Ok(measurement)
     }
 
-    /// Reads the JSON object that ends a run's output, if the problem expects results there.
-    fn results(&self, output: &str) -> Result<IndexMap<String, f64>, Fault> {
-        let mut starts = output.rmatch_indices('{').map(|(start, _)| start);
-        let object: Json = starts
-            .find_map(|start| serde_json::from_str(&output[start..]).ok())
-            .unwrap_or_default();
-        if self.template.verifies && object["correct"] != true {
-            return Err(Fault::new(Status::Incorrect, output));
+    /// A run that says it is wrong is `incorrect`, wherever it says so and however it then ends.
+    fn heed_verdict(
+        &self,
+        outcome: Result<CommandOutput, Setback>,
+    ) -> Result<CommandOutput, Setback> {
+        let printed = match &outcome {
+            Ok(output) => output.text.trim_end(),
+            Err(Setback::Variant(fault)) => &fault.log,
+            Err(Setback::Run(_)) => return outcome,
+        };
+        if printed::admits_being_wrong(&self.template, printed) {
+            return Err(Fault::new(Status::Incorrect, printed).into());
         }
-        let mut results = IndexMap::new();
-        for name in &self.template.reports {
-            match object[name].as_f64() {
-                Some(number) if name != "time" || number > 0.0 => {
-                    results.insert(name.clone(), number)
-                }
-                _ => {
-                    let cause = format!(
-                        "the output does not end in a JSON object with a usable number for `{name}`"
-                    );
-                    return Err(Fault::new(Status::Runtime, format!("{cause}:\n{output}")));
-                }
-            };
-        }
-        Ok(results)
+        outcome
     }
 }
 
@@ -178,28 +193,6 @@ fn call(
     let outcome = worker.call_once(task, &attempt.stop);
     attempt.cost += worker.cost();
     outcome.map_err(|refusal| refusal.widen())
-}
-
-/// A run that says it is wrong is `incorrect`, wherever it says so and however it then ends.
-fn heed_verdict(outcome: Result<CommandOutput, Setback>) -> Result<CommandOutput, Setback> {
-    let printed = match &outcome {
-        Ok(output) => output.text.trim_end(),
-        Err(Setback::Variant(fault)) => &fault.log,
-        Err(Setback::Run(_)) => return outcome,
-    };
-    // Not every language's way to print an object is JSON.
-    let bare = printed
-        .to_lowercase()
-        .replace('\'', "\"")
-        .replace(char::is_whitespace, "");
-    let mut verdicts = bare
-        .split("\"correct\":")
-        .skip(1)
-        .filter_map(|rest| rest.split([',', '}']).next());
-    if verdicts.any(|verdict| ["false", "0"].contains(&verdict.trim_matches('"'))) {
-        return Err(Fault::new(Status::Incorrect, printed).into());
-    }
-    outcome
 }
 
 impl Evaluator for CommandEvaluator {

@@ -17,6 +17,7 @@ use tunelab_records::{Cost, Status};
 
 use super::setback::Setback;
 use crate::crew::Crew;
+pub(super) use crate::crew::Hands;
 
 /// One problem's use of the worker processes.
 pub(super) struct Compiler {
@@ -46,14 +47,6 @@ impl Errand {
             forgiven: None,
         }
     }
-}
-
-/// Which worker compiles.
-#[derive(Clone, Copy)]
-pub(super) enum Hands {
-    Compilers,
-    /// It has nothing else to do before the reference is built, and so gets its device opened early.
-    Measurer,
 }
 
 /// A program that has compiled.
@@ -169,15 +162,11 @@ impl Compiler {
 
     fn have_compiled<T: Task>(
         &self,
-        task: impl FnOnce(Device) -> T,
+        task: impl Fn(Device) -> T,
         hands: Hands,
         errand: &mut Errand,
     ) -> Result<T::Answer, Setback> {
-        let pool = match hands {
-            Hands::Compilers => &self.crew.compilers,
-            Hands::Measurer => &self.crew.measurers,
-        };
-        pool.with(|member| {
+        self.crew.with(hands, |member| {
             let _sharing = self.cores.as_ref().map(RwLock::read);
             let _opening = member.worker.must_start().then(|| member.calm.read());
             self.call(&mut member.worker, task(member.device.clone()), errand)

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::RwLock;
 use tunelab_device::internal::{
-    Energy, Fault, Launch, Measure, Measured, Prepare, Resource, Task, Timing, Workload, reserve,
+    BufferSpec, Difference, Energy, Expected, Fault, Launch, Measure, Measured, Prepare, Resource,
+    Task, Timing, Workload, reserve,
 };
 use tunelab_device::{Device, Stop};
 use tunelab_problems::{Instance, Kernel, Unlaunchable, resource_metrics, stage_metric};
 use tunelab_records::{Measurement, Status};
-use tunelab_space::Assignment;
+use tunelab_space::{Assignment, describe as describe_values};
 
+use super::baselines::Baselines;
 use super::builds::Builds;
 use super::compiler::{Build, Compiler, Errand, Hands};
 use super::references::References;
@@ -22,9 +24,13 @@ use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
 use crate::warnings::Warnings;
 
+const ONE_PROCESS: &str = "the device does not open in several processes at once, as in exclusive mode, so one process \
+    both compiles and measures, which is slower";
+
 pub(super) struct KernelEvaluator {
     compiler: Compiler,
     references: References,
+    baselines: Baselines,
     viability: Viability,
     builds: Builds<Build>,
     stop: Stop,
@@ -41,6 +47,7 @@ impl KernelEvaluator {
         Self {
             compiler: Compiler::new(kernel, environment.engage(devices), devices),
             references: References::new(warnings.clone()),
+            baselines: Baselines::default(),
             viability: Viability::default(),
             builds: Builds::new(),
             stop: environment.stop.clone(),
@@ -64,36 +71,82 @@ impl KernelEvaluator {
         let build = self.build(&instance, request, errand)?;
         let launches = self.launches(&instance, &build, errand)?;
         let used = resource_metrics(&build.compiled, &launches);
-        let reference = self
-            .references
-            .get(&self.compiler, request.values, errand)?;
-        let task = |device| Measure {
-            device,
-            workload: Workload { buffers, reference },
-            binary: build.compiled.binary.clone(),
-            launches,
-            timing: Timing {
-                energy: request.senses,
-                ..kernel.timing.clone()
-            },
-            // A slow variant can draw little, and metrics need its energy too.
-            best: request.time_to_beat().filter(|_| !request.senses),
-            timeout: kernel.timeouts.run,
-            compile_timeout: kernel.timeouts.compile,
-            dump,
-        };
-        let measured = self.on_device(task, request, errand)?;
+        let measured = self
+            .workload(buffers, request, Hands::Compilers, errand)
+            .and_then(|workload| {
+                // What the baseline prints is not to be shown as this variant's.
+                if request.trial.is_some() {
+                    self.set_up(
+                        &workload,
+                        &Request {
+                            trial: None,
+                            ..*request
+                        },
+                        errand,
+                    )?;
+                }
+                let task = |device| Measure {
+                    device,
+                    workload: workload.clone(),
+                    binary: build.compiled.binary.clone(),
+                    launches: launches.clone(),
+                    is_default: *request.values == kernel.example(),
+                    timing: Timing {
+                        energy: request.senses,
+                        launches: request.only_checks.then_some(1).or(kernel.timing.launches),
+                        ..kernel.timing.clone()
+                    },
+                    // A slow variant can draw little, and metrics need its energy too.
+                    best: request.time_to_beat().filter(|_| !request.senses),
+                    timeout: kernel.timeouts.run,
+                    compile_timeout: kernel.timeouts.compile,
+                    dump: dump.clone(),
+                };
+                self.on_device(task, request, errand)
+            });
+        if let Err(Setback::Run(Error::Baseline)) = measured {
+            self.builds.offer(&request.to_be_repeated(), build.clone());
+        }
+        let measured = measured?;
         for doubt in &measured.doubts {
             self.warnings.give_doubt(doubt);
         }
-        let mut measurement = measurement(&instance, measured);
+        let mut measurement = measurement(&instance, measured, request.baseline);
         for (name, amount) in used {
             measurement.metrics.set(name, amount);
         }
-        if let Some(time) = measurement.time {
+        if let Some(time) = measurement.get("time") {
             self.builds.offer_timed(request, build, time);
         }
         Ok(measurement)
+    }
+
+    /// The buffers, with what their contents are checked against.
+    fn workload(
+        &self,
+        buffers: Vec<BufferSpec>,
+        request: &Request<'_>,
+        hands: Hands,
+        errand: &Errand,
+    ) -> Result<Workload, Setback> {
+        let baseline = |values| {
+            self.baselines
+                .get(&self.compiler, &self.builds, values, hands, errand)
+        };
+        let mut workload = Workload {
+            buffers,
+            reference: self
+                .references
+                .get(&self.compiler, request.values, errand)?,
+            baseline: request.baseline.map(baseline).transpose()?,
+        };
+        // The variant that is to become the baseline has nothing to be compared with.
+        if self.compiler.kernel.compares_variants() && workload.baseline.is_none() {
+            for buffer in &mut workload.buffers {
+                buffer.expected = Expected::Anything;
+            }
+        }
+        Ok(workload)
     }
 
     fn build(
@@ -144,11 +197,14 @@ impl KernelEvaluator {
     /// Has a measuring worker do the task for its device, with that device to itself.
     fn on_device<T: Task>(
         &self,
-        task: impl FnOnce(Device) -> T,
+        task: impl Fn(Device) -> T,
         request: &Request<'_>,
         errand: &mut Errand,
     ) -> Result<T::Answer, Setback> {
-        self.compiler.crew.measurers.with(|member| {
+        self.compiler.crew.with(Hands::Measurer, |member| {
+            if let Some(baseline) = request.baseline {
+                self.baselines.ensure_sound(baseline)?;
+            }
             let _alone = self.compiler.cores.as_ref().map(RwLock::write);
             let _undisturbed = request.senses.then(|| member.calm.write());
             let _reserved = reserve(&Resource::of(&member.device), &errand.stop, &|text| {
@@ -158,7 +214,12 @@ impl KernelEvaluator {
                 self.compiler
                     .call(&mut member.worker, task(member.device.clone()), errand);
             request.note("printed", || member.worker.printed().to_owned());
-            outcome
+            match (outcome, request.baseline) {
+                (Err(Setback::Variant(fault)), Some(baseline)) if fault.is_of_baseline => {
+                    Err(self.baselines.note_failure(baseline).into())
+                }
+                (outcome, _) => outcome,
+            }
         })
     }
 
@@ -169,15 +230,28 @@ impl KernelEvaluator {
             .kernel
             .buffers(values)
             .map_err(Unlaunchable::widen)?;
+        let request = &Request {
+            baseline: self.compiler.kernel.compares_variants().then_some(values),
+            ..Request::new(values)
+        };
         // The reference may compile only for a variant that is yet to come. If for none, that one says so.
-        let Ok(reference) = self.references.get(&self.compiler, values, errand) else {
+        let Ok(workload) = self.workload(buffers, request, Hands::Measurer, errand) else {
             return Ok(());
         };
+        self.set_up(&workload, request, errand)
+    }
+
+    fn set_up(
+        &self,
+        workload: &Workload,
+        request: &Request<'_>,
+        errand: &mut Errand,
+    ) -> Result<(), Setback> {
         let task = |device| Prepare {
             device,
-            workload: Workload { buffers, reference },
+            workload: workload.clone(),
         };
-        self.on_device(task, &Request::new(values), errand)
+        self.on_device(task, request, errand)
     }
 }
 
@@ -190,12 +264,15 @@ impl Evaluator for KernelEvaluator {
         {
             self.warnings.give_of_second_try(request.values, crash);
         }
+        if outcome.is_ok() && self.compiler.crew.is_alone() {
+            self.warnings.give(ONE_PROCESS.to_owned());
+        }
         settle(outcome, errand.cost)
     }
 
     fn prepare(&self) -> Result<(), Error> {
         match self.prepare_for(&self.compiler.kernel.example()) {
-            Err(Setback::Run(error)) => Err(error),
+            Err(Setback::Run(error)) if !matches!(error, Error::Baseline) => Err(error),
             // A failure that is the example's own comes up again if that variant is evaluated.
             _ => Ok(()),
         }
@@ -207,9 +284,24 @@ impl Evaluator for KernelEvaluator {
     }
 }
 
-fn measurement(instance: &Instance<'_>, measured: Measured) -> Measurement {
+fn measurement(
+    instance: &Instance<'_>,
+    measured: Measured,
+    baseline: Option<&Assignment>,
+) -> Measurement {
     let mut measurement = Measurement::timed(measured.samples);
     measurement.cut_short = measured.cut_short;
+    measurement.agrees = measured.agrees;
+    match (measured.difference, baseline) {
+        (Some(Difference { buffers, log }), Some(baseline)) => {
+            measurement.set_aside(
+                buffers,
+                format!("against the baseline, {}: {log}", describe_values(baseline)),
+            );
+        }
+        (Some(Difference { buffers, log }), None) => measurement.set_aside(buffers, log),
+        (None, _) => {}
+    }
     for (name, value) in measured.energy.iter().flat_map(Energy::results) {
         measurement.metrics.set(name, value);
     }

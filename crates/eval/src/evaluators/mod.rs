@@ -1,16 +1,19 @@
 //! The evaluators of what problem files describe.
 
+mod baselines;
 mod builds;
 mod command;
 mod compiler;
 mod kernel;
+mod printed;
 mod references;
 mod setback;
+mod variant_folder;
 mod viability;
 
 use tunelab_device::Device;
 use tunelab_problems::{Metrics, Subject};
-use tunelab_records::Measurement;
+use tunelab_records::{Measurement, Status};
 
 use crate::environment::Environment;
 use crate::error::Error;
@@ -37,9 +40,12 @@ impl FileEvaluator {
             Subject::Kernel(kernel) => {
                 Box::new(KernelEvaluator::new(kernel, devices, environment, warnings))
             }
-            Subject::Command(command) => {
-                Box::new(CommandEvaluator::new(*command, environment, warnings))
-            }
+            Subject::Command(command) => Box::new(CommandEvaluator::new(
+                *command,
+                devices,
+                environment,
+                warnings,
+            )),
         };
         Self { measurer, metrics }
     }
@@ -48,7 +54,15 @@ impl FileEvaluator {
 impl Evaluator for FileEvaluator {
     fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
         let mut measurement = self.measurer.evaluate(request)?;
+        // One that is set aside is listed by how good it would be.
+        let is_set_aside = measurement.status == Status::Differs;
+        if is_set_aside {
+            measurement.status = Status::Ok;
+        }
         self.metrics.add_to(&mut measurement, request.values);
+        if is_set_aside && measurement.status == Status::Ok {
+            measurement.status = Status::Differs;
+        }
         Ok(measurement)
     }
 

@@ -127,6 +127,7 @@ impl References {
             binary: build.compiled.binary.clone(),
             launches: launches.map_err(|mismatch| Error::Invalid(mismatch.message))?,
             follows_variant: compiler.kernel.reference_follows_variant(),
+            is_partial: compiler.kernel.has_partial_reference,
         })
     }
 

@@ -1,12 +1,13 @@
 //! Measures a tuning's best configurations afresh, since the best of many noisy results flatters itself.
 
+use std::cmp::Ordering;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 use tunelab_device::Stop;
-use tunelab_records::journal::{Finalist, Journal, ProblemResults, Record, Results, Row};
+use tunelab_records::journal::{Finalist, Journal, ProblemResults, Rank, Record, Results, Row};
 use tunelab_records::{Objective, Status};
 use tunelab_space::{Assignment, describe};
 
@@ -29,20 +30,31 @@ const SIGNIFICANCE: f64 = 0.05;
 /// Ranks the best configurations in the journal. One that fails now is journalled as failed, and is out.
 pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Result<(), Error> {
     let name = &problem.plan.name;
+    let mut may_fall_back = true;
     let survivors = loop {
         let Some(known) = journal.results().problem(name) else {
             return Ok(());
         };
-        let candidates = candidates(journal.results(), known);
+        let mut candidates = candidates(journal.results(), known);
+        // If all that ran were set aside, the search has not come across the baseline itself.
+        let is_set_aside = |row: &Row| row.measurement.status == Status::Differs;
+        if candidates.is_empty()
+            && known.rows.iter().any(is_set_aside)
+            && std::mem::take(&mut may_fall_back)
+        {
+            let baseline = known
+                .baseline
+                .iter()
+                .filter(|baseline| !baseline.values.is_empty());
+            candidates.extend(baseline.map(|baseline| known.assignment(&baseline.values)));
+        }
         if candidates.is_empty() {
             break Vec::new();
         }
         let mut field = candidates.clone();
         if let Some(default) = &problem.plan.default
             && !field.contains(default)
-            && known
-                .caught_wrong(&default.values().cloned().collect_vec())
-                .is_none()
+            && !is_ruled_out(known, default)
         {
             field.push(default.clone());
         }
@@ -64,21 +76,28 @@ pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Re
     Ok(journal.append(Record::Finalists(name.clone(), ranked))?)
 }
 
+/// The best by the search's results, and the winner of the last confirmation.
 fn candidates(results: &Results, problem: &ProblemResults) -> Vec<Assignment> {
-    let mut scored = Vec::new();
-    for step in results.runs(problem).flat_map(|(_, _, run)| &run.steps) {
-        let row = &problem.rows[step.row()];
-        if let Some(loss) = problem.plan.objective.loss(&row.measurement) {
-            scored.push((loss, &row.values));
-        }
-    }
-    scored.sort_by(|(one, _), (other, _)| one.total_cmp(other));
-    let best = scored
-        .into_iter()
-        .map(|(_, values)| values)
-        .unique()
-        .take(CANDIDATES);
-    best.map(|values| problem.assignment(values)).collect()
+    let objective = &problem.plan.objective;
+    let entries = results.entries(problem).into_iter();
+    let mut ranked = entries
+        .filter_map(|entry| Some((Rank::of(objective, &entry.measurement)?, entry.values)))
+        .collect_vec();
+    ranked.sort_by(|(one, _), (other, _)| one.partial_cmp(other).unwrap_or(Ordering::Equal));
+    let best = ranked.into_iter().take(CANDIDATES);
+    best.map(|(_, values)| problem.assignment(values)).collect()
+}
+
+/// Whether a configuration is known to be wrong, or has been set aside.
+fn is_ruled_out(problem: &ProblemResults, values: &Assignment) -> bool {
+    let values = values.values().cloned().collect_vec();
+    let outvoted = problem
+        .baseline
+        .iter()
+        .flat_map(|baseline| &baseline.outvoted);
+    let mut rows = problem.rows.iter().chain(outvoted);
+    problem.caught_wrong(&values).is_some()
+        || rows.any(|row| row.values == values && row.measurement.status == Status::Differs)
 }
 
 /// Holds rounds until there have been enough, and gives the entrants that never failed.
@@ -143,6 +162,7 @@ pub(super) fn overrule_fallen(
     problem: &Problem,
     journal: &mut Journal,
 ) -> Result<(), Error> {
+    problem.note_baseline(journal)?;
     let mut fallen = contest
         .entrants
         .extract_if(.., |entrant| entrant.failure.is_some());

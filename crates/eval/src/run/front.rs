@@ -14,8 +14,6 @@ use crate::problem::Problem;
 const ROUNDS: usize = 5;
 /// Those behind the front fill a smaller field up to this.
 const FEWEST: usize = 10;
-/// Of a larger front, so many are taken at even steps.
-const MOST: usize = 64;
 
 /// Journals the finalists' fresh results. One that fails now is journalled as failed, and another takes its place.
 pub(super) fn confirm(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Result<(), Error> {
@@ -28,8 +26,13 @@ pub(super) fn confirm(problem: &Problem, journal: &mut Journal, stop: &Stop) -> 
             break;
         }
         let mut contest = Contest::new(problem, field, journal.results().plan().seed, stop);
-        for _ in 0..ROUNDS {
-            let outcome = contest.round(|_| true);
+        for round in 0..ROUNDS {
+            // A front can be large, so its builds are made side by side.
+            let outcome = if round == 0 {
+                contest.heats()
+            } else {
+                contest.round(|_| true)
+            };
             overrule_fallen(&mut contest, problem, journal)?;
             outcome?;
         }
@@ -43,20 +46,11 @@ pub(super) fn confirm(problem: &Problem, journal: &mut Journal, stop: &Stop) -> 
 
 fn field(problem: &Problem, results: &Results, known: &ProblemResults) -> Vec<Assignment> {
     let objective = &problem.plan.objective;
-    let rows = results.evaluated(known);
-    let counting = rows.filter_map(|row| Some((&row.values, objective.losses(&row.measurement)?)));
+    let rows = results.entries(known).into_iter();
+    let counting = rows.filter_map(|row| Some((row.values, objective.losses(&row.measurement)?)));
     let (values, losses): (Vec<_>, Vec<_>) = counting.unzip();
     let mut layers = pareto::layers(&losses);
     let mut numbers = layers.next().unwrap_or_default();
-    if numbers.len() > MOST {
-        let count = numbers.len();
-        problem.warnings.give(format!(
-            "the front has {count} configurations, of which {MOST} are measured afresh and shown"
-        ));
-        numbers = (0..MOST)
-            .map(|step| numbers[step * (count - 1) / (MOST - 1)])
-            .collect();
-    }
     let room = FEWEST.saturating_sub(numbers.len());
     numbers.extend(layers.flatten().take(room));
     let chosen = numbers.into_iter().map(|number| values[number]).unique();
@@ -70,6 +64,9 @@ fn finalist(entrant: Entrant, problem: &Problem) -> Finalist {
     for rounds in goals.filter_map(|goal| entrant.results.get(goal.name())) {
         let (mean, bounds) = interval(rounds);
         finalist.goals.push(Estimate::new(mean, Some(bounds)));
+    }
+    for (name, rounds) in &entrant.results {
+        finalist.results.set(name.as_str(), interval(rounds).0);
     }
     finalist.values = entrant.values.into_values().collect();
     finalist.rounds = entrant.rounds;

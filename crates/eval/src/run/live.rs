@@ -18,6 +18,7 @@ use crate::evaluator::{Evaluator, Request};
 struct LiveRun<'a> {
     job: &'a Job<'a>,
     tuner: &'a Tuner,
+    journal: &'a SharedJournal,
     /// An error ends this run's evaluations, and no other work that shares the environment.
     cancel: &'a Stop,
     /// The first one.
@@ -45,6 +46,7 @@ pub(super) fn run(
     let live = LiveRun {
         job,
         tuner: &tuner,
+        journal,
         cancel: &cancel,
         error: Mutex::new(None),
         best_time: BestTime::new(best_time, may_cut_short(job)),
@@ -103,6 +105,9 @@ impl LiveRun<'_> {
             request.latest_best = Some(&self.best_time);
             request.seeks_only_best = seeks_only_best(self.job);
             let measurement = self.job.problem.evaluate(&request)?;
+            if self.job.problem.note_baseline(&mut self.journal.lock())? {
+                self.best_time.forget();
+            }
             if let Some(time) = measurement.get("time") {
                 self.best_time.note(time);
             }

@@ -14,8 +14,6 @@ use super::{replay, retry};
 use crate::error::Error;
 use crate::experiment::Experiment;
 
-const UNRESTORED: &str = "this folder has times from a version that did not restore buffers between launches; if \
-                          the kernel reads what it writes, they are wrong, and --restart measures them anew";
 const START_ANEW: &str =
     "choose another folder with --out, or set these results aside with --restart";
 
@@ -183,9 +181,12 @@ fn problem_plan(own: &ProblemPlan, old: &Results, options: &RunOptions) -> Probl
     let earlier = old
         .problem(&plan.name)
         .filter(|earlier| !earlier.rows.is_empty());
-    if plan.restores_buffers && earlier.is_some_and(|earlier| !earlier.plan.restores_buffers) {
-        plan.restores_buffers = false;
-        plan.warnings.push(UNRESTORED.to_owned());
+    // What has appeared since the first results, the commands have written themselves.
+    if let Some(earlier) = earlier {
+        let latest = |(name, old): (&String, &String)| {
+            (name.clone(), own.inputs.get(name).unwrap_or(old).clone())
+        };
+        plan.inputs = earlier.plan.inputs.iter().map(latest).collect();
     }
     plan
 }

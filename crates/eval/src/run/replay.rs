@@ -40,6 +40,7 @@ pub(super) fn table(problem: &Problem, recording: &Recording) -> Vec<Row> {
         }
         measured.samples = Vec::new();
         measured.log = String::new();
+        measured.remarks = Box::default();
         rows.push(Row::new(
             recording.space().values(configuration).cloned(),
             measured,

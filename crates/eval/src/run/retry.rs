@@ -44,7 +44,8 @@ pub(super) fn note_caught_wrong(problem: &Problem, journal: &mut Journal) -> Res
     Ok(())
 }
 
-/// Measures again each configuration that failed with one of `statuses`, for when the machine was at fault.
+/// Measures again each configuration that failed with one of `statuses`, for when the machine was at fault, and
+/// each that was set aside under another baseline or fewer exemptions.
 pub(super) fn run(
     problem: &Problem,
     statuses: &[Status],
@@ -62,7 +63,9 @@ pub(super) fn run(
         let measurement = problem.evaluate(&Request::new(&failed.values).ending_at(stop))?;
         let row = Row::new(failed.values.values().cloned(), measurement);
         let record = Record::Overruled(problem.plan.name.clone(), failed.status, row);
-        Ok(journal.lock().append(record)?)
+        let mut journal = journal.lock();
+        problem.note_baseline(&mut journal)?;
+        Ok(journal.append(record)?)
     };
     problem
         .threads()?
@@ -75,7 +78,10 @@ fn failures(problem: &Problem, statuses: &[Status], results: &Results) -> Vec<Fa
     };
     let steps = results.runs(known).flat_map(|(_, _, run)| &run.steps);
     let rows = steps.map(|step| &known.rows[step.row()]);
-    rows.filter(|row| statuses.contains(&row.measurement.status))
+    let is_in_doubt = |row: &Row| {
+        row.measurement.status == Status::Differs && known.to_compare_again.contains(&row.values)
+    };
+    rows.filter(|row| statuses.contains(&row.measurement.status) || is_in_doubt(row))
         .unique_by(|row| (&row.values, row.measurement.status))
         .map(|row| Failed {
             values: known.assignment(&row.values),

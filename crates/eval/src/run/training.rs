@@ -49,6 +49,7 @@ impl<'a> Training<'a> {
             whole.name, tuning.label
         );
         let mut experiment = Experiment::new(&name, whole.seed, tuning.repeats);
+        experiment.confirms_winners = false;
         experiment.problems = tuning.problems.clone();
         let mut training = Self {
             experiment,

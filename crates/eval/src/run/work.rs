@@ -6,7 +6,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use tunelab_records::Recording;
-use tunelab_records::journal::{Journal, Record};
+use tunelab_records::journal::{Journal, Record, confirmation_time};
 use tunelab_tuner::Standing;
 use tunelab_tuner::internal::SharedJournal;
 
@@ -125,9 +125,14 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Does a live problem's runs, and for a tuning, ranks its finalists.
+    /// Does a live problem's runs, and confirms its winner.
     fn measure(&self, problem: &Problem, evaluator: &dyn Evaluator) -> Result<(), Error> {
         let stop = &self.environment.stop;
+        if let Some(baseline) = &problem.baseline
+            && let Some(known) = self.journal.lock().results().problem(&problem.plan.name)
+        {
+            baseline.resume(known);
+        }
         retry::note_caught_wrong(problem, &mut self.journal.lock())?;
         retry::run(problem, &self.options.retry, &self.journal, stop)?;
         let own = self
@@ -143,10 +148,24 @@ impl<'a> Work<'a> {
             live::run(job, evaluator, &self.journal, stop, &progress)?;
             *self.done.lock() += 1;
         }
+        // The runs can have outvoted the baseline.
+        retry::run(problem, &[], &self.journal, stop)?;
+        if self.experiment.confirms_winners {
+            self.confirm(problem)?;
+        }
+        Ok(())
+    }
+
+    fn confirm(&self, problem: &Problem) -> Result<(), Error> {
+        let (name, stop) = (&problem.plan.name, &self.environment.stop);
         let mut journal = self.journal.lock();
-        let known = journal.results().problem(&problem.plan.name);
-        let needs_finalists = self.experiment.is_tuning && !problem.plan.deterministic;
-        if needs_finalists && known.is_some_and(|known| known.finalists.is_empty()) {
+        let known = journal.results().problem(name);
+        let Some(known) = known.filter(|known| known.awaits_confirmation) else {
+            return Ok(());
+        };
+        // A confirmation outranks the one before it, even if a clock was set back.
+        let earliest = known.confirmed.map_or(0, |time| time + 1);
+        if !problem.plan.deterministic {
             (self.observe)(Event::Finalists);
             if problem.plan.objective.has_front() {
                 front::confirm(problem, &mut journal, stop)?;
@@ -154,11 +173,15 @@ impl<'a> Work<'a> {
                 finalists::crown(problem, &mut journal, stop)?;
             }
         }
-        Ok(())
+        Ok(journal.append(Record::Confirmed(
+            name.clone(),
+            confirmation_time().max(earliest),
+        ))?)
     }
 
     fn note_doubts(&self, problem: &Problem) -> Result<(), Error> {
         let mut journal = self.journal.lock();
+        problem.note_baseline(&mut journal)?;
         for doubt in problem.warnings.take_doubts() {
             journal.append(Record::Doubted(problem.plan.name.clone(), doubt))?;
         }

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_device::Device;
 use tunelab_device::internal::{Api, Energy};
-use tunelab_records::{Objective, Provenance, RecordError, file_stem, read_text};
+use tunelab_records::{Cache, Objective, Provenance, RecordError, file_stem, read_text};
 use tunelab_space::{Assignment, Parameter, Range, Space};
 
 use crate::command::CommandTemplate;
@@ -19,7 +19,7 @@ use crate::formula::{Formula, fill_in};
 use crate::kernel::{Generators, Kernel};
 use crate::keys::{ProblemSpec, ProgramSpec};
 use crate::metrics::Metrics;
-use crate::place::{Place, read_toml};
+use crate::place::{Place, Several, read_toml};
 use crate::space::SpaceDescription;
 use crate::t1;
 use baseline::Baseline;
@@ -63,6 +63,8 @@ pub struct Described {
     pub provenance: Provenance,
     /// All that results depend on, by names that users know.
     pub fingerprints: IndexMap<String, String>,
+    /// The files and programs that a command seems to read, each with its hash.
+    pub inputs: IndexMap<String, String>,
     /// What casts doubt on results.
     pub warnings: Vec<String>,
 }
@@ -142,6 +144,11 @@ impl Description {
             .unwrap_or_default()
     }
 
+    /// The device that its command says it runs on.
+    pub fn device_of_command(&self) -> Option<&str> {
+        self.spec.command.as_ref()?.device.as_deref()
+    }
+
     /// Whether the problem's name has a placeholder for this constant.
     pub fn is_named_by(&self, constant: &str) -> bool {
         self.spec
@@ -164,12 +171,14 @@ impl Description {
         check_timing(&self.spec.timing, &self.place.at("timing"))
     }
 
-    /// The problem on a device. `launches` is a fixed number of them, in place of what the file says.
+    /// The problem on a device. `launches` is a fixed number of them, in place of what the file says, and
+    /// `exempt` adds to its exemptions.
     pub fn describe(
         &self,
         device: Option<&Device>,
         overrides: &Assignment,
         launches: Option<usize>,
+        exempt: &[String],
         generators: &Generators,
     ) -> Result<Described, RecordError> {
         let space = self.space().build(overrides, device)?;
@@ -184,6 +193,9 @@ impl Description {
         let mut spec = self.spec.clone();
         spec.timing.launches = launches.or(spec.timing.launches);
 
+        if let Some(kernel) = &mut spec.kernel {
+            kernel.exempt = Several::Many([&kernel.exempt[..], exempt].concat());
+        }
         let subject = match &spec.command {
             Some(command) => {
                 let at_reference = self.place.at("reference");
@@ -225,7 +237,17 @@ impl Description {
         if let Some(device) = device {
             provenance.device = device.identity.clone();
         }
+        let mut inputs = IndexMap::new();
+        match &subject {
+            Subject::Kernel(_) if spec.timing.flush_cache => provenance.cache = Some(Cache::Cold),
+            Subject::Kernel(_) => provenance.cache = Some(Cache::Warm),
+            Subject::Command(command) => inputs.clone_from(&command.inputs),
+        }
         let mut fingerprints = subject.fingerprints();
+        fingerprints.insert(
+            "tunelab's rules for measuring and checking".to_owned(),
+            fingerprint::RULES_OF_MEASURING.to_owned(),
+        );
         for (name, text) in &spec.metrics {
             fingerprints.insert(format!("metric `{name}`"), text.to_string());
         }
@@ -234,6 +256,10 @@ impl Description {
             fingerprint::of_timing(&spec.timing),
         );
         warnings.extend(thinned_ranges(&space));
+        let idle = space.idle_parameters().filter(|_| overrides.is_empty());
+        warnings.extend(idle.map(|name| {
+            format!("the condition of `{name}` never holds here, so `{name}` is not searched")
+        }));
         warnings.extend_from_slice(subject.warnings());
         let objective = spec.objective.unwrap_or_default();
         let objective = objective.requiring(spec.require.iter());
@@ -247,6 +273,7 @@ impl Description {
             metrics,
             objective,
             provenance,
+            inputs,
             fingerprints,
             warnings,
         })

@@ -172,7 +172,7 @@ impl Declared {
     pub(super) fn buffer(
         &self,
         scope: &Assignment,
-        has_reference: bool,
+        is_checked: bool,
     ) -> Result<Option<BufferSpec>, Unlaunchable> {
         let Kind::Buffer(buffer) = &self.kind else {
             return Ok(None);
@@ -180,7 +180,7 @@ impl Declared {
         let element = buffer.element.of(scope);
         let expected = match &buffer.expected {
             Some(contents) => Expected::Given(contents.fill(element, scope)?),
-            None if buffer.is_output && has_reference => Expected::AsReference,
+            None if is_checked => Expected::AsReference,
             None => Expected::Anything,
         };
         Ok(Some(BufferSpec {

@@ -10,22 +10,31 @@ use crate::place::{Place, unknown};
 /// Refuses keys in the wrong one of the two tables, and names that do not match between them.
 pub(super) fn check_keys(
     kernel: &ProgramSpec,
-    reference: &ProgramSpec,
+    reference: Option<&ProgramSpec>,
     place: &Place,
 ) -> Result<(), RecordError> {
+    let has_reference = reference.is_some();
+    let none = ProgramSpec::default();
+    let reference = reference.unwrap_or(&none);
+    place.at("kernel").at("exempt").require(
+        kernel.exempt.is_empty() || !has_reference,
+        "`exempt` is for problems without a [reference]; with one, only the arguments with `output = true` are checked",
+    )?;
     let misplaced = [
         ("kernel", "expected", !kernel.expected.is_empty()),
         ("kernel", "depends_on", !kernel.depends_on.is_empty()),
         (
             "kernel",
             "relative_tolerance",
-            kernel.relative_tolerance.is_some(),
+            has_reference && kernel.relative_tolerance.is_some(),
         ),
         (
             "kernel",
             "absolute_tolerance",
-            kernel.absolute_tolerance.is_some(),
+            has_reference && kernel.absolute_tolerance.is_some(),
         ),
+        ("kernel", "partial", kernel.partial),
+        ("reference", "exempt", !reference.exempt.is_empty()),
         ("reference", "language", reference.language.is_some()),
         ("reference", "argument", !reference.argument.is_empty()),
         ("reference", "timeout_s", reference.timeout_s.is_some()),
@@ -48,14 +57,19 @@ pub(super) fn check_keys(
         kernel.api() == Api::Cuda || reference.api() != Api::Cuda,
         "the reference must be in the kernel's language, which is OpenCL",
     )?;
+    let (table, checking) = if has_reference {
+        ("reference", reference)
+    } else {
+        ("kernel", kernel)
+    };
     let tolerances = [
-        ("relative_tolerance", reference.relative_tolerance),
-        ("absolute_tolerance", reference.absolute_tolerance),
+        ("relative_tolerance", checking.relative_tolerance),
+        ("absolute_tolerance", checking.absolute_tolerance),
     ];
     for (key, tolerance) in tolerances {
         let is_sound = tolerance.is_none_or(|tolerance| tolerance.is_finite() && tolerance >= 0.0);
         let cause = format!("`{key}` must be a finite number from 0 up");
-        place.at("reference").at(key).require(is_sound, cause)?;
+        place.at(table).at(key).require(is_sound, cause)?;
     }
     let names = kernel
         .argument
@@ -69,6 +83,18 @@ pub(super) fn check_keys(
             format!("two arguments are named `{name}`"),
         )?;
         at_name.require(!name.contains('/'), "an argument's name cannot hold a `/`")?;
+    }
+    let buffers = kernel
+        .argument
+        .iter()
+        .filter(|argument| argument.is_buffer());
+    let buffers = buffers.map(|argument| &argument.name).collect_vec();
+    if let Some(name) = kernel.exempt.iter().find(|name| !buffers.contains(name)) {
+        return Err(place.at("kernel").at("exempt").error(unknown(
+            "buffer to exempt",
+            name,
+            buffers,
+        )));
     }
     match reference.expected.keys().find(|name| !names.contains(name)) {
         Some(name) => Err(place

@@ -62,6 +62,12 @@ pub struct Kernel {
     /// How often it is launched.
     pub timing: Timing,
     pub(crate) is_verified: bool,
+    /// The buffers in which variants must agree with each other.
+    compared: Vec<String>,
+    /// Those in which they are allowed to differ.
+    pub exempt: Vec<String>,
+    /// Whether the reference is meant to leave part of an output as it was.
+    pub has_partial_reference: bool,
     /// What is likely to be a mistake in the file.
     pub(crate) warnings: Vec<String>,
 }
@@ -75,9 +81,13 @@ impl Kernel {
         generators: &Generators,
     ) -> Result<Self, RecordError> {
         let kernel = spec.kernel.clone().unwrap_or_default();
-        let reference = spec.reference.clone().unwrap_or_default();
+        let mut reference = spec.reference.clone().unwrap_or_default();
+        if spec.reference.is_none() {
+            reference.relative_tolerance = kernel.relative_tolerance;
+            reference.absolute_tolerance = kernel.absolute_tolerance;
+        }
         let at_reference = place.at("reference");
-        key_checks::check_keys(&kernel, &reference, place)?;
+        key_checks::check_keys(&kernel, spec.reference.as_ref(), place)?;
         key_checks::check_names(example.keys(), place)?;
         let api = kernel.api();
         usage::check_names(api, example, place)?;
@@ -119,7 +129,18 @@ impl Kernel {
             )));
         }
         followed.retain(|name| example.contains_key(name) && !space.constants().contains_key(name));
+        // Without a reference, the outputs are compared, or all buffers if none is marked as one.
+        let compared = declared
+            .iter()
+            .filter(|each| each.is_buffer() && (each.is_output() || !has_output));
+        let compared = compared.map(|each| each.name.clone());
+        let compared = compared
+            .filter(|name| !is_verified && !kernel.exempt.contains(name))
+            .collect();
         let mut kernel = Self {
+            compared,
+            exempt: kernel.exempt.iter().cloned().sorted().dedup().collect(),
+            has_partial_reference: reference.partial,
             warnings: ineffective::warnings(&program, &declared, space, &texts, place),
             program,
             reference: reference_program,
@@ -175,7 +196,9 @@ impl Kernel {
         let scope = self.scope(values);
         let mut buffers = Vec::new();
         for declared in &self.declared {
-            buffers.extend(declared.buffer(&scope, self.reference.is_some())?);
+            let is_checked = self.compared.contains(&declared.name)
+                || (self.reference.is_some() && declared.is_output());
+            buffers.extend(declared.buffer(&scope, is_checked)?);
         }
         Ok(buffers)
     }
@@ -201,6 +224,11 @@ impl Kernel {
     /// Whether any output is checked against a kernel, and not against given contents.
     pub fn has_reference_kernel(&self) -> bool {
         self.reference.is_some()
+    }
+
+    /// Whether, for lack of a reference, variants are compared with each other.
+    pub fn compares_variants(&self) -> bool {
+        !self.compared.is_empty()
     }
 
     /// Whether the reference differs from one variant to the next.

@@ -34,7 +34,10 @@ class KernelResult:
         objective: Its time in milliseconds, or the metric that was optimised. `interval` is the 95% interval of that.
         ties: The configurations that cannot be told from it.
         launch: Its definitions, options and launch sizes.
-        verified: Whether outputs were checked.
+        verified: Whether outputs were checked against an `answer`.
+        checked: `reference` if they were, else `variants_agree` or `nothing`.
+        set_aside: The variants that would have won if their outputs did not differ. Each has its `configuration`,
+            `objective`, `buffers`, `log` and `remedy`.
         front: With several objectives, each best trade-off's `configuration`, `objectives`, `intervals` and `kernel`.
             The other attributes are then of the one that was picked, and `objective` is the first.
         results: Every evaluation, and the report.
@@ -47,6 +50,8 @@ class KernelResult:
     ties: list[dict[str, Any]]
     launch: dict[str, Any]
     verified: bool
+    checked: str
+    set_aside: list[dict[str, Any]]
     front: list[dict[str, Any]]
     results: Results
 
@@ -75,6 +80,7 @@ def tune_kernel(
     symbols: Mapping[str, Any] | None = None,
     atol: float | None = None,
     rtol: float | None = None,
+    exempt: int | str | Iterable[int | str] = (),
     timeout_s: float | None = None,
     launches: int | None = None,
     metrics: Mapping[str, str] | None = None,
@@ -106,7 +112,9 @@ def tune_kernel(
         arguments: NumPy arrays and scalars. Python's integers and floats take the kernel's own width, and so do
             expressions. A dict is a `[[kernel.argument]]` table. The arrays are not changed.
         parameters, constraints, constants: As for `Space`.
-        answer: For each argument, what it must hold after one launch, or None. `atol` and `rtol` are the tolerances.
+        answer: For each argument, what it must hold after one launch, or None. Without any, variants are compared
+            with each other. `atol` and `rtol` are the tolerances.
+        exempt: Without an `answer`, the arguments in which variants may differ, by their places or as `argument2`.
         grid, block, global_size, local_size: Launch sizes, as numbers or expressions.
         problem_size, grid_div_x, grid_div_y, grid_div_z, block_size_names: In their place, Kernel Tuner's.
         language: `opencl`, or `cuda`, which is the default for a `.cu` file or a text with `__global__`.
@@ -141,14 +149,16 @@ def tune_kernel(
     space = {"parameters": written, "constraints": as_expressions(constraints, lists, values)}
     problem = {"name": name, **_given({"size": size}), "constants": values, "space": space, "kernel": kernel}
     problem["metrics"] = _checks.table("metrics", metrics)
+    tolerances = {
+        "absolute_tolerance": _checks.tolerance("atol", atol),
+        "relative_tolerance": _checks.tolerance("rtol", rtol),
+    }
     if passed.expected:
-        tolerances = {
-            "absolute_tolerance": _checks.tolerance("atol", atol),
-            "relative_tolerance": _checks.tolerance("rtol", rtol),
-        }
         problem["reference"] = {"expected": passed.expected, **_given(tolerances)}
     else:
-        warnings.warn(f"`{name}` has no `answer`, so a variant with wrong outputs can win", stacklevel=2)
+        kernel |= _given(tolerances)
+    if exempted := [f"argument{each}" if isinstance(each, int) else each for each in several(exempt)]:
+        kernel["exempt"] = exempted
 
     goals = {"minimise": _checks.texts("minimise", minimise), "maximise": _checks.texts("maximise", maximise)}
     if pick is None and sum(map(len, goals.values())) > 1:
@@ -181,6 +191,11 @@ def tune_kernel(
     for configuration in [found.configuration, *found.ties, *(member["configuration"] for member in found.front)]:
         # The command line spells an order as text, which the space turns into a tuple.
         configuration.update(unconstrained.repair(configuration))
+    if found.set_aside:
+        best = found.set_aside[0]
+        subject = f"{len(found.set_aside)} of the variants of `{name}` cannot win, since their outputs differ"
+        cause = best["log"].partition("\n")[0]
+        warnings.warn(f"{subject}. The best is {best['configuration']}: {cause}. {best['remedy']}", stacklevel=2)
     return found
 
 
@@ -253,6 +268,8 @@ def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], str]) -
         ties=[tie["configuration"] for tie in best["ties"]],
         launch=best["kernel"],
         verified=found["verified"],
+        checked=found["checked"],
+        set_aside=found["set_aside"],
         front=found.get("front", []),
         results=Results(folder),
     )

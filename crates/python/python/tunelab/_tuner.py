@@ -1,6 +1,7 @@
 """Ask and tell."""
 
 import contextlib
+import re
 import threading
 import time
 import warnings
@@ -23,11 +24,15 @@ _writers: weakref.WeakValueDictionary[Path, "Tuner"] = weakref.WeakValueDictiona
 
 @dataclass(frozen=True)
 class Best:
-    """The best result of a tuning. It is one measurement, and the best of many noisy ones flatters itself."""
+    """The winner of a tuning, or of its whole folder.
+
+    Unless `tunelab tune` has `confirmed` it, it is one measurement, and the best of many noisy ones flatters itself.
+    """
 
     configuration: dict[str, Any]
     objective: float
     metrics: dict[str, float]
+    confirmed: bool = False
 
 
 class Tuner:
@@ -68,6 +73,7 @@ class Tuner:
         if not isinstance(space, Space):
             raise _checks.wrong_type("space", "a tunelab.Space", space)
         lower, higher = _checks.texts("minimise", minimise), _checks.texts("maximise", maximise)
+        required = _checks.texts("require", require)
         primary = {"minimise": lower[0]} if lower else {"maximise": higher[0]} if higher else {}
         settings = _native.Settings(
             _checks.text("name", name),
@@ -76,7 +82,7 @@ class Tuner:
             options_json(options),
             minimise=lower,
             maximise=higher,
-            require=_checks.texts("require", require),
+            require=required,
             evaluations=_checks.whole_or_none("evaluations", evaluations),
             seconds=_checks.number_or_none("seconds", seconds),
             target=_checks.number_or_none("target", target),
@@ -90,6 +96,7 @@ class Tuner:
         if folder is not None and (earlier := _writers.get(folder)):
             _close_quietly(earlier._tuner)
         self._settings = settings
+        self._names_read = set(re.findall(r"\w+", " ".join([*lower, *higher, *required])))
         self._has_front = len(lower + higher) > 1
         self._pending: dict[Trial, None] = {}
         self._in_loops: dict[int, Trial] = {}
@@ -97,6 +104,12 @@ class Tuner:
         weakref.finalize(self, _close_quietly, self._tuner)
         if folder is not None:
             _writers[folder] = self
+            if not marks and (self.evaluations or self._tuner.standing()[2]):
+                warnings.warn(
+                    f"{folder} already has results, which count as they are. If the code that measures has changed, "
+                    "choose another `out`; with `fingerprints`, tunelab can tell",
+                    stacklevel=2,
+                )
 
     def ask(self, *, wait: bool = False) -> Trial | None:
         """The next trial, or None once there will be no new one. Several can be pending.
@@ -122,10 +135,16 @@ class Tuner:
 
         `time` is in milliseconds, and can be a list of launches, whose median counts. Other names are metrics. A
         failure has the `status` `compile`, `runtime`, `timeout`, `crash`, `incorrect` or `limit`, and any `log`. A
-        result that is not finite, or a time that is not positive, is a failure too. `correct=False` is `incorrect`.
+        result that is not finite, or a time that is not positive, is a failure too. `correct=False` is `incorrect`,
+        and so are `valid=False`, `wrong=True` and their like.
         """
         if status == "ok" and (missing := self._settings.missing(list(results))):
             raise TypeError(f"tell() needs `{missing[0]}`, which the objective reads, or the `status` of a failure")
+        if flags := [name for name in _native.unknown_flags(results) if name not in self._names_read]:
+            raise TypeError(
+                f"`{flags[0]}` is True or False, and would not keep a variant from winning; tell a verdict as "
+                "`correct`, and a metric as a number"
+            )
         self._answer(trial, _native.Measurement(results, _checks.text("status", status), _checks.text("log", log)))
 
     def give_back(self, trial: Trial) -> None:

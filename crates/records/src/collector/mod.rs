@@ -171,8 +171,15 @@ impl Collector {
             None => objective_among(&self.objective_names)?,
         };
         let objective = options
-            .objective_over(own)
+            .objective_over(own.clone())
             .map_err(|error| error.to_string())?;
+        // A winner stays one under more requirements if it meets them, but a front can gain members.
+        if objective.goals() != own.goals() || (own.has_front() && objective != own) {
+            for measurement in &mut self.measurements {
+                measurement.confirmed = None;
+            }
+        }
+        self.restore_inactive_values();
         self.check_objective(&objective)?;
         for measurement in &mut self.measurements {
             objective.judge(measurement);
@@ -195,6 +202,17 @@ impl Collector {
         };
         let rows = gathered.into_distinct(options.keep_best_duplicate)?;
         Ok(Recording::new(space, rows, objective, self.provenance))
+    }
+
+    /// Other tuners' formats hold an inactive parameter as Python's `None`, which was read as a word.
+    fn restore_inactive_values(&mut self) {
+        for name in &self.provenance.conditional {
+            if let Some(values) = self.columns.get_mut(name)
+                && let Some(place) = values.get_index_of(&Value::from("None"))
+            {
+                values.replace_index(place, Value::None).ok();
+            }
+        }
     }
 
     /// Refuses an objective that none of the successful rows has.

@@ -8,7 +8,7 @@ use tunelab_space::{Configuration, Space};
 
 use super::document::write_with_object;
 use super::kernel_tuner::{CostInMilliseconds, python_values, results_of};
-use crate::formats::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
+use crate::formats::{CACHE_ENTRY_KEYS, CONFIRMED, EXACT_STATUS, PROVENANCE, SIZE_IS_UNKNOWN};
 use crate::measurement::{Measurement, Status};
 use crate::provenance::Provenance;
 use crate::python;
@@ -64,6 +64,7 @@ fn header(recording: &Recording) -> Json {
             "partial": provenance.partial,
             "tunelab_objective": recording.objective(),
             SIZE_IS_UNKNOWN: size.is_none(),
+            PROVENANCE: provenance,
         },
     })
 }
@@ -96,9 +97,12 @@ fn entry(
     }
     if matches!(
         measured.status,
-        Status::Incorrect | Status::Timeout | Status::Crash
+        Status::Incorrect | Status::Timeout | Status::Crash | Status::Differs
     ) {
         entry.insert(EXACT_STATUS.to_owned(), json!(measured.status));
+    }
+    if let Some(time) = measured.confirmed {
+        entry.insert(CONFIRMED.to_owned(), json!(time));
     }
     let cost = CostInMilliseconds::of(measured);
     entry.insert("compile_time".to_owned(), json!(cost.compile));

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::evaluations::{COLUMNS, evaluations, metric_columns, score_columns};
+use super::evaluations::{COLUMNS, ReplayColumn, evaluations, metric_columns, score_columns};
 use crate::journal::results::Results;
 use crate::measurement::Status;
 
-/// The cells of [`COLUMNS`] in their order, then those of the metrics, and then the scores.
+/// The cells of [`COLUMNS`] in their order, then those of the metrics, those for a replay, and the scores.
 #[derive(Serialize)]
 struct CsvRow<'a> {
     problem: Cow<'a, str>,
@@ -26,6 +26,7 @@ struct CsvRow<'a> {
     cut_short: bool,
     observed: Option<f64>,
     metrics: Vec<Option<f64>>,
+    for_replay: Vec<Option<&'a str>>,
     optimum: Option<f64>,
     quality: f64,
 }
@@ -42,9 +43,11 @@ pub fn inert_cell(text: &str) -> Cow<'_, str> {
 /// Writes every evaluation, in run order, with one more column for each metric.
 pub fn write_csv(results: &Results, output: impl Write) -> io::Result<()> {
     let metrics = metric_columns(results);
+    let for_replay = ReplayColumn::of(results);
     let headings = metrics
         .iter()
         .map(|(_, heading)| inert_cell(heading).into_owned())
+        .chain(for_replay.iter().map(|column| column.heading().to_owned()))
         .chain(score_columns(&metrics));
     let mut writer = csv::WriterBuilder::new()
         .has_headers(false)
@@ -69,6 +72,7 @@ pub fn write_csv(results: &Results, output: impl Write) -> io::Result<()> {
             cut_short: measured.cut_short,
             observed: row.step.observed(),
             metrics: metrics.iter().map(|(name, _)| measured.get(name)).collect(),
+            for_replay: for_replay.iter().map(|column| column.cell(&row)).collect(),
             optimum: row.optimum,
             quality: row.quality,
         };

@@ -1,12 +1,16 @@
 //! The rows that every table of all evaluations has.
 
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
+use tunelab_space::Value;
 
+use crate::journal::Entry;
 use crate::journal::record::Step;
 use crate::journal::results::{ProblemResults, Results};
 use crate::measurement::Measurement;
+use crate::objective::Objective;
 use crate::score::Gauge;
 
 pub(super) const COLUMNS: [&str; 13] = [
@@ -51,6 +55,77 @@ pub struct Evaluation<'a> {
     pub quality: f64,
     /// All parameters, as a JSON object.
     pub configuration: Rc<str>,
+    /// For a finalist, the results of its fresh rounds, as a JSON object.
+    pub fresh: Option<Rc<str>>,
+    /// What was optimised, as a JSON object.
+    pub aim: Rc<str>,
+}
+
+/// A column that gives a replay of the table the winner of its folder. A table has it only if it needs it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ReplayColumn {
+    /// See [`Evaluation::fresh`].
+    Fresh,
+    /// See [`Evaluation::aim`].
+    Aim,
+}
+
+impl ReplayColumn {
+    /// Those that the table of these results has.
+    pub fn of(results: &Results) -> Vec<Self> {
+        let has_fresh = |problem: &ProblemResults| {
+            problem.confirmed.is_some()
+                || problem
+                    .rows
+                    .iter()
+                    .any(|row| row.measurement.confirmed.is_some())
+        };
+        let has_own_aim = |problem: &ProblemResults| problem.plan.objective != Objective::default();
+        let fresh = results.problems().any(has_fresh).then_some(Self::Fresh);
+        let aim = results.problems().any(has_own_aim).then_some(Self::Aim);
+        fresh.into_iter().chain(aim).collect()
+    }
+
+    /// Its name.
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh_results",
+            Self::Aim => "optimised",
+        }
+    }
+
+    /// What it holds for an evaluation.
+    pub fn cell<'a>(self, row: &'a Evaluation<'_>) -> Option<&'a str> {
+        match self {
+            Self::Fresh => row.fresh.as_deref(),
+            Self::Aim => Some(&row.aim),
+        }
+    }
+}
+
+/// The results of each finalist and each confirmed configuration, as JSON.
+fn fresh_results<'a>(
+    results: &'a Results,
+    problem: &'a ProblemResults,
+) -> HashMap<&'a [Value], Rc<str>> {
+    let finalists: HashSet<_> = problem.finalists.iter().map(|it| &it.values[..]).collect();
+    let mut texts = HashMap::new();
+    for Entry {
+        values,
+        measurement,
+    } in results.entries(problem)
+    {
+        if measurement.confirmed.is_some() || finalists.contains(values) {
+            let brief = Measurement {
+                time: measurement.time,
+                metrics: measurement.metrics.clone(),
+                confirmed: measurement.confirmed,
+                ..Measurement::default()
+            };
+            texts.insert(values, serde_json::json!(brief).to_string().into());
+        }
+    }
+    texts
 }
 
 /// Every evaluation, in run order.
@@ -64,6 +139,8 @@ fn of_problem<'a>(
     results: &'a Results,
     problem: &'a ProblemResults,
 ) -> impl Iterator<Item = Evaluation<'a>> {
+    let fresh = fresh_results(results, problem);
+    let aim: Rc<str> = serde_json::json!(problem.plan.objective).to_string().into();
     let gauge = Gauge::of(problem);
     let optimum = gauge.as_ref().map(|gauge| gauge.scale.best());
     let steps = results
@@ -100,6 +177,8 @@ fn of_problem<'a>(
             configuration: configurations[step.row()]
                 .get_or_insert_with(as_json)
                 .clone(),
+            fresh: fresh.get(&row.values[..]).cloned(),
+            aim: aim.clone(),
         }
     })
 }
@@ -111,7 +190,8 @@ pub fn metric_columns(results: &Results) -> Vec<(&str, String)> {
         .flat_map(|row| row.measurement.metrics.iter().map(|(name, _)| name))
         .unique();
     let heading = |name| {
-        if COLUMNS.contains(&name) {
+        let for_replay = [ReplayColumn::Fresh, ReplayColumn::Aim].map(ReplayColumn::heading);
+        if COLUMNS.contains(&name) || for_replay.contains(&name) {
             format!("metric:{name}")
         } else {
             name.to_owned()

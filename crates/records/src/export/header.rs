@@ -6,14 +6,15 @@ use itertools::Itertools;
 use tunelab_space::{Assignment, Value, describe};
 
 use super::error::ExportError;
-use crate::journal::Pick;
 use crate::journal::results::{ProblemResults, Results};
+use crate::journal::{Check, Pick};
 
 /// Where this is defined, the header leaves the kernel's own names to the program that includes it.
 const OPT_OUT: &str = "TUNELAB_PREFIXED_ONLY";
 
 struct Winner<'a> {
     problem: &'a ProblemResults,
+    caution: Option<&'static str>,
     prefix: String,
     values: Assignment,
 }
@@ -113,6 +114,7 @@ fn winners<'a>(results: &'a Results, pick: Option<&str>) -> Result<Vec<Winner<'a
             .flat_map(|(parameter, value)| parameter.definitions(value))
             .collect();
         winners.push(Winner {
+            caution: results.caution(problem),
             problem,
             prefix,
             values,
@@ -140,10 +142,10 @@ impl Winner<'_> {
         if !provenance.constants.is_empty() {
             lines.push(format!("constants: {}", describe(&provenance.constants)));
         }
-        if plan.is_unverified() {
-            lines.push("UNVERIFIED: its outputs were not checked".to_owned());
+        if let check @ (Check::Nothing | Check::VariantsAgree) = self.problem.check() {
+            lines.push(check.to_string());
         }
-        lines.extend(self.problem.caution().map(str::to_owned));
+        lines.extend(self.caution.map(str::to_owned));
         lines.iter().map(|line| comment(line)).join("\n")
     }
 }

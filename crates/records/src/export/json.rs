@@ -8,7 +8,7 @@ use tunelab_space::{Configuration, Parameter};
 
 use super::document::write_with_array;
 use super::kernel_tuner::{CostInMilliseconds, python_values, results_of};
-use crate::formats::{EXACT_STATUS, RECORDING_FORMAT, RECORDING_VERSION};
+use crate::formats::{CONFIRMED, EXACT_STATUS, RECORDING_FORMAT, RECORDING_VERSION};
 use crate::journal::record::Row;
 use crate::measurement::{Measurement, Status};
 use crate::objective::Objective;
@@ -72,7 +72,10 @@ fn t4_result(recording: &Recording, configuration: &Configuration, measured: &Me
         "measurements": measurements,
         "objectives": recording.objective().goals().iter().map(Objective::name).collect_vec(),
     });
-    if measured.status == Status::Crash {
+    if let Some(time) = measured.confirmed {
+        result[CONFIRMED] = json!(time);
+    }
+    if matches!(measured.status, Status::Crash | Status::Differs) {
         result[EXACT_STATUS] = json!(measured.status);
     }
     result
@@ -84,7 +87,7 @@ fn t4_invalidity(status: Status) -> &'static str {
         Status::Compile => "compile",
         Status::Runtime | Status::Crash => "runtime",
         Status::Timeout => "timeout",
-        Status::Incorrect => "correctness",
+        Status::Incorrect | Status::Differs => "correctness",
         Status::Limit => "constraints",
     }
 }

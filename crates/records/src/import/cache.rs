@@ -6,7 +6,7 @@ use tunelab_space::{Assignment, Expression};
 use super::cost::RecordedCost;
 use super::fields::{self, JsonObject};
 use crate::collector::Collector;
-use crate::formats::{CACHE_ENTRY_KEYS, EXACT_STATUS, SIZE_IS_UNKNOWN};
+use crate::formats::{CACHE_ENTRY_KEYS, CONFIRMED, EXACT_STATUS, PROVENANCE, SIZE_IS_UNKNOWN};
 use crate::measurement::{Measurement, Status};
 use crate::words::{failure_named, status_named};
 
@@ -26,6 +26,8 @@ pub(super) fn add(
         }
         if let Some(part) = cost.part(key) {
             *part = value.as_f64();
+        } else if key == CONFIRMED {
+            measurement.confirmed = value.as_u64();
         } else if key == "__error__" {
             measurement.status = failure_named(value.as_str().unwrap_or_default());
         } else if let Some(number) = value.as_f64() {
@@ -69,6 +71,7 @@ pub(super) fn describe(collector: &mut Collector, header: &JsonObject) -> Result
     let metadata: JsonObject = fields::field(header, "metadata")?.unwrap_or_default();
     collector.name_objectives(header.get("objective"))?;
     collector.adopt_objective(fields::field(&metadata, "tunelab_objective")?);
+    collector.provenance = fields::field(&metadata, PROVENANCE)?.unwrap_or_default();
     let provenance = &mut collector.provenance;
     provenance.kernel = fields::text(header, "kernel_name");
     provenance.device.name = fields::text(header, "device_name");

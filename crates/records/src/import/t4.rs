@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::cost::RecordedCost;
 use super::fields::{self, JsonObject};
 use crate::collector::Collector;
-use crate::formats::EXACT_STATUS;
+use crate::formats::{CONFIRMED, EXACT_STATUS};
 use crate::measurement::{Measurement, Status};
 use crate::read_options::TimeUnit;
 use crate::words::{failure_named, status_named};
@@ -67,6 +67,7 @@ pub(super) fn add(
     let mut measurement = Measurement {
         status: status(entry)?,
         samples: fields::samples(times.get("runtimes")),
+        confirmed: fields::field(entry, CONFIRMED)?,
         ..Measurement::default()
     };
     collector.name_objectives(entry.get("objectives"))?;

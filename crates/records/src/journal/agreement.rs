@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::plan::{Plan, ProblemPlan, Shard, StrategyPlan};
 use super::results::{ProblemResults, Results};
+use crate::text::hash_bytes;
 
 /// The values that the shards have had for each thing that may differ.
 #[derive(Default)]
@@ -62,6 +63,8 @@ fn take_loose_facts(plan: &mut Plan) -> Vec<(&'static str, String)> {
         facts.push(("drivers", take(&mut problem.provenance.device.driver)));
         let in_flight = take(&mut problem.in_flight);
         facts.push(("numbers of evaluations in flight", in_flight.to_string()));
+        let inputs = take(&mut problem.inputs).into_values().join("");
+        facts.push(("programs or files", format!("{:.8}", hash_bytes(inputs))));
         // It holds the shard's number.
         problem.provenance.command.clear();
         // Journals of the first release lack these, and the space's own rules are compared.

@@ -1,19 +1,22 @@
 //! Reads a journal's file, and appends to it.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::lock::FolderLock;
 use super::record::Record;
 use super::results::Results;
 use crate::error::{Cause, RecordError};
 
 pub(super) const FILE_NAME: &str = "journal.jsonl";
 const FORMAT: &str = "tunelab-journal";
-const VERSION: u64 = 1;
+/// Version 2 has baselines, times of confirmation and the status `differs`.
+const VERSION: u64 = 2;
 
 /// Every record reaches the operating system at once; this is how much a power cut can take.
 const SYNC_INTERVAL: Duration = Duration::from_secs(5);
@@ -24,11 +27,13 @@ struct Signature {
     version: u64,
 }
 
-/// The one writer of a result folder. The operating system drops its lock when the process ends.
+/// The one writer of a result folder. Its lock ends with its process, and no forked child inherits it.
 #[derive(Debug)]
 pub struct Journal {
     path: PathBuf,
     file: File,
+    _lock: FolderLock,
+
     /// The bytes of whole records.
     length: u64,
     synced: Instant,
@@ -41,16 +46,18 @@ impl Journal {
         let path = folder.join(FILE_NAME);
         let unwritable = |error| Cause::Write(error).in_file(&path);
         fs::create_dir_all(folder).map_err(unwritable)?;
+        let lock = FolderLock::take(folder).map_err(|cause| cause.in_file(&path))?;
+        Self::open_locked(path, lock)
+    }
+
+    fn open_locked(path: PathBuf, lock: FolderLock) -> Result<Self, RecordError> {
+        let unwritable = |error| Cause::Write(error).in_file(&path);
         let file = File::options()
             .read(true)
             .append(true)
             .create(true)
             .open(&path)
             .map_err(unwritable)?;
-        file.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Cause::Locked.in_file(&path),
-            TryLockError::Error(error) => unwritable(error),
-        })?;
         let Scan {
             results,
             length,
@@ -60,6 +67,8 @@ impl Journal {
         let mut journal = Self {
             path,
             file,
+            _lock: lock,
+
             length,
             synced: Instant::now(),
             results,
@@ -80,7 +89,7 @@ impl Journal {
         let mut names = (1..).map(|number| self.path.with_extension(format!("{number}.jsonl")));
         let free = names.find(|name| !name.exists()).unwrap_or_default();
         fs::rename(&self.path, free).map_err(|error| self.unwritable(error))?;
-        Self::open(self.path.parent().unwrap_or(&self.path))
+        Self::open_locked(self.path, self._lock)
     }
 
     /// Adds a record. If it cannot be written, the file stays as it was.
@@ -107,8 +116,7 @@ impl Journal {
         self.file
             .sync_data()
             .map_err(|error| self.unwritable(error))?;
-        // Unlocking reaches a child that was forked but has not yet started its program; closing does not.
-        self.file.unlock().map_err(|error| self.unwritable(error))?;
+
         Ok(self.results)
     }
 

@@ -1,10 +1,13 @@
 //! The best trade-offs between several goals, and a pick among them.
 
+use std::collections::HashMap;
+
 use itertools::{Itertools, izip};
 use tunelab_space::{Expression, Value, suggestion};
 
-use super::record::{Estimate, Row};
+use super::record::Estimate;
 use super::results::{ProblemResults, Results};
+use super::winner::Entry;
 use crate::measurement::Measurement;
 use crate::objective::{Objective, evaluate};
 use crate::pareto;
@@ -25,44 +28,52 @@ pub struct FrontMember<'a> {
 pub struct PickError(String, String);
 
 impl Results {
-    /// The rows that a problem's runs have evaluated, each once.
-    pub fn evaluated<'a>(&'a self, problem: &'a ProblemResults) -> impl Iterator<Item = &'a Row> {
-        let steps = self.runs(problem).flat_map(|(_, _, run)| &run.steps);
-        let rows = steps.map(|step| step.row()).unique();
-        rows.map(|row| &problem.rows[row])
-    }
-
-    /// A problem's front, from the best in its first goal on. It is that of the finalists, if there are any.
+    /// A problem's front, from the best in its first goal on. If any results are confirmed, it is made of those.
     pub fn front<'a>(&'a self, problem: &'a ProblemResults) -> Vec<FrontMember<'a>> {
         let objective = &problem.plan.objective;
-        let finalists = problem
+        let mut entries = self.entries(problem);
+        entries.retain(|entry| objective.losses(&entry.measurement).is_some());
+        let newest = entries
+            .iter()
+            .filter_map(|entry| entry.measurement.confirmed)
+            .max();
+        entries.retain(|entry| entry.measurement.confirmed == newest);
+        // Of equal members a pick takes the first, which must not depend on the order of a file.
+        entries.sort_by_cached_key(|entry| {
+            problem
+                .assignment(entry.values)
+                .into_iter()
+                .sorted()
+                .collect_vec()
+        });
+        let fresh: HashMap<_, _> = problem
             .finalists
             .iter()
-            .filter(|finalist| !finalist.goals.is_empty());
-        let mut members = finalists
-            .map(|finalist| FrontMember {
-                values: &finalist.values,
-                goals: finalist.goals.clone(),
-            })
-            .collect_vec();
-        if members.is_empty() {
-            let member = |row: &'a Row| {
-                let losses = objective.losses(&row.measurement)?;
-                let values = izip!(objective.goals(), losses).map(|(goal, loss)| goal.orient(loss));
-                Some(FrontMember {
-                    values: &row.values,
-                    goals: values.map(|value| Estimate::new(value, None)).collect(),
-                })
+            .map(|it| (&it.values[..], &it.goals))
+            .collect();
+        let member = |entry: Entry<'a>| {
+            let estimate = |(number, goal): (usize, &Objective)| {
+                let in_rounds = fresh.get(entry.values).and_then(|goals| goals.get(number));
+                let interval = in_rounds.and_then(|estimate| estimate.interval);
+                Some(Estimate::new(goal.value(&entry.measurement)?, interval))
             };
-            members = self.evaluated(problem).filter_map(member).collect();
-        }
+            Some(FrontMember {
+                values: entry.values,
+                goals: objective
+                    .goals()
+                    .iter()
+                    .enumerate()
+                    .map(estimate)
+                    .collect::<Option<_>>()?,
+            })
+        };
+        let members = entries.into_iter().filter_map(member).collect_vec();
         let losses = members
             .iter()
             .map(|member| member.losses(objective))
             .collect_vec();
         let front = pareto::front(&losses).into_iter();
-        let front = front.map(|number| members[number].clone());
-        front.unique_by(|member| member.values).collect()
+        front.map(|number| members[number].clone()).collect()
     }
 }
 
@@ -77,10 +88,7 @@ impl FrontMember<'_> {
     fn as_measurement(&self, objective: &Objective) -> Measurement {
         let mut measurement = Measurement::default();
         for (goal, estimate) in izip!(objective.goals(), &self.goals) {
-            match goal.name() {
-                "time" => measurement.time = Some(estimate.mean),
-                name => measurement.metrics.set(name, estimate.mean),
-            }
+            measurement.set(goal.name(), estimate.mean);
         }
         measurement
     }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::agreement::{LooseFacts, has_recording, plan_difference, recording_difference};
 use super::file::{FILE_NAME, Journal};
 use super::plan::{Plan, Shard};
-use super::record::{Record, RunKey};
+use super::record::{Finalist, Record, RunKey};
 use super::results::{ProblemResults, Results};
 use crate::error::{Cause, RecordError};
 
@@ -79,6 +79,7 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Results, MergeError> {
         first: None,
         seen: BTreeMap::new(),
         loose: LooseFacts::default(),
+        confirmed: BTreeMap::new(),
         faults: Vec::new(),
     };
     for folder in shards {
@@ -101,6 +102,8 @@ struct Merger<'a> {
     /// The folder of each shard, by its index.
     seen: BTreeMap<usize, &'a Path>,
     loose: LooseFacts,
+    /// For each problem, the time of the last shard's confirmation, and all shards' finalists.
+    confirmed: BTreeMap<String, (u64, Vec<Finalist>)>,
     faults: Vec<ShardFault>,
 }
 
@@ -180,6 +183,40 @@ impl<'a> Merger<'a> {
                 self.journal.append(record)?;
             }
         }
+        for problem in problems {
+            if let Some(time) = problem.confirmed {
+                let (newest, finalists) =
+                    self.confirmed.entry(problem.plan.name.clone()).or_default();
+                *newest = time.max(*newest);
+                finalists.extend(problem.finalists.iter().cloned());
+            }
+        }
+        Ok(())
+    }
+
+    /// Each shard has measured its own best afresh, so those results compete as they are.
+    fn pool_finalists(&mut self) -> Result<(), RecordError> {
+        for (name, (time, mut finalists)) in std::mem::take(&mut self.confirmed) {
+            let Some(problem) = self.journal.results().problem(&name) else {
+                continue;
+            };
+            let loss = |finalist: &Finalist| problem.plan.objective.orient(finalist.mean);
+            finalists.retain(|finalist| problem.caught_wrong(&finalist.values).is_none());
+            let mut finalists = finalists
+                .into_iter()
+                .unique_by(|it| it.values.clone())
+                .collect_vec();
+            finalists.sort_by(|one, other| loss(one).total_cmp(&loss(other)));
+            // Rounds of different shards make no pairs.
+            if let Some((low, high)) = finalists.first().map(|winner| winner.interval) {
+                for finalist in &mut finalists {
+                    finalist.tied = finalist.interval.0 <= high && low <= finalist.interval.1;
+                }
+            }
+            self.journal
+                .append(Record::Finalists(name.clone(), finalists))?;
+            self.journal.append(Record::Confirmed(name, time))?;
+        }
         Ok(())
     }
 
@@ -213,6 +250,7 @@ impl<'a> Merger<'a> {
         if !self.faults.is_empty() || self.first.is_none() {
             return Err(MergeError::Shards(self.faults));
         }
+        self.pool_finalists()?;
         let mixtures = self.loose.mixtures();
         if !mixtures.is_empty() {
             let plan = Plan {

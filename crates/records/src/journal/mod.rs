@@ -4,18 +4,22 @@
 
 mod agreement;
 mod arm;
+mod check;
 mod figures;
 mod file;
 mod front;
 pub(crate) mod join;
 pub(crate) mod labels;
+mod lock;
 mod merge;
 mod plan;
 pub(crate) mod record;
 pub(crate) mod results;
 pub(crate) mod shorten;
+mod winner;
 
 pub use arm::{Arm, Candidate, OptionSearch};
+pub use check::{Baseline, Check};
 pub use figures::FigureSettings;
 pub use file::Journal;
 pub use front::{FrontMember, Pick, PickError};
@@ -23,3 +27,4 @@ pub use merge::{MergeError, ShardFault, merge};
 pub use plan::{Plan, ProblemPlan, Shard, StrategyPlan};
 pub use record::{End, Ending, Estimate, Finalist, Record, Row, RunKey, Step};
 pub use results::{ProblemResults, Results, Run};
+pub use winner::{Entry, Rank, confirmation_time};

@@ -75,9 +75,15 @@ pub struct ProblemPlan {
     pub charges_strategy_time: bool,
     /// Whether outputs are checked against a reference.
     pub verified: bool,
-    /// Whether a kernel's buffers were restored before every timed launch of every evaluation.
+    /// Whether, for lack of a reference, variants are compared with each other.
     #[serde(skip_serializing_if = "is_default")]
-    pub restores_buffers: bool,
+    pub compares_variants: bool,
+    /// The buffers that are left out of that comparison.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exempt: Vec<String>,
+    /// The hash of each file that a command was found to read when its first results were measured.
+    #[serde(skip_serializing_if = "is_default")]
+    pub inputs: IndexMap<String, String>,
     /// Whether a configuration always gives the same results, so that none is measured twice.
     #[serde(skip_serializing_if = "is_default")]
     pub deterministic: bool,
@@ -105,18 +111,6 @@ pub struct ProblemPlan {
     pub provenance: Provenance,
     /// The hash or the value of each file and setting that results depend on, by a name that users know.
     pub fingerprints: IndexMap<String, String>,
-}
-
-impl ProblemPlan {
-    /// Whether it is known that its outputs were not checked, now or when it was recorded.
-    #[doc(hidden)]
-    pub fn is_unverified(&self) -> bool {
-        if self.replayed {
-            self.provenance.unverified
-        } else {
-            !self.verified
-        }
-    }
 }
 
 /// One labelled strategy.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
 
+use super::check::Baseline;
 use super::plan::Plan;
 use crate::budget::Budget;
 use crate::defaults::is_default;
@@ -35,6 +36,10 @@ pub enum Record {
     Overruled(String, Status, Row),
     /// Measuring the named problem has shown that its check is weaker than it looks.
     Doubted(String, String),
+    /// The named problem's finalists, or its deterministic results, are confirmed as of this time.
+    Confirmed(String, u64),
+    /// The named problem's variants are compared with this one from here on.
+    Baseline(String, Baseline),
 }
 
 /// Names one run.
@@ -177,7 +182,7 @@ pub struct Finalist {
     /// With several goals, each one's result. The other fields are of the first.
     #[serde(skip_serializing_if = "is_default")]
     pub goals: Vec<Estimate>,
-    /// With one goal, the mean over the rounds of `time` and of each metric.
+    /// The mean over the rounds of `time` and of each metric.
     #[serde(skip_serializing_if = "is_default")]
     pub results: Metrics,
 }

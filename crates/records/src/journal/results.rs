@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use tunelab_space::{Assignment, Value};
 
+use super::check::Baseline;
 use super::plan::{Plan, ProblemPlan, StrategyPlan};
 use super::record::{Ending, Finalist, Record, Row, RunKey, Step};
-use crate::measurement::Status;
+use crate::measurement::{Measurement, Status};
 
 /// One strategy's search on one problem.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,8 +30,16 @@ pub struct ProblemResults {
     pub plan: ProblemPlan,
     /// For a replayed problem, its whole recording; for a live one, each evaluation made.
     pub rows: Vec<Row>,
-    /// The best configurations measured afresh, best first, unless evaluations have been added since.
+    /// The best configurations as they were last measured afresh, best first.
     pub finalists: Vec<Finalist>,
+    /// When that was, in milliseconds since 1970. It is 0 if the journal does not say.
+    pub confirmed: Option<u64>,
+    /// Whether results have been added or changed since.
+    pub awaits_confirmation: bool,
+    /// What its variants are compared with, if there is no reference.
+    pub baseline: Option<Baseline>,
+    /// The configurations that were set aside under another baseline, or under fewer exemptions.
+    pub to_compare_again: IndexSet<Vec<Value>>,
     /// What measuring has shown to be weak about its check.
     pub doubts: Vec<String>,
     pub(super) runs: IndexMap<String, IndexMap<usize, Run>>,
@@ -44,14 +53,6 @@ impl ProblemResults {
     /// All that casts doubt on its results.
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
         self.plan.warnings.iter().chain(&self.doubts)
-    }
-
-    /// Why its best result may be luck, if it is a live one that was not measured again.
-    #[doc(hidden)]
-    pub fn caution(&self) -> Option<&'static str> {
-        let can_vary = !self.plan.replayed && !self.plan.deterministic;
-        (can_vary && self.finalists.is_empty())
-            .then_some("not measured afresh, so it may owe its place to noise; a finished `tunelab tune` confirms its winner")
     }
 
     /// A run that has begun.
@@ -136,6 +137,7 @@ impl ProblemResults {
             .entry(row.values.clone())
             .or_default()
             .push(self.rows.len());
+        self.awaits_confirmation = true;
         self.rows.push(row);
     }
 
@@ -146,6 +148,7 @@ impl ProblemResults {
         }
         self.caught_wrong
             .insert(wrong.values.clone(), wrong.measurement.log.clone());
+        self.dismiss_finalist(&wrong.values);
         for &place in self.places.get(&wrong.values).into_iter().flatten() {
             self.rows[place]
                 .measurement
@@ -153,7 +156,62 @@ impl ProblemResults {
         }
     }
 
+    /// Those behind a winner were never held against the rest, so a winner's fall voids the whole confirmation.
+    fn dismiss_finalist(&mut self, values: &[Value]) {
+        match self
+            .finalists
+            .iter()
+            .position(|finalist| finalist.values == values)
+        {
+            Some(0) => self.forget_confirmation(),
+            Some(place) => drop(self.finalists.remove(place)),
+            None => {}
+        }
+    }
+
+    pub(super) fn forget_confirmation(&mut self) {
+        self.finalists.clear();
+        self.confirmed = None;
+        self.awaits_confirmation = true;
+    }
+
+    fn doubt_those_set_aside(&mut self) {
+        let rows = self.rows.iter();
+        let set_aside = rows.filter(|row| row.measurement.status == Status::Differs);
+        self.to_compare_again = set_aside.map(|row| row.values.clone()).collect();
+    }
+
+    /// All that agreed with an outvoted baseline differ from the new one as that does.
+    fn adopt(&mut self, baseline: Baseline) {
+        let known = self
+            .baseline
+            .as_ref()
+            .and_then(|known| known.outvoted.as_ref());
+        if let Some(outvoted) = baseline
+            .outvoted
+            .as_ref()
+            .filter(|&outvoted| Some(outvoted) != known)
+        {
+            self.doubt_those_set_aside();
+            self.forget_confirmation();
+            let Measurement {
+                differs_in, log, ..
+            } = &outvoted.measurement;
+            for row in &mut self.rows {
+                if row.measurement.status == Status::Ok {
+                    row.measurement.set_aside(differs_in.clone(), log);
+                }
+            }
+        }
+        self.baseline = Some(baseline);
+    }
+
     fn overrule(&mut self, status: Status, new: &Row) {
+        self.awaits_confirmation = true;
+        self.to_compare_again.swap_remove(&new.values);
+        if status == Status::Ok {
+            self.dismiss_finalist(&new.values);
+        }
         if new.measurement.status == Status::Incorrect {
             self.condemn(new);
         }
@@ -200,6 +258,12 @@ impl ProblemResults {
                 if is_stale(run) {
                     run.ending = None;
                 }
+            }
+        }
+        if plan.exempt != self.plan.exempt {
+            self.doubt_those_set_aside();
+            if let Some(baseline) = &mut self.baseline {
+                baseline.is_polled = false;
             }
         }
         self.plan = plan.clone();
@@ -269,22 +333,6 @@ impl Results {
         unfinished
     }
 
-    /// The values and the objective of a problem's best configuration: the first finalist, if there are any.
-    ///
-    /// With several goals it is only the best in the first: see [`front`](Self::front).
-    pub fn winner<'a>(&'a self, problem: &'a ProblemResults) -> Option<(&'a [Value], f64)> {
-        if let Some(finalist) = problem.finalists.first() {
-            return Some((&finalist.values, finalist.mean));
-        }
-        let incumbents = self
-            .runs(problem)
-            .filter_map(|(_, _, run)| problem.incumbents(run).last()?);
-        let results = incumbents
-            .filter_map(|step| Some((&problem.rows[step.row()].values[..], problem.value(step)?)));
-        let loss = |value: f64| problem.plan.objective.orient(value);
-        results.min_by(|&(_, one), &(_, other)| loss(one).total_cmp(&loss(other)))
-    }
-
     fn problem_mut(&mut self, name: &str) -> Result<&mut ProblemResults, String> {
         self.problems
             .get_mut(name)
@@ -332,7 +380,6 @@ impl Results {
                 problem.check_width(&row.values)?;
                 let step = Step::new(problem.rows.len(), elapsed_s, None);
                 problem.add_live_row(row);
-                problem.finalists.clear();
                 problem.run_mut(key).steps.push(step);
             }
             Record::Retold(key) => {
@@ -349,12 +396,25 @@ impl Results {
                     problem.check_width(&finalist.values)?;
                 }
                 problem.finalists = finalists;
+                problem.confirmed = Some(0);
+                problem.awaits_confirmation = false;
+            }
+            Record::Confirmed(name, time) => {
+                let problem = self.problem_mut(&name)?;
+                problem.confirmed = Some(time);
+                problem.awaits_confirmation = false;
+            }
+            Record::Baseline(name, baseline) => {
+                let problem = self.problem_mut(&name)?;
+                if !baseline.values.is_empty() {
+                    problem.check_width(&baseline.values)?;
+                }
+                problem.adopt(baseline);
             }
             Record::Overruled(name, status, row) => {
                 let problem = self.problem_mut(&name)?;
                 problem.check_width(&row.values)?;
                 problem.overrule(status, &row);
-                problem.finalists.clear();
             }
             Record::Doubted(name, doubt) => {
                 let doubts = &mut self.problem_mut(&name)?.doubts;
@@ -365,7 +425,7 @@ impl Results {
             Record::Discarded(label) => {
                 for problem in self.problems.values_mut() {
                     problem.runs.shift_remove(&label);
-                    problem.finalists.clear();
+                    problem.forget_confirmation();
                 }
             }
         }

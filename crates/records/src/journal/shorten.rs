@@ -35,7 +35,7 @@ pub fn shorten(results: &mut Results, evaluations: usize) -> Result<(), BeyondBu
         plan.budget.evaluations = Some(evaluations);
         let problem = &mut results.problems[&plan.name];
         problem.plan = plan.clone();
-        problem.finalists.clear();
+        problem.forget_confirmation();
         for run in problem.runs.values_mut().flat_map(|runs| runs.values_mut()) {
             cut_off(run, evaluations);
         }

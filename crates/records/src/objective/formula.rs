@@ -1,5 +1,6 @@
 //! Expressions of a measurement's results.
 
+use itertools::Itertools;
 use tunelab_space::{Assignment, Expression, Value};
 
 use crate::measurement::Measurement;
@@ -29,11 +30,38 @@ fn is_list(expression: &Expression) -> bool {
 }
 
 /// Results on which to try what kind of value an expression has.
-pub(super) fn ones_for(expression: &Expression) -> Assignment {
+fn ones_for(expression: &Expression) -> Assignment {
     let names = expression.names();
     names
         .map(|name| (name.to_owned(), Value::Float(1.0)))
         .collect()
+}
+
+/// Refuses a requirement that is not true or false by the results, whatever those are.
+pub(super) fn check_condition(text: &str, expression: &Expression) -> Result<(), String> {
+    // Results that are far apart take both sides of `and` and `or`.
+    let outcome = |&scale: &f64| {
+        let results = expression.names().zip(2..);
+        let results =
+            results.map(|(name, step)| (name.to_owned(), Value::Float(scale * f64::from(step))));
+        expression.evaluate(&results.collect())
+    };
+    let outcomes = [1.0, 1e-30, 1e30].iter().map(outcome).collect_vec();
+    let other = outcomes
+        .iter()
+        .flatten()
+        .find(|value| !matches!(value, Value::Bool(_)));
+    let cause = match (other, &outcomes[0]) {
+        (Some(Value::Str(_)), _) => {
+            "is a text, which is always true; leave out its quotes".to_owned()
+        }
+        (Some(_), _) => "is a number, and no condition; write one such as `time < 10`".to_owned(),
+        _ if is_list(expression) => "is a list; join its conditions with `and`".to_owned(),
+        _ if expression.names().next().is_none() => "reads no result".to_owned(),
+        (_, Err(error)) if outcomes.iter().all(Result::is_err) => format!("has no value: {error}"),
+        _ => return Ok(()),
+    };
+    Err(format!("the requirement `{text}` {cause}"))
 }
 
 /// The value of a goal that is none of a measurement's results.

@@ -7,11 +7,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use tunelab_space::{Expression, Value};
+use tunelab_space::Expression;
 
 use crate::measurement::{Measurement, Status};
+use crate::verdict::is_marked_wrong;
 pub(crate) use formula::evaluate;
-use formula::{inputs_of, ones_for};
+use formula::inputs_of;
 
 /// Beyond so many goals nearly every configuration is on the front, and hypervolumes take too long.
 const MAX_GOALS: usize = 5;
@@ -81,8 +82,20 @@ impl Objective {
         Ok(Self::of(goals, requirements.collect()))
     }
 
-    /// Adds expressions of results that a configuration must meet to count.
+    /// Adds expressions of results that a configuration must meet to count. All of them must be conditions.
     pub fn requiring(
+        self,
+        texts: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Self, ObjectiveError> {
+        let objective = self.requiring_as_stored(texts)?;
+        for Requirement { text, expression } in objective.parsed_requirements() {
+            formula::check_condition(text, expression).map_err(ObjectiveError)?;
+        }
+        Ok(objective)
+    }
+
+    /// The same without asking whether they make sense, so that every stored file opens.
+    pub(crate) fn requiring_as_stored(
         self,
         texts: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self, ObjectiveError> {
@@ -91,11 +104,7 @@ impl Objective {
             let text = text.as_ref().trim().to_owned();
             let expression =
                 Expression::parse(&text).map_err(|error| ObjectiveError(error.to_string()))?;
-            if let Ok(Value::Float(_)) = expression.evaluate(&ones_for(&expression)) {
-                return Err(ObjectiveError(format!(
-                    "the requirement `{text}` compares nothing; write it as `{text} < 10`"
-                )));
-            }
+
             let requirement = Requirement { text, expression };
             if !requirements.contains(&requirement) {
                 requirements.push(requirement);
@@ -202,9 +211,14 @@ impl Objective {
     }
 
     /// Adds goals that are expressions to a success's metrics. It becomes a failure if it lacks a result that is
-    /// needed, or has an impossible one.
+    /// needed, has an impossible one, or has a verdict against it among its metrics.
     #[doc(hidden)]
     pub fn judge(&self, measurement: &mut Measurement) {
+        if measurement.status == Status::Ok
+            && let Some(log) = self.verdict_against(measurement)
+        {
+            measurement.fail(Status::Incorrect, log);
+        }
         if measurement.status == Status::Ok
             && let Err(cause) = self.complete(measurement)
         {
@@ -214,6 +228,15 @@ impl Objective {
             }
         }
         measurement.reject_impossible();
+    }
+
+    /// A metric that it reads, such as `errors`, is an amount to weigh and no verdict.
+    fn verdict_against(&self, measurement: &Measurement) -> Option<String> {
+        let is_result = |name: &str| measurement.get(name).is_some();
+        let (name, value) = measurement.metrics.iter().find(|&(name, value)| {
+            is_marked_wrong(name, value) && !self.inputs(is_result).iter().any(|read| read == name)
+        })?;
+        Some(format!("`{name}` is {value}"))
     }
 
     fn complete(&self, measurement: &mut Measurement) -> Result<(), String> {

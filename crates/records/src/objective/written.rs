@@ -96,7 +96,7 @@ impl<'de> Visitor<'de> for ObjectiveVisitor {
                 Key::Goals => goals.extend(map.next_value::<Vec<Objective>>()?),
             }
         }
-        let objective = Objective::all(goals).and_then(|all| all.requiring(required));
+        let objective = Objective::all(goals).and_then(|all| all.requiring_as_stored(required));
         objective.map_err(de::Error::custom)
     }
 }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use tunelab_records::Status;
 use tunelab_records::export::{Evaluation, evaluations, metric_columns};
-use tunelab_records::internal::score_columns;
+use tunelab_records::internal::{ReplayColumn, score_columns};
 use tunelab_records::journal::{Plan, Results};
 
 use crate::table::{Cell, ReportTable};
@@ -21,20 +21,25 @@ const BATCH: usize = 1 << 17;
 /// Writes the rows and columns of the CSV export, with the experiment's plan as the metadata `tunelab.plan`.
 pub fn write_parquet(results: &Results, output: impl Write) -> io::Result<()> {
     let metrics = metric_columns(results);
+    let for_replay = ReplayColumn::of(results);
     let mut rows = evaluations(results);
     let groups = std::iter::from_fn(|| {
         let batch = rows.by_ref().take(BATCH).collect_vec();
-        (!batch.is_empty()).then(|| of_evaluations(&batch, &metrics))
+        (!batch.is_empty()).then(|| of_evaluations(&batch, &metrics, &for_replay))
     });
     write_groups(
-        &of_evaluations(&[], &metrics),
+        &of_evaluations(&[], &metrics, &for_replay),
         groups,
         results.plan(),
         output,
     )
 }
 
-fn of_evaluations(rows: &[Evaluation], metrics: &[(&str, String)]) -> Vec<Column> {
+fn of_evaluations(
+    rows: &[Evaluation],
+    metrics: &[(&str, String)],
+    for_replay: &[ReplayColumn],
+) -> Vec<Column> {
     let text = |name, read: for<'a> fn(&'a Evaluation) -> &'a str| {
         Column::texts(name, rows.iter().map(|row| Some(read(row))))
     };
@@ -71,6 +76,10 @@ fn of_evaluations(rows: &[Evaluation], metrics: &[(&str, String)]) -> Vec<Column
     ];
     for (name, heading) in metrics {
         columns.push(number(heading, &|row| row.measurement.get(name)));
+    }
+    for column in for_replay {
+        let cells = rows.iter().map(|row| column.cell(row));
+        columns.push(Column::texts(column.heading(), cells));
     }
     let [optimum, quality] = score_columns(metrics);
     columns.push(number(&optimum, &|row| row.optimum));

@@ -6,6 +6,7 @@ use tunelab_records::journal::{End, Run};
 use super::shortened;
 use crate::study::{StudiedProblem, Study};
 use crate::words::{capitalised, counted, listed, printable};
+use tunelab_records::journal::Check;
 
 /// With fewer runs than this of a strategy on a problem, no winner is named.
 pub(super) const TOO_FEW_RUNS: usize = 5;
@@ -22,7 +23,7 @@ struct Mark {
     text: &'static str,
 }
 
-const MARKS: [Mark; 7] = [
+const MARKS: [Mark; 8] = [
     Mark {
         applies: |problem| problem.results.plan.provenance.synthetic,
         text: "Synthetic data, modelled and not measured",
@@ -32,8 +33,12 @@ const MARKS: [Mark; 7] = [
         text: "Partial data, so the best recorded configuration may not be the optimum",
     },
     Mark {
-        applies: |problem| problem.results.plan.is_unverified(),
+        applies: |problem| problem.results.check() == Check::Nothing,
         text: "Outputs were not verified, so a fast configuration may be wrong",
+    },
+    Mark {
+        applies: |problem| problem.results.check() == Check::VariantsAgree,
+        text: "Variants agree with each other, but there is no reference, so a mistake that all share goes unnoticed",
     },
     Mark {
         applies: |problem| problem.results.plan.noisy,

@@ -7,6 +7,8 @@ use super::block::PageBlock;
 use crate::study::Study;
 use crate::table::{ReportTable, row};
 use crate::words::{counted, short_number};
+use tunelab_records::Cache;
+use tunelab_records::journal::Check;
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     vec![
@@ -58,7 +60,13 @@ fn problems(study: &Study) -> ReportTable {
         let marks = [
             (plan.replayed, "replayed"),
             (!plan.replayed, "live"),
-            (plan.is_unverified(), "unverified"),
+            (problem.results.check() == Check::Nothing, "unverified"),
+            (
+                problem.results.check() == Check::VariantsAgree,
+                "variants agree",
+            ),
+            (origin.cache == Some(Cache::Warm), "warm cache"),
+            (origin.cache == Some(Cache::Cold), "cold cache"),
             (plan.noisy, "noisy"),
             (origin.synthetic, "synthetic"),
             (origin.partial, "partial"),

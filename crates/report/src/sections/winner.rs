@@ -11,16 +11,23 @@ use crate::study::{StudiedProblem, Study};
 use crate::table::{ReportTable, row};
 use crate::words::{counted, number};
 
+const MOST_SET_ASIDE: usize = 20;
+
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let mut blocks = Vec::new();
     if let Some(problem) = study.problems.first()
         && let Some((values, result)) = study.results.winner(problem.results)
     {
-        blocks.push(PageBlock::Verdict(verdict(problem, result)));
+        let mut verdict = verdict(problem, result);
+        if let Some(caution) = study.results.caution(problem.results) {
+            verdict += &format!(" This winner is {caution}.");
+        }
+        blocks.push(PageBlock::Verdict(verdict));
         blocks.push(PageBlock::Table(configuration(problem.results, values)));
         if !problem.results.finalists.is_empty() {
             blocks.push(PageBlock::Table(finalists(problem.results)));
         }
+        blocks.extend(set_aside(study, problem.results).map(PageBlock::Table));
     } else {
         let verdict = "No working configuration has been found.";
         blocks.push(PageBlock::Verdict(verdict.to_owned()));
@@ -51,6 +58,27 @@ fn verdict(problem: &StudiedProblem, best: f64) -> String {
         }
     }
     format!("{verdict}. The objective is to {}.", plan.objective)
+}
+
+fn set_aside(study: &Study, results: &ProblemResults) -> Option<ReportTable> {
+    let listed = study.results.set_aside(results);
+    let objective = &results.plan.objective;
+    let rows = listed.iter().take(MOST_SET_ASIDE).map(|row| {
+        let configuration = tunelab_space::describe(&results.assignment(&row.values));
+        row![
+            configuration,
+            objective.value(&row.measurement),
+            row.measurement.differs_in.join(", ")
+        ]
+    });
+    let caption = format!(
+        "Variants that cannot win, since their outputs differ ({} of {}). {}",
+        rows.len(),
+        listed.len(),
+        results.remedy(listed.first()?)
+    );
+    let headings = ["Configuration", objective.name(), "Differs in"];
+    Some(ReportTable::new("set-aside", &caption, headings, rows))
 }
 
 fn configuration(results: &ProblemResults, values: &[Value]) -> ReportTable {

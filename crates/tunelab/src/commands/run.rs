@@ -14,6 +14,7 @@ use crate::error::CommandError;
 use crate::output::{HeadedLines, describe_problem, quantity, write_json};
 use crate::runner::RunArguments;
 use crate::runner::conclusion::conclude;
+use crate::runner::set_aside::SetAside;
 use crate::runner::spending::Spending;
 
 /// Runs or resumes an experiment, ranks its strategies and writes report.html
@@ -46,6 +47,7 @@ impl RunExperiment {
         self.target.apply(&mut environment);
         self.runner.apply(&mut environment);
         let experiment = self.read_experiment(&environment)?;
+        self.target.check_effect(experiment.problems())?;
         let folder = self.runner.folder(&self.experiment);
         let outcome = self
             .runner
@@ -100,7 +102,7 @@ fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Re
 
 fn summary_of(results: &Results, problem: &ProblemResults) -> HeadedLines {
     let mut lines = HeadedLines::default();
-    lines.add("problem", describe_problem(&problem.plan));
+    lines.add("problem", describe_problem(&problem.plan, problem.check()));
     if problem.plan.objective.has_front() {
         let members = results.front(problem).len();
         lines.add(
@@ -115,9 +117,10 @@ fn summary_of(results: &Results, problem: &ProblemResults) -> HeadedLines {
         let values = tunelab_space::describe(&problem.assignment(values));
         let best = quantity(best, objective);
         lines.add("best", format!("{best} at {values} ({objective})"));
-        lines.add_unless_empty("", problem.caution().unwrap_or_default());
     }
     if !problem.plan.replayed {
+        lines.add_unless_empty("", results.caution(problem).unwrap_or_default());
+        SetAside::new(results, problem).add_to(&mut lines);
         Spending::new(results, problem).add_to(&mut lines);
     }
     lines

@@ -7,6 +7,7 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
 use tunelab_eval::{Environment, Inspection, Problem, Request};
+use tunelab_records::journal::Check;
 use tunelab_records::{Cause, Measurement, Status};
 use tunelab_report::internal::number;
 use tunelab_space::{Assignment, Space, Value, describe};
@@ -46,6 +47,8 @@ impl Try {
     ) -> Result<(), CommandError> {
         self.target.apply(&mut environment);
         let problem = Problem::read(&self.problem, &self.reading.options()?, &environment)?;
+        self.target.check_effect([&problem])?;
+        self.reading.check_effect(&problem)?;
         for warning in &problem.plan().warnings {
             notify(format!("warning: {warning}"));
         }
@@ -94,7 +97,19 @@ fn as_text(
 ) -> HeadedLines {
     let mut lines = HeadedLines::default();
     let mut add = |heading: &str, text: &str| lines.add_unless_empty(heading, text.trim_end());
-    add("problem", &describe_problem(problem.plan()));
+    let plan = problem.plan();
+    let is_compared = measured.agrees || measured.status == Status::Differs;
+    add(
+        "problem",
+        &describe_problem(
+            plan,
+            if is_compared && !plan.verified {
+                Check::Unknown
+            } else {
+                plan.check()
+            },
+        ),
+    );
     add("variant", &describe(values));
     for (heading, note) in trial.into_notes() {
         add(&heading, &note);
@@ -103,6 +118,9 @@ fn as_text(
     if measured.status == Status::Ok {
         let unmet = problem.plan().objective.unmet(measured);
         add("misses", unmet.unwrap_or_default());
+    }
+    if measured.agrees {
+        add("outputs", "agree with those of the baseline");
     }
     add("log", &measured.log);
     let launches = measured.samples.iter().copied().map(number).join(" ");

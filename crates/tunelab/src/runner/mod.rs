@@ -1,6 +1,7 @@
 //! Runs an experiment in its folder, for `run` and `tune`.
 
 pub(crate) mod conclusion;
+pub(crate) mod set_aside;
 pub(crate) mod spending;
 
 use std::num::NonZeroUsize;
@@ -78,6 +79,16 @@ impl RunArguments {
         shard: Option<Shard>,
         environment: &Environment,
     ) -> Result<Outcome, CommandError> {
+        if !self.retry.is_empty()
+            && experiment
+                .problems()
+                .iter()
+                .all(|problem| problem.plan().replayed)
+        {
+            return Err(CommandError::bad_input(
+                "--retry has no effect on a replay, whose results are recorded",
+            ));
+        }
         let progress = Arc::new(Progress::new(experiment));
         if embedding::listener().is_none() {
             let watched = progress.clone();

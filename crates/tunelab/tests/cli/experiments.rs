@@ -167,7 +167,7 @@ fn the_same_comparison_runs_live() {
     );
     let header = project.succeed("export out --format header");
     for text in [printed, header] {
-        assert_says(&text, &["not measured afresh"]);
+        assert!(!text.contains("unconfirmed"), "{text}");
     }
     let rows = project.rows("out");
     assert_eq!(column(&rows, "strategy").iter().unique().count(), 5);

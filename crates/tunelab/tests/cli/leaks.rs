@@ -57,7 +57,9 @@ fn device_objects_stay_constant() {
         };
         let task = Measure {
             device: device.clone(),
+            is_default: false,
             workload: Workload {
+                baseline: None,
                 buffers: vec![buffer],
                 reference: None,
             },

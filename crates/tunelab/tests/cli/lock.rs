@@ -15,7 +15,7 @@ fn timings_do_not_overlap_whatever_the_temporary_folder_is() {
     project
         .variables
         .retain(|(name, _)| *name != "TUNELAB_LOCK_DIR");
-    let script = r#"echo begin >> "$1/log"; sleep 0.05; echo end >> "$1/log""#;
+    let script = r#"echo begin >> "$1/log"; sleep 0.02; echo end >> "$1/log""#;
     project.write("problem.toml", scripted(4, script, ""));
     project.write(
         "all.toml",
@@ -29,10 +29,10 @@ fn timings_do_not_overlap_whatever_the_temporary_folder_is() {
     for run in runs {
         assert!(run.wait_with_output().unwrap().status.success());
     }
-    assert_eq!(
-        project.read("log").lines().collect_vec(),
-        ["begin", "end"].repeat(16)
-    );
+    let log = project.read("log");
+    let timings = log.lines().count() / 2;
+    assert!(timings >= 16);
+    assert_eq!(log.lines().collect_vec(), ["begin", "end"].repeat(timings));
 }
 
 #[test]

@@ -124,7 +124,7 @@ fn a_failure_on_a_full_disk_stops_the_run_even_without_a_complaint() {
     );
     project.write(
         "kernel.cl",
-        "kernel void run(global float* y) { y[0] = CASE; }",
+        "kernel void run(global float* y) { y[0] = 2 + 0 * CASE; }",
     );
     project.write("kernel.toml", cases(2, "", ""));
     project
@@ -176,7 +176,10 @@ fn chosen_statuses_are_retried_and_the_rest_is_kept() {
         column(&project.rows("out"), "status"),
         ["ok", "runtime", "ok", "ok"]
     );
-    assert_eq!(project.read("launches"), "0\n0\n");
+    // The finalists follow.
+    assert!(
+        project.read("launches").starts_with("0\n0\n") && !project.read("launches").contains('1')
+    );
     let retried = project.json("tune problem.toml --out tuned --retry runtime");
     assert_eq!(retried["best"]["configuration"], json!({ "X": 1 }));
     assert_says(

@@ -78,7 +78,7 @@ fn a_parameter_whose_name_is_pasted_together_is_read() {
 #[test]
 fn words_that_the_preprocessor_cannot_tell_apart_are_warned_of() {
     let problem = cases(2, "", "").replace("'range(2)'", "['fast', 'slow']");
-    let source = "#if (CASE == fast)\n#endif\nkernel void run(global float* y) {}";
+    let source = "#if (CASE == fast)\n#endif\nkernel void run(global float* y) { y[0] = 2; }";
     assert_says(
         &warnings(source, &problem),
         &["kernel.cl:1", "`fast` and `slow` of parameter `CASE`"],

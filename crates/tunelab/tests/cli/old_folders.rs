@@ -11,7 +11,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use crate::live::repository;
-use crate::project::{Line, Project, assert_says};
+use crate::project::{Project, assert_says};
 
 const JOURNAL: &str = "out/journal.jsonl";
 
@@ -101,59 +101,35 @@ fn a_replayed_experiment_takes_a_larger_budget() {
 
 #[test]
 fn a_folder_of_an_earlier_revision_is_reported_and_not_extended() {
-    let more = "tune problem.toml --evaluations 9";
-    for (stored, command) in [
-        ("folder-1-replayed", "run experiment.toml"),
-        ("folder-1-command", more),
-    ] {
-        let project = Project::without_opencl();
-        restore(&project, stored, ".");
-        let journal = project.read(JOURNAL);
-        assert_says(
-            &project.refuse(&format!("{command} --out out")),
-            &["`auto`", "the revision (from 1 to 2)", "--redo"],
-        );
-        assert_eq!(project.read(JOURNAL), journal);
-        assert_says(&project.succeed("report out --tables-only"), &["auto"]);
-    }
-}
-
-/// Lets a tuning by the first `auto` go on, so that all else about its folder is put to the test.
-fn as_todays_auto(project: &Project) {
-    let mut records = records(&project.read(JOURNAL));
-    let strategy = &mut records[1]["plan"]["strategies"][0];
-    if strategy["name"] == "auto" {
-        strategy["revision"] = json!(2);
-    }
-    project.write(JOURNAL, records.iter().join("\n") + "\n");
-}
-
-/// The rows of `out`, without the scores that a later, better result changes.
-fn measured_rows(project: &Project) -> Vec<Line> {
-    let mut rows = project.rows("out");
-    for row in &mut rows {
-        row.remove("optimum");
-        row.remove("quality");
-    }
-    rows
-}
-
-/// Raises a tuning's budget by two evaluations, which must be all that is measured.
-#[track_caller]
-fn assert_goes_on(project: &Project, arguments: &str) {
-    as_todays_auto(project);
-    let old = measured_rows(project);
-    let budget = old.len() + 2;
-    let added = extend(
-        project,
-        &format!("tune {arguments} --in-flight 1 --evaluations {budget}"),
+    let project = Project::without_opencl();
+    restore(&project, "folder-1-replayed", ".");
+    let journal = project.read(JOURNAL);
+    assert_says(
+        &project.refuse("run experiment.toml --out out"),
+        &["`auto`", "the revision (from 1 to 2)", "--redo"],
     );
-    assert_eq!(of_kind(&added, "evaluated").len(), 2);
-    let new = measured_rows(project);
-    assert_eq!(new.len(), budget);
-    assert_eq!(new[..old.len()], old);
-    assert!(new.iter().map(|row| &row["configuration"]).all_unique());
-    assert!(new.iter().all(|row| row["status"] == "ok"), "{new:?}");
+    assert_eq!(project.read(JOURNAL), journal);
+    assert_says(&project.succeed("report out --tables-only"), &["auto"]);
+}
+
+/// A live folder opens whole. Nothing but the rules for measuring keeps it from going on, so its other fingerprints hold.
+#[track_caller]
+fn assert_opens_and_is_refused(project: &Project, arguments: &str) {
+    let journal = project.read(JOURNAL);
+    assert_says(
+        &project.refuse(&format!("tune {arguments} --out out")),
+        &[
+            "this has changed: tunelab's rules for measuring and checking;",
+            "--restart",
+        ],
+    );
+    assert_eq!(project.read(JOURNAL), journal);
+    assert_eq!(
+        project.rows("out").len(),
+        of_kind(&records(&journal), "evaluated").len()
+    );
+    project.succeed("report out");
+    project.succeed("export out --format recording");
 }
 
 /// The limit that a rule's text ends in, if it is one of the device's.
@@ -192,45 +168,29 @@ fn on_this_device(stored: &str) -> Project {
 }
 
 #[test]
-fn a_tuning_of_a_command_goes_on() {
+fn a_tuning_of_a_command_opens() {
     let project = Project::without_opencl();
     restore(&project, "folder-1-command", ".");
-    assert_goes_on(&project, "problem.toml");
+    assert_opens_and_is_refused(&project, "problem.toml");
 }
 
 #[test]
-fn a_tuning_of_a_kernel_goes_on() {
-    let project = on_this_device("folder-1-kernel");
-    assert_goes_on(&project, "problem.toml --device 0");
-}
-
-#[test]
-fn a_tuning_of_a_t1_file_goes_on() {
-    let project = on_this_device("folder-1-t1");
-    assert_goes_on(
-        &project,
-        "problem.json --device 0 --strategy random --launches 2",
+fn a_tuning_of_a_kernel_opens() {
+    assert_opens_and_is_refused(
+        &on_this_device("folder-1-kernel"),
+        "problem.toml --device 0",
     );
 }
 
 #[test]
-fn a_front_over_every_kind_of_parameter_takes_a_larger_budget() {
+fn a_tuning_of_a_t1_file_opens() {
+    let arguments = "problem.json --device 0 --strategy random --launches 2";
+    assert_opens_and_is_refused(&on_this_device("folder-1-t1"), arguments);
+}
+
+#[test]
+fn a_front_over_every_kind_of_parameter_opens() {
     let project = Project::without_opencl();
     restore(&project, "folder-1-front", ".");
-    let old = project.rows("out");
-    let added = extend(
-        &project,
-        "tune problem.toml --strategy random --evaluations 9 --in-flight 1",
-    );
-    assert_eq!(of_kind(&added, "evaluated").len(), 3);
-    assert!(of_kind(&added, "retold").is_empty());
-    let configurations = |rows: &[Line]| {
-        rows.iter()
-            .map(|row| row["configuration"].clone())
-            .collect_vec()
-    };
-    assert_eq!(
-        configurations(&project.rows("out")[..6]),
-        configurations(&old)
-    );
+    assert_opens_and_is_refused(&project, "problem.toml --strategy random");
 }

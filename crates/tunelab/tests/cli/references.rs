@@ -173,16 +173,6 @@ fn a_check_that_is_weaker_than_it_looks_is_warned_of() {
         warnings
     };
     let weak = [
-        (
-            "y[i] = i % 3 ? 1e6f + i : 0.5f * i;",
-            "",
-            "below its absolute tolerance",
-        ),
-        (
-            "y[i] = i % 2 ? -i : as_float(i);",
-            "",
-            "below its absolute tolerance",
-        ),
         ("y[i] *= 1.0001f;", "", "by so little"),
         (
             "y[i] = 0;",

@@ -34,7 +34,11 @@ fn counted() -> Project {
     let script = r#"test $0 = 6 -a -e "$1/hang" && sleep 1000; echo $0 >> "$1/launches"; echo "{\"time\": $(($0 + 1))}""#;
     project.write(
         "problem.toml",
-        scripted(12, script, "reports = ['time']\ntimeout_s = 1000"),
+        scripted(
+            12,
+            script,
+            "reports = ['time']\ndeterministic = true\ntimeout_s = 1000",
+        ),
     );
     project.write(
         "all.toml",
@@ -81,13 +85,13 @@ fn a_live_search_goes_on_under_a_larger_budget() {
             format!("budget.evaluations = {budget}\n[[problem]]\nfile = 'problem.toml'\n{TWO_STRATEGIES}"),
         );
         project.succeed("run all.toml --out out");
-        // Each evaluation is a warm-up and a timed launch.
+
         assert_eq!(
             (
                 project.rows("out").len(),
                 project.read("launches").lines().count()
             ),
-            (2 * budget, 4 * budget)
+            (2 * budget, 2 * budget)
         );
     }
 }

@@ -310,9 +310,11 @@ fn a_job_killed_at_its_time_limit_loses_nothing() {
         column(&rows, "objective").into_iter().sorted().join(" "),
         "1.0 2.0 3.0 4.0 5.0"
     );
+    // Only the finalists are launched again, once the last variant has been.
     let after = project.read("launches");
+    let mut searched = after[before.len()..].lines().take_while(|x| *x != "5");
     assert!(
-        !before.is_empty() && after[before.len()..].lines().all(|x| !before.contains(x)),
+        !before.is_empty() && searched.all(|x| !before.contains(x)),
         "{after}"
     );
 }

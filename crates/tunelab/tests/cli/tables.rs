@@ -308,7 +308,7 @@ fn a_winner_that_an_unknown_column_sets_apart_is_a_doubt() {
         ("exit_code", "0", "139"),
         ("signal", "", "11"),
         ("crashed", "no", "yes"),
-        ("num_mismatches", "0", "512"),
+        ("num_bad", "0", "512"),
         ("allclose", "True", "False"),
         ("same", "1", "0"),
         ("test", "✓", "✗"),
@@ -488,7 +488,7 @@ fn an_export_of_evaluations_reads_back() {
         assert_eq!(outline("back"), outline("bowl.csv"));
         project.succeed("tune bowl.csv --strategy exhaustive --out out --restart --maximise time");
         project.succeed(&format!("export out --format {format} --output back"));
-        assert_says(&project.refuse("space back"), &["--maximise"]);
+        assert_eq!(outline("back"), outline("bowl.csv --maximise time"));
     }
 }
 

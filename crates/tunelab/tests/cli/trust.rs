@@ -188,10 +188,13 @@ fn a_hopeless_variant_is_cut_short_unless_a_recording_is_made() {
             column(&project.rows("out"), "cut_short")[..2],
             ["false", is_cut_short]
         );
-        let slow = &project.succeed("export out --format recording");
-        let slow: serde_json::Value = serde_json::from_str(slow).unwrap();
+        let journal = project.read("out/journal.jsonl");
+        let mut evaluated = journal
+            .lines()
+            .filter(|line| line.starts_with("{\"evaluated"));
+        let slow: serde_json::Value = serde_json::from_str(evaluated.nth(1).unwrap()).unwrap();
         assert_eq!(
-            slow["rows"][1]["samples"].as_array().unwrap().len() == 1,
+            slow["evaluated"][1]["samples"].as_array().unwrap().len() == 1,
             is_cut_short == "true"
         );
     }

@@ -49,7 +49,8 @@ fn every_kind_of_argument_reaches_the_kernel() {
         "-std=c++17 --use_fast_math",
         "grid [8], 65536 bytes of dynamic shared memory",
     ];
-    let command = "try p.toml REAL=__half PER_THREAD=4 SHARED=65536 FAST=--use_fast_math";
+    let command =
+        "try p.toml REAL=__half PER_THREAD=4 SHARED=65536 FAST=--use_fast_math --exempt y";
     arguments_problem().expect(command, 0, &phrases);
 }
 

@@ -194,8 +194,15 @@ impl Backend for StandIn {
             wrong: differs.into(),
             wrong_where_finite: differs.into(),
             non_finite: 0,
+            lost: 0,
             near_first_wrong: differs.then_some(0),
         })
+    }
+
+    fn fill(&self, memory: &Bytes, word: u32, words: usize) -> Result<(), Fault> {
+        USED.fetch_add(2000, Ordering::Relaxed);
+        memory.set(0, &word.to_ne_bytes().repeat(words));
+        Ok(())
     }
 
     fn differ(&self, pairs: &[([&Bytes; 2], usize)]) -> Result<Vec<bool>, Fault> {

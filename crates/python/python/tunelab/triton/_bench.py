@@ -1,25 +1,23 @@
 """Launches, checks and times the variants of one call of a kernel."""
 
+import statistics
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from triton import Config
 from triton.compiler.errors import CompilationError
 from triton.runtime import driver
 from triton.runtime.errors import OutOfResources, PTXASError
 
-from .._native import Measurement
+from .._native import Measurement, sample_launches
+from ._accesses import accesses_of
 from ._candidates import launch_keywords
+from ._checkers import BaselineChecker, Checker, Finding
 from ._compilers import complaint_of
-from ._outputs import Outputs
+from ._copies import Copies, is_lack_of_memory
 
-# A variant is timed for about so many milliseconds, within these numbers of launches.
-TIMED_MS = 4.0
-FEWEST_LAUNCHES = 3
-MOST_LAUNCHES = 16
-# One long launch is enough for a variant that is so many times slower than the best.
-HOPELESS = 2.0
+T = TypeVar("T")
 
 
 class DeviceLost(RuntimeError):
@@ -30,7 +28,10 @@ class Bench:
     """`hooks` is Triton's own autotuner, which knows how to reset and restore arguments."""
 
     def __init__(self, hooks: Any, args: tuple[Any, ...], kwargs: dict[str, Any], do_bench: Any) -> None:
-        self.outputs: Outputs | None = None
+        self.checker: Checker | None = None
+        # Variants by their texts, since their values need not be hashable.
+        self._baseline: str | None = None
+        self._watched: set[str] = set()
         self._hooks = hooks
         self._args = args
         self._kwargs = {**kwargs, "warmup": False}
@@ -39,6 +40,7 @@ class Bench:
         self._device = driver.active.get_device_interface()
         # The fault of an earlier kernel must not be laid to a variant.
         self._device.synchronize()
+        self.copies = Copies(self._device)
 
     @cached_property
     def _cache(self) -> Any:
@@ -49,22 +51,83 @@ class Bench:
         """What hooks are given."""
         return {**self._named, **config.all_kwargs()}
 
-    def warm_up(self, config: Config) -> None:
+    def warm_up(self, config: Config) -> Any:
         """Takes the way of a launch, short of launching. A hook can change what is compiled, as by a block's shape."""
-        self._launch(config, warmup=True, around=_directly)
+        return self._launch(config, warmup=True, around=_directly)
 
     def restore(self) -> None:
         """Gives the checked outputs what they held before the tuning."""
-        if self.outputs is not None:
-            self.outputs.restore()
+        if self.checker is not None:
+            self.checker.restore()
 
-    def measure(self, config: Config, best_ms: float | None) -> Measurement:
-        """Exceptions of the user's own functions are passed on."""
+    def with_room(self, work: Callable[[], T]) -> T:
+        """If memory runs out, the copies of outputs make room, and `work` is done again."""
         try:
-            complaint = self.check(config)
-            measured = Measurement({}, "incorrect", complaint) if complaint else self._time(config, best_ms)
+            return work()
+        except Exception as error:
+            if not is_lack_of_memory(error) or not self.copies.leave_device():
+                raise
+        if hasattr(self._device, "empty_cache"):
+            self._device.empty_cache()
+        return work()
+
+    def follow(self, baseline: Config | None, config: Config) -> bool:
+        """Gets ready to compare a variant with `baseline`, unless that does not run."""
+
+        def run(keep: Callable[[], None]) -> None:
+            self._launch(baseline, around=lambda launch: (launch(), keep()))
+
+        def follow() -> Measurement | None:
+            self._watch(baseline)
+            if self._baseline != str(baseline) and isinstance(self.checker, BaselineChecker):
+                self.checker.follow(run)
+                self._baseline = str(baseline)
+            return None
+
+        # Its own failure comes up again when it is measured.
+        self._guarded(config, lambda: self._watch(config))
+        return baseline is None or self._guarded(baseline, follow) is None
+
+    def measure(self, config: Config, best_ms: float | None, only_checks: bool, has_baseline: bool) -> Measurement:
+        def measure() -> Measurement:
+            finding = self.check(config)
+            if isinstance(self.checker, BaselineChecker) and not has_baseline:
+                finding = Finding()
+            if finding.status == "incorrect" or only_checks:
+                return Measurement({}, finding.status, finding.log)
+            time, cut_short = self._time(config, best_ms)
+            return Measurement(
+                {"time": time}, finding.status, finding.log, cut_short, finding.agrees, finding.differs_in
+            )
+
+        return self._guarded(config, measure)
+
+    def check(self, config: Config) -> Finding:
+        """The first launch loads the variant, and is not timed."""
+        checker = self.checker
+        assert checker is not None
+
+        def checked(launch: Callable[[], object]) -> Finding:
+            launch()
+            return checker.judge()
+
+        checker.begin()
+        finding: Finding = self._launch(config, around=checked)
+        return finding
+
+    def _watch(self, config: Config) -> None:
+        if isinstance(self.checker, BaselineChecker) and str(config) not in self._watched:
+            code = getattr(self.warm_up(config), "asm", {}).get("ttir", "")
+            if self.checker.watch(accesses_of(code, list(self.checker.tensors))):
+                self._baseline = None
+            self._watched.add(str(config))
+
+    def _guarded(self, config: Config, work: Callable[[], T]) -> T | Measurement:
+        """What `work` gives, or the variant's failure. Exceptions of the user's own functions are passed on."""
+        try:
+            outcome = self.with_room(work)
             self._device.synchronize()
-            return measured
+            return outcome
         except OutOfResources as error:
             return Measurement({}, "limit", str(error))
         except (CompilationError, PTXASError) as error:
@@ -72,34 +135,16 @@ class Bench:
         except Exception as error:
             self._synchronise(config)
             # A lack of memory says nothing about the variant.
-            if not str(error).startswith("Triton Error") or "out of memory" in str(error):
+            if not str(error).startswith("Triton Error") or is_lack_of_memory(error):
                 raise
             return Measurement({}, "runtime", str(error))
 
-    def check(self, config: Config) -> str | None:
-        """The first launch loads the variant, and is not timed."""
-        outputs = self.outputs
-        if outputs is None:
-            self._launch(config, around=_directly)
-            return None
-
-        def checked(launch: Callable[[], object]) -> str | None:
-            launch()
-            return outputs.complaint()
-
-        outputs.spoil()
-        complaint: str | None = self._launch(config, around=checked)
-        return complaint
-
-    def _time(self, config: Config, best_ms: float | None) -> Measurement:
+    def _time(self, config: Config, best_ms: float | None) -> tuple[Any, bool]:
+        """The time or the samples, and whether they were cut short."""
         if self._do_bench is not None:
             timed = self._do_bench(lambda: self._launch(config, around=_directly), quantiles=(0.5, 0.2, 0.8))
-            return Measurement({"time": timed[0] if hasattr(timed, "__len__") else timed})
-        samples = self._timed_launches(config, 1)
-        if best_ms is not None and samples[0] > max(HOPELESS * best_ms, TIMED_MS / FEWEST_LAUNCHES):
-            return Measurement({"time": samples}, cut_short=True)
-        count = min(max(int(TIMED_MS / max(samples[0], 1e-3)), FEWEST_LAUNCHES), MOST_LAUNCHES)
-        return Measurement({"time": self._timed_launches(config, count)})
+            return timed[0] if hasattr(timed, "__len__") else timed, False
+        return sample_launches(lambda count: statistics.fmean(self._timed_launches(config, count)), best_ms)
 
     def _timed_launches(self, config: Config, count: int) -> list[float]:
         """Each begins with a cold cache, as in Triton's own timing. The hooks are not timed."""
@@ -143,5 +188,5 @@ class Bench:
             raise DeviceLost(f"the variant ({config}) has left the device unusable for this process") from error
 
 
-def _directly(launch: Callable[[], object]) -> None:
-    launch()
+def _directly(launch: Callable[[], T]) -> T:
+    return launch()

@@ -18,11 +18,12 @@ MOST_HASHED = 10_000
 
 @dataclass(frozen=True)
 class Candidates:
-    """`fingerprint` changes with the set of configurations."""
+    """`fingerprint` changes with the set of configurations. `first` is the one that the others are compared with."""
 
     space: Space
     config_of: Callable[[dict[str, Any]], Config]
     fingerprint: str
+    first: dict[str, Any]
 
 
 def of_list(configs: list[Config]) -> Candidates:
@@ -33,6 +34,7 @@ def of_list(configs: list[Config]) -> Candidates:
         Space.of(listed.configurations),
         lambda configuration: configs[listed.number_of(configuration)],
         digest(listed.configurations, hooks),
+        listed.configurations[0],
     )
 
 
@@ -48,7 +50,8 @@ def of_lists(
     def config_of(configuration: dict[str, Any]) -> Config:
         return _config({name: values[name][value] for name, value in configuration.items()}, pre_hook)
 
-    return Candidates(Space(labels, expressions, constants), config_of, digest(labels, expressions, code_of(pre_hook)))
+    space = Space(labels, expressions, constants)
+    return Candidates(space, config_of, digest(labels, expressions, code_of(pre_hook)), _first_of(space))
 
 
 def of_space(space: Space, pre_hook: object) -> Candidates:
@@ -56,7 +59,12 @@ def of_space(space: Space, pre_hook: object) -> Candidates:
     is_short = space.count is not None and space.count <= MOST_HASHED
     members = list(space) if is_short else space.sample(1000)
     fingerprint = digest(space.parameters, space.rules, space.count, members, code_of(pre_hook))
-    return Candidates(space, lambda configuration: _config(configuration, pre_hook), fingerprint)
+    return Candidates(space, lambda configuration: _config(configuration, pre_hook), fingerprint, _first_of(space))
+
+
+def _first_of(space: Space) -> dict[str, Any]:
+    """The valid configuration that is nearest to the first value of each parameter."""
+    return space.repair({name: values[0] for name, values in space.parameters.items()})
 
 
 def _config(values: dict[str, Any], pre_hook: object) -> Config:

@@ -23,6 +23,12 @@ DEFAULT_EVALUATIONS = 200
 MOST_LISTED = 1_000_000
 PRUNING_KEYS = ["early_config_prune", "perf_model", "top_k"]
 
+CHECKS = {
+    "reference": "verified against the reference",
+    "variants_agree": "variants agree",
+    "nothing": "outputs were not checked",
+}
+
 Hook = Callable[..., object]
 
 # Tunings in one process would disturb each other's times. A reference can launch another tuned kernel.
@@ -37,6 +43,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         configs: The list to choose from, which can be replaced. It is empty for a space.
         cache: The winner of each key so far.
         folder: The result folder of the latest key that was new to this process.
+        checked: How that key's outputs were checked: `reference`, `variants_agree` or `nothing`.
     """
 
     def __init__(self, hooks: Any, plan: Plan, candidates: Callable[[dict[str, Any]], Candidates] | None) -> None:
@@ -48,6 +55,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.cache: dict[tuple[Any, ...], Config] = {}
         self.best_config: Config | None = None
         self.folder: Path | None = None
+        self.checked = "nothing"
         self._hooks = hooks
         self._plan = plan
         # PyTorch's compiler does not fill in a kernel's defaults. Heuristics must see only what the call has.
@@ -99,9 +107,10 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         key = {name: named.get(name) for name in self.keys} | types
         tuning = Tuning(self._plan, jit, self._hooks, candidates, key)
         self.folder = tuning.folder
-        winner = tuning.winner(args, kwargs)
+        winner, self.checked = tuning.winner(args, kwargs)
         if triton.knobs.autotuning.print:
-            print(f"tunelab chose ({winner}) for {jit.__name__} at {key} in {time.monotonic() - started:.2f} s")
+            took = f"in {time.monotonic() - started:.2f} s; {CHECKS[self.checked]}"
+            print(f"tunelab chose ({winner}) for {jit.__name__} at {key} {took}")
         return winner
 
     def _candidates(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Candidates:
@@ -143,6 +152,7 @@ def autotune(
     reference: Callable[[dict[str, Any]], Mapping[str, Any]] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    exempt: Sequence[str] | str = (),
     strategy: str | type[Strategy] = "auto",
     options: Mapping[str, Any] | None = None,
     evaluations: int | None = None,
@@ -160,7 +170,8 @@ def autotune(
         constraints: For a dict, as for `Space`. They can also read the arguments in `key`.
         config_pre_hook: For a dict or a `Space`, each configuration's `pre_hook`.
         reference: Takes a dict of the call's arguments, and gives a dict of what the outputs must hold afterwards.
-            `rtol` and `atol` are the tolerances.
+            Without it, variants are compared with each other. `rtol` and `atol` are the tolerances.
+        exempt: Without a reference, the arguments in which variants may differ, as partial sums do.
         evaluations, seconds: The budget for each key. Without either, it is 200 evaluations.
         jobs: How many variants are compiled at once. The default is one for each core, up to 16.
     """
@@ -169,6 +180,8 @@ def autotune(
     candidates = _space_maker(configs, constraints, config_pre_hook)
     if reference is not None and not callable(reference):
         raise _checks.wrong_type("reference", "a function", reference)
+    if reference is not None and exempt:
+        raise TypeError("`exempt` is for kernels without a `reference`, which names the outputs itself")
     if unknown := _checks.table("prune_configs_by", prune_configs_by).keys() - PRUNING_KEYS:
         raise ValueError(f"`prune_configs_by` has `{min(unknown)}`, which is none of {', '.join(PRUNING_KEYS)}")
     budget = _checks.whole_or_none("evaluations", evaluations)
@@ -205,6 +218,7 @@ def autotune(
             compile_timeout_s=_checks.number_or_none("compile_timeout_s", compile_timeout_s, above=0) or 60,
             reference=reference,
             tolerances=(_checks.tolerance("rtol", rtol), _checks.tolerance("atol", atol)),
+            exempt=sorted(_argument_names("exempt", exempt, function)),
             do_bench=hooks.do_bench if has_own_timing else None,
             keeps_results=bool(cache_results),
         )
@@ -234,7 +248,7 @@ def _space_maker(configs: Any, constraints: Any, pre_hook: object) -> Callable[[
 def _argument_names(subject: str, given: object, function: Any) -> list[str]:
     names = _checks.several(given)
     for name in names:
-        if name not in function.arg_names:
+        if str(name).partition("[")[0] not in function.arg_names:
             raise ValueError(f"`{subject}` has `{name}`, which is none of {', '.join(function.arg_names)}")
     return names
 

@@ -1,114 +1,112 @@
-"""Holds a variant's outputs against a reference."""
+"""One tensor that a kernel writes, beside what it must hold. The rule that judges it is that of problem files."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from .._checks import wrong_type
+from .._native import Criterion
+from ._copies import Copies, Copy, pieces_of
 
-# By the type's name. These are the defaults of problem files.
-RELATIVE_TOLERANCES = {"float64": 1.5e-8, "float32": 3.5e-4, "float16": 0.01, "bfloat16": 0.01}
-COARSEST_TOLERANCE = 0.25
-# The typical magnitude of an output is taken from about so many of its elements.
-SAMPLED_ELEMENTS = 1 << 16
+# What an output of integers is filled with where nothing is expected of it yet.
+UNLIKELY_INTEGER = 85
 
-
-class Outputs:
-    """The tensors that a reference gives values for. Those in `kept` are inputs too, and are never spoilt."""
-
-    def __init__(
-        self,
-        reference: Callable[[dict[str, Any]], object],
-        arguments: dict[str, Any],
-        kept: Collection[str],
-        tolerances: tuple[float | None, float | None],
-    ) -> None:
-        expected = reference(dict(arguments))
-        if not isinstance(expected, Mapping) or not expected:
-            raise wrong_type("reference's result", "a dict of the outputs' names and expected tensors", expected)
-        kept = [*kept, *(name for name in expected if _is_passed_twice(name, arguments))]
-        self._outputs = [
-            _Output(name, arguments.get(name), values, name in kept, tolerances) for name, values in expected.items()
-        ]
-
-    def spoil(self) -> None:
-        """Keeps a variant that writes nothing from passing with what the last one left."""
-        for output in self._outputs:
-            output.spoil()
-
-    def complaint(self) -> str | None:
-        return next(filter(None, (output.complaint() for output in self._outputs)), None)
-
-    def restore(self) -> None:
-        for output in self._outputs:
-            output.restore()
+Tolerances = tuple[float | None, float | None]
 
 
-def _is_passed_twice(name: str, arguments: dict[str, Any]) -> bool:
-    """An output that is also passed as another argument is most likely an input too."""
-    addresses = {each: tensor.data_ptr() for each, tensor in arguments.items() if hasattr(tensor, "data_ptr")}
-    return list(addresses.values()).count(addresses.get(name)) > 1
+class Output:
+    """One that `is_spoilt` begins each checked launch with wrong numbers, so that no variant passes with what another
+    has left. Any other begins with the caller's."""
 
+    def __init__(self, name: str, tensor: Any, copies: Copies, is_spoilt: bool) -> None:
+        self.name = name
+        self.scalars = math.prod(tensor.shape)
+        self.is_spoilt = is_spoilt
+        self._type = str(tensor.dtype)
+        self._copies = copies
+        self._pieces = list(pieces_of(tensor.detach()))
+        self._initial = copies.of(self._pieces)
+        self._expected: list[Copy] = []
+        self._is_against_reference = False
 
-class _Output:
-    def __init__(
-        self, name: str, tensor: Any, expected: Any, is_kept: bool, tolerances: tuple[float | None, float | None]
-    ) -> None:
-        if not hasattr(tensor, "clone"):
-            raise ValueError(f"`reference` gives `{name}`, which is no tensor among the kernel's arguments")
-        if not hasattr(expected, "clone"):
-            raise wrong_type(f"reference's `{name}`", "a tensor", expected)
-        if tuple(expected.shape) != tuple(tensor.shape):
-            shapes = f"the shape {tuple(expected.shape)}, and the argument has {tuple(tensor.shape)}"
-            raise ValueError(f"`reference` gives `{name}` {shapes}")
-        self._name = name
-        self._tensor = tensor.detach()
-        self._is_kept = is_kept
-        self._initial = self._tensor.clone()
-        self._expected = self._widened(expected.detach().to(tensor.device)).clone()
-        if bool((self._expected != self._expected).all()):
-            raise ValueError(f"`reference` gives only NaN for `{name}`, which proves nothing")
-        self._allowed = self._allowance(*tolerances)
+    def is_uniform(self) -> bool:
+        """Whether the caller has filled it with one value."""
+        first = _numbers(self._pieces[0])[:1]
+        return all(bool((_numbers(piece) == first).all()) for piece in self._pieces)
 
-    def spoil(self) -> None:
-        if self._is_kept:
-            self.restore()
-        elif self._tensor.is_floating_point():
-            self._tensor.fill_(math.nan)
+    def expect(self, reference: Any = None) -> None:
+        """From now on it must hold what `reference` does, or else what it holds now."""
+        self._expected = []
+        self._is_against_reference = reference is not None
+        if reference is None:
+            self._expected = self._copies.of(self._pieces)
         else:
-            self._tensor.copy_(self._expected == 0)
+            self._expected = self._copies.of([*pieces_of(reference.detach().to(self._pieces[0].device))])
+
+    def criterion(self, all_types: list[str] | None, tolerances: Tolerances) -> Criterion:
+        self.begin()
+        return Criterion(self, self.name, self._type, all_types, tolerances)
+
+    def begin(self) -> None:
+        if not self.is_spoilt:
+            self.restore()
+            return
+        for place, piece in enumerate(self._pieces):
+            if piece.is_floating_point():
+                piece.fill_(math.nan)
+            elif self._is_against_reference:
+                piece.copy_(self._expected[place].on_device() == 0)
+            else:
+                piece.fill_(UNLIKELY_INTEGER)
 
     def restore(self) -> None:
-        self._tensor.copy_(self._initial)
+        for piece, initial in zip(self._pieces, self._initial, strict=True):
+            piece.copy_(initial.contents)
 
-    def complaint(self) -> str | None:
-        found, expected = self._widened(self._tensor), self._expected
-        is_right = (found == expected) | ((found != found) & (expected != expected))
-        if self._allowed is not None:
-            is_right = is_right | ((found - expected).abs() <= self._allowed)
-        if bool(is_right.all()):
-            return None
-        is_wrong = (~is_right).flatten()
-        first = int(is_wrong.byte().argmax())
-        value, wanted = found.flatten()[first].item(), expected.flatten()[first].item()
-        counts = f"{int(is_wrong.sum())} of {len(is_wrong)} elements"
-        advice = "; if the kernel reads it or writes only a part, list it in `restore_value`" * (value != value)
-        return f"`{self._name}` is wrong in {counts}: element {first} is {value}, not {wanted}{advice}"
+    def compare(
+        self, relative: float, absolute: float, lost_share: float, least_expected: float, least_found: float
+    ) -> tuple[int, int, int, int, int | None]:
+        """The counts of a `Verdict` in Rust, made on the device."""
+        wrong = wrong_where_finite = non_finite = lost = 0
+        first_wrong = None
+        is_exact = relative == absolute == 0
+        for start, found, expected in self._side_by_side(0):
+            is_equal = found == expected
+            if not is_exact and bool(is_equal.all()):
+                continue
+            passes = is_equal | ((found != found) & (expected != expected))
+            if not is_exact and not expected.is_floating_point():
+                found, expected = found.float(), expected.float()
+            is_finite = expected.abs() < math.inf if expected.is_floating_point() else expected == expected
+            if not is_exact:
+                size, distance = expected.abs(), (found - expected).abs()
+                is_near = is_finite & (distance <= absolute + relative * size)
+                counts = (size >= least_expected) | (found.abs() >= least_found)
+                lost += int((is_near & counts & (distance > lost_share * size)).sum())
+                passes = passes | is_near
+            non_finite += int((~is_finite).sum())
+            if count := int((~passes).sum()):
+                wrong += count
+                wrong_where_finite += int((~passes & is_finite).sum())
+                first_wrong = start + int((~passes).byte().argmax()) if first_wrong is None else first_wrong
+        return wrong, wrong_where_finite, non_finite, lost, first_wrong
 
-    def _widened(self, tensor: Any) -> Any:
-        is_narrow = self._tensor.is_floating_point() and self._tensor.element_size() < 8
-        return tensor.float() if is_narrow else tensor
+    def pairs(self, start: int, most: int) -> tuple[list[Any], list[Any]]:
+        """Up to `most` of its numbers from `start` on, as they are and as they should be."""
+        first, found, expected = next(self._side_by_side(start))
+        stretch = slice(start - first, start - first + most)
+        return found[stretch].tolist(), expected[stretch].tolist()
 
-    def _allowance(self, rtol: float | None, atol: float | None) -> Any:
-        """How far each element may be off. Integers must be exact."""
-        if not self._tensor.is_floating_point():
-            return None
-        magnitudes = self._expected.abs().nan_to_num(0.0, 0.0)
-        if rtol is None:
-            kind = str(self._tensor.dtype).rpartition(".")[2]
-            rtol = RELATIVE_TOLERANCES.get(kind, COARSEST_TOLERANCE) if atol is None else 0.0
-        if atol is None:
-            written = magnitudes[magnitudes > 0]
-            sample = written[:: len(written) // SAMPLED_ELEMENTS | 1]
-            atol = rtol * float(sample.median()) if len(sample) else 0.0
-        return atol + rtol * magnitudes
+    def _side_by_side(self, index: int) -> Iterator[tuple[int, Any, Any]]:
+        """Each piece from the one with this index on: its first index, its numbers, and those that are expected."""
+        start = 0
+        for piece, expected in zip(self._pieces, self._expected, strict=True):
+            end = start + math.prod(piece.shape)
+            if end > index:
+                yield start, _numbers(piece), _numbers(expected.on_device(), like=piece)
+            start = end
+
+
+def _numbers(piece: Any, like: Any = None) -> Any:
+    """In one row, and floats with at least the digits of `float32`."""
+    like = piece if like is None else like
+    return piece.flatten().float() if like.is_floating_point() and like.element_size() < 8 else piece.flatten()

@@ -10,11 +10,15 @@ from typing import Any
 from .._native import Exchange, Measurement, Request
 from ._bench import Bench, DeviceLost
 from ._candidates import Candidates
-from ._compilers import Compilers, complaint_of, wanted_by
+from ._compilers import Compilers, Failure, complaint_of, wanted_by
 
 POLL_S = 0.002
 # These can come from the machine, and so have kept a good variant out.
 DOUBTFUL = ["runtime", "timeout", "crash"]
+
+
+# What a compilation is for: a request, or the baseline with this configuration.
+Ticket = Request | dict[str, Any]
 
 
 class NothingWorks(RuntimeError):
@@ -28,9 +32,12 @@ class Search:
         self._bench = bench
         self._compilers = compilers
         self._compiled: deque[Request] = deque()
+        self._baseline: dict[str, Any] | None = None
+        self._awaits_baseline = False
+        self._failed_baselines: list[dict[str, Any]] = []
 
-    def serve(self, exchange: Exchange) -> tuple[dict[str, Any], float]:
-        """The confirmed winner with its time."""
+    def serve(self, exchange: Exchange) -> tuple[dict[str, Any], float, str]:
+        """The confirmed winner with its time, and what was checked."""
         try:
             with contextlib.suppress(_Ended):
                 while True:
@@ -53,37 +60,55 @@ class Search:
 
     def _step(self, exchange: Exchange) -> None:
         """Compilers get their work before anything is measured, since they set the pace."""
-        patience = 0 if self._compiled else POLL_S
+        patience = 0 if self._compiled and not self._awaits_baseline else POLL_S
         while (request := _take(exchange, patience)) is not None:
-            self._compile(request)
+            if request.baseline is not None and request.baseline != self._baseline:
+                self._baseline, self._awaits_baseline = request.baseline, True
+                self._compile(self._baseline, self._baseline)
+            self._compile(request, request.configuration)
             patience = 0
-        for request, failure in self._compilers.finished():
-            if failure is None:
-                self._compiled.append(request)
-            else:
-                request.answer(Measurement({}, failure.status, failure.log))
-        if self._compiled:
+        for ticket, failure in self._compilers.finished():
+            self._note_compiled(ticket, failure)
+        if self._compiled and not self._awaits_baseline:
             self._measure(self._compiled.popleft())
 
-    def _compile(self, request: Request) -> None:
-        config = self._candidates.config_of(request.configuration)
+    def _compile(self, ticket: Ticket, configuration: dict[str, Any]) -> None:
+        config = self._candidates.config_of(configuration)
         try:
             job = wanted_by(self._jit, functools.partial(self._bench.warm_up, config))
         except Exception as error:
             # Triton refuses some options before it compiles, such as three warps.
             if all(frame.name != "parse_options" for frame in traceback.extract_tb(error.__traceback__)):
                 raise
-            request.answer(Measurement({}, "compile", complaint_of(error)))
+            self._note_compiled(ticket, Failure("compile", complaint_of(error)))
             return
-        if job is None or not self._compilers.submit(request, job):
-            self._compiled.append(request)
+        if job is None or not self._compilers.submit(ticket, job):
+            self._note_compiled(ticket, None)
+
+    def _note_compiled(self, ticket: Ticket, failure: Failure | None) -> None:
+        if isinstance(ticket, dict):
+            self._awaits_baseline &= ticket != self._baseline
+            self._failed_baselines += [ticket] * (failure is not None)
+        elif failure is None:
+            self._compiled.append(ticket)
+        else:
+            ticket.answer(Measurement({}, failure.status, failure.log))
 
     def _measure(self, request: Request) -> None:
         config = self._candidates.config_of(request.configuration)
+        baseline = None if request.baseline is None else self._candidates.config_of(request.baseline)
+        is_following = request.baseline != request.configuration
         try:
-            request.answer(self._bench.measure(config, request.best_time))
+            if request.baseline in self._failed_baselines or not self._bench.follow(baseline, config):
+                request.reject_baseline()
+                return
+            is_following = False
+            request.answer(self._bench.measure(config, request.best_time, request.only_checks, baseline is not None))
         except DeviceLost as error:
-            request.answer(Measurement({}, "crash", str(error.__cause__)))
+            if is_following:
+                request.reject_baseline()
+            else:
+                request.answer(Measurement({}, "crash", str(error.__cause__)))
             error.add_note("that is on record, so the next process goes on without this variant")
             raise
 

@@ -21,11 +21,12 @@ MOST_PRIORS = 3
 
 @dataclass(frozen=True)
 class Winner:
-    """`key` has the key's values and the tensors' types by name."""
+    """`key` has the key's values and the tensors' types by name. `checked` is None if its file does not say."""
 
     key: dict[str, Any]
     configuration: dict[str, Any]
     time_ms: float
+    checked: str | None = None
 
 
 def root() -> Path:
@@ -37,7 +38,8 @@ def read_winner(folder: Path) -> Winner | None:
     """A file that is absent, damaged or from a later release counts as no winner."""
     try:
         stored = json.loads((folder / WINNER_FILE).read_bytes())
-        winner = Winner(dict(stored["key"]), dict(stored["configuration"]), float(stored["time_ms"]))
+        found = dict(stored["key"]), dict(stored["configuration"]), float(stored["time_ms"])
+        winner = Winner(*found, stored.get("checked"))
         return winner if stored["version"] == VERSION else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

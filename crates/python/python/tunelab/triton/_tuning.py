@@ -1,8 +1,9 @@
 """Finds the winner for one key: on disk, or else by a search."""
 
+import contextlib
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from .._labels import label
 from . import _store
 from ._bench import Bench, DeviceLost
 from ._candidates import Candidates
+from ._checkers import BaselineChecker, ReferenceChecker
 from ._compilers import Compilers
-from ._outputs import Outputs
 from ._search import NothingWorks, Search
 from ._store import Winner
 
@@ -38,13 +39,15 @@ class Plan:
     compile_timeout_s: float
     reference: Any
     tolerances: tuple[float | None, float | None]
+    exempt: list[str]
     do_bench: Any
     keeps_results: bool
 
     def fingerprint(self) -> object:
         """All that a winner, or the journal that led to it, depends on."""
         search = (self.factory.identity, self.options, self.evaluations, self.seconds, self.seed)
-        return search, self.compile_timeout_s, code_of(self.reference), self.tolerances, code_of(self.do_bench)
+        check = (code_of(self.reference), self.tolerances)
+        return search, self.compile_timeout_s, *check, code_of(self.do_bench), *self.exempt
 
 
 class Tuning:
@@ -67,10 +70,11 @@ class Tuning:
             )
             self.folder = self._family / digest(self._key, candidates.fingerprint, plan.fingerprint(), handling)
 
-    def winner(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> triton.Config:
+    def winner(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[triton.Config, str]:
+        """With it comes what was checked."""
         bench = Bench(self._hooks, args, kwargs, self._plan.do_bench)
-        bench.outputs = self._outputs(args, kwargs)
         try:
+            self._give_checker(bench, args, kwargs)
             winner = self._find(bench)
         except DeviceLost:
             raise
@@ -80,12 +84,12 @@ class Tuning:
         bench.restore()
         config = self._candidates.config_of(winner.configuration)
         self._hooks.pre_hook(bench.arguments(config), reset_only=True)
-        return config
+        return config, winner.checked or "nothing"
 
     def _find(self, bench: Bench) -> Winner:
         stored = self._stored()
-        if stored is not None and self._still_holds(stored, bench):
-            return stored
+        if stored is not None and (kept := self._checked_again(stored, bench)):
+            return kept
         with _store.exclusive(self.folder) as folder:
             latest = self._stored()
             if latest is not None and latest != stored:
@@ -106,23 +110,44 @@ class Tuning:
         winner = None if self.folder is None else _store.read_winner(self.folder)
         return winner if winner and winner.configuration in self._candidates.space else None
 
-    def _still_holds(self, winner: Winner, bench: Bench) -> bool:
-        """No fingerprint has all that outputs depend on."""
-        complaint = bench.outputs and bench.check(self._candidates.config_of(winner.configuration))
-        if complaint:
-            warnings.warn(f"`{self._jit.__name__}` is tuned anew, since in its kept winner {complaint}", stacklevel=2)
-        return not complaint
-
-    def _outputs(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Outputs | None:
-        if self._plan.reference is None:
+    def _checked_again(self, winner: Winner, bench: Bench) -> Winner | None:
+        """No fingerprint has all that a reference depends on. Without one, a winner needs checking only once."""
+        config = self._candidates.config_of(winner.configuration)
+        if self._plan.reference is None and winner.checked is not None:
+            return winner
+        if self._plan.reference is None and not bench.follow(
+            self._candidates.config_of(self._candidates.first), config
+        ):
             return None
-        arguments = {**dict(zip(self._jit.arg_names, args, strict=False)), **kwargs}
-        for name in self._hooks.reset_to_zero:
-            arguments[name].zero_()
-        kept = [*self._hooks.reset_to_zero, *self._hooks.restore_value]
-        return Outputs(self._plan.reference, arguments, kept, self._plan.tolerances)
+        finding = bench.with_room(lambda: bench.check(config))
+        if finding.status != "ok":
+            cause = f"since in its kept winner {finding.log}"
+            warnings.warn(f"`{self._jit.__name__}` is tuned anew, {cause}", stacklevel=2)
+            return None
+        if winner.checked is None and self.folder is not None:
+            compared = "variants_agree" if finding.agrees else "nothing"
+            winner = replace(winner, checked="reference" if self._plan.reference else compared)
+            with contextlib.suppress(OSError):
+                _store.write_winner(self.folder, winner)
+        return winner
 
-    def _search(self, folder: Path, bench: Bench) -> tuple[dict[str, Any], float]:
+    def _give_checker(self, bench: Bench, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        given = {**dict(zip(self._jit.arg_names, args, strict=False)), **kwargs}
+        arguments = {each.name: given.get(each.name) for each in self._jit.params if not each.is_constexpr}
+        settings = (arguments, [*self._hooks.reset_to_zero, *self._hooks.restore_value], self._plan.tolerances)
+        if self._plan.reference is None:
+            bench.checker = comparing = BaselineChecker(*settings, bench.copies)
+            comparing.exempt = [
+                name for name in comparing.tensors if {name, name.partition("[")[0]} & {*self._plan.exempt}
+            ]
+            return
+        for name in self._hooks.reset_to_zero:
+            given[name].zero_()
+        expected = self._plan.reference(dict(given))
+        bench.checker = verifying = ReferenceChecker(*settings, bench.copies)
+        bench.with_room(lambda: verifying.expect(expected))
+
+    def _search(self, folder: Path, bench: Bench) -> tuple[dict[str, Any], float, str]:
         plan, space = self._plan, self._candidates.space
         tunings = _store.nearest_tunings(self._family, self._key) if plan.keeps_results else []
         winners = [winner.configuration for winner, _ in tunings if winner.configuration in space]
@@ -139,7 +164,9 @@ class Tuning:
             first=winners,
         )
         search = Search(self._jit, self._candidates, bench, Compilers(plan.compile_timeout_s))
-        return search.serve(_native.Exchange(settings, folder, self._device, plan.reference is not None))
+        is_verified = plan.reference is not None
+        exchange = _native.Exchange(settings, folder, self._device, is_verified, self._candidates.first, plan.exempt)
+        return search.serve(exchange)
 
 
 def _heuristics(function: Any) -> list[object]:

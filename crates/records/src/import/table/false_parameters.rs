@@ -68,7 +68,10 @@ pub(super) fn check_parameters(
                 "column `{}` seems to number the rows",
                 column.heading
             ));
-        } else if is_named_like_result(column) || behaves_like_result(column, &others, objective) {
+        } else if labels_the_rows(column)
+            || is_named_like_result(column)
+            || behaves_like_result(column, &others, objective)
+        {
             doubts.push(format!(
                 "column `{}` looks like a result or a label",
                 column.heading
@@ -90,6 +93,18 @@ pub(super) fn check_parameters(
          `parameters`)",
         doubts.join(" and ")
     ))
+}
+
+/// Whether each row has an identifier, a hash or a time of its own there.
+fn labels_the_rows(column: &Column) -> bool {
+    let is_label = |word: &String| ["id", "uuid", "hash", "timestamp"].contains(&word.as_str());
+    let is_hash =
+        |text: &str| text.len() >= 8 && text.chars().all(|it| it.is_ascii_hexdigit() || it == '-');
+    let is_like_label = words(&column.heading).iter().any(is_label)
+        || column
+            .values()
+            .all(|value| value.as_str().is_some_and(is_hash));
+    is_like_label && column.cells.len() > 1 && column.cells.iter().all_unique()
 }
 
 fn is_named_like_counter(column: &Column) -> bool {
@@ -216,7 +231,8 @@ fn check_only_parameter(only: &Column, others: &[&Column]) -> Result<(), String>
         .map(|other| **other)
         .collect_vec();
     let is_redundant = rows >= FEWEST_ROWS && tell_rows_apart(&recurring, rows);
-    let is_counter_by_name = is_named_like_counter(only) && !candidates.is_empty();
+    let is_counter_by_name =
+        (is_named_like_counter(only) || labels_the_rows(only)) && !candidates.is_empty();
     let is_counter_by_values = is_redundant && is_count_of_rows(only);
     if is_counter_by_name || is_counter_by_values {
         return Err(format!(

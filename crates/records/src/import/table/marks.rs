@@ -65,7 +65,10 @@ pub(super) fn check_parameters(
         let is_whole_grid = others.len() > 1
             && combinations == rows
             && (0..rows).map(|row| cells_in_row(&others, row)).all_unique();
-        if is_whole_grid && let Some(row) = marked_winner(parameters[place], standings) {
+        if is_whole_grid
+            && !describes_another(parameters[place], &others)
+            && let Some(row) = marked_winner(parameters[place], standings)
+        {
             let cause = format!(
                 "{}; if so, empty the result of each row that failed; name the true parameters with --parameters A,B",
                 describe(parameters[place], row)
@@ -74,6 +77,21 @@ pub(super) fn check_parameters(
         }
     }
     Ok(())
+}
+
+/// Whether a column's words go with the values of one other parameter, and none of them is a verdict.
+fn describes_another(column: &Column, others: &[&Column]) -> bool {
+    let is_plain_word = |value: &Value| {
+        value.as_str().is_some() && truth_of(value).is_none() && !mentions_failure(value)
+    };
+    let follows = |other: &&Column| {
+        other.cells.iter().zip(&column.cells).unique().count() == other.distinct()
+    };
+    column
+        .cells
+        .iter()
+        .all(|cell| cell.as_ref().is_some_and(is_plain_word))
+        && others.iter().any(follows)
 }
 
 fn describe(column: &Column, row: usize) -> String {

@@ -91,13 +91,18 @@ fn collect(mut table: ColumnTable, options: &ReadOptions) -> Result<Collector, T
     if table.places.is_empty() {
         return Ok(Collector::default());
     }
+    let notes = own_export::Notes::take_from(&mut table)?;
+    let options = &notes
+        .complete(options)
+        .map_err(|cause| table.fault_in_header(cause))?;
     let headings = || table.columns.iter().map(|column| &column.heading);
     let options = &options.for_table(|name| headings().any(|it| headings::may_hold(it, name)));
     optuna::adapt(&mut table, options)?;
     own_export::adapt(&mut table, options)?;
     let roles = roles::assign(&table, options).map_err(|cause| table.fault_in_header(cause))?;
     doubts::check(&table, &roles, options)?;
-    let collector = rows::collect(&table, &roles, options.objective_name())?;
+    let mut collector = rows::collect(&table, &roles, options.objective_name())?;
     doubts::check_winners(&table, &roles, &collector.measurements, options)?;
+    notes.apply(&mut collector, options);
     Ok(collector)
 }

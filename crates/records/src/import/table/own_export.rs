@@ -1,10 +1,17 @@
 //! The table of evaluations that `tunelab export` writes.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
+use serde::de::DeserializeOwned;
 use tunelab_space::{Assignment, Value};
 
 use super::columns::{Column, ColumnTable, TableFault};
+use crate::collector::Collector;
+use crate::export::evaluations::ReplayColumn;
+use crate::measurement::{Measurement, Status};
+use crate::objective::Objective;
 use crate::read_options::ReadOptions;
 
 /// The columns that describe a run, not a configuration.
@@ -20,18 +27,108 @@ const OF_THE_RUN: [&str; 9] = [
     "observed",
 ];
 
+/// What an export says beside its evaluations, so that its replay has the winner of its folder.
+#[derive(Default)]
+pub(super) struct Notes {
+    objective: Option<Objective>,
+    /// For each row, its configuration as text, and the results of its fresh rounds.
+    rows: Vec<(String, Option<Measurement>)>,
+}
+
+impl Notes {
+    /// Takes their columns out of an export. Any other table has none.
+    pub(super) fn take_from(table: &mut ColumnTable) -> Result<Self, TableFault> {
+        let Some([_, configurations, ..]) = own_columns(table) else {
+            return Ok(Self::default());
+        };
+        let mut notes = Self {
+            objective: noted(table, ReplayColumn::Aim, 0)?,
+            rows: Vec::new(),
+        };
+        for row in 0..table.places.len() {
+            let configuration = configurations.text(row).unwrap_or_default().to_owned();
+            notes
+                .rows
+                .push((configuration, noted(table, ReplayColumn::Fresh, row)?));
+        }
+        let headings = [ReplayColumn::Aim, ReplayColumn::Fresh].map(ReplayColumn::heading);
+        table
+            .columns
+            .retain(|column| !headings.contains(&column.heading.as_str()));
+        Ok(notes)
+    }
+
+    /// The options, with the export's objective unless they have another, and with its requirements.
+    pub(super) fn complete(&self, options: &ReadOptions) -> Result<ReadOptions, String> {
+        let mut options = options.clone();
+        if let Some(own) = self.objective.clone() {
+            options.objective = Some(
+                options
+                    .objective_over(own)
+                    .map_err(|error| error.to_string())?,
+            );
+        }
+        Ok(options)
+    }
+
+    /// Gives all rows of a configuration the result that counts for it.
+    pub(super) fn apply(self, collector: &mut Collector, options: &ReadOptions) {
+        if self.rows.is_empty() {
+            return;
+        }
+        collector.objective = Some(self.objective.unwrap_or_default());
+        let measurements = &mut collector.measurements;
+        let mut counting = HashMap::new();
+        for (row, (configuration, fresh)) in self.rows.iter().enumerate() {
+            if let Some(fresh) = fresh {
+                measurements[row] = Measurement {
+                    cost: measurements[row].cost,
+                    ..fresh.clone()
+                };
+            }
+            let first = counting.entry(configuration).or_insert(row);
+            if measurements[*first].status != Status::Ok && measurements[row].status == Status::Ok {
+                *first = row;
+            }
+        }
+        if !options.keep_best_duplicate {
+            for (row, (configuration, _)) in self.rows.iter().enumerate() {
+                measurements[row] = measurements[counting[configuration]].clone();
+            }
+        }
+    }
+}
+
+fn noted<T: DeserializeOwned>(
+    table: &ColumnTable,
+    note: ReplayColumn,
+    row: usize,
+) -> Result<Option<T>, TableFault> {
+    let heading = note.heading();
+    let text = table.column(heading).and_then(|column| column.text(row));
+    let unreadable = |error| {
+        table.fault_in_row(
+            row,
+            format!("`{heading}` is not as tunelab wrote it: {error}"),
+        )
+    };
+    text.map(serde_json::from_str)
+        .transpose()
+        .map_err(unreadable)
+}
+
+/// The columns by which an export is known.
+fn own_columns(table: &ColumnTable) -> Option<[&Column; 5]> {
+    let headings = ["problem", "configuration", "objective", "best", "time"];
+    headings
+        .iter()
+        .filter_map(|heading| table.column(heading))
+        .collect_array()
+}
+
 /// Gives each parameter in `configuration` a column. Any other table is left as it is.
 pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<(), TableFault> {
-    let found = ["problem", "configuration", "objective", "best", "time"]
-        .map(|heading| table.column(heading));
-    let [
-        Some(problems),
-        Some(configurations),
-        Some(objective),
-        Some(best),
-        Some(time),
-    ] = found
-    else {
+    let Some([problems, configurations, objective, best, time]) = own_columns(table) else {
         return Ok(());
     };
     if !options.parameters.is_empty() {

@@ -1,5 +1,6 @@
 //! Turns a table's rows into measurements.
 
+use itertools::Itertools;
 use tunelab_space::Value;
 
 use super::columns::{Column, ColumnTable, TableFault, number_in};
@@ -74,6 +75,9 @@ impl<'a> RowReader<'a> {
             }
         }
         self.apply_verdicts(row, &mut measurement)?;
+        if measurement.status == Status::Ok {
+            measurement.remarks = self.remarks(row).into();
+        }
         let sample_scale = self.time_scale();
         for sample in &mut measurement.samples {
             *sample *= sample_scale;
@@ -81,6 +85,22 @@ impl<'a> RowReader<'a> {
         cost.benchmark = cost.benchmark.or(measurement.time);
         measurement.cost = cost.with_samples(&measurement.samples);
         self.collector.push(values, measurement)
+    }
+
+    /// The cells of a row that become no number of its measurement, so that a winner can be shown whole.
+    fn remarks(&self, row: usize) -> String {
+        let remark = |(column, role): (&Column, &Role)| {
+            let is_remark = match role {
+                Role::Metric => column.number(row).is_none(),
+                Role::Verdict(_) | Role::Unused => {
+                    !column.is_understood && !column.heading.is_empty()
+                }
+                _ => false,
+            };
+            let cell = column.cells[row].as_ref().filter(|_| is_remark)?;
+            Some(format!("{}={cell}", column.heading))
+        };
+        self.columns().filter_map(remark).join(" ")
     }
 
     fn read_result(

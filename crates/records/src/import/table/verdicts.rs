@@ -6,54 +6,8 @@ use tunelab_space::Value;
 use super::columns::Column;
 use super::{numbers, optuna};
 use crate::measurement::Status;
+use crate::verdict::{PERHAPS_WRONG, RIGHT, WRONG, flag_means_right, telling_words};
 use crate::words::{failure_named, status_named, words};
-
-const RIGHT: [&str; 9] = [
-    "correct",
-    "correctness",
-    "valid",
-    "validated",
-    "verified",
-    "passed",
-    "ok",
-    "success",
-    "successful",
-];
-const WRONG: [&str; 6] = [
-    "incorrect",
-    "invalid",
-    "wrong",
-    "failed",
-    "mismatch",
-    "mismatches",
-];
-/// These could as well name a parameter, so they count only among the results.
-const PERHAPS_RIGHT: [&str; 9] = [
-    "pass",
-    "check",
-    "checked",
-    "verify",
-    "verification",
-    "validation",
-    "validity",
-    "match",
-    "matches",
-];
-const PERHAPS_WRONG: [&str; 4] = ["error", "errors", "fail", "failure"];
-/// What can stand beside those, as in `has_error` or `matches reference`.
-const FILLERS: [&str; 11] = [
-    "is",
-    "has",
-    "no",
-    "not",
-    "num",
-    "flag",
-    "result",
-    "status",
-    "output",
-    "ref",
-    "reference",
-];
 
 /// As remarks, T4's words for failures are too common to mean one.
 const VAGUE: [&str; 5] = ["compile", "runtime", "correctness", "limit", "constraints"];
@@ -101,21 +55,14 @@ impl VerdictKind {
         if column.cells.iter().all(Option::is_none) {
             return None;
         }
-        let mut words = words(&column.heading);
-        let is_negated = words.iter().any(|word| word == "no" || word == "not");
-        words.retain(|word| !FILLERS.contains(&word.as_str()));
-        let has = |known: &[&str]| words.iter().any(|word| known.contains(&word.as_str()));
-        let is_only = |known: &[&str]| words.len() == 1 && has(known);
-        let says_right = has(&RIGHT) || is_only(&PERHAPS_RIGHT);
-        let says_wrong = has(&WRONG) || is_only(&PERHAPS_WRONG);
+        let words = telling_words(&column.heading);
         let is_yes_or_no = column.values().all(|value| truth_of(value).is_some());
         let is_count =
             words == ["errors"] && column.values().all(|value| value.as_whole().is_some());
         if is_count {
             return Some(Self::IsWrong);
         }
-        if is_yes_or_no && (says_right || says_wrong) {
-            let true_is_right = says_wrong == is_negated;
+        if is_yes_or_no && let Some(true_is_right) = flag_means_right(&column.heading) {
             return Some(if true_is_right {
                 Self::IsRight
             } else {

@@ -62,6 +62,7 @@ impl Portfolio {
         self.target.apply(&mut environment);
         let database = self.location.read()?;
         let experiment = Experiment::read(&self.experiment, &environment)?;
+        self.target.check_effect(experiment.problems())?;
         // Every problem is checked before any is timed.
         let mut sizes = Vec::new();
         for problem in experiment.problems() {
@@ -76,6 +77,9 @@ impl Portfolio {
             let timed = time(size.problem, &size.winners)?;
             for winner in &timed {
                 size.batch.push(winner.values.values(), winner.result);
+            }
+            if !size.problem.plan().replayed {
+                size.batch.confirm();
             }
             unsaved.push(size.batch);
             let is_last = index + 1 == count;

@@ -116,6 +116,7 @@ fn as_json(answer: &Answer<'_>) -> serde_json::Value {
         "matched": answer.matched,
         "nearest_size": answer.nearest_size,
         "size_measured": answer.is_size_measured,
+        "confirmed": answer.is_confirmed,
         "evidence": answer.evidence,
         "needs": answer.needs,
     })
@@ -139,6 +140,9 @@ fn as_text(answer: &Answer<'_>) -> HeadedLines {
         lines.add("nearest size", format!("{}{remark}", size.iter().join("x")));
     }
     lines.add("evidence", describe_evidence(answer));
+    if answer.evidence.is_some() && !answer.is_confirmed {
+        lines.add("", "unconfirmed: it has not won in fresh rounds");
+    }
     lines
 }
 

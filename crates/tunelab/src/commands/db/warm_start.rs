@@ -7,7 +7,7 @@ use tunelab_database::{Batch, Database, WarmStart};
 use tunelab_eval::Problem;
 use tunelab_records::Status;
 use tunelab_records::journal::{ProblemPlan, Results};
-use tunelab_space::{Assignment, Configuration, describe};
+use tunelab_space::{Assignment, Configuration};
 use tunelab_strategies::Prior;
 
 use super::file::store;
@@ -93,30 +93,6 @@ pub(crate) fn keep_results(results: &Results, path: &Path) -> Result<(), Command
     if results.problems().all(|problem| !problem.plan.replayed) {
         store(Batch::from_results(results), path)?;
         notify(format!("results added to {}", path.display()));
-        warn_of_failed_winners(results, path)?;
-    }
-    Ok(())
-}
-
-/// In a database a failure outweighs a success, so it can answer with another winner than the one just printed.
-fn warn_of_failed_winners(results: &Results, path: &Path) -> Result<(), CommandError> {
-    let database = Database::read(path)?;
-    for problem in results.problems() {
-        let Some((values, _)) = results.winner(problem) else {
-            continue;
-        };
-        let winner = problem.assignment(values);
-        for &status in Status::ALL {
-            let failed = database.failures(&problem.plan.provenance, status);
-            if failed.contains(&winner) {
-                notify(format!(
-                    "warning: {} holds an earlier `{status}` of {}, and will not answer with it until `db remove` \
-                     has forgotten that",
-                    path.display(),
-                    describe(&winner)
-                ));
-            }
-        }
     }
     Ok(())
 }

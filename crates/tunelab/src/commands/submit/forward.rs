@@ -11,7 +11,7 @@ use crate::commands::run::RunExperiment;
 /// What `submit` works out anew for each shard.
 const REWRITTEN: [&str; 2] = ["experiment", "out"];
 /// What every submitted shard gets as it was given.
-const SETTINGS: [&str; 5] = ["jobs", "device", "set", "launches", "reuse"];
+const SETTINGS: [&str; 6] = ["jobs", "device", "set", "launches", "exempt", "reuse"];
 /// Likewise, but these make work even for a finished shard.
 const REWORK: [&str; 3] = ["redo", "retry", "restart"];
 

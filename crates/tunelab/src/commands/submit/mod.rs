@@ -34,6 +34,9 @@ pub(super) struct Submit {
     /// The partition
     #[arg(long, value_name = "NAME")]
     partition: Option<String>,
+    /// The partition of the job that merges the shards, which needs no GPU [default: that of the shards]
+    #[arg(long, value_name = "NAME")]
+    merge_partition: Option<String>,
     /// The GPUs of each shard, such as 1 or a100:2
     #[arg(long, value_name = "[TYPE:]N")]
     gpus: Option<String>,
@@ -114,12 +117,34 @@ impl Submit {
                 shards.count()
             )?;
         }
-        let id = merge.submit(array_id.as_deref())?;
+        let id = self.submit_merge(merge, array_id.as_deref())?;
         Ok(writeln!(
             output,
             "job {id} merges the shards and writes {}",
             folder.join("report.html").display()
         )?)
+    }
+
+    /// A partition can insist on a GPU for every job.
+    fn submit_merge(
+        &self,
+        mut merge: SlurmJob,
+        after: Option<&str>,
+    ) -> Result<String, CommandError> {
+        let refusal = match merge.submit(after) {
+            Err(refusal) if self.merge_partition.is_none() => refusal,
+            outcome => return outcome,
+        };
+        let Some(gpus) = &self.gpus else {
+            return Err(refusal);
+        };
+        let one = gpus
+            .rsplit_once(':')
+            .map_or("1".to_owned(), |(kind, _)| format!("{kind}:1"));
+        merge.options.push(format!("--gres=gpu:{one}"));
+        let id = merge.submit(after).map_err(|_| refusal)?;
+        notify("Slurm took the merge only with a GPU; --merge-partition can send it elsewhere");
+        Ok(id)
     }
 
     fn submission(&self, mut environment: Environment) -> Result<Submission, CommandError> {
@@ -139,6 +164,7 @@ impl Submit {
         };
         if let Some(experiment) = &experiment {
             experiment.check_options(&options)?;
+            run.target.check_effect(experiment.problems())?;
         }
         let source_hash = hash_file(&run.experiment)?;
         Ok(Submission {
@@ -190,6 +216,11 @@ impl Submit {
         );
         let mut job = self.job(folder, "merge", "%j", script)?;
         job.options.extend(extras::without_array(&self.sbatch));
+        if let Some(partition) = &self.merge_partition {
+            job.options
+                .retain(|option| !option.starts_with("--partition="));
+            job.options.push(format!("--partition={partition}"));
+        }
         Ok(job)
     }
 

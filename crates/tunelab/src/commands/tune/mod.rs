@@ -114,6 +114,14 @@ impl Tune {
         strategy: &Factory,
     ) -> Result<Problem, CommandError> {
         let mut problem = self.read_problem(environment)?;
+        self.target.check_effect([&problem])?;
+        if self.prior.is_empty() {
+            self.reading.check_effect(&problem)?;
+        }
+        // With a budget of its own, a replay shows what a search would find.
+        if !self.is_limited() {
+            problem = problem.with_confirmed_first();
+        }
         for path in &self.prior {
             problem = problem.with_prior_file(path, &self.reading.options()?)?;
         }
@@ -138,15 +146,17 @@ impl Tune {
         Ok(problem?)
     }
 
+    fn is_limited(&self) -> bool {
+        self.evaluations.is_some() || self.seconds.is_some() || self.fraction.is_some()
+    }
+
     fn budget_rule(&self, strategy: &Factory) -> BudgetRule {
         let mut rule = BudgetRule::default();
         rule.evaluations = self.evaluations;
         rule.seconds = self.seconds;
         rule.fraction = self.fraction;
         rule.target = self.good_enough;
-        let is_limited =
-            self.evaluations.is_some() || self.seconds.is_some() || self.fraction.is_some();
-        if !is_limited && !strategy.is_exhaustive() {
+        if !self.is_limited() && !strategy.is_exhaustive() {
             rule.evaluations = Some(DEFAULT_EVALUATIONS);
         }
         rule
@@ -171,13 +181,14 @@ impl Tune {
                 _ => None,
             };
             let summary = Summary {
+                tuned,
                 outcome,
                 problem,
                 front,
                 picked,
             };
             if self.json {
-                write_json(output, &summary.as_json(tuned, folder))?;
+                write_json(output, &summary.as_json(folder))?;
             } else {
                 writeln!(output, "{}", summary.as_text())?;
             }

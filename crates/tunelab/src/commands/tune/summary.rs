@@ -5,18 +5,19 @@ use std::path::Path;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::json;
-use tunelab_eval::{Outcome, Problem};
-use tunelab_records::Status;
-use tunelab_records::journal::{Finalist, FrontMember, ProblemResults};
+use tunelab_eval::{Outcome, Problem, Request};
+use tunelab_records::journal::{Entry, Finalist, FrontMember, ProblemResults};
 use tunelab_report::internal::number;
-use tunelab_space::{Value, describe};
+use tunelab_space::describe;
 
 use super::front;
 use crate::output::{HeadedLines, describe_problem, quantity};
+use crate::runner::set_aside::SetAside;
 use crate::runner::spending::Spending;
 
 /// How one problem's tuning has turned out.
 pub(super) struct Summary<'a> {
+    pub(super) tuned: &'a Problem,
     pub(super) outcome: &'a Outcome,
     pub(super) problem: &'a ProblemResults,
     /// With several objectives, it takes the winner's place.
@@ -30,15 +31,16 @@ impl Summary<'_> {
             outcome, problem, ..
         } = *self;
         let mut lines = HeadedLines::default();
-        lines.add("problem", describe_problem(&problem.plan));
+        lines.add("problem", describe_problem(&problem.plan, problem.check()));
         lines.add("objective", &problem.plan.objective);
         match &self.front {
             Some(members) => lines.add("front", front::summary(members)),
-            None => add_winner(&mut lines, outcome, problem),
+            None => add_winner(&mut lines, self.tuned, outcome, problem),
         }
         if let Some(picked) = &self.picked {
             lines.add("picked", front::describe_member(problem, picked));
         }
+        SetAside::new(&outcome.results, problem).add_to(&mut lines);
         let strategies = &outcome.results.plan().strategies;
         if strategies.len() > 1 {
             let labels = strategies.iter().map(|strategy| &strategy.label).join(", ");
@@ -56,7 +58,8 @@ impl Summary<'_> {
         }
     }
 
-    pub(super) fn as_json(&self, tuned: &Problem, folder: &Path) -> serde_json::Value {
+    pub(super) fn as_json(&self, folder: &Path) -> serde_json::Value {
+        let tuned = self.tuned;
         let mut content = as_json(tuned, self.outcome, self.problem, folder);
         if let Some(members) = &self.front {
             let member = |member| front::as_json(tuned, self.problem, member);
@@ -95,14 +98,41 @@ fn ties(problem: &ProblemResults) -> impl Iterator<Item = &Finalist> {
         .filter(|finalist| finalist.tied)
 }
 
-fn add_winner(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResults) {
-    add_best(lines, outcome, problem);
-    if let Some((winner, _)) = outcome.results.winner(problem) {
-        let metrics = metrics(problem, winner);
-        let mut texts = metrics
-            .iter()
-            .map(|(name, value)| format!("{name} {}", amount(*value)));
-        lines.add_unless_empty("metrics", &texts.join(", "));
+fn add_winner(
+    lines: &mut HeadedLines,
+    tuned: &Problem,
+    outcome: &Outcome,
+    problem: &ProblemResults,
+) {
+    if let Some(winner) = outcome.results.best(problem) {
+        let heading = if outcome.stopped {
+            "best so far"
+        } else {
+            "best"
+        };
+        let values = problem.assignment(winner.values);
+        lines.add(heading, describe(&values));
+        lines.add("", describe_result(problem, &winner));
+        let metrics = metrics(problem, &winner);
+        if problem.plan.replayed {
+            // A recording's own remarks are not in the journal.
+            let remarks = tuned
+                .evaluate(&Request::new(&values))
+                .map(|recorded| recorded.remarks.into_string());
+            let cells = metrics
+                .iter()
+                .map(|(name, value)| format!("{name}={}", amount(*value)));
+            let cells = cells
+                .chain(remarks.ok().filter(|remarks| !remarks.is_empty()))
+                .join(" ");
+            lines.add_unless_empty("its row has", &cells);
+        } else {
+            let mut texts = metrics
+                .iter()
+                .map(|(name, value)| format!("{name} {}", amount(*value)));
+            lines.add_unless_empty("metrics", &texts.join(", "));
+        }
+        lines.add_unless_empty("", outcome.results.caution(problem).unwrap_or_default());
     }
     for tie in ties(problem) {
         lines.add("tied with", describe_finalist(problem, tie));
@@ -116,42 +146,33 @@ fn add_winner(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResul
     }
 }
 
-fn add_best(lines: &mut HeadedLines, outcome: &Outcome, problem: &ProblemResults) {
+fn describe_result(problem: &ProblemResults, winner: &Entry<'_>) -> String {
     let objective = &problem.plan.objective;
-    if let Some(winner) = problem.finalists.first() {
-        let (low, high) = winner.interval;
-        let result = format!(
-            "{} (95% interval {} to {}, from {} fresh rounds)",
-            quantity(winner.mean, objective),
-            number(low),
-            number(high),
-            winner.rounds.len()
-        );
-        lines.add("best", describe(&problem.assignment(&winner.values)));
-        lines.add("", result);
-    } else if let Some((values, best)) = outcome.results.winner(problem) {
-        let heading = if outcome.stopped {
-            "best so far"
-        } else {
-            "best"
-        };
-        lines.add(heading, describe(&problem.assignment(values)));
-        lines.add("", quantity(best, objective));
-    }
+    let result = objective
+        .value(&winner.measurement)
+        .map(|value| quantity(value, objective));
+    let result = result.unwrap_or_default();
+    let Some(Finalist {
+        interval: (low, high),
+        rounds,
+        ..
+    }) = problem.finalists.first()
+    else {
+        return result;
+    };
+    format!(
+        "{result} (95% interval {} to {}, from {} fresh rounds)",
+        number(*low),
+        number(*high),
+        rounds.len()
+    )
 }
 
-/// The winner's results beside the objective: those of its fresh rounds, where the journal has them.
-fn metrics<'a>(problem: &'a ProblemResults, values: &[Value]) -> IndexMap<&'a str, f64> {
-    let mut rows = problem.rows.iter();
-    let Some(row) =
-        rows.rfind(|row| *row.values == *values && row.measurement.status == Status::Ok)
-    else {
-        return IndexMap::new();
-    };
-    let searched = row.measurement.results();
-    let fresh = problem.finalists.iter().take(1);
-    let all = searched.chain(fresh.flat_map(|winner| winner.results.iter()));
-    all.filter(|(name, _)| *name != problem.plan.objective.name())
+/// The winner's results beside the objective.
+fn metrics<'a>(problem: &ProblemResults, winner: &'a Entry<'_>) -> IndexMap<&'a str, f64> {
+    let results = winner.measurement.results();
+    results
+        .filter(|(name, _)| *name != problem.plan.objective.name())
         .collect()
 }
 
@@ -183,14 +204,15 @@ fn as_json(
             "interval": finalist.interval,
         })
     };
-    let best = outcome.results.winner(problem).map(|(values, objective)| {
+    let best = outcome.results.best(problem).map(|winner| {
+        let values = winner.values;
         json!({
             "configuration": problem.assignment(values),
-            "objective": objective,
+            "objective": problem.plan.objective.value(&winner.measurement),
             "interval": problem.finalists.first().map(|winner| winner.interval),
             "ties": ties(problem).map(finalist).collect::<Vec<_>>(),
             "gain": gain(problem),
-            "metrics": metrics(problem, values),
+            "metrics": metrics(problem, &winner),
             "kernel": tuned.recipe(&problem.assignment(values)),
         })
     });
@@ -199,6 +221,10 @@ fn as_json(
         "device": problem.plan.provenance.device,
         "objective": problem.plan.objective,
         "verified": problem.plan.verified,
+        "checked": problem.check(),
+        "confirmed": best.is_some() && outcome.results.caution(problem).is_none(),
+        "cache": problem.plan.provenance.cache,
+        "set_aside": SetAside::new(&outcome.results, problem).as_json(),
         "warnings": problem.warnings().collect::<Vec<_>>(),
         "best": best,
         "default": default_finalist(problem).map(finalist),

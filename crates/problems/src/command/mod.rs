@@ -1,5 +1,8 @@
 //! A problem file's commands, and those that a configuration makes of them.
 
+mod inputs;
+mod positions;
+
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -25,6 +28,8 @@ pub struct CommandTemplate {
     folder: PathBuf,
     /// The hash of each file that results are known to depend on, by how the problem names it.
     hashes: IndexMap<String, String>,
+    /// The hash of each other file and program that the commands seem to read.
+    pub(crate) inputs: IndexMap<String, String>,
     timeouts: Timeouts,
     place: Place,
     /// How often a variant is run.
@@ -35,6 +40,8 @@ pub struct CommandTemplate {
     pub verifies: bool,
     /// Whether one run tells all that there is to know about a variant.
     pub deterministic: bool,
+    /// Whether the whole run is meant to be timed, even if it prints a time.
+    pub times_whole_run: bool,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -72,7 +79,41 @@ impl CommandTemplate {
                 hash_file(path).map_err(|error| place.at("files").error(error))?,
             );
         }
+        for (key, step, words) in [
+            ("build", Step::Build, &spec.build),
+            ("run", Step::Run, &spec.run),
+        ] {
+            if let Some(cause) = positions::sliding_word(words, step, space) {
+                return Err(place.at(key).error(cause));
+            }
+        }
+        let reports_time = spec.reports.iter().any(|name| name == "time");
+        place.at("times_whole_run").require(
+            !spec.times_whole_run || !reports_time,
+            "the time is either that of the whole run, or the one that it `reports`",
+        )?;
+        let programs = [&spec.build, &spec.run]
+            .map(|words| as_patterns(words.iter().take(1), space))
+            .concat();
+        let words = as_patterns(
+            spec.build
+                .iter()
+                .chain(&spec.run)
+                .chain(spec.environment.values()),
+            space,
+        );
+        let inputs = inputs::hashes(
+            place.path(),
+            &folder,
+            &programs,
+            &words,
+            watched.values().cloned(),
+        );
+        let mut inputs = inputs.map_err(|cause| place.error(cause))?;
+        inputs.retain(|_, hash| !hashes.values().contains(hash));
         let template = Self {
+            inputs,
+            times_whole_run: spec.times_whole_run,
             spec: spec.clone(),
             scope,
             folder,
@@ -167,6 +208,17 @@ impl CommandTemplate {
         fingerprints.insert("the environment".to_owned(), environment);
         fingerprints
     }
+}
+
+/// Some words with their constants, `.` for the problem's folder and `*` for each parameter.
+fn as_patterns<'a>(words: impl Iterator<Item = &'a String>, space: &Space) -> Vec<String> {
+    let mut scope = space.constants().clone();
+    scope.insert("problem_folder".to_owned(), ".".into());
+    let parameters = space.parameters().iter();
+    scope.extend(parameters.map(|parameter| (parameter.name().to_owned(), "*".into())));
+    words
+        .filter_map(|word| fill_in(word, &scope).ok())
+        .collect()
 }
 
 /// The files that results are known to depend on, by how the problem names them.

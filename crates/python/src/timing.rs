@@ -1,0 +1,32 @@
+//! The rule for timing, for launches that Python makes.
+
+use pyo3::prelude::*;
+use tunelab_device::internal::{Timing, ToBeat, launches_per_sample};
+
+/// The milliseconds between two ticks of the coarsest clock among the GPUs that Triton runs on.
+const TICK: f64 = 0.001;
+/// Each launch follows a flush of the cache, which takes far longer than a short kernel.
+const MOST_LAUNCHES_PER_SAMPLE: usize = 8;
+
+/// The samples of a variant in milliseconds, and whether they were cut short. `launch(n)` gives the mean of `n` launches.
+#[pyfunction]
+pub(crate) fn sample_launches(
+    launch: &Bound<'_, PyAny>,
+    best_time: Option<f64>,
+) -> PyResult<(Vec<f64>, bool)> {
+    // The launches hold up the caller's own program, so there are fewer than for a problem file.
+    let timing = Timing {
+        min_launches: 3,
+        max_launches: 16,
+        max_seconds: 0.004,
+        ..Timing::default()
+    };
+    let mean_of = |count: usize| launch.call1((count,))?.extract::<f64>();
+    let first = mean_of(1)?;
+    let count = launches_per_sample(first, TICK).min(MOST_LAUNCHES_PER_SAMPLE);
+    let best = best_time.map(|time| ToBeat {
+        time,
+        decides: true,
+    });
+    timing.sample(first, best, || mean_of(count))
+}
