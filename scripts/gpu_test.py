@@ -83,12 +83,12 @@ def expect(found: object, wanted: object) -> None:
 
 
 def devices(session: Session) -> None:
-    """Both back ends know a GPU by the same name and serial, from which its lock is made."""
+    """Both back ends know a GPU by the same name and PCI address, from which its lock is made."""
     listed = json.loads(session.text("devices", "--json"))
     known: dict[str, set[tuple[str, str]]] = {"CUDA": set(), "OpenCL": set()}
     for device in listed:
         if "NVIDIA" in device["identity"]["vendor"]:
-            known[device["identity"]["backend"]].add((device["identity"]["name"], device["serial"]))
+            known[device["identity"]["backend"]].add((device["identity"]["name"], device["address"]))
     assert known["CUDA"], "there is no CUDA device"
     expect(known["OpenCL"] or known["CUDA"], known["CUDA"])
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+Json = Any
 
 FLAG = re.compile(r"^ +(?:(-\w), )?(--[\w-]+)( <)?")
 VALUES = re.compile(r"\[possible values: ([^]]+)\]")

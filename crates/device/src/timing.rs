@@ -19,7 +19,7 @@ const FEWEST_WITNESSES: usize = 8;
 /// The most launches whose mean is one sample.
 pub(crate) const MOST_IN_BATCH: usize = 64;
 /// A sample lasts so many times as long as the timing of one launch can be off.
-const ABOVE_BLUR: f64 = 100.0;
+const ABOVE_BLUR: f64 = 30.0;
 
 /// How many launches of a kernel make one sample, where timing one can be off by `blur`. Both are milliseconds.
 pub fn launches_per_sample(time: f64, blur: f64) -> usize {

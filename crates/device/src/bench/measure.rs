@@ -16,6 +16,10 @@ use crate::protocol::{Difference, Measure, Measured};
 use crate::timing::launches_per_sample;
 use crate::wire::{Activity, Reporter};
 
+/// A single launch seems longer than one in a batch. So once a variant is timed in batches, all that take up to so
+/// many times as long are too.
+const RIVALS: f64 = 1.5;
+
 /// The timed launches of a variant.
 struct Sampled {
     /// For each sample, the milliseconds of each timed stage.
@@ -122,8 +126,7 @@ impl<B: Backend> Mounted<'_, B> {
             let mut times = self.mean_round(work, batches.as_ref(), launches.unwrap_or(1))?;
             // A first launch can be slow, so it is the second that tells how short the kernel is.
             if launches.is_none() {
-                let count =
-                    *launches.insert(launches_per_sample(times.iter().sum(), self.backend.blur()));
+                let count = *launches.insert(self.launches_per_sample(times.iter().sum()));
                 if count > 1 {
                     if self.suits_batches(work) {
                         let made = self.sets(work.len(), count)?;
@@ -143,6 +146,12 @@ impl<B: Backend> Mounted<'_, B> {
             cut_short,
             is_batched: batches.is_some(),
         })
+    }
+
+    fn launches_per_sample(&self, time: f64) -> usize {
+        let (blur, has_short) = (self.backend.blur(), &self.prepared.has_short_variant);
+        has_short.set(has_short.get() || launches_per_sample(time, blur) > 1);
+        launches_per_sample(if has_short.get() { time / RIVALS } else { time }, blur)
     }
 
     fn is_ruled_out_by(&self, first: f64) -> bool {

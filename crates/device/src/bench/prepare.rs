@@ -31,6 +31,8 @@ pub(super) struct Prepared<B: Backend> {
     /// More sets of all buffers, so that each launch of a batch can have one that is not in the cache.
     pub(super) spares: OnceCell<Vec<Vec<B::Memory>>>,
     pub(super) first_launches: Cell<FirstLaunches>,
+    /// Whether any variant has been short enough for batches.
+    pub(super) has_short_variant: Cell<bool>,
     pub(super) upkeep: Cell<Option<Upkeep>>,
 }
 
@@ -54,6 +56,10 @@ impl<B: Backend> Prepared<B> {
         let mut old_slots = Vec::new().into_iter();
         let mut expected = None;
         let mut ballast = None;
+        let has_short_variant = last
+            .as_ref()
+            .is_some_and(|last| last.has_short_variant.get())
+            .into();
         if let Some(last) = last {
             old_slots = last.slots.into_iter();
             ballast = last.ballast;
@@ -81,6 +87,7 @@ impl<B: Backend> Prepared<B> {
             checksum: 0,
             ballast,
             spares: OnceCell::new(),
+            has_short_variant,
             first_launches: Cell::default(),
             upkeep: Cell::default(),
         };

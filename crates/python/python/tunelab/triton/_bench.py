@@ -75,7 +75,11 @@ class Bench:
         """Gets ready to compare a variant with `baseline`, unless that does not run."""
 
         def run(keep: Callable[[], None]) -> None:
-            self._launch(baseline, around=lambda launch: (launch(), keep()))
+            def kept(launch: Callable[[], object]) -> None:
+                launch()
+                keep()
+
+            self._launch(baseline, around=kept)
 
         def follow() -> Measurement | None:
             self._watch(baseline)
