@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar
 
 from triton import Config
@@ -41,11 +40,6 @@ class Bench:
         # The fault of an earlier kernel must not be laid to a variant.
         self._device.synchronize()
         self.copies = Copies(self._device)
-
-    @cached_property
-    def _cache(self) -> Any:
-        """What is overwritten to empty the device's cache."""
-        return driver.active.get_empty_cache_for_benchmark()
 
     def arguments(self, config: Config) -> dict[str, Any]:
         """What hooks are given."""
@@ -153,10 +147,12 @@ class Bench:
     def _timed_launches(self, config: Config, count: int) -> list[float]:
         """Each begins with a cold cache, as in Triton's own timing. The hooks are not timed."""
         events = []
+        # It is not kept, so that comparisons have its memory and need no more than Triton's own tuner does.
+        flushed = driver.active.get_empty_cache_for_benchmark()
 
         def timed(launch: Callable[[], object]) -> None:
             start, end = (self._device.Event(enable_timing=True) for _ in range(2))
-            driver.active.clear_cache(self._cache)
+            driver.active.clear_cache(flushed)
             start.record()
             launch()
             end.record()
@@ -164,7 +160,7 @@ class Bench:
 
         # These keep the device busy while the host gets ahead, so that no launch is timed waiting for it.
         for _ in range(count + 2):
-            driver.active.clear_cache(self._cache)
+            driver.active.clear_cache(flushed)
         for _ in range(count):
             self._launch(config, around=timed)
         self._device.synchronize()
