@@ -179,3 +179,54 @@ def test_a_result_that_is_not_correct_cannot_win():
         a = trial.configuration["a"]
         tuner.tell(trial, time=a, correct=a == 2)
     assert tuner.best.configuration == {"a": 2}
+
+
+def test_the_best_is_that_of_the_whole_folder(tmp_path):
+    with Tuner(SPACE, evaluations=60, seed=1, out=tmp_path) as tuner:
+        drive(tuner)
+    with Tuner(SPACE, "random", evaluations=2, out=tmp_path, fingerprints={}) as tuner:
+        drive(tuner)
+        assert tuner.best.configuration == {"x": 11, "y": 19} and not tuner.best.confirmed
+
+
+@pytest.mark.parametrize("verdict", [{"valid": False}, {"is_correct": 0}, {"passed": False}, {"wrong": True}])
+def test_a_verdict_counts_under_any_of_its_names(verdict):
+    tuner = Tuner(SPACE, evaluations=2)
+    tuner.tell(tuner.ask(), time=1, **verdict)
+    tuner.tell(tuner.ask(), time=2)
+    assert tuner.best.objective == 2
+
+
+def test_a_flag_that_may_be_a_verdict_is_refused():
+    tuner = Tuner(SPACE, evaluations=2)
+    with pytest.raises(ValueError, match="`good`"):
+        tuner.tell(tuner.ask(), time=1, good=False)
+
+
+def test_resuming_without_fingerprints_warns_that_the_measuring_code_is_not_watched(tmp_path):
+    with Tuner(SPACE, evaluations=2, out=tmp_path) as tuner:
+        drive(tuner)
+    with pytest.warns(UserWarning, match="fingerprints"):
+        Tuner(SPACE, evaluations=2, out=tmp_path).close()
+
+
+FORKS = """
+import os, sys, tunelab
+tuner = tunelab.Tuner(tunelab.Space({"x": range(9)}), out=sys.argv[1])
+if os.fork() == 0:
+    try:
+        tuner.ask()
+    except Exception as error:
+        print(error, flush=True)
+    sys.stdin.read()
+os._exit(0)
+"""
+
+
+def test_a_fork_neither_hangs_on_its_parents_tuner_nor_keeps_its_folder_locked(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", FORKS, tmp_path], **pipes) as parent:
+        assert "fork" in parent.stdout.readline()
+        parent.wait()
+        with Tuner(Space({"x": range(9)}), out=tmp_path) as tuner:
+            assert tuner.ask() is not None

@@ -133,7 +133,7 @@ impl Reading {
     }
 
     /// Refuses a flag that is for recordings, where the only file that is read describes a live problem.
-    pub(crate) fn check_effect(&self, problem: &Problem) -> Result<(), CommandError> {
+    pub(crate) fn check_effect(&self, is_replayed: bool) -> Result<(), CommandError> {
         let flags = [
             ("--parameters", !self.parameters.is_empty()),
             ("--keep-best-duplicate", self.keep_best_duplicate),
@@ -142,7 +142,7 @@ impl Reading {
         ];
         match flags
             .into_iter()
-            .find(|(_, is_given)| *is_given && !problem.plan().replayed)
+            .find(|(_, is_given)| *is_given && !is_replayed)
         {
             Some((flag, _)) => Err(without_effect(
                 flag,

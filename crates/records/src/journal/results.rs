@@ -261,6 +261,16 @@ impl ProblemResults {
             }
         }
         if plan.exempt != self.plan.exempt {
+            // Those that were set aside may now win, and what the others agreed in may no longer be compared.
+            if self
+                .rows
+                .iter()
+                .any(|row| row.measurement.status == Status::Differs)
+            {
+                for row in &mut self.rows {
+                    row.measurement.agrees = false;
+                }
+            }
             self.doubt_those_set_aside();
             if let Some(baseline) = &mut self.baseline {
                 baseline.is_polled = false;

@@ -48,7 +48,7 @@ impl Try {
         self.target.apply(&mut environment);
         let problem = Problem::read(&self.problem, &self.reading.options()?, &environment)?;
         self.target.check_effect([&problem])?;
-        self.reading.check_effect(&problem)?;
+        self.reading.check_effect(problem.plan().replayed)?;
         for warning in &problem.plan().warnings {
             notify(format!("warning: {warning}"));
         }

@@ -1,5 +1,6 @@
 //! The command line, on PoCL and with real processes, files and a Slurm cluster.
 
+mod agreement;
 mod analysis;
 mod arguments;
 mod bad_input;
@@ -11,6 +12,7 @@ mod costly;
 mod database;
 mod database_live;
 mod devices;
+mod drivers;
 mod experiments;
 mod finalists;
 mod focus;
@@ -27,6 +29,7 @@ mod mistakes;
 mod mutations;
 mod objectives;
 mod old_folders;
+mod one_winner;
 mod options;
 mod other_tuners;
 mod peers;
@@ -44,6 +47,7 @@ mod resubmit;
 mod resume;
 mod shards;
 mod signatures;
+mod slips;
 mod sources;
 mod stored;
 mod submit;

@@ -358,3 +358,31 @@ fn a_signal_that_reaches_the_children_first_fails_no_variant() {
         );
     }
 }
+
+#[test]
+fn a_merge_that_a_partition_refuses_gets_a_gpu_or_goes_elsewhere() {
+    let mut project = Project::new();
+    study(&project);
+    project.write(
+        "bin/sbatch",
+        "#!/bin/sh\necho \"$@\" | tr '\\n' ' ' >> calls; echo >> calls
+         echo \"$@\" | grep -q -e --gres=gpu -e --partition=cpu && echo 7",
+    );
+    project.write("bin/squeue", "#!/bin/sh");
+    for program in ["bin/sbatch", "bin/squeue"] {
+        let runnable = fs::Permissions::from_mode(0o755);
+        fs::set_permissions(project.root.join(program), runnable).unwrap();
+    }
+    let path = format!("{}/bin:/usr/bin:/bin", project.root.display());
+    project.variables.push(("PATH", path.into()));
+    for (more, expected) in [
+        ("--out one", "--gres=gpu:1"),
+        ("--out other --merge-partition cpu", "--partition=cpu"),
+    ] {
+        project.succeed(&format!(
+            "submit study.toml --partition gpu --gpus 2 {more}"
+        ));
+        let calls = project.read("calls");
+        assert_says(calls.lines().last().unwrap(), &["--dependency", expected]);
+    }
+}

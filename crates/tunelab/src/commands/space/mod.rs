@@ -100,6 +100,10 @@ impl DescribeSpace {
     /// As much of a recording as the flags keep, or nothing for a problem file.
     fn recording(&self, path: &Path) -> Result<Option<Recording>, CommandError> {
         let whole = Problem::read_recording(path, &self.reading.options()?)?;
+        self.reading.check_effect(whole.is_some())?;
+        if whole.is_some() {
+            self.target.check_effect([])?;
+        }
         if self.target.set.is_empty() && self.constraints.is_empty() {
             return Ok(whole);
         }

@@ -116,7 +116,7 @@ impl Tune {
         let mut problem = self.read_problem(environment)?;
         self.target.check_effect([&problem])?;
         if self.prior.is_empty() {
-            self.reading.check_effect(&problem)?;
+            self.reading.check_effect(problem.plan().replayed)?;
         }
         // With a budget of its own, a replay shows what a search would find.
         if !self.is_limited() {
