@@ -46,6 +46,11 @@ fn tune_your_kernel() {
 }
 
 #[test]
+fn checks() {
+    follow("checks.md");
+}
+
+#[test]
 fn compare_strategies() {
     follow("compare-strategies.md");
 }
@@ -86,7 +91,9 @@ fn every_link_leads_to_a_file_and_its_heading() {
     let pages = fs::read_dir(repository().join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let pages = pages.chain(["README.md", "ARCHITECTURE.md"].map(|name| repository().join(name)));
+    let pages = pages.chain(
+        ["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(|name| repository().join(name)),
+    );
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let text = fs::read_to_string(&page).unwrap();
         let links = text

@@ -32,7 +32,7 @@ fn keeps(new: &Json, old: &Json) -> bool {
 
 #[test]
 fn journals_give_their_records_and_rows_and_a_report() {
-    for name in ["journal-1-live", "journal-1-replayed"] {
+    for name in ["journal-1-live", "journal-1-replayed", "journal-2-live"] {
         let journal = stored(&format!("{name}.jsonl"));
         for line in journal.lines().skip(1) {
             let record: Record = serde_json::from_str(line).unwrap();
@@ -114,6 +114,29 @@ fn a_database_of_version_2_keeps_its_conditions() {
         ));
         assert_eq!(answer["configuration"], json!({ "TILE": tile }));
     }
+}
+
+#[test]
+fn files_with_confirmations_keep_them() {
+    let project = Project::without_opencl();
+    project.write("old/journal.jsonl", stored("journal-2-live.jsonl"));
+    project.write("old.json", stored("recording-2.json"));
+    project.write("old.jsonl", stored("database-3.jsonl"));
+    project.succeed("db add old --db of-folder.jsonl");
+    project.succeed("db add old.json --db of-recording.jsonl");
+    for database in ["old", "of-folder", "of-recording"] {
+        let answer = project.json(&format!(
+            "db query --db {database}.jsonl --kernel saxpy --size 256"
+        ));
+        assert_eq!(answer["configuration"], json!({ "CASE": 1 }), "{database}");
+    }
+    assert_eq!(
+        project.succeed("db export --db old.jsonl --format database"),
+        stored("database-3.jsonl")
+    );
+    let replayed = project.json("tune old.json");
+    assert_eq!(replayed["confirmed"], true);
+    assert_eq!(replayed["spent"]["statuses"]["differs"], 1);
 }
 
 #[test]
