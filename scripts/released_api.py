@@ -14,7 +14,7 @@ from released.command_line import Json
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TESTS = REPOSITORY / "crates/tunelab/tests"
-# These promise nothing: see ARCHITECTURE.md.
+# Users do not depend on these.
 EXEMPT = ["tunelab-external", "tunelab-problems"]
 
 

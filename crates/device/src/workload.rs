@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::element::Element;
 use crate::fill::Fill;
 use crate::image::{ImageShape, Sampler};
+use crate::outputs::Tolerance;
 
 /// The data that a variant works on, and what it must make of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,36 +100,6 @@ pub enum Expected {
     AsReference,
     /// These contents.
     Given(Fill),
-}
-
-/// How far an output may be from what is expected.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Tolerance {
-    /// Each number may be off by `absolute` + `relative` × |expected|.
-    Combined {
-        /// By default it follows from the type, or is 0 if there is an absolute one.
-        relative: Option<f64>,
-        /// By default the relative one times the typical magnitude.
-        absolute: Option<f64>,
-    },
-    /// Each number may be off by the larger of `absolute` and `relative` × |expected|.
-    Either {
-        /// A share of the expected magnitude.
-        relative: f64,
-        /// A distance.
-        absolute: f64,
-    },
-    /// All numbers together may be off by so much.
-    Total(f64),
-}
-
-impl Default for Tolerance {
-    fn default() -> Self {
-        Self::Combined {
-            relative: None,
-            absolute: None,
-        }
-    }
 }
 
 /// One stage of a program.

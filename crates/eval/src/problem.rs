@@ -12,7 +12,7 @@ use tunelab_space::{Assignment, Configuration, Space};
 use tunelab_strategies::Prior;
 use tunelab_tuner::internal::{MAX_IN_FLIGHT, problem_plan};
 
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, Variants};
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
 use crate::sensing::Sensing;
@@ -254,8 +254,14 @@ impl Problem {
                     needs_time: inputs.iter().any(|name| self.following_time.contains(name)),
                     ..*request
                 };
+                let variants = Variants {
+                    space: &self.space,
+                    warnings: &self.warnings,
+                    measure: &|request| self.measure(request),
+                    threads: &|| self.threads(),
+                };
                 match &self.baseline {
-                    Some(baseline) => baseline.evaluate(self, request)?,
+                    Some(baseline) => baseline.evaluate(&variants, request)?,
                     None => self.measure(request)?,
                 }
             }
@@ -265,7 +271,7 @@ impl Problem {
     }
 
     /// Passes a request to the evaluator as it is.
-    pub(crate) fn measure(&self, request: &Request<'_>) -> Result<Measurement, Error> {
+    fn measure(&self, request: &Request<'_>) -> Result<Measurement, Error> {
         let Source::Live(evaluator) = &self.source else {
             return self.evaluate(request);
         };

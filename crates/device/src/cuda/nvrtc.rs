@@ -175,13 +175,13 @@ impl Program<'_> {
     fn product(&self, size_of: SizeOf, bytes_of: BytesOf) -> Result<Vec<u8>, Fault> {
         let mut size = 0;
         // SAFETY: the program is live, and the pointer is to one size.
-        self.compiler
-            .succeeded(unsafe { size_of(self.handle, &raw mut size) })?;
+        let code = unsafe { size_of(self.handle, &raw mut size) };
+        self.compiler.succeeded(code)?;
         let mut bytes = vec![0u8; size];
         if size > 0 {
             // SAFETY: there is room for as many bytes as NVRTC has just named.
-            self.compiler
-                .succeeded(unsafe { bytes_of(self.handle, bytes.as_mut_ptr().cast()) })?;
+            let code = unsafe { bytes_of(self.handle, bytes.as_mut_ptr().cast()) };
+            self.compiler.succeeded(code)?;
         }
         Ok(bytes)
     }

@@ -1,5 +1,37 @@
 //! How far one number may be off, and the count of those that are further.
 
+use serde::{Deserialize, Serialize};
+
+/// How far an output may be from what is expected.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Tolerance {
+    /// Each number may be off by `absolute` + `relative` × |expected|.
+    Combined {
+        /// By default it follows from the type, or is 0 if there is an absolute one.
+        relative: Option<f64>,
+        /// By default the relative one times the typical magnitude.
+        absolute: Option<f64>,
+    },
+    /// Each number may be off by the larger of `absolute` and `relative` × |expected|.
+    Either {
+        /// A share of the expected magnitude.
+        relative: f64,
+        /// A distance.
+        absolute: f64,
+    },
+    /// All numbers together may be off by so much.
+    Total(f64),
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self::Combined {
+            relative: None,
+            absolute: None,
+        }
+    }
+}
+
 /// How far a number may be off. The default is not at all.
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {

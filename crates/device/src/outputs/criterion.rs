@@ -1,8 +1,7 @@
 //! What an output must hold, and how closely.
 
-use super::bounds::{Bounds, Verdict};
+use super::bounds::{Bounds, Tolerance, Verdict};
 use super::tolerances::{self, Against, Change, Precision};
-use crate::workload::Tolerance;
 
 /// The stretches of a buffer from which its typical magnitude is taken.
 const PROBES: usize = 64;

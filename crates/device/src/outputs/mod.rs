@@ -7,7 +7,7 @@ mod criterion;
 mod tolerances;
 mod worth;
 
-pub use bounds::{Bounds, Verdict};
+pub use bounds::{Bounds, Tolerance, Verdict};
 pub use criterion::{Criterion, Mismatch, Number, Output, Pair, Pairing};
 pub use tolerances::{Against, Precision};
 pub use worth::{doubt_of, refusal_of};

@@ -11,7 +11,7 @@ use tunelab_space::{Assignment, describe};
 
 use crate::error::Error;
 use crate::evaluator::Request;
-use crate::problem::Problem;
+pub(crate) use poll::Variants;
 
 /// The variant that all others of a problem are compared with.
 pub(crate) struct Baseline {
@@ -84,12 +84,12 @@ impl Baseline {
     /// Measures a variant. The first that disagrees with the baseline makes the others vote on it.
     pub(crate) fn evaluate(
         &self,
-        problem: &Problem,
+        variants: &Variants<'_>,
         request: &Request<'_>,
     ) -> Result<Measurement, Error> {
         loop {
             let held = self.state.lock().values.clone();
-            let outcome = problem.measure(&Request {
+            let outcome = (variants.measure)(&Request {
                 baseline: held.as_ref(),
                 ..*request
             });
@@ -115,14 +115,14 @@ impl Baseline {
                 .get_or_insert_with(|| request.values.clone())
                 .clone();
             if baseline == *request.values {
-                excuse(&mut measured, problem);
+                excuse(&mut measured, variants);
                 return Ok(measured);
             }
             if measured.status == Status::Differs && !state.is_polled {
-                let outvoting = poll::hold(problem, &baseline, request)?;
+                let outvoting = poll::hold(variants, &baseline, request)?;
                 state.is_polled = true;
                 if let Some((rival, outvoted)) = outvoting {
-                    problem.warnings.give_doubt(&format!(
+                    variants.warnings.give_doubt(&format!(
                         "most variants agree with each other and not with the baseline, {}, so it is taken to be the \
                          wrong one; a reference would settle that",
                         describe(&baseline)
@@ -141,9 +141,9 @@ impl Baseline {
 }
 
 /// That the baseline agrees with itself proves nothing, and if it does not, nothing better is known.
-fn excuse(measured: &mut Measurement, problem: &Problem) {
+fn excuse(measured: &mut Measurement, variants: &Variants<'_>) {
     if let Some(buffer) = measured.differs_in.first() {
-        problem.warnings.give_doubt(&format!(
+        variants.warnings.give_doubt(&format!(
             "the baseline leaves other numbers in `{buffer}` at each launch, so no variant can be expected to agree \
              with it; if that is no race, list `{buffer}` in `exempt`"
         ));

@@ -13,7 +13,16 @@ use tunelab_strategies::Generator;
 
 use crate::error::Error;
 use crate::evaluator::Request;
-use crate::problem::Problem;
+use crate::warnings::Warnings;
+
+/// What comparing needs of a problem.
+pub(crate) struct Variants<'a> {
+    pub(crate) space: &'a Space,
+    pub(crate) warnings: &'a Warnings,
+    pub(crate) measure: &'a (dyn Fn(&Request<'_>) -> Result<Measurement, Error> + Sync),
+    /// Starts a thread for each evaluation that may be in flight.
+    pub(crate) threads: &'a (dyn Fn() -> Result<rayon::ThreadPool, Error> + Sync),
+}
 
 /// So many vote at a time, until the outcome is clear or there have been the most.
 const WAVE: usize = 16;
@@ -24,23 +33,23 @@ const ENOUGH: f64 = 2.0;
 
 /// The variant that is to be the baseline in its place, with its own result against that, if it is outvoted.
 pub(super) fn hold(
-    problem: &Problem,
+    variants: &Variants<'_>,
     baseline: &Assignment,
     cause: &Request<'_>,
 ) -> Result<Option<(Assignment, Measurement)>, Error> {
     let poll = Poll {
-        problem,
+        variants,
         cause,
-        threads: problem.threads()?,
+        threads: (variants.threads)()?,
     };
     let mut tally = Tally {
         // The baseline has a vote of its own.
         votes: 1,
         asked: 1,
-        size: problem.space.size(),
+        size: variants.space.size(),
     };
     let mut dissenters = Vec::new();
-    for wave in voters(&problem.space, baseline).chunks(WAVE) {
+    for wave in voters(variants.space, baseline).chunks(WAVE) {
         for (voter, agrees) in wave.iter().zip(poll.votes(wave, baseline)?) {
             tally.asked += 1;
             tally.votes += usize::from(agrees.is_some());
@@ -111,7 +120,7 @@ impl Tally {
 }
 
 struct Poll<'a> {
-    problem: &'a Problem,
+    variants: &'a Variants<'a>,
     /// The request whose variant has disagreed.
     cause: &'a Request<'a>,
     threads: rayon::ThreadPool,
@@ -173,7 +182,7 @@ impl Poll<'_> {
             senses: self.cause.senses && !only_checks,
             ..Request::new(values)
         };
-        match self.problem.measure(&request) {
+        match (self.variants.measure)(&request) {
             Err(Error::Baseline) => Ok(None),
             outcome => outcome.map(Some),
         }

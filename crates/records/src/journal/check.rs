@@ -3,28 +3,13 @@
 use std::fmt;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
-use tunelab_space::Value;
+use serde::Serialize;
 
 use super::plan::ProblemPlan;
 use super::record::Row;
 use super::results::{ProblemResults, Results};
-use crate::defaults::is_default;
-use crate::measurement::Status;
 
-/// The variant whose outputs all others are compared with, where there is no reference.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Baseline {
-    /// The value of each parameter. Without any, the last baseline has failed, and the next variant to run is one.
-    pub values: Vec<Value>,
-    /// Whether other variants have voted on it.
-    #[serde(skip_serializing_if = "is_default")]
-    pub is_polled: bool,
-    /// The earlier baseline that most variants disagreed with, and how it differs from this one.
-    #[serde(skip_serializing_if = "is_default")]
-    pub outvoted: Option<Row>,
-}
+use crate::measurement::Status;
 
 /// What is known of the outputs of a problem's working variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

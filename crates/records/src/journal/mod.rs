@@ -19,12 +19,12 @@ pub(crate) mod shorten;
 mod winner;
 
 pub use arm::{Arm, Candidate, OptionSearch};
-pub use check::{Baseline, Check};
+pub use check::Check;
 pub use figures::FigureSettings;
 pub use file::Journal;
 pub use front::{FrontMember, Pick, PickError};
 pub use merge::{MergeError, ShardFault, merge};
 pub use plan::{Plan, ProblemPlan, Shard, StrategyPlan};
-pub use record::{End, Ending, Estimate, Finalist, Record, Row, RunKey, Step};
+pub use record::{Baseline, End, Ending, Estimate, Finalist, Record, Row, RunKey, Step};
 pub use results::{ProblemResults, Results, Run};
 pub use winner::{Entry, Rank, confirmation_time};

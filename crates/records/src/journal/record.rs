@@ -5,7 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use tunelab_space::Value;
 
-use super::check::Baseline;
 use super::plan::Plan;
 use crate::budget::Budget;
 use crate::defaults::is_default;
@@ -202,4 +201,18 @@ impl Estimate {
     pub fn new(mean: f64, interval: Option<(f64, f64)>) -> Self {
         Self { mean, interval }
     }
+}
+
+/// The variant whose outputs all others are compared with, where there is no reference.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Baseline {
+    /// The value of each parameter. Without any, the last baseline has failed, and the next variant to run is one.
+    pub values: Vec<Value>,
+    /// Whether other variants have voted on it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_polled: bool,
+    /// The earlier baseline that most variants disagreed with, and how it differs from this one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outvoted: Option<Row>,
 }

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use tunelab_space::{Assignment, Value};
 
-use super::check::Baseline;
 use super::plan::{Plan, ProblemPlan, StrategyPlan};
-use super::record::{Ending, Finalist, Record, Row, RunKey, Step};
+use super::record::{Baseline, Ending, Finalist, Record, Row, RunKey, Step};
 use crate::measurement::{Measurement, Status};
 
 /// One strategy's search on one problem.
