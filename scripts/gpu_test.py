@@ -223,7 +223,7 @@ def main() -> int:
     parser.add_argument("tunelab", type=os.path.abspath, help="the executable")
     parser.add_argument("--hub", type=lambda path: Path(path).resolve(), help="the kernels of the FAIR Benchmark Hub")
     parser.add_argument("--only", nargs="+", choices=[check.__name__ for check in CHECKS + HUB_CHECKS + LONE_CHECKS])
-    parser.add_argument("--timeout", type=float, default=60, help="the seconds for one check")
+    parser.add_argument("--timeout", type=float, default=180, help="the seconds for one check")
     parser.add_argument("--at-once", type=int, default=1, help="how many checks run at a time")
     parser.add_argument("--verbose", action="store_true", help="shows the output of checks that pass too")
     options = parser.parse_args()

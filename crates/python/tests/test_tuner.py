@@ -184,7 +184,7 @@ def test_a_result_that_is_not_correct_cannot_win():
 def test_the_best_is_that_of_the_whole_folder(tmp_path):
     with Tuner(SPACE, evaluations=60, seed=1, out=tmp_path) as tuner:
         drive(tuner)
-    with Tuner(SPACE, "random", evaluations=2, out=tmp_path, fingerprints={}) as tuner:
+    with Tuner(SPACE, "random", evaluations=2, seed=1, out=tmp_path, fingerprints={}) as tuner:
         drive(tuner)
         assert tuner.best.configuration == {"x": 11, "y": 19} and not tuner.best.confirmed
 
@@ -199,7 +199,7 @@ def test_a_verdict_counts_under_any_of_its_names(verdict):
 
 def test_a_flag_that_may_be_a_verdict_is_refused():
     tuner = Tuner(SPACE, evaluations=2)
-    with pytest.raises(ValueError, match="`good`"):
+    with pytest.raises(TypeError, match="`good`"):
         tuner.tell(tuner.ask(), time=1, good=False)
 
 

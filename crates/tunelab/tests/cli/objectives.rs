@@ -208,7 +208,7 @@ fn what_would_mislead_is_refused() {
     );
     assert_says(
         &project.refuse("tune p.toml --require area"),
-        &["compares nothing"],
+        &["no condition"],
     );
 }
 
@@ -217,7 +217,7 @@ fn without_a_sensor_energy_is_refused_before_anything_is_written() {
     let project = Project::live();
     project.write(
         "kernel.cl",
-        "__kernel void run(__global float* y) { y[0] = CASE; }",
+        "__kernel void run(__global float* y) { y[0] = 0 * CASE; }",
     );
     let ways = [
         ("", "--minimise energy"),

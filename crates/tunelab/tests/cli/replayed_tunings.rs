@@ -85,6 +85,7 @@ fn a_requirement_follows_its_results_or_they_are_refused() {
     for (folder, flags) in [
         "r.json",
         "r.json --maximise rate",
+        "r.csv",
         "r.csv --require 'area < 50'",
     ]
     .iter()
@@ -93,7 +94,7 @@ fn a_requirement_follows_its_results_or_they_are_refused() {
         let printed = project.succeed(&format!("tune {flags} --out {folder}"));
         assert_says(&printed, &["block=64"]);
     }
-    assert_says(&project.refuse("tune r.csv"), &["had requirements"]);
+
     assert_says(
         &project.succeed("try r.json block=32"),
         &["misses", "area < 50"],

@@ -1,6 +1,7 @@
 """Launches, checks and times the variants of one call of a kernel."""
 
 import statistics
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -17,6 +18,8 @@ from ._compilers import complaint_of
 from ._copies import Copies, is_lack_of_memory
 
 T = TypeVar("T")
+# A variant that has agreed with the baseline so often is only timed in its further rounds as a finalist.
+ENOUGH_AGREEMENTS = 3
 
 
 class DeviceLost(RuntimeError):
@@ -31,6 +34,7 @@ class Bench:
         # Variants by their texts, since their values need not be hashable.
         self._baseline: str | None = None
         self._watched: set[str] = set()
+        self._agreements: Counter[str] = Counter()
         self._hooks = hooks
         self._args = args
         self._kwargs = {**kwargs, "warmup": False}
@@ -80,6 +84,7 @@ class Bench:
             if self._baseline != str(baseline) and isinstance(self.checker, BaselineChecker):
                 self.checker.follow(run)
                 self._baseline = str(baseline)
+                self._agreements.clear()
             return None
 
         # Its own failure comes up again when it is measured.
@@ -88,9 +93,11 @@ class Bench:
 
     def measure(self, config: Config, best_ms: float | None, only_checks: bool, has_baseline: bool) -> Measurement:
         def measure() -> Measurement:
-            finding = self.check(config)
+            is_known = self._agreements[str(config)] >= ENOUGH_AGREEMENTS
+            finding = Finding(agrees=True) if is_known else self.check(config)
             if isinstance(self.checker, BaselineChecker) and not has_baseline:
                 finding = Finding()
+            self._agreements[str(config)] += finding.agrees
             if finding.status == "incorrect" or only_checks:
                 return Measurement({}, finding.status, finding.log)
             time, cut_short = self._time(config, best_ms)

@@ -70,10 +70,9 @@ class Output:
         first_wrong = None
         is_exact = relative == absolute == 0
         for start, found, expected in self._side_by_side(0):
-            is_equal = found == expected
-            if not is_exact and bool(is_equal.all()):
+            passes = (found == expected) | ((found != found) & (expected != expected))
+            if not is_exact and bool(passes.all()):
                 continue
-            passes = is_equal | ((found != found) & (expected != expected))
             if not is_exact and not expected.is_floating_point():
                 found, expected = found.float(), expected.float()
             is_finite = expected.abs() < math.inf if expected.is_floating_point() else expected == expected
