@@ -11,7 +11,6 @@ use crate::error::DeviceError;
 
 /// A device, as one back end sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Device {
     /// Its place among the devices of its back end, from 0.
     pub index: usize,

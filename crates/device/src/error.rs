@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 /// Why work on a device cannot go on.
 #[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
-#[non_exhaustive]
 pub enum DeviceError {
     /// There is no OpenCL library, platform or device.
     #[error(

@@ -34,35 +34,27 @@ mod wire;
 mod worker;
 mod workload;
 
+pub use api::Api;
+pub use backend::{Backend, Batch, Bound, Comparison, Work};
+pub use capture::{capture_file, tail};
+pub use cuda::Nvrtc;
 pub use device::{Device, select_devices};
+pub use disk::{compiler_folders, ensure_room};
+pub use element::{Element, Scalar};
+pub use energy::{Energy, Sensor};
 pub use error::DeviceError;
-pub use listing::devices;
+pub use fault::{Fault, Refusal, Setback};
+pub use fill::Fill;
+pub use image::{ImageShape, Sampler};
+pub use listing::{devices, devices_of};
+pub use lock::{Resource, reserve};
+pub use outputs::*;
 pub use process::WorkerCommand;
-pub use serve::serve_if_worker;
-pub use stop::Stop;
-
-/// What the other crates of the same release of tunelab need. It can change with any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::api::Api;
-    pub use crate::backend::{Backend, Batch, Bound, Comparison, Work};
-    pub use crate::capture::{capture_file, tail};
-    pub use crate::cuda::Nvrtc;
-    pub use crate::disk::{compiler_folders, ensure_room};
-    pub use crate::element::{Element, Scalar};
-    pub use crate::energy::{Energy, Sensor};
-    pub use crate::fault::{Fault, Refusal, Setback};
-    pub use crate::fill::Fill;
-    pub use crate::image::{ImageShape, Sampler};
-    pub use crate::listing::devices_of;
-    pub use crate::lock::{Resource, reserve};
-    pub use crate::outputs::*;
-    pub use crate::protocol::*;
-    pub use crate::scratch::{Scratch, remove_abandoned_scratch};
-    pub use crate::serve::serve_if_worker_with;
-    pub use crate::signature::{KernelParameter, Passing, Resources, Signature};
-    pub use crate::stop::any_of;
-    pub use crate::timing::{Timing, ToBeat, launches_per_sample};
-    pub use crate::worker::Worker;
-    pub use crate::workload::*;
-}
+pub use protocol::*;
+pub use scratch::{Scratch, remove_abandoned_scratch};
+pub use serve::{serve_if_worker, serve_if_worker_with};
+pub use signature::{KernelParameter, Passing, Resources, Signature};
+pub use stop::{Stop, any_of};
+pub use timing::{Timing, ToBeat, launches_per_sample};
+pub use worker::Worker;
+pub use workload::*;

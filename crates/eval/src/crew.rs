@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use tunelab_device::internal::{Api, Setback, Worker};
-use tunelab_device::{Device, DeviceError, WorkerCommand};
+use tunelab_device::{Api, Device, DeviceError, Setback, Worker, WorkerCommand};
 
 use crate::error::Error;
 use crate::pool::Pool;

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use tunelab_device::internal::{Api, devices_of};
-use tunelab_device::{Device, Stop, WorkerCommand, select_devices};
+use tunelab_device::{Api, Device, Stop, WorkerCommand, devices_of, select_devices};
 use tunelab_external::{Host, PEERS};
 use tunelab_problems::{Generators, SourceGenerator};
 use tunelab_space::Assignment;
@@ -94,7 +93,6 @@ impl Environment {
     }
 
     /// For the Python package: lets `FILE.py:CLASS` name a strategy.
-    #[doc(hidden)]
     pub fn load_classes_with(&mut self, loader: ClassLoader) {
         self.class_loader = Some(loader);
     }

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-use tunelab_device::Stop;
-use tunelab_device::internal::{ToBeat, any_of};
+use tunelab_device::{Stop, ToBeat, any_of};
 use tunelab_records::Measurement;
 use tunelab_space::Assignment;
 

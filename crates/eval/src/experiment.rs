@@ -3,7 +3,7 @@
 use tunelab_records::journal::{FigureSettings, StrategyPlan};
 use tunelab_space::Space;
 use tunelab_strategies::{Factory, OptionValues};
-use tunelab_tuner::internal::strategy_plan;
+use tunelab_tuner::strategy_plan;
 
 use crate::error::Error;
 use crate::problem::Problem;

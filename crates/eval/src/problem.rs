@@ -10,7 +10,7 @@ use tunelab_records::journal::{Journal, ProblemPlan, Row};
 use tunelab_records::{Budget, Cache, Measurement, Objective, Recording, Status};
 use tunelab_space::{Assignment, Configuration, Space};
 use tunelab_strategies::Prior;
-use tunelab_tuner::internal::{MAX_IN_FLIGHT, problem_plan};
+use tunelab_tuner::{MAX_IN_FLIGHT, problem_plan};
 
 use crate::baseline::{Baseline, Variants};
 use crate::error::Error;

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use tunelab_device::Device;
+use tunelab_formats::ReadOptions;
 use tunelab_problems::{Description, Subject};
-use tunelab_records::{Cause, ReadOptions, Recording, file_stem, hash_file};
+use tunelab_records::{Cause, Recording, file_stem, hash_file};
 use tunelab_space::{Explanation, Space};
 
 use crate::environment::Environment;
@@ -194,7 +195,7 @@ impl Problem {
         {
             return Ok(None);
         }
-        match Recording::read(path, options) {
+        match tunelab_formats::read_recording(path, options) {
             Ok(recording) => Ok(Some(recording)),
             Err(error) if matches!(error.cause, Cause::OnlyASpace) => Ok(None),
             Err(error) => Err(error.into()),

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use tunelab_records::internal::{SliceError, slice};
-use tunelab_records::{ReadOptions, RecordError, Recording, hash_file};
+use tunelab_formats::ReadOptions;
+use tunelab_records::{RecordError, Recording, SliceError, hash_file, slice};
 use tunelab_space::Assignment;
 
 use crate::problem::Problem;
@@ -18,7 +18,7 @@ pub(crate) struct RecordingFile {
 
 impl RecordingFile {
     pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Arc<Self>, RecordError> {
-        let recording = Recording::read(path, options)?.into();
+        let recording = tunelab_formats::read_recording(path, options)?.into();
         Ok(Arc::new(Self {
             recording,
             hash: hash_file(path)?,

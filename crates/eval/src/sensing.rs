@@ -1,7 +1,6 @@
 //! Decides whether a problem needs its devices' energy sensors, and finds out that they have them.
 
-use tunelab_device::internal::{Api, FindSensor, Refusal, Worker};
-use tunelab_device::{Device, DeviceError};
+use tunelab_device::{Api, Device, DeviceError, FindSensor, Refusal, Worker};
 use tunelab_records::Objective;
 
 use crate::environment::Environment;

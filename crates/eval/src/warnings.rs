@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Sender, unbounded};
 use parking_lot::Mutex;
-use tunelab_device::internal::Fault;
+use tunelab_device::Fault;
 use tunelab_space::{Assignment, describe};
 
 /// One problem's warnings. Each is given once, on standard error unless a run passes it on.

@@ -8,9 +8,8 @@ use std::os::unix::process::CommandExt;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
-use tunelab_device::Stop;
-use tunelab_device::internal::{Worker, capture_file, tail};
-use tunelab_strategies::StrategyError;
+use tunelab_device::{Stop, Worker, capture_file, tail};
+use tunelab_search::StrategyError;
 
 use crate::launcher::{Host, Launcher};
 

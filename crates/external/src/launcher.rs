@@ -4,8 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tunelab_device::internal::Scratch;
-use tunelab_device::{Stop, WorkerCommand};
+use tunelab_device::{Scratch, Stop, WorkerCommand};
 
 /// The Python modules that every such process can import, by their file names.
 const MODULES: [(&str, &str); 3] = [

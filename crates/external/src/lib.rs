@@ -8,12 +8,11 @@ mod strategy;
 
 use std::path::Path;
 
-use tunelab_records::{RecordError, hash_bytes, hash_file};
-use tunelab_strategies::{Factory, OptionValues, Setup};
-
 pub use launcher::Host;
 use launcher::Launcher;
 use strategy::ChildStrategy;
+use tunelab_records::{RecordError, hash_bytes, hash_file};
+use tunelab_search::{Factory, OptionValues, Setup};
 
 /// The packages whose strategies are named `PACKAGE:NAME`.
 pub const PEERS: [&str; 3] = ["kernel_tuner", "optuna", "smac"];

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
-use tunelab_space::{Assignment, Configuration, Orders, Space, describe};
-use tunelab_strategies::{
+use tunelab_search::{
     Context, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError,
 };
+use tunelab_space::{Assignment, Configuration, Orders, Space, describe};
 
 use crate::child::Child;
 use crate::launcher::Launcher;

@@ -5,7 +5,7 @@
 //! sets it to something other than its default.
 
 use serde_json::json;
-use tunelab_device::internal::{Sampler, Timing, Tolerance};
+use tunelab_device::{Sampler, Timing, Tolerance};
 
 /// It rises when results that were measured and checked the earlier way must not be mixed with new ones.
 pub(crate) const RULES_OF_MEASURING: &str = "2";

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use tunelab_device::internal::{Fault, Setback};
+use tunelab_device::{Fault, Setback};
 use tunelab_records::{RecordError, Status};
 use tunelab_space::{Assignment, Expression, Value, suggestion};
 

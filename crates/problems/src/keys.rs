@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use tunelab_device::internal::{Api, Sampler, Timing, Tolerance};
+use tunelab_device::{Api, Sampler, Timing, Tolerance};
 use tunelab_records::Objective;
 use tunelab_space::{Assignment, Limits, Value};
 

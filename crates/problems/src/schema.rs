@@ -108,7 +108,7 @@ mod tests {
     #[test]
     fn the_shapes_have_the_keys_of_the_real_types() {
         assert_same_keys::<Limits>(json!(tunelab_space::Limits::default()));
-        assert_same_keys::<Sampler>(json!(tunelab_device::internal::Sampler::default()));
-        assert_same_keys::<Timing>(json!(tunelab_device::internal::Timing::default()));
+        assert_same_keys::<Sampler>(json!(tunelab_device::Sampler::default()));
+        assert_same_keys::<Timing>(json!(tunelab_device::Timing::default()));
     }
 }

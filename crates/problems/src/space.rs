@@ -1,8 +1,7 @@
 //! The constants and the space of a problem file.
 
 use itertools::Itertools;
-use tunelab_device::Device;
-use tunelab_device::internal::Element;
+use tunelab_device::{Device, Element};
 use tunelab_records::{RecordError, SizeRules, Usage};
 use tunelab_space::{
     Allowance, Assignment, Explanation, Expression, Part, Space, SpaceBuilder, SpaceError, Value,

@@ -7,7 +7,7 @@ use crossbeam_channel::{RecvTimeoutError, unbounded};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use tunelab::internal::{self, CommandError, Embedding, Notice};
-use tunelab::tuner::internal::LIBRARY;
+use tunelab::tuner::LIBRARY;
 use tunelab::{Environment, WorkerCommand};
 
 use crate::errors::invalid;

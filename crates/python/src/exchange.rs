@@ -10,8 +10,9 @@ use parking_lot::Mutex;
 use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
 use pyo3::prelude::*;
 use tunelab::eval::{self, Environment, Event, Experiment, Outcome, Problem, RunOptions};
+use tunelab::records;
+use tunelab::records::Cache;
 use tunelab::records::journal::{ProblemPlan, ProblemResults, Results};
-use tunelab::records::{self, Cache};
 use tunelab::space::{Assignment, describe};
 use tunelab_device::{DeviceError, Stop};
 

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict};
-use tunelab::records::internal::flag_means_right;
-use tunelab::records::{self, Metrics, Status};
+use tunelab::records;
+use tunelab::records::verdict::flag_means_right;
+use tunelab::records::{Metrics, Status};
 use tunelab::space::suggestion;
 
 use crate::errors::invalid;

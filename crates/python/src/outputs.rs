@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use pyo3::prelude::*;
 use pyo3::types::PyFloat;
-use tunelab_device::internal::{
+use tunelab_device::{
     self as rule, Against, Bounds, Number, Output, Pair, Pairing, Precision, Tolerance, Verdict,
 };
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use pyo3::prelude::*;
+use tunelab::formats::ReadOptions;
+use tunelab::records::Objective;
 use tunelab::records::journal::Results;
-use tunelab::records::{Objective, ReadOptions, Recording};
 use tunelab::space::Assignment;
 use tunelab::strategies;
 
@@ -77,7 +78,8 @@ impl Prior {
     fn of_recording(path: &Path, objective: Option<Objective>) -> PyResult<Self> {
         let mut options = ReadOptions::default();
         options.objective = objective;
-        let recording = Recording::read(path, &options).map_err(|error| of_record(&error))?;
+        let recording =
+            tunelab::formats::read_recording(path, &options).map_err(|error| of_record(&error))?;
         Ok(Self(Arc::new((&recording).into())))
     }
 

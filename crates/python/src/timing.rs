@@ -1,7 +1,7 @@
 //! The rule for timing, for launches that Python makes.
 
 use pyo3::prelude::*;
-use tunelab_device::internal::{Timing, ToBeat, launches_per_sample};
+use tunelab_device::{Timing, ToBeat, launches_per_sample};
 
 /// The milliseconds between two ticks of the coarsest clock among the GPUs that Triton runs on.
 const TICK: f64 = 0.001;

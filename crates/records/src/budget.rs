@@ -23,7 +23,6 @@ pub struct Budget {
 
 impl Budget {
     /// Refuses a target where there are several objectives, of which it could bound only one.
-    #[doc(hidden)]
     pub fn check_for(&self, objective: &Objective) -> Result<(), String> {
         if self.target.is_some() && objective.has_front() {
             return Err(
@@ -34,7 +33,6 @@ impl Budget {
     }
 
     /// Refuses a limit that is out of range, with its key and the cause.
-    #[doc(hidden)]
     pub fn check_ranges(&self) -> Result<(), (&'static str, String)> {
         let refuse = |key, value: f64, range: &str| {
             let cause = format!("the budget's `{key}` must be {range}, not {value}");

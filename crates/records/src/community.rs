@@ -15,7 +15,6 @@ const MARGIN: f64 = 1.1;
 
 /// Why the community's budget rule gives no budget.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum CommunityError {
     /// The percentile is out of range.
     #[error("the community's percentile must be above {START_PERCENTILE} and at most 1, not {0}")]
@@ -29,7 +28,6 @@ pub enum CommunityError {
 
 /// The part of a search that the community's method scores, in evaluations of random search.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct CommunityRange {
     /// Where scoring starts.
     pub first: usize,

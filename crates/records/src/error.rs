@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 /// A fault with the file it is in and, where there is one, the line.
 #[derive(Debug, thiserror::Error)]
 #[error("{}{}: {cause}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
-#[non_exhaustive]
 pub struct RecordError {
     /// The file.
     pub path: PathBuf,
@@ -18,7 +17,6 @@ pub struct RecordError {
 
 /// What is wrong with a file.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Cause {
     /// It cannot be read.
     #[error("cannot be read: {0}")]

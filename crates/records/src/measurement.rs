@@ -57,7 +57,6 @@ impl fmt::Display for Status {
 /// The seconds that an evaluation took, by activity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Cost {
     /// Compiling.
     #[serde(skip_serializing_if = "is_default")]
@@ -117,7 +116,8 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn remove(&mut self, name: &str) -> Option<f64> {
+    /// Takes one out, and gives its value.
+    pub fn remove(&mut self, name: &str) -> Option<f64> {
         let index = self.0.iter().position(|(known, _)| **known == *name)?;
         let (_, value) = self.0.remove(index);
         Some(value)
@@ -145,7 +145,6 @@ impl<'de> Deserialize<'de> for Metrics {
 /// The result of evaluating one configuration. The default is a success without results.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Measurement {
     /// How the evaluation ended.
     #[serde(skip_serializing_if = "is_default")]
@@ -239,7 +238,6 @@ impl Measurement {
     }
 
     /// `time`, if it has one, and then each metric.
-    #[doc(hidden)]
     pub fn results(&self) -> impl Iterator<Item = (&str, f64)> {
         let time = self.time.map(|time| ("time", time));
         time.into_iter().chain(self.metrics.iter())

@@ -11,7 +11,6 @@ use crate::defaults::is_default;
 /// A device and its driver. What is not known is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct DeviceIdentity {
     /// The model, such as `NVIDIA H100 80GB HBM3`.
     pub name: String,
@@ -45,7 +44,6 @@ impl fmt::Display for DeviceIdentity {
 /// What a launch uses of a device, as expressions of parameters and constants. It is empty if that is not known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Usage {
     /// The bytes of local memory, if any are declared.
     pub local_memory: Option<String>,
@@ -66,7 +64,6 @@ impl Usage {
 /// How a problem's space follows from its size, as expressions. It is empty if that is not known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct SizeRules {
     /// The size along each dimension.
     pub extents: Vec<String>,
@@ -79,7 +76,6 @@ pub struct SizeRules {
 /// What was measured, where, and by whom. What is not known is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Provenance {
     /// The kernel's name.
     #[serde(skip_serializing_if = "is_default")]

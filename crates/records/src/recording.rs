@@ -22,7 +22,7 @@ pub struct Recording {
 
 impl Recording {
     /// `rows` must hold each configuration of `space` once, in ascending order.
-    pub(crate) fn new(
+    pub fn new(
         space: Space,
         rows: Vec<(Configuration, Measurement)>,
         objective: Objective,

@@ -1,5 +1,6 @@
 //! Reads files as text, and names and hashes them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -13,7 +14,7 @@ use crate::error::{Cause, RecordError};
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// Decodes by the byte order mark, and otherwise as UTF-8 with bad bytes replaced.
-pub(crate) fn decode(bytes: impl Read) -> impl Read {
+pub fn decode(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding_rs::UTF_8))
         .bom_override(true)
@@ -58,4 +59,13 @@ pub fn file_stem(path: &Path) -> String {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned()
+}
+
+/// Puts an apostrophe before text that a spreadsheet would run as a formula.
+pub fn inert_cell(text: &str) -> Cow<'_, str> {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
 }

@@ -2,7 +2,8 @@
 
 use crate::words::words;
 
-pub(crate) const RIGHT: [&str; 9] = [
+/// Names under which a yes says that an output is right.
+pub const RIGHT: [&str; 9] = [
     "correct",
     "correctness",
     "valid",
@@ -13,7 +14,8 @@ pub(crate) const RIGHT: [&str; 9] = [
     "success",
     "successful",
 ];
-pub(crate) const WRONG: [&str; 6] = [
+/// Names under which a yes says that it is wrong.
+pub const WRONG: [&str; 6] = [
     "incorrect",
     "invalid",
     "wrong",
@@ -33,7 +35,8 @@ const PERHAPS_RIGHT: [&str; 9] = [
     "match",
     "matches",
 ];
-pub(crate) const PERHAPS_WRONG: [&str; 4] = ["error", "errors", "fail", "failure"];
+/// The same for a wrong output.
+pub const PERHAPS_WRONG: [&str; 4] = ["error", "errors", "fail", "failure"];
 /// What can stand beside those, as in `has_error` or `matches reference`.
 const FILLERS: [&str; 11] = [
     "is",
@@ -50,7 +53,7 @@ const FILLERS: [&str; 11] = [
 ];
 
 /// The words of a name that carry its meaning.
-pub(crate) fn telling_words(name: &str) -> Vec<String> {
+pub fn telling_words(name: &str) -> Vec<String> {
     let mut words = words(name);
     words.retain(|word| !FILLERS.contains(&word.as_str()));
     words

@@ -22,20 +22,14 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-use tunelab_records::journal::Results;
-
 pub use error::ReportError;
 #[cfg(feature = "parquet")]
 pub use parquet::write_parquet;
 pub use report::Report;
 pub use selection::Selection;
-
-/// What the other crates of the same release of tunelab need. It can change with any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::space_report::SpaceReport;
-    pub use crate::words::number;
-}
+pub use space_report::SpaceReport;
+use tunelab_records::journal::Results;
+pub use words::number;
 
 /// The ranking of all strategies on all problems as plain text: see [`Report::ranking`].
 pub fn ranking(results: &Results) -> String {

@@ -1,8 +1,8 @@
 //! A tidy table with one row for each run, for analyses of one's own.
 
 use itertools::{Itertools, izip};
-use tunelab_records::internal::paid_steps;
 use tunelab_records::journal::StrategyPlan;
+use tunelab_records::score::paid_steps;
 
 use crate::name::value_text;
 use crate::study::{ProgressAxis, Study};

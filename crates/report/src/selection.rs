@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use tunelab_records::hash_bytes;
-use tunelab_records::internal::names_matching;
-use tunelab_records::journal::{Plan, ProblemPlan};
+use tunelab_records::journal::{Plan, ProblemPlan, names_matching};
 
 use crate::ReportError;
 use crate::words::safe_letters;

@@ -44,7 +44,6 @@ impl Context {
     }
 
     /// For the Python package, whose objects cannot borrow: takes the state, which must be put back.
-    #[doc(hidden)]
     pub fn lend(&mut self) -> Self {
         let vacant = Self::new(&Setup::new(self.space.clone(), self.budget, 0));
         std::mem::replace(self, vacant)

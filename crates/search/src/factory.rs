@@ -89,7 +89,6 @@ impl Factory {
     }
 
     /// For the Python package: declares the options of a strategy that takes [`OptionValues`].
-    #[doc(hidden)]
     #[must_use]
     pub fn declaring(mut self, options: Vec<OptionInfo>) -> Self {
         self.declared = Some(options.into());

@@ -7,15 +7,14 @@ use itertools::Itertools;
 use crate::bound::Bound;
 use crate::conditional::{self, Conditional};
 use crate::error::{Part, SpaceError};
-use crate::explain;
 use crate::explain::Explanation;
 use crate::limits::Limits;
 use crate::parameter::checks::{check_parameters, find_parameter, find_place};
 use crate::parameter::{Parameter, Range};
 use crate::rule::{Predicate, Rule, Test};
-use crate::slips;
 use crate::space::Space;
 use crate::value::{Assignment, Value};
+use crate::{explain, slips};
 
 /// The most values that a space's ranges and permutations may have together, which bounds its memory.
 const MOST_GENERATED: usize = 1 << 24;

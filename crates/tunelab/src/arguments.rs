@@ -3,7 +3,8 @@
 use clap::Args;
 use itertools::Itertools;
 use tunelab_eval::{Environment, Problem};
-use tunelab_records::{DecimalMark, Objective, ReadOptions, TimeUnit};
+use tunelab_formats::{DecimalMark, ReadOptions, TimeUnit};
+use tunelab_records::Objective;
 use tunelab_space::Value;
 
 use crate::error::CommandError;

@@ -2,8 +2,8 @@
 
 use std::io;
 
+use tunelab_formats::export::ExportError;
 use tunelab_records::RecordError;
-use tunelab_records::export::ExportError;
 use tunelab_report::ReportError;
 
 use crate::output::notify;

@@ -35,6 +35,7 @@ use clap::Parser;
 pub use tunelab_database as database;
 pub use tunelab_device::{WorkerCommand, serve_if_worker};
 pub use tunelab_eval::{self as eval, Environment};
+pub use tunelab_formats as formats;
 pub use tunelab_records as records;
 pub use tunelab_report as report;
 pub use tunelab_space as space;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use tunelab_records::journal::{Check, ProblemPlan};
 use tunelab_records::{Measurement, Objective, Status};
-use tunelab_report::internal::number;
+use tunelab_report::number;
 
 use crate::embedding::{Listener, Notice, listener};
 

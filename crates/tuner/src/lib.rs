@@ -29,18 +29,12 @@ mod trial;
 mod tuner;
 
 pub use builder::TunerBuilder;
+pub use compatibility::{Conflict, conflicts, problem_changes};
 pub use error::TunerError;
+pub use ledger::{Ledger, SharedJournal};
+pub use local::LocalTuner;
+pub use plans::{LIBRARY, executable_hash, new_plan, problem_plan, strategy_plan};
+pub use run::{Asking, MAX_IN_FLIGHT, RunSetup};
 pub use standing::{Best, Standing};
 pub use trial::{Next, Trial, TrialId};
-pub use tuner::Tuner;
-
-/// What the other crates of the same release of tunelab need. It can change with any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::compatibility::{Conflict, conflicts, problem_changes};
-    pub use crate::ledger::{Ledger, SharedJournal};
-    pub use crate::local::LocalTuner;
-    pub use crate::plans::{LIBRARY, executable_hash, new_plan, problem_plan, strategy_plan};
-    pub use crate::run::{Asking, MAX_IN_FLIGHT, RunSetup};
-    pub use crate::tuner::start_tuner;
-}
+pub use tuner::{Tuner, start_tuner};

@@ -8,19 +8,19 @@ mod sizes;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use entry::Evidence;
+pub(crate) use entry::{Choice, Chosen, TableEntry};
+use estimate::Profile;
 use itertools::Itertools;
+use pool::ProfilePool;
+#[cfg(feature = "import")]
+pub(crate) use sizes::distance;
+pub(crate) use sizes::{Anchor, PORTFOLIO, SOFTENING};
 
 use crate::device::{Layer, Scope};
 use crate::matching::{Folded, Wanted, fold_device};
 use crate::table::KernelTable;
 use crate::value::Values;
-pub use entry::Evidence;
-pub(crate) use entry::{Choice, Chosen, TableEntry};
-use estimate::Profile;
-use pool::ProfilePool;
-#[cfg(feature = "import")]
-pub(crate) use sizes::distance;
-pub(crate) use sizes::{Anchor, PORTFOLIO, SOFTENING};
 
 /// The answers for one scope.
 #[derive(Clone, Debug)]

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use itertools::Itertools;
+use tunelab_formats::ReadOptions;
 use tunelab_records::journal::Results;
-use tunelab_records::{Cause, ReadOptions, Recording, read_text};
+use tunelab_records::{Cause, read_text};
 
 use super::batch::Batch;
 use super::tuner;
@@ -112,7 +113,7 @@ impl<'a> ReadInputs<'a> {
                 return Err(unfit("this is a database; take it in with `db merge`"));
             }
             InputKind::Recording => {
-                let recording = Recording::read(path, options)?;
+                let recording = tunelab_formats::read_recording(path, options)?;
                 self.batches.push((path, Batch::from(&recording)));
             }
         }

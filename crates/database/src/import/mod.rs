@@ -11,15 +11,15 @@ mod tuner;
 
 use std::path::PathBuf;
 
-use tunelab_records::ReadOptions;
-use tunelab_space::Assignment;
-
-use crate::table::KernelTable;
-use crate::{Database, Error, OnRevision};
 pub use batch::Batch;
 use inputs::{HeaderTable, ReadInputs};
 pub use labels::Labels;
 pub(crate) use stored::{from_stored, stored_device};
+use tunelab_formats::ReadOptions;
+use tunelab_space::Assignment;
+
+use crate::table::KernelTable;
+use crate::{Database, Error, OnRevision};
 
 impl Database {
     /// A database of result folders, recordings, and CLBlast's tuner results and header tables.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use itertools::{Itertools, iproduct};
-use tunelab_records::{ReadOptions, Recording};
+use tunelab_formats::ReadOptions;
 
 use super::batch::Batch;
 use super::needs;
@@ -18,7 +18,7 @@ const MAX_JOINED_ROWS: usize = 100_000;
 pub(super) fn read(path: &Path) -> Result<Batch, Error> {
     let mut options = ReadOptions::default();
     options.keep_best_duplicate = true;
-    let mut batch = Batch::from(&Recording::read(path, &options)?);
+    let mut batch = Batch::from(&tunelab_formats::read_recording(path, &options)?);
     // Its rows are about to change, and then the best of them wins.
     batch.winner = None;
     if let Some(column) = batch.parameters.iter().position(|name| name == "PRECISION") {

@@ -5,7 +5,8 @@ use std::path::Path;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tunelab_database::{Batch, Database, Device, Error, Labels, OnRevision, Query};
-use tunelab_records::{Objective, Provenance, ReadOptions, Status, Usage};
+use tunelab_formats::ReadOptions;
+use tunelab_records::{Objective, Provenance, Status, Usage};
 use tunelab_space::Parameter;
 
 /// Reads `type/vendor/architecture/name`.

@@ -13,6 +13,8 @@ mod round;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use prepare::Prepared;
+
 use crate::backend::Backend;
 use crate::energy::Sensor;
 use crate::error::DeviceError;
@@ -20,7 +22,6 @@ use crate::fault::Refusal;
 use crate::protocol::{Compile, Compiled, Measure, Measured, ResolveTypes, TypeMeaning};
 use crate::wire::{Activity, Reporter};
 use crate::workload::Workload;
-use prepare::Prepared;
 
 /// A worker's device, and what it keeps there between variants.
 pub(crate) struct Bench<B: Backend> {

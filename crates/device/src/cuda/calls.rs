@@ -14,7 +14,6 @@ use cudarc::driver::sys::{self, CUresult};
 pub(super) use cudarc::driver::sys::{
     CUdevice_attribute as DeviceAttribute, CUfunction_attribute as FunctionAttribute,
 };
-
 use itertools::Itertools;
 use tunelab_records::Status;
 

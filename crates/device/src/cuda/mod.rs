@@ -12,6 +12,10 @@ mod toolkit;
 
 use std::rc::Rc;
 
+use calls::{Context, Memory};
+use checks::Runner;
+pub use compiler::Nvrtc;
+use launch::{Function, Module, Stopwatch};
 use tunelab_records::Status;
 
 use crate::backend::{Backend, Batch, Bound, Comparison, Work};
@@ -23,10 +27,6 @@ use crate::fault::Fault;
 use crate::outputs::Verdict;
 use crate::protocol::{Compile, Compiled};
 use crate::workload::{Binary, Launch};
-use calls::{Context, Memory};
-use checks::Runner;
-pub use compiler::Nvrtc;
-use launch::{Function, Module, Stopwatch};
 
 /// The events around a single launch add about so many milliseconds to it.
 const EVENT_OVERHEAD: f64 = 0.0025;

@@ -6,12 +6,12 @@ mod window;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub(crate) use nvml::open as open_nvml;
 use serde::{Deserialize, Serialize};
+use window::{Mark, Step, Window};
 
 use crate::error::DeviceError;
 use crate::fault::{Fault, Refusal};
-pub(crate) use nvml::open as open_nvml;
-use window::{Mark, Step, Window};
 
 /// The counter's first steps cover the time before the work, and the device's change of pace.
 const SETTLING_STEPS: usize = 2;

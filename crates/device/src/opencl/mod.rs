@@ -14,6 +14,8 @@ use std::time::Duration;
 use opencl3::error_codes::ClError;
 use opencl3::event::{CL_RUNNING, Event};
 use opencl3::program::Program;
+use session::{Function, Memory, Session};
+use stopwatch::{Stopwatch, milliseconds};
 
 use crate::backend::{Backend, Batch, Bound, Comparison, Work};
 use crate::checks::Checks;
@@ -24,8 +26,6 @@ use crate::fault::Fault;
 use crate::outputs::Verdict;
 use crate::protocol::{Compile, Compiled, ResolveTypes, TypeMeaning};
 use crate::workload::{Binary, Launch};
-use session::{Function, Memory, Session};
-use stopwatch::{Stopwatch, milliseconds};
 
 /// On a GPU, the events of a single launch add about so many milliseconds to it.
 const EVENT_OVERHEAD: f64 = 0.008;

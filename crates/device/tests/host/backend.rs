@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use tunelab_device::internal::*;
-use tunelab_device::{Device, DeviceError};
+use tunelab_device::{Device, DeviceError, *};
 use tunelab_records::Status;
 
 /// The kernels of every program. Each adds 1 to each number, or has the fault that it is named for.

@@ -6,8 +6,7 @@ mod backend;
 
 use std::time::Duration;
 
-use tunelab_device::internal::*;
-use tunelab_device::{Device, Stop, WorkerCommand, devices};
+use tunelab_device::{Device, Stop, WorkerCommand, devices, *};
 use tunelab_records::Status;
 
 const LENGTH: usize = 100;

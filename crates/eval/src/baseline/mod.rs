@@ -5,13 +5,13 @@
 mod poll;
 
 use parking_lot::Mutex;
+pub(crate) use poll::Variants;
 use tunelab_records::journal::{self, Journal, ProblemResults, Record, Row};
 use tunelab_records::{Measurement, Status};
 use tunelab_space::{Assignment, describe};
 
 use crate::error::Error;
 use crate::evaluator::Request;
-pub(crate) use poll::Variants;
 
 /// The variant that all others of a problem are compared with.
 pub(crate) struct Baseline {

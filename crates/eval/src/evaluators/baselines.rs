@@ -1,7 +1,7 @@
 //! Builds the variant that the others are compared with.
 
 use parking_lot::Mutex;
-use tunelab_device::internal::{BaselineVariant, Fault};
+use tunelab_device::{BaselineVariant, Fault};
 use tunelab_problems::Unlaunchable;
 use tunelab_space::Assignment;
 

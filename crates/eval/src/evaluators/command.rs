@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use tunelab_device::internal::{
-    CommandOutput, Fault, Resource, RunCommand, ToBeat, Worker, ensure_room, reserve,
+use tunelab_device::{
+    CommandOutput, Device, Fault, Resource, RunCommand, Stop, ToBeat, Worker, ensure_room, reserve,
 };
-use tunelab_device::{Device, Stop};
 use tunelab_problems::{CommandTemplate, Step};
 use tunelab_records::{Cost, Measurement, Status, median};
 

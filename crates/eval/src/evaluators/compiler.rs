@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::{Mutex, RwLock};
-use tunelab_device::internal::{
-    Compile, Compiled, Fault, Launch, Refusal, ResolveTypes, SourceCode, Task, TypeName, Worker,
-    compiler_folders, ensure_room,
+use tunelab_device::{
+    Compile, Compiled, Device, DeviceError, Fault, Launch, Refusal, ResolveTypes, SourceCode, Stop,
+    Task, TypeName, Worker, compiler_folders, ensure_room,
 };
-use tunelab_device::{Device, DeviceError, Stop};
 use tunelab_problems::{
     Instance, Kernel, Mismatch, Typedefs, needs_own_typedefs, relocate_log, typedef_names,
 };

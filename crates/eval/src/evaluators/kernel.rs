@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::RwLock;
-use tunelab_device::internal::{
-    BufferSpec, Difference, Energy, Expected, Fault, Launch, Measure, Measured, Prepare, Resource,
-    Task, Timing, Workload, reserve,
+use tunelab_device::{
+    BufferSpec, Device, Difference, Energy, Expected, Fault, Launch, Measure, Measured, Prepare,
+    Resource, Stop, Task, Timing, Workload, reserve,
 };
-use tunelab_device::{Device, Stop};
 use tunelab_problems::{Instance, Kernel, Unlaunchable, resource_metrics, stage_metric};
 use tunelab_records::{Measurement, Status};
 use tunelab_space::{Assignment, describe as describe_values};

@@ -11,6 +11,8 @@ mod setback;
 mod variant_folder;
 mod viability;
 
+use command::CommandEvaluator;
+use kernel::KernelEvaluator;
 use tunelab_device::Device;
 use tunelab_problems::{Metrics, Subject};
 use tunelab_records::{Measurement, Status};
@@ -19,8 +21,6 @@ use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
 use crate::warnings::Warnings;
-use command::CommandEvaluator;
-use kernel::KernelEvaluator;
 
 /// Measures a problem file's kernel or command, and adds its metrics.
 pub(crate) struct FileEvaluator {

@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 use serde_json::Value as Json;
-use tunelab_device::internal::Fault;
+use tunelab_device::Fault;
 use tunelab_problems::CommandTemplate;
 use tunelab_records::Status;
-use tunelab_records::internal::is_marked_wrong;
+use tunelab_records::verdict::is_marked_wrong;
 
 use super::setback::Setback;
 use crate::error::Error;

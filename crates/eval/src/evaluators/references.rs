@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tunelab_device::internal::Reference;
+use tunelab_device::Reference;
 use tunelab_problems::{Instance, Unlaunchable};
 use tunelab_records::Status;
 use tunelab_space::{Assignment, describe};

@@ -4,7 +4,7 @@ use tunelab_records::{Cost, Measurement};
 
 use crate::error::Error;
 
-pub(super) type Setback = tunelab_device::internal::Setback<Error>;
+pub(super) type Setback = tunelab_device::Setback<Error>;
 
 /// The result of an evaluation that took `cost`.
 pub(super) fn settle(

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use tunelab_device::internal::Scratch;
+use tunelab_device::Scratch;
 use walkdir::WalkDir;
 
 /// A file can change within one tick of its clock, so one of up to so many bytes is read.

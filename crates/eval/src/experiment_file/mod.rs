@@ -6,6 +6,8 @@ mod strategies;
 
 use std::path::Path;
 
+use problems::{Loader, check_limits};
+use strategies::Family;
 use tunelab_problems::{ExperimentSpec, Place, read_toml};
 use tunelab_records::{file_stem, hash_file};
 use tunelab_space::suggestion;
@@ -15,8 +17,6 @@ use crate::environment::Environment;
 use crate::error::Error;
 use crate::experiment::{Experiment, MAX_REPEATS};
 use crate::problem::Problem;
-use problems::{Loader, check_limits};
-use strategies::Family;
 
 impl Experiment {
     /// Reads an experiment file with all that it names. Every mistake in them is found here, before any work.

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use tunelab_formats::ReadOptions;
 use tunelab_problems::{ExperimentSpec, Place, ProblemEntry, distinct_names, find_files};
-use tunelab_records::internal::SliceError;
-use tunelab_records::{Objective, ReadOptions, RecordError, Recording, Status};
+use tunelab_records::{Objective, RecordError, Recording, SliceError, Status};
 use tunelab_space::Assignment;
-use tunelab_tuner::internal::MAX_IN_FLIGHT;
+use tunelab_tuner::MAX_IN_FLIGHT;
 
 use crate::budget::BudgetRule;
 use crate::environment::Environment;

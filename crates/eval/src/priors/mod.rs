@@ -5,13 +5,14 @@ mod copies;
 use std::path::Path;
 use std::sync::Arc;
 
-use tunelab_records::{ReadOptions, RecordError, file_stem};
+use copies::find_copy;
+use tunelab_formats::ReadOptions;
+use tunelab_records::{RecordError, file_stem};
 use tunelab_strategies::Prior;
 
 use crate::error::Error;
 use crate::problem::{Problem, Source};
 use crate::recording_file::RecordingFile;
-use copies::find_copy;
 
 impl Problem {
     /// Offers strategies the recording in a file, unless it holds this problem's own measurements.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tunelab_device::Stop;
 use tunelab_records::journal::{End, Plan, Results, RunKey};
 use tunelab_strategies::{Setup, run_seed};
-use tunelab_tuner::internal::{Asking, RunSetup};
+use tunelab_tuner::{Asking, RunSetup};
 
 use crate::experiment::{Contender, Experiment};
 use crate::problem::Problem;

@@ -3,11 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use parking_lot::Mutex;
-use tunelab_device::internal::any_of;
-use tunelab_device::{DeviceError, Stop};
+use tunelab_device::{DeviceError, Stop, any_of};
 use tunelab_records::journal::Results;
-use tunelab_tuner::internal::{Ledger, SharedJournal, start_tuner};
-use tunelab_tuner::{Standing, Tuner, TunerError};
+use tunelab_tuner::{Ledger, SharedJournal, Standing, Tuner, TunerError, start_tuner};
 
 use super::job::Job;
 use crate::best_time::BestTime;

@@ -17,16 +17,16 @@ mod work;
 use std::path::Path;
 
 use itertools::Itertools;
-use tunelab_device::internal::remove_abandoned_scratch;
+use job::jobs;
+use option_search::OptionSearches;
+pub use options::{Event, Outcome, RunOptions};
+use tunelab_device::remove_abandoned_scratch;
 use tunelab_records::journal::{End, Journal, ProblemResults, Record};
+use work::Work;
 
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::experiment::Experiment;
-use job::jobs;
-use option_search::OptionSearches;
-pub use options::{Event, Outcome, RunOptions};
-use work::Work;
 
 impl Experiment {
     /// Does the runs that `folder` lacks. Replayed runs share the cores; live runs follow one another.

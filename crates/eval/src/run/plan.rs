@@ -4,10 +4,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 use tunelab_problems::unknown;
-use tunelab_records::internal::labels_covered;
-use tunelab_records::journal::{Plan, ProblemPlan, Results, StrategyPlan};
+use tunelab_records::journal::{Plan, ProblemPlan, Results, StrategyPlan, labels_covered};
 use tunelab_strategies::OptionValues;
-use tunelab_tuner::internal::{Conflict, conflicts, executable_hash, new_plan, problem_changes};
+use tunelab_tuner::{Conflict, conflicts, executable_hash, new_plan, problem_changes};
 
 use super::options::RunOptions;
 use super::{replay, retry};

@@ -5,8 +5,7 @@ use tunelab_device::{DeviceError, Stop};
 use tunelab_records::journal::{Record, Row, Step};
 use tunelab_records::{Measurement, Objective, Recording};
 use tunelab_strategies::Generator;
-use tunelab_tuner::internal::LocalTuner;
-use tunelab_tuner::{Next, TrialId};
+use tunelab_tuner::{LocalTuner, Next, TrialId};
 
 use super::job::Job;
 use super::noise::Noise;

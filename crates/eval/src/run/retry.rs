@@ -6,7 +6,7 @@ use tunelab_device::{DeviceError, Stop};
 use tunelab_records::Status;
 use tunelab_records::journal::{Journal, Record, Results, Row};
 use tunelab_space::Assignment;
-use tunelab_tuner::internal::SharedJournal;
+use tunelab_tuner::SharedJournal;
 
 use crate::error::Error;
 use crate::evaluator::Request;

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use statrs::statistics::Statistics;
 use tunelab_problems::arm_suffix;
-use tunelab_records::internal::{Gauge, ProgressAxis, Trace};
 use tunelab_records::journal::{Arm, End, Journal, Plan, ProblemResults, Record, Results};
+use tunelab_records::score::{Gauge, ProgressAxis, Trace};
 use tunelab_strategies::OptionValues;
-use tunelab_tuner::internal::{Conflict, conflicts};
+use tunelab_tuner::{Conflict, conflicts};
 
 use super::job::jobs;
 use super::options::{Event, RunOptions};

@@ -7,8 +7,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use tunelab_records::Recording;
 use tunelab_records::journal::{Journal, Record, confirmation_time};
-use tunelab_tuner::Standing;
-use tunelab_tuner::internal::SharedJournal;
+use tunelab_tuner::{SharedJournal, Standing};
 
 use super::job::Job;
 use super::options::{Event, RunOptions};

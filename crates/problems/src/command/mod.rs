@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::internal::{RunCommand, Timing};
+use tunelab_device::{RunCommand, Timing};
 use tunelab_records::{Cause, RecordError, Status, hash_bytes, hash_file, read_text};
 use tunelab_space::{Assignment, Space};
 

@@ -6,24 +6,22 @@ mod timing;
 use std::path::Path;
 use std::sync::Arc;
 
+use baseline::Baseline;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::Device;
-use tunelab_device::internal::{Api, Energy};
+use timing::check_timing;
+use tunelab_device::{Api, Device, Energy};
 use tunelab_records::{Cache, Objective, Provenance, RecordError, file_stem, read_text};
 use tunelab_space::{Assignment, Parameter, Range, Space};
 
 use crate::command::CommandTemplate;
-use crate::fingerprint;
 use crate::formula::{Formula, fill_in};
 use crate::kernel::{Generators, Kernel};
 use crate::keys::{ProblemSpec, ProgramSpec};
 use crate::metrics::Metrics;
 use crate::place::{Place, Several, read_toml};
 use crate::space::SpaceDescription;
-use crate::t1;
-use baseline::Baseline;
-use timing::check_timing;
+use crate::{fingerprint, t1};
 
 /// A problem file or a T1 file that has been read, and has yet to meet a device.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The checks on a `[timing]` table.
 
-use tunelab_device::internal::Timing;
+use tunelab_device::Timing;
 use tunelab_records::RecordError;
 
 use crate::place::Place;

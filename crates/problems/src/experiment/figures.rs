@@ -7,8 +7,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tunelab_records::RecordError;
-use tunelab_records::internal::names_matching;
-use tunelab_records::journal::FigureSettings;
+use tunelab_records::journal::{FigureSettings, names_matching};
 use tunelab_space::suggestion;
 
 use crate::place::Place;

@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use tunelab_records::{DecimalMark, Objective, TimeUnit};
+use tunelab_formats::{DecimalMark, TimeUnit};
+use tunelab_records::Objective;
+use tunelab_search::OptionValues;
 use tunelab_space::{Assignment, Value};
-use tunelab_strategies::OptionValues;
 
 use super::figures::FiguresSpec;
 use super::tune::TuneSpec;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::Value;
 use tunelab_records::RecordError;
-use tunelab_strategies::OptionValues;
+use tunelab_search::OptionValues;
 
 use super::keys::StrategyEntry;
 use crate::place::Place;

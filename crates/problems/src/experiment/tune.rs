@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tunelab_records::RecordError;
+use tunelab_search::{Factory, OptionInfo, OptionValues};
 use tunelab_space::{Space, Value, suggestion};
-use tunelab_strategies::{Factory, OptionInfo, OptionValues};
 
 use crate::place::{Place, Several};
 use crate::schema;

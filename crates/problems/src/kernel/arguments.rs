@@ -1,7 +1,7 @@
 //! A kernel's declared arguments, and what one variant is given for each.
 
 use itertools::Itertools;
-use tunelab_device::internal::{
+use tunelab_device::{
     Argument, BufferSpec, Element, Expected, ImageShape, Passing, Sampler, Tolerance,
 };
 use tunelab_space::Assignment;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use tunelab_device::internal::{Element, Fill};
+use tunelab_device::{Element, Fill};
 use tunelab_records::{RecordError, hash_file};
 use tunelab_space::{Assignment, Value};
 

@@ -1,6 +1,6 @@
 //! Reads the `[[kernel.argument]]` tables, and refuses keys that do not go together.
 
-use tunelab_device::internal::{Api, Scalar};
+use tunelab_device::{Api, Scalar};
 use tunelab_records::RecordError;
 use tunelab_space::Assignment;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tunelab_device::internal::{Api, Element};
+use tunelab_device::{Api, Element};
 use tunelab_records::RecordError;
 use tunelab_space::{Assignment, Space, Value};
 

@@ -1,7 +1,7 @@
 //! The sizes of a launch, in work-items as OpenCL counts or in blocks as CUDA does.
 
 use itertools::Itertools;
-use tunelab_device::internal::{Api, Fault};
+use tunelab_device::{Api, Fault};
 use tunelab_records::{RecordError, Status};
 use tunelab_space::Assignment;
 

@@ -1,7 +1,7 @@
 //! A struct that is passed by value, laid out as C lays it out.
 
 use itertools::Itertools;
-use tunelab_device::internal::{Api, Argument, Pointer};
+use tunelab_device::{Api, Argument, Pointer};
 use tunelab_records::RecordError;
 use tunelab_space::Assignment;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::json;
-use tunelab_device::internal::{Api, Launch, SourceCode};
+use tunelab_device::{Api, Launch, SourceCode};
 use tunelab_space::Assignment;
 
 use super::arguments::Declared;

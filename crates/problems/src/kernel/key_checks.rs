@@ -1,7 +1,7 @@
 //! Checks the keys of `[kernel]` and `[reference]` against each other.
 
 use itertools::Itertools;
-use tunelab_device::internal::Api;
+use tunelab_device::Api;
 use tunelab_records::RecordError;
 
 use crate::keys::ProgramSpec;

@@ -19,25 +19,25 @@ mod source;
 mod stage;
 mod usage;
 
+use arguments::Declared;
+pub use generator::{GeneratedSource, Generators, SourceGenerator};
 use indexmap::IndexMap;
+pub use instance::Instance;
 use itertools::Itertools;
-use tunelab_device::internal::{Api, BufferSpec, Compiled, Launch, Timing, Tolerance};
+use program::Program;
+use setting::Setting;
+pub use signature::{Mismatch, Typedefs, needs_own_typedefs, typedef_names};
+pub use source::relocate_log;
+use tunelab_device::{Api, BufferSpec, Compiled, Launch, Timing, Tolerance};
 use tunelab_records::{RecordError, hash_bytes};
+use tunelab_search::Generator;
 use tunelab_space::{Assignment, Orders, Space};
-use tunelab_strategies::Generator;
+pub use usage::resource_metrics;
 
 use crate::fingerprint;
 use crate::formula::{Timeouts, Unlaunchable};
 use crate::keys::ProblemSpec;
 use crate::place::{Place, unknown};
-use arguments::Declared;
-pub use generator::{GeneratedSource, Generators, SourceGenerator};
-pub use instance::Instance;
-use program::Program;
-use setting::Setting;
-pub use signature::{Mismatch, Typedefs, needs_own_typedefs, typedef_names};
-pub use source::relocate_log;
-pub use usage::resource_metrics;
 
 /// The configurations of each of two kinds that stand for a whole space.
 const PROBES: usize = 8;

@@ -1,6 +1,6 @@
 //! Holds one argument against the parameter, or the symbol, that takes it.
 
-use tunelab_device::internal::{Argument, Element, KernelParameter, Passing, Scalar, TypeMeaning};
+use tunelab_device::{Argument, Element, KernelParameter, Passing, Scalar, TypeMeaning};
 use tunelab_space::Value;
 
 use super::arguments::Declared;

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::internal::Api;
+use tunelab_device::Api;
 use tunelab_records::{RecordError, hash_bytes};
 use tunelab_space::{Assignment, Parameter, describe};
 

@@ -1,6 +1,6 @@
 //! What a kernel's arguments and programs are made from.
 
-use tunelab_device::internal::Api;
+use tunelab_device::Api;
 use tunelab_space::{Assignment, Space};
 
 use super::generator::Generators;

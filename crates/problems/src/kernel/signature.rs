@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use tunelab_device::internal::{
+use tunelab_device::{
     Compiled, KernelParameter, Launch, Passing, Signature, TypeMeaning, TypeName,
 };
 use tunelab_records::Status;

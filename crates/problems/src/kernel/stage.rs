@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::internal::{Api, Argument, Launch, Scalar};
+use tunelab_device::{Api, Argument, Launch, Scalar};
 use tunelab_records::RecordError;
 use tunelab_space::{Assignment, Value};
 

@@ -1,6 +1,6 @@
 //! What a CUDA variant uses of the device, as metrics.
 
-use tunelab_device::internal::{Api, Compiled, Launch, Resources};
+use tunelab_device::{Api, Compiled, Launch, Resources};
 use tunelab_records::RecordError;
 use tunelab_space::Assignment;
 

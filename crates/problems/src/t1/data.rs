@@ -1,7 +1,7 @@
 //! The types, contents and tolerances of a T1 file's arguments.
 
 use serde_json::{Value as Json, json};
-use tunelab_device::internal::{Element, Tolerance};
+use tunelab_device::{Element, Tolerance};
 
 use super::document::plain;
 

@@ -6,7 +6,9 @@ mod kernel;
 
 use std::path::Path;
 
+use document::{Document, items};
 use itertools::Itertools;
+use kernel::KernelSpecification;
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 use tunelab_records::{Cause, RecordError};
@@ -14,8 +16,6 @@ use tunelab_space::Assignment;
 
 use crate::keys::ProblemSpec;
 use crate::place::{Lines, Place};
-use document::{Document, items};
-use kernel::KernelSpecification;
 
 /// A T1 file as a problem file.
 pub(crate) struct Translation {

@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use tunelab::space;
-use tunelab::strategies::blocks::{self, acquisition::expected_improvement};
+use tunelab::strategies::blocks::acquisition::expected_improvement;
+use tunelab::strategies::blocks::{self};
 use tunelab::strategies::{self, Strategy};
 
 use super::models::GaussianProcess;

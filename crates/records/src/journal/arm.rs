@@ -7,7 +7,6 @@ use serde_json::{Map, Value};
 /// A strategy's place in a sweep or an ablation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Arm {
     /// The label that the labels of all its fellow arms begin with.
     pub family: String,
@@ -20,7 +19,6 @@ pub struct Arm {
 /// How a strategy's options were chosen on other problems than those of the plan.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct OptionSearch {
     /// The strategy that searched.
     pub searcher: String,
@@ -41,7 +39,6 @@ pub struct OptionSearch {
 /// Options that a search has tried.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Candidate {
     /// The value of each option that was searched.
     pub options: Map<String, Value>,

@@ -8,7 +8,6 @@ use serde::Serialize;
 use super::plan::ProblemPlan;
 use super::record::Row;
 use super::results::{ProblemResults, Results};
-
 use crate::measurement::Status;
 
 /// What is known of the outputs of a problem's working variants.

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// Settings of a report that change no result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct FigureSettings {
     /// The width of figures and of LaTeX tables, in points.
     pub width: f64,

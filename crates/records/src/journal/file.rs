@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
-
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 

@@ -14,7 +14,6 @@ use crate::pareto;
 
 /// A configuration that no other beats in one goal without losing in another.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FrontMember<'a> {
     /// The value of each parameter.
     pub values: &'a [Value],

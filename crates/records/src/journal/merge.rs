@@ -18,7 +18,6 @@ const LISTED: usize = 100;
 
 /// Why shards were not merged. Nothing has been changed.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum MergeError {
     /// The output folder has results of its own.
     #[error("{} already holds results, which a merge never overwrites; choose another folder", .0.display())]
@@ -33,7 +32,6 @@ pub enum MergeError {
 
 /// What is wrong with a shard.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ShardFault {
     /// Its journal cannot be read.
     #[error("damaged or absent: {0}")]

@@ -17,7 +17,6 @@ use crate::provenance::Provenance;
 /// An experiment as it was last started.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Plan {
     /// The experiment's name.
     pub name: String,
@@ -61,7 +60,6 @@ pub struct Plan {
 /// One problem, with all that must stay the same for its results to be comparable.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct ProblemPlan {
     /// The problem's name, which is unique in its experiment.
     pub name: String,
@@ -116,7 +114,6 @@ pub struct ProblemPlan {
 /// One labelled strategy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct StrategyPlan {
     /// The label, which is unique in its experiment.
     pub label: String,

@@ -13,7 +13,6 @@ use crate::measurement::{Measurement, Metrics, Status};
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Record {
     /// The experiment from here on.
     Plan(Box<Plan>),
@@ -43,7 +42,6 @@ pub enum Record {
 
 /// Names one run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RunKey {
     /// The problem's name.
     pub problem: String,
@@ -66,7 +64,6 @@ impl RunKey {
 
 /// A configuration with its measurement.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Row {
     /// The value of each parameter.
     pub values: Vec<Value>,
@@ -87,7 +84,6 @@ impl Row {
 
 /// One evaluation of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Step(
     u32,
     f64,
@@ -148,7 +144,6 @@ impl fmt::Display for End {
 /// How a run ended, and the time that it spent outside evaluations.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Ending {
     /// Why it ended.
     pub end: End,
@@ -164,7 +159,6 @@ pub struct Ending {
 /// One of the best configurations of a tuning, measured afresh in turn with the others.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Finalist {
     /// The value of each parameter.
     pub values: Vec<Value>,
@@ -188,7 +182,6 @@ pub struct Finalist {
 
 /// The result of one goal.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Estimate {
     /// Its value.
     pub mean: f64,

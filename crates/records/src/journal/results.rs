@@ -11,7 +11,6 @@ use crate::measurement::{Measurement, Status};
 
 /// One strategy's search on one problem.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Run {
     /// The distinct evaluations, in the order in which they finished.
     pub steps: Vec<Step>,
@@ -23,7 +22,6 @@ pub struct Run {
 
 /// Everything known about one problem.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct ProblemResults {
     /// The problem as it was last planned.
     pub plan: ProblemPlan,

@@ -17,7 +17,6 @@ use crate::pareto;
 
 /// A configuration with the result that counts for it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Entry<'a> {
     /// The value of each parameter.
     pub values: &'a [Value],

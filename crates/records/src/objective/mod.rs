@@ -6,13 +6,13 @@ mod written;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use formula::evaluate;
+use formula::inputs_of;
 use itertools::Itertools;
 use tunelab_space::Expression;
 
 use crate::measurement::{Measurement, Status};
 use crate::verdict::is_marked_wrong;
-pub(crate) use formula::evaluate;
-use formula::inputs_of;
 
 /// Beyond so many goals nearly every configuration is on the front, and hypervolumes take too long.
 const MAX_GOALS: usize = 5;
@@ -95,7 +95,7 @@ impl Objective {
     }
 
     /// The same without asking whether they make sense, so that every stored file opens.
-    pub(crate) fn requiring_as_stored(
+    pub fn requiring_as_stored(
         self,
         texts: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self, ObjectiveError> {
@@ -163,7 +163,6 @@ impl Objective {
     }
 
     /// The results that it reads. An expression is known from a name by what `is_result`.
-    #[doc(hidden)]
     pub fn inputs(&self, is_result: impl Fn(&str) -> bool) -> Vec<String> {
         let of_goals = self.goals().iter();
         let of_goals = of_goals.flat_map(|goal| inputs_of(goal.name(), &is_result));
@@ -212,7 +211,6 @@ impl Objective {
 
     /// Adds goals that are expressions to a success's metrics. It becomes a failure if it lacks a result that is
     /// needed, has an impossible one, or has a verdict against it among its metrics.
-    #[doc(hidden)]
     pub fn judge(&self, measurement: &mut Measurement) {
         if measurement.status == Status::Ok
             && let Some(log) = self.verdict_against(measurement)

@@ -7,17 +7,17 @@ mod yardstick;
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
+use isotonic::{WeightedPoint, falling_curve};
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::statistics::Statistics;
 use tunelab_records::journal::{End, ProblemResults, Run};
 use tunelab_records::median;
+use yardstick::{GRID_POINTS, Yardstick};
 
 use crate::statistics::Mean;
 use crate::study::StudiedProblem;
-use isotonic::{WeightedPoint, falling_curve};
-use yardstick::{GRID_POINTS, Yardstick};
 
 /// How many fits make a curve. The package makes one for each run; more leave less to chance.
 const FITS: usize = 100;

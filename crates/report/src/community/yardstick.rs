@@ -115,7 +115,7 @@ fn spaced(first: f64, last: f64) -> impl Iterator<Item = f64> {
 mod tests {
     use std::path::Path;
 
-    use tunelab_records::{ReadOptions, Recording};
+    use tunelab_formats::ReadOptions;
 
     use super::*;
 
@@ -160,7 +160,7 @@ mod tests {
             return eprintln!("skipped: {} is absent", folder.display());
         }
         for (name, last, expected) in WORKED {
-            let recording = Recording::read(
+            let recording = tunelab_formats::read_recording(
                 &folder.join(format!("{name}.json.gz")),
                 &ReadOptions::default(),
             )

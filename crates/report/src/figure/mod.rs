@@ -18,6 +18,7 @@ use std::io;
 
 pub(crate) use axis::ChartAxis;
 pub(crate) use canvas::{Canvas, FigureSize};
+use canvas::{TextAnchor, lines_of};
 pub(crate) use chart::Chart;
 pub(crate) use critical_difference::critical_difference;
 pub(crate) use heat_map::{HeatMap, Shades, Tile};
@@ -27,7 +28,6 @@ pub(crate) use style::Style;
 pub(crate) use triangle::triangle;
 
 use crate::words::{file_stem, printable};
-use canvas::{TextAnchor, lines_of};
 
 const NOTE_LINE: f64 = 8.5;
 

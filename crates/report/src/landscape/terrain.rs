@@ -3,8 +3,8 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
-use tunelab_records::internal::Scale;
 use tunelab_records::journal::ProblemResults;
+use tunelab_records::score::Scale;
 use tunelab_records::{Measurement, Objective, Recording};
 use tunelab_space::{Parameter, Value};
 

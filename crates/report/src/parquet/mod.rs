@@ -5,15 +5,16 @@ mod file;
 
 use std::io::{self, Write};
 
+use column::Column;
+use file::write_groups;
 use itertools::Itertools;
 use tunelab_records::Status;
-use tunelab_records::export::{Evaluation, evaluations, metric_columns};
-use tunelab_records::internal::{ReplayColumn, score_columns};
+use tunelab_records::evaluations::{
+    Evaluation, ReplayColumn, evaluations, metric_columns, score_columns,
+};
 use tunelab_records::journal::{Plan, Results};
 
 use crate::table::{Cell, ReportTable};
-use column::Column;
-use file::write_groups;
 
 /// The rows that are in memory at once.
 const BATCH: usize = 1 << 17;

@@ -1,12 +1,11 @@
 //! What a reader must know before trusting the figures.
 
 use itertools::Itertools;
-use tunelab_records::journal::{End, Run};
+use tunelab_records::journal::{Check, End, Run};
 
 use super::shortened;
 use crate::study::{StudiedProblem, Study};
 use crate::words::{capitalised, counted, listed, printable};
-use tunelab_records::journal::Check;
 
 /// With fewer runs than this of a strategy on a problem, no winner is named.
 pub(super) const TOO_FEW_RUNS: usize = 5;

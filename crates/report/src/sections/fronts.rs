@@ -1,10 +1,9 @@
 //! Problems with several objectives: a tuning's front, and what strategies attain of the true one.
 
 use itertools::Itertools;
-use tunelab_records::Objective;
-use tunelab_records::internal::paid_steps;
 use tunelab_records::journal::{ProblemResults, Run};
-use tunelab_records::pareto;
+use tunelab_records::score::paid_steps;
+use tunelab_records::{Objective, pareto};
 use tunelab_space::describe;
 
 use super::block::PageBlock;

@@ -26,7 +26,6 @@ mod spending;
 mod targets;
 mod winner;
 
-use crate::study::Study;
 pub(crate) use against::{Against, against_each};
 pub(crate) use block::PageBlock;
 pub(crate) use caveats::caveats;
@@ -35,6 +34,8 @@ pub(crate) use focus::focus_text;
 pub(crate) use marks::{mark_origins, origin_note};
 pub(crate) use ranking::{ranked, ranking_table, verdict, winner};
 pub(crate) use spaces::{survey_blocks, survey_tables};
+
+use crate::study::Study;
 
 pub(crate) const SPACES_TITLE: &str = "How hard the spaces are";
 

@@ -1,14 +1,13 @@
 //! What is needed to repeat an experiment.
 
 use itertools::Itertools;
-use tunelab_records::Budget;
+use tunelab_records::journal::Check;
+use tunelab_records::{Budget, Cache};
 
 use super::block::PageBlock;
 use crate::study::Study;
 use crate::table::{ReportTable, row};
 use crate::words::{counted, short_number};
-use tunelab_records::Cache;
-use tunelab_records::journal::Check;
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     vec![

@@ -1,8 +1,8 @@
 //! What random search without replacement is expected to reach, worked out from the whole recording.
 
 use itertools::Itertools;
-use tunelab_records::internal::{ProgressAxis, RunPosition, Scale};
 use tunelab_records::journal::ProblemResults;
+use tunelab_records::score::{ProgressAxis, RunPosition, Scale};
 
 /// A chance below which further terms cannot change the sum.
 const NEGLIGIBLE: f64 = 1e-13;

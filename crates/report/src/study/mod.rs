@@ -4,16 +4,16 @@ mod baseline;
 mod contrast;
 mod problem;
 
+pub(crate) use contrast::{Difference, Term};
 use itertools::Itertools;
+pub(crate) use problem::{Duel, StrategyRuns, StudiedProblem};
 use tunelab_records::journal::{Results, StrategyPlan};
+pub(crate) use tunelab_records::score::{ProgressAxis, Trace};
 
 use crate::Selection;
 use crate::figure::{FigureSize, Style};
 use crate::name::Name;
 use crate::statistics::{Friedman, Mean, holm};
-pub(crate) use contrast::{Difference, Term};
-pub(crate) use problem::{Duel, StrategyRuns, StudiedProblem};
-pub(crate) use tunelab_records::internal::{ProgressAxis, Trace};
 
 const MOST_DRAWN: usize = 16;
 const MOST_TOGETHER: usize = 6;

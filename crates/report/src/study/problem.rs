@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use tunelab_records::internal::{Gauge, ProgressAxis, RunPosition, Scale, Trace, paid_steps};
 use tunelab_records::journal::{ProblemResults, Results, Run, Step, StrategyPlan};
+use tunelab_records::score::{Gauge, ProgressAxis, RunPosition, Scale, Trace, paid_steps};
 use tunelab_records::{Budget, median};
 
 use super::baseline::Baseline;

@@ -6,8 +6,9 @@ mod text;
 
 use std::borrow::Cow;
 
-use crate::words::printable;
 pub(crate) use cell::Cell;
+
+use crate::words::printable;
 
 /// A row of cells from values of any type that makes one.
 macro_rules! row {

@@ -4,7 +4,7 @@ use std::io;
 
 use comfy_table::{CellAlignment, presets};
 use itertools::Itertools;
-use tunelab_records::export::inert_cell;
+use tunelab_records::inert_cell;
 
 use super::{Cell, ReportTable};
 

@@ -12,15 +12,16 @@ mod parse;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::allowance::Allowance;
-use crate::suggestion::suggestion;
-use crate::value::{Assignment, Value};
 use error::{ExpressionError, abridge};
 use evaluate::evaluate;
 use fault::Fault;
 use node::Node;
 use object::Object;
 use parse::FreeName;
+
+use crate::allowance::Allowance;
+use crate::suggestion::suggestion;
+use crate::value::{Assignment, Value};
 
 /// What keeping one value of a list costs, so that an allowance bounds memory too.
 const KEPT_VALUE_STEPS: u64 = 25;

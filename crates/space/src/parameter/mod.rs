@@ -8,13 +8,13 @@ mod stored;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+pub use orders::Orders;
+pub use range::Range;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Part, SpaceError};
 use crate::value::Value;
-pub use orders::Orders;
-pub use range::Range;
 
 /// A range or permutation with no more values than this is searched as a list is.
 const MOST_SHORT: usize = 64;

@@ -4,8 +4,7 @@ use rand::RngExt;
 use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
-use crate::blocks::Axes;
-use crate::blocks::{History, Visit};
+use crate::blocks::{Axes, History, Visit};
 
 /// The results tried in turn for a new move, once the current one has none.
 const MOST_FALLBACKS: usize = 8;

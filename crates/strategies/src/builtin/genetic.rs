@@ -5,8 +5,7 @@ use tunelab_space::Configuration;
 
 use super::breeding::Breeding;
 use super::patience::Patience;
-use crate::blocks::Axes;
-use crate::blocks::Visit;
+use crate::blocks::{Axes, Visit};
 
 /// Children that may all be known before a random configuration takes their place.
 const BROOD: usize = 4;

@@ -5,8 +5,7 @@ use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, Strategy
 use tunelab_space::Configuration;
 
 use super::patience::Patience;
-use crate::blocks::Axes;
-use crate::blocks::Visit;
+use crate::blocks::{Axes, Visit};
 
 options! {
     struct LocalOptions {

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
+use tunelab_formats::export::{
+    to_recording, write_cache, write_csv, write_picked_header, write_recording, write_t4,
+};
 use tunelab_records::Recording;
-use tunelab_records::export::{to_recording, write_cache, write_csv, write_recording, write_t4};
-use tunelab_records::internal::write_picked_header;
 use tunelab_records::journal::{ProblemResults, Results};
 use tunelab_space::suggestion;
 
@@ -146,7 +147,10 @@ impl ExportResults {
 
     fn recording(&self) -> Result<Recording, CommandError> {
         if self.source.is_file() {
-            return Ok(Recording::read(&self.source, &self.reading.options()?)?);
+            return Ok(tunelab_formats::read_recording(
+                &self.source,
+                &self.reading.options()?,
+            )?);
         }
         let results = Results::read(&self.source)?;
         let problem = self.chosen_problem(&results)?;

@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 use tunelab_records::hash_bytes;
-use tunelab_records::internal::{JoinError, join, shorten};
-use tunelab_records::journal::Results;
+use tunelab_records::journal::{JoinError, Results, join, shorten};
 use tunelab_report::{Report, Selection};
 
 use crate::error::CommandError;

@@ -9,7 +9,7 @@ use serde_json::json;
 use tunelab_eval::{Environment, Inspection, Problem, Request};
 use tunelab_records::journal::Check;
 use tunelab_records::{Cause, Measurement, Status};
-use tunelab_report::internal::number;
+use tunelab_report::number;
 use tunelab_space::{Assignment, Space, Value, describe};
 
 use crate::arguments::{Reading, TargetArguments, named_value};

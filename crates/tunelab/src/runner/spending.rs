@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tunelab_records::Status;
 use tunelab_records::journal::{ProblemResults, Results, Row};
-use tunelab_report::internal::number;
+use tunelab_report::number;
 
 use crate::output::{HeadedLines, describe_tally, tally};
 

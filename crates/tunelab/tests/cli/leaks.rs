@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use tunelab_device::internal::*;
-use tunelab_device::{Stop, WorkerCommand, devices};
+use tunelab_device::{Stop, WorkerCommand, devices, *};
 
 /// On PoCL every live buffer, program, queue and event holds a reference to its context.
 #[test]

@@ -14,8 +14,8 @@ use tempfile::TempDir;
 use tunelab::Environment;
 use tunelab::database::{Database, Labels, OnRevision};
 use tunelab::eval::ProblemFile;
+use tunelab::formats::ReadOptions;
 use tunelab::records::journal::Results;
-use tunelab::records::{ReadOptions, Recording};
 
 use crate::live::repository;
 
@@ -134,7 +134,7 @@ fn assert_survives(
 }
 
 fn recording(path: &Path) -> Result<(), String> {
-    let read = Recording::read(path, &ReadOptions::default());
+    let read = tunelab::formats::read_recording(path, &ReadOptions::default());
     read.map(drop).map_err(|error| error.to_string())
 }
 
@@ -146,7 +146,7 @@ fn space(path: &Path) -> Result<(), String> {
 /// What opens must also export.
 fn journal(path: &Path) -> Result<(), String> {
     let results = Results::read(path.parent().unwrap()).map_err(|error| error.to_string())?;
-    for evaluation in tunelab::records::export::evaluations(&results) {
+    for evaluation in tunelab::records::evaluations::evaluations(&results) {
         assert!(evaluation.number > 0);
     }
     Ok(())

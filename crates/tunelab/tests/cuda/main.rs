@@ -10,7 +10,7 @@ mod stand_in;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
-use tunelab_device::internal::{Nvrtc, serve_if_worker_with};
+use tunelab_device::{Nvrtc, serve_if_worker_with};
 
 fn main() -> ExitCode {
     serve_if_worker_with::<stand_in::StandIn>();

@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use itertools::Itertools;
-use tunelab_device::internal::*;
-use tunelab_device::{Device, DeviceError};
+use tunelab_device::{Device, DeviceError, *};
 
 pub(crate) struct StandIn {
     device: Device,

@@ -3,7 +3,7 @@
 use std::fs;
 
 use itertools::Itertools;
-use tunelab_device::internal::SourceCode;
+use tunelab_device::SourceCode;
 
 /// What NVIDIA's compiler calls the text that it is given.
 const MAIN_TEXT: &str = "<kernel>";
@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn places_in_the_main_text_and_in_copies_become_the_users_own() {
-        let folder = tunelab_device::internal::Scratch::new("test").unwrap();
+        let folder = tunelab_device::Scratch::new("test").unwrap();
         fs::create_dir(folder.path().join("tunelab-folder-2")).unwrap();
         fs::write(
             folder.path().join("tunelab-folder-2/v.h"),

@@ -15,17 +15,16 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
-use itertools::Itertools;
-use parking_lot::Mutex;
-use tunelab_device::internal::Scratch;
-use tunelab_records::{Cause, RecordError, hash_bytes};
-
 use copies::Copies;
 use headers::{Headers, SourceFile};
+use indexmap::IndexMap;
+use itertools::Itertools;
 pub(super) use lines::{replace_words, words};
 pub use log::relocate_log;
+use parking_lot::Mutex;
 pub(super) use redefinitions::Redefinition;
+use tunelab_device::Scratch;
+use tunelab_records::{Cause, RecordError, hash_bytes};
 
 pub(super) struct Sources {
     /// The files one after another, or if they have includes, an `#include` of each.

@@ -4,11 +4,12 @@ mod ablation;
 mod family;
 mod grid;
 
+use family::Family;
+
 use super::block::PageBlock;
 use crate::statistics::Mean;
 use crate::study::{Study, Trace};
 use crate::table::{Cell, ReportTable, row};
-use family::Family;
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let mut blocks = Vec::new();

@@ -3,15 +3,15 @@
 mod figures;
 mod tables;
 
+use figures::{distribution_figure, importance_figure, transfer_figures};
 use itertools::Itertools;
 use rayon::prelude::*;
+pub(crate) use tables::survey_tables;
 
 use super::block::PageBlock;
 use crate::figure::{Figure, FigureSize};
 use crate::landscape::{Survey, Terrain};
 use crate::study::Study;
-use figures::{distribution_figure, importance_figure, transfer_figures};
-pub(crate) use tables::survey_tables;
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let (places, terrains): (Vec<_>, Vec<_>) = (study.problems.par_iter().enumerate())

@@ -6,13 +6,13 @@ mod letters;
 
 use std::ops::Range;
 
+use column::{PrintedColumn, paragraph};
 use itertools::Itertools;
+use layout::{PADDING, TableLayout, span};
+use letters::LETTER_MACRO;
 
 use super::ReportTable;
 use crate::words::printable;
-use column::{PrintedColumn, paragraph};
-use layout::{PADDING, TableLayout, span};
-use letters::LETTER_MACRO;
 
 /// A note may be this wide below a narrower table.
 const NARROWEST_NOTE: f64 = 150.0;

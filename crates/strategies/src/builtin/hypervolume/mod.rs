@@ -4,14 +4,14 @@
 mod goal;
 mod merit;
 
+use goal::Goal;
 use itertools::Itertools;
+use merit::Merit;
 use rand::seq::SliceRandom;
 use tunelab_search::{Context, Observation, Proposal, Strategy, StrategyError};
 use tunelab_space::Configuration;
 
 use crate::blocks::{Axes, GaussianProcess, acquisition, candidates, pareto};
-use goal::Goal;
-use merit::Merit;
 
 /// The results that are needed before the models choose.
 const STARTS: usize = 3;

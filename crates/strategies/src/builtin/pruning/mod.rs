@@ -8,15 +8,15 @@ mod faithful;
 mod groups;
 mod rule;
 
+use estimates::Estimates;
+use faithful::Faithful;
+use groups::Groups;
 use itertools::Itertools;
+use rule::Rule;
 use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Space;
 
 use crate::blocks::Axes;
-use estimates::Estimates;
-use faithful::Faithful;
-use groups::Groups;
-use rule::Rule;
 
 options! {
     struct PruningOptions {

@@ -3,12 +3,12 @@
 mod density;
 mod kernel;
 
+use density::Density;
 use itertools::Itertools;
 use tunelab_search::{Context, Factory, Observation, Proposal, Strategy, StrategyError, options};
 use tunelab_space::Configuration;
 
 use crate::blocks::{Axes, History};
-use density::Density;
 
 /// Bound the time of a proposal. The bad results that are kept are the best of them.
 const MOST_GOOD: usize = 25;

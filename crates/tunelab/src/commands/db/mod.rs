@@ -12,12 +12,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use file::{Location, write_diff};
 use tunelab_database::Database;
 use tunelab_eval::Environment;
+pub(super) use warm_start::{keep_results, start_warm};
 
 use crate::error::CommandError;
-use file::{Location, write_diff};
-pub(super) use warm_start::{keep_results, start_warm};
 
 /// Keeps tuning results in a database that has a configuration for any device and size
 #[derive(Args)]

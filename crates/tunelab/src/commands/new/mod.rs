@@ -7,11 +7,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use origin::CrateOrigin;
 use tunelab_eval::Environment;
 use tunelab_records::Cause;
 
 use crate::error::CommandError;
-use origin::CrateOrigin;
 
 macro_rules! template {
     ($name:literal) => {

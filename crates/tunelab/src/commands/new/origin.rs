@@ -7,12 +7,13 @@ use serde_json::json;
 use crate::error::CommandError;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const CRATES: [&str; 12] = [
+const CRATES: [&str; 13] = [
     "tunelab",
     "tunelab-database",
     "tunelab-device",
     "tunelab-eval",
     "tunelab-external",
+    "tunelab-formats",
     "tunelab-problems",
     "tunelab-records",
     "tunelab-report",

@@ -7,19 +7,17 @@ mod recorded;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use analysis::Analysis;
 use clap::Args;
+use description::Description;
+use recorded::Recorded;
 use tunelab_eval::{Environment, Problem, ProblemFile};
-
-use tunelab_records::Recording;
-use tunelab_records::internal::slice;
-use tunelab_report::internal::SpaceReport;
+use tunelab_records::{Recording, slice};
+use tunelab_report::SpaceReport;
 
 use crate::arguments::{Reading, TargetArguments};
 use crate::error::CommandError;
 use crate::output::{notify, write_json};
-use analysis::Analysis;
-use description::Description;
-use recorded::Recorded;
 
 /// Describes, counts and samples the space of a problem file, a T1 file or a recording
 #[derive(Args)]

@@ -10,17 +10,17 @@ use std::io::{self, Write};
 use std::path::{self, Path};
 
 use clap::Args;
+use earlier::{Standing, Submission, cannot_tell};
+use forward::Forwarded;
 use itertools::Itertools;
+use shards::Shards;
+use slurm::{SlurmJob, command_line, path_text, queued};
 use tunelab_eval::{Environment, Error, Experiment};
 use tunelab_records::{hash_bytes, hash_file};
 
 use crate::embedding::program;
 use crate::error::CommandError;
 use crate::output::notify;
-use earlier::{Standing, Submission, cannot_tell};
-use forward::Forwarded;
-use shards::Shards;
-use slurm::{SlurmJob, command_line, path_text, queued};
 
 /// Runs an experiment's unfinished shards as a Slurm job array, then merges and reports them
 #[derive(Args)]

@@ -5,7 +5,7 @@ use itertools::{Itertools, izip};
 use serde_json::json;
 use tunelab_eval::Problem;
 use tunelab_records::journal::{Estimate, FrontMember, ProblemResults};
-use tunelab_report::internal::number;
+use tunelab_report::number;
 use tunelab_space::describe;
 
 use crate::output::{columns, quantity};

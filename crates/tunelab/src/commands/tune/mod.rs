@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
+use summary::Summary;
 use tunelab_eval::{BudgetRule, Environment, Experiment, Outcome, Problem};
 use tunelab_records::journal::Pick;
 use tunelab_space::Value;
@@ -19,7 +20,6 @@ use crate::error::CommandError;
 use crate::output::write_json;
 use crate::runner::RunArguments;
 use crate::runner::conclusion::conclude;
-use summary::Summary;
 
 const DEFAULT_EVALUATIONS: usize = 220;
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::json;
 use tunelab_eval::{Outcome, Problem, Request};
 use tunelab_records::journal::{Entry, Finalist, FrontMember, ProblemResults};
-use tunelab_report::internal::number;
+use tunelab_report::number;
 use tunelab_space::describe;
 
 use super::front;
