@@ -14,8 +14,8 @@ from released.command_line import Json
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TESTS = REPOSITORY / "crates/tunelab/tests"
-# Users do not depend on these.
-EXEMPT = ["tunelab-external", "tunelab-problems"]
+# The crates whose features the manual shows.
+WITH_FEATURES = ["tunelab", "tunelab-database"]
 
 
 def check_out(commit: str, folder: Path) -> None:
@@ -39,7 +39,7 @@ def describe(checkout: Path, binary: Path) -> dict[str, list[str]]:
     command = ["cargo", "metadata", "--no-deps", "--format-version", "1"]
     workspace = json.loads(subprocess.check_output(command, cwd=checkout))
     packages = [each for each in workspace["packages"] if each["id"] in workspace["workspace_default_members"]]
-    packages = [each for each in packages if each["name"] not in EXEMPT]
+    packages = [each for each in packages if each["name"] in WITH_FEATURES]
     packages.sort(key=lambda package: package["name"])
     tunelab = command_line.Tunelab(binary, checkout)
     return {

@@ -55,6 +55,17 @@ pub(crate) struct Scope {
 }
 
 impl Device {
+    /// This device, with the fields of `other` where its own are empty.
+    pub fn or(self, other: Self) -> Self {
+        let either = |own: String, others| if own.is_empty() { others } else { own };
+        Self {
+            kind: either(self.kind, other.kind),
+            vendor: either(self.vendor, other.vendor),
+            architecture: either(self.architecture, other.architecture),
+            name: either(self.name, other.name),
+        }
+    }
+
     /// The device's own scope and each wider one that enough is known for.
     pub(crate) fn scopes(&self) -> Vec<Scope> {
         let architecture = Self {

@@ -49,7 +49,7 @@ pub use database::{Database, OnRevision, Selection};
 pub use device::{Device, Layer};
 pub use error::Error;
 #[cfg(feature = "import")]
-pub use import::{Batch, Labels};
+pub use import::{Batch, ImportNotice, Labels};
 pub use limits::{Limits, Needs};
 pub use lookup::{Answer, Miss, Query};
 pub use value::Value;

@@ -166,10 +166,15 @@ impl Database {
         Err(miss)
     }
 
-    /// Whether a kernel is held, and is written in CUDA. A GPU has other limits there than in OpenCL.
-    pub fn is_cuda(&self, kernel: &str, precision: &str) -> bool {
-        let found = self.find_table(kernel, precision);
-        found.is_ok_and(|answered| answered.table.origin.backend == "CUDA")
+    /// The API that a kernel was tuned in, unless that is OpenCL or not known. A GPU has other limits in each.
+    pub fn backend(&self, kernel: &str, precision: &str) -> Option<&str> {
+        let backend = &self
+            .find_table(kernel, precision)
+            .ok()?
+            .table
+            .origin
+            .backend;
+        (!backend.is_empty()).then_some(backend)
     }
 
     /// The exact name wins over one in another case, and the exact precision over a table for any.

@@ -1,10 +1,13 @@
 //! The APIs that there are back ends for.
 
 use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// An API for accelerators, and with it the language of its kernels.
+use crate::error::DeviceError;
+
+/// An API for accelerators.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Api {
     /// OpenCL, whose driver compiles.
@@ -15,6 +18,9 @@ pub enum Api {
 }
 
 impl Api {
+    /// Every API.
+    pub const ALL: [Self; 2] = [Self::OpenCl, Self::Cuda];
+
     /// What a device's identity calls it.
     pub fn name(self) -> &'static str {
         match self {
@@ -22,14 +28,16 @@ impl Api {
             Self::Cuda => "CUDA",
         }
     }
+}
 
-    /// The API with this [`name`](Self::name), or else the default.
-    pub fn named(name: &str) -> Self {
-        if name == Self::Cuda.name() {
-            Self::Cuda
-        } else {
-            Self::OpenCl
-        }
+impl FromStr for Api {
+    type Err = DeviceError;
+
+    fn from_str(name: &str) -> Result<Self, DeviceError> {
+        let found = Self::ALL.into_iter().find(|api| api.name() == name);
+        found.ok_or_else(|| {
+            DeviceError::Selection(format!("this tunelab has no back end for `{name}`"))
+        })
     }
 }
 

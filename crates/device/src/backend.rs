@@ -2,7 +2,7 @@
 
 use crate::device::Device;
 use crate::element::{Element, Scalar};
-use crate::energy::{Sensor, open_nvml};
+use crate::energy::Sensor;
 use crate::error::DeviceError;
 use crate::fault::Fault;
 use crate::image::{ImageShape, Sampler};
@@ -98,7 +98,10 @@ pub trait Backend: Sized {
 
     /// What tells the device's energy.
     fn sensor(&self) -> Result<Box<dyn Sensor>, DeviceError> {
-        open_nvml(self.device())
+        Err(DeviceError::NoSensor(format!(
+            "{} has no sensor that tunelab reads",
+            self.device().identity.name
+        )))
     }
 
     /// The most bytes in one buffer.

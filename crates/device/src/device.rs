@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 use tunelab_records::DeviceIdentity;
 use tunelab_space::Limits;
 
+use crate::api::Api;
 use crate::error::DeviceError;
 
 /// A device, as one back end sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
+    /// The API that lists it.
+    pub api: Api,
     /// Its place among the devices of its back end, from 0.
     pub index: usize,
     /// Its platform's name.

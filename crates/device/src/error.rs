@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 /// Why work on a device cannot go on.
 #[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 pub enum DeviceError {
+    /// The program was built without any back end.
+    #[error(
+        "this program cannot run kernels, since it was built without tunelab's feature `drivers`"
+    )]
+    NoDrivers,
     /// There is no OpenCL library, platform or device.
     #[error(
         "no OpenCL device was found. Install an OpenCL loader and your GPU's driver, or for the CPU, PoCL \

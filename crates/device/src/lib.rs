@@ -3,12 +3,19 @@
 //! No driver is ever loaded into the calling process, so a variant that hangs or crashes costs one worker.
 //! By default a worker is the same executable, whose `main` must begin with [`serve_if_worker`].
 
+#![cfg_attr(
+    not(feature = "drivers"),
+    allow(dead_code, reason = "only the drivers need some of it")
+)]
+
 mod api;
 mod backend;
 mod bench;
 mod capture;
+#[cfg(feature = "drivers")]
 mod checks;
 mod command;
+#[cfg(feature = "drivers")]
 mod cuda;
 mod device;
 mod disk;
@@ -21,6 +28,7 @@ mod image;
 mod listing;
 mod lock;
 mod npy;
+#[cfg(feature = "drivers")]
 mod opencl;
 mod outputs;
 mod process;
@@ -37,6 +45,7 @@ mod workload;
 pub use api::Api;
 pub use backend::{Backend, Batch, Bound, Comparison, Work};
 pub use capture::{capture_file, tail};
+#[cfg(feature = "drivers")]
 pub use cuda::Nvrtc;
 pub use device::{Device, select_devices};
 pub use disk::{compiler_folders, ensure_room};

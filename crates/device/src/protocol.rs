@@ -200,6 +200,10 @@ pub struct Difference {
     pub buffers: Vec<String>,
     /// How the first of them differs.
     pub log: String,
+    /// The place of that buffer, and the index of its first differing scalar.
+    pub(crate) first: Option<(usize, usize)>,
+    /// Whether the variant does not write that number at all.
+    pub skips_work: bool,
 }
 
 /// Runs a program to its end. Its standard error is what the worker is said to have printed.

@@ -7,14 +7,12 @@ use std::sync::mpsc;
 
 use rustix::process::{Signal, getpid, kill_process_group};
 
-use crate::api::Api;
 use crate::backend::Backend;
 use crate::bench::Bench;
 use crate::command;
-use crate::cuda::Cuda;
 use crate::device::Device;
+use crate::error::DeviceError;
 use crate::fault::Refusal;
-use crate::opencl::OpenCl;
 use crate::protocol::Order;
 use crate::wire::{GREETING, Reporter, WORKER_VARIABLE, receive};
 
@@ -22,23 +20,35 @@ use crate::wire::{GREETING, Reporter, WORKER_VARIABLE, receive};
 ///
 /// Call it first in `main`. `tunelab::main` does.
 pub fn serve_if_worker() {
-    match Api::named(&std::env::var(WORKER_VARIABLE).unwrap_or_default()) {
-        Api::OpenCl => serve_if_worker_with::<OpenCl>(),
-        Api::Cuda => serve_if_worker_with::<Cuda>(),
+    #[cfg(feature = "drivers")]
+    match std::env::var(WORKER_VARIABLE).map(|name| name.parse()) {
+        Ok(Ok(crate::Api::OpenCl)) => serve_if_worker_with::<crate::opencl::OpenCl>(),
+        Ok(Ok(crate::Api::Cuda)) => serve_if_worker_with::<crate::cuda::Cuda>(),
+        Ok(Err(_)) | Err(_) => {}
     }
+    // Commands need no back end.
+    serve_if_worker_by(|order, reporter| match order {
+        Order::RunCommand(task) => reporter.end(command::run(task, reporter)),
+        _ => reporter.end(Err::<(), _>(DeviceError::NoDrivers.into())),
+    });
 }
 
 /// The same as [`serve_if_worker`], with another back end.
 pub fn serve_if_worker_with<B: Backend>() {
+    let mut bench = None;
+    serve_if_worker_by(|order, reporter| carry_out::<B>(order, &mut bench, reporter));
+}
+
+fn serve_if_worker_by(work: impl FnMut(&Order, &Reporter) -> io::Result<()>) {
     if std::env::var_os(WORKER_VARIABLE).is_some() {
-        if let Err(error) = serve::<B>() {
+        if let Err(error) = serve(work) {
             eprintln!("tunelab worker: {error}");
         }
         std::process::exit(1);
     }
 }
 
-fn serve<B: Backend>() -> io::Result<()> {
+fn serve(mut work: impl FnMut(&Order, &Reporter) -> io::Result<()>) -> io::Result<()> {
     let mut channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     channel.write_all(GREETING.as_bytes())?;
     let reporter = Reporter(channel.try_clone()?);
@@ -50,11 +60,7 @@ fn serve<B: Backend>() -> io::Result<()> {
         }
         kill_process_group(getpid(), Signal::KILL).ok();
     });
-    let mut bench = None;
-    for order in orders {
-        carry_out::<B>(&order, &mut bench, &reporter)?;
-    }
-    Ok(())
+    orders.iter().try_for_each(|order| work(&order, &reporter))
 }
 
 fn carry_out<B: Backend>(

@@ -15,7 +15,6 @@ const COMMUNITY_PERCENTILE: f64 = 0.95;
 /// Limits on a run, of which the first reached counts. Some depend on the problem.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct BudgetRule {
     /// Distinct configurations, from 1.
     pub evaluations: Option<usize>,
@@ -26,13 +25,16 @@ pub struct BudgetRule {
     /// A value of the objective that is good enough.
     pub target: Option<f64>,
     /// The community's rule for recordings, in this unit.
-    community: Option<Unit>,
+    pub community: Option<BudgetUnit>,
 }
 
+/// What the community's budget is counted in.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Unit {
+pub enum BudgetUnit {
+    /// Recorded seconds.
     Seconds,
+    /// Distinct configurations.
     Evaluations,
 }
 
@@ -57,6 +59,15 @@ impl BudgetRule {
         self.apply(problem).map_err(invalid)
     }
 
+    /// The limits that do not depend on a problem.
+    fn stated(&self) -> Budget {
+        Budget {
+            evaluations: self.evaluations,
+            seconds: self.seconds,
+            target: self.target,
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Mistake> {
         if let Some(fraction) = self.fraction
             && !(fraction > 0.0 && fraction <= 1.0)
@@ -66,11 +77,7 @@ impl BudgetRule {
                 format!("the budget's `{key}` must be above 0 and at most 1, not {fraction}");
             return Err(Mistake { key, cause });
         }
-        let mut stated = Budget::default();
-        stated.evaluations = self.evaluations;
-        stated.seconds = self.seconds;
-        stated.target = self.target;
-        stated
+        self.stated()
             .check_ranges()
             .map_err(|(key, cause)| Mistake { key, cause })
     }
@@ -83,19 +90,11 @@ impl BudgetRule {
             })?,
             None => Budget::default(),
         };
-        let counts = [
-            self.evaluations,
-            self.by_fraction(problem)?,
-            community.evaluations,
-        ];
-        let mut budget = Budget::default();
-        budget.evaluations = counts.into_iter().flatten().min();
-        budget.seconds = [self.seconds, community.seconds]
-            .into_iter()
-            .flatten()
-            .reduce(f64::min);
-        budget.target = self.target;
-        Ok(budget)
+        let share = Budget {
+            evaluations: self.by_fraction(problem)?,
+            ..Budget::default()
+        };
+        Ok(self.stated().within(share).within(community))
     }
 
     fn by_fraction(&self, problem: &Problem) -> Result<Option<usize>, Mistake> {
@@ -115,7 +114,7 @@ impl BudgetRule {
     }
 }
 
-fn community_budget(problem: &Problem, unit: Unit) -> Result<Budget, String> {
+fn community_budget(problem: &Problem, unit: BudgetUnit) -> Result<Budget, String> {
     let name = &problem.plan.name;
     let Source::Replay(recording) = &problem.source else {
         return Err(format!(
@@ -126,12 +125,12 @@ fn community_budget(problem: &Problem, unit: Unit) -> Result<Budget, String> {
         .community_budget(COMMUNITY_PERCENTILE)
         .map_err(|cause| format!("`{name}`: {cause}"))?;
     match unit {
-        Unit::Seconds if budget.seconds.is_none() => {
+        BudgetUnit::Seconds if budget.seconds.is_none() => {
             let remedy = "count the budget with `community = \"evaluations\"`";
             return Err(format!("the recording of `{name}` has no costs; {remedy}"));
         }
-        Unit::Seconds => budget.evaluations = None,
-        Unit::Evaluations => budget.seconds = None,
+        BudgetUnit::Seconds => budget.evaluations = None,
+        BudgetUnit::Evaluations => budget.seconds = None,
     }
     Ok(budget)
 }

@@ -52,7 +52,7 @@ impl Crews {
     ) -> Arc<Crew> {
         let indices = devices
             .iter()
-            .map(|device| (api_of(device), device.index))
+            .map(|device| (device.api, device.index))
             .collect();
         let mut crews = self.0.lock();
         let crew = crews
@@ -70,7 +70,7 @@ impl Crew {
             .map(|device| (device, Arc::default()))
             .collect();
         let measurer = |(device, calm): &(&Device, Arc<RwLock<()>>)| Member {
-            worker: Worker::new(command).for_api(api_of(device)),
+            worker: Worker::new(command).for_api(device.api),
             device: (*device).clone(),
             calm: calm.clone(),
         };
@@ -132,8 +132,4 @@ impl Crew {
                 .for_each_idle(|member| member.worker.dismiss());
         }
     }
-}
-
-fn api_of(device: &Device) -> Api {
-    Api::named(&device.identity.backend)
 }

@@ -160,7 +160,8 @@ impl Environment {
         })
     }
 
-    fn devices_of(&self, api: Api) -> Result<&[Device], Error> {
+    /// Every device of an API. Each API numbers its own, and its drivers are asked once.
+    pub fn devices_of(&self, api: Api) -> Result<&[Device], Error> {
         let known = match api {
             Api::OpenCl => &self.opencl_devices,
             Api::Cuda => &self.cuda_devices,

@@ -21,7 +21,7 @@ mod run;
 mod sensing;
 mod warnings;
 
-pub use budget::BudgetRule;
+pub use budget::{BudgetRule, BudgetUnit};
 pub use environment::Environment;
 pub use error::Error;
 pub use evaluator::{Evaluator, Inspection, Request, Trial};

@@ -27,6 +27,8 @@ pub struct Problem {
     pub(crate) priors: Vec<Arc<Prior>>,
     /// The priors of strategies that have their own, by the number of their table in the experiment file.
     pub(crate) prior_lists: HashMap<usize, Vec<Arc<Prior>>>,
+    /// How the tables were read that it replays or learns from.
+    pub(crate) tables: Vec<tunelab_records::TableReading>,
     pub(crate) first: Vec<Configuration>,
     /// Configurations that are known from elsewhere to be incorrect.
     pub(crate) caught_wrong: Vec<Row>,
@@ -39,6 +41,8 @@ pub struct Problem {
     pub(crate) following_time: Vec<String>,
     /// What a problem file compiles and launches.
     pub(crate) kernel: Option<Arc<Kernel>>,
+    /// What a problem file's commands seem to read.
+    pub(crate) inputs: Vec<tunelab_problems::Input>,
     pub(crate) sensing: Sensing,
     /// What its variants are compared with, if it has no reference.
     pub(crate) baseline: Option<Arc<Baseline>>,
@@ -62,16 +66,21 @@ impl Problem {
 
     /// A problem whose results are looked up, with a clock that runs by the recorded costs.
     pub fn replay(name: &str, recording: Arc<Recording>) -> Self {
-        let mut problem = Self::new(
+        let basic = Self::new(
             name,
             recording.space().clone(),
             Source::Replay(recording.clone()),
         );
-        problem.plan.replayed = true;
-        problem.plan.objective = recording.objective().clone();
-        problem.plan.provenance = recording.provenance.clone();
-        problem.results = Some(recording.objective().inputs(|_| true));
-        problem
+        Self {
+            plan: ProblemPlan {
+                replayed: true,
+                objective: recording.objective().clone(),
+                provenance: recording.provenance.clone(),
+                ..basic.plan
+            },
+            results: Some(recording.objective().inputs(|_| true)),
+            ..basic
+        }
     }
 
     fn new(name: &str, space: Space, source: Source) -> Self {
@@ -82,11 +91,13 @@ impl Problem {
             prior_lists: HashMap::new(),
             clocked_results: Vec::new(),
             first: Vec::new(),
+            tables: Vec::new(),
             caught_wrong: Vec::new(),
             source,
             results: None,
             following_time: Vec::new(),
             kernel: None,
+            inputs: Vec::new(),
             sensing: Sensing::default(),
             baseline: None,
             devices: 1,
@@ -221,6 +232,11 @@ impl Problem {
     /// The space, within the limits of the device.
     pub fn space(&self) -> &Space {
         &self.space
+    }
+
+    /// How the tables were read that it replays or learns from.
+    pub fn tables(&self) -> &[tunelab_records::TableReading] {
+        &self.tables
     }
 
     /// What a journal records of the problem.

@@ -1,17 +1,22 @@
 //! Makes problems of files.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use tunelab_device::Device;
 use tunelab_formats::ReadOptions;
 use tunelab_problems::{Description, Subject};
+use tunelab_records::journal::ProblemPlan;
 use tunelab_records::{Cause, Recording, file_stem, hash_file};
 use tunelab_space::{Explanation, Space};
+use tunelab_tuner::problem_plan;
 
+use crate::baseline::Baseline;
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluators::FileEvaluator;
-use crate::problem::Problem;
+use crate::problem::{Problem, Source};
 use crate::recording_file::RecordingFile;
 use crate::sensing::Sensing;
 use crate::warnings::Warnings;
@@ -120,46 +125,60 @@ impl ProblemFile {
             Subject::Kernel(kernel) => Some(kernel.clone()),
             Subject::Command(_) => None,
         };
-        let following_time = described.metrics.following_time();
+        let compared = kernel.as_ref().filter(|kernel| kernel.compares_variants());
         let determinism = described.determinism();
-        let is_verified = described.subject.is_verified();
-        let results = described.metrics.results.clone();
+        let space = described.space;
+        let basic = problem_plan(&described.provenance.kernel, &space);
+        let inputs = described
+            .inputs
+            .iter()
+            .map(|input| (input.name.clone(), input.hash.clone()));
         let warnings = Warnings::default();
-        let evaluator = FileEvaluator::new(
-            described.subject,
-            described.metrics,
-            devices,
-            environment,
-            warnings.clone(),
-        );
-
-        let mut problem = Problem::live(&described.provenance.kernel, described.space, evaluator);
-        problem.results = Some(results);
-        problem.warnings = warnings;
-        problem.devices = devices.len().max(1);
-        problem.plan.provenance = described.provenance;
-        problem.plan.default = described.default;
-        problem.plan.deterministic = determinism.is_some();
-        problem.clocked_results = determinism.unwrap_or_default();
-        problem.plan.verified = is_verified;
-        problem.plan.inputs = described.inputs;
-        if let Some(kernel) = &kernel {
-            problem.plan.exempt.clone_from(&kernel.exempt);
-            if kernel.compares_variants() {
-                problem = problem.comparing_variants(kernel.example(), &kernel.exempt);
-            }
-        }
-        problem.kernel = kernel;
-        problem.sensing = Sensing {
-            results: described.sensed,
-            is_always_needed: described.always_senses,
-            api: self.0.api(),
-            devices: devices.to_vec(),
+        let problem = Problem {
+            plan: ProblemPlan {
+                provenance: described.provenance,
+                default: described.default,
+                deterministic: determinism.is_some(),
+                verified: described.subject.is_verified(),
+                compares_variants: compared.is_some(),
+                exempt: kernel
+                    .iter()
+                    .flat_map(|kernel| kernel.exempt.clone())
+                    .collect(),
+                inputs: inputs.collect(),
+                warnings: described.warnings,
+                in_flight: environment.jobs + devices.len(),
+                fingerprints: described.fingerprints,
+                ..basic
+            },
+            space,
+            priors: Vec::new(),
+            prior_lists: HashMap::new(),
+            first: Vec::new(),
+            caught_wrong: Vec::new(),
+            tables: Vec::new(),
+            results: Some(described.metrics.results.clone()),
+            clocked_results: determinism.unwrap_or_default(),
+            following_time: described.metrics.following_time(),
+            inputs: described.inputs,
+            sensing: Sensing {
+                results: described.sensed,
+                is_always_needed: described.always_senses,
+                api: self.0.api(),
+                devices: devices.to_vec(),
+            },
+            baseline: compared.map(|kernel| Baseline::new(kernel.example()).into()),
+            kernel,
+            devices: devices.len().max(1),
+            source: Source::Live(Arc::new(FileEvaluator::new(
+                described.subject,
+                described.metrics,
+                devices,
+                environment,
+                warnings.clone(),
+            ))),
+            warnings,
         };
-        problem.following_time = following_time;
-        problem.plan.warnings = described.warnings;
-        problem.plan.in_flight = environment.jobs + devices.len();
-        problem.plan.fingerprints = described.fingerprints;
         let at_objective = self.0.place().at("objective");
         Ok(problem
             .with_objective(described.objective)

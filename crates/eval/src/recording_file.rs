@@ -33,7 +33,9 @@ impl RecordingFile {
         constraints: &[String],
     ) -> Result<Problem, SliceError> {
         let replay = |recording| {
-            Problem::replay(name, recording).with_fingerprint("the recording", &self.hash)
+            let mut problem = Problem::replay(name, recording);
+            problem.tables.extend(self.recording.table.clone());
+            problem.with_fingerprint("the recording", &self.hash)
         };
         if set.is_empty() && constraints.is_empty() {
             return Ok(replay(self.recording.clone()));

@@ -105,3 +105,37 @@ fn factory(name: &str, build: String, launcher: Launcher) -> Factory {
         move |setup: &Setup, options: OptionValues| ChildStrategy::start(&launcher, setup, options);
     Factory::new(name, "Another program.", create).with_build(build)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn build_of(words: &[&str], folder: &Path) -> Result<String, ExternalError> {
+        let host = Host {
+            worker: Default::default(),
+            stop: Default::default(),
+        };
+        let words: Vec<_> = words.iter().map(ToString::to_string).collect();
+        Ok(program(&words, folder, host)?.build().unwrap().to_owned())
+    }
+
+    #[test]
+    fn a_programs_build_follows_its_words_and_the_files_that_they_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let build = |script: &str, words: &[&str]| {
+            std::fs::write(folder.path().join("search.sh"), script).unwrap();
+            build_of(words, folder.path()).unwrap()
+        };
+        let first = build("one", &["sh", "search.sh"]);
+        assert_eq!(first, build("one", &["sh", "search.sh"]));
+        assert_ne!(first, build("other", &["sh", "search.sh"]));
+        assert_ne!(first, build("one", &["sh", "search.sh", "--quick"]));
+    }
+
+    #[test]
+    fn a_program_that_is_not_there_is_named() {
+        let error = build_of(&["./absent"], Path::new("/")).unwrap_err();
+        assert!(error.to_string().contains("`./absent` cannot be started"));
+        assert!(build_of(&[], Path::new("/")).is_err());
+    }
+}

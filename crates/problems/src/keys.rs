@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use tunelab_device::{Api, Sampler, Timing, Tolerance};
+use tunelab_device::{Sampler, Timing, Tolerance};
 use tunelab_records::Objective;
 use tunelab_space::{Assignment, Limits, Value};
 
+use crate::dialect::Dialect;
 use crate::formula::{Text, python_text};
 use crate::parameter::{ParameterShape, ParameterSpec};
 use crate::place::Several;
@@ -118,7 +119,7 @@ fn with_orders_as_text(written: WrittenValues) -> Assignment {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ProgramSpec {
     /// By default CUDA for a `.cu` source, and OpenCL for any other.
-    pub(crate) language: Option<Language>,
+    pub(crate) language: Option<Dialect>,
     /// Files that are compiled as one.
     pub(crate) source: Several<PathBuf>,
     /// A Rust function that writes each configuration's source.
@@ -168,15 +169,6 @@ pub(crate) struct ProgramSpec {
     /// Expressions for further definitions, made where the source names them. Only T1 files have any.
     #[serde(skip)]
     pub(crate) macros: IndexMap<String, Text>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Language {
-    #[serde(alias = "OpenCL")]
-    OpenCl,
-    #[serde(alias = "CUDA")]
-    Cuda,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -331,13 +323,14 @@ fn argument_names<'de, D: Deserializer<'de>>(
 }
 
 impl ProgramSpec {
-    pub(crate) fn api(&self) -> Api {
-        let is_cuda = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "cu");
-        match self.language {
-            Some(Language::Cuda) => Api::Cuda,
-            None if self.source.iter().any(is_cuda) => Api::Cuda,
-            _ => Api::OpenCl,
-        }
+    /// The one that it names, or that its files' endings tell.
+    pub(crate) fn stated_dialect(&self) -> Option<Dialect> {
+        self.language
+            .or_else(|| self.source.iter().find_map(|file| Dialect::of_file(file)))
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.stated_dialect().unwrap_or_default()
     }
 
     /// What a reference allows each output that has no tolerance of its own.

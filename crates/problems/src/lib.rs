@@ -4,6 +4,7 @@
 
 mod command;
 mod description;
+mod dialect;
 mod experiment;
 mod fingerprint;
 mod formula;
@@ -16,7 +17,7 @@ mod schema;
 mod space;
 mod t1;
 
-pub use command::{CommandTemplate, Step};
+pub use command::{CommandTemplate, Input, Step};
 pub use description::{Described, Description, Subject};
 pub use experiment::{
     ExperimentSpec, FiguresSpec, FoundFile, ProblemEntry, StrategyEntry, TuneSpec, arm_suffix,

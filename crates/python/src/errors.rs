@@ -53,6 +53,13 @@ pub(crate) fn of_run(error: tunelab::eval::Error) -> PyErr {
     }
 }
 
+pub(crate) fn of_task(error: tunelab::tasks::Error) -> PyErr {
+    match error.is_bad_input() {
+        true => invalid(error),
+        false => PyRuntimeError::new_err(error.to_string()),
+    }
+}
+
 /// An exception as Python would print it.
 pub(crate) fn with_traceback(py: Python<'_>, error: &PyErr) -> String {
     let frames = error.traceback(py).and_then(|frames| frames.format().ok());

@@ -1,17 +1,21 @@
 //! The native part of the Python package. Users import its classes through `tunelab`.
 
 mod blocks;
-mod command;
+mod caller;
 mod context;
+mod database;
 mod errors;
 mod exchange;
+mod installation;
 mod interruption;
 mod measurement;
 mod outputs;
 mod parameters;
 mod prior;
+mod results;
 mod space;
 mod strategy;
+mod tasks;
 mod timing;
 mod tuner;
 mod values;
@@ -40,13 +44,15 @@ mod _native {
     #[pymodule_export]
     use crate::blocks::trend::Trend;
     #[pymodule_export]
-    use crate::command::{execute, main, serve_if_worker, toml_of};
-    #[pymodule_export]
     use crate::context::{Context, Observation, Setup};
+    #[pymodule_export]
+    use crate::database::Database;
     #[pymodule_export]
     use crate::errors::{Busy, StrategyError};
     #[pymodule_export]
     use crate::exchange::{Exchange, Request};
+    #[pymodule_export]
+    use crate::installation::{main, serve_if_worker};
     #[pymodule_export]
     use crate::measurement::{Measurement, unknown_flags};
     #[pymodule_export]
@@ -54,9 +60,13 @@ mod _native {
     #[pymodule_export]
     use crate::prior::Prior;
     #[pymodule_export]
+    use crate::results::{Folder, pdf_of};
+    #[pymodule_export]
     use crate::space::Space;
     #[pymodule_export]
     use crate::strategy::{Factory, Proposal};
+    #[pymodule_export]
+    use crate::tasks::{run, toml_of, tune};
     #[pymodule_export]
     use crate::timing::sample_launches;
     #[pymodule_export]

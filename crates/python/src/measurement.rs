@@ -18,7 +18,7 @@ pub(crate) struct Measurement(pub(crate) records::Measurement);
 #[pymethods]
 impl Measurement {
     #[new]
-    #[pyo3(signature = (results, status="ok", log="", cut_short=false, agrees=false, differs_in=Vec::new()))]
+    #[pyo3(signature = (results, status="ok", log="", cut_short=false, agrees=false, differs_in=Vec::new(), skips_work=false))]
     fn new(
         results: &Dict<'_>,
         status: &str,
@@ -26,11 +26,13 @@ impl Measurement {
         cut_short: bool,
         agrees: bool,
         differs_in: Vec<String>,
+        skips_work: bool,
     ) -> PyResult<Self> {
         let mut measurement = records::Measurement::failed(status_named(status)?, log);
         measurement.cut_short = cut_short;
         measurement.agrees = agrees;
         measurement.differs_in = differs_in;
+        measurement.skips_work = skips_work;
         for (name, result) in results {
             let name: &str = name.extract()?;
             if name == "time" && result.len().is_ok() {

@@ -111,10 +111,16 @@ impl Criterion {
         self.0.catches_empty_kernel
     }
 
-    /// What is wrong with the output, if anything is, and whether that is only in small numbers.
-    fn judge(&self, output: &Bound<'_, PyAny>) -> PyResult<Option<(String, bool)>> {
+    /// What is wrong with the output, if anything is, whether that is only in small numbers, and where it begins.
+    fn judge(&self, output: &Bound<'_, PyAny>) -> PyResult<Option<(String, bool, Option<usize>)>> {
         let mismatch = self.0.judge(&Tensors::new(output)?)?;
-        Ok(mismatch.map(|mismatch| (mismatch.log, mismatch.is_in_small_numbers)))
+        Ok(mismatch.map(|found| {
+            (
+                found.log,
+                found.is_in_small_numbers,
+                found.first.map(|pair| pair.index),
+            )
+        }))
     }
 }
 

@@ -41,7 +41,8 @@ impl Prior {
         minimise: Option<String>,
         maximise: Option<String>,
     ) -> PyResult<Self> {
-        let objective = objective_of(minimise, maximise)?;
+        let objective =
+            Objective::named(minimise.as_slice(), maximise.as_slice()).map_err(invalid)?;
         py.detach(|| match path.is_dir() {
             true => Self::of_folder(&path, objective),
             false => Self::of_recording(&path, objective),
@@ -102,19 +103,6 @@ impl Prior {
         }
         Self::of_rows(rows)
     }
-}
-
-/// The objective of these goals, if there are any.
-pub(crate) fn objective_of(
-    minimise: impl IntoIterator<Item = String>,
-    maximise: impl IntoIterator<Item = String>,
-) -> PyResult<Option<Objective>> {
-    let lower = minimise.into_iter().map(Objective::Minimise);
-    let goals = lower
-        .chain(maximise.into_iter().map(Objective::Maximise))
-        .collect_vec();
-    let objective = (!goals.is_empty()).then(|| Objective::all(goals));
-    objective.transpose().map_err(invalid)
 }
 
 pub(crate) fn shared(priors: &[Py<Prior>]) -> Vec<Arc<strategies::Prior>> {

@@ -14,7 +14,7 @@ use tunelab::tuner::{self, Next, Standing};
 use crate::errors::{Busy, invalid, of_tuner};
 use crate::interruption::{Interruption, watching};
 use crate::measurement::{Measurement, dict_of_metrics};
-use crate::prior::{Prior, objective_of, shared};
+use crate::prior::{Prior, shared};
 use crate::space::Space;
 use crate::strategy::Factory;
 use crate::values::{Configurations, Dict, dict_for, options_of};
@@ -69,7 +69,8 @@ impl Settings {
             space: space.0.clone(),
             factory: factory.0.clone(),
             options: options_of(options)?,
-            objective: objective_of(minimise, maximise)?
+            objective: Objective::named(&minimise, &maximise)
+                .map_err(invalid)?
                 .unwrap_or_default()
                 .requiring(require)
                 .map_err(invalid)?,

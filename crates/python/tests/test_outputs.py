@@ -155,3 +155,11 @@ def test_tune_kernel_without_an_answer_compares_all_arrays():
     assert sorted(result.results.evaluations["status"]) == ["differs", "ok"]
     result = tunelab.tune_kernel("twice", source, exempt=1, **keywords)
     assert (set(result.results.evaluations["status"]), result.set_aside) == ({"ok"}, [])
+
+
+def test_triton_variants_that_write_nothing_do_not_outvote_the_first():
+    stand_in.install()
+    kernel = autotune(faulty("none", "idle", "idle", "idle"), ["n"])(double)
+    with pytest.warns(UserWarning, match="cannot win"):
+        call(kernel)
+    assert kernel.best_config.kwargs["FAULT"] == "none"

@@ -8,7 +8,6 @@ use crate::objective::Objective;
 /// When a run ends. The first limit reached counts; without any, it ends when the space is used up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Budget {
     /// The most distinct configurations evaluated, failures included.
     #[serde(skip_serializing_if = "is_default")]
@@ -52,6 +51,20 @@ impl Budget {
             return refuse("target", target, "a finite number");
         }
         Ok(())
+    }
+
+    /// The same, with no more evaluations and seconds than `other` has.
+    #[must_use]
+    pub fn within(self, other: Self) -> Self {
+        Self {
+            evaluations: self.evaluations.into_iter().chain(other.evaluations).min(),
+            seconds: self
+                .seconds
+                .into_iter()
+                .chain(other.seconds)
+                .reduce(f64::min),
+            ..self
+        }
     }
 
     /// A budget of so many evaluations.

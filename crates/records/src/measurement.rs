@@ -173,6 +173,9 @@ pub struct Measurement {
     /// The buffers for which it is set aside.
     #[serde(skip_serializing_if = "is_default")]
     pub differs_in: Vec<String>,
+    /// Whether it differs by leaving unwritten what the baseline writes. This is not stored.
+    #[serde(skip)]
+    pub skips_work: bool,
     /// When fresh rounds confirmed it as a winner or a member of a front, in milliseconds since 1970.
     #[serde(skip_serializing_if = "is_default")]
     pub confirmed: Option<u64>,

@@ -1,5 +1,8 @@
 //! A table of measured configurations.
 
+use std::fmt;
+use std::path::PathBuf;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tunelab_space::{Configuration, Space};
@@ -18,6 +21,8 @@ pub struct Recording {
     objective: Objective,
     /// Where the measurements come from.
     pub provenance: Provenance,
+    /// How its file was read, if that is a table.
+    pub table: Option<TableReading>,
 }
 
 impl Recording {
@@ -39,6 +44,7 @@ impl Recording {
             row_numbers,
             objective,
             provenance,
+            table: None,
         }
     }
 
@@ -86,5 +92,24 @@ impl Recording {
             .sorted_by(f64::total_cmp)
             .map(|loss| self.objective.orient(loss))
             .collect()
+    }
+}
+
+/// What each column of a table was taken for. It displays as one line.
+#[derive(Clone, Debug)]
+pub struct TableReading {
+    /// The table's file.
+    pub path: PathBuf,
+    /// Each role that occurs, in words, with the headings of its columns.
+    pub roles: Vec<(&'static str, Vec<String>)>,
+}
+
+impl fmt::Display for TableReading {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let roles = self
+            .roles
+            .iter()
+            .map(|(role, headings)| format!("{role} `{}`", headings.join("`, `")));
+        write!(formatter, "{}: {}", self.path.display(), roles.format("; "))
     }
 }

@@ -35,8 +35,7 @@ const PERHAPS_RIGHT: [&str; 9] = [
     "match",
     "matches",
 ];
-/// The same for a wrong output.
-pub const PERHAPS_WRONG: [&str; 4] = ["error", "errors", "fail", "failure"];
+const PERHAPS_WRONG: [&str; 4] = ["error", "errors", "fail", "failure"];
 /// What can stand beside those, as in `has_error` or `matches reference`.
 const FILLERS: [&str; 11] = [
     "is",

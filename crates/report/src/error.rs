@@ -5,7 +5,6 @@ use std::{fs, io};
 
 /// Why a report cannot be made.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ReportError {
     /// A file of the report cannot be written.
     #[error("{}: cannot be written: {cause}", path.display())]

@@ -1,9 +1,13 @@
 //! Statistics, tables and plots from a tunelab result folder.
 
+#[cfg(any(feature = "parquet", feature = "polars"))]
+mod columns;
 mod community;
+mod document;
 mod error;
 mod figure;
-mod files;
+#[cfg(feature = "polars")]
+mod frames;
 mod json;
 mod landscape;
 mod name;
@@ -22,14 +26,23 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
+pub use document::Document;
 pub use error::ReportError;
-#[cfg(feature = "parquet")]
-pub use parquet::write_parquet;
+#[cfg(feature = "pdf")]
+pub use figure::pdf::pdf_of;
+#[cfg(feature = "polars")]
+pub use frames::Frames;
+#[cfg(feature = "polars")]
+pub use polars;
 pub use report::Report;
 pub use selection::Selection;
 pub use space_report::SpaceReport;
+pub use table::ReportTable;
 use tunelab_records::journal::Results;
-pub use words::number;
+pub use words::{number, quantity};
+
+#[cfg(feature = "parquet")]
+pub use crate::parquet::write_parquet;
 
 /// The ranking of all strategies on all problems as plain text: see [`Report::ranking`].
 pub fn ranking(results: &Results) -> String {

@@ -5,14 +5,10 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use tunelab_records::journal::Results;
 
-use crate::error::write_file;
-use crate::files::{write_figures, write_table, write_tables, write_text};
+use crate::document::Document;
 use crate::json::ranking_json;
-use crate::page::page;
 use crate::runs::runs_table;
-use crate::sections::{
-    ReportSection, caveats, chosen_options_text, focus_text, ranking_table, sections, verdict,
-};
+use crate::sections::{caveats, chosen_options_text, focus_text, ranking_table, sections, verdict};
 use crate::study::Study;
 use crate::table::{ReportTable, row};
 use crate::words::{counted, printable};
@@ -35,7 +31,8 @@ impl<'a> Report<'a> {
         })
     }
 
-    pub(crate) fn of_all(results: &'a Results) -> Self {
+    /// Analyses all strategies on all problems.
+    pub fn of_all(results: &'a Results) -> Self {
         Self {
             study: Study::new(results, &Selection::default()),
             selection: Selection::default(),
@@ -69,37 +66,33 @@ impl<'a> Report<'a> {
 
     /// Writes `report.html` into `folder`, and returns its path.
     pub fn write_html(&self, folder: &Path) -> Result<PathBuf, ReportError> {
-        self.write_page(&sections(&self.study), folder)
+        self.page().write_html(folder)
     }
 
     /// Writes each table as CSV, Markdown and LaTeX into `folder/tables`, and returns that path.
     pub fn write_tables(&self, folder: &Path) -> Result<PathBuf, ReportError> {
-        self.write_tables_of(&sections(&self.study), folder)
+        self.document().write_tables(folder)
     }
 
-    /// Writes `report.html`, its tables, and its figures as SVG and PDF, and returns the page's path.
+    /// Writes `report.html`, its tables, and its figures as SVG and, with the feature `pdf`, as PDF, and returns the page's path.
     ///
     /// With the feature `parquet`, it also writes `runs.parquet`, and all of the folder's evaluations to
     /// `evaluations.parquet`.
     pub fn write_all(&self, folder: &Path) -> Result<PathBuf, ReportError> {
         let (page, evaluations) = rayon::join(
             || {
-                let sections = sections(&self.study);
-                self.write_tables_of(&sections, folder)?;
-                write_figures(&sections, &self.study.results.plan().figures, folder)?;
-                self.write_page(&sections, folder)
+                let document = self.document();
+                document.write_tables(folder)?;
+                document.write_figures(folder)?;
+                document.write_html(folder)
             },
             || self.write_parquet_files(folder),
         );
         evaluations.and(page)
     }
 
-    fn write_tables_of(
-        &self,
-        sections: &[ReportSection],
-        folder: &Path,
-    ) -> Result<PathBuf, ReportError> {
-        let settings = &self.study.results.plan().figures;
+    /// All that it shows, apart from the results.
+    pub fn document(&self) -> Document {
         let notes = caveats(&self.study).into_iter().map(|caveat| row![caveat]);
         let notes = ReportTable::new(
             "notes",
@@ -107,22 +100,26 @@ impl<'a> Report<'a> {
             ["Note"],
             notes,
         );
-        write_tables(sections, settings, folder)?;
-        write_table(&notes, settings, folder)?;
-        let folder = folder.join("tables");
-        write_file(&folder.join("runs.csv"), |file| {
-            runs_table(&self.study).write_csv(file)
-        })?;
-        Ok(folder)
+        self.page().with_tables(notes, runs_table(&self.study))
+    }
+
+    fn page(&self) -> Document {
+        let plan = self.study.results.plan();
+        Document::new(
+            plan.name.clone(),
+            self.subtitle(),
+            plan.figures.clone(),
+            sections(&self.study),
+        )
     }
 
     #[cfg(feature = "parquet")]
     fn write_parquet_files(&self, folder: &Path) -> Result<(), ReportError> {
         let results = self.study.results;
-        write_file(&folder.join("runs.parquet"), |file| {
+        crate::error::write_file(&folder.join("runs.parquet"), |file| {
             crate::parquet::write_table(&runs_table(&self.study), results.plan(), file)
         })?;
-        write_file(&folder.join("evaluations.parquet"), |file| {
+        crate::error::write_file(&folder.join("evaluations.parquet"), |file| {
             crate::write_parquet(results, file)
         })
     }
@@ -130,17 +127,6 @@ impl<'a> Report<'a> {
     #[cfg(not(feature = "parquet"))]
     fn write_parquet_files(&self, _: &Path) -> Result<(), ReportError> {
         Ok(())
-    }
-
-    fn write_page(
-        &self,
-        sections: &[ReportSection],
-        folder: &Path,
-    ) -> Result<PathBuf, ReportError> {
-        let title = &self.study.results.plan().name;
-        let path = folder.join("report.html");
-        write_text(&path, &page(title, &self.subtitle(), sections))?;
-        Ok(path)
     }
 
     fn subtitle(&self) -> String {

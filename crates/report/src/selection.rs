@@ -11,7 +11,6 @@ use crate::words::safe_letters;
 
 /// A part of an experiment. An empty list selects everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Selection {
     /// Only problems that have one of these tags.
     pub tags: Vec<String>,

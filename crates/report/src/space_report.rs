@@ -7,10 +7,9 @@ use tunelab_records::journal::FigureSettings;
 use tunelab_records::{Provenance, Recording};
 
 use crate::ReportError;
+use crate::document::Document;
 use crate::figure::FigureSize;
-use crate::files::{write_figures, write_tables, write_text};
 use crate::landscape::{Survey, Terrain};
-use crate::page::page;
 use crate::sections::{
     ReportSection, SPACES_TITLE, mark_origins, origin_note, survey_blocks, survey_tables,
 };
@@ -76,19 +75,18 @@ impl<'a> SpaceReport<'a> {
         let places = (0..self.names.len()).collect_vec();
         let mut blocks = survey_blocks(&self.survey, &places, FigureSize::from(&settings));
         mark_origins(&self.origins, &mut blocks);
-        let sections = [ReportSection {
+        let sections = vec![ReportSection {
             title: SPACES_TITLE,
             blocks,
         }];
-        write_tables(&sections, &settings, folder)?;
-        write_figures(&sections, &settings, folder)?;
         let credits = self.origins.iter().map(|origin| origin.credit.trim());
         let credits = credits
             .filter(|credit| !credit.is_empty())
             .unique()
             .join(" · ");
-        let path = folder.join("report.html");
-        write_text(&path, &page(&listed(&self.names), &credits, &sections))?;
-        Ok(path)
+        let document = Document::new(listed(&self.names), credits, settings, sections);
+        document.write_tables(folder)?;
+        document.write_figures(folder)?;
+        document.write_html(folder)
     }
 }

@@ -100,3 +100,12 @@ pub(crate) fn file_stem(name: &str, place: usize) -> String {
         format!("{safe}+{place}")
     }
 }
+
+/// `1.234 ms` or `56.78 GB/s`.
+pub fn quantity(value: f64, objective: &tunelab_records::Objective) -> String {
+    let unit = match objective.name() {
+        "time" => "ms",
+        metric => metric,
+    };
+    format!("{} {unit}", number(value))
+}

@@ -44,6 +44,8 @@ pub use explain::{Explanation, Removal};
 pub use expression::Expression;
 pub use expression::error::ExpressionError;
 pub use expression::object::Object;
+pub use expression::operators::{Binary, Comparison, Unary};
+pub use expression::outline::{Form, Outline};
 pub use limits::Limits;
 pub use num_bigint::BigUint;
 pub use parameter::{Orders, Parameter, Range};

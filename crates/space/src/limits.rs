@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 /// A device's capacity. What is `None` or empty does not limit anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Limits {
     /// Bytes of local memory (LDS) that one work-group may use.
     pub local_memory: Option<u64>,

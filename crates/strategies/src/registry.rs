@@ -4,7 +4,7 @@ use tunelab_search::Factory;
 
 use crate::builtin;
 
-/// The build of every built-in strategy, as the first release wrote it into journals.
+/// The build of every built-in strategy.
 ///
 /// It never changes, so that result folders stay resumable. A change of method raises the revision
 /// instead.

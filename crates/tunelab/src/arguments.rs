@@ -2,7 +2,7 @@
 
 use clap::Args;
 use itertools::Itertools;
-use tunelab_eval::{Environment, Problem};
+use tunelab_eval::Environment;
 use tunelab_formats::{DecimalMark, ReadOptions, TimeUnit};
 use tunelab_records::Objective;
 use tunelab_space::Value;
@@ -35,7 +35,12 @@ pub(crate) struct TargetArguments {
 }
 
 impl TargetArguments {
-    pub(crate) fn apply(&self, environment: &mut Environment) {
+    pub(crate) fn apply(&self, environment: &mut Environment) -> Result<(), CommandError> {
+        if let Some(name) = self.set.iter().map(|(name, _)| name).duplicates().next() {
+            return Err(CommandError::BadInput(format!(
+                "--set gives `{name}` twice; for several values, write a list such as '{name}=[1,2]'"
+            )));
+        }
         if let Some(device) = &self.device {
             environment.device = Some(device.clone());
         }
@@ -44,56 +49,8 @@ impl TargetArguments {
         }
         environment.exempt.extend(self.exempt.iter().cloned());
         environment.overrides.extend(self.set.iter().cloned());
+        Ok(())
     }
-
-    /// Refuses a flag that changes nothing for any of these problems.
-    pub(crate) fn check_effect<'a>(
-        &self,
-        problems: impl IntoIterator<Item = &'a Problem>,
-    ) -> Result<(), CommandError> {
-        if let Some(name) = self.set.iter().map(|(name, _)| name).duplicates().next() {
-            return Err(CommandError::BadInput(format!(
-                "--set gives `{name}` twice; for several values, write a list such as '{name}=[1,2]'"
-            )));
-        }
-        let live = problems
-            .into_iter()
-            .map(Problem::plan)
-            .filter(|plan| !plan.replayed)
-            .collect_vec();
-        let flags = [
-            (
-                "--device",
-                self.device.is_some()
-                    && live
-                        .iter()
-                        .all(|plan| plan.provenance.device.name.is_empty()),
-                "a command that has no `device`",
-            ),
-            (
-                "--launches",
-                self.launches
-                    .is_some_and(|count| live.iter().all(|plan| plan.deterministic && count > 1)),
-                "a deterministic command, which is run once",
-            ),
-            (
-                "--exempt",
-                !self.exempt.is_empty() && live.iter().all(|plan| plan.exempt.is_empty()),
-                "a command",
-            ),
-        ];
-        match flags.into_iter().find(|(_, is_idle, _)| *is_idle) {
-            Some((flag, ..)) if live.is_empty() => {
-                Err(without_effect(flag, "a replay, whose results are recorded"))
-            }
-            Some((flag, _, subject)) => Err(without_effect(flag, subject)),
-            None => Ok(()),
-        }
-    }
-}
-
-fn without_effect(flag: &str, subject: &str) -> CommandError {
-    CommandError::BadInput(format!("{flag} has no effect on {subject}"))
 }
 
 /// How a recording or a problem file is read.
@@ -133,34 +90,10 @@ impl Reading {
             || self.time_unit.is_some()
     }
 
-    /// Refuses a flag that is for recordings, where the only file that is read describes a live problem.
-    pub(crate) fn check_effect(&self, is_replayed: bool) -> Result<(), CommandError> {
-        let flags = [
-            ("--parameters", !self.parameters.is_empty()),
-            ("--keep-best-duplicate", self.keep_best_duplicate),
-            ("--decimal", self.decimal.is_some()),
-            ("--time-unit", self.time_unit.is_some()),
-        ];
-        match flags
-            .into_iter()
-            .find(|(_, is_given)| *is_given && !is_replayed)
-        {
-            Some((flag, _)) => Err(without_effect(
-                flag,
-                "a live problem; it says how a recording is read",
-            )),
-            None => Ok(()),
-        }
-    }
-
     pub(crate) fn options(&self) -> Result<ReadOptions, CommandError> {
         let mut options = ReadOptions::default();
-        let lower = self.minimise.iter().cloned().map(Objective::Minimise);
-        let higher = self.maximise.iter().cloned().map(Objective::Maximise);
-        let goals: Vec<_> = lower.chain(higher).collect();
-        if !goals.is_empty() {
-            options.objective = Some(Objective::all(goals).map_err(CommandError::bad_input)?);
-        }
+        options.objective =
+            Objective::named(&self.minimise, &self.maximise).map_err(CommandError::bad_input)?;
         options.require = self.require.clone();
         options.parameters = self.parameters.clone();
         options.keep_best_duplicate = self.keep_best_duplicate;

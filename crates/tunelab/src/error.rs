@@ -3,14 +3,12 @@
 use std::io;
 
 use tunelab_formats::export::ExportError;
-use tunelab_records::RecordError;
-use tunelab_report::ReportError;
 
 use crate::output::notify;
 
 /// Why a command has failed.
 #[derive(Debug, thiserror::Error)]
-pub enum CommandError {
+pub(crate) enum CommandError {
     /// A bad file or argument.
     #[error("{0}")]
     BadInput(String),
@@ -41,31 +39,6 @@ impl CommandError {
     }
 }
 
-impl From<tunelab_eval::Error> for CommandError {
-    fn from(error: tunelab_eval::Error) -> Self {
-        if error.is_bad_input() {
-            Self::bad_input(error)
-        } else {
-            Self::Other(error.to_string())
-        }
-    }
-}
-
-impl From<RecordError> for CommandError {
-    fn from(error: RecordError) -> Self {
-        tunelab_eval::Error::from(error).into()
-    }
-}
-
-impl From<ReportError> for CommandError {
-    fn from(error: ReportError) -> Self {
-        match error {
-            ReportError::Unknown { .. } => Self::bad_input(error),
-            _ => Self::Other(error.to_string()),
-        }
-    }
-}
-
 impl From<ExportError> for CommandError {
     fn from(error: ExportError) -> Self {
         match error {
@@ -75,12 +48,23 @@ impl From<ExportError> for CommandError {
     }
 }
 
-impl From<tunelab_database::Error> for CommandError {
-    fn from(error: tunelab_database::Error) -> Self {
-        if error.is_bad_input() {
-            Self::bad_input(error)
-        } else {
-            Self::Other(error.to_string())
+macro_rules! from_errors_of_tasks {
+    ($($source:ty),*) => {$(
+        impl From<$source> for CommandError {
+            fn from(error: $source) -> Self {
+                let error = tunelab_tasks::Error::from(error);
+                match error.is_bad_input() {
+                    true => Self::bad_input(error),
+                    false => Self::Other(error.to_string()),
+                }
+            }
         }
-    }
+    )*};
 }
+from_errors_of_tasks!(
+    tunelab_tasks::Error,
+    tunelab_eval::Error,
+    tunelab_database::Error,
+    tunelab_records::RecordError,
+    tunelab_report::ReportError
+);

@@ -17,21 +17,19 @@
 mod arguments;
 mod commands;
 mod destination;
-mod embedding;
 mod error;
-mod forecast;
-#[doc(hidden)]
-pub mod internal;
 mod interrupt;
-mod maxpy;
+mod invocation;
 mod output;
-mod progress;
 mod runner;
+mod summaries;
+mod terminal;
 
 use std::io::{self, BufWriter};
 use std::process::ExitCode;
 
 use clap::Parser;
+pub use invocation::Invocation;
 pub use tunelab_database as database;
 pub use tunelab_device::{WorkerCommand, serve_if_worker};
 pub use tunelab_eval::{self as eval, Environment};
@@ -40,6 +38,7 @@ pub use tunelab_records as records;
 pub use tunelab_report as report;
 pub use tunelab_space as space;
 pub use tunelab_strategies::{self as strategies, Registry};
+pub use tunelab_tasks as tasks;
 pub use tunelab_tuner::{self as tuner, Tuner};
 
 /// Runs the command that the process's arguments name. Call it first in `main`, and return its result.
@@ -47,9 +46,17 @@ pub use tunelab_tuner::{self as tuner, Tuner};
 /// It takes a [`Registry`], or an [`Environment`] that also has source generators.
 pub fn main(environment: impl Into<Environment>) -> ExitCode {
     serve_if_worker();
+    let invocation = Invocation {
+        program: Vec::new(),
+        arguments: std::env::args_os().skip(1).collect(),
+    };
+    execute(&invocation, environment.into()).into()
+}
+
+/// Runs a command within another program, and gives its exit status. It exits if the arguments are wrong.
+pub fn execute(invocation: &Invocation, environment: Environment) -> u8 {
+    let words = std::iter::once("tunelab".into()).chain(invocation.arguments.clone());
     let output = &mut BufWriter::new(io::stdout());
-    match commands::Cli::parse().execute(environment.into(), output) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => error.report().into(),
-    }
+    let outcome = commands::Cli::parse_from(words).execute(invocation, environment, output);
+    outcome.map_or_else(error::CommandError::report, |()| 0)
 }

@@ -7,23 +7,10 @@ use comfy_table::{Table, presets};
 use itertools::Itertools;
 use serde::Serialize;
 use tunelab_records::journal::{Check, ProblemPlan};
-use tunelab_records::{Measurement, Objective, Status};
-use tunelab_report::number;
 
-use crate::embedding::{Listener, Notice, listener};
-
-/// Writes a line to standard error, which may be closed, or to what takes its place.
+/// Writes a line to standard error, which may be closed.
 pub(crate) fn notify(line: impl Display) {
-    notify_to(listener().as_ref(), line);
-}
-
-/// The same, for a thread other than the command's own.
-pub(crate) fn notify_to(listener: Option<&Listener>, line: impl Display) {
-    let line = harmless(&line.to_string());
-    match listener {
-        Some(listen) => listen(Notice::Line(line)),
-        None => drop(writeln!(io::stderr(), "{line}")),
-    }
+    writeln!(io::stderr(), "{}", harmless(&line.to_string())).ok();
 }
 
 /// Logs hold whatever a program printed, and a terminal would obey its control characters.
@@ -73,35 +60,6 @@ impl Display for HeadedLines {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&columns(&self.rows))
     }
-}
-
-/// `1.234 ms` or `56.78 GB/s`.
-pub(crate) fn quantity(value: f64, objective: &Objective) -> String {
-    let unit = match objective.name() {
-        "time" => "ms",
-        metric => metric,
-    };
-    format!("{} {unit}", number(value))
-}
-
-/// How many measurements have each status that occurs.
-pub(crate) fn tally<'a>(
-    measurements: impl IntoIterator<Item = &'a Measurement>,
-) -> Vec<(Status, usize)> {
-    measurements
-        .into_iter()
-        .map(|measurement| measurement.status)
-        .counts()
-        .into_iter()
-        .sorted()
-        .collect()
-}
-
-pub(crate) fn describe_tally(tally: &[(Status, usize)]) -> String {
-    tally
-        .iter()
-        .map(|(status, count)| format!("{count} {status}"))
-        .join(", ")
 }
 
 /// The problem's name, where it ran, and whether its outputs were checked.

@@ -9,7 +9,7 @@ use tunelab_records::{Budget, Objective};
 use tunelab_space::{Configuration, Space, Value};
 use tunelab_strategies::{Factory, OptionValues, Prior, Registry, Setup, run_seed};
 
-use crate::compatibility::{Conflict, conflicts};
+use crate::compatibility::{Conflict, check_resumable};
 use crate::error::TunerError;
 use crate::ledger::Ledger;
 use crate::plans::{new_plan, problem_plan, strategy_plan};
@@ -218,32 +218,18 @@ impl TunerBuilder {
     fn open(&self, folder: &Path, factory: &Factory) -> Result<Ledger, TunerError> {
         let mut journal = Journal::open(folder)?;
         let old = journal.results();
-        let refuse = |cause: String| {
-            TunerError::Invalid(format!(
-                "{} cannot be resumed: {cause}; choose another folder",
-                folder.display()
-            ))
-        };
-        let is_this_tuning = old.plan().is_tuning && old.plan().name == self.problem.name;
-        if !is_this_tuning && old.problems().any(|problem| !problem.rows.is_empty()) {
-            return Err(refuse(format!(
-                "it holds the results of `{}`",
-                old.plan().name
-            )));
-        }
         let plan = self.plan(old.plan(), factory)?;
-        let defaults = |label: &str| {
-            if label == self.strategy {
-                factory.resolve(&OptionValues::new()).unwrap_or_default()
-            } else {
-                OptionValues::new()
-            }
-        };
         // A caller's own strategy is built anew with its program. What was measured holds all the same.
-        let mut conflicts = conflicts(old, &plan, defaults).into_iter();
-        if let Some(conflict) = conflicts.find(|conflict| !matches!(conflict, Conflict::Build(_))) {
-            return Err(refuse(conflict.to_string()));
-        }
+        let remedy = |conflict: &Conflict| {
+            (!matches!(conflict, Conflict::Build(_))).then(|| "choose another folder".to_owned())
+        };
+        check_resumable(
+            folder,
+            old,
+            &plan,
+            |label| (label == self.strategy).then_some(factory),
+            remedy,
+        )?;
         if *old.plan() != plan {
             journal.append(Record::Plan(plan.into()))?;
         }

@@ -1,15 +1,23 @@
 //! Finds what would make a journal's results and new ones incomparable.
 
 use std::fmt;
+use std::path::Path;
 
 use itertools::Itertools;
-use tunelab_records::DeviceIdentity;
 use tunelab_records::journal::{Plan, ProblemPlan, Results, Shard, StrategyPlan};
-use tunelab_strategies::OptionValues;
+use tunelab_strategies::{Factory, OptionValues};
+
+use crate::error::TunerError;
+
+const FIRST_RELEASE: &str = "0.1.0";
 
 /// A reason not to add to a journal.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Conflict {
+    /// The first release has written it, whose plans say too little to be compared.
+    Release,
+    /// It is for the experiment or tuning with this name.
+    Name(String),
     /// The seed has changed, from the first to the second.
     Seed(u64, u64),
     /// The journal is for the first shard, or for a whole experiment, and not for the second.
@@ -25,6 +33,8 @@ pub enum Conflict {
 impl fmt::Display for Conflict {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Release => write!(formatter, "tunelab {FIRST_RELEASE} wrote it"),
+            Self::Name(name) => write!(formatter, "it holds the results of `{name}`"),
             Self::Seed(old, new) => write!(formatter, "the seed has changed from {old} to {new}"),
             Self::Shard(Some(old), new) => write!(formatter, "it holds shard {old}, not {new}"),
             Self::Shard(None, new) => write!(formatter, "it holds a whole experiment, not {new}"),
@@ -47,19 +57,40 @@ impl fmt::Display for Conflict {
     }
 }
 
-/// All that speaks against adding the runs of `new` to `old`, the gravest first.
+/// Refuses to add the runs of `new` to a `folder` that holds `old`, for the gravest conflict that has a `remedy`.
 ///
-/// `defaults` gives those of the options of the strategy with a label. An option that a later release has added
-/// is no change while it has its default.
-pub fn conflicts(
+/// `factory_of` gives the strategy with a label. An option that a later release has added to it is no change while it
+/// has its default.
+pub fn check_resumable<'a>(
+    folder: &Path,
     old: &Results,
     new: &Plan,
-    defaults: impl Fn(&str) -> OptionValues,
-) -> Vec<Conflict> {
+    factory_of: impl Fn(&str) -> Option<&'a Factory>,
+    remedy: impl Fn(&Conflict) -> Option<String>,
+) -> Result<(), TunerError> {
+    let defaults = |label: &str| factory_of(label)?.resolve(&OptionValues::new()).ok();
+    for conflict in conflicts(old, new, |label| defaults(label).unwrap_or_default()) {
+        if let Some(remedy) = remedy(&conflict) {
+            return Err(TunerError::Invalid(format!(
+                "{} cannot be resumed: {conflict}; {remedy}",
+                folder.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn conflicts(old: &Results, new: &Plan, defaults: impl Fn(&str) -> OptionValues) -> Vec<Conflict> {
     let with_results = |name: &str| old.problem(name).filter(|problem| !problem.rows.is_empty());
     let mut conflicts = Vec::new();
     let mut all_problems = old.plan().problems.iter().chain(&new.problems);
     if all_problems.any(|problem| with_results(&problem.name).is_some()) {
+        if old.plan().version == FIRST_RELEASE {
+            conflicts.push(Conflict::Release);
+        }
+        if (old.plan().is_tuning, &old.plan().name) != (new.is_tuning, &new.name) {
+            conflicts.push(Conflict::Name(old.plan().name.clone()));
+        }
         if old.plan().seed != new.seed {
             conflicts.push(Conflict::Seed(old.plan().seed, new.seed));
         }
@@ -160,11 +191,10 @@ fn device_changes(old: &ProblemPlan, new: &ProblemPlan) -> Vec<String> {
     if old.name != new.name {
         changes.push(format!("the device (from {old} to {new})"));
     }
-    if backend(old) != backend(new) {
+    if old.backend != new.backend {
         changes.push(format!(
             "the back end (from {} to {})",
-            backend(old),
-            backend(new)
+            old.backend, new.backend
         ));
     }
     if old.driver != new.driver {
@@ -174,15 +204,6 @@ fn device_changes(old: &ProblemPlan, new: &ProblemPlan) -> Vec<String> {
         ));
     }
     changes
-}
-
-/// Journals that name none are from when there was only one.
-fn backend(device: &DeviceIdentity) -> &str {
-    if device.backend.is_empty() {
-        "OpenCL"
-    } else {
-        &device.backend
-    }
 }
 
 fn strategy_changes(old: &StrategyPlan, new: &StrategyPlan, defaults: OptionValues) -> Vec<String> {

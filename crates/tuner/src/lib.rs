@@ -29,7 +29,7 @@ mod trial;
 mod tuner;
 
 pub use builder::TunerBuilder;
-pub use compatibility::{Conflict, conflicts, problem_changes};
+pub use compatibility::{Conflict, check_resumable, problem_changes};
 pub use error::TunerError;
 pub use ledger::{Ledger, SharedJournal};
 pub use local::LocalTuner;

@@ -17,6 +17,15 @@ use crate::{Error, clblast};
 /// The bytes at the start of a file from which CLBlast's formats are told from others.
 const TELLING_BYTES: u64 = 8192;
 
+/// What an import has to say of one input.
+#[derive(Debug)]
+pub enum ImportNotice {
+    /// A file of CLBlast is skipped, since it has no results or tables.
+    Skipped(Error),
+    /// A table has been read.
+    Table(tunelab_records::TableReading),
+}
+
 enum InputKind {
     ResultFolder,
     ClblastHeader,
@@ -68,7 +77,7 @@ impl<'a> ReadInputs<'a> {
         &mut self,
         path: &'a Path,
         options: &ReadOptions,
-        on_empty: impl FnOnce(Error) -> Result<(), Error>,
+        listen: impl FnOnce(ImportNotice),
     ) -> Result<(), Error> {
         let unfit = |cause: &str| Error::Unfit(cause.to_owned()).in_file(path);
         match InputKind::of(path).map_err(|error| Error::Read(error).in_file(path))? {
@@ -98,14 +107,16 @@ impl<'a> ReadInputs<'a> {
                         });
                     }
                 }
-                Err(empty @ Error::NoTable(_)) => on_empty(empty.in_file(path))?,
+                Err(empty @ Error::NoTable(_)) => {
+                    listen(ImportNotice::Skipped(empty.in_file(path)))
+                }
                 Err(error) => return Err(error.in_file(path)),
             },
             InputKind::ClblastTuner => match tuner::read(path) {
                 Ok(batch) => self.from_tuners.push((path, batch)),
                 // A tuner writes its file even if no configuration worked.
                 Err(Error::Record(error)) if matches!(error.cause, Cause::NoMeasurements) => {
-                    on_empty(error.into())?
+                    listen(ImportNotice::Skipped(error.into()))
                 }
                 Err(error) => return Err(error),
             },
@@ -115,6 +126,9 @@ impl<'a> ReadInputs<'a> {
             InputKind::Recording => {
                 let recording = tunelab_formats::read_recording(path, options)?;
                 self.batches.push((path, Batch::from(&recording)));
+                if let Some(table) = recording.table {
+                    listen(ImportNotice::Table(table));
+                }
             }
         }
         Ok(())

@@ -12,6 +12,7 @@ mod tuner;
 use std::path::PathBuf;
 
 pub use batch::Batch;
+pub use inputs::ImportNotice;
 use inputs::{HeaderTable, ReadInputs};
 pub use labels::Labels;
 pub(crate) use stored::{from_stored, stored_device};
@@ -30,22 +31,11 @@ impl Database {
         labels: &Labels,
         options: &ReadOptions,
         on_revision: OnRevision,
-    ) -> Result<Self, Error> {
-        Self::import_skipping(paths, labels, options, on_revision, Err)
-    }
-
-    /// As [`import`](Self::import), but a file of CLBlast without results or tables is skipped if `on_empty`,
-    /// which gets its error, returns `Ok`.
-    pub fn import_skipping(
-        paths: &[PathBuf],
-        labels: &Labels,
-        options: &ReadOptions,
-        on_revision: OnRevision,
-        mut on_empty: impl FnMut(Error) -> Result<(), Error>,
+        mut listen: impl FnMut(ImportNotice),
     ) -> Result<Self, Error> {
         let mut inputs = ReadInputs::default();
         for path in paths {
-            inputs.read(path, options, &mut on_empty)?;
+            inputs.read(path, options, &mut listen)?;
         }
         let ReadInputs {
             mut batches,

@@ -5,10 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use ruff_python_ast::{self as ast, CmpOp, Expr, Operator, UnaryOp};
-use ruff_text_size::Ranged;
 use tunelab_records::Provenance;
-use tunelab_space::Expression;
+use tunelab_space::{Binary, Comparison, Expression, Form, Outline, Unary};
 
 use super::residual::Term;
 use super::stored::from_stored;
@@ -121,111 +119,69 @@ impl<'a> Translator<'a> {
         (!varies).then_some(expression)
     }
 
+    /// Translates a rule, a derived constant or a rewritten part.
     fn text(&mut self, text: &str) -> Term {
+        self.texts += usize::from(self.fixed(text).is_none());
+        self.part(text)
+    }
+
+    fn part(&mut self, text: &str) -> Term {
         if let Some(expression) = self.fixed(text) {
             return Term::Fixed(expression);
         }
-        self.texts += 1;
-        let text = format!("({text}\n)");
-        // Our own parser refuses what is nested too deeply for Ruff's.
-        if self.texts > MAX_TEXTS || Expression::parse(&text).is_err() {
-            return unknown();
-        }
-        match ruff_python_parser::parse_expression(&text) {
-            Ok(parsed) => self.part(parsed.expr(), &text),
-            Err(_) => unknown(),
-        }
-    }
-
-    fn part(&mut self, syntax: &Expr, text: &str) -> Term {
-        if let Some(expression) = self.fixed(&text[syntax.range()]) {
-            return Term::Fixed(expression);
-        }
-        if self.nesting >= MAX_NESTING {
+        if self.texts > MAX_TEXTS || self.nesting >= MAX_NESTING {
             return unknown();
         }
         self.nesting += 1;
-        let term = self.varying_part(syntax, text);
+        let term = outline(text).and_then(|outline| self.varying_part(outline));
         self.nesting -= 1;
         term.unwrap_or_else(unknown)
     }
 
-    fn parts(&mut self, syntax: &[Expr], text: &str) -> Vec<Term> {
-        syntax.iter().map(|part| self.part(part, text)).collect()
+    fn parts<'t>(&mut self, texts: impl IntoIterator<Item = &'t String>) -> Vec<Term> {
+        texts.into_iter().map(|text| self.part(text)).collect()
     }
 
-    fn varying_part(&mut self, syntax: &Expr, text: &str) -> Option<Term> {
-        Some(match syntax {
-            Expr::Name(name) => match self.extents.get(name.id.as_str()) {
+    fn varying_part(&mut self, Outline { form, parts }: Outline) -> Option<Term> {
+        Some(match (form, &parts[..]) {
+            (Form::Name(name), _) => match self.extents.get(name.as_str()) {
                 Some(&dimension) => Term::Extent(dimension),
-                None => self.text(self.provenance.size_rules.derived.get(name.id.as_str())?),
+                None => self.text(self.provenance.size_rules.derived.get(&name)?),
             },
-            Expr::UnaryOp(unary) => match unary.op {
-                UnaryOp::Not => apply(Operation::Not, [self.part(&unary.operand, text)]),
-                UnaryOp::USub => self.text(&format!("0 - ({})", &text[unary.operand.range()])),
-                _ => return None,
-            },
-            Expr::BinOp(binary) => {
-                let operands = [
-                    self.part(&binary.left, text),
-                    self.part(&binary.right, text),
-                ];
-                apply(arithmetic(binary.op)?, operands)
+            (Form::Unary(Unary::Not), _) => apply(Operation::Not, self.parts(&parts)),
+            (Form::Unary(Unary::Minus), [number]) => self.text(&format!("0 - {number}")),
+            (Form::Binary(operator), _) => apply(arithmetic(operator)?, self.parts(&parts)),
+            (Form::And, _) => chain(Operation::And, self.parts(&parts))?,
+            (Form::Or, _) => chain(Operation::Or, self.parts(&parts))?,
+            (Form::If, [then, test, otherwise]) => {
+                apply(Operation::If, self.parts([test, then, otherwise]))
             }
-            Expr::BoolOp(list) if list.op.is_and() => {
-                chain(Operation::And, self.parts(&list.values, text))?
+            (Form::Compare(links), _) => {
+                let pairs = links.into_iter().zip(parts.iter().tuple_windows());
+                let terms = pairs.map(|(link, (left, right))| self.comparison(link, left, right));
+                chain(Operation::And, terms.collect::<Option<_>>()?)?
             }
-            Expr::BoolOp(list) => chain(Operation::Or, self.parts(&list.values, text))?,
-            Expr::If(choice) => {
-                let parts = [&choice.test, &choice.body, &choice.orelse];
-                apply(Operation::If, parts.map(|part| self.part(part, text)))
-            }
-            Expr::Compare(links) => {
-                let sides = std::iter::once(&*links.left).chain(&links.comparators);
-                let mut terms = Vec::new();
-                for (operator, (left, right)) in links.ops.iter().zip(sides.tuple_windows()) {
-                    terms.push(self.comparison(*operator, left, right, text)?);
-                }
-                chain(Operation::And, terms)?
-            }
-            Expr::Call(call) => match (function(call, text), &*call.arguments.args) {
-                ("min", several @ [_, _, ..]) => chain(Operation::Min, self.parts(several, text))?,
-                ("max", several @ [_, _, ..]) => chain(Operation::Max, self.parts(several, text))?,
-                ("floor", [number]) => apply(Operation::Floor, [self.part(number, text)]),
-                ("ceil", [number]) => self.text(&format!("-floor(-({}))", &text[number.range()])),
+            (Form::Call(function), arguments) => match (function.as_str(), arguments) {
+                ("min", [_, _, ..]) => chain(Operation::Min, self.parts(arguments))?,
+                ("max", [_, _, ..]) => chain(Operation::Max, self.parts(arguments))?,
+                ("floor", [_]) => apply(Operation::Floor, self.parts(arguments)),
+                ("ceil", [number]) => self.text(&format!("-floor(-{number})")),
                 _ => return None,
             },
             _ => return None,
         })
     }
 
-    fn comparison(
-        &mut self,
-        operator: CmpOp,
-        left: &Expr,
-        right: &Expr,
-        text: &str,
-    ) -> Option<Term> {
-        let term = match operator {
-            CmpOp::In | CmpOp::NotIn => self.membership(&text[left.range()], right, text)?,
-            CmpOp::Eq | CmpOp::NotEq => apply(
-                Operation::Equal,
-                [self.part(left, text), self.part(right, text)],
-            ),
-            CmpOp::Lt | CmpOp::GtE => apply(
-                Operation::Less,
-                [self.part(left, text), self.part(right, text)],
-            ),
-            CmpOp::Gt | CmpOp::LtE => apply(
-                Operation::Less,
-                [self.part(right, text), self.part(left, text)],
-            ),
-            _ => return None,
+    fn comparison(&mut self, link: Comparison, left: &str, right: &str) -> Option<Term> {
+        use Comparison::*;
+
+        let term = match link {
+            In | NotIn => self.membership(left, outline(right)?)?,
+            Equal | NotEqual => apply(Operation::Equal, [self.part(left), self.part(right)]),
+            Less | GreaterOrEqual => apply(Operation::Less, [self.part(left), self.part(right)]),
+            Greater | LessOrEqual => apply(Operation::Less, [self.part(right), self.part(left)]),
         };
-        let is_negated = matches!(
-            operator,
-            CmpOp::NotIn | CmpOp::NotEq | CmpOp::GtE | CmpOp::LtE
-        );
+        let is_negated = matches!(link, NotIn | NotEqual | GreaterOrEqual | LessOrEqual);
         Some(if is_negated {
             apply(Operation::Not, [term])
         } else {
@@ -234,33 +190,28 @@ impl<'a> Translator<'a> {
     }
 
     /// Whether `item` is in `list`, put without any list that depends on the size.
-    fn membership(&mut self, item: &str, list: &Expr, text: &str) -> Option<Term> {
-        let of = |part: &Expr| format!("({})", &text[part.range()]);
-        let is_in = |part: &Expr| format!("(({item}) in {})", of(part));
-        let rewritten = match list {
-            Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
-                let equalities = elts
+    fn membership(&mut self, item: &str, list: Outline) -> Option<Term> {
+        let is_in = |part: &String| format!("({item} in {part})");
+        let rewritten = match (list.form, &list.parts[..]) {
+            (Form::List, others) => {
+                others
                     .iter()
-                    .map(|other| format!("({item}) == {} or ", of(other)));
-                equalities.collect::<String>() + "False"
+                    .map(|other| format!("{item} == {other} or "))
+                    .join("")
+                    + "False"
             }
-            Expr::BinOp(sum) if sum.op == Operator::Add => {
-                format!("{} or {}", is_in(&sum.left), is_in(&sum.right))
+            (Form::Binary(Binary::Add), sides) => sides.iter().map(is_in).join(" or "),
+            (Form::If, [then, test, otherwise]) => {
+                format!("{} if {test} else {}", is_in(then), is_in(otherwise))
             }
-            Expr::If(choice) => format!(
-                "{} if {} else {}",
-                is_in(&choice.body),
-                of(&choice.test),
-                is_in(&choice.orelse)
-            ),
-            Expr::ListComp(comprehension) => {
-                return self.in_comprehension(item, comprehension, text);
+            (Form::Comprehension(variable), [over, filters @ .., element]) => {
+                return self.in_comprehension(item, variable, over, filters, element);
             }
-            Expr::Call(call) => match (function(call, text), &*call.arguments.args) {
+            (Form::Call(function), arguments) => match (function.as_str(), arguments) {
                 ("list", [inner]) => is_in(inner),
-                ("range", [end]) => in_range(item, "0", &of(end), "1"),
-                ("range", [start, end]) => in_range(item, &of(start), &of(end), "1"),
-                ("range", [start, end, step]) => in_range(item, &of(start), &of(end), &of(step)),
+                ("range", [end]) => in_range(item, "0", end, "1"),
+                ("range", [start, end]) => in_range(item, start, end, "1"),
+                ("range", [start, end, step]) => in_range(item, start, end, step),
                 _ => return None,
             },
             _ => return None,
@@ -271,45 +222,39 @@ impl<'a> Translator<'a> {
     fn in_comprehension(
         &mut self,
         item: &str,
-        list: &ast::ExprListComp,
-        text: &str,
+        variable: String,
+        over: &str,
+        filters: &[String],
+        element: &str,
     ) -> Option<Term> {
-        let [generator] = &list.generators[..] else {
-            return None;
-        };
-        let variable = generator.target.as_name_expr()?.id.as_str();
-        let element = &text[list.elt.range()];
-        let over = &text[generator.iter.range()];
-        let filters = generator
-            .ifs
-            .iter()
-            .map(|test| format!(" and ({})", &text[test.range()]))
-            .join("");
-        if self.varying.contains(variable) {
+        let filters = filters.iter().map(|test| format!(" and {test}")).join("");
+        if self.varying.contains(&variable) {
             return None;
         }
-        if element == variable {
+        if matches!(outline(element)?.form, Form::Name(name) if name == variable) {
             let passes = Term::AnyOf {
-                variable: variable.to_owned(),
+                variable,
                 over: self.fixed(&format!("[{item}]"))?,
                 test: self.text(&format!("True{filters}")).into(),
             };
             return Some(apply(
                 Operation::And,
-                [self.text(&format!("({item}) in ({over})")), passes],
+                [self.text(&format!("{item} in {over}")), passes],
             ));
         }
-        if names_in(item).iter().any(|name| name == variable) {
+        if names_in(item).contains(&variable) {
             return None;
         }
         Some(Term::AnyOf {
-            variable: variable.to_owned(),
+            variable,
             over: self.fixed(over)?,
-            test: self
-                .text(&format!("({item}) == ({element}){filters}"))
-                .into(),
+            test: self.text(&format!("{item} == {element}{filters}")).into(),
         })
     }
+}
+
+fn outline(text: &str) -> Option<Outline> {
+    Some(Expression::parse(text).ok()?.outline())
 }
 
 fn in_range(item: &str, start: &str, end: &str, step: &str) -> String {
@@ -318,19 +263,15 @@ fn in_range(item: &str, start: &str, end: &str, step: &str) -> String {
     )
 }
 
-fn function<'a>(call: &ast::ExprCall, text: &'a str) -> &'a str {
-    text[call.func.range()].trim_start_matches("math.")
-}
-
-fn arithmetic(operator: Operator) -> Option<Operation> {
+fn arithmetic(operator: Binary) -> Option<Operation> {
     Some(match operator {
-        Operator::Add => Operation::Add,
-        Operator::Sub => Operation::Subtract,
-        Operator::Mult => Operation::Multiply,
-        Operator::Div => Operation::Divide,
-        Operator::FloorDiv => Operation::Quotient,
-        Operator::Mod => Operation::Remainder,
-        Operator::BitAnd => Operation::BitAnd,
+        Binary::Add => Operation::Add,
+        Binary::Subtract => Operation::Subtract,
+        Binary::Multiply => Operation::Multiply,
+        Binary::Divide => Operation::Divide,
+        Binary::FloorDivide => Operation::Quotient,
+        Binary::Modulo => Operation::Remainder,
+        Binary::BitAnd => Operation::BitAnd,
         _ => return None,
     })
 }

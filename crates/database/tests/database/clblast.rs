@@ -237,6 +237,7 @@ fn tuner_results_join_their_table_with_variations_pooled_and_stages_combined() {
         &Labels::default(),
         &Default::default(),
         OnRevision::Refuse,
+        drop,
     )
     .unwrap();
     let answer = |kernel| {

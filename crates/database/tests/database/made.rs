@@ -98,6 +98,7 @@ pub(crate) fn import(path: &Path) -> Result<Database, Error> {
         &Labels::default(),
         &ReadOptions::default(),
         OnRevision::Refuse,
+        drop,
     )
 }
 

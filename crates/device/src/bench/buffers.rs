@@ -67,6 +67,11 @@ impl<B: Backend> Slot<B> {
         backend.read(&self.guarded, GUARD + start, length)
     }
 
+    pub(super) fn write(&self, backend: &B, start: usize, bytes: &[u8]) -> Result<(), Fault> {
+        let mut data = backend.part_of(&self.guarded, GUARD, self.spec.bytes())?;
+        backend.write(&mut data, start, bytes)
+    }
+
     /// Begins to copy the first bytes of the current contents.
     pub(super) fn copy_to(
         &self,

@@ -78,6 +78,11 @@ impl<B: Backend> Mounted<'_, B> {
         self.first_launches(gathering)?;
         self.dump("after")?;
         let mut difference = self.check_outputs()?;
+        if let Some(difference) = &mut difference
+            && let Some((slot, index)) = difference.first
+        {
+            difference.skips_work = self.leaves_alone(slot, index, work, gathering)?;
+        }
         if self.is_ruled_out_by(first) {
             return self.conclude(&[first_times], true, difference);
         }
@@ -114,6 +119,40 @@ impl<B: Backend> Mounted<'_, B> {
         }
         let measured = self.conclude(&rounds, cut_short, difference)?;
         Ok(Measured { energy, ..measured })
+    }
+
+    /// Whether a launch, like the one just made, leaves a scalar as it was. It may have written what was there anyway,
+    /// as zero over zero, so it is launched once more with another number in that place.
+    fn leaves_alone(
+        &self,
+        slot: usize,
+        index: usize,
+        work: &[Stage<'_, B>],
+        gathering: &[Stage<'_, B>],
+    ) -> Result<bool, Refusal> {
+        let (slots, backend) = (&self.prepared.slots, self.backend);
+        let slot = &slots[slot];
+        let scalar = slot.spec.element.scalar;
+        let (start, size) = (index * scalar.bytes(), scalar.bytes());
+        let initial = backend.read(&slot.initial(backend)?, start, size)?;
+        if slot.read(backend, start, size)? != initial {
+            return Ok(false);
+        }
+        // An integer can be an index that the kernel reads, which must not be changed.
+        if !scalar.is_float() {
+            return Ok(true);
+        }
+        let [mut one, mut two] = [Vec::new(), Vec::new()];
+        let encoded = scalar
+            .encode(&1.0.into(), &mut one)
+            .and(scalar.encode(&2.0.into(), &mut two));
+        encoded.map_err(DeviceError::Worker)?;
+        let other = if initial == one { two } else { one };
+        reset_all(backend, slots)?;
+        slot.write(backend, start, &other)?;
+        self.first_launches(work)?;
+        self.first_launches(gathering)?;
+        Ok(slot.read(backend, start, size)? == other)
     }
 
     /// Launches `work` until the timing's rule is met, after a first launch that took `first`.

@@ -132,6 +132,8 @@ impl<B: Backend> Prepared<B> {
             let first = Difference {
                 buffers: Vec::new(),
                 log: mismatch.log,
+                first: mismatch.first.map(|pair| (expectation.slot, pair.index)),
+                skips_work: false,
             };
             difference
                 .get_or_insert(first)

@@ -124,6 +124,7 @@ fn describe(index: usize, gpu: Gpu) -> Result<Device, Fault> {
     ];
     let cache_bytes = gpu.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?;
     Ok(Device {
+        api: Api::Cuda,
         index,
         platform: "NVIDIA CUDA".to_owned(),
         identity,

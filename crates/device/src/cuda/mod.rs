@@ -22,6 +22,7 @@ use crate::backend::{Backend, Batch, Bound, Comparison, Work};
 use crate::checks::Checks;
 use crate::device::Device;
 use crate::element::Scalar;
+use crate::energy::{Sensor, nvml};
 use crate::error::DeviceError;
 use crate::fault::Fault;
 use crate::outputs::Verdict;
@@ -97,6 +98,10 @@ impl Backend for Cuda {
             self.connection = Some(connection);
         }
         Ok(())
+    }
+
+    fn sensor(&self) -> Result<Box<dyn Sensor>, DeviceError> {
+        nvml::open(self.device())
     }
 
     fn device(&self) -> &Device {

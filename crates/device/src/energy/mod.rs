@@ -1,12 +1,12 @@
 //! Measures what a repeated piece of work takes from a device's energy counter.
 
-mod nvml;
+#[cfg(feature = "drivers")]
+pub(crate) mod nvml;
 mod window;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub(crate) use nvml::open as open_nvml;
 use serde::{Deserialize, Serialize};
 use window::{Mark, Step, Window};
 

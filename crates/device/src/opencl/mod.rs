@@ -21,6 +21,7 @@ use crate::backend::{Backend, Batch, Bound, Comparison, Work};
 use crate::checks::Checks;
 use crate::device::Device;
 use crate::element::Scalar;
+use crate::energy::{Sensor, nvml};
 use crate::error::DeviceError;
 use crate::fault::Fault;
 use crate::outputs::Verdict;
@@ -66,6 +67,10 @@ impl Backend for OpenCl {
             session: Session::open(handle).map_err(|error| DeviceError::Occupied(cause(error)))?,
             device,
         })
+    }
+
+    fn sensor(&self) -> Result<Box<dyn Sensor>, DeviceError> {
+        nvml::open(self.device())
     }
 
     fn device(&self) -> &Device {

@@ -104,6 +104,7 @@ pub(super) fn describe(
         _ => cache_bytes,
     };
     Ok(Device {
+        api: Api::OpenCl,
         index,
         platform: platform.name()?,
         identity,

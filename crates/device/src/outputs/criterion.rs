@@ -113,6 +113,8 @@ pub struct Mismatch {
     pub log: String,
     /// Whether it only loses small numbers, as rounding does to results that should be zero.
     pub is_in_small_numbers: bool,
+    /// The first number that is wrong.
+    pub first: Option<Pair>,
 }
 
 impl Criterion {
@@ -187,7 +189,7 @@ impl Criterion {
                      {absolute:.1e}",
                     verdict.lost
                 ),
-                is_in_small_numbers: true,
+                is_in_small_numbers: true, first: None,
             }));
         };
         let fail = match against {
@@ -209,14 +211,19 @@ impl Criterion {
                 verdict.wrong,
             ),
         };
+        let pairs = pairing.pairs(start, Verdict::STRETCH)?.into_iter();
+        let wrong: Vec<_> = pairs
+            .filter(|pair| !pair.passes(self.bounds))
+            .take(SHOWN)
+            .collect();
         Ok(Some(Mismatch {
-            log: summary + &self.examples(pairing, start)?,
+            log: summary + &self.examples(&wrong),
             is_in_small_numbers: false,
+            first: wrong.first().copied(),
         }))
     }
 
-    /// A line for each of the first wrong numbers from `start` on.
-    fn examples<P: Pairing>(&self, pairing: &P, start: usize) -> Result<String, P::Error> {
+    fn examples(&self, wrong: &[Pair]) -> String {
         let Output {
             name, precision, ..
         } = &self.output;
@@ -225,7 +232,7 @@ impl Criterion {
             Number::Real(number) if *precision == Some(Precision::F64) => format!("{number:?}"),
             Number::Real(number) => format!("{:?}", number as f32),
         };
-        let line = |pair: Pair| {
+        let line = |pair: &Pair| {
             format!(
                 "\n{name}[{}] is {}, not {}",
                 pair.index,
@@ -233,12 +240,7 @@ impl Criterion {
                 text(pair.expected)
             )
         };
-        let pairs = pairing.pairs(start, Verdict::STRETCH)?.into_iter();
-        Ok(pairs
-            .filter(|pair| !pair.passes(self.bounds))
-            .take(SHOWN)
-            .map(line)
-            .collect())
+        wrong.iter().map(line).collect()
     }
 }
 

@@ -35,7 +35,7 @@ impl Backend for Host {
 
     fn devices() -> Result<Vec<Device>, DeviceError> {
         let device = serde_json::json!({
-            "index": 0, "platform": "none", "identity": { "name": "stand-in", "backend": "Host" },
+            "api": "OpenCl", "index": 0, "platform": "none", "identity": { "name": "stand-in", "backend": "Host" },
             "limits": {}, "compute_units": 1, "cache_bytes": 0,
         });
         Ok(vec![serde_json::from_value(device).unwrap()])

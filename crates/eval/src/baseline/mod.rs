@@ -6,6 +6,7 @@ mod poll;
 
 use parking_lot::Mutex;
 pub(crate) use poll::Variants;
+use poll::Verdict;
 use tunelab_records::journal::{self, Journal, ProblemResults, Record, Row};
 use tunelab_records::{Measurement, Status};
 use tunelab_space::{Assignment, describe};
@@ -119,18 +120,20 @@ impl Baseline {
                 return Ok(measured);
             }
             if measured.status == Status::Differs && !state.is_polled {
-                let outvoting = poll::hold(variants, &baseline, request)?;
+                let verdict = poll::hold(variants, &baseline, request)?;
                 state.is_polled = true;
-                if let Some((rival, outvoted)) = outvoting {
-                    variants.warnings.give_doubt(&format!(
-                        "most variants agree with each other and not with the baseline, {}, so it is taken to be the \
-                         wrong one; a reference would settle that",
-                        describe(&baseline)
-                    ));
-                    (state.values, state.heir) = (Some(rival), None);
-                    state.outvoted = Some(Row::new(baseline.into_values(), outvoted));
-                    continue;
-                }
+                let baseline_text = describe(&baseline);
+                match verdict {
+Verdict::Upheld => {}
+Verdict::Undecided => variants.warnings.give_doubt(&format!(
+"the variants differ in `{}`, and no majority agrees, so the baseline stands: {baseline_text}; a reference \
+                         would show which are right, and `exempt` lets all compete", measured.differs_in.join("`, `"))),
+Verdict::Outvoted(rival, outvoted) => {
+variants.warnings.give_doubt(&format!("most variants agree with each other and not with the baseline, {baseline_text}, so it is \
+                             taken to be the wrong one; a reference would settle that"));
+(state.values, state.heir) = (Some(rival), None);
+state.outvoted = Some(Row::new(baseline.into_values(), *outvoted));
+continue; } }
             }
             if measured.agrees {
                 state.heir = Some(request.values.clone());

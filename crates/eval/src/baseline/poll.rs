@@ -31,12 +31,21 @@ const MOST_VOTERS: usize = 64;
 const CLEAR: f64 = 3.0;
 const ENOUGH: f64 = 2.0;
 
-/// The variant that is to be the baseline in its place, with its own result against that, if it is outvoted.
+/// How a poll has ended.
+pub(super) enum Verdict {
+    /// Most variants agree with the baseline, or only leave out some of its work.
+    Upheld,
+    /// No majority agrees on anything.
+    Undecided,
+    /// This variant is to be the baseline in its place. The measurement is the old one's against it.
+    Outvoted(Assignment, Box<Measurement>),
+}
+
 pub(super) fn hold(
     variants: &Variants<'_>,
     baseline: &Assignment,
     cause: &Request<'_>,
-) -> Result<Option<(Assignment, Measurement)>, Error> {
+) -> Result<Verdict, Error> {
     let poll = Poll {
         variants,
         cause,
@@ -60,8 +69,11 @@ pub(super) fn hold(
             break;
         }
     }
+    if tally.is_majority(tally.votes - dissenters.len(), 0.0) {
+        return Ok(Verdict::Upheld);
+    }
     if !tally.is_majority(dissenters.len(), ENOUGH) {
-        return Ok(None);
+        return Ok(Verdict::Undecided);
     }
     let rival = poll.likely_leader(&dissenters)?;
     let following = poll
@@ -69,12 +81,14 @@ pub(super) fn hold(
         .into_iter()
         .filter(|vote| *vote == Some(true));
     if !tally.is_majority(following.count(), ENOUGH) {
-        return Ok(None);
+        return Ok(Verdict::Undecided);
     }
     let outvoted = poll.measure(baseline, rival, false)?;
     Ok(outvoted
         .filter(|measured| measured.status == Status::Differs)
-        .map(|measured| (rival.clone(), measured)))
+        .map_or(Verdict::Undecided, |measured| {
+            Verdict::Outvoted(rival.clone(), measured.into())
+        }))
 }
 
 /// Distinct configurations other than the baseline, drawn evenly from the space.
@@ -127,23 +141,21 @@ struct Poll<'a> {
 }
 
 impl Poll<'_> {
-    /// Whether each voter agrees with `baseline`, if both run.
+    /// Whether each voter agrees with `baseline`, if both run. One that skips work has no vote: the tiles that drop
+    /// the same tail are often most of a space.
     fn votes(
         &self,
         voters: &[Assignment],
         baseline: &Assignment,
     ) -> Result<Vec<Option<bool>>, Error> {
         let vote = |voter| {
-            Ok(
-                match self
-                    .measure(voter, baseline, true)?
-                    .map(|measured| measured.status)
-                {
-                    Some(Status::Ok) => Some(true),
-                    Some(Status::Differs) => Some(false),
-                    _ => None,
-                },
-            )
+            let measured = self.measure(voter, baseline, true)?;
+            let counting = measured.filter(|measured| !measured.skips_work);
+            Ok(match counting.map(|measured| measured.status) {
+                Some(Status::Ok) => Some(true),
+                Some(Status::Differs) => Some(false),
+                _ => None,
+            })
         };
         self.threads
             .install(|| voters.par_iter().map(vote).collect())

@@ -99,11 +99,21 @@ impl CommandEvaluator {
         if self.template.has_build() {
             let task = self.command(Step::Build, request, &folder)?;
             request.note("build", || format!("{:?}", task.arguments));
+            let programs = self.template.shared_programs();
             self.workers.with(|worker| {
                 let output = call(worker, task, attempt)?;
                 request.note("compiler log", || output.text + worker.printed());
                 Ok::<_, Setback>(())
             })?;
+            if let Some((word, _)) = self
+                .template
+                .shared_programs()
+                .into_iter()
+                .find(|now| !programs.contains(now))
+            {
+                return Err(Error::Invalid(format!("the build writes `{word}`, which all variants share, so one would be timed for another; build in \
+                     the variant's own folder, which is the current one, and list the sources in `files`")).into());
+            }
         }
         folder.keep()?;
         Ok(self.folders.offer(request, folder))

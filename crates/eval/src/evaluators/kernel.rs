@@ -291,15 +291,18 @@ fn measurement(
     let mut measurement = Measurement::timed(measured.samples);
     measurement.cut_short = measured.cut_short;
     measurement.agrees = measured.agrees;
-    match (measured.difference, baseline) {
-        (Some(Difference { buffers, log }), Some(baseline)) => {
-            measurement.set_aside(
-                buffers,
-                format!("against the baseline, {}: {log}", describe_values(baseline)),
-            );
+    if let Some(Difference {
+        buffers,
+        mut log,
+        skips_work,
+        ..
+    }) = measured.difference
+    {
+        if let Some(baseline) = baseline {
+            log = format!("against the baseline, {}: {log}", describe_values(baseline));
         }
-        (Some(Difference { buffers, log }), None) => measurement.set_aside(buffers, log),
-        (None, _) => {}
+        measurement.set_aside(buffers, log);
+        measurement.skips_work = skips_work;
     }
     for (name, value) in measured.energy.iter().flat_map(Energy::results) {
         measurement.metrics.set(name, value);

@@ -70,9 +70,7 @@ impl<'a> Family<'a> {
         let first = experiment.strategies.len();
         for settings in self.entry.arms(&self.place)? {
             let options = self.resolve(&settings)?;
-            if !settings.is_empty() && options == base && self.ablates_known_options() {
-                continue;
-            }
+
             let added = self.add(experiment, &arm_suffix(&settings), &options)?;
             if !settings.is_empty() {
                 let mut arm = Arm::default();
@@ -90,6 +88,10 @@ impl<'a> Family<'a> {
             added.plan.priors = priors.clone();
             added.prior_list = priors.is_some().then_some(self.number);
         }
+        // Those of a tuned strategy are known only once its options are chosen.
+        if !self.entry.ablate.is_empty() && self.entry.tune.is_none() {
+            experiment.drop_idle_arms(&self.arm_labels()?);
+        }
         Ok(())
     }
 
@@ -99,11 +101,6 @@ impl<'a> Family<'a> {
         arms.retain(|settings| !settings.is_empty());
         let label = |settings| format!("{}{}", self.label, arm_suffix(settings));
         Ok(arms.iter().map(label).collect())
-    }
-
-    /// Whether it is already clear which arms change nothing, and would so pass for options without an effect.
-    fn ablates_known_options(&self) -> bool {
-        !self.entry.ablate.is_empty() && self.entry.tune.is_none()
     }
 
     fn add<'e>(

@@ -14,15 +14,11 @@ use tunelab_strategies::Prior;
 const SCALES: [f64; 7] = [1.0, 1e3, 1e-3, 1e6, 1e-6, 1e9, 1e-9];
 /// What passing through an `f32` or six printed digits can change.
 const RELATIVE_NOISE: f64 = 1e-6;
-/// The share of the compared results in which a copy agrees.
+/// The digits that must agree in all before chance is ruled out.
+const TELLING_DIGITS: f64 = 5.0;
+/// The share of the compared results in which a copy agrees, and the share if each has [`TELLING_DIGITS`].
 const AGREEING_SHARE: f64 = 0.9;
-/// The digits that must agree in all before chance is ruled out: for equal results, and for rounded ones.
-const EQUAL_DIGITS: f64 = 3.0;
-const ROUNDED_DIGITS: f64 = 8.0;
-/// A third of the results is enough if each agrees in so many digits.
-const PRECISE_DIGITS: f64 = 5.0;
-/// Coarse rounding leaves few digits, but chance does not round so many results alike.
-const ROUNDED_RESULTS: usize = 30;
+const PRECISE_SHARE: f64 = 1.0 / 3.0;
 /// The results from which the rounding of a file is told.
 const INSPECTED: usize = 500;
 
@@ -37,15 +33,6 @@ struct Pair<'a> {
     theirs: f64,
     /// In ascending order. There are several if the prior lacks a parameter.
     ours: &'a [f64],
-}
-
-/// A result of the prior that the recording has too.
-struct Agreement {
-    result: f64,
-    digits: f64,
-    is_equal: bool,
-    /// Whether it is within half a step.
-    is_nearest: bool,
 }
 
 /// The places of parameters that both spaces have, and of those that only the prior has.
@@ -131,7 +118,8 @@ fn judge(
     own_configurations: usize,
 ) -> Option<Overlap> {
     let mut compared = 0;
-    let mut agreements = Vec::new();
+    let mut digits = Vec::new();
+    let mut equal = 0;
     for pair in pairs {
         let result = pair.theirs * scale;
         let noise = result.abs() * RELATIVE_NOISE;
@@ -148,45 +136,20 @@ fn judge(
         }
         compared += 1;
         if pair.has_near(result, tolerance) {
-            let digits = (result.abs() / tolerance).log10().max(0.0);
-            let is_equal = pair.has_near(result, noise);
-            let is_nearest = pair.has_near(result, step / 2.0 + noise);
-            agreements.push(Agreement {
-                result,
-                digits,
-                is_equal,
-                is_nearest,
-            });
+            digits.push((result.abs() / tolerance).log10().max(0.0));
+            equal += usize::from(pair.has_near(result, noise));
         }
     }
-    let distinct = agreements
+    let precise = digits
         .iter()
-        .unique_by(|agreement| agreement.result.to_bits())
-        .collect_vec();
-    let digits: f64 = distinct.iter().map(|agreement| agreement.digits).sum();
-    let precise = distinct
-        .iter()
-        .filter(|agreement| agreement.digits >= PRECISE_DIGITS)
+        .filter(|digits| **digits >= TELLING_DIGITS)
         .count();
-    let are_equal = agreements.iter().all(|agreement| agreement.is_equal);
-    let needed_digits = handicap
-        + if are_equal {
-            EQUAL_DIGITS
-        } else {
-            ROUNDED_DIGITS
-        };
-
-    let all_agree = agreements.len() == compared;
-    let is_whole_copy = all_agree && are_equal && compared >= own_configurations;
-    let are_nearest = agreements.iter().all(|agreement| agreement.is_nearest);
-    let is_rounded_copy =
-        all_agree && are_nearest && compared >= ROUNDED_RESULTS && distinct.len() >= 3;
-    let mostly_agrees =
-        agreements.len() as f64 >= AGREEING_SHARE * compared as f64 && digits >= needed_digits;
-    let partly_agrees = precise >= 3 && 3 * precise >= compared;
-    let is_copy = is_whole_copy || is_rounded_copy || mostly_agrees || partly_agrees;
-    is_copy.then_some(Overlap {
-        agreeing: agreements.len(),
+    let is_enough = digits.len() as f64 >= AGREEING_SHARE * compared as f64
+        || precise as f64 >= PRECISE_SHARE * compared as f64;
+    let is_beyond_chance =
+        digits.iter().sum::<f64>() >= TELLING_DIGITS + handicap || equal >= own_configurations;
+    (is_enough && is_beyond_chance).then_some(Overlap {
+        agreeing: digits.len(),
         compared,
     })
 }

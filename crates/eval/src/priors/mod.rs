@@ -24,12 +24,13 @@ impl Problem {
 
     /// The same, for a caller that has its own way to `read` the file.
     pub(crate) fn with_prior_from(
-        self,
+        mut self,
         path: &Path,
         options: &ReadOptions,
         read: impl FnMut(&ReadOptions) -> Result<Arc<RecordingFile>, RecordError>,
     ) -> Result<Self, Error> {
         let file = self.read_prior(options, read)?;
+        self.tables.extend(file.recording.table.clone());
         let prior = Prior::from(&*file.recording);
         self.check_prior(&path.display().to_string(), &prior)?;
         let name = format!("prior {} (`{}`)", self.priors.len() + 1, file_stem(path));

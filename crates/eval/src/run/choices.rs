@@ -57,12 +57,19 @@ impl Experiment {
                 arm.base = adopt(&arm.base, &[])?;
             }
         }
-        // An arm that sets what was chosen would pass for an option without an effect.
-        let options = experiment.tuned(label)?.plan.options.clone();
-        experiment.strategies.retain(|Contender { plan, .. }| {
-            !tuning.arms.contains(&plan.label) || plan.options != options
-        });
+        experiment.drop_idle_arms(&tuning.arms);
         Ok(experiment)
+    }
+
+    /// Of the arms of an ablation, one that changes nothing would pass for an option without an effect.
+    pub(crate) fn drop_idle_arms(&mut self, labels: &[String]) {
+        self.strategies.retain(|Contender { plan, .. }| {
+            let is_idle = plan
+                .arm
+                .as_ref()
+                .is_some_and(|arm| arm.base == plan.options);
+            !(is_idle && labels.contains(&plan.label))
+        });
     }
 
     pub(super) fn tuned(&self, label: &str) -> Result<&Contender, Error> {

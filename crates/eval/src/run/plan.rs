@@ -5,8 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use tunelab_problems::unknown;
 use tunelab_records::journal::{Plan, ProblemPlan, Results, StrategyPlan, labels_covered};
-use tunelab_strategies::OptionValues;
-use tunelab_tuner::{Conflict, conflicts, executable_hash, new_plan, problem_changes};
+use tunelab_tuner::{Conflict, check_resumable, executable_hash, new_plan, problem_changes};
 
 use super::options::RunOptions;
 use super::{replay, retry};
@@ -141,31 +140,19 @@ impl Experiment {
         folder: &Path,
         options: &RunOptions,
     ) -> Result<(), Error> {
-        let defaults = |label: &str| match self.contender(label) {
-            Some(strategy) => strategy
-                .factory
-                .resolve(&OptionValues::new())
-                .unwrap_or_default(),
-            None => OptionValues::new(),
-        };
-        let refuse = |cause: String| {
-            Err(Error::Invalid(format!(
-                "{} cannot be resumed: {cause}",
-                folder.display()
-            )))
-        };
-        for conflict in conflicts(old, new, defaults) {
-            if let Some(remedy) = remedy(&conflict, new, options) {
-                return refuse(format!("{conflict}; {remedy}"));
-            }
-        }
+        let factory_of = |label: &str| Some(&self.contender(label)?.factory);
+        check_resumable(folder, old, new, factory_of, |conflict| {
+            remedy(conflict, new, options)
+        })?;
         for problem in &self.problems {
             let name = &problem.plan.name;
             let known = old.problem(name).filter(|known| !known.rows.is_empty());
             if known.is_some_and(|known| replay::is_read_otherwise(problem, &known.rows)) {
-                return refuse(format!(
-                    "the recording of `{name}` was read otherwise, as with another decimal mark or unit; {START_ANEW}"
-                ));
+                return Err(Error::Invalid(format!(
+                    "{} cannot be resumed: the recording of `{name}` was read otherwise, as with another decimal mark \
+                     or unit; {START_ANEW}",
+                    folder.display()
+                )));
             }
         }
         Ok(())
@@ -199,7 +186,11 @@ fn remedy(conflict: &Conflict, plan: &Plan, options: &RunOptions) -> Option<Stri
         arm.map_or(label, |arm| &arm.family).clone()
     };
     match conflict {
-        Conflict::Seed(..) | Conflict::Problem(..) => Some(START_ANEW.to_owned()),
+        // An experiment can be renamed, and its problems and strategies go by their own names.
+        Conflict::Name(_) => None,
+        Conflict::Release | Conflict::Seed(..) | Conflict::Problem(..) => {
+            Some(START_ANEW.to_owned())
+        }
         Conflict::Shard(..) => Some("give each shard its own folder with --out".to_owned()),
         Conflict::Strategy(label, _) | Conflict::Build(label) if options.redo.contains(label) => {
             None

@@ -7,7 +7,7 @@ use tunelab_problems::arm_suffix;
 use tunelab_records::journal::{Arm, End, Journal, Plan, ProblemResults, Record, Results};
 use tunelab_records::score::{Gauge, ProgressAxis, Trace};
 use tunelab_strategies::OptionValues;
-use tunelab_tuner::{Conflict, conflicts};
+use tunelab_tuner::{Conflict, check_resumable};
 
 use super::job::jobs;
 use super::options::{Event, RunOptions};
@@ -60,7 +60,7 @@ impl<'a> Training<'a> {
         };
         let is_unwanted = options.restart || options.redo.contains(&tuning.label);
         let is_used = training.journal.results().problems().next().is_some();
-        if is_used && (is_unwanted || !training.conflicts(&training.plan()?).is_empty()) {
+        if is_used && (is_unwanted || !training.is_resumable(&training.plan()?, false)) {
             training.journal = training.journal.set_aside()?;
         }
         Ok(training)
@@ -78,9 +78,7 @@ impl<'a> Training<'a> {
         self.experiment.strategies = vec![candidate.clone()];
         self.tried.push(candidate);
         let plan = self.plan()?;
-        let is_excused =
-            |conflict: &Conflict| self.reuses && matches!(conflict, Conflict::Build(_));
-        if !self.conflicts(&plan).iter().all(is_excused) {
+        if !self.is_resumable(&plan, self.reuses) {
             self.journal.append(Record::Discarded(label.clone()))?;
         }
         let jobs = jobs(&self.experiment, &plan);
@@ -133,8 +131,21 @@ impl<'a> Training<'a> {
         Ok(plan)
     }
 
-    fn conflicts(&self, plan: &Plan) -> Vec<Conflict> {
-        conflicts(self.journal.results(), plan, |_| OptionValues::new())
+    fn is_resumable(&self, plan: &Plan, reuses: bool) -> bool {
+        let counts = |conflict: &Conflict| match conflict {
+            Conflict::Name(_) => false,
+            Conflict::Build(_) => !reuses,
+            _ => true,
+        };
+        let remedy = |conflict: &Conflict| counts(conflict).then(String::new);
+        check_resumable(
+            Path::new(""),
+            self.journal.results(),
+            plan,
+            |_| Some(&self.tuned.factory),
+            remedy,
+        )
+        .is_ok()
     }
 }
 

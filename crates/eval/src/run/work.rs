@@ -181,6 +181,31 @@ impl<'a> Work<'a> {
     fn note_doubts(&self, problem: &Problem) -> Result<(), Error> {
         let mut journal = self.journal.lock();
         problem.note_baseline(&mut journal)?;
+        let written = problem
+            .inputs
+            .iter()
+            .filter(|input| input.is_changed_data())
+            .collect_vec();
+        let mut plan = journal.results().plan().clone();
+        for own in plan
+            .problems
+            .iter_mut()
+            .filter(|own| own.name == problem.plan.name)
+        {
+            for input in written
+                .iter()
+                .filter(|input| own.inputs.shift_remove(&input.name).is_some())
+            {
+                let warning = format!(
+                    "{} has changed meanwhile, so it is taken for an output and no longer watched",
+                    input.name
+                );
+                (self.observe)(Event::Warning(&warning));
+            }
+        }
+        if plan != *journal.results().plan() {
+            journal.append(Record::Plan(plan.into()))?;
+        }
         for doubt in problem.warnings.take_doubts() {
             journal.append(Record::Doubted(problem.plan.name.clone(), doubt))?;
         }

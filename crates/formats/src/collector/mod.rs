@@ -24,6 +24,8 @@ const ABSENT: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct Collector {
+    /// What each column was taken for, if the rows are a table's.
+    pub(crate) roles: Vec<(&'static str, Vec<String>)>,
     /// Each parameter's values, in the order met.
     columns: IndexMap<String, IndexSet<Value, FxBuildHasher>, FxBuildHasher>,
     /// For each row, where its values stand in `columns`.

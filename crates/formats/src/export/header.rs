@@ -145,6 +145,12 @@ impl Winner<'_> {
             lines.push(check.to_string());
         }
         lines.extend(self.caution.map(str::to_owned));
+        lines.extend(
+            self.problem
+                .doubts
+                .iter()
+                .map(|doubt| format!("warning: {doubt}")),
+        );
         lines.iter().map(|line| comment(line)).join("\n")
     }
 }

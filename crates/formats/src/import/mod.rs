@@ -32,7 +32,7 @@ pub fn read_recording(path: &Path, options: &ReadOptions) -> Result<Recording, R
     let unreadable = |error| Cause::Read(error).in_file(path);
     let mut bytes = BufReader::new(open(path).map_err(unreadable)?);
     let start = bytes.fill_buf().map_err(unreadable)?;
-    let collector = if start.starts_with(PARQUET_MAGIC) {
+    let mut collector = if start.starts_with(PARQUET_MAGIC) {
         table::read_parquet(path, bytes, options)?
     } else {
         read_text(path, decode(bytes), options)?
@@ -40,9 +40,15 @@ pub fn read_recording(path: &Path, options: &ReadOptions) -> Result<Recording, R
     if collector.measurements.is_empty() {
         return Err(Cause::NoMeasurements.in_file(path));
     }
-    collector
+    let roles = std::mem::take(&mut collector.roles);
+    let mut recording = collector
         .finish(options)
-        .map_err(|cause| Cause::Content(cause).in_file(path))
+        .map_err(|cause| Cause::Content(cause).in_file(path))?;
+    recording.table = (!roles.is_empty()).then(|| tunelab_records::TableReading {
+        path: path.to_owned(),
+        roles,
+    });
+    Ok(recording)
 }
 
 fn read_text(

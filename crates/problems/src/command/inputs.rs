@@ -4,9 +4,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_records::hash_file;
 use walkdir::{DirEntry, WalkDir};
@@ -28,16 +28,38 @@ const BUILD_FILES: [&str; 7] = [
     "build.ninja",
 ];
 
-/// The hash of each input, by a name for messages.
+/// No command is made from these.
+const IDLE_ENDINGS: [&str; 2] = ["log", "md"];
+
+/// A file or a program that a problem's commands seem to read.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// What messages call it.
+    pub name: String,
+    /// That of its contents when the problem was read.
+    pub hash: String,
+    path: PathBuf,
+}
+
+impl Input {
+    /// Whether it is data, and has changed since. The commands may then write it, as they do a table of results.
+    pub fn is_changed_data(&self) -> bool {
+        !is_source(&self.path)
+            && !is_program(&self.path)
+            && hash_file(&self.path).is_ok_and(|hash| hash != self.hash)
+    }
+}
+
+/// All inputs.
 ///
 /// `words` are those of the commands, with `.` for the problem's `folder` and `*` for a parameter's value.
-pub(super) fn hashes(
+pub(super) fn find(
     problem_file: &Path,
     folder: &Path,
     programs: &[String],
     words: &[String],
     listed: impl Iterator<Item = PathBuf>,
-) -> Result<IndexMap<String, String>, String> {
+) -> Result<Vec<Input>, String> {
     let folder = folder.canonicalize().map_err(|error| error.to_string())?;
     let mut search = Search {
         folders: vec![folder.clone()],
@@ -56,18 +78,29 @@ pub(super) fn hashes(
         search.follow_file(&file);
     }
     search.written.extend(problem_file.canonicalize());
-    let mut hashes = IndexMap::new();
-    for file in search.found.difference(&search.written) {
-        let name = file.strip_prefix(&folder).unwrap_or(file).display();
-        hashes.extend(hash_file(file).map(|hash| (format!("file `{name}`"), hash)));
-    }
-    for name in programs.iter().filter(|name| !name.contains('/')) {
-        let hash = which::which(name)
-            .ok()
-            .and_then(|program| hash_file(&program).ok());
-        hashes.extend(hash.map(|hash| (format!("program `{name}`"), hash)));
-    }
-    Ok(hashes)
+    let is_idle = |file: &Path| {
+        file.extension()
+            .is_some_and(|ending| IDLE_ENDINGS.iter().any(|idle| ending == *idle))
+    };
+    let files = search
+        .found
+        .difference(&search.written)
+        .filter(|file| !is_idle(file))
+        .map(|file| {
+            let name = file.strip_prefix(&folder).unwrap_or(file).display();
+            (format!("file `{name}`"), file.clone())
+        });
+    let programs = programs.iter().filter(|name| !name.contains('/'));
+    let programs =
+        programs.filter_map(|name| Some((format!("program `{name}`"), which::which(name).ok()?)));
+    let hashed = |(name, path): (String, PathBuf)| {
+        Some(Input {
+            name,
+            hash: hash_file(&path).ok()?,
+            path,
+        })
+    };
+    Ok(files.chain(programs).filter_map(hashed).collect())
 }
 
 #[derive(Default)]
@@ -177,16 +210,23 @@ impl Search {
             .filter_entry(is_wanted)
             .flatten()
         {
-            let ending = entry.path().extension().unwrap_or_default();
-            if is_build_file(entry.path())
-                || SOURCE_ENDINGS
-                    .split(' ')
-                    .any(|known| ending.eq_ignore_ascii_case(known))
-            {
+            if is_source(entry.path()) {
                 self.add(entry.path());
             }
         }
     }
+}
+
+fn is_source(file: &Path) -> bool {
+    let ending = file.extension().unwrap_or_default();
+    is_build_file(file)
+        || SOURCE_ENDINGS
+            .split(' ')
+            .any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+pub(super) fn is_program(file: &Path) -> bool {
+    fs::metadata(file).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 fn is_build_file(file: &Path) -> bool {

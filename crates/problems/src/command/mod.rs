@@ -4,9 +4,12 @@ mod inputs;
 mod positions;
 
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use indexmap::IndexMap;
+/// What the name of each variable with a constant's or a parameter's value begins with.
+pub use inputs::Input;
 use itertools::Itertools;
 use tunelab_device::{RunCommand, Timing};
 use tunelab_records::{Cause, RecordError, Status, hash_bytes, hash_file, read_text};
@@ -16,7 +19,6 @@ use crate::formula::{Timeouts, fill_in, is_inactive_word, python_text};
 use crate::keys::CommandSpec;
 use crate::place::Place;
 
-/// What the name of each variable with a constant's or a parameter's value begins with.
 const VALUE_PREFIX: &str = "TUNELAB_VALUE_";
 
 /// A `[command]` table that has been checked.
@@ -28,8 +30,8 @@ pub struct CommandTemplate {
     folder: PathBuf,
     /// The hash of each file that results are known to depend on, by how the problem names it.
     hashes: IndexMap<String, String>,
-    /// The hash of each other file and program that the commands seem to read.
-    pub(crate) inputs: IndexMap<String, String>,
+    /// The files and programs that the commands seem to read, beside the `files`.
+    pub(crate) inputs: Vec<Input>,
     timeouts: Timeouts,
     place: Place,
     /// How often a variant is run.
@@ -102,7 +104,7 @@ impl CommandTemplate {
                 .chain(spec.environment.values()),
             space,
         );
-        let inputs = inputs::hashes(
+        let inputs = inputs::find(
             place.path(),
             &folder,
             &programs,
@@ -110,7 +112,8 @@ impl CommandTemplate {
             watched.values().cloned(),
         );
         let mut inputs = inputs.map_err(|cause| place.error(cause))?;
-        inputs.retain(|_, hash| !hashes.values().contains(hash));
+        let listed = &hashes.as_slice()[..spec.files.iter().unique().count()];
+        inputs.retain(|input| !listed.values().contains(&input.hash));
         let template = Self {
             inputs,
             times_whole_run: spec.times_whole_run,
@@ -137,6 +140,21 @@ impl CommandTemplate {
     /// Whether there is anything to build.
     pub fn has_build(&self) -> bool {
         !self.spec.build.is_empty()
+    }
+
+    /// The programs in the problem's folder that `run` names for all variants alike, with when each last changed.
+    pub fn shared_programs(&self) -> Vec<(&str, SystemTime)> {
+        let words = self
+            .spec
+            .run
+            .iter()
+            .filter(|word| word.starts_with("{problem_folder}"));
+        let dated = words.filter_map(|word| {
+            let path = PathBuf::from(fill_in(word, &self.scope).ok()?);
+            inputs::is_program(&path)
+                .then_some((word.as_str(), path.metadata().ok()?.modified().ok()?))
+        });
+        dated.collect()
     }
 
     /// Copies the problem's `files` into a variant's folder.
@@ -198,7 +216,11 @@ impl CommandTemplate {
 
     pub(crate) fn fingerprints(&self) -> IndexMap<String, String> {
         let mut fingerprints = IndexMap::new();
-        for (name, hash) in &self.hashes {
+        for (name, hash) in self
+            .hashes
+            .iter()
+            .filter(|(name, _)| !name.starts_with("{problem_folder}"))
+        {
             fingerprints.insert(format!("file `{name}`"), hash.clone());
         }
         let run = self.spec.run.iter().chain(&self.reports).join(" ");

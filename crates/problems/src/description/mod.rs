@@ -17,7 +17,7 @@ use tunelab_space::{Assignment, Parameter, Range, Space};
 use crate::command::CommandTemplate;
 use crate::formula::{Formula, fill_in};
 use crate::kernel::{Generators, Kernel};
-use crate::keys::{ProblemSpec, ProgramSpec};
+use crate::keys::ProblemSpec;
 use crate::metrics::Metrics;
 use crate::place::{Place, Several, read_toml};
 use crate::space::SpaceDescription;
@@ -62,7 +62,7 @@ pub struct Described {
     /// All that results depend on, by names that users know.
     pub fingerprints: IndexMap<String, String>,
     /// The files and programs that a command seems to read, each with its hash.
-    pub inputs: IndexMap<String, String>,
+    pub inputs: Vec<crate::command::Input>,
     /// What casts doubt on results.
     pub warnings: Vec<String>,
 }
@@ -138,7 +138,7 @@ impl Description {
         self.spec
             .kernel
             .as_ref()
-            .map(ProgramSpec::api)
+            .map(|kernel| kernel.dialect().traits().api)
             .unwrap_or_default()
     }
 
@@ -235,7 +235,7 @@ impl Description {
         if let Some(device) = device {
             provenance.device = device.identity.clone();
         }
-        let mut inputs = IndexMap::new();
+        let mut inputs = Vec::new();
         match &subject {
             Subject::Kernel(_) if spec.timing.flush_cache => provenance.cache = Some(Cache::Cold),
             Subject::Kernel(_) => provenance.cache = Some(Cache::Warm),

@@ -1,6 +1,6 @@
 //! Reads the `[[kernel.argument]]` tables, and refuses keys that do not go together.
 
-use tunelab_device::{Api, Scalar};
+use tunelab_device::Scalar;
 use tunelab_records::RecordError;
 use tunelab_space::Assignment;
 
@@ -10,6 +10,7 @@ use super::element_type::ElementType;
 use super::fields::Fields;
 use super::key_checks::is_identifier;
 use super::setting::Setting;
+use crate::dialect::Dialect;
 use crate::formula::Formula;
 use crate::keys::{ArgumentSpec, FillSpec};
 use crate::place::Place;
@@ -21,7 +22,7 @@ pub(super) fn declare(setting: &Setting<'_>, file: &Place) -> Result<Vec<Declare
     for (number, spec) in specs.iter().enumerate() {
         let place = file.at("kernel").at("argument").at(number);
         check_keys(spec, setting, &place)?;
-        check_api(spec, setting.api, &place)?;
+        check_dialect(spec, setting.dialect, &place)?;
         let mut fields = specs.iter().flat_map(|other| other.fields.iter().flatten());
         let is_pointed_to = fields.any(|field| field.buffer.as_ref() == Some(&spec.name));
         declared.push(Declared {
@@ -58,7 +59,7 @@ fn kind(
         .kind
         .as_ref()
         .ok_or_else(|| place.error("the key `type` is missing"))?;
-    let element = ElementType::new(written, setting.space, setting.api, place)?;
+    let element = ElementType::new(written, setting.space, setting.dialect, place)?;
     if let Some(lanes) = &spec.value {
         for each in element.all() {
             place.at("value").require(
@@ -192,13 +193,13 @@ fn check_keys(
     )
 }
 
-fn check_api(spec: &ArgumentSpec, api: Api, place: &Place) -> Result<(), RecordError> {
-    match api {
-        Api::OpenCl => place.at("symbol").require(
+fn check_dialect(spec: &ArgumentSpec, dialect: Dialect, place: &Place) -> Result<(), RecordError> {
+    match dialect {
+        Dialect::OpenCl => place.at("symbol").require(
             spec.symbol.is_none(),
             "only CUDA has symbols; in OpenCL, a `constant` pointer takes a buffer",
         ),
-        Api::Cuda => {
+        Dialect::Cuda => {
             place.at("local").require(
                 !spec.local,
                 "CUDA has no local arguments; give the launch its `shared_memory`",

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use tunelab_device::{Api, Element};
+use tunelab_device::Element;
 use tunelab_records::RecordError;
 use tunelab_space::{Assignment, Space, Value};
 
+use crate::dialect::Dialect;
 use crate::place::Place;
 
 pub(super) enum ElementType {
@@ -19,10 +20,11 @@ impl ElementType {
     pub(super) fn new(
         written: &str,
         space: &Space,
-        api: Api,
+        dialect: Dialect,
         place: &Place,
     ) -> Result<Self, RecordError> {
-        let parse = |name: &str| element(name, api).map_err(|cause| place.at("type").error(cause));
+        let parse =
+            |name: &str| element(name, dialect).map_err(|cause| place.at("type").error(cause));
         if let Some(value) = space.constants().get(written) {
             return parse(&value.to_string()).map(Self::Fixed);
         }
@@ -77,9 +79,9 @@ impl fmt::Display for ElementType {
     }
 }
 
-fn element(name: &str, api: Api) -> Result<Element, String> {
+fn element(name: &str, dialect: Dialect) -> Result<Element, String> {
     let element: Element = name.parse()?;
-    if api == Api::Cuda && element.lanes == 3 {
+    if !dialect.traits().pads_three_lanes && element.lanes == 3 {
         return Err(format!(
             "CUDA does not pad a `{name}` as OpenCL does; declare three times as many {}, or three `fields`",
             element.scalar

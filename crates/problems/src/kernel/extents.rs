@@ -1,10 +1,11 @@
 //! The sizes of a launch, in work-items as OpenCL counts or in blocks as CUDA does.
 
 use itertools::Itertools;
-use tunelab_device::{Api, Fault};
+use tunelab_device::Fault;
 use tunelab_records::{RecordError, Status};
 use tunelab_space::Assignment;
 
+use crate::dialect::Dialect;
 use crate::formula::{Formula, Unlaunchable};
 use crate::keys::StageSpec;
 use crate::place::Place;
@@ -20,7 +21,7 @@ pub(super) struct Extents {
     counts_groups: bool,
     /// `local` or `block`.
     group: Vec<Formula>,
-    api: Api,
+    dialect: Dialect,
 }
 
 /// The work-items of one launch along each dimension.
@@ -33,7 +34,7 @@ pub(super) struct WorkItems {
 impl Extents {
     pub(super) fn new(
         spec: &StageSpec,
-        api: Api,
+        dialect: Dialect,
         scope: &Assignment,
         place: &Place,
     ) -> Result<Self, RecordError> {
@@ -76,7 +77,7 @@ impl Extents {
             whole: Formula::list(whole, scope, &place.at(whole_key))?,
             counts_groups,
             group: Formula::list(group, scope, &place.at(group_key))?,
-            api,
+            dialect,
         })
     }
 
@@ -92,7 +93,7 @@ impl Extents {
                     || Fault::new(Status::Limit, "the grid has too many threads to count");
                 *size = size.checked_mul(*side).ok_or_else(too_large)?;
             }
-        } else if local.is_empty() && self.api == Api::Cuda {
+        } else if local.is_empty() && self.dialect.traits().needs_block {
             local = dividing_block(&global);
         }
         Ok(WorkItems { global, local })

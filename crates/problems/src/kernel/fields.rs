@@ -1,26 +1,25 @@
 //! A struct that is passed by value, laid out as C lays it out.
 
 use itertools::Itertools;
-use tunelab_device::{Api, Argument, Pointer};
+use tunelab_device::{Argument, Pointer};
 use tunelab_records::RecordError;
 use tunelab_space::Assignment;
 
 use super::contents::encode;
 use super::element_type::ElementType;
 use super::setting::Setting;
+use crate::dialect::Dialect;
 use crate::formula::Formula;
 use crate::keys::FieldSpec;
 use crate::place::{Place, unknown};
 
 const POINTER_BYTES: usize = 8;
-/// CUDA aligns no vector more strictly than this.
-const MAX_CUDA_ALIGNMENT: usize = 16;
 /// No device takes more than 32 KiB of arguments.
 const MAX_LENGTH: usize = 32 << 10;
 
 pub(super) struct Fields {
     fields: Vec<Field>,
-    api: Api,
+    dialect: Dialect,
 }
 
 enum Field {
@@ -47,7 +46,7 @@ impl Fields {
         }
         Ok(Self {
             fields,
-            api: setting.api,
+            dialect: setting.dialect,
         })
     }
 
@@ -56,7 +55,7 @@ impl Fields {
         let mut pointers = Vec::new();
         let mut strictest = 1;
         for field in &self.fields {
-            let alignment = field.alignment(scope, self.api);
+            let alignment = field.alignment(scope, self.dialect);
             strictest = strictest.max(alignment);
             bytes.resize(bytes.len().next_multiple_of(alignment), 0);
             if let Field::Pointer(_, buffer) = *field {
@@ -110,7 +109,7 @@ impl Field {
                 );
             }
         };
-        let element = ElementType::new(kind, setting.space, setting.api, place)?;
+        let element = ElementType::new(kind, setting.space, setting.dialect, place)?;
         let length = spec.length.unwrap_or(1);
         place.at("length").require(
             (1..=MAX_LENGTH).contains(&length),
@@ -132,7 +131,7 @@ impl Field {
 
     fn pointer(name: &str, setting: &Setting<'_>, place: &Place) -> Result<Self, RecordError> {
         place.require(
-            setting.api == Api::Cuda,
+            setting.dialect.traits().has_pointers_in_structs,
             "in OpenCL a struct cannot point to a buffer",
         )?;
         let buffers = setting
@@ -147,13 +146,13 @@ impl Field {
         }
     }
 
-    fn alignment(&self, scope: &Assignment, api: Api) -> usize {
-        match (self, api) {
-            (Self::Numbers { element, .. }, Api::OpenCl) => element.of(scope).bytes(),
-            (Self::Numbers { element, .. }, Api::Cuda) => {
-                element.of(scope).bytes().min(MAX_CUDA_ALIGNMENT)
-            }
-            (Self::Pointer(..), _) => POINTER_BYTES,
+    fn alignment(&self, scope: &Assignment, dialect: Dialect) -> usize {
+        match self {
+            Self::Numbers { element, .. } => element
+                .of(scope)
+                .bytes()
+                .min(dialect.traits().most_alignment),
+            Self::Pointer(..) => POINTER_BYTES,
         }
     }
 

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::json;
-use tunelab_device::{Api, Launch, SourceCode};
+use tunelab_device::{Launch, SourceCode};
 use tunelab_space::Assignment;
 
 use super::arguments::Declared;
 use super::source::Sources;
 use super::stage::Stage;
+use crate::dialect::Dialect;
 
 /// A kernel or its reference, for one configuration.
 pub struct Instance<'a> {
@@ -29,7 +30,7 @@ pub struct Instance<'a> {
     pub(super) generated_hash: Option<String>,
     pub(super) scope: Assignment,
     pub(super) sources: &'a Sources,
-    pub(super) api: Api,
+    pub(super) dialect: Dialect,
 }
 
 pub(super) struct Origin<'a> {
@@ -101,7 +102,7 @@ impl Instance<'_> {
             }));
         }
         json!({
-            "language": self.api.name().to_lowercase(),
+            "language": self.dialect.traits().name.to_lowercase(),
             "definitions": definitions,
             "options": self.options.split_whitespace().collect::<Vec<_>>(),
             "include": self.sources.folders,
@@ -112,10 +113,7 @@ impl Instance<'_> {
 
     /// Writes the source, and all that it includes, into a folder.
     pub fn dump(&self, folder: &Path) -> std::io::Result<()> {
-        let name = match self.api {
-            Api::OpenCl => "source.cl",
-            Api::Cuda => "source.cu",
-        };
+        let name = format!("source.{}", self.dialect.traits().ending);
         std::fs::write(folder.join(name), &self.text)?;
         self.sources.write_copies(folder)
     }

@@ -1,7 +1,6 @@
 //! Checks the keys of `[kernel]` and `[reference]` against each other.
 
 use itertools::Itertools;
-use tunelab_device::Api;
 use tunelab_records::RecordError;
 
 use crate::keys::ProgramSpec;
@@ -53,9 +52,12 @@ pub(super) fn check_keys(
         let cause = format!("`{key}` belongs in [{other}], not in [{table}]");
         place.at(table).at(key).require(!is_there, cause)?;
     }
+    let language = kernel.dialect().traits().name;
     place.at("reference").at("source").require(
-        kernel.api() == Api::Cuda || reference.api() != Api::Cuda,
-        "the reference must be in the kernel's language, which is OpenCL",
+        reference
+            .stated_dialect()
+            .is_none_or(|own| own.traits().name == language),
+        format!("the reference must be in the kernel's language, which is {language}"),
     )?;
     let (table, checking) = if has_reference {
         ("reference", reference)

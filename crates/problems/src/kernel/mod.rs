@@ -28,12 +28,13 @@ use program::Program;
 use setting::Setting;
 pub use signature::{Mismatch, Typedefs, needs_own_typedefs, typedef_names};
 pub use source::relocate_log;
-use tunelab_device::{Api, BufferSpec, Compiled, Launch, Timing, Tolerance};
+use tunelab_device::{BufferSpec, Compiled, Launch, Timing, Tolerance};
 use tunelab_records::{RecordError, hash_bytes};
 use tunelab_search::Generator;
 use tunelab_space::{Assignment, Orders, Space};
 pub use usage::resource_metrics;
 
+use crate::dialect::Dialect;
 use crate::fingerprint;
 use crate::formula::{Timeouts, Unlaunchable};
 use crate::keys::ProblemSpec;
@@ -47,7 +48,7 @@ pub struct Kernel {
     program: Program,
     reference: Option<Program>,
     declared: Vec<Declared>,
-    api: Api,
+    dialect: Dialect,
     space: Space,
     /// The constants, with the default configuration or else some other.
     example: Assignment,
@@ -89,13 +90,13 @@ impl Kernel {
         let at_reference = place.at("reference");
         key_checks::check_keys(&kernel, spec.reference.as_ref(), place)?;
         key_checks::check_names(example.keys(), place)?;
-        let api = kernel.api();
-        usage::check_names(api, example, place)?;
+        let dialect = kernel.dialect();
+        usage::check_names(dialect, example, place)?;
         let texts = texts(space);
         let setting = Setting {
             kernel: &kernel,
             reference: &reference,
-            api,
+            dialect,
             space,
             scope: example,
             texts: &texts,
@@ -145,7 +146,7 @@ impl Kernel {
             program,
             reference: reference_program,
             declared,
-            api,
+            dialect,
             space: space.clone(),
             example: example.clone(),
             followed,
@@ -287,7 +288,7 @@ impl Kernel {
     pub(crate) fn measured_metrics(&self) -> Vec<String> {
         let mut names = self.stage_metrics();
         names.extend(
-            usage::metric_names(self.api)
+            usage::metric_names(self.dialect)
                 .iter()
                 .copied()
                 .map(str::to_owned),

@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::Api;
 use tunelab_records::{RecordError, hash_bytes};
 use tunelab_space::{Assignment, Parameter, describe};
 
@@ -13,6 +12,7 @@ use super::options;
 use super::setting::Setting;
 use super::source::{Sources, words};
 use super::stage::{Stage, template_words};
+use crate::dialect::Dialect;
 use crate::formula::{Formula, Unlaunchable, python_text};
 use crate::keys::ProgramSpec;
 use crate::place::{Place, unknown};
@@ -30,7 +30,7 @@ pub(super) struct Program {
     templated: Vec<String>,
     /// Whether it is compiled from the kernel's sources, and so has all their symbols.
     has_kernel_sources: bool,
-    api: Api,
+    dialect: Dialect,
     place: Place,
 }
 
@@ -116,7 +116,7 @@ impl Program {
             parameters: setting.space.parameters().to_vec(),
             templated,
             has_kernel_sources,
-            api: setting.api,
+            dialect: setting.dialect,
             place,
         })
     }
@@ -192,7 +192,7 @@ impl Program {
             symbols,
             scope: scope.clone(),
             sources: &self.sources,
-            api: self.api,
+            dialect: self.dialect,
         })
     }
 
@@ -346,7 +346,7 @@ fn stages(
         };
         stages.push(Stage::new(
             stage,
-            setting.api,
+            setting.dialect,
             setting.scope,
             declared,
             place,

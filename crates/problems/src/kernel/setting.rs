@@ -1,16 +1,16 @@
 //! What a kernel's arguments and programs are made from.
 
-use tunelab_device::Api;
 use tunelab_space::{Assignment, Space};
 
 use super::generator::Generators;
+use crate::dialect::Dialect;
 use crate::keys::ProgramSpec;
 
 pub(super) struct Setting<'a> {
     /// A reference takes from the kernel the sources, folders and options that it does not name itself.
     pub(super) kernel: &'a ProgramSpec,
     pub(super) reference: &'a ProgramSpec,
-    pub(super) api: Api,
+    pub(super) dialect: Dialect,
     pub(super) space: &'a Space,
     /// The constants, with some configuration.
     pub(super) scope: &'a Assignment,

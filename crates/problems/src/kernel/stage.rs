@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use tunelab_device::{Api, Argument, Launch, Scalar};
+use tunelab_device::{Argument, Launch, Scalar};
 use tunelab_records::RecordError;
 use tunelab_space::{Assignment, Value};
 
@@ -10,6 +10,7 @@ use super::arguments::Declared;
 use super::extents::{Extents, WorkItems};
 use super::key_checks::is_identifier;
 use super::source::{replace_words, words};
+use crate::dialect::Dialect;
 use crate::formula::{Formula, Unlaunchable, python_text};
 use crate::keys::StageSpec;
 use crate::place::{Place, unknown};
@@ -31,7 +32,7 @@ pub(super) struct Stage {
 impl Stage {
     pub(super) fn new(
         spec: StageSpec,
-        api: Api,
+        dialect: Dialect,
         scope: &Assignment,
         declared: &[Declared],
         place: Place,
@@ -43,14 +44,14 @@ impl Stage {
             formula.transpose()
         };
         place.at("shared_memory").require(
-            api == Api::Cuda || spec.shared_memory.is_none(),
+            dialect.traits().has_shared_memory || spec.shared_memory.is_none(),
             "`shared_memory` is for CUDA; in OpenCL, declare an argument with `local = true`",
         )?;
         let listed = spec.arguments.as_deref().unwrap_or_default();
         let function = spec.entry.split('<').next().unwrap_or_default();
         Ok(Self {
             name: spec.name.clone().unwrap_or(function.to_owned()),
-            extents: Extents::new(&spec, api, scope, &place)?,
+            extents: Extents::new(&spec, dialect, scope, &place)?,
             shared_memory: formula(&spec.shared_memory, "shared_memory")?,
             condition: formula(&spec.condition, "condition")?,
             literals: literals(listed, scope, declared, &place.at("arguments"))?,

@@ -1,23 +1,29 @@
-//! What a CUDA variant uses of the device, as metrics.
+//! What a variant uses of the device, as metrics, where its compiler tells that.
 
-use tunelab_device::{Api, Compiled, Launch, Resources};
+use tunelab_device::{Compiled, Launch, Resources};
 use tunelab_records::RecordError;
 use tunelab_space::Assignment;
 
+use crate::dialect::Dialect;
 use crate::place::Place;
 
 const METRICS: [&str; 3] = ["registers", "spill_bytes", "shared_bytes"];
 
-pub(super) fn metric_names(api: Api) -> &'static [&'static str] {
-    match api {
-        Api::OpenCl => &[],
-        Api::Cuda => &METRICS,
+pub(super) fn metric_names(dialect: Dialect) -> &'static [&'static str] {
+    if dialect.traits().reports_resources {
+        &METRICS
+    } else {
+        &[]
     }
 }
 
 /// Refuses a constant or a parameter that has a metric's name.
-pub(super) fn check_names(api: Api, scope: &Assignment, place: &Place) -> Result<(), RecordError> {
-    for name in metric_names(api) {
+pub(super) fn check_names(
+    dialect: Dialect,
+    scope: &Assignment,
+    place: &Place,
+) -> Result<(), RecordError> {
+    for name in metric_names(dialect) {
         place.at("space").at("parameters").at(name).require(
             !scope.contains_key(*name),
             format!("the name `{name}` is taken by a metric of every CUDA kernel"),

@@ -85,12 +85,17 @@ def several(value: Any) -> list[Any]:
 def as_json(name: str, value: object) -> str:
     """NumPy's scalars and arrays pass for Python's."""
 
-    def plain(item: Any) -> Any:
+    def unwrapped(item: Any) -> Any:
         if not hasattr(item, "tolist"):
             raise TypeError(f"`{name}` cannot hold a {type(item).__name__}")
         return item.tolist()
 
     try:
-        return json.dumps(value, default=plain, allow_nan=False)
+        return json.dumps(value, default=unwrapped, allow_nan=False)
     except ValueError as error:
         raise ValueError(f"`{name}`: {error}") from None
+
+
+def plain(name: str, value: object) -> Any:
+    """The same as Python's own numbers, strings, lists and dicts."""
+    return json.loads(as_json(name, value))

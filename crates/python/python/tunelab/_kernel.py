@@ -1,8 +1,6 @@
 """Tunes a kernel on NumPy arrays, by writing a problem file."""
 
-import json
 import os
-import re
 import shutil
 import tempfile
 import warnings
@@ -13,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from . import _checks, _native
+from ._caller import Caller
 from ._checks import PathLike, several
-from ._command import execute, flags
 from ._constraints import as_expressions
 from ._fingerprint import digest
 from ._geometry import from_problem_size
 from ._results import Results
-from ._strategy import Strategy, factory_of, options_json
+from ._strategy import Strategy, factory_of
 
 Sizes = int | str | Sequence[int | str]
 HEADING = b"# Written by tunelab.tune_kernel. `argument0` is `arguments[0]`, and so on.\n"
@@ -54,6 +52,24 @@ class KernelResult:
     set_aside: list[dict[str, Any]]
     front: list[dict[str, Any]]
     results: Results
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the core needs beside the problem file."""
+
+    strategy: str
+    options: dict[str, Any]
+    evaluations: int | None
+    seconds: float | None
+    seed: int
+    priors: list[Path]
+    database: Path | None
+    minimise: list[str]
+    maximise: list[str]
+    require: list[str]
+    pick: str | None
+    restart: bool
 
 
 def tune_kernel(
@@ -164,32 +180,30 @@ def tune_kernel(
     if pick is None and sum(map(len, goals.values())) > 1:
         raise TypeError("several objectives need `pick`, which says what to take from their front")
     classes = [] if isinstance(strategy, str) else [strategy]
-    words = flags(
+    request = Request(
         strategy=strategy if isinstance(strategy, str) else factory_of(strategy).name,
-        option=[f"{option}={value}" for option, value in json.loads(options_json(options)).items()],
+        options=_checks.plain("options", _checks.table("options", options)),
         evaluations=_checks.whole_or_none("evaluations", evaluations),
         seconds=_checks.number_or_none("seconds", seconds),
         seed=_checks.whole("seed", seed, least=0),
-        launches=_checks.whole_or_none("launches", launches),
-        jobs=_checks.whole_or_none("jobs", jobs),
-        prior=[_checks.existing("prior", each) for each in several(prior)],
-        db=None if db is None else _checks.path_of("db", db),
+        priors=[_checks.existing("prior", each) for each in several(prior)],
+        database=None if db is None else _checks.path_of("db", db),
         minimise=goals["minimise"],
         maximise=goals["maximise"],
         require=_checks.texts("require", require),
-        pick=pick,
-        device=device,
+        pick=None if pick is None else _checks.text("pick", pick),
         restart=bool(restart),
     )
     files = {**texts, **passed.files, "problem.toml": _toml(problem)}
 
-    def tune(folder: Path) -> str:
-        given = [folder / "problem.toml", "--json", *flags(out=folder), *words]
-        return execute("tune", *given, strategies=classes, progress=progress)
+    def tune(folder: Path) -> dict[str, Any]:
+        return _native.tune(caller, folder / "problem.toml", folder, request)
 
-    found = _tune_in_temporary(files, tune) if out is None else _tune_in(_checks.path_of("out", out), files, tune)
+    command = f"tunelab.tune_kernel({name!r})"
+    with Caller(command, strategies=classes, device=device, jobs=jobs, launches=launches, progress=progress) as caller:
+        found = _tune_in_temporary(files, tune) if out is None else _tune_in(_checks.path_of("out", out), files, tune)
     for configuration in [found.configuration, *found.ties, *(member["configuration"] for member in found.front)]:
-        # The command line spells an order as text, which the space turns into a tuple.
+        # The core spells an order as text, which the space turns into a tuple.
         configuration.update(unconstrained.repair(configuration))
     if found.set_aside:
         best = found.set_aside[0]
@@ -204,8 +218,7 @@ def _given(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _toml(problem: dict[str, Any]) -> bytes:
-    plain = {key: json.loads(_checks.as_json(key, content)) for key, content in problem.items()}
-    return HEADING + _native.toml_of(json.dumps(plain)).encode()
+    return HEADING + _native.toml_of({key: _checks.plain(key, content) for key, content in problem.items()}).encode()
 
 
 def _source(source: object, language: str | None) -> tuple[dict[str, Any], dict[str, bytes]]:
@@ -220,7 +233,7 @@ def _source(source: object, language: str | None) -> tuple[dict[str, Any], dict[
     return _given(keys), {}
 
 
-def _tune_in_temporary(files: dict[str, Any], tune: Callable[[Path], str]) -> KernelResult:
+def _tune_in_temporary(files: dict[str, Any], tune: Callable[[Path], dict[str, Any]]) -> KernelResult:
     folder = Path(tempfile.mkdtemp(prefix="tunelab-"))
     try:
         result = _tune_in(folder, files, tune)
@@ -234,7 +247,7 @@ def _tune_in_temporary(files: dict[str, Any], tune: Callable[[Path], str]) -> Ke
     return result
 
 
-def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], str]) -> KernelResult:
+def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], dict[str, Any]]) -> KernelResult:
     folder.mkdir(parents=True, exist_ok=True)
     problem = folder / "problem.toml"
     earlier = problem.read_bytes() if problem.exists() else None
@@ -245,10 +258,9 @@ def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], str]) -
     for name, content in files.items():
         (folder / name).write_bytes(content)
     try:
-        found = json.loads(tune(folder))
+        found = tune(folder)
     except ValueError as error:
-        if number := re.search(r"`argument(\d+)`", str(error)):
-            error.add_note(f"this is `arguments[{number[1]}]`, whose `type` is its dtype; `astype` changes that")
+        error.add_note("`argument1` stands for `arguments[1]`, whose `type` is its dtype; `astype` changes that")
         # The folder still holds the results of the earlier problem.
         if earlier is not None:
             problem.write_bytes(earlier)

@@ -67,8 +67,6 @@ fn take_loose_facts(plan: &mut Plan) -> Vec<(&'static str, String)> {
         facts.push(("programs or files", format!("{:.8}", hash_bytes(inputs))));
         // It holds the shard's number.
         problem.provenance.command.clear();
-        // Journals of the first release lack these, and the space's own rules are compared.
-        take(&mut problem.provenance.size_rules);
     }
     facts
 }

@@ -30,4 +30,4 @@ pub use plan::{Plan, ProblemPlan, Shard, StrategyPlan};
 pub use record::{Baseline, End, Ending, Estimate, Finalist, Record, Row, RunKey, Step};
 pub use results::{ProblemResults, Results, Run};
 pub use shorten::{BeyondBudget, shorten};
-pub use winner::{Entry, Rank, confirmation_time};
+pub use winner::{Entry, Rank, UNCONFIRMED, confirmation_time};

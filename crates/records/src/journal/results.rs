@@ -271,7 +271,9 @@ impl ProblemResults {
             self.doubt_those_set_aside();
             if let Some(baseline) = &mut self.baseline {
                 baseline.is_polled = false;
+                baseline.outvoted = None;
             }
+            self.doubts.clear();
         }
         self.plan = plan.clone();
     }

@@ -15,6 +15,10 @@ use crate::measurement::{Measurement, Status};
 use crate::objective::Objective;
 use crate::pareto;
 
+/// What is said of a winner that was not confirmed.
+pub const UNCONFIRMED: &str =
+    "unconfirmed: it was not measured afresh, so it may owe its place to noise";
+
 /// A configuration with the result that counts for it.
 #[derive(Clone, Debug)]
 pub struct Entry<'a> {
@@ -130,8 +134,7 @@ impl Results {
     /// Why a problem's winner may be luck, unless it is confirmed.
     pub fn caution(&self, problem: &ProblemResults) -> Option<&'static str> {
         let is_unconfirmed = self.best(problem)?.measurement.confirmed.is_none();
-        (is_unconfirmed && !problem.plan.deterministic)
-            .then_some("unconfirmed: it was not measured afresh, so it may owe its place to noise")
+        (is_unconfirmed && !problem.plan.deterministic).then_some(UNCONFIRMED)
     }
 }
 

@@ -162,6 +162,15 @@ impl Objective {
         matches!(self.goals()[0], Self::Minimise(_))
     }
 
+    /// All of these goals together, unless there are none.
+    pub fn named(minimise: &[String], maximise: &[String]) -> Result<Option<Self>, ObjectiveError> {
+        let lower = minimise.iter().cloned().map(Self::Minimise);
+        let goals: Vec<_> = lower
+            .chain(maximise.iter().cloned().map(Self::Maximise))
+            .collect();
+        (!goals.is_empty()).then(|| Self::all(goals)).transpose()
+    }
+
     /// The results that it reads. An expression is known from a name by what `is_result`.
     pub fn inputs(&self, is_result: impl Fn(&str) -> bool) -> Vec<String> {
         let of_goals = self.goals().iter();

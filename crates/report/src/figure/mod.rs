@@ -8,13 +8,12 @@ mod frame;
 mod heat_map;
 mod legend;
 mod panels;
-mod pdf;
+#[cfg(feature = "pdf")]
+pub(crate) mod pdf;
 mod rows;
 mod series;
 mod style;
 mod triangle;
-
-use std::io;
 
 pub(crate) use axis::ChartAxis;
 pub(crate) use canvas::{Canvas, FigureSize};
@@ -98,9 +97,5 @@ impl Figure {
 
     pub(crate) fn to_svg(&self) -> String {
         self.drawing.to_svg(&self.caption)
-    }
-
-    pub(crate) fn to_pdf(&self) -> io::Result<Vec<u8>> {
-        pdf::from_svg(&self.to_svg())
     }
 }

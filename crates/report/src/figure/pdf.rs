@@ -23,7 +23,8 @@ static ALL_FONTS: LazyLock<Arc<Database>> = LazyLock::new(|| {
     Arc::new(fonts)
 });
 
-pub(super) fn from_svg(svg: &str) -> io::Result<Vec<u8>> {
+/// A figure of a report as PDF, from its SVG.
+pub fn pdf_of(svg: &str) -> io::Result<Vec<u8>> {
     let fonts = if svg.chars().all(has_letter) {
         &OWN_FONT
     } else {

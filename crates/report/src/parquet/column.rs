@@ -9,6 +9,8 @@ use parquet::file::writer::SerializedRowGroupWriter;
 use parquet::schema::types::Type;
 use rustc_hash::FxHashMap;
 
+use crate::columns::TypedColumn;
+
 /// Values that are ready to be written. Any of them may be missing.
 pub(super) struct Column {
     name: String,
@@ -24,22 +26,21 @@ enum Values {
     Texts(Vec<ByteArray>),
 }
 
-impl Column {
-    pub(super) fn numbers(name: &str, values: impl Iterator<Item = Option<f64>>) -> Self {
+impl TypedColumn for Column {
+    fn numbers(name: &str, values: impl Iterator<Item = Option<f64>>) -> Self {
         Self::new(name, values, Values::Numbers)
     }
 
-    pub(super) fn counts(name: &str, values: impl Iterator<Item = Option<usize>>) -> Self {
-        let signed = values.map(|value| value.map(|count| count as i64));
-        Self::new(name, signed, Values::Counts)
+    fn counts(name: &str, values: impl Iterator<Item = Option<i64>>) -> Self {
+        Self::new(name, values, Values::Counts)
     }
 
-    pub(super) fn flags(name: &str, values: impl Iterator<Item = Option<bool>>) -> Self {
+    fn flags(name: &str, values: impl Iterator<Item = Option<bool>>) -> Self {
         Self::new(name, values, Values::Flags)
     }
 
     /// Equal texts share their bytes, which is what makes millions of configurations cheap.
-    pub(super) fn texts<'a>(name: &str, values: impl Iterator<Item = Option<&'a str>>) -> Self {
+    fn texts<'a>(name: &str, values: impl Iterator<Item = Option<&'a str>>) -> Self {
         let mut known = FxHashMap::<&str, ByteArray>::default();
         let mut shared = |text: &'a str| known.entry(text).or_insert_with(|| text.into()).clone();
         Self::new(
@@ -48,7 +49,9 @@ impl Column {
             Values::Texts,
         )
     }
+}
 
+impl Column {
     fn new<T>(
         name: &str,
         values: impl Iterator<Item = Option<T>>,

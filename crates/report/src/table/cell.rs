@@ -72,11 +72,19 @@ impl Cell {
             Self::Text(text) => text.clone(),
             Self::Strategy(name) => name.label.clone(),
             Self::Count(count) => count.to_string(),
-            Self::Number(value) | Self::Best(value) | Self::Share(value) | Self::PValue(value) => {
-                format!("{value:?}")
-            }
-            Self::Score(estimate) | Self::Difference(estimate) => format!("{:?}", estimate.value),
             Self::Above(limit) => format!(">{limit}"),
+            _ => format!("{:?}", self.number().unwrap_or_default()),
+        }
+    }
+
+    /// Its value, if that is a real number.
+    pub(crate) fn number(&self) -> Option<f64> {
+        match self {
+            Self::Number(value) | Self::Best(value) | Self::Share(value) | Self::PValue(value) => {
+                Some(*value)
+            }
+            Self::Score(estimate) | Self::Difference(estimate) => Some(estimate.value),
+            _ => None,
         }
     }
 
@@ -87,7 +95,7 @@ impl Cell {
         }
     }
 
-    pub(super) fn interval(&self) -> Option<(f64, f64)> {
+    pub(crate) fn interval(&self) -> Option<(f64, f64)> {
         if let Self::Score(estimate) | Self::Difference(estimate) = self {
             estimate.interval
         } else {

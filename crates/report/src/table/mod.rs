@@ -21,7 +21,7 @@ const MOST_SHOWN: usize = 2000;
 
 /// Rows under headings.
 #[derive(Clone, Debug)]
-pub(crate) struct ReportTable {
+pub struct ReportTable {
     /// The stem of its files.
     pub(crate) name: String,
     pub(crate) caption: String,
@@ -51,6 +51,11 @@ impl ReportTable {
             keys: None,
             unprinted: 0,
         }
+    }
+
+    /// The stem of its files.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// As much of it as is shown to people. Programs get all rows, as CSV.
@@ -84,7 +89,7 @@ impl ReportTable {
         self.has_intervals(column) || self.rows.iter().any(|row| row[column].is_text())
     }
 
-    fn has_intervals(&self, column: usize) -> bool {
+    pub(crate) fn has_intervals(&self, column: usize) -> bool {
         self.rows.iter().any(|row| row[column].interval().is_some())
     }
 }

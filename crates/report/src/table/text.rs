@@ -46,7 +46,7 @@ impl ReportTable {
     }
 
     /// Writes numbers with all their digits, and each end of an interval in a column of its own.
-    pub(crate) fn write_csv(&self, output: impl io::Write) -> io::Result<()> {
+    pub fn write_csv(&self, output: impl io::Write) -> io::Result<()> {
         let has_intervals = (0..self.headings.len())
             .map(|column| self.has_intervals(column))
             .collect_vec();

@@ -7,6 +7,7 @@ pub(crate) mod functions;
 pub(crate) mod node;
 pub(crate) mod object;
 pub(crate) mod operators;
+pub(crate) mod outline;
 mod parse;
 
 use std::fmt;

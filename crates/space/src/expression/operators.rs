@@ -5,8 +5,10 @@ use std::cmp::Ordering;
 use super::fault::{Fault, INACTIVE, MAX_ITEMS, NOT_A_NUMBER, NOT_AN_INTEGER};
 use crate::value::Value;
 
+/// An operation on one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Unary {
+#[allow(missing_docs, reason = "each is named after what it does")]
+pub enum Unary {
     Plus,
     Minus,
     Invert,
@@ -14,8 +16,10 @@ pub(crate) enum Unary {
     Absolute,
 }
 
+/// An operation on two values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Binary {
+#[allow(missing_docs, reason = "each is named after what it does")]
+pub enum Binary {
     Add,
     Subtract,
     Multiply,
@@ -32,8 +36,10 @@ pub(crate) enum Binary {
     Maximum,
 }
 
+/// A comparison, or a test of membership.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Comparison {
+#[allow(missing_docs, reason = "each is named after what it does")]
+pub enum Comparison {
     Equal,
     NotEqual,
     Less,

@@ -30,6 +30,16 @@ pub(super) struct FreeName {
 pub(super) struct Parsed {
     pub(super) root: Node,
     pub(super) names: Vec<FreeName>,
+    pub(super) outermost: Outermost,
+}
+
+/// How the root is written.
+#[derive(Default)]
+pub(super) struct Outermost {
+    /// A function's name, or a loop's variable.
+    pub(super) word: String,
+    /// The operands, in the order in which they are lowered.
+    pub(super) parts: Vec<String>,
 }
 
 pub(super) fn parse(text: &Arc<str>) -> Lowered<Parsed> {
@@ -42,6 +52,8 @@ pub(super) fn parse(text: &Arc<str>) -> Lowered<Parsed> {
         names: Vec::new(),
         locals: Vec::new(),
         depth: 0,
+        level: 0,
+        outermost: Outermost::default(),
     };
     // The parser's tree is dropped recursively, so the longest text needs this much stack.
     let stack_needed = 64 << 10 | text.len() << 9;
@@ -49,6 +61,7 @@ pub(super) fn parse(text: &Arc<str>) -> Lowered<Parsed> {
     Ok(Parsed {
         root,
         names: lowering.names,
+        outermost: lowering.outermost,
     })
 }
 
@@ -57,6 +70,9 @@ struct Lowering {
     names: Vec<FreeName>,
     locals: Vec<String>,
     depth: usize,
+    /// How many operations enclose what is being lowered.
+    level: usize,
+    outermost: Outermost,
 }
 
 impl Lowering {
@@ -108,7 +124,14 @@ impl Lowering {
     fn lower(&mut self, syntax: &Expr) -> Lowered {
         let depth = self.depth;
         self.deepen(syntax)?;
+        if self.level == 1 {
+            self.outermost
+                .parts
+                .push(self.text[syntax.range()].to_owned());
+        }
+        self.level += 1;
         let node = self.lower_kind(syntax);
+        self.level -= 1;
         self.depth = depth;
         node
     }
@@ -183,7 +206,14 @@ impl Lowering {
         let others = match (&*chain.ops, &*chain.comparators) {
             // Only here does a set mean what a list means.
             ([ast::CmpOp::In | ast::CmpOp::NotIn], [Expr::Set(set)]) => {
-                vec![Node::List(self.all(&set.elts)?)]
+                self.level += 1;
+                let items = self.all(&set.elts)?;
+                self.level -= 1;
+                if self.level == 1 {
+                    let inner = self.text[set.range()].trim_matches(['{', '}']);
+                    self.outermost.parts.push(format!("[{inner}]"));
+                }
+                vec![Node::List(items)]
             }
             (_, others) => self.all(others)?,
         };
@@ -234,6 +264,9 @@ impl Lowering {
             );
             return Err(self.error(call.func.start(), cause));
         };
+        if self.level == 1 {
+            self.outermost.word = name.to_owned();
+        }
         match call.arguments.keywords.first() {
             Some(keyword) => Err(self.unsupported(keyword)),
             None => Ok(Node::Call(function, self.all(&call.arguments.args)?)),
@@ -253,6 +286,9 @@ impl Lowering {
             };
             let over = self.lower(&generator.iter)?;
             self.locals.push(target.id.to_string());
+            if self.level == 1 {
+                self.outermost.word = target.id.to_string();
+            }
             loops.push(Loop {
                 over,
                 filters: self.all(&generator.ifs)?,

@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
-use tunelab_strategies::{Configuration, Factory, Prior, Registry, Space};
+use tunelab_strategies::{Configuration, Factory, Generator, Prior, Registry, Space};
 
 use crate::runs::{builtin, height, run, setup, valley};
 
@@ -80,7 +80,7 @@ fn prior(space: &Space) -> Prior {
 /// How many evaluations are the same on every processor.
 ///
 /// The Gaussian process adds up dot products in an order that depends on the vector units. Only
-/// its first proposals need no product of more than one term.
+/// its first proposals need no product of more than one term. [`choices`] covers the later ones.
 fn portable_evaluations(name: &str, in_flight: usize) -> usize {
     match (name, in_flight) {
         ("auto" | "bayesian", 1) => 3,
@@ -146,5 +146,61 @@ fn every_builtin_is_pinned() {
     let pinned = PINS.iter().map(|pin| pin.name).collect_vec();
     for factory in Registry::builtin().iter() {
         assert!(pinned.contains(&factory.name()), "{}", factory.name());
+    }
+}
+
+/// What a strategy proposes next after each of many fixed histories, as ranks in the space.
+///
+/// Unlike in a trajectory, a choice that another processor's rounding tips leaves the others alone.
+fn choices(name: &str, options: &str) -> Vec<usize> {
+    let space = space();
+    let all = space.iter().collect_vec();
+    let choice = |seed: u64| {
+        let length = 4 + 2 * seed as usize;
+        let mut setup = setup(&space, length + 8, seed);
+        let mut generator = Generator::new(seed);
+        setup.first = std::iter::repeat_with(|| space.sample(&mut generator))
+            .unique()
+            .take(length)
+            .collect();
+        if seed % 3 == 2 {
+            setup.priors.push(prior(&space).into());
+        }
+        let told = run(&builtin(name), options, &setup, valley).told;
+        [0, 3, 7].map(|step| {
+            all.iter()
+                .position(|each| *each == told[length + step])
+                .unwrap()
+        })
+    };
+    (0..24).flat_map(choice).collect()
+}
+
+fn share_alike(pinned: &str, found: &[usize]) -> f64 {
+    let pairs = pinned.split_whitespace().zip_eq(found);
+    pairs
+        .filter(|(pinned, found)| pinned.parse() == Ok(**found))
+        .count() as f64
+        / found.len() as f64
+}
+
+#[test]
+fn a_models_choices_change_only_with_the_revision() {
+    const ALIKE: f64 = 0.9;
+    for line in include_str!("choices.txt").lines() {
+        let (method, pinned) = line.split_once(": ").unwrap();
+        let (name, _) = method.split_once(' ').unwrap();
+        let found = choices(name, "{}");
+        let current = format!("{name} {}", builtin(name).revision());
+        assert!(
+            current == method && share_alike(pinned, &found) >= ALIKE,
+            "`{name}` chooses otherwise. If that is meant, raise its revision, and put this into choices.txt:\n{current}: {}",
+            found.iter().join(" ")
+        );
+        // A small change of method must not pass for rounding.
+        assert!(
+            share_alike(pinned, &choices(name, r#"{"powers_of_two": false}"#)) < ALIKE,
+            "{name}"
+        );
     }
 }

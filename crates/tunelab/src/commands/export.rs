@@ -147,10 +147,10 @@ impl ExportResults {
 
     fn recording(&self) -> Result<Recording, CommandError> {
         if self.source.is_file() {
-            return Ok(tunelab_formats::read_recording(
-                &self.source,
-                &self.reading.options()?,
-            )?);
+            let recording =
+                tunelab_formats::read_recording(&self.source, &self.reading.options()?)?;
+            recording.table.iter().for_each(crate::output::notify);
+            return Ok(recording);
         }
         let results = Results::read(&self.source)?;
         let problem = self.chosen_problem(&results)?;

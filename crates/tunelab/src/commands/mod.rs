@@ -21,7 +21,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use tunelab_eval::Environment;
 
 use crate::error::CommandError;
-use crate::maxpy;
+use crate::invocation::Invocation;
+use crate::terminal::Terminal;
 
 /// Finds a kernel's fastest configuration, and compares the search strategies that do so.
 #[derive(Parser)]
@@ -55,23 +56,24 @@ enum Command {
 impl Cli {
     pub(crate) fn execute(
         self,
-        mut environment: Environment,
+        invocation: &Invocation,
+        environment: Environment,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
-        maxpy::register(&mut environment);
+        let terminal = Terminal::new(environment, invocation.command());
         let outcome = match self.command {
-            Command::Run(command) => command.execute(environment, output),
-            Command::Tune(command) => command.execute(environment, output),
-            Command::Try(command) => command.execute(environment, output),
-            Command::Space(command) => command.execute(environment, output),
-            Command::Report(command) => command.execute(output),
+            Command::Run(command) => command.execute(terminal, output),
+            Command::Tune(command) => command.execute(terminal, output),
+            Command::Try(command) => command.execute(terminal, output),
+            Command::Space(command) => command.execute(terminal, output),
+            Command::Report(command) => command.execute(&terminal.caller, output),
             Command::Export(command) => command.execute(output),
             Command::Merge(command) => command.execute(output),
-            Command::Submit(command) => command.execute(environment, output),
-            Command::Db(command) => command.execute(environment, output),
-            Command::Devices(command) => command.execute(&environment, output),
-            Command::Strategies(command) => command.execute(&environment, output),
-            Command::New(command) => command.execute(&environment, output),
+            Command::Submit(command) => command.execute(invocation, terminal, output),
+            Command::Db(command) => command.execute(terminal, output),
+            Command::Devices(command) => command.execute(&terminal.caller.environment, output),
+            Command::Strategies(command) => command.execute(&terminal.caller.environment, output),
+            Command::New(command) => command.execute(&terminal.caller.environment, output),
             Command::Schema(command) => command.execute(output),
             Command::Completions(command) => command.execute(Self::command(), output),
         };

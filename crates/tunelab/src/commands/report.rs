@@ -5,13 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use itertools::Itertools;
-use tunelab_records::hash_bytes;
-use tunelab_records::journal::{JoinError, Results, join, shorten};
-use tunelab_report::{Report, Selection};
+use tunelab_report::Selection;
+use tunelab_tasks::{Caller, ReportRequest};
 
 use crate::error::CommandError;
-use crate::output::{notify, write_json};
+use crate::output::write_json;
 
 /// Writes a result folder's report, with every figure and table in every format
 #[derive(Args)]
@@ -51,59 +49,28 @@ pub(super) struct WriteReport {
 }
 
 impl WriteReport {
-    pub(super) fn execute(self, output: &mut dyn Write) -> Result<(), CommandError> {
-        let results = self.results()?;
-        let mut selection = Selection::default();
-        selection.tags = self.tags.clone();
-        selection.problems = self.problems.clone();
-        selection.labels = self.labels.clone();
-        selection.focus = self.focus.clone();
-        let out = self
-            .out
-            .clone()
-            .unwrap_or_else(|| self.own_folder(&selection));
-        let report = Report::new(&results, selection)?;
-        let path = if self.tables_only {
-            report.write_tables(&out)?
-        } else {
-            report.write_all(&out)?
+    pub(super) fn execute(
+        mut self,
+        caller: &Caller,
+        output: &mut dyn Write,
+    ) -> Result<(), CommandError> {
+        let request = ReportRequest {
+            folder: self.folders.remove(0),
+            others: self.folders,
+            selection: Selection {
+                tags: self.tags,
+                problems: self.problems,
+                labels: self.labels,
+                focus: self.focus,
+            },
+            evaluations: self.evaluations.map(usize::from),
+            out: self.out,
+            tables_only: self.tables_only,
         };
-        notify(format!("report: {}", path.display()));
+        let ranking = tunelab_tasks::report(&request, caller)?;
         if self.json {
-            return Ok(write_json(output, &report.ranking_json())?);
+            return Ok(write_json(output, &ranking.json)?);
         }
-        Ok(write!(output, "{}", report.ranking())?)
-    }
-
-    fn results(&self) -> Result<Results, CommandError> {
-        let mut results = match &self.folders[..] {
-            [folder] => Results::read(folder)?,
-            folders => join(folders).map_err(|error| match error {
-                JoinError::Unreadable(error) => error.into(),
-                JoinError::Incomparable(_) => CommandError::bad_input(error),
-            })?,
-        };
-        if let Some(evaluations) = self.evaluations {
-            shorten(&mut results, evaluations.get()).map_err(CommandError::bad_input)?;
-        }
-        Ok(results)
-    }
-
-    /// Figures of different selections must not end up side by side.
-    fn own_folder(&self, selection: &Selection) -> PathBuf {
-        let mut parts = Vec::new();
-        if self.folders.len() > 1 {
-            let others = self.folders[1..]
-                .iter()
-                .map(|folder| folder.display())
-                .join("\n");
-            parts.push(format!("joined-{:.6}", hash_bytes(others)));
-        }
-        parts.extend(self.evaluations.map(|count| format!("first-{count}")));
-        parts.extend(selection.name());
-        if parts.is_empty() {
-            return self.folders[0].clone();
-        }
-        self.folders[0].join("selections").join(parts.join("_"))
+        Ok(write!(output, "{}", ranking.text)?)
     }
 }

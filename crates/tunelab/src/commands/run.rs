@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use tunelab_eval::{Environment, Experiment, Outcome, ProblemFile};
+use tunelab_eval::Outcome;
 use tunelab_records::journal::{ProblemResults, Results, Shard};
-use tunelab_report::{Report, Selection};
+use tunelab_report::{Report, Selection, quantity};
+use tunelab_tasks::{SetAside, Spending};
 
 use crate::arguments::TargetArguments;
 use crate::error::CommandError;
-use crate::output::{HeadedLines, describe_problem, quantity, write_json};
+use crate::output::{HeadedLines, describe_problem, write_json};
 use crate::runner::RunArguments;
-use crate::runner::conclusion::conclude;
-use crate::runner::set_aside::SetAside;
-use crate::runner::spending::Spending;
+use crate::summaries::{add_set_aside, add_spending};
+use crate::terminal::Terminal;
 
 /// Runs or resumes an experiment, ranks its strategies and writes report.html
 #[derive(Args)]
@@ -41,38 +41,26 @@ pub(super) struct RunExperiment {
 impl RunExperiment {
     pub(super) fn execute(
         self,
-        mut environment: Environment,
+        mut terminal: Terminal,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
-        self.target.apply(&mut environment);
-        self.runner.apply(&mut environment);
-        let experiment = self.read_experiment(&environment)?;
-        self.target.check_effect(experiment.problems())?;
-        let folder = self.runner.folder(&self.experiment);
-        let outcome = self
-            .runner
-            .run(&experiment, &folder, self.shard, &environment)?;
+        self.target.apply(&mut terminal.caller.environment)?;
+        self.runner.apply(&mut terminal.caller.environment);
+        let mut options = self.runner.options();
+        options.shard = self.shard;
+        let finished = terminal.watch(|caller| {
+            tunelab_tasks::run(&self.experiment, self.runner.out, options, caller)
+        })??;
+        let outcome = &finished.outcome;
         let printed = if self.json {
-            write_json(output, &as_json(&outcome, &folder)?)
+            write_json(output, &as_json(outcome, &finished.folder)?)
         } else {
             summarise(&outcome.results, outcome.stopped, output)
         };
         let printed = printed.and_then(|()| output.flush());
         // The report is written even if the summary could not be.
-        conclude(&outcome, &folder)?;
+        finished.conclude(&terminal.caller)?;
         Ok(printed?)
-    }
-
-    fn read_experiment(&self, environment: &Environment) -> Result<Experiment, CommandError> {
-        let path = &self.experiment;
-        let experiment = Experiment::read(path, environment);
-        if experiment.is_err() && ProblemFile::read(path).is_ok() {
-            return Err(CommandError::BadInput(format!(
-                "{} is a problem; use `tunelab tune`",
-                path.display()
-            )));
-        }
-        Ok(experiment?)
     }
 }
 
@@ -120,8 +108,12 @@ fn summary_of(results: &Results, problem: &ProblemResults) -> HeadedLines {
     }
     if !problem.plan.replayed {
         lines.add_unless_empty("", results.caution(problem).unwrap_or_default());
-        SetAside::new(results, problem).add_to(&mut lines);
-        Spending::new(results, problem).add_to(&mut lines);
+        add_set_aside(
+            &mut lines,
+            &SetAside::all(results, problem),
+            &problem.plan.objective,
+        );
+        add_spending(&mut lines, &Spending::new(results, problem), false);
     }
     lines
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
-use tunelab_eval::{Environment, Inspection, Problem, Request};
+use tunelab_eval::{Inspection, Problem, Request};
 use tunelab_records::journal::Check;
 use tunelab_records::{Cause, Measurement, Status};
 use tunelab_report::number;
@@ -15,6 +15,7 @@ use tunelab_space::{Assignment, Space, Value, describe};
 use crate::arguments::{Reading, TargetArguments, named_value};
 use crate::error::CommandError;
 use crate::output::{HeadedLines, describe_problem, notify, write_json};
+use crate::terminal::Terminal;
 
 /// Runs one variant and shows its build, launches, timings and first wrong elements
 #[derive(Args)]
@@ -42,13 +43,15 @@ pub(super) struct Try {
 impl Try {
     pub(super) fn execute(
         self,
-        mut environment: Environment,
+        mut terminal: Terminal,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
-        self.target.apply(&mut environment);
-        let problem = Problem::read(&self.problem, &self.reading.options()?, &environment)?;
-        self.target.check_effect([&problem])?;
-        self.reading.check_effect(problem.plan().replayed)?;
+        self.target.apply(&mut terminal.caller.environment)?;
+        let (environment, options) = (&terminal.caller.environment, self.reading.options()?);
+        let problem = Problem::read(&self.problem, &options, environment)?;
+        tunelab_tasks::check_settings(environment, [&problem])?;
+        tunelab_tasks::check_reading(&options, problem.plan().replayed)?;
+        terminal.caller.notify_of_tables([&problem]);
         for warning in &problem.plan().warnings {
             notify(format!("warning: {warning}"));
         }

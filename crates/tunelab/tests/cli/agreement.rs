@@ -68,6 +68,43 @@ fn only_a_majority_that_agrees_unseats_the_baseline() {
 }
 
 #[test]
+fn variants_that_leave_work_out_do_not_outvote_one_that_does_it() {
+    for (body, expected) in [
+        ("if (CASE == 0) y[i] *= 2;", "ok differs differs differs"),
+        (
+            "if (CASE == 0 || i < 255) y[i] *= 2;",
+            "ok differs differs differs",
+        ),
+        // These write, although it is the number that was there.
+        ("y[i] = CASE ? max(i + 1, 9) : 9;", "differs ok ok ok"),
+    ] {
+        assert_eq!(
+            statuses(&project(4, body, "", "").outcomes()),
+            expected,
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn a_dispute_stays_with_the_winner_until_an_exemption_ends_it() {
+    let tied = project(2, "y[i] *= 2 + CASE;", "", "[space.default]\nCASE = 1");
+    assert_says(
+        &tied.json(TUNE)["warnings"].to_string(),
+        &["`y`", "no majority"],
+    );
+    assert_says(
+        &tied.succeed("export out --format header"),
+        &["no majority"],
+    );
+
+    let outvoted = project(3, "y[i] *= CASE ? 2 : 3;", "", "");
+    assert_says(&outvoted.json(TUNE)["warnings"].to_string(), &["wrong one"]);
+    let result = outvoted.json(&format!("{TUNE} --exempt y"));
+    assert_eq!([&result["set_aside"], &result["warnings"]], [&json!([]); 2]);
+}
+
+#[test]
 fn the_space_votes_and_not_the_variants_that_a_search_favours() {
     let project = project(9, "if (CASE < 1 || CASE > 3) y[i] *= 2;", "", "");
     let result = project.json(&format!("{TUNE} --evaluations 4"));

@@ -14,7 +14,6 @@ mod database_live;
 mod devices;
 mod drivers;
 mod experiments;
-mod finalists;
 mod focus;
 mod formats;
 mod joins;

@@ -159,6 +159,7 @@ fn header(path: &Path) -> Result<(), String> {
         &Labels::default(),
         &ReadOptions::default(),
         OnRevision::default(),
+        drop,
     );
     read.map(drop).map_err(|error| error.to_string())
 }

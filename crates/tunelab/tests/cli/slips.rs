@@ -101,6 +101,16 @@ fn rules_and_words_that_lose_most_of_a_search_are_refused() {
         ),
         (conditional.clone(), "'{PAD}', '7'", ["`PAD`", "move into"]),
         (
+            conditional.clone(),
+            "'--pad', '{PAD}'",
+            ["`PAD`", "its value"],
+        ),
+        (
+            conditional.clone(),
+            "'-D', 'PAD={PAD}', '-O3'",
+            ["`PAD`", "its value"],
+        ),
+        (
             "space.parameters.MODE = ['', 'fast']".to_owned(),
             "'{MODE}', '7'",
             ["`MODE`", "move into"],
@@ -212,4 +222,41 @@ fn a_column_that_labels_the_rows_is_no_parameter() {
         &project.refuse("tune log.csv"),
         &["`config_id`", "--parameters"],
     );
+}
+
+#[test]
+fn a_build_cannot_write_the_program_that_all_variants_run() {
+    let project = Project::without_opencl();
+    project.write(
+        "problem.toml",
+        "space.parameters.X = [1, 2]\n[command]\nrun = ['{problem_folder}/bench']
+         build = ['sh', '-c', 'cp /bin/true \"$1/bench\"', '{X}', '{problem_folder}']",
+    );
+    assert_refused(
+        &project,
+        TUNE,
+        &["{problem_folder}/bench", "all variants share"],
+    );
+}
+
+#[test]
+fn what_a_command_appends_to_does_not_keep_its_folder_from_going_on() {
+    let project = Project::without_opencl();
+    project.write(
+        "run.sh",
+        "# see NOTES.md\necho $1 | tee -a \"$2\" \"$(dirname \"$2\")/out.log\"",
+    );
+    project.write(
+        "problem.toml",
+        "space.parameters.X = [1, 2, 3]\ntiming.launches = 1
+         command.run = ['sh', '{problem_folder}/run.sh', '{X}', '{problem_folder}/runs.csv']",
+    );
+    for name in ["runs.csv", "out.log", "NOTES.md"] {
+        project.write(name, "earlier\n");
+    }
+    project.succeed(&format!("{TUNE} --evaluations 2"));
+    project.write("NOTES.md", "later");
+    assert_eq!(project.json(TUNE)["spent"]["evaluations"], 3);
+    project.write("run.sh", "true");
+    assert_says(&project.refuse(TUNE), &["run.sh"]);
 }

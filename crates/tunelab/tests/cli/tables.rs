@@ -542,3 +542,36 @@ pq.write_table(pa.table({"group": [1, 2], "time": pa.array([5, 7], pa.duration("
         &["data", "Parquet", "cut short"],
     );
 }
+
+#[test]
+fn columns_can_stand_in_reverse_and_their_roles_are_always_printed() {
+    let project = Project::without_opencl();
+    project.write("t.csv", "time,valid,layout,tile,block\n4.5,1,row,1,32\n3.2,1,col,2,32\n2.7,1,row,1,64\n1.8,1,col,2,64\n");
+    project.write("other.csv", "block,time,area\n32,7,1\n64,5,2\n");
+    project.write(
+        "e.toml",
+        "problem = [{ replay = 't.csv' }]\nstrategy = [{ use = 'random' }]",
+    );
+    let best = json!({ "layout": "col", "tile": 2, "block": 64 });
+    assert_eq!(project.json("tune t.csv")["best"]["configuration"], best);
+    for command in [
+        "tune t.csv",
+        "run e.toml",
+        "space t.csv",
+        "try t.csv layout=col tile=2 block=64",
+        "export t.csv --format t4",
+        "db add t.csv --db db --kernel k --name cpu",
+    ] {
+        let (status, _, notices) = project.call(command);
+        assert_eq!(status, 0, "{command}: {notices}");
+        assert_says(
+            &notices,
+            &["t.csv: results `time`; verdicts `valid`; parameters `layout`, `tile`, `block`"],
+        );
+    }
+    let (_, _, notices) = project.call("tune t.csv --prior other.csv --restart");
+    assert_says(
+        &notices,
+        &["other.csv: parameters `block`; results `time`; metrics `area`"],
+    );
+}

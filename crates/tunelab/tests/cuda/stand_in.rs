@@ -72,7 +72,7 @@ impl Backend for StandIn {
 
     fn devices() -> Result<Vec<Device>, DeviceError> {
         let device = serde_json::json!({
-            "index": 0, "platform": "none", "compute_units": 1, "cache_bytes": 0,
+            "api": "Cuda", "index": 0, "platform": "none", "compute_units": 1, "cache_bytes": 0,
             "identity": { "name": "stand-in", "type": "GPU", "architecture": "SM9.0", "backend": "CUDA" },
             "limits": { "local_memory": 232_448, "work_group_size": 1024 },
         });

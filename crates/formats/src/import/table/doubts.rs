@@ -1,12 +1,12 @@
 //! Refuses a table whose rows or parameters may not be what they seem.
 
-use tunelab_records::{Measurement, Objective};
+use itertools::Itertools;
+use tunelab_records::{Measurement, Objective, Status};
 
-use super::columns::{Column, ColumnTable, TableFault};
-use super::roles::Role;
+use super::columns::{Column, ColumnTable, TableFault, cells_in_row};
+use super::roles::{Role, columns_with};
 use super::verdicts::VerdictKind;
-use super::winners::Standings;
-use super::{false_parameters, false_rows, marks, summaries};
+use super::{false_parameters, marks, summaries};
 use crate::read_options::ReadOptions;
 
 pub(super) fn check(
@@ -15,22 +15,25 @@ pub(super) fn check(
     options: &ReadOptions,
 ) -> Result<(), TableFault> {
     let parameters = columns_with(table, roles, |role| *role == Role::Parameter);
-    let are_inferred = are_parameters_inferred(table, options);
-    false_rows::check_first_row(table, &parameters)?;
+    let are_inferred = options.parameters.is_empty() && !table.marks_parameters;
     if !table.marks_parameters {
-        false_rows::check_for_summaries(table, &parameters, are_inferred)?;
-        false_rows::check_for_blanks(table, &parameters)?;
+        summaries::check(
+            table,
+            &parameters,
+            are_inferred,
+            objective_column(table, roles, options),
+        )?;
     }
     check_readings(table, roles)?;
     if are_inferred {
-        check_required(table, roles, options).map_err(|cause| table.fault_in_header(cause))?;
-        check_inferred(table, roles, &parameters, options.objective_name())
+        check_required(table, roles, options)
+            .and_then(|()| false_parameters::check(&parameters, &unknown_columns(table, roles)))
             .map_err(|cause| table.fault_in_header(cause))?;
     }
     Ok(())
 }
 
-/// Refuses a table whose best row may be a summary or a failure. `measurements` has one for each row.
+/// Refuses a table whose best row may be a failure. `measurements` has one for each row.
 pub(super) fn check_winners(
     table: &ColumnTable,
     roles: &[Role],
@@ -38,65 +41,57 @@ pub(super) fn check_winners(
     options: &ReadOptions,
 ) -> Result<(), TableFault> {
     let parameters = columns_with(table, roles, |role| *role == Role::Parameter);
-    let least_time = Objective::Minimise("time".to_owned());
-    let objective = options.objective.as_ref().unwrap_or(&least_time);
-    let standings = Standings::of(measurements, &parameters, objective);
-    if are_parameters_inferred(table, options) {
-        if let Some(results) = objective_column(table, roles, objective.name()) {
-            summaries::check(table, &parameters, results, &standings)?;
-        }
-        marks::check_parameters(table, &parameters, &standings)?;
-    }
-    marks::check_results(table, &other_columns(table, roles), &standings)
-}
-
-fn are_parameters_inferred(table: &ColumnTable, options: &ReadOptions) -> bool {
-    options.parameters.is_empty() && !table.marks_parameters
+    let objective: Objective = options.objective.clone().unwrap_or_default();
+    let wrong = measurements
+        .iter()
+        .positions(|measured| measured.status == Status::Incorrect);
+    let wrong: rustc_hash::FxHashSet<_> = wrong.map(|row| cells_in_row(&parameters, row)).collect();
+    let loss_in = |row: usize| {
+        let mut judged = measurements[row].clone();
+        objective.judge(&mut judged);
+        objective
+            .loss(&judged)
+            .filter(|_| wrong.is_empty() || !wrong.contains(&cells_in_row(&parameters, row)))
+    };
+    let losses = (0..measurements.len())
+        .filter_map(|row| Some((row, loss_in(row)?)))
+        .collect_vec();
+    let winners = losses
+        .iter()
+        .min_set_by(|(_, one), (_, other)| one.total_cmp(other));
+    let winners = winners.into_iter().map(|&(row, _)| row).collect_vec();
+    let successes = losses.iter().map(|&(row, _)| row).collect_vec();
+    marks::check(table, &unknown_columns(table, roles), &successes, &winners)
 }
 
 fn objective_column<'a>(
     table: &'a ColumnTable,
     roles: &[Role],
-    objective: &str,
+    options: &ReadOptions,
 ) -> Option<&'a Column> {
-    let is_objective = |role: &Role| matches!(role, Role::Result { name, .. } if name == objective);
-    columns_with(table, roles, is_objective).first().copied()
+    let is_objective =
+        |role: &Role| matches!(role, Role::Result { name, .. } if name == options.objective_name());
+    columns_with(table, roles, is_objective).pop()
 }
 
-/// The columns whose meaning is not known.
-fn other_columns<'a>(table: &'a ColumnTable, roles: &[Role]) -> Vec<&'a Column> {
+fn unknown_columns<'a>(table: &'a ColumnTable, roles: &[Role]) -> Vec<&'a Column> {
     columns_with(table, roles, |role| {
         matches!(role, Role::Metric | Role::Verdict(VerdictKind::Remark))
     })
 }
 
-fn columns_with<'a>(
-    table: &'a ColumnTable,
-    roles: &[Role],
-    is_wanted: impl Fn(&Role) -> bool,
-) -> Vec<&'a Column> {
-    let columns = table.columns.iter().zip(roles);
-    columns
-        .filter(|(_, role)| is_wanted(role))
-        .map(|(column, _)| column)
-        .collect()
-}
-
 /// Refuses a column that is used and whose cells may have been misread.
 fn check_readings(table: &ColumnTable, roles: &[Role]) -> Result<(), TableFault> {
-    let mut used = columns_with(table, roles, |role| {
-        matches!(
-            role,
+    for (column, role) in table.columns.iter().zip(roles) {
+        let is_used = match role {
             Role::Parameter
-                | Role::Result { .. }
-                | Role::Cost { .. }
-                | Role::Verdict(VerdictKind::Constraints)
-        )
-    });
-    let metrics = columns_with(table, roles, |role| *role == Role::Metric);
-    used.extend(metrics.into_iter().filter(|column| column.has_numbers()));
-    for column in used {
-        if let Some(doubt) = &column.doubt {
+            | Role::Result { .. }
+            | Role::Cost { .. }
+            | Role::Verdict(VerdictKind::Constraints) => true,
+            Role::Metric => column.has_numbers(),
+            _ => false,
+        };
+        if let Some(doubt) = column.doubt.as_ref().filter(|_| is_used) {
             return Err(doubt.clone());
         }
     }
@@ -125,17 +120,4 @@ fn check_required(
         }
     }
     Ok(())
-}
-
-/// Checks parameters that were told only from where their columns stand.
-fn check_inferred(
-    table: &ColumnTable,
-    roles: &[Role],
-    parameters: &[&Column],
-    objective: &str,
-) -> Result<(), String> {
-    let results = objective_column(table, roles, objective);
-    let others = other_columns(table, roles);
-    false_parameters::check_parameters(parameters, results)?;
-    false_parameters::check_for_more_parameters(parameters, &others)
 }

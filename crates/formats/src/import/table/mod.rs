@@ -6,7 +6,6 @@ mod columns;
 mod csv;
 mod doubts;
 mod false_parameters;
-mod false_rows;
 mod headings;
 mod list;
 mod marks;
@@ -19,7 +18,6 @@ mod roles;
 mod rows;
 mod summaries;
 mod verdicts;
-mod winners;
 
 use std::cell::LazyCell;
 use std::io::Read;
@@ -105,5 +103,6 @@ fn collect(mut table: ColumnTable, options: &ReadOptions) -> Result<Collector, T
     let mut collector = rows::collect(&table, &roles, options.objective_name())?;
     doubts::check_winners(&table, &roles, &collector.measurements, options)?;
     notes.apply(&mut collector, options);
+    collector.roles = roles::in_words(&table, &roles);
     Ok(collector)
 }

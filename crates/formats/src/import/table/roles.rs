@@ -1,5 +1,6 @@
 //! Decides what each column of a table holds.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_space::{Value, suggestion};
 
@@ -219,4 +220,36 @@ fn check_names(table: &ColumnTable, roles: &[Role]) -> Result<(), String> {
         )),
         None => Ok(()),
     }
+}
+
+pub(super) fn columns_with<'a>(
+    table: &'a ColumnTable,
+    roles: &[Role],
+    is_wanted: impl Fn(&Role) -> bool,
+) -> Vec<&'a Column> {
+    let columns = table.columns.iter().zip(roles);
+    columns
+        .filter(|(_, role)| is_wanted(role))
+        .map(|(column, _)| column)
+        .collect()
+}
+
+/// Each role that occurs, in words, with the headings of its columns.
+pub(super) fn in_words(table: &ColumnTable, roles: &[Role]) -> Vec<(&'static str, Vec<String>)> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for (column, role) in table.columns.iter().zip(roles) {
+        let word = match role {
+            Role::Parameter => "parameters",
+            Role::Result { .. } => "results",
+            Role::Metric if column.has_numbers() => "metrics",
+            Role::Cost { .. } => "costs",
+            Role::TimeUnit => "unit",
+            Role::Samples => "samples",
+            Role::Verdict(VerdictKind::Remark) => "remarks",
+            Role::Verdict(_) => "verdicts",
+            Role::Metric | Role::Unused => "not used",
+        };
+        groups.entry(word).or_default().push(column.heading.clone());
+    }
+    groups.into_iter().collect()
 }

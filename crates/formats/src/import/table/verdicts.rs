@@ -1,7 +1,7 @@
 //! Columns that say whether a row's variant worked.
 
 use itertools::Itertools;
-use tunelab_records::verdict::{PERHAPS_WRONG, RIGHT, WRONG, flag_means_right, telling_words};
+use tunelab_records::verdict::{RIGHT, WRONG, flag_means_right, telling_words};
 use tunelab_records::{Status, words};
 use tunelab_space::Value;
 
@@ -146,14 +146,6 @@ fn status_of_remark(remark: &Value) -> Status {
         return Status::Ok;
     }
     status_named(first).unwrap_or(Status::Ok)
-}
-
-/// Whether a heading speaks of errors, or of the code that a program ended with.
-pub(super) fn is_named_like_fault(column: &Column) -> bool {
-    let is_fault = |word: &str| {
-        WRONG.contains(&word) || PERHAPS_WRONG.contains(&word) || word.ends_with("code")
-    };
-    words(&column.heading).iter().any(|word| is_fault(word))
 }
 
 /// Whether any word of a remark is one for a failure.

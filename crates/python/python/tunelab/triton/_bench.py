@@ -99,7 +99,7 @@ class Bench:
                 finding = Finding()
             self._agreements[str(config)] += finding.agrees
             if finding.status == "incorrect" or only_checks:
-                return Measurement({}, finding.status, finding.log)
+                return Measurement({}, finding.status, finding.log, skips_work=finding.skips_work)
             time, cut_short = self._time(config, best_ms)
             return Measurement(
                 {"time": time}, finding.status, finding.log, cut_short, finding.agrees, finding.differs_in

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._checks import wrong_type
 from .._native import Criterion, doubts_of_reference
@@ -23,6 +23,16 @@ class Finding:
     log: str = ""
     differs_in: list[str] = field(default_factory=list)
     agrees: bool = False
+    skips_work: bool = False
+
+
+class Mismatch(NamedTuple):
+    """How an output fails, and the index of its `first` wrong number."""
+
+    name: str
+    log: str
+    is_in_small_numbers: bool
+    first: int | None
 
 
 class Checker:
@@ -56,10 +66,9 @@ class Checker:
         storages = [_storage_of(tensor) for tensor in self.tensors.values()]
         return name in self._kept or storages.count(_storage_of(self.tensors[name])) > 1
 
-    def _mismatches(self) -> list[tuple[str, str, bool]]:
-        """Each output that fails, with how, and whether that is only in small numbers."""
+    def _mismatches(self) -> list[Mismatch]:
         judged = ((name, criterion.judge(self._outputs[name])) for name, criterion in self._criteria.items())
-        return [(name, *mismatch) for name, mismatch in judged if mismatch]
+        return [Mismatch(name, *mismatch) for name, mismatch in judged if mismatch]
 
 
 class ReferenceChecker(Checker):
@@ -78,7 +87,7 @@ class ReferenceChecker(Checker):
 
     def judge(self) -> Finding:
         mismatches = self._mismatches()
-        for _, log, is_in_small_numbers in mismatches:
+        for _, log, is_in_small_numbers, _ in mismatches:
             if not is_in_small_numbers:
                 advice = "\nif the kernel reads it or writes only a part, list it in `restore_value`"
                 return Finding("incorrect", log + advice * (" is NaN" in log))
@@ -117,7 +126,10 @@ class BaselineChecker(Checker):
         self._criteria = {name: output.criterion(types, self._tolerances) for name, output in self._outputs.items()}
 
     def judge(self) -> Finding:
-        finding = _difference(self._mismatches())
+        mismatches = self._mismatches()
+        finding = _difference(mismatches)
+        if mismatches and (index := mismatches[0].first) is not None:
+            finding.skips_work = self._outputs[mismatches[0].name].is_as_begun(index)
         finding.agrees = finding.status == "ok" and any(each.catches_empty_kernel for each in self._criteria.values())
         return finding
 
@@ -135,8 +147,8 @@ class BaselineChecker(Checker):
         return True
 
 
-def _difference(mismatches: list[tuple[str, str, bool]]) -> Finding:
-    return Finding("differs", mismatches[0][1], [name for name, _, _ in mismatches]) if mismatches else Finding()
+def _difference(mismatches: list[Mismatch]) -> Finding:
+    return Finding("differs", mismatches[0].log, [each.name for each in mismatches]) if mismatches else Finding()
 
 
 def _storage_of(tensor: Any) -> int:

@@ -58,6 +58,15 @@ class Output:
             else:
                 piece.fill_(UNLIKELY_INTEGER)
 
+    def is_as_begun(self, index: int) -> bool:
+        """Whether a number still is what `begin` has made it, between variants."""
+        place, offset = _place_of(self._pieces, index)
+        now = _numbers(self._pieces[place])[offset].item()
+        if self.is_spoilt:
+            return bool(now != now or now == UNLIKELY_INTEGER)
+        before = _numbers(self._initial[place].contents)[offset].item()
+        return bool(now == before or (now != now and before != before))
+
     def restore(self) -> None:
         for piece, initial in zip(self._pieces, self._initial, strict=True):
             piece.copy_(initial.contents)
@@ -109,3 +118,11 @@ def _numbers(piece: Any, like: Any = None) -> Any:
     """In one row, and floats with at least the digits of `float32`."""
     like = piece if like is None else like
     return piece.flatten().float() if like.is_floating_point() and like.element_size() < 8 else piece.flatten()
+
+
+def _place_of(pieces: list[Any], index: int) -> tuple[int, int]:
+    """The piece that has an index, and the index within that."""
+    place = 0
+    while index >= (size := math.prod(pieces[place].shape)):
+        place, index = place + 1, index - size
+    return place, index

@@ -19,13 +19,13 @@ pub(super) struct DeviceFields {
     name: Option<String>,
 }
 
-impl DeviceFields {
-    /// The device, with the fields that were given in place of its own.
-    pub(super) fn over(self, mut device: Device) -> Device {
-        device.kind = self.kind.unwrap_or(device.kind);
-        device.vendor = self.vendor.unwrap_or(device.vendor);
-        device.architecture = self.architecture.unwrap_or(device.architecture);
-        device.name = self.name.unwrap_or(device.name);
+impl From<DeviceFields> for Device {
+    fn from(fields: DeviceFields) -> Self {
+        let mut device = Self::default();
+        device.kind = fields.kind.unwrap_or_default();
+        device.vendor = fields.vendor.unwrap_or_default();
+        device.architecture = fields.architecture.unwrap_or_default();
+        device.name = fields.name.unwrap_or_default();
         device
     }
 }

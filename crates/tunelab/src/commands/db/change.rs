@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use tunelab_database::{Database, Device, Labels, OnRevision, Selection};
+use tunelab_database::{Database, ImportNotice, Labels, OnRevision, Selection};
 use tunelab_records::Usage;
 
 use super::arguments::{DeviceFields, Extents};
-use super::file::{Location, not_held};
+use super::file::{Location, write_diff};
 use crate::arguments::Reading;
 use crate::error::CommandError;
 use crate::output::notify;
@@ -79,7 +79,7 @@ impl Add {
         labels.kernel = self.kernel.unwrap_or_default();
         labels.precision = self.precision.unwrap_or_default();
         labels.size = self.size.unwrap_or_default().0;
-        labels.device = self.device.over(Device::default());
+        labels.device = self.device.into();
         if self.needs_local_memory.is_some() || !self.needs_work_group.is_empty() {
             labels.usage = Some(Usage::new(
                 self.needs_local_memory,
@@ -87,16 +87,16 @@ impl Add {
             ));
         }
         let policy = self.revision.policy();
-        let warn = |empty| {
-            notify(format!("warning: {empty}, so it is skipped"));
-            Ok(())
+        let show = |notice| match notice {
+            ImportNotice::Skipped(empty) => notify(format!("warning: {empty}, so it is skipped")),
+            ImportNotice::Table(table) => notify(table),
         };
-        let added = Database::import_skipping(
+        let added = Database::import(
             &self.inputs,
             &labels,
             &self.reading.options()?,
             policy,
-            warn,
+            show,
         )?;
         self.location
             .update(output, |database| database.merge(added, policy))
@@ -150,17 +150,7 @@ impl Remove {
         selection.precision = self.precision;
         selection.name = self.name;
         selection.size = self.size.map(|size| size.0);
-        let held = self.location.read()?;
-        if held.clone().remove(&selection).is_empty() {
-            return Err(not_held(
-                "there are no such results",
-                &held,
-                &self.location.db,
-            ));
-        }
-        self.location.update(output, |mut database| {
-            database.remove(&selection);
-            Ok(database)
-        })
+        let (old, new) = tunelab_tasks::database::remove(&self.location.db, &selection)?;
+        write_diff(output, &old, &new)
     }
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use tunelab_database::Selection;
+use tunelab_tasks::database::not_held;
 
 use super::arguments::Extents;
-use super::file::{Location, not_held};
+use super::file::Location;
 use crate::destination::write_to;
 use crate::error::CommandError;
 
@@ -56,11 +57,9 @@ impl ExportDatabase {
         let mut database = self.location.read()?;
         let selected = database.remove(&selection);
         if selected.is_empty() {
-            return Err(not_held(
-                "there is nothing to export",
-                &database,
-                &self.location.db,
-            ));
+            return Err(
+                not_held("there is nothing to export", &database, &self.location.db).into(),
+            );
         }
         let text = match self.format {
             DatabaseFormat::Clblast => selected.to_clblast(&self.size.unwrap_or_default().0)?,

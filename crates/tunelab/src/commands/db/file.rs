@@ -1,10 +1,10 @@
 //! Reads and changes a database's file, and says what it holds.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use tunelab_database::{Batch, Database, Error, OnRevision};
+use tunelab_database::{Database, Error};
 
 use crate::error::CommandError;
 use crate::output::notify;
@@ -32,17 +32,6 @@ impl Location {
     }
 }
 
-/// Adds fresh measurements to a database file.
-pub(super) fn store(batches: impl Iterator<Item = Batch>, path: &Path) -> Result<(), Error> {
-    Database::update(path, |mut database| {
-        for batch in batches {
-            database = database.add(batch, OnRevision::Refuse)?;
-        }
-        Ok(database)
-    })?;
-    Ok(())
-}
-
 pub(super) fn write_diff(
     output: &mut dyn Write,
     old: &Database,
@@ -55,13 +44,4 @@ pub(super) fn write_diff(
         writeln!(output, "{line}")?;
     }
     Ok(())
-}
-
-/// A failure that says what there is in place of what was asked for.
-pub(super) fn not_held(cause: &str, database: &Database, path: &Path) -> CommandError {
-    CommandError::Other(format!(
-        "{cause}. {} holds:\n{}",
-        path.display(),
-        database.contents()
-    ))
 }

@@ -6,7 +6,6 @@ mod export;
 mod file;
 mod portfolio;
 mod query;
-mod warm_start;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -14,10 +13,9 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use file::{Location, write_diff};
 use tunelab_database::Database;
-use tunelab_eval::Environment;
-pub(super) use warm_start::{keep_results, start_warm};
 
 use crate::error::CommandError;
+use crate::terminal::Terminal;
 
 /// Keeps tuning results in a database that has a configuration for any device and size
 #[derive(Args)]
@@ -55,15 +53,15 @@ enum Action {
 impl Db {
     pub(super) fn execute(
         self,
-        environment: Environment,
+        terminal: Terminal,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         match self.action {
             Action::Add(action) | Action::Import(action) => action.execute(output),
             Action::Merge(action) => action.execute(output),
             Action::Remove(action) => action.execute(output),
-            Action::Portfolio(action) => action.execute(environment, output),
-            Action::Query(action) => action.execute(environment, output),
+            Action::Portfolio(action) => action.execute(terminal, output),
+            Action::Query(action) => action.execute(terminal, output),
             Action::Export(action) => action.execute(output),
             Action::List(location) => Ok(writeln!(output, "{}", location.read()?.contents())?),
             Action::Diff { old, new } => {

@@ -5,14 +5,14 @@ use std::io::Write;
 use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
-use tunelab_database::{Answer, Device, Limits, Query};
-use tunelab_device::select_devices;
-use tunelab_eval::Environment;
+use tunelab_database::{Answer, Query};
+use tunelab_tasks::database::look_up;
 
 use super::arguments::{DeviceFields, Extents};
-use super::file::{Location, not_held};
+use super::file::Location;
 use crate::error::CommandError;
-use crate::output::{HeadedLines, notify, write_json};
+use crate::output::{HeadedLines, write_json};
+use crate::terminal::Terminal;
 
 /// Looks a configuration up: by device, else by architecture, else by vendor and type, else for any device
 #[derive(Args)]
@@ -53,49 +53,25 @@ pub(super) struct Lookup {
 impl Lookup {
     pub(super) fn execute(
         self,
-        environment: Environment,
+        terminal: Terminal,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
         let database = self.location.read()?;
         let mut query = Query::new(&self.kernel, &self.precision.unwrap_or_default());
-        let mut present = None;
-        if let Some(choice) = &self.device {
-            let devices = if database.is_cuda(&query.kernel, &query.precision) {
-                environment.cuda_devices()?
-            } else {
-                environment.devices()?
-            };
-            let chosen =
-                select_devices(devices, Some(choice)).map_err(tunelab_eval::Error::from)?;
-            present = chosen.into_iter().next();
-        }
         query.size = self.size.unwrap_or_default().0;
-        let described = match &present {
-            Some(device) => Device::from(&device.identity),
-            None => Device::default(),
-        };
-        query.device = self.fields.over(described);
-        let find = |query: &Query| {
-            let cause = |miss| format!("there is no answer for `{}`: {miss}", query.kernel);
-            database
-                .lookup(query)
-                .map_err(|miss| not_held(&cause(miss), &database, &self.location.db))
-        };
+        query.device = self.fields.into();
         let mut limits = tunelab_space::Limits::default();
         limits.local_memory = self.local_memory;
         limits.work_group_size = self.work_group_size;
         limits.work_item_sizes = self.work_item_sizes.unwrap_or_default().0;
-        if let Some(device) = &present {
-            if find(&query)?.needs.is_some() {
-                limits = limits.intersect(&device.limits);
-            } else {
-                notify(
-                    "warning: the device's limits are not checked, since the kernel's needs are not known",
-                );
-            }
-        }
-        query.limits = Limits::from(limits);
-        let answer = find(&query)?;
+        let answer = look_up(
+            &database,
+            &self.location.db,
+            query,
+            limits,
+            self.device.as_deref(),
+            &terminal.caller,
+        )?;
         if self.json {
             write_json(output, &as_json(&answer))?;
         } else {

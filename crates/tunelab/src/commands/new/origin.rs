@@ -7,19 +7,21 @@ use serde_json::json;
 use crate::error::CommandError;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const CRATES: [&str; 13] = [
+const CRATES: [&str; 15] = [
     "tunelab",
     "tunelab-database",
     "tunelab-device",
     "tunelab-eval",
     "tunelab-external",
     "tunelab-formats",
+    "tunelab-maxpy",
     "tunelab-problems",
     "tunelab-records",
     "tunelab-report",
     "tunelab-search",
     "tunelab-space",
     "tunelab-strategies",
+    "tunelab-tasks",
     "tunelab-tuner",
 ];
 

@@ -18,6 +18,7 @@ use tunelab_report::SpaceReport;
 use crate::arguments::{Reading, TargetArguments};
 use crate::error::CommandError;
 use crate::output::{notify, write_json};
+use crate::terminal::Terminal;
 
 /// Describes, counts and samples the space of a problem file, a T1 file or a recording
 #[derive(Args)]
@@ -58,15 +59,16 @@ pub(super) struct DescribeSpace {
 impl DescribeSpace {
     pub(super) fn execute(
         self,
-        mut environment: Environment,
+        mut terminal: Terminal,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
-        self.target.apply(&mut environment);
+        self.target.apply(&mut terminal.caller.environment)?;
+        let environment = &terminal.caller.environment;
         if self.analysis.analyse {
-            return self.analyse(output);
+            return self.analyse(environment, output);
         }
         let mut description = Description::default();
-        let space = match self.recording(&self.file)? {
+        let space = match self.recording(&self.file, environment)? {
             Some(recording) => {
                 description.recorded = Some(Recorded::new(&recording));
                 Ok(recording.space().clone())
@@ -79,9 +81,9 @@ impl DescribeSpace {
             None => {
                 let file = ProblemFile::read(&self.file)?;
                 if self.explain {
-                    description.explain(file.explain(&environment)?);
+                    description.explain(file.explain(environment)?);
                 }
-                file.space(&environment)
+                file.space(environment)
             }
         };
         if let Ok(space) = &space {
@@ -96,11 +98,17 @@ impl DescribeSpace {
     }
 
     /// As much of a recording as the flags keep, or nothing for a problem file.
-    fn recording(&self, path: &Path) -> Result<Option<Recording>, CommandError> {
-        let whole = Problem::read_recording(path, &self.reading.options()?)?;
-        self.reading.check_effect(whole.is_some())?;
-        if whole.is_some() {
-            self.target.check_effect([])?;
+    fn recording(
+        &self,
+        path: &Path,
+        environment: &Environment,
+    ) -> Result<Option<Recording>, CommandError> {
+        let options = self.reading.options()?;
+        let whole = Problem::read_recording(path, &options)?;
+        tunelab_tasks::check_reading(&options, whole.is_some())?;
+        if let Some(recording) = &whole {
+            tunelab_tasks::check_settings(environment, [])?;
+            recording.table.iter().for_each(notify);
         }
         if self.target.set.is_empty() && self.constraints.is_empty() {
             return Ok(whole);
@@ -112,10 +120,14 @@ impl DescribeSpace {
     }
 
     /// Describes the first recording, and analyses all.
-    fn analyse(&self, output: &mut dyn Write) -> Result<(), CommandError> {
+    fn analyse(
+        &self,
+        environment: &Environment,
+        output: &mut dyn Write,
+    ) -> Result<(), CommandError> {
         let recordings = self
             .analysis
-            .read(&self.file, |path| self.recording(path))?;
+            .read(&self.file, |path| self.recording(path, environment))?;
         let report = SpaceReport::new(&recordings);
         if let Some(folder) = &self.analysis.out {
             notify(format!("report: {}", report.write_all(folder)?.display()));

@@ -1,12 +1,12 @@
 //! What `tunelab space` says about a recording's measurements.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
-use tunelab_records::{Objective, Provenance, Recording, Status, median};
+use tunelab_records::{Objective, Provenance, Recording, Tally, median};
+use tunelab_report::quantity;
 use tunelab_space::{Assignment, describe};
 
-use crate::output::{HeadedLines, describe_tally, quantity, tally};
+use crate::output::HeadedLines;
 
 #[derive(Serialize)]
 pub(super) struct Recorded {
@@ -14,7 +14,7 @@ pub(super) struct Recorded {
     optimum: Option<f64>,
     best: Option<Assignment>,
     median: Option<f64>,
-    statuses: IndexMap<Status, usize>,
+    statuses: Tally,
     /// The share of all combinations of values that has a row.
     coverage: f64,
     provenance: Provenance,
@@ -25,11 +25,8 @@ impl Recorded {
         let space = recording.space();
         let objective = recording.objective();
         let ranked = recording.ranked_values();
-        let optimum = ranked.first().copied();
-        let best = recording
-            .rows()
-            .iter()
-            .find(|(_, measured)| optimum.is_some() && objective.value(measured) == optimum);
+        let best = recording.best();
+        let optimum = best.and_then(|(_, measured)| objective.value(measured));
         let combinations: f64 = space
             .parameters()
             .iter()
@@ -40,8 +37,10 @@ impl Recorded {
             optimum,
             best: best.map(|(configuration, _)| space.assignment(configuration)),
             median: median(ranked),
-            statuses: tally(recording.rows().iter().map(|(_, measured)| measured))
-                .into_iter()
+            statuses: recording
+                .rows()
+                .iter()
+                .map(|(_, measured)| measured)
                 .collect(),
             coverage: recording.rows().len() as f64 / combinations,
             provenance: recording.provenance.clone(),
@@ -54,8 +53,7 @@ impl Recorded {
             "coverage",
             format!("{percent:.3}% of the combinations have a row"),
         );
-        let statuses = self.statuses.clone().into_iter().collect_vec();
-        lines.add("statuses", describe_tally(&statuses));
+        lines.add("statuses", &self.statuses);
         lines.add("objective", &self.objective);
         if self.objective.has_front() {
             lines.add("", "the next lines are of the first alone; `tunelab tune --strategy exhaustive` shows the front");

@@ -18,9 +18,10 @@ use slurm::{SlurmJob, command_line, path_text, queued};
 use tunelab_eval::{Environment, Error, Experiment};
 use tunelab_records::{hash_bytes, hash_file};
 
-use crate::embedding::program;
 use crate::error::CommandError;
+use crate::invocation::Invocation;
 use crate::output::notify;
+use crate::terminal::Terminal;
 
 /// Runs an experiment's unfinished shards as a Slurm job array, then merges and reports them
 #[derive(Args)]
@@ -54,18 +55,28 @@ pub(super) struct Submit {
     dry_run: bool,
     #[command(flatten)]
     forwarded: Forwarded,
+    /// The words that start tunelab in a job.
+    #[arg(skip)]
+    program: Vec<String>,
 }
 
 impl Submit {
     pub(super) fn execute(
-        self,
-        environment: Environment,
+        mut self,
+        invocation: &Invocation,
+        terminal: Terminal,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
+        self.program = invocation.program()?;
         extras::check(&self.sbatch)?;
-        let submission = self.submission(environment)?;
+        let submission = self.submission(terminal.caller.environment)?;
         let run = &self.forwarded.run;
-        let folder = path::absolute(run.runner.folder(&run.experiment))?;
+        let folder = path::absolute(
+            run.runner
+                .out
+                .clone()
+                .unwrap_or_else(|| tunelab_tasks::default_folder(&run.experiment)),
+        )?;
         if submission.is_merged(&folder)? {
             let folder = folder.display();
             writeln!(output, "{folder} is finished; there is nothing to submit")?;
@@ -149,7 +160,7 @@ impl Submit {
 
     fn submission(&self, mut environment: Environment) -> Result<Submission, CommandError> {
         let run = &self.forwarded.run;
-        run.target.apply(&mut environment);
+        run.target.apply(&mut environment)?;
         run.runner.apply(&mut environment);
         let options = run.runner.options();
         let experiment = match Experiment::read(&run.experiment, &environment) {
@@ -164,7 +175,7 @@ impl Submit {
         };
         if let Some(experiment) = &experiment {
             experiment.check_options(&options)?;
-            run.target.check_effect(experiment.problems())?;
+            tunelab_tasks::check_settings(&environment, experiment.problems())?;
         }
         let source_hash = hash_file(&run.experiment)?;
         Ok(Submission {
@@ -182,7 +193,7 @@ impl Submit {
         unfinished: &[usize],
     ) -> Result<SlurmJob, CommandError> {
         let run = &self.forwarded.run;
-        let mut words = program()?;
+        let mut words = self.program.clone();
         words.push("run".to_owned());
         words.push(path_text(&path::absolute(&run.experiment)?)?);
         words.extend(self.forwarded.words.iter().cloned());
@@ -208,7 +219,7 @@ impl Submit {
     }
 
     fn merge_job(&self, folder: &Path, shards: &Shards) -> Result<SlurmJob, CommandError> {
-        let program = command_line(program()?);
+        let program = command_line(self.program.clone());
         let out = command_line([path_text(folder)?]);
         let each = shard_in_script(shards, "*")?;
         let script = format!(

@@ -1,27 +1,21 @@
 //! `tunelab tune`.
 
-mod front;
 mod summary;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use summary::Summary;
-use tunelab_eval::{BudgetRule, Environment, Experiment, Outcome, Problem};
-use tunelab_records::journal::Pick;
+use tunelab_eval::BudgetRule;
 use tunelab_space::Value;
-use tunelab_strategies::Factory;
+use tunelab_tasks::{TuneRequest, Tuning};
 
-use super::db::{keep_results, start_warm};
 use crate::arguments::{Reading, TargetArguments, named_value};
 use crate::error::CommandError;
 use crate::output::write_json;
 use crate::runner::RunArguments;
-use crate::runner::conclusion::conclude;
-
-const DEFAULT_EVALUATIONS: usize = 220;
+use crate::terminal::Terminal;
 
 /// Finds the best configuration of one problem, or resumes the search
 #[derive(Args)]
@@ -80,129 +74,52 @@ pub(super) struct Tune {
 impl Tune {
     pub(super) fn execute(
         self,
-        mut environment: Environment,
+        mut terminal: Terminal,
         output: &mut dyn Write,
     ) -> Result<(), CommandError> {
-        self.target.apply(&mut environment);
-        self.runner.apply(&mut environment);
-        let factory = &environment.strategy(&self.strategy)?;
+        self.target.apply(&mut terminal.caller.environment)?;
+        self.runner.apply(&mut terminal.caller.environment);
+        let mut budget = BudgetRule::default();
+        budget.evaluations = self.evaluations;
+        budget.seconds = self.seconds;
+        budget.fraction = self.fraction;
+        budget.target = self.good_enough;
         let options = self
             .option
-            .iter()
-            .map(|(name, value)| (name.clone(), json!(value)))
-            .collect();
-        let problem = self.problem(&environment, factory)?;
-        let pick = self
-            .pick
-            .as_ref()
-            .map(|text| Pick::new(&problem.plan().objective, text));
-        let pick = pick.transpose().map_err(CommandError::bad_input)?;
-        let experiment = Experiment::tuning(problem.clone(), factory, &options, self.seed)?;
-        let folder = self.runner.folder(&self.problem);
-        let outcome = self.runner.run(&experiment, &folder, None, &environment)?;
-        // Each of these steps is taken even if one before it has failed.
-        let printed = self.print(&problem, pick.as_ref(), &outcome, &folder, output);
-        let kept = self.keep(&outcome);
-        conclude(&outcome, &folder)?;
-        kept?;
+            .into_iter()
+            .map(|(name, value)| (name, json!(value)));
+        let request = TuneRequest {
+            problem: self.problem,
+            reading: self.reading.options()?,
+            strategy: terminal.caller.environment.strategy(&self.strategy)?,
+            options: options.collect(),
+            budget,
+            seed: self.seed,
+            in_flight: self.in_flight.map(usize::from),
+            priors: self.prior,
+            database: self.db,
+            pick: self.pick,
+            run: self.runner.options(),
+            out: self.runner.out,
+        };
+        let tuning = terminal.watch(|caller| tunelab_tasks::tune(request, caller))??;
+        // The results are kept even if they cannot be printed.
+        let printed = print(&tuning, self.json, output);
+        tuning.conclude(&terminal.caller)?;
         printed
     }
+}
 
-    fn problem(
-        &self,
-        environment: &Environment,
-        strategy: &Factory,
-    ) -> Result<Problem, CommandError> {
-        let mut problem = self.read_problem(environment)?;
-        self.target.check_effect([&problem])?;
-        if self.prior.is_empty() {
-            self.reading.check_effect(problem.plan().replayed)?;
-        }
-        // With a budget of its own, a replay shows what a search would find.
-        if !self.is_limited() {
-            problem = problem.with_confirmed_first();
-        }
-        for path in &self.prior {
-            problem = problem.with_prior_file(path, &self.reading.options()?)?;
-        }
-        let budget = self.budget_rule(strategy).resolve(&problem)?;
-        let in_flight = self.in_flight.map_or(problem.plan().in_flight, usize::from);
-        problem = problem.with_budget(budget).with_in_flight(in_flight);
-        if let Some(path) = &self.db {
-            problem = start_warm(problem, path)?;
-        }
-        Ok(problem)
+fn print(tuning: &Tuning, as_json: bool, output: &mut dyn Write) -> Result<(), CommandError> {
+    let summary = tuning.summary()?;
+    if as_json {
+        write_json(output, &summary)?;
+    } else {
+        writeln!(
+            output,
+            "{}",
+            summary::as_text(&summary, &tuning.finished.outcome.results)
+        )?;
     }
-
-    fn read_problem(&self, environment: &Environment) -> Result<Problem, CommandError> {
-        let path = &self.problem;
-        let problem = Problem::read(path, &self.reading.options()?, environment);
-        if problem.is_err() && Experiment::read(path, environment).is_ok() {
-            return Err(CommandError::BadInput(format!(
-                "{} is an experiment; use `tunelab run`",
-                path.display()
-            )));
-        }
-        Ok(problem?)
-    }
-
-    fn is_limited(&self) -> bool {
-        self.evaluations.is_some() || self.seconds.is_some() || self.fraction.is_some()
-    }
-
-    fn budget_rule(&self, strategy: &Factory) -> BudgetRule {
-        let mut rule = BudgetRule::default();
-        rule.evaluations = self.evaluations;
-        rule.seconds = self.seconds;
-        rule.fraction = self.fraction;
-        rule.target = self.good_enough;
-        if !self.is_limited() && !strategy.is_exhaustive() {
-            rule.evaluations = Some(DEFAULT_EVALUATIONS);
-        }
-        rule
-    }
-
-    fn print(
-        &self,
-        tuned: &Problem,
-        pick: Option<&Pick>,
-        outcome: &Outcome,
-        folder: &Path,
-        output: &mut dyn Write,
-    ) -> Result<(), CommandError> {
-        for problem in outcome.results.problems() {
-            let front = problem
-                .plan
-                .objective
-                .has_front()
-                .then(|| outcome.results.front(problem));
-            let picked = match (pick, &front) {
-                (Some(pick), Some(front)) => pick.among(front).map_err(CommandError::bad_input)?,
-                _ => None,
-            };
-            let summary = Summary {
-                tuned,
-                outcome,
-                problem,
-                front,
-                picked,
-            };
-            if self.json {
-                write_json(output, &summary.as_json(folder))?;
-            } else {
-                writeln!(output, "{}", summary.as_text())?;
-            }
-        }
-        Ok(output.flush()?)
-    }
-
-    /// Adds a finished tuning's results to the database, if one was named.
-    fn keep(&self, outcome: &Outcome) -> Result<(), CommandError> {
-        if let Some(path) = &self.db
-            && !outcome.stopped
-        {
-            keep_results(&outcome.results, path)?;
-        }
-        Ok(())
-    }
+    Ok(output.flush()?)
 }

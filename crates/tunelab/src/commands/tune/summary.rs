@@ -1,179 +1,101 @@
-//! The result of a tuning, as text and as JSON.
+//! The result of a tuning as text.
 
-use std::path::Path;
-
-use indexmap::IndexMap;
-use itertools::Itertools;
-use serde_json::json;
-use tunelab_eval::{Outcome, Problem, Request};
-use tunelab_records::journal::{Entry, Finalist, FrontMember, ProblemResults};
-use tunelab_report::number;
+use itertools::{Itertools, izip};
+use tunelab_records::Objective;
+use tunelab_records::journal::{Results, UNCONFIRMED};
+use tunelab_report::{number, quantity};
 use tunelab_space::describe;
+use tunelab_tasks::{Best, Measured, Member, Summary, Winner};
 
-use super::front;
-use crate::output::{HeadedLines, describe_problem, quantity};
-use crate::runner::set_aside::SetAside;
-use crate::runner::spending::Spending;
+use crate::output::{HeadedLines, columns, describe_problem};
+use crate::summaries::{add_set_aside, add_spending};
 
-/// How one problem's tuning has turned out.
-pub(super) struct Summary<'a> {
-    pub(super) tuned: &'a Problem,
-    pub(super) outcome: &'a Outcome,
-    pub(super) problem: &'a ProblemResults,
-    /// With several objectives, it takes the winner's place.
-    pub(super) front: Option<Vec<FrontMember<'a>>>,
-    pub(super) picked: Option<FrontMember<'a>>,
-}
-
-impl Summary<'_> {
-    pub(super) fn as_text(&self) -> String {
-        let Self {
-            outcome, problem, ..
-        } = *self;
-        let mut lines = HeadedLines::default();
-        lines.add("problem", describe_problem(&problem.plan, problem.check()));
-        lines.add("objective", &problem.plan.objective);
-        match &self.front {
-            Some(members) => lines.add("front", front::summary(members)),
-            None => add_winner(&mut lines, self.tuned, outcome, problem),
-        }
-        if let Some(picked) = &self.picked {
-            lines.add("picked", front::describe_member(problem, picked));
-        }
-        SetAside::new(&outcome.results, problem).add_to(&mut lines);
-        let strategies = &outcome.results.plan().strategies;
-        if strategies.len() > 1 {
-            let labels = strategies.iter().map(|strategy| &strategy.label).join(", ");
-            lines.add(
-                "strategies",
-                format!("{labels}; this folder pools their evaluations"),
-            );
-        }
-        Spending::new(&outcome.results, problem).add_to(&mut lines);
-        match &self.front {
-            Some(members) if !members.is_empty() => {
-                format!("{lines}\n\n{}", front::as_table(problem, members))
-            }
-            _ => lines.to_string(),
-        }
+pub(super) fn as_text(summary: &Summary, results: &Results) -> String {
+    let mut lines = HeadedLines::default();
+    let plan = results.plan();
+    let is_replayed = plan.problems.iter().all(|problem| problem.replayed);
+    for problem in &plan.problems {
+        lines.add("problem", describe_problem(problem, summary.checked));
     }
-
-    pub(super) fn as_json(&self, folder: &Path) -> serde_json::Value {
-        let tuned = self.tuned;
-        let mut content = as_json(tuned, self.outcome, self.problem, folder);
-        if let Some(members) = &self.front {
-            let member = |member| front::as_json(tuned, self.problem, member);
-            content["best"] = json!(self.picked.as_ref().map(member));
-            content["front"] = members.iter().map(member).collect();
+    lines.add("objective", &summary.objective);
+    if let Some(front) = &summary.front {
+        lines.add("front", describe_front(front));
+    }
+    match &summary.best {
+        Some(Best::Winner(winner)) => add_winner(&mut lines, summary, winner, is_replayed),
+        Some(Best::Picked(member)) => {
+            lines.add("picked", describe_member(member, &summary.objective))
         }
-        content
+        None => {}
+    }
+    add_set_aside(&mut lines, &summary.set_aside, &summary.objective);
+    if plan.strategies.len() > 1 {
+        let labels = plan
+            .strategies
+            .iter()
+            .map(|strategy| &strategy.label)
+            .join(", ");
+        lines.add(
+            "strategies",
+            format!("{labels}; this folder pools their evaluations"),
+        );
+    }
+    add_spending(&mut lines, &summary.spent, is_replayed);
+    match &summary.front {
+        Some(front) if !front.is_empty() => {
+            format!("{lines}\n\n{}", front_table(front, &summary.objective))
+        }
+        _ => lines.to_string(),
     }
 }
 
-/// How many times better the winner is than the default. A ratio means nothing unless both are positive.
-fn gain(problem: &ProblemResults) -> Option<f64> {
-    let winner = problem.finalists.first()?;
-    let default = default_finalist(problem)?;
-    let is_minimised = problem.plan.objective.is_minimised();
-    let ratio = if is_minimised {
-        default.mean / winner.mean
+fn add_winner(lines: &mut HeadedLines, summary: &Summary, winner: &Winner, is_replayed: bool) {
+    let objective = &summary.objective;
+    let heading = if summary.stopped {
+        "best so far"
     } else {
-        winner.mean / default.mean
+        "best"
     };
-    (winner.mean > 0.0 && default.mean > 0.0).then_some(ratio)
-}
-
-fn default_finalist(problem: &ProblemResults) -> Option<&Finalist> {
-    problem
-        .finalists
-        .iter()
-        .find(|finalist| finalist.is_default)
-}
-
-fn ties(problem: &ProblemResults) -> impl Iterator<Item = &Finalist> {
-    problem
-        .finalists
-        .iter()
-        .skip(1)
-        .filter(|finalist| finalist.tied)
-}
-
-fn add_winner(
-    lines: &mut HeadedLines,
-    tuned: &Problem,
-    outcome: &Outcome,
-    problem: &ProblemResults,
-) {
-    if let Some(winner) = outcome.results.best(problem) {
-        let heading = if outcome.stopped {
-            "best so far"
-        } else {
-            "best"
-        };
-        let values = problem.assignment(winner.values);
-        lines.add(heading, describe(&values));
-        lines.add("", describe_result(problem, &winner));
-        let metrics = metrics(problem, &winner);
-        if problem.plan.replayed {
-            // A recording's own remarks are not in the journal.
-            let remarks = tuned
-                .evaluate(&Request::new(&values))
-                .map(|recorded| recorded.remarks.into_string());
-            let cells = metrics
-                .iter()
-                .map(|(name, value)| format!("{name}={}", amount(*value)));
-            let cells = cells
-                .chain(remarks.ok().filter(|remarks| !remarks.is_empty()))
-                .join(" ");
-            lines.add_unless_empty("its row has", &cells);
-        } else {
-            let mut texts = metrics
-                .iter()
-                .map(|(name, value)| format!("{name} {}", amount(*value)));
-            lines.add_unless_empty("metrics", &texts.join(", "));
-        }
-        lines.add_unless_empty("", outcome.results.caution(problem).unwrap_or_default());
+    lines.add(heading, describe(&winner.configuration));
+    let mut result = winner
+        .objective
+        .map(|value| quantity(value, objective))
+        .unwrap_or_default();
+    if let Some((low, high)) = winner.interval {
+        let (low, high, rounds) = (number(low), number(high), winner.rounds);
+        result += &format!(" (95% interval {low} to {high}, from {rounds} fresh rounds)");
     }
-    for tie in ties(problem) {
-        lines.add("tied with", describe_finalist(problem, tie));
-    }
-    if let Some(default) = default_finalist(problem) {
-        let mut text = describe_finalist(problem, default);
-        if let Some(gain) = gain(problem) {
-            text += &format!("; the gain is {gain:.2}×");
-        }
-        lines.add("default", text);
-    }
-}
-
-fn describe_result(problem: &ProblemResults, winner: &Entry<'_>) -> String {
-    let objective = &problem.plan.objective;
-    let result = objective
-        .value(&winner.measurement)
-        .map(|value| quantity(value, objective));
-    let result = result.unwrap_or_default();
-    let Some(Finalist {
-        interval: (low, high),
-        rounds,
-        ..
-    }) = problem.finalists.first()
-    else {
-        return result;
+    lines.add("", result);
+    let metrics = |between: &'static str| {
+        let metrics = winner.metrics.iter();
+        metrics.map(move |(name, value)| format!("{name}{between}{}", amount(*value)))
     };
-    format!(
-        "{result} (95% interval {} to {}, from {} fresh rounds)",
-        number(*low),
-        number(*high),
-        rounds.len()
-    )
-}
-
-/// The winner's results beside the objective.
-fn metrics<'a>(problem: &ProblemResults, winner: &'a Entry<'_>) -> IndexMap<&'a str, f64> {
-    let results = winner.measurement.results();
-    results
-        .filter(|(name, _)| *name != problem.plan.objective.name())
-        .collect()
+    if is_replayed {
+        let cells = metrics("=").chain([winner.remarks.clone()]).join(" ");
+        lines.add_unless_empty("its row has", cells.trim());
+    } else {
+        lines.add_unless_empty("metrics", &metrics(" ").join(", "));
+    }
+    if !summary.confirmed {
+        lines.add("", UNCONFIRMED);
+    }
+    let describe_finalist = |finalist: &Measured| {
+        format!(
+            "{} ({})",
+            describe(&finalist.configuration),
+            quantity(finalist.objective, objective)
+        )
+    };
+    for tie in &winner.ties {
+        lines.add("tied with", describe_finalist(tie));
+    }
+    if let Some(default) = &summary.default {
+        let gain = winner.gain.map(|gain| format!("; the gain is {gain:.2}×"));
+        lines.add(
+            "default",
+            describe_finalist(default) + &gain.unwrap_or_default(),
+        );
+    }
 }
 
 /// A count is given in full.
@@ -185,51 +107,36 @@ fn amount(value: f64) -> String {
     }
 }
 
-fn describe_finalist(problem: &ProblemResults, finalist: &Finalist) -> String {
-    let values = describe(&problem.assignment(&finalist.values));
-    let result = quantity(finalist.mean, &problem.plan.objective);
-    format!("{values} ({result})")
+/// How many members there are, and where their results come from.
+fn describe_front(front: &[Member]) -> String {
+    let is_fresh = front.iter().any(|member| member.intervals[0].is_some());
+    let origin = if is_fresh {
+        "measured afresh, with 95% intervals"
+    } else {
+        "as the search found them"
+    };
+    format!("{} of the configurations, {origin}", front.len())
 }
 
-fn as_json(
-    tuned: &Problem,
-    outcome: &Outcome,
-    problem: &ProblemResults,
-    folder: &Path,
-) -> serde_json::Value {
-    let finalist = |finalist: &Finalist| {
-        json!({
-            "configuration": problem.assignment(&finalist.values),
-            "objective": finalist.mean,
-            "interval": finalist.interval,
-        })
-    };
-    let best = outcome.results.best(problem).map(|winner| {
-        let values = winner.values;
-        json!({
-            "configuration": problem.assignment(values),
-            "objective": problem.plan.objective.value(&winner.measurement),
-            "interval": problem.finalists.first().map(|winner| winner.interval),
-            "ties": ties(problem).map(finalist).collect::<Vec<_>>(),
-            "gain": gain(problem),
-            "metrics": metrics(problem, &winner),
-            "kernel": tuned.recipe(&problem.assignment(values)),
-        })
-    });
-    json!({
-        "problem": problem.plan.name,
-        "device": problem.plan.provenance.device,
-        "objective": problem.plan.objective,
-        "verified": problem.plan.verified,
-        "checked": problem.check(),
-        "confirmed": best.is_some() && outcome.results.caution(problem).is_none(),
-        "cache": problem.plan.provenance.cache,
-        "set_aside": SetAside::new(&outcome.results, problem).as_json(),
-        "warnings": problem.warnings().collect::<Vec<_>>(),
-        "best": best,
-        "default": default_finalist(problem).map(finalist),
-        "spent": Spending::new(&outcome.results, problem),
-        "stopped": outcome.stopped,
-        "folder": folder.to_string_lossy(),
-    })
+fn describe_member(member: &Member, objective: &Objective) -> String {
+    let goals = izip!(member.objectives.values(), objective.goals());
+    let results = goals.map(|(mean, goal)| quantity(*mean, goal)).join(", ");
+    format!("{} ({results})", describe(&member.configuration))
+}
+
+fn front_table(front: &[Member], objective: &Objective) -> String {
+    let headings = objective.goals().iter().map(|goal| goal.name().to_owned());
+    let mut rows = vec![headings.chain(["configuration".to_owned()]).collect_vec()];
+    for member in front {
+        let results = izip!(member.objectives.values(), member.intervals.values()).map(
+            |(&mean, interval)| match *interval {
+                Some((low, high)) if high > low => {
+                    format!("{} ± {}", number(mean), number((high - low) / 2.0))
+                }
+                _ => number(mean),
+            },
+        );
+        rows.push(results.chain([describe(&member.configuration)]).collect());
+    }
+    columns(rows)
 }

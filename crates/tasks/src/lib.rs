@@ -1,0 +1,28 @@
+//! What `tune`, `run`, `report` and `db` do, as functions with typed requests, results and notices.
+//!
+//! The command line and the Python package both call these, and only turn what they give into text or objects.
+
+mod caller;
+mod conclusion;
+pub mod database;
+mod effects;
+mod error;
+mod forecast;
+mod notice;
+mod portfolio;
+mod report;
+mod run;
+mod set_aside;
+mod spending;
+mod tune;
+
+pub use caller::Caller;
+pub use effects::{check_reading, check_settings};
+pub use error::Error;
+pub use notice::{Notice, Progress};
+pub use portfolio::{TimedSize, TimedWinner, time_portfolio};
+pub use report::{Ranking, ReportRequest, report};
+pub use run::{Finished, default_folder, run};
+pub use set_aside::SetAside;
+pub use spending::{Seconds, Spending};
+pub use tune::{Best, Measured, Member, Summary, TuneRequest, Tuning, Winner, tune};

@@ -1,0 +1,34 @@
+//! The variants that would have done better than a winner, but whose outputs differ.
+
+use serde::Serialize;
+use tunelab_records::journal::{ProblemResults, Results, Row};
+use tunelab_space::Assignment;
+
+/// A variant that would have won if its outputs did not differ.
+#[derive(Debug, Serialize)]
+pub struct SetAside {
+    /// Its values.
+    pub configuration: Assignment,
+    /// Its value of the objective.
+    pub objective: Option<f64>,
+    /// The buffers in which it differs.
+    pub buffers: Vec<String>,
+    /// How it differs.
+    pub log: String,
+    /// What lets it compete.
+    pub remedy: String,
+}
+
+impl SetAside {
+    /// Those of a problem, the best first.
+    pub fn all(results: &Results, problem: &ProblemResults) -> Vec<Self> {
+        let one = |row: Row| Self {
+            configuration: problem.assignment(&row.values),
+            objective: problem.plan.objective.value(&row.measurement),
+            remedy: problem.remedy(&row),
+            buffers: row.measurement.differs_in,
+            log: row.measurement.log,
+        };
+        results.set_aside(problem).into_iter().map(one).collect()
+    }
+}

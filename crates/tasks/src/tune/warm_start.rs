@@ -1,0 +1,98 @@
+//! Begins a tuning with what a database knows, and gives that the results.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use tunelab_database::{Batch, Database, WarmStart};
+use tunelab_eval::Problem;
+use tunelab_records::Status;
+use tunelab_records::journal::{ProblemPlan, Results};
+use tunelab_space::{Assignment, Configuration};
+use tunelab_strategies::Prior;
+
+use crate::caller::Caller;
+use crate::database::store;
+use crate::error::Error;
+use crate::notice::Notice;
+
+/// The most winners that are measured first. They also get no more than half of a budget of evaluations.
+const MOST_WINNERS: usize = 32;
+
+/// The problem with the database's defaults and winners to be measured first, and its measurements as priors.
+pub(super) fn start_warm(problem: Problem, path: &Path, caller: &Caller) -> Result<Problem, Error> {
+    let plan = problem.plan();
+    let database = open_for(plan, path)?;
+    let start = database.warm_start(&plan.provenance);
+    let first = first_to_measure(&problem, &start);
+    caller.notify(Notice::WarmStart {
+        database: path.to_owned(),
+        kernel: plan.provenance.kernel.clone(),
+        first: first.len(),
+        priors: start.priors.len(),
+    });
+    let wrong = database.failures(&plan.provenance, Status::Incorrect);
+    let wrong = within_space(&problem, &wrong).collect_vec();
+    let log = format!(
+        "it was caught wrong before, as {} records; `db remove` forgets that",
+        path.display()
+    );
+    let mut problem = problem.with_first(first).with_caught_wrong(wrong, &log);
+    for measured in start.priors {
+        let prior = Prior::new(measured.space, measured.losses);
+        problem.check_prior(&path.display().to_string(), &prior)?;
+        problem = problem.with_prior(prior.into());
+    }
+    Ok(problem)
+}
+
+/// A live tuning can begin a database, and is refused now if that could not take its results.
+fn open_for(plan: &ProblemPlan, path: &Path) -> Result<Database, Error> {
+    if plan.replayed {
+        return Ok(Database::read(path)?);
+    }
+    let database = if path.exists() {
+        Database::read(path)?
+    } else {
+        Database::default()
+    };
+    let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
+    if let Err(error) = database.check(&batch) {
+        let remedy = "tune without --db, and add the results with `tunelab db add`";
+        return Err(Error::Request(format!(
+            "{} cannot take the results, so {remedy}: {error}",
+            path.display()
+        )));
+    }
+    Ok(database)
+}
+
+fn first_to_measure(problem: &Problem, start: &WarmStart) -> Vec<Configuration> {
+    let most_winners = match problem.plan().budget.evaluations {
+        Some(budget) => MOST_WINNERS.min(budget / 2),
+        None => MOST_WINNERS,
+    };
+    let defaults = within_space(problem, &start.defaults).collect_vec();
+    let winners = within_space(problem, &start.winners)
+        .filter(|winner| !defaults.contains(winner))
+        .take(most_winners);
+    defaults.iter().cloned().chain(winners).collect()
+}
+
+/// Another device's winner can lie outside this space, or pass this device's limits.
+fn within_space(
+    problem: &Problem,
+    candidates: &[Assignment],
+) -> impl Iterator<Item = Configuration> {
+    candidates
+        .iter()
+        .filter_map(|values| problem.space().resolve(values).ok())
+}
+
+/// Adds a live tuning's results. A replay measures nothing new.
+pub(super) fn keep_results(results: &Results, path: &Path, caller: &Caller) -> Result<(), Error> {
+    if results.problems().all(|problem| !problem.plan.replayed) {
+        store(Batch::from_results(results), path)?;
+        caller.notify(Notice::Stored(path.to_owned()));
+    }
+    Ok(())
+}
