@@ -168,8 +168,17 @@ pub struct Measure {
     pub timeout: Duration,
     /// The same for the driver's own work on a variant, which can include generating code.
     pub compile_timeout: Duration,
-    /// A folder to which each buffer is written, before and after the first launch.
-    pub dump: Option<PathBuf>,
+    /// Where buffers are written to, around the first launch.
+    pub dump: Option<Dump>,
+}
+
+/// Buffers to write into a folder, as `NAME.before.npy` and `NAME.after.npy`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Dump {
+    /// All of them, before and after the launch.
+    All(PathBuf),
+    /// Those with these names, after it.
+    Outputs(PathBuf, Vec<String>),
 }
 
 /// The times of a variant that is not known to be wrong.

@@ -47,13 +47,7 @@ impl<'a> Contest<'a> {
         seed: u64,
         stop: &'a Stop,
     ) -> Self {
-        let entrant = |(number, values)| Entrant {
-            number,
-            values,
-            rounds: Vec::new(),
-            results: IndexMap::new(),
-            failure: None,
-        };
+        let entrant = |(number, values)| Entrant::new(number, values);
         let entrants = configurations
             .into_iter()
             .enumerate()
@@ -94,6 +88,16 @@ impl<'a> Contest<'a> {
 }
 
 impl Entrant {
+    pub(crate) fn new(number: usize, values: Assignment) -> Self {
+        Self {
+            number,
+            values,
+            rounds: Vec::new(),
+            results: IndexMap::new(),
+            failure: None,
+        }
+    }
+
     /// Adds a round or a failure, and gives the time that was measured.
     fn measure(
         &mut self,
@@ -106,6 +110,7 @@ impl Entrant {
         }
         let mut request = Request::new(&self.values).ending_at(stop);
         request.will_repeat = true;
+        request.is_finalist = true;
         request.best_time = best_time;
         let measured = problem.evaluate(&request)?;
         let time = measured.get("time");

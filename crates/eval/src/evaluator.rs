@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-use tunelab_device::{Stop, ToBeat, any_of};
+use tunelab_device::{Dump, Stop, ToBeat, any_of};
 use tunelab_records::Measurement;
 use tunelab_space::Assignment;
 
@@ -45,12 +45,16 @@ pub struct Request<'a> {
     pub best_time: Option<f64>,
     /// Whether the same configuration is about to be requested again, so that its build is worth keeping.
     pub will_repeat: bool,
+    /// Whether it is measured afresh to choose the winner, after the search.
+    pub is_finalist: bool,
     /// Where to leave details, when one variant is being looked into.
     pub trial: Option<&'a Inspection>,
     /// The variant whose outputs this one's must agree with, if the problem compares variants.
     pub baseline: Option<&'a Assignment>,
     /// Whether only its outputs are of interest, so that one timed launch is enough.
     pub only_checks: bool,
+    /// The buffers that a verifier wants to see.
+    pub(crate) dump: Option<&'a Dump>,
     /// Whether the objective follows from the time.
     pub(crate) needs_time: bool,
     /// Whether a variant that cannot come near `best_time` is of no further interest.
@@ -70,9 +74,11 @@ impl<'a> Request<'a> {
             values,
             best_time: None,
             will_repeat: false,
+            is_finalist: false,
             trial: None,
             baseline: None,
             only_checks: false,
+            dump: None,
             needs_time: false,
             seeks_only_best: false,
             senses: false,
@@ -128,9 +134,6 @@ pub struct Inspection {
     pub dump: Option<PathBuf>,
     notes: Mutex<Vec<(String, String)>>,
 }
-
-/// Another name for [`Inspection`]. A tuner's trials are something else.
-pub type Trial = Inspection;
 
 impl Inspection {
     /// Each detail with its heading.

@@ -19,14 +19,16 @@ mod problem_file;
 mod recording_file;
 mod run;
 mod sensing;
+mod verifier;
 mod warnings;
 
 pub use budget::{BudgetRule, BudgetUnit};
 pub use environment::Environment;
 pub use error::Error;
-pub use evaluator::{Evaluator, Inspection, Request, Trial};
+pub use evaluator::{Evaluator, Inspection, Request};
 pub use experiment::Experiment;
 pub use generator::{Generated, GeneratorInput};
 pub use problem::Problem;
 pub use problem_file::ProblemFile;
 pub use run::{Event, Outcome, RunOptions};
+pub use verifier::{Verdict, Verifier};

@@ -48,6 +48,8 @@ pub struct Problem {
     pub(crate) baseline: Option<Arc<Baseline>>,
     /// How many measurements can be under way at once.
     pub(crate) devices: usize,
+    /// Whether its evaluator times finalists in a way of the user's own.
+    pub(crate) has_referee: bool,
     /// What its evaluator has to say while it works.
     pub(crate) warnings: Warnings,
 }
@@ -101,6 +103,7 @@ impl Problem {
             sensing: Sensing::default(),
             baseline: None,
             devices: 1,
+            has_referee: false,
             warnings: Warnings::default(),
         }
     }
@@ -193,6 +196,13 @@ impl Problem {
     /// Tells reports what the device's cache holds when an evaluator of your own begins a timed launch.
     pub fn with_cache(mut self, cache: Cache) -> Self {
         self.plan.provenance.cache = Some(cache);
+        self
+    }
+
+    /// Says that the evaluator times [finalists](Request::is_finalist) in another, slow way, which decides. They are
+    /// then timed once each, and there are more of them if the two ways disagree.
+    pub fn with_referee(mut self) -> Self {
+        self.has_referee = true;
         self
     }
 

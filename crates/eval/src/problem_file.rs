@@ -135,6 +135,7 @@ impl ProblemFile {
             .map(|input| (input.name.clone(), input.hash.clone()));
         let warnings = Warnings::default();
         let problem = Problem {
+            has_referee: false,
             plan: ProblemPlan {
                 provenance: described.provenance,
                 default: described.default,

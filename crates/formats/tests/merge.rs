@@ -13,16 +13,22 @@ use tunelab_records::journal::{
 use tunelab_space::{Parameter, Value};
 
 fn plan() -> Plan {
-    let mut plan = Plan::default();
-    plan.repeats = 3;
+    let mut plan = Plan {
+        repeats: 3,
+        ..Default::default()
+    };
     for name in ["replayed", "live"] {
-        let mut problem = ProblemPlan::default();
-        problem.name = name.to_owned();
-        problem.replayed = name == "replayed";
-        problem.parameters = vec![Parameter::new("x", 0..20)];
+        let problem = ProblemPlan {
+            name: name.to_owned(),
+            replayed: name == "replayed",
+            parameters: vec![Parameter::new("x", 0..20)],
+            ..Default::default()
+        };
         plan.problems.push(problem);
-        let mut strategy = StrategyPlan::default();
-        strategy.label = format!("s{}", plan.strategies.len());
+        let strategy = StrategyPlan {
+            label: format!("s{}", plan.strategies.len()),
+            ..Default::default()
+        };
         plan.strategies.push(strategy);
     }
     plan.problems[1].provenance.device.name = "A100".to_owned();

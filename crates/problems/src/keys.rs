@@ -166,7 +166,10 @@ pub(crate) struct ProgramSpec {
     pub(crate) exempt: Several<String>,
     pub(crate) relative_tolerance: Option<f64>,
     pub(crate) absolute_tolerance: Option<f64>,
-    /// Expressions for further definitions, made where the source names them. Only T1 files have any.
+    /// Further `#define`s, each with an expression.
+    #[schemars(with = "IndexMap<String, schema::Value>")]
+    pub(crate) defines: IndexMap<String, Text>,
+    /// Those that a T1 file implies. A constant or a parameter of the same name takes their place.
     #[serde(skip)]
     pub(crate) macros: IndexMap<String, Text>,
 }

@@ -20,7 +20,7 @@ impl Setup {
     /// The space to search.
     #[getter]
     fn space(&self) -> Space {
-        Space(self.0.space.clone())
+        self.0.space.clone().into()
     }
 
     /// The run's seed. All of a strategy's randomness must come from it, or from the context.
@@ -146,7 +146,7 @@ impl Context {
     /// The space being searched.
     #[getter]
     fn space(&mut self) -> PyResult<Space> {
-        Ok(Space(self.lent()?.space().clone()))
+        Ok(self.lent()?.space().clone().into())
     }
 
     /// The configurations being evaluated, oldest first.

@@ -16,6 +16,7 @@ use tunelab::records::journal::{ProblemPlan, ProblemResults, Results};
 use tunelab::space::{Assignment, describe};
 use tunelab_device::{DeviceError, Stop};
 
+use crate::earlier::Earlier;
 use crate::errors::{StrategyError, of_run};
 use crate::measurement::Measurement;
 use crate::tuner::Settings;
@@ -35,6 +36,9 @@ pub(crate) struct Request {
     /// Whether one launch is enough, since only its outputs are of interest.
     #[pyo3(get)]
     only_checks: bool,
+    /// Whether it is measured afresh to choose the winner.
+    #[pyo3(get)]
+    is_finalist: bool,
     /// `None` stands for a baseline that does not run.
     reply: Sender<Option<records::Measurement>>,
 }
@@ -79,25 +83,35 @@ pub(crate) struct Exchange {
 
 #[pymethods]
 impl Exchange {
-    /// Unless it `is_verified`, variants are compared with each other, beginning with `baseline`.
+    /// Variants are compared with each other if there is a `baseline` to begin with, and else with a reference.
+    ///
+    /// `earlier` are result folders whose measurements still hold.
     #[new]
     fn new(
         settings: &Settings,
         folder: PathBuf,
         device: String,
-        is_verified: bool,
-        baseline: &Bound<'_, PyAny>,
+        baseline: Option<&Bound<'_, PyAny>>,
         exempt: Vec<String>,
+        has_referee: bool,
+        earlier: Vec<PathBuf>,
     ) -> PyResult<Self> {
+        let is_verified = baseline.is_none();
+        let earlier = Earlier::read(&earlier, is_verified);
         let (sender, requests) = unbounded();
-        let evaluate = move |request: &eval::Request<'_>| forward(request, &sender);
+        let evaluate = move |request: &eval::Request<'_>| {
+            earlier.answer(request, || forward(request, &sender))
+        };
         let mut problem = Problem::live(&settings.name, settings.space.clone(), evaluate)
             .with_budget(settings.budget)
             .with_in_flight(settings.in_flight.unwrap_or(1))
             .with_first(settings.first.iter().cloned())
             .with_cache(Cache::Cold)
             .measured_on(&device, is_verified);
-        if !is_verified {
+        if has_referee {
+            problem = problem.with_referee();
+        }
+        if let Some(baseline) = baseline {
             let first = settings.space.read(baseline)?;
             problem = problem.comparing_variants(settings.space.assignment(&first), &exempt);
         }
@@ -210,6 +224,7 @@ fn forward(
         best_time: request.best_time,
         baseline: request.baseline.cloned(),
         only_checks: request.only_checks,
+        is_finalist: request.is_finalist,
         reply,
     };
     requests.send(forwarded).map_err(|_| DeviceError::Stopped)?;

@@ -4,6 +4,7 @@ mod blocks;
 mod caller;
 mod context;
 mod database;
+mod earlier;
 mod errors;
 mod exchange;
 mod installation;
@@ -13,6 +14,7 @@ mod outputs;
 mod parameters;
 mod prior;
 mod results;
+mod search;
 mod space;
 mod strategy;
 mod tasks;
@@ -62,11 +64,13 @@ mod _native {
     #[pymodule_export]
     use crate::results::{Folder, pdf_of};
     #[pymodule_export]
+    use crate::search::Search;
+    #[pymodule_export]
     use crate::space::Space;
     #[pymodule_export]
     use crate::strategy::{Factory, Proposal};
     #[pymodule_export]
-    use crate::tasks::{run, toml_of, tune};
+    use crate::tasks::{launch, run, toml_of, tune};
     #[pymodule_export]
     use crate::timing::sample_launches;
     #[pymodule_export]

@@ -15,6 +15,8 @@ use crate::errors::{invalid, of_record};
 use crate::space::{Space, space_of_rows};
 use crate::values::{Configurations, Dict, assignment_of};
 
+type Losses<'py> = Vec<(Dict<'py>, Option<f64>)>;
+
 /// Measurements from elsewhere, for a strategy to learn from.
 ///
 /// `losses` pairs each configuration with a number to minimise, or with None where it failed.
@@ -49,15 +51,19 @@ impl Prior {
         })
     }
 
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Losses<'py>,)> {
+        Ok((self.losses(py)?,))
+    }
+
     /// The space that its configurations belong to.
     #[getter]
     fn space(&self) -> Space {
-        Space(self.0.space.clone())
+        self.0.space.clone().into()
     }
 
     /// Each configuration with its loss, or with None where it failed.
     #[getter]
-    fn losses<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Dict<'py>, Option<f64>)>> {
+    fn losses<'py>(&self, py: Python<'py>) -> PyResult<Losses<'py>> {
         let pairs = self.0.losses.iter();
         pairs
             .map(|(at, loss)| Ok((self.0.space.dict(py, at)?, *loss)))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyMapping, PyTuple};
 use tunelab::space::{self, Assignment, BigUint, Configuration, Parameter};
 use tunelab::strategies::Generator;
 
@@ -21,7 +21,16 @@ use crate::values::{Configurations, Dict, assignment_of, dict_of, object_for};
 /// arguments are named after parameters or `constants`; a function of one other argument gets a
 /// dict. A function is called here and now, for every combination of what it reads.
 #[pyclass(frozen, module = "tunelab")]
-pub(crate) struct Space(pub(crate) space::Space);
+pub(crate) struct Space(pub(crate) space::Space, Option<Py<PyTuple>>);
+
+/// A space that Python has not declared is pickled as the list of its members.
+const MOST_PICKLED: usize = 1_000_000;
+
+impl From<space::Space> for Space {
+    fn from(space: space::Space) -> Self {
+        Self(space, None)
+    }
+}
 
 #[pymethods]
 impl Space {
@@ -33,7 +42,7 @@ impl Space {
         constraints: Option<&Bound<'_, PyAny>>,
         constants: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
-        let declared = declared_in(parameters)?;
+        let (given_parameters, declared) = (parameters, declared_in(parameters)?);
         let parameters = declared
             .iter()
             .map(|each| each.parameter.clone())
@@ -42,15 +51,17 @@ impl Space {
             Some(constants) => assignment_of("`constants`", constants)?,
             None => Assignment::new(),
         };
-        let given = (
-            constraints,
-            lists_of(py, &parameters)?,
-            dict_of(py, &constants)?,
-        );
+        let (lists, constant_values) = (lists_of(py, &parameters)?, dict_of(py, &constants)?);
         let expressions: Vec<String> = py
             .import("tunelab._constraints")?
-            .call_method1("as_expressions", given)?
+            .call_method1("as_expressions", (constraints, &lists, &constant_values))?
             .extract()?;
+        let arguments = (
+            tables_of(given_parameters, &lists)?,
+            &expressions,
+            constant_values,
+        )
+            .into_pyobject(py)?;
 
         let mut builder = space::Space::builder();
         for Declared { parameter, when } in &declared {
@@ -65,7 +76,41 @@ impl Space {
         for expression in &expressions {
             builder = builder.constraint(expression);
         }
-        py.detach(|| builder.build()).map(Self).map_err(invalid)
+        let space = py.detach(|| builder.build()).map_err(invalid)?;
+        Ok(Self(space, Some(arguments.unbind())))
+    }
+
+    /// Undoes pickling. Each row has a position in each parameter's list.
+    #[staticmethod]
+    fn _of_rows(parameters: &Bound<'_, PyAny>, rows: Vec<Vec<u32>>) -> PyResult<Self> {
+        let parameters = declared_in(parameters)?
+            .into_iter()
+            .map(|each| each.parameter)
+            .collect_vec();
+        let (space, _) = space::Space::from_rows(&parameters, rows).map_err(invalid)?;
+        Ok(space.into())
+    }
+
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
+        let class = py.get_type::<Self>().into_any();
+        if let Some(arguments) = &self.1 {
+            return Ok((class, arguments.bind(py).clone()));
+        }
+        if self.0.size().is_none_or(|size| size > MOST_PICKLED) {
+            return Err(invalid(format!(
+                "a problem's space of over {MOST_PICKLED} configurations cannot be pickled"
+            )));
+        }
+        let rows = self
+            .0
+            .iter()
+            .map(|member| member.positions().to_vec())
+            .collect_vec();
+        let arguments = (lists_of(py, self.0.parameters())?, rows);
+        Ok((class.getattr("_of_rows")?, arguments.into_pyobject(py)?))
     }
 
     /// The space of exactly these configurations, which all have the same names.
@@ -75,7 +120,7 @@ impl Space {
         for dict in configurations.try_iter()? {
             rows.push(assignment_of("each of `configurations`", &dict?)?);
         }
-        Ok(Self(space_of_rows(&rows)?.0))
+        Ok(space_of_rows(&rows)?.0.into())
     }
 
     /// Each parameter's name with its values.
@@ -184,6 +229,24 @@ fn lists_of<'py>(py: Python<'py>, parameters: &[Parameter]) -> PyResult<Dict<'py
         lists.set_item(parameter.name(), values.collect::<PyResult<Vec<_>>>()?)?;
     }
     Ok(lists)
+}
+
+/// A copy of what has declared the parameters. `lists` replace its iterables, which may be used up.
+fn tables_of<'py>(given: &Bound<'py, PyAny>, lists: &Dict<'py>) -> PyResult<Dict<'py>> {
+    let tables = lists.copy()?;
+    for (name, values) in lists {
+        if let Ok(declared) = given.get_item(&name)?.cast::<PyMapping>() {
+            let table = PyDict::new(given.py());
+            table.update(declared)?;
+            if table.contains("values")? {
+                table.set_item("values", values)?;
+            } else if table.contains("permutation")? {
+                table.set_item("permutation", values.get_item(0)?)?;
+            }
+            tables.set_item(name, table)?;
+        }
+    }
+    Ok(tables)
 }
 
 fn positions_in(parameters: &[Parameter], values: &Assignment) -> PyResult<Vec<u32>> {

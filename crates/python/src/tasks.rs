@@ -1,10 +1,12 @@
-//! `tune_kernel` and `run`.
+//! `tune_kernel`, `run_kernel` and `run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
-use tunelab::eval::{BudgetRule, RunOptions};
+use tunelab::eval::{self, BudgetRule, RunOptions, Verifier};
 use tunelab::formats::ReadOptions;
 use tunelab::records::Objective;
 use tunelab::tasks::{self, TuneRequest};
@@ -27,6 +29,7 @@ pub(crate) struct Request<'py> {
     require: Vec<String>,
     pick: Option<String>,
     restart: bool,
+    verifier: Option<Py<PyAny>>,
 }
 
 /// Tunes a problem file into the folder `out`, and gives the summary.
@@ -48,6 +51,11 @@ pub(crate) fn tune<'py>(
         seconds: request.seconds,
         ..BudgetRule::default()
     };
+    let raised = Raised::default();
+    let verifier = request
+        .verifier
+        .map(|given| verifier_of(given.bind(caller.py()), raised.clone()))
+        .transpose()?;
     let summary = perform(caller, move |caller| {
         let request = TuneRequest {
             problem,
@@ -60,14 +68,48 @@ pub(crate) fn tune<'py>(
             priors: request.priors,
             database: request.database,
             pick: request.pick,
+            verifier,
             out: Some(out),
             run,
         };
         let tuning = tasks::tune(request, caller)?;
         tuning.conclude(caller)?;
         tuning.summary()
-    })?;
-    Ok(pythonize(caller.py(), &summary)?)
+    });
+    if let Some(error) = raised.lock().take() {
+        return Err(error);
+    }
+    Ok(pythonize(caller.py(), &summary?)?)
+}
+
+/// Keeps the exception of a user's function, which ends the tuning.
+type Raised = Arc<Mutex<Option<PyErr>>>;
+
+/// Takes an `_outputs.Verifier`.
+fn verifier_of(given: &Bound<'_, PyAny>, raised: Raised) -> PyResult<Verifier> {
+    let function = given.clone().unbind();
+    let verdict = move |folder: &Path| {
+        Python::attach(|py| function.call1(py, (folder,))?.extract::<bool>(py)).map_err(|error| {
+            raised.lock().get_or_insert(error);
+            eval::Error::Evaluator("`verify` has raised an exception".into())
+        })
+    };
+    Ok(Verifier {
+        buffers: given.getattr("buffers")?.extract()?,
+        fingerprint: given.getattr("fingerprint")?.extract()?,
+        verdict: Arc::new(verdict),
+    })
+}
+
+/// Runs a problem file's one variant, writes its buffers into `folder`, and gives its status and log.
+#[pyfunction]
+pub(crate) fn launch(
+    caller: &Bound<'_, PyAny>,
+    problem: PathBuf,
+    folder: PathBuf,
+) -> PyResult<(String, String)> {
+    let measured = perform(caller, |caller| tasks::launch(&problem, &folder, caller))?;
+    Ok((measured.status.to_string(), measured.log))
 }
 
 /// Runs an experiment file, and gives its result folder.

@@ -59,10 +59,11 @@ impl Settings {
         priors: Vec<Py<Prior>>,
         first: Vec<Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
-        let mut budget = Budget::default();
-        budget.evaluations = evaluations;
-        budget.seconds = seconds;
-        budget.target = target;
+        let budget = Budget {
+            evaluations,
+            seconds,
+            target,
+        };
         let first = first.iter().map(|dict| space.0.read(dict));
         Ok(Self {
             name,
@@ -115,7 +116,7 @@ impl Settings {
 }
 
 /// A configuration that waits to be measured.
-#[pyclass(frozen, module = "tunelab")]
+#[pyclass(frozen)]
 pub(crate) struct Trial(tuner::Trial);
 
 #[pymethods]
@@ -126,12 +127,10 @@ impl Trial {
         self.0.space().dict(py, self.0.positions())
     }
 
-    fn __repr__(&self) -> String {
-        format!(
-            "<Trial {}: {}>",
-            self.0.id(),
-            space::describe(self.0.configuration())
-        )
+    /// What messages call it.
+    #[getter]
+    fn number(&self) -> String {
+        self.0.id().to_string()
     }
 }
 

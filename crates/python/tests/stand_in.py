@@ -90,10 +90,12 @@ class Driver:
         self.launches = []
         self.is_lost = False
         self.lacks_memory = False
+        self.is_capturing = False
         self.pid = os.getpid()
         self.utils = SimpleNamespace(
             get_device_properties=lambda _: {"max_shared_mem": 1 << 16},
             load_binary=lambda *_: (object(), object(), 32, 0, 256),
+            unload_module=lambda _: None,
         )
 
     def launcher_cls(self, source, metadata):
@@ -113,12 +115,16 @@ class Driver:
         self.clock += 0.01 if fault != "none" else 1 + abs(math.log2(block / 128)) + abs(math.log2(warps / 2)) / 2
 
     def synchronize(self):
+        assert not self.is_capturing
         if self.is_lost:
             raise RuntimeError("CUDA error: an illegal memory access was encountered")
 
     def get_device_interface(self):
         return SimpleNamespace(
-            Event=lambda enable_timing: Event(self), synchronize=self.synchronize, get_device_name=lambda _: self.name
+            Event=lambda enable_timing: Event(self),
+            synchronize=self.synchronize,
+            get_device_name=lambda _: self.name,
+            is_current_stream_capturing=lambda: self.is_capturing,
         )
 
     def get_current_target(self):
@@ -137,9 +143,30 @@ class Driver:
         pass
 
 
-def install(**keywords):
+class Stage(Driver):
+    """Plays any kernel. `play` gets its arguments and `num_warps` by name, and gives the milliseconds."""
+
+    def __init__(self, play, shared=1 << 16):
+        super().__init__()
+        self.play = play
+        self.utils.get_device_properties = lambda _: {"max_shared_mem": shared}
+
+    def launcher_cls(self, source, metadata):
+        def launch(*words):
+            given = dict(zip(source.signature, words[-len(source.signature) :], strict=True))
+            self.launches.append(given | {"num_warps": metadata.num_warps})
+            self.clock += self.play(SimpleNamespace(**self.launches[-1]))
+
+        return launch
+
+
+def activate(driver, *kernels):
     """A new device, which has loaded nothing, as in a new process."""
-    driver = Driver(**keywords)
     triton.runtime.driver.set_active(driver)
-    double.device_caches.clear()
+    for kernel in kernels:
+        kernel.device_caches.clear()
     return driver
+
+
+def install(**keywords):
+    return activate(Driver(**keywords), double)

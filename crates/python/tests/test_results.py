@@ -84,3 +84,21 @@ def test_a_notebook_sees_progress(capsys, monkeypatch):
 def test_cluster_jobs_start_this_interpreter(root, command):
     scripts = command("submit", root / "experiments" / "quickstart.toml", "--shards=2", "--dry-run").stdout
     assert f"{sys.executable} -P -m tunelab run" in scripts
+
+
+def test_polars_has_the_tables_of_pandas(command):
+    command("new", "experiment")
+    results = tunelab.run("quickstart.toml")
+    for name in ["evaluations", "runs", "ranking"]:
+        ours, theirs = getattr(results.polars, name), getattr(results, name)
+        assert (ours.columns, ours.height) == (list(theirs.columns), len(theirs))
+    assert results.polars.runs["auc"].to_list() == pytest.approx(list(results.runs["auc"]))
+
+
+def test_a_database_is_read_again_once_it_has_changed(root):
+    text = (root / "crates" / "tunelab" / "tests" / "tuned.jsonl").read_text()
+    Path("tuned.jsonl").write_text(text)
+    database = tunelab.Database("tuned.jsonl")
+    assert database.query("maxpy", type="GPU").configuration == {"SIMD_WIDTH": 4}
+    Path("tuned.jsonl").write_text(text.replace("[4]", "[16]"))
+    assert database.query("maxpy", type="GPU").configuration == {"SIMD_WIDTH": 16}

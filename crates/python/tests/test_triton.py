@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import stand_in
@@ -191,12 +192,16 @@ def test_pruning_and_heuristics(driver, configs):
     assert driver.launches == [(512, 2, "none")]
 
 
-def test_omitted_defaults_reach_the_kernel_but_no_heuristic(monkeypatch):
+def test_in_a_graph_omitted_defaults_reach_the_kernel_but_no_heuristic(monkeypatch):
+    compiler = SimpleNamespace(is_dynamo_compiling=lambda: True)
+    monkeypatch.setitem(sys.modules, "torch._dynamo", SimpleNamespace())
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(compiler=compiler))
     keywords, run = [], double.run
     monkeypatch.setattr(double, "run", lambda *args, **given: keywords.append(given) or run(*args, **given))
     call(autotune(LIST[:1], ["n"])(double))
     call(autotune(LIST[:1], ["n"])(triton.heuristics({"FAULT": lambda given: given.get("FAULT", "wrong")})(double)))
     assert [given["FAULT"] for given in keywords] == ["none", "wrong"]
+    assert not any("num_ctas" in given for given in keywords)
 
 
 def test_own_timing_decides():
@@ -306,7 +311,10 @@ def test_a_stored_winner_of_version_1_is_used(root, driver):
     kernel = autotune(LIST, ["n"])(double)
     call(kernel)
     stored = (root / "crates" / "tunelab" / "tests" / "stored" / "triton-winner-1.json").read_text()
-    assert json.loads(stored).keys() | {"checked"} == json.loads((kernel.folder / "winner.json").read_text()).keys()
+    assert (
+        json.loads(stored).keys() | {"checked", "conditions"}
+        == json.loads((kernel.folder / "winner.json").read_text()).keys()
+    )
     (kernel.folder / "winner.json").write_text(stored)
     kernel.cache.clear()
     call(kernel)

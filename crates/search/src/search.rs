@@ -115,6 +115,13 @@ impl Search {
         false
     }
 
+    /// Notes that someone else is evaluating a configuration, so that it is not proposed.
+    pub fn expect(&mut self, configuration: &Configuration) {
+        if self.context.is_new(configuration) {
+            self.context.pending.push(configuration.clone());
+        }
+    }
+
     /// Tells the result of a configuration, proposed or not, that finished after `elapsed_s`
     /// seconds of the run.
     pub fn tell(
@@ -153,6 +160,14 @@ impl Search {
     /// Whether nothing more will be proposed, although results can still be pending.
     pub fn is_closed(&self) -> bool {
         self.closed.is_some()
+    }
+
+    /// What went wrong in the strategy, even while results are pending.
+    pub fn failure(&self) -> Option<&str> {
+        match &self.closed {
+            Some(End::Failed(cause)) => Some(cause),
+            _ => None,
+        }
     }
 
     /// Why the run has ended, once nothing more is proposed and nothing is pending.

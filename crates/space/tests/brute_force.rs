@@ -50,10 +50,11 @@ fn random_case(random: &mut ChaCha8Rng) -> Case {
     let memory = random.random_range(8..40);
     let items = random.random_range(6..40);
     let width = random.random_range(3..9);
-    let mut limits = Limits::default();
-    limits.local_memory = Some(memory);
-    limits.work_group_size = Some(items);
-    limits.work_item_sizes = vec![width];
+    let limits = Limits {
+        local_memory: Some(memory),
+        work_group_size: Some(items),
+        work_item_sizes: vec![width],
+    };
 
     let mut builder = Space::builder().ignore(ignored.clone()).limits(&limits);
     builder = builder

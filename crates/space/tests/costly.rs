@@ -57,8 +57,10 @@ fn a_costly_rule_on_several_parameters_is_refused_by_name() {
 
 #[test]
 fn limits_and_conditions_count_like_constraints() {
-    let mut limits = Limits::default();
-    limits.local_memory = Some(1 << 40);
+    let limits = Limits {
+        local_memory: Some(1 << 40),
+        ..Default::default()
+    };
     assert_too_costly(
         wide().limits(&limits).local_memory(&costly("A")),
         Part::LocalMemory(0),

@@ -7,10 +7,11 @@ use rand_chacha::ChaCha8Rng;
 use tunelab_space::{BigUint, Limits, Space, SpaceBuilder};
 
 fn limits(local_memory: u64, work_items: u64) -> Limits {
-    let mut limits = Limits::default();
-    limits.local_memory = Some(local_memory);
-    limits.work_group_size = Some(work_items);
-    limits
+    Limits {
+        local_memory: Some(local_memory),
+        work_group_size: Some(work_items),
+        ..Default::default()
+    }
 }
 
 fn size(builder: SpaceBuilder) -> usize {

@@ -216,10 +216,12 @@ impl LocalTuner {
 
     /// How the run has ended, if it has.
     pub fn ending(&self) -> Option<Ending> {
-        let mut ending = Ending::default();
-        ending.end = self.standing.end.clone()?;
-        ending.budget = self.run.setup.budget;
-        ending.strategy_s = self.strategy_s();
+        let mut ending = Ending {
+            end: self.standing.end.clone()?,
+            budget: self.run.setup.budget,
+            strategy_s: self.strategy_s(),
+            ..Default::default()
+        };
         if let Some(ledger) = &self.ledger {
             let busy_s = self.clock.busy_s / ledger.devices as f64;
             ending.waiting_s = (self.clock.elapsed_s() - busy_s).max(0.0);

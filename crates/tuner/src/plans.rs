@@ -15,23 +15,26 @@ pub static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
 
 /// A plan without problems or strategies, for this version of tunelab on this machine.
 pub fn new_plan(name: &str, seed: u64, repeats: usize) -> Plan {
-    let mut plan = Plan::default();
-    plan.name = name.to_owned();
-    plan.seed = seed;
-    plan.repeats = repeats;
-    plan.version = env!("CARGO_PKG_VERSION").to_owned();
-    plan.processor = processor();
-    plan
+    Plan {
+        name: name.to_owned(),
+        seed,
+        repeats,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        processor: processor(),
+        ..Default::default()
+    }
 }
 
 /// A live problem that minimises time without a budget, one evaluation at a time.
 pub fn problem_plan(name: &str, space: &Space) -> ProblemPlan {
-    let mut plan = ProblemPlan::default();
-    plan.name = name.to_owned();
-    plan.parameters = space.parameters().to_vec();
-    plan.rules = space.rules().map(str::to_owned).collect();
-    plan.count = space.count().map(ToString::to_string);
-    plan.in_flight = 1;
+    let mut plan = ProblemPlan {
+        name: name.to_owned(),
+        parameters: space.parameters().to_vec(),
+        rules: space.rules().map(str::to_owned).collect(),
+        count: space.count().map(ToString::to_string),
+        in_flight: 1,
+        ..Default::default()
+    };
     plan.provenance.constants = space.constants().clone();
     plan
 }
@@ -42,16 +45,18 @@ pub fn strategy_plan(
     factory: &Factory,
     options: &OptionValues,
 ) -> Result<StrategyPlan, TunerError> {
-    let mut plan = StrategyPlan::default();
-    plan.label = label.to_owned();
-    plan.name = factory.name().to_owned();
-    plan.options = factory
-        .resolve(options)
-        .map_err(|error| TunerError::Invalid(format!("{}: {error}", factory.name())))?;
-    plan.revision = factory.revision();
-    plan.build = match factory.build() {
-        Some(build) => build.to_owned(),
-        None => executable_hash()?,
+    let plan = StrategyPlan {
+        label: label.to_owned(),
+        name: factory.name().to_owned(),
+        options: factory
+            .resolve(options)
+            .map_err(|error| TunerError::Invalid(format!("{}: {error}", factory.name())))?,
+        revision: factory.revision(),
+        build: match factory.build() {
+            Some(build) => build.to_owned(),
+            None => executable_hash()?,
+        },
+        ..Default::default()
     };
     Ok(plan)
 }

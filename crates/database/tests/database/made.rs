@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use tunelab_database::{Batch, Database, Device, Error, Labels, OnRevision, Query};
+use tunelab_database::{Batch, Database, Device, Error, ImportNotice, Labels, OnRevision, Query};
 use tunelab_formats::ReadOptions;
 use tunelab_records::{Objective, Provenance, Status, Usage};
 use tunelab_space::Parameter;
@@ -26,10 +26,12 @@ pub(crate) fn device(text: &str) -> Device {
 
 pub(crate) fn provenance(on: &str, size: &[u64]) -> Provenance {
     let device = device(on);
-    let mut provenance = Provenance::default();
-    provenance.kernel = "k".into();
-    provenance.precision = "32".into();
-    provenance.size = size.to_vec();
+    let mut provenance = Provenance {
+        kernel: "k".into(),
+        precision: "32".into(),
+        size: size.to_vec(),
+        ..Default::default()
+    };
     provenance.device.kind = device.kind;
     provenance.device.vendor = device.vendor;
     provenance.device.architecture = device.architecture;
@@ -93,13 +95,20 @@ pub(crate) fn random_rows(generator: &mut ChaCha8Rng, share: f64) -> Vec<Row> {
 }
 
 pub(crate) fn import(path: &Path) -> Result<Database, Error> {
-    Database::import(
+    let mut skipped = None;
+    let note = |notice| {
+        if let ImportNotice::Skipped(error) = notice {
+            skipped = Some(error);
+        }
+    };
+    let imported = Database::import(
         &[path.to_owned()],
         &Labels::default(),
         &ReadOptions::default(),
         OnRevision::Refuse,
-        drop,
-    )
+        note,
+    );
+    skipped.map_or(imported, Err)
 }
 
 pub(crate) fn import_text(text: impl AsRef<[u8]>) -> Result<Database, Error> {

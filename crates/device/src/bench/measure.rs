@@ -12,7 +12,7 @@ use crate::energy::Sensor;
 use crate::error::DeviceError;
 use crate::fault::{Fault, Refusal};
 use crate::npy::write_npy;
-use crate::protocol::{Difference, Measure, Measured};
+use crate::protocol::{Difference, Dump, Measure, Measured};
 use crate::timing::launches_per_sample;
 use crate::wire::{Activity, Reporter};
 
@@ -242,10 +242,13 @@ impl<B: Backend> Mounted<'_, B> {
     }
 
     fn dump(&self, moment: &str) -> Result<(), Refusal> {
-        let Some(folder) = &self.task.dump else {
-            return Ok(());
+        let (folder, names) = match &self.task.dump {
+            Some(Dump::All(folder)) => (folder, None),
+            Some(Dump::Outputs(folder, names)) if moment == "after" => (folder, Some(names)),
+            _ => return Ok(()),
         };
-        for slot in &self.prepared.slots {
+        let slots = self.prepared.slots.iter();
+        for slot in slots.filter(|slot| names.is_none_or(|names| names.contains(&slot.spec.name))) {
             let path = folder.join(format!("{}.{moment}.npy", slot.spec.name));
             let bytes = slot.read(self.backend, 0, slot.spec.bytes())?;
             write_npy(&path, slot.spec.element.scalar, &bytes)

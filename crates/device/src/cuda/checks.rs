@@ -98,7 +98,7 @@ mod tests {
             }
         };
         let device = serde_json::json!({
-            "index": 0, "platform": "", "compute_units": 1, "cache_bytes": 0, "identity": {}, "limits": {},
+            "api": "Cuda", "index": 0, "platform": "", "compute_units": 1, "cache_bytes": 0, "identity": {}, "limits": {},
         });
         let checks = Checks::<Runner>::new(&serde_json::from_value(device).unwrap());
         let sources = Scalar::ALL.map(|scalar| checks.source(scalar));

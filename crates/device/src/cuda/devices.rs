@@ -104,24 +104,26 @@ fn describe(index: usize, gpu: Gpu) -> Result<Device, Fault> {
     let major = gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     let minor = gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     // These are spelt as NVIDIA's OpenCL spells them, so that a database takes both for one device.
-    let mut identity = DeviceIdentity::default();
-    identity.name = gpu.name()?.trim().to_owned();
-    identity.vendor = "NVIDIA Corporation".to_owned();
-    identity.kind = "GPU".to_owned();
-    identity.architecture = format!("SM{major}.{minor}");
-
-    identity.backend = Api::Cuda.name().to_owned();
+    let identity = DeviceIdentity {
+        name: gpu.name()?.trim().to_owned(),
+        vendor: "NVIDIA Corporation".to_owned(),
+        kind: "GPU".to_owned(),
+        architecture: format!("SM{major}.{minor}"),
+        backend: Api::Cuda.name().to_owned(),
+        ..Default::default()
+    };
 
     let usual_shared = gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?;
     let most_shared = gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
-    let mut limits = Limits::default();
-    limits.local_memory = Some(usual_shared.max(most_shared));
-    limits.work_group_size = Some(gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?);
-    limits.work_item_sizes = vec![
-        gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
-        gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
-        gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
-    ];
+    let limits = Limits {
+        local_memory: Some(usual_shared.max(most_shared)),
+        work_group_size: Some(gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?),
+        work_item_sizes: vec![
+            gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        ],
+    };
     let cache_bytes = gpu.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?;
     Ok(Device {
         api: Api::Cuda,

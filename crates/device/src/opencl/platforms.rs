@@ -58,18 +58,20 @@ pub(super) fn describe(
 ) -> Result<Device, ClError> {
     let extensions = device.extensions()?;
     let is_amd = extensions.contains("cl_amd_device_attribute_query");
-    let mut identity = DeviceIdentity::default();
-    identity.name = device.name()?.trim().to_owned();
-    identity.vendor = device.vendor()?.trim().to_owned();
-    identity.driver = device.driver_version()?;
-    identity.backend = Api::OpenCl.name().to_owned();
-    identity.kind = match device.dev_type()? & !cl::CL_DEVICE_TYPE_DEFAULT {
-        cl::CL_DEVICE_TYPE_GPU => "GPU",
-        cl::CL_DEVICE_TYPE_CPU => "CPU",
-        cl::CL_DEVICE_TYPE_ACCELERATOR => "accelerator",
-        _ => "default",
-    }
-    .to_owned();
+    let mut identity = DeviceIdentity {
+        name: device.name()?.trim().to_owned(),
+        vendor: device.vendor()?.trim().to_owned(),
+        driver: device.driver_version()?,
+        backend: Api::OpenCl.name().to_owned(),
+        kind: match device.dev_type()? & !cl::CL_DEVICE_TYPE_DEFAULT {
+            cl::CL_DEVICE_TYPE_GPU => "GPU",
+            cl::CL_DEVICE_TYPE_CPU => "CPU",
+            cl::CL_DEVICE_TYPE_ACCELERATOR => "accelerator",
+            _ => "default",
+        }
+        .to_owned(),
+        ..Default::default()
+    };
     if extensions.contains("cl_nv_device_attribute_query") {
         let major = device.compute_capability_major_nv()?;
         let minor = device.compute_capability_minor_nv()?;
@@ -79,8 +81,10 @@ pub(super) fn describe(
         identity.architecture = identity.name;
         identity.name = device.board_name_amd()?.trim().to_owned();
     }
-    let mut limits = Limits::default();
-    limits.local_memory = Some(device.local_mem_size()?);
+    let mut limits = Limits {
+        local_memory: Some(device.local_mem_size()?),
+        ..Default::default()
+    };
     // AMD's standard answer is the size that it prefers.
     let of_amd = is_amd
         .then(|| device.max_work_group_size_amd().ok())

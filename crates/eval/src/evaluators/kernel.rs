@@ -5,8 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::RwLock;
 use tunelab_device::{
-    BufferSpec, Device, Difference, Energy, Expected, Fault, Launch, Measure, Measured, Prepare,
-    Resource, Stop, Task, Timing, Workload, reserve,
+    BufferSpec, Device, Difference, Dump, Energy, Expected, Fault, Launch, Measure, Measured,
+    Prepare, Resource, Stop, Task, Timing, Workload, reserve,
 };
 use tunelab_problems::{Instance, Kernel, Unlaunchable, resource_metrics, stage_metric};
 use tunelab_records::{Measurement, Status};
@@ -62,11 +62,12 @@ impl KernelEvaluator {
         let buffers = kernel
             .buffers(request.values)
             .map_err(Unlaunchable::widen)?;
-        let dump = request.trial.and_then(|trial| trial.dump.clone());
+        let inspected = request.trial.and_then(|trial| trial.dump.clone());
         describe(&instance, request);
-        if let Some(folder) = &dump {
+        if let Some(folder) = &inspected {
             instance.dump(folder)?;
         }
+        let dump = request.dump.cloned().or(inspected.map(Dump::All));
         let build = self.build(&instance, request, errand)?;
         let launches = self.launches(&instance, &build, errand)?;
         let used = resource_metrics(&build.compiled, &launches);

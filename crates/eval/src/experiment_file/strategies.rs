@@ -73,10 +73,11 @@ impl<'a> Family<'a> {
 
             let added = self.add(experiment, &arm_suffix(&settings), &options)?;
             if !settings.is_empty() {
-                let mut arm = Arm::default();
-                arm.family = self.label.to_owned();
-                arm.varied = settings.keys().cloned().collect();
-                arm.base = base.clone();
+                let arm = Arm {
+                    family: self.label.to_owned(),
+                    varied: settings.keys().cloned().collect(),
+                    base: base.clone(),
+                };
                 added.plan.arm = Some(arm);
             }
         }

@@ -11,6 +11,7 @@ use tunelab_records::journal::{Finalist, Journal, ProblemResults, Rank, Record, 
 use tunelab_records::{Objective, Status};
 use tunelab_space::{Assignment, describe};
 
+use super::referee;
 use crate::contest::{Contest, Entrant};
 use crate::error::Error;
 use crate::problem::Problem;
@@ -35,7 +36,13 @@ pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Re
         let Some(known) = journal.results().problem(name) else {
             return Ok(());
         };
-        let mut candidates = candidates(journal.results(), known);
+        let most = if problem.has_referee {
+            usize::MAX
+        } else {
+            CANDIDATES
+        };
+        let (mut candidates, mut times): (Vec<_>, Vec<_>) =
+            ranked(journal.results(), known).take(most).unzip();
         // If all that ran were set aside, the search has not come across the baseline itself.
         let is_set_aside = |row: &Row| row.measurement.status == Status::Differs;
         if candidates.is_empty()
@@ -59,7 +66,12 @@ pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Re
             field.push(default.clone());
         }
         let contest = Contest::new(problem, field, journal.results().plan().seed, stop);
-        let survivors = hold(contest, problem, journal)?;
+        let survivors = if problem.has_referee {
+            times.resize(contest.entrants.len(), f64::MAX);
+            hold_with_referee(contest, &times, problem, journal)?
+        } else {
+            hold(contest, problem, journal)?
+        };
         // If the default alone is left, the next best have yet to be held against it.
         if survivors
             .iter()
@@ -76,16 +88,26 @@ pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Re
     Ok(journal.append(Record::Finalists(name.clone(), ranked))?)
 }
 
-/// The best by the search's results, and the winner of the last confirmation.
-fn candidates(results: &Results, problem: &ProblemResults) -> Vec<Assignment> {
+/// The configurations with their objective, the best first. The winner of the last confirmation leads.
+fn ranked<'a>(
+    results: &'a Results,
+    problem: &'a ProblemResults,
+) -> impl Iterator<Item = (Assignment, f64)> + 'a {
     let objective = &problem.plan.objective;
     let entries = results.entries(problem).into_iter();
     let mut ranked = entries
-        .filter_map(|entry| Some((Rank::of(objective, &entry.measurement)?, entry.values)))
+        .filter_map(|entry| {
+            Some((
+                Rank::of(objective, &entry.measurement)?,
+                entry.values,
+                objective.value(&entry.measurement)?,
+            ))
+        })
         .collect_vec();
-    ranked.sort_by(|(one, _), (other, _)| one.partial_cmp(other).unwrap_or(Ordering::Equal));
-    let best = ranked.into_iter().take(CANDIDATES);
-    best.map(|(_, values)| problem.assignment(values)).collect()
+    ranked.sort_by(|one, other| one.0.partial_cmp(&other.0).unwrap_or(Ordering::Equal));
+    ranked
+        .into_iter()
+        .map(|(_, values, value)| (problem.assignment(values), value))
 }
 
 /// Whether a configuration is known to be wrong, or has been set aside.
@@ -124,6 +146,24 @@ fn hold(
         overrule_fallen(&mut contest, problem, journal)?;
         outcome?;
     }
+    Ok(contest.entrants)
+}
+
+/// Gives the entrants that the referee has timed. `times` are the search's.
+fn hold_with_referee(
+    mut contest: Contest<'_>,
+    times: &[f64],
+    problem: &Problem,
+    journal: &mut Journal,
+) -> Result<Vec<Entrant>, Error> {
+    while let Some(next) = referee::next_to_time(times, &contest.entrants) {
+        let outcome = contest.round(|entrant| entrant.number == next);
+        overrule_fallen(&mut contest, problem, journal)?;
+        outcome?;
+    }
+    contest
+        .entrants
+        .retain(|entrant| !entrant.rounds.is_empty());
     Ok(contest.entrants)
 }
 
@@ -196,9 +236,11 @@ fn is_narrow(entrant: &Entrant) -> bool {
 }
 
 fn finalist(entrant: Entrant, problem: &Problem) -> Finalist {
-    let mut finalist = Finalist::default();
-    finalist.is_default = problem.plan.default.as_ref() == Some(&entrant.values);
-    finalist.values = entrant.values.into_values().collect();
+    let mut finalist = Finalist {
+        is_default: problem.plan.default.as_ref() == Some(&entrant.values),
+        values: entrant.values.into_values().collect(),
+        ..Default::default()
+    };
     (finalist.mean, finalist.interval) = interval(&entrant.rounds);
     finalist.rounds = entrant.rounds;
     for (name, rounds) in entrant.results {
@@ -243,12 +285,10 @@ fn are_tied(one: &[f64], other: &[f64], field: usize) -> bool {
     differences.iter().mean().abs() <= margin
 }
 
-/// Half the width of Student's interval for the mean.
+/// Half the width of Student's interval for the mean, or 0 for a single value.
 fn margin(values: &[f64], significance: f64) -> f64 {
     let count = values.len() as f64;
-    let quantile = match StudentsT::new(0.0, 1.0, count - 1.0) {
-        Ok(distribution) => distribution.inverse_cdf(1.0 - significance / 2.0),
-        Err(_) => 0.0,
-    };
-    quantile * values.std_dev() / count.sqrt()
+    StudentsT::new(0.0, 1.0, count - 1.0).map_or(0.0, |distribution| {
+        distribution.inverse_cdf(1.0 - significance / 2.0) * values.std_dev() / count.sqrt()
+    })
 }

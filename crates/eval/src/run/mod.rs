@@ -9,6 +9,7 @@ mod noise;
 mod option_search;
 mod options;
 mod plan;
+mod referee;
 mod replay;
 mod retry;
 mod training;

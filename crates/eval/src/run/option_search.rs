@@ -56,8 +56,10 @@ impl<'a> OptionSearches<'a> {
             let done = record.candidates.len();
             let observe =
                 |event: Event<'_>| (self.observe)(as_part(event, done, tuning.candidates));
-            let mut candidate = Candidate::default();
-            candidate.options = settings(&tuning.space, &configuration);
+            let mut candidate = Candidate {
+                options: settings(&tuning.space, &configuration),
+                ..Default::default()
+            };
             let score;
             (training, score) = training.run(&candidate.options, self.environment, &observe)?;
             searcher.tell(&configuration, &measurement(&score), 0.0);
@@ -98,11 +100,13 @@ impl<'a> OptionSearches<'a> {
     }
 
     fn empty_record(&self, tuning: &OptionTuning) -> Result<OptionSearch, Error> {
-        let mut record = OptionSearch::default();
-        record.searcher = tuning.searcher.name().to_owned();
-        record.repeats = tuning.repeats;
-        record.defaults = format!("{}{DEFAULTS_SUFFIX}", tuning.label);
-        record.fingerprint = self.experiment.fingerprint(tuning)?;
+        let mut record = OptionSearch {
+            searcher: tuning.searcher.name().to_owned(),
+            repeats: tuning.repeats,
+            defaults: format!("{}{DEFAULTS_SUFFIX}", tuning.label),
+            fingerprint: self.experiment.fingerprint(tuning)?,
+            ..Default::default()
+        };
         for problem in &tuning.problems {
             record.problems.push(problem.plan.name.clone());
         }

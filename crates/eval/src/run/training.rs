@@ -107,10 +107,11 @@ impl<'a> Training<'a> {
     }
 
     fn candidate(&self, settings: &OptionValues) -> Result<Contender, Error> {
-        let mut arm = Arm::default();
-        arm.family = self.tuned.plan.label.clone();
-        arm.varied = settings.keys().cloned().collect();
-        arm.base = self.tuned.plan.options.clone();
+        let arm = Arm {
+            family: self.tuned.plan.label.clone(),
+            varied: settings.keys().cloned().collect(),
+            base: self.tuned.plan.options.clone(),
+        };
         let mut options = arm.base.clone();
         options.extend(settings.clone());
         let mut candidate = self.tuned.clone();

@@ -278,12 +278,14 @@ impl Description {
     }
 
     fn provenance(&self, constants: &Assignment) -> Result<Provenance, RecordError> {
-        let mut provenance = Provenance::default();
-        provenance.kernel = match &self.spec.name {
-            Some(name) => {
-                fill_in(name, constants).map_err(|cause| self.place.at("name").error(cause))?
-            }
-            None => file_stem(self.place.path()),
+        let mut provenance = Provenance {
+            kernel: match &self.spec.name {
+                Some(name) => {
+                    fill_in(name, constants).map_err(|cause| self.place.at("name").error(cause))?
+                }
+                None => file_stem(self.place.path()),
+            },
+            ..Default::default()
         };
         if let Some(text) = &self.spec.precision {
             let precision = Formula::new(text, constants, self.place.at("precision"))?;

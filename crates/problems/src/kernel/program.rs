@@ -100,6 +100,26 @@ impl Program {
                 macros.insert(name.clone(), Formula::new(text, scope, place.clone())?);
             }
         }
+        for (name, text) in &spec.defines {
+            let place = place.at("defines").at(name);
+            if scope.contains_key(name) {
+                return Err(place.error(format!(
+                    "`{name}` is a constant or a parameter, and so is defined already"
+                )));
+            }
+            let formula = Formula::new(text, scope, place)?;
+            // One that nothing names would only keep the driver's cache from serving other sizes.
+            let is_nested = spec.defines.values().any(|other| {
+                other
+                    .as_str()
+                    .into_iter()
+                    .flat_map(words)
+                    .any(|word| word == name)
+            });
+            if sources.names(name) || is_nested || spec.generator.is_some() {
+                macros.insert(name.clone(), formula);
+            }
+        }
         let stages = stages(spec, setting, declared, &place)?;
         let mut templated = Vec::new();
         for stage in kernel.stages().iter().chain(&spec.stages()) {
@@ -278,7 +298,10 @@ impl Program {
             }
         }
         for (name, formula) in &self.macros {
-            definitions.push((name.clone(), python_text(&formula.value(scope)?)));
+            definitions.push((
+                name.clone(),
+                python_text(&formula.value(scope)?).replace(['\n', '\r'], " "),
+            ));
         }
         Ok(definitions)
     }

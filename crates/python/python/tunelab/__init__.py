@@ -13,11 +13,11 @@ from types import ModuleType
 
 from . import _native, blocks
 from ._database import Answer, Database
-from ._kernel import KernelResult, tune_kernel
-from ._native import Busy, Context, Observation, Prior, Proposal, Setup, Space, StrategyError, Trial
+from ._kernel import KernelResult, run_kernel, tune_kernel
+from ._native import Busy, Context, Observation, Prior, Proposal, Setup, Space, StrategyError
 from ._results import Figure, Results, load, run
 from ._strategy import Option, Strategy, check_strategy
-from ._tuner import Best, Tuner
+from ._tuner import Best, Trial, Tuner
 
 __version__ = _native.VERSION
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "check_strategy",
     "load",
     "run",
+    "run_kernel",
     "tune_kernel",
 ]
 

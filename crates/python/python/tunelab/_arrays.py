@@ -23,7 +23,8 @@ class Arguments:
     expected: dict[str, Any] = field(default_factory=dict)
     files: dict[str, Any] = field(default_factory=dict)
 
-    def add_all(self, arguments: object, answer: object) -> None:
+    def add_all(self, arguments: object, answer: object, is_compared: bool) -> None:
+        """Unless it `is_compared`, the answer is left to the user's function."""
         if not isinstance(arguments, list | tuple):
             raise wrong_type("arguments", "a list", arguments)
         if answer is None:
@@ -33,7 +34,7 @@ class Arguments:
         if len(answer) != len(arguments):
             raise ValueError(f"`answer` has {len(answer)} items, and needs one for each of {len(arguments)} arguments")
         for number, (argument, expected) in enumerate(zip(arguments, answer, strict=True)):
-            self._add(number, argument, expected)
+            self._add(number, argument, expected if is_compared else None)
 
     def add_symbols(self, symbols: Mapping[str, object]) -> None:
         for symbol, array in symbols.items():
@@ -44,17 +45,18 @@ class Arguments:
             self.declared.append({"name": name, "symbol": symbol, **self._buffer(subject, numpy.atleast_1d(array))})
 
     def _add(self, number: int, argument: object, expected: object) -> None:
-        subject, name = f"arguments[{number}]", f"argument{number}"
-        is_buffer = isinstance(argument, numpy.ndarray) and argument.ndim > 0
-        if expected is not None and not is_buffer:
+        subject, name = f"arguments[{number}]", name_of(number)
+        if expected is not None and not is_buffer(argument):
             raise ValueError(f"`answer[{number}]` must be None, since `{subject}` is no array")
-        if isinstance(argument, numpy.ndarray) and is_buffer:
+        if isinstance(argument, numpy.ndarray) and is_buffer(argument):
             keys = self._buffer(subject, argument)
             if expected is not None:
                 keys["output"] = True
                 self.expected[name] = self._file(_flat(subject, _like(argument, expected, number)))
         elif isinstance(argument, numpy.ndarray | numpy.generic):
             keys = _scalar(subject, argument)
+        elif type(argument).__name__ == "LocalMemory" and hasattr(argument, "size"):
+            keys = {"type": "u8", "length": argument.size, "local": True}
         elif isinstance(argument, Mapping):
             keys = dict(argument)
             name = keys.pop("name", name)
@@ -78,13 +80,32 @@ class Arguments:
         return {"raw": name}
 
 
+def name_of(place: int) -> str:
+    return f"argument{place}"
+
+
+def is_buffer(argument: object) -> bool:
+    return isinstance(argument, numpy.ndarray) and argument.ndim > 0
+
+
 def _flat(subject: str, array: Any) -> Any:
     if not array.flags.c_contiguous:
         raise ValueError(f"`{subject}` is not in C's order; use numpy.ascontiguousarray on it, or on its transpose")
     if array.size == 0:
         raise ValueError(f"`{subject}` is empty")
     flat = numpy.asarray(array).reshape(-1)
+    if flat.dtype.names is not None and not flat.dtype.hasobject:
+        flat = flat.view(_only_type_in(flat.dtype) or "uint8")
     return flat.view(STORED_AS[flat.dtype.name]) if flat.dtype.name in STORED_AS and flat.dtype.isnative else flat
+
+
+def _only_type_in(dtype: Any) -> str | None:
+    """The type of all numbers in a struct, if they have one and leave no gaps."""
+    if dtype.base.names is None:
+        return str(dtype.base.str)
+    fields = [dtype.base[name] for name in dtype.base.names]
+    types = {_only_type_in(each) for each in fields}
+    return types.pop() if len(types) == 1 and sum(each.itemsize for each in fields) == dtype.base.itemsize else None
 
 
 def _type_of(subject: str, dtype: Any) -> str:
@@ -96,6 +117,8 @@ def _type_of(subject: str, dtype: Any) -> str:
 
 
 def _scalar(subject: str, scalar: Any) -> dict[str, Any]:
+    if scalar.dtype.names is not None and not scalar.dtype.hasobject:
+        return {"fields": [{"type": "u8", "length": scalar.nbytes, "value": list(scalar.tobytes())}]}
     lanes = _flat(subject, numpy.atleast_1d(scalar))
     kind = _type_of(subject, lanes.dtype)
     if not numpy.isfinite(lanes).all():
@@ -111,9 +134,15 @@ def _like(argument: Any, expected: object, number: int) -> Any:
     subject = f"answer[{number}]"
     if not isinstance(expected, numpy.ndarray):
         raise wrong_type(subject, "a NumPy array or None", expected)
+    if argument.dtype.names is not None and _has_floats(argument.dtype) and _only_type_in(argument.dtype) is None:
+        raise TypeError(f"`arguments[{number}]` holds structs of several types, so `{subject}` needs `verify`")
     is_flat = 1 in (argument.ndim, expected.ndim) and argument.size == expected.size
     if expected.shape != argument.shape and not is_flat:
         raise ValueError(f"`{subject}` has the shape {expected.shape}, and `arguments[{number}]` {argument.shape}")
     if not numpy.can_cast(expected.dtype, argument.dtype, "same_kind"):
         raise TypeError(f"`{subject}` has the dtype {expected.dtype}, and `arguments[{number}]` {argument.dtype}")
     return numpy.ascontiguousarray(expected, argument.dtype)
+
+
+def _has_floats(dtype: Any) -> bool:
+    return dtype.base.kind in "fc" or any(_has_floats(dtype.base[name]) for name in dtype.base.names or ())

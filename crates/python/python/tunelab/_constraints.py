@@ -35,11 +35,11 @@ def as_expressions(
     return expressions
 
 
-class _Unread(BaseException):
+class Unread(BaseException):
     """A function wants a parameter that it was not known to read. No handler of its own should catch this."""
 
 
-class _Reader(Mapping[str, Any]):
+class Reader(Mapping[str, Any]):
     def __init__(self, values: Values, parameters: Lists) -> None:
         self.is_read = False
         self._values = values
@@ -48,7 +48,7 @@ class _Reader(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         self.is_read = True
         if name in self._parameters and name not in self._values:
-            raise _Unread(name)
+            raise Unread(name)
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -82,7 +82,7 @@ def _tabulate(
             raise ValueError(f"`{name}` reads over {MOST_CALLS:,} combinations; split it, or write it as a string")
         try:
             return _rules(holds, lists, {})
-        except _Unread as unread:
+        except Unread as unread:
             reads.add(unread.args[0])
 
 
@@ -107,7 +107,7 @@ def _call_with_dict(
     name: str, function: Callable[..., object], argument: str, parameters: Lists, values: Values
 ) -> object:
     """A function that does not use its dict has most likely misspelt a parameter."""
-    reader = _Reader(values, parameters)
+    reader = Reader(values, parameters)
     mistake = ValueError(f"`{name}` takes `{argument}`, which is none of {', '.join(parameters)}, nor used as a dict")
     try:
         verdict = function(reader)

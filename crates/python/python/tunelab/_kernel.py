@@ -1,27 +1,27 @@
 """Tunes a kernel on NumPy arrays, by writing a problem file."""
 
-import os
 import shutil
 import tempfile
 import warnings
-import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Never
 
 from . import _checks, _native
 from ._caller import Caller
 from ._checks import PathLike, several
-from ._constraints import as_expressions
-from ._fingerprint import digest
-from ._geometry import from_problem_size
-from ._results import Results
+from ._counterparts import refuse_others
+from ._draft import HEADING, Draft
+from ._functions import Function
+from ._results import Results, own_folder
 from ._strategy import Strategy, factory_of
 
-Sizes = int | str | Sequence[int | str]
-HEADING = b"# Written by tunelab.tune_kernel. `argument0` is `arguments[0]`, and so on.\n"
-SUFFIXES = {"cuda": ".cu", "opencl": ".cl"}
+if TYPE_CHECKING:
+    from ._outputs import Verifier
+
+Sizes = int | str | Function | Sequence[int | str | Function]
+Source = PathLike | Function | Sequence[PathLike | Function]
 
 
 @dataclass(frozen=True)
@@ -70,14 +70,17 @@ class Request:
     require: list[str]
     pick: str | None
     restart: bool
+    verifier: "Verifier | None"
 
 
 def tune_kernel(
     name: str,
-    source: PathLike,
+    source: Source,
+    problem_size: Sizes | None = None,
+    arguments: Sequence[Any] = (),
+    parameters: Mapping[str, Iterable[Any]] | None = None,
     *,
-    arguments: Sequence[Any],
-    parameters: Mapping[str, Iterable[Any]],
+    verify: Callable[..., object] | None = None,
     answer: Sequence[Any] | None = None,
     constraints: Iterable[str | Callable[..., object]] | str | Callable[..., object] = (),
     constants: Mapping[str, Any] | None = None,
@@ -85,21 +88,21 @@ def tune_kernel(
     block: Sizes | None = None,
     global_size: Sizes | None = None,
     local_size: Sizes | None = None,
-    problem_size: Sizes | None = None,
     grid_div_x: Sizes | None = None,
     grid_div_y: Sizes | None = None,
     grid_div_z: Sizes | None = None,
     block_size_names: Sequence[str] | None = None,
     language: str | None = None,
     compiler_options: Sequence[str] = (),
-    shared_memory: int | str | None = None,
+    defines: Mapping[str, Any] | None = None,
+    shared_memory: int | str | Function | None = None,
     symbols: Mapping[str, Any] | None = None,
     atol: float | None = None,
     rtol: float | None = None,
     exempt: int | str | Iterable[int | str] = (),
     timeout_s: float | None = None,
     launches: int | None = None,
-    metrics: Mapping[str, str] | None = None,
+    metrics: Mapping[str, str | Function] | None = None,
     minimise: str | Iterable[str] = (),
     maximise: str | Iterable[str] = (),
     require: str | Iterable[str] = (),
@@ -117,64 +120,56 @@ def tune_kernel(
     db: PathLike | None = None,
     size: Sizes | None = None,
     progress: bool = True,
+    **others: Never,
 ) -> KernelResult:
     """Finds the best configuration of an OpenCL or CUDA kernel, with the workers and checks of `tunelab tune`.
 
-    Keywords that are not listed here mean what the problem file's keys and the flags of `tunelab tune` do.
+    Keywords that are not listed here mean what the problem file's keys and the flags of `tunelab tune` do. A
+    function gets a dict of the parameters, as in Kernel Tuner. It is called before the tuning, for every combination
+    of what it reads.
 
     Args:
         name: The kernel function.
-        source: Its text, or the path of a file.
+        source: Its text, the path of a file, or a function that gives either. In a list, headers can follow that.
         arguments: NumPy arrays and scalars. Python's integers and floats take the kernel's own width, and so do
             expressions. A dict is a `[[kernel.argument]]` table. The arrays are not changed.
         parameters, constraints, constants: As for `Space`.
         answer: For each argument, what it must hold after one launch, or None. Without any, variants are compared
             with each other. `atol` and `rtol` are the tolerances.
+        verify: Says whether outputs are right. It gets `answer`, a like list of outputs, and `atol` if it takes that.
+        defines: More macros. Each is a number, a text of C, or a function that gives one.
+        metrics: Expressions, or functions that do arithmetic with results such as `time`.
         exempt: Without an `answer`, the arguments in which variants may differ, by their places or as `argument2`.
-        grid, block, global_size, local_size: Launch sizes, as numbers or expressions.
+        grid, block, global_size, local_size: Launch sizes, as numbers, expressions or functions.
         problem_size, grid_div_x, grid_div_y, grid_div_z, block_size_names: In their place, Kernel Tuner's.
         language: `opencl`, or `cuda`, which is the default for a `.cu` file or a text with `__global__`.
         symbols: Arrays for CUDA's `__constant__` variables.
         out: A result folder, which gets the problem file and the arrays too. A tuning goes on from what it holds.
     """
-    # Only this function needs NumPy, which is slow to import.
-    from ._arrays import Arguments
-
-    unconstrained = _native.Space(parameters, None, constants)
-    lists = unconstrained.parameters
-    values = _checks.table("constants", constants)
-    passed = Arguments()
-    passed.add_all(arguments, answer)
-    passed.add_symbols(_checks.table("symbols", symbols))
-
-    sizes = _given({"grid": grid, "block": block, "global": global_size, "local": local_size})
-    if (problem_size is None) == (not sizes):
-        raise TypeError("give either `grid` and `block`, or `global_size` and `local_size`, or `problem_size`")
-    divisors = [grid_div_x, grid_div_y, grid_div_z]
-    if problem_size is not None:
-        sizes, implied = from_problem_size(problem_size, divisors, block_size_names, [*lists, *values])
-        values.update(implied)
-    elif any(given is not None for given in [*divisors, block_size_names]):
-        raise TypeError("`grid_div_x` and its like, and `block_size_names`, need `problem_size`")
-
-    kernel, texts = _source(source, language)
-    kernel |= sizes | {"entry": _checks.text("name", name), "options": several(compiler_options)}
-    kernel |= {"arguments": passed.passed, "argument": passed.declared}
-    kernel |= _given({"shared_memory": shared_memory, "timeout_s": _checks.number_or_none("timeout_s", timeout_s)})
-    written = {name: given if isinstance(given, Mapping) else lists[name] for name, given in parameters.items()}
-    space = {"parameters": written, "constraints": as_expressions(constraints, lists, values)}
-    problem = {"name": name, **_given({"size": size}), "constants": values, "space": space, "kernel": kernel}
-    problem["metrics"] = _checks.table("metrics", metrics)
-    tolerances = {
-        "absolute_tolerance": _checks.tolerance("atol", atol),
-        "relative_tolerance": _checks.tolerance("rtol", rtol),
-    }
-    if passed.expected:
-        problem["reference"] = {"expected": passed.expected, **_given(tolerances)}
+    refuse_others(tune_kernel, others)
+    draft = Draft(name, parameters, constraints, constants)
+    draft.add_source(source, language, compiler_options, defines)
+    draft.add_sizes(
+        {"grid": grid, "block": block, "global": global_size, "local": local_size},
+        problem_size,
+        [grid_div_x, grid_div_y, grid_div_z],
+        block_size_names,
+    )
+    draft.add_limits(shared_memory, timeout_s)
+    draft.add_metrics(metrics)
+    expected = draft.add_arguments(arguments, symbols, answer, is_compared=verify is None)
+    verifier = None
+    if verify is None:
+        draft.add_check(expected, atol, rtol, exempt)
+    elif rtol is not None or several(exempt):
+        raise TypeError("`rtol` and `exempt` have no effect beside `verify`")
     else:
-        kernel |= _given(tolerances)
-    if exempted := [f"argument{each}" if isinstance(each, int) else each for each in several(exempt)]:
-        kernel["exempt"] = exempted
+        # Only kernels need NumPy, which is slow to import.
+        from ._outputs import Verifier
+
+        verifier = Verifier(verify, arguments, answer, _checks.tolerance("atol", atol))
+    if size is not None:
+        draft.problem["size"] = size
 
     goals = {"minimise": _checks.texts("minimise", minimise), "maximise": _checks.texts("maximise", maximise)}
     if pick is None and sum(map(len, goals.values())) > 1:
@@ -193,8 +188,9 @@ def tune_kernel(
         require=_checks.texts("require", require),
         pick=None if pick is None else _checks.text("pick", pick),
         restart=bool(restart),
+        verifier=verifier,
     )
-    files = {**texts, **passed.files, "problem.toml": _toml(problem)}
+    files = draft.files()
 
     def tune(folder: Path) -> dict[str, Any]:
         return _native.tune(caller, folder / "problem.toml", folder, request)
@@ -204,7 +200,7 @@ def tune_kernel(
         found = _tune_in_temporary(files, tune) if out is None else _tune_in(_checks.path_of("out", out), files, tune)
     for configuration in [found.configuration, *found.ties, *(member["configuration"] for member in found.front)]:
         # The core spells an order as text, which the space turns into a tuple.
-        configuration.update(unconstrained.repair(configuration))
+        configuration.update(draft.domain.unconstrained.repair(configuration))
     if found.set_aside:
         best = found.set_aside[0]
         subject = f"{len(found.set_aside)} of the variants of `{name}` cannot win, since their outputs differ"
@@ -213,24 +209,63 @@ def tune_kernel(
     return found
 
 
-def _given(keys: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in keys.items() if value is not None}
+def run_kernel(
+    name: str,
+    source: Source,
+    problem_size: Sizes | None = None,
+    arguments: Sequence[Any] = (),
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    constants: Mapping[str, Any] | None = None,
+    grid: Sizes | None = None,
+    block: Sizes | None = None,
+    global_size: Sizes | None = None,
+    local_size: Sizes | None = None,
+    grid_div_x: Sizes | None = None,
+    grid_div_y: Sizes | None = None,
+    grid_div_z: Sizes | None = None,
+    block_size_names: Sequence[str] | None = None,
+    language: str | None = None,
+    compiler_options: Sequence[str] = (),
+    defines: Mapping[str, Any] | None = None,
+    shared_memory: int | str | Function | None = None,
+    symbols: Mapping[str, Any] | None = None,
+    timeout_s: float | None = None,
+    device: str | int | None = None,
+    **others: Never,
+) -> list[Any]:
+    """Launches one variant, and gives its arguments as they are afterwards, such as for an `answer`.
 
+    `parameters` has one value for each name. The rest is as for `tune_kernel`, and the arrays are not changed.
+    """
+    from ._arrays import is_buffer
+    from ._outputs import outputs_in
 
-def _toml(problem: dict[str, Any]) -> bytes:
-    return HEADING + _native.toml_of({key: _checks.plain(key, content) for key, content in problem.items()}).encode()
-
-
-def _source(source: object, language: str | None) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The keys that name the source, and the file to write if it is a text."""
-    if language is not None and _checks.text("language", language).lower() not in SUFFIXES:
-        raise ValueError(f"`language` must be `cuda` or `opencl`, and is `{language}`")
-    if isinstance(source, str) and "{" in source:
-        language = (language or ("cuda" if "__global__" in source else "opencl")).lower()
-        file = f"kernel-{digest(source)}{SUFFIXES[language]}"
-        return {"source": file, "include": [os.getcwd()] * ("#include" in source)}, {file: source.encode()}
-    keys = {"source": str(_checks.existing("source", source)), "language": language and language.lower()}
-    return _given(keys), {}
+    refuse_others(run_kernel, others)
+    # A space needs a parameter.
+    lists = {key: [value] for key, value in _checks.table("parameters", parameters).items()} or {"tunelab_variant": [0]}
+    draft = Draft(name, lists, (), constants)
+    draft.add_source(source, language, compiler_options, defines)
+    draft.add_sizes(
+        {"grid": grid, "block": block, "global": global_size, "local": local_size},
+        problem_size,
+        [grid_div_x, grid_div_y, grid_div_z],
+        block_size_names,
+    )
+    draft.add_limits(shared_memory, timeout_s)
+    draft.add_arguments(arguments, symbols)
+    places = [place for place, argument in enumerate(arguments) if is_buffer(argument)]
+    draft.add_check({}, exempt=places)
+    with tempfile.TemporaryDirectory(prefix="tunelab-") as temporary:
+        folder = Path(temporary)
+        for file, content in draft.files().items():
+            (folder / file).write_bytes(content)
+        with Caller(f"tunelab.run_kernel({name!r})", device=device, jobs=1) as caller:
+            status, log = _native.launch(caller, folder / "problem.toml", folder)
+        if status != "ok":
+            raise RuntimeError(f"`{name}` has failed with the status `{status}`: {log}")
+        outputs = outputs_in(folder, arguments, places)
+    return [outputs.get(place, argument) for place, argument in enumerate(arguments)]
 
 
 def _tune_in_temporary(files: dict[str, Any], tune: Callable[[Path], dict[str, Any]]) -> KernelResult:
@@ -243,7 +278,7 @@ def _tune_in_temporary(files: dict[str, Any], tune: Callable[[Path], dict[str, A
     except Exception:
         shutil.rmtree(folder)
         raise
-    weakref.finalize(result.results, shutil.rmtree, folder, ignore_errors=True)
+    own_folder(result.results)
     return result
 
 

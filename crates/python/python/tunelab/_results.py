@@ -1,8 +1,13 @@
 """Runs experiments, and reads result folders."""
 
 import html
+import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from . import _checks, _native
@@ -10,6 +15,8 @@ from ._caller import Caller
 from ._checks import PathLike
 from ._frames import PandasFrames, PolarsFrames
 from ._strategy import Strategy
+
+JOURNAL = "journal.jsonl"
 
 
 class Figure:
@@ -35,7 +42,8 @@ class Results(PandasFrames):
 
     def __init__(self, folder: PathLike) -> None:
         self.folder = _checks.existing("folder", folder)
-        _checks.existing("folder", self.folder / "journal.jsonl")
+        _checks.existing("folder", self.folder / JOURNAL)
+        self._is_temporary = False
 
     @cached_property
     def _folder(self) -> _native.Folder:  # type: ignore[override]
@@ -51,6 +59,12 @@ class Results(PandasFrames):
         """The report's figures by name."""
         return {name: Figure(svg) for name, svg in sorted(self._folder.figures())}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A temporary folder ends with its results, so a copy takes the journal along."""
+        if self._is_temporary:
+            return _of_journal, ((self.folder / JOURNAL).read_bytes(),)
+        return Results, (self.folder,)
+
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r})"
 
@@ -58,6 +72,25 @@ class Results(PandasFrames):
         """The whole report, in a frame that keeps its style to itself."""
         page = html.escape(self._folder.html())
         return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 40em; border: 0"></iframe>'
+
+
+def own_folder(results: Results) -> None:
+    """Has the folder removed once `results` is gone, though not by a forked process."""
+
+    def remove(folder: Path, owner: int) -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    results._is_temporary = True
+    weakref.finalize(results, remove, results.folder, os.getpid())
+
+
+def _of_journal(journal: bytes) -> Results:
+    folder = Path(tempfile.mkdtemp(prefix="tunelab-"))
+    (folder / JOURNAL).write_bytes(journal)
+    results = Results(folder)
+    own_folder(results)
+    return results
 
 
 def load(folder: PathLike) -> Results:

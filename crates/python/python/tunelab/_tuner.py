@@ -4,16 +4,17 @@ import contextlib
 import re
 import threading
 import time
+import uuid
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from . import _checks, _native
 from ._checks import PathLike
-from ._native import Busy, Prior, Space, StrategyError, Trial
+from ._native import Busy, Prior, Space, StrategyError
 from ._strategy import Strategy, factory_of, options_json
 
 POLL_S = 0.001
@@ -33,6 +34,23 @@ class Best:
     objective: float
     metrics: dict[str, float]
     confirmed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A configuration that waits to be measured. It can be pickled, and its tuner takes any copy of it."""
+
+    _tuner: int
+    _number: str
+    _values: dict[str, Any] = field(compare=False)
+
+    @property
+    def configuration(self) -> dict[str, Any]:
+        """The value of each parameter."""
+        return dict(self._values)
+
+    def __repr__(self) -> str:
+        return f"<Trial {self._number}: {' '.join(f'{name}={value}' for name, value in self._values.items())}>"
 
 
 class Tuner:
@@ -98,7 +116,8 @@ class Tuner:
         self._settings = settings
         self._names_read = set(re.findall(r"\w+", " ".join([*lower, *higher, *required])))
         self._has_front = len(lower + higher) > 1
-        self._pending: dict[Trial, None] = {}
+        self._identity = uuid.uuid4().int
+        self._pending: dict[Trial, _native.Trial] = {}
         self._in_loops: dict[int, Trial] = {}
         self._tuner: _native.Tuner = _native.Tuner(settings, folder, marks, not isinstance(strategy, str))
         weakref.finalize(self, _close_quietly, self._tuner)
@@ -118,17 +137,19 @@ class Tuner:
         """
         while True:
             try:
-                trial = self._tuner.ask()
+                asked = self._tuner.ask()
             except Busy:
                 if not wait:
                     raise
                 time.sleep(POLL_S)
                 continue
-            if trial is not None:
-                self._pending[trial] = None
-            elif self._tuner.has_stalled():
+            if asked is not None:
+                trial = Trial(self._identity, asked.number, asked.configuration)
+                self._pending[trial] = asked
+                return trial
+            if self._tuner.has_stalled():
                 warnings.warn("the tuning has ended early, since its strategy proposes nothing new", stacklevel=2)
-            return trial
+            return None
 
     def tell(self, trial: Trial, /, *, status: str = "ok", log: str = "", **results: Any) -> None:
         """Tells a trial's result, which is in the journal when this returns.
@@ -207,7 +228,9 @@ class Tuner:
     def _answer(self, trial: Trial, measurement: _native.Measurement | None) -> None:
         if not isinstance(trial, Trial):
             raise _checks.wrong_type("trial", "a tunelab.Trial", trial)
-        self._tuner.answer(trial, measurement)
+        if (asked := self._pending.get(trial)) is None:
+            raise ValueError(f"{trial} is not pending: it was told or given back before, or is another tuner's")
+        self._tuner.answer(asked, measurement)
         del self._pending[trial]
 
 

@@ -4,6 +4,7 @@ kernel_tuner.tune_kernel(..., strategy=tunelab.kernel_tuner.Strategy(), strategy
 """
 
 import contextlib
+import math
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -51,7 +52,7 @@ class Strategy:
             self._strategy,
             options=self._options,
             seed=self._seed,
-            evaluations=evaluations or (None if seconds else DEFAULT_EVALUATIONS),
+            evaluations=math.ceil(evaluations) if evaluations else (None if seconds else DEFAULT_EVALUATIONS),
             seconds=seconds,
             minimise="cost",
             first=first,

@@ -166,7 +166,7 @@ pub struct Finalist {
     pub rounds: Vec<f64>,
     /// The mean of the rounds.
     pub mean: f64,
-    /// The 95% confidence interval of the mean.
+    /// The 95% confidence interval of the mean. It says nothing if there is only one round.
     pub interval: (f64, f64),
     /// Whether it is the winner or cannot be told from it.
     pub tied: bool,

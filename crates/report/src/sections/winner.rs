@@ -108,7 +108,9 @@ fn finalists(results: &ProblemResults) -> ReportTable {
         if finalist.is_default {
             notes.push("default");
         }
-        let (low, high) = finalist.interval;
+        let (low, high) = (finalist.rounds.len() != 1)
+            .then_some(finalist.interval)
+            .unzip();
         rows.push(row![
             finalist.mean,
             low,

@@ -18,26 +18,27 @@ pub(crate) type Line = HashMap<String, String>;
 
 /// A replayed problem with one parameter and a budget of evaluations.
 pub(crate) fn problem(name: &str, evaluations: usize) -> ProblemPlan {
-    let mut plan = ProblemPlan::default();
-    plan.name = name.to_owned();
-    plan.replayed = true;
-    plan.parameters = vec![Parameter::new("x", [0])];
-    plan.budget = Budget::of_evaluations(evaluations);
-    plan
+    ProblemPlan {
+        name: name.to_owned(),
+        replayed: true,
+        parameters: vec![Parameter::new("x", [0])],
+        budget: Budget::of_evaluations(evaluations),
+        ..Default::default()
+    }
 }
 
 pub(crate) fn plan(problems: Vec<ProblemPlan>, labels: &[&str], repeats: usize) -> Plan {
-    let strategy = |label: &&str| {
-        let mut strategy = StrategyPlan::default();
-        strategy.label = (*label).to_owned();
-        strategy
+    let strategy = |label: &&str| StrategyPlan {
+        label: (*label).to_owned(),
+        ..Default::default()
     };
-    let mut plan = Plan::default();
-    plan.name = "test".to_owned();
-    plan.problems = problems;
-    plan.repeats = repeats;
-    plan.strategies = labels.iter().map(strategy).collect();
-    plan
+    Plan {
+        name: "test".to_owned(),
+        problems,
+        repeats,
+        strategies: labels.iter().map(strategy).collect(),
+        ..Default::default()
+    }
 }
 
 /// A row that costs one second and has `value` as its time and its `score`. NaN fails.
@@ -119,9 +120,11 @@ impl Folder {
             *clock += known.rows[row].measurement.cost.total();
             Some(Step::new(row, *clock, None))
         });
-        let mut ending = Ending::default();
-        ending.end = end;
-        ending.budget = known.plan.budget;
+        let ending = Ending {
+            end,
+            budget: known.plan.budget,
+            ..Default::default()
+        };
         self.append(Record::Replayed(
             RunKey::new(problem, label, repeat),
             steps.collect(),

@@ -197,9 +197,11 @@ fn a_selection_scores_only_its_part() {
     problems[1].tags = vec!["held-out".to_owned()];
     let reach = |problem, strategy| if problem == strategy { 5 } else { 1000 };
     let folder = Folder::searched(plan(problems, &["a", "b", "c"], 10), reach);
-    let mut selection = Selection::default();
-    selection.tags = vec!["held-out".to_owned()];
-    selection.labels = vec!["a".to_owned(), "b".to_owned()];
+    let mut selection = Selection {
+        tags: vec!["held-out".to_owned()],
+        labels: vec!["a".to_owned(), "b".to_owned()],
+        ..Default::default()
+    };
     let text = Report::new(folder.results(), selection.clone())
         .unwrap()
         .ranking();

@@ -6,7 +6,7 @@ mod warm_start;
 use std::path::PathBuf;
 
 pub use summary::{Best, Measured, Member, Summary, Winner};
-use tunelab_eval::{BudgetRule, Experiment, Problem, RunOptions};
+use tunelab_eval::{BudgetRule, Experiment, Problem, RunOptions, Verifier};
 use tunelab_formats::ReadOptions;
 use tunelab_records::journal::Pick;
 use tunelab_strategies::{Factory, OptionValues};
@@ -41,6 +41,8 @@ pub struct TuneRequest {
     pub database: Option<PathBuf>,
     /// What to take from a front: an objective, or an expression of them.
     pub pick: Option<String>,
+    /// A check of outputs in place of the problem's own.
+    pub verifier: Option<Verifier>,
     /// By default the problem's [`default_folder`].
     pub out: Option<PathBuf>,
     /// What to do with the results that the folder has.
@@ -101,6 +103,9 @@ impl Tuning {
 impl TuneRequest {
     fn problem(&self, caller: &Caller) -> Result<Problem, Error> {
         let mut problem = self.read_problem(caller)?;
+        if let Some(verifier) = self.verifier.clone() {
+            problem = problem.with_verifier(verifier)?;
+        }
         check_settings(&caller.environment, [&problem])?;
         if self.priors.is_empty() {
             check_reading(&self.reading, problem.plan().replayed)?;

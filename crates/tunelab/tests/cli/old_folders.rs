@@ -135,7 +135,8 @@ fn a_live_folder_that_was_measured_by_other_rules_is_refused() {
     assert_says(
         &project.refuse("tune problem.toml --out out"),
         &[
-            "this has changed: tunelab's rules for measuring and checking;",
+            "this has changed:",
+            "tunelab's rules for measuring and checking;",
             "--restart",
         ],
     );

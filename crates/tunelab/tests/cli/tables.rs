@@ -179,7 +179,6 @@ fn parameters_that_only_resemble_those_are_read() {
             "RANK,LZ,time\n0,0,4\n0,1,3\n1,0,2\n1,1,5\n",
             json!({ "RANK": 1, "LZ": 0 }),
         ),
-        ("x,time,bounds_check\n1,2,0\n2,3,1\n", json!({ "x": 1 })),
         (
             "method,time\nserial,4\ntreeSum,2\n",
             json!({ "method": "treeSum" }),
@@ -332,10 +331,17 @@ fn a_winner_that_an_unknown_column_sets_apart_is_a_doubt() {
         "x,time,flag\n1,1,bad\n2,2,bad\n3,3,bad\n4,4,good\n",
         "x,time,flag\n1,1,139\n2,2,139\n3,3,139\n4,4,0\n",
         "x,time,flag\n1,1,sum is wrong\n2,2,fine\n3,3,slow\n",
-        "x,y,flag,time\n8,1,no,2\n8,2,yes,1\n16,1,no,3\n16,2,no,4\n",
     ] {
         assert_doubt(&project, text, &["`flag`", "would win"]);
     }
+    let among_parameters = "x,y,flag,time\n8,1,no,2\n8,2,yes,1\n16,1,no,3\n16,2,no,4\n";
+    assert_doubt(
+        &project,
+        among_parameters,
+        &["`flag`", "--parameters 'x,y'"],
+    );
+    let unclear = "x,time,bounds_check\n1,2,0\n2,3,1\n";
+    assert_doubt(&project, unclear, &["`bounds_check`", "would win"]);
     let counted = "x,time,wrong_bytes\n1,1,12\n2,2,40\n3,3,8\n4,4,0\n";
     assert_doubt(&project, counted, &["`wrong_bytes`", "would win"]);
     let listed = describe(

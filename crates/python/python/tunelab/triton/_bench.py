@@ -10,9 +10,9 @@ from triton.compiler.errors import CompilationError
 from triton.runtime import driver
 from triton.runtime.errors import OutOfResources, PTXASError
 
-from .._native import Measurement, sample_launches
+from .._native import Measurement, Request, sample_launches
 from ._accesses import accesses_of
-from ._candidates import launch_keywords
+from ._call import Call
 from ._checkers import BaselineChecker, Checker, Finding
 from ._compilers import complaint_of
 from ._copies import Copies, is_lack_of_memory
@@ -27,31 +27,21 @@ class DeviceLost(RuntimeError):
 
 
 class Bench:
-    """`hooks` is Triton's own autotuner, which knows how to reset and restore arguments."""
-
-    def __init__(self, hooks: Any, args: tuple[Any, ...], kwargs: dict[str, Any], do_bench: Any) -> None:
+    def __init__(self, call: Call) -> None:
         self.checker: Checker | None = None
         # Variants by their texts, since their values need not be hashable.
         self._baseline: str | None = None
         self._watched: set[str] = set()
         self._agreements: Counter[str] = Counter()
-        self._hooks = hooks
-        self._args = args
-        self._kwargs = {**kwargs, "warmup": False}
-        self._named = {**dict(zip(hooks.arg_names, args, strict=False)), **kwargs}
-        self._do_bench = do_bench
+        self._call = call
         self._device = driver.active.get_device_interface()
         # The fault of an earlier kernel must not be laid to a variant.
         self._device.synchronize()
         self.copies = Copies(self._device)
 
-    def arguments(self, config: Config) -> dict[str, Any]:
-        """What hooks are given."""
-        return {**self._named, **config.all_kwargs()}
-
     def warm_up(self, config: Config) -> Any:
         """Takes the way of a launch, short of launching. A hook can change what is compiled, as by a block's shape."""
-        return self._launch(config, warmup=True, around=_directly)
+        return self._call.launch(config, warmup=True)
 
     def restore(self) -> None:
         """Gives the checked outputs what they held before the tuning."""
@@ -77,7 +67,7 @@ class Bench:
                 launch()
                 keep()
 
-            self._launch(baseline, around=kept)
+            self._call.launch(baseline, around=kept)
 
         def follow() -> Measurement | None:
             self._watch(baseline)
@@ -91,16 +81,16 @@ class Bench:
         self._guarded(config, lambda: self._watch(config))
         return baseline is None or self._guarded(baseline, follow) is None
 
-    def measure(self, config: Config, best_ms: float | None, only_checks: bool, has_baseline: bool) -> Measurement:
+    def measure(self, config: Config, request: Request) -> Measurement:
         def measure() -> Measurement:
             is_known = self._agreements[str(config)] >= ENOUGH_AGREEMENTS
             finding = Finding(agrees=True) if is_known else self.check(config)
-            if isinstance(self.checker, BaselineChecker) and not has_baseline:
+            if isinstance(self.checker, BaselineChecker) and request.baseline is None:
                 finding = Finding()
             self._agreements[str(config)] += finding.agrees
-            if finding.status == "incorrect" or only_checks:
+            if finding.status == "incorrect" or request.only_checks:
                 return Measurement({}, finding.status, finding.log, skips_work=finding.skips_work)
-            time, cut_short = self._time(config, best_ms)
+            time, cut_short = self._time(config, request)
             return Measurement(
                 {"time": time}, finding.status, finding.log, cut_short, finding.agrees, finding.differs_in
             )
@@ -117,7 +107,7 @@ class Bench:
             return checker.judge()
 
         checker.begin()
-        finding: Finding = self._launch(config, around=checked)
+        finding: Finding = self._call.launch(config, around=checked)
         return finding
 
     def _watch(self, config: Config) -> None:
@@ -144,12 +134,11 @@ class Bench:
                 raise
             return Measurement({}, "runtime", str(error))
 
-    def _time(self, config: Config, best_ms: float | None) -> tuple[Any, bool]:
+    def _time(self, config: Config, request: Request) -> tuple[Any, bool]:
         """The time or the samples, and whether they were cut short."""
-        if self._do_bench is not None:
-            timed = self._do_bench(lambda: self._launch(config, around=_directly), quantiles=(0.5, 0.2, 0.8))
-            return timed[0] if hasattr(timed, "__len__") else timed, False
-        return sample_launches(lambda count: statistics.fmean(self._timed_launches(config, count)), best_ms)
+        if request.is_finalist and self._call.referee is not None:
+            return self._call.ask_referee(config), False
+        return sample_launches(lambda count: statistics.fmean(self._timed_launches(config, count)), request.best_time)
 
     def _timed_launches(self, config: Config, count: int) -> list[float]:
         """Each begins with a cold cache, as in Triton's own timing. The hooks are not timed."""
@@ -169,31 +158,12 @@ class Bench:
         for _ in range(count + 2):
             driver.active.clear_cache(flushed)
         for _ in range(count):
-            self._launch(config, around=timed)
+            self._call.launch(config, around=timed)
         self._device.synchronize()
         return [start.elapsed_time(end) for start, end in events]
-
-    def _launch(self, config: Config, around: Callable[[Callable[[], object]], Any], warmup: bool = False) -> Any:
-        arguments = self.arguments(config)
-        kwargs = {**self._kwargs, **launch_keywords(config), "warmup": warmup}
-        if config.pre_hook:
-            config.pre_hook(arguments)
-        self._hooks.pre_hook(arguments)
-        failure = None
-        try:
-            return around(lambda: self._hooks.fn.run(*self._args, **kwargs))
-        except Exception as error:
-            failure = error
-            raise
-        finally:
-            self._hooks.post_hook(arguments, exception=failure)
 
     def _synchronise(self, config: Config) -> None:
         try:
             self._device.synchronize()
         except Exception as error:
             raise DeviceLost(f"the variant ({config}) has left the device unusable for this process") from error
-
-
-def _directly(launch: Callable[[], T]) -> T:
-    return launch()

@@ -76,7 +76,7 @@ class ReferenceChecker(Checker):
         """Takes what the user's `reference` has given."""
         if not isinstance(expected, Mapping) or not expected:
             raise wrong_type("reference's result", "a dict of the outputs' names and expected tensors", expected)
-        for name, values in expected.items():
+        for name, values in _by_tensor(expected).items():
             _check_shape(name, self.tensors.get(name), values)
             if name not in self._outputs:
                 self._outputs[name] = Output(name, self.tensors[name], self._copies, not self._is_input(name))
@@ -154,6 +154,18 @@ def _difference(mismatches: list[Mismatch]) -> Finding:
 def _storage_of(tensor: Any) -> int:
     storage = tensor.untyped_storage() if hasattr(tensor, "untyped_storage") else tensor
     return int(storage.data_ptr())
+
+
+def _by_tensor(expected: Mapping[str, Any]) -> dict[str, Any]:
+    """A tuple of expected tensors stands for `name[0]` and so on. None in it leaves one out."""
+    tensors = {}
+    for name, values in expected.items():
+        if isinstance(values, tuple | list):
+            items = {f"{name}[{place}]": item for place, item in enumerate(values) if item is not None}
+            tensors.update(_by_tensor(items))
+        else:
+            tensors[name] = values
+    return tensors
 
 
 def _check_shape(name: str, tensor: Any, expected: Any) -> None:

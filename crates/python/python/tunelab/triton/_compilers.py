@@ -5,6 +5,7 @@ was defined in a notebook. It never touches the device.
 """
 
 import contextlib
+import functools
 import gc
 import io
 import os
@@ -13,6 +14,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,6 +27,9 @@ from triton.runtime.cache import triton_key
 from triton.runtime.jit import JITCallable
 
 LONGEST_LOG = 4000
+POLL_S = 0.002
+# More evaluations in flight than this teach a search too late.
+MOST_JOBS = 16
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class _Wanted(BaseException):
     """Carries what Triton was about to compile out of its launch path."""
 
 
-def wanted_by(jit: Any, warm_up: Callable[[], object]) -> Any:
+def _wanted_by(jit: Any, warm_up: Callable[[], object]) -> Any:
     """The source, target and options that `warm_up` would have `jit` compile, or None if it has that variant."""
     # The first use of a device sets `compile`.
     jit.device_caches[driver.active.get_current_device()]
@@ -66,12 +71,25 @@ class Compilers:
         # Triton's functions cannot be pickled, but a fork has all that existed when it was made.
         self._inherited: list[JITCallable] = []
         self._idle: list[_Process] = []
+        self._ended: list[tuple[Any, Failure | None]] = []
         self._busy: dict[_Process, tuple[object, float]] = {}
         # This hashes all of Triton, which each process would otherwise repeat.
         triton_key()
 
-    def submit(self, ticket: object, job: Any) -> bool:
-        """Starts to compile what `wanted_by` gave, unless it cannot be sent to another process."""
+    def submit(self, ticket: object, jit: Any, warm_up: Callable[[], object]) -> None:
+        """Starts to compile what `warm_up` would. What cannot be sent to another process is left to its launch."""
+        try:
+            job = _wanted_by(jit, warm_up)
+        except Exception as error:
+            # Triton refuses some options before it compiles, such as three warps.
+            if all(frame.name != "parse_options" for frame in traceback.extract_tb(error.__traceback__)):
+                raise
+            self._ended.append((ticket, Failure("compile", complaint_of(error))))
+            return
+        if job is None or not self._send(ticket, job):
+            self._ended.append((ticket, None))
+
+    def _send(self, ticket: object, job: Any) -> bool:
         message = io.BytesIO()
         try:
             _Sender(message, self._inherited).dump(job)
@@ -89,7 +107,7 @@ class Compilers:
     def finished(self) -> list[tuple[Any, Failure | None]]:
         """The tickets of the jobs that have ended, without waiting."""
         ready = wait([process.connection for process in self._busy], timeout=0)
-        ended = []
+        ended, self._ended = self._ended, []
         for process, (ticket, deadline) in list(self._busy.items()):
             if process.connection in ready or time.monotonic() > deadline:
                 del self._busy[process]
@@ -113,6 +131,31 @@ class Compilers:
             return Failure("crash", "the compiler's process died")
         self._idle.append(process)
         return None if complaint is None else Failure("compile", complaint)
+
+
+def jobs_or_default(jobs: int | None) -> int:
+    return jobs or min(len(os.sched_getaffinity(0)), MOST_JOBS)
+
+
+def compile_all(
+    jit: Any, warm_up: Callable[[Any], object], configs: list[Any], jobs: int | None, timeout_s: float
+) -> list[Any]:
+    """Fills Triton's cache, and gives the configurations that compile."""
+    if jit is None:
+        return configs
+    compilers, started = Compilers(timeout_s), 0
+    failures: dict[int, Failure | None] = {}
+    try:
+        while len(failures) < len(configs):
+            if started < min(len(configs), len(failures) + jobs_or_default(jobs)):
+                compilers.submit(started, jit, functools.partial(warm_up, configs[started]))
+                started += 1
+            else:
+                time.sleep(POLL_S)
+            failures.update(compilers.finished())
+    finally:
+        compilers.close()
+    return [config for number, config in enumerate(configs) if failures[number] is None]
 
 
 def complaint_of(error: BaseException) -> str:

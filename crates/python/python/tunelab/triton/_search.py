@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import traceback
 import warnings
 from collections import deque
 from typing import Any
@@ -10,9 +9,8 @@ from typing import Any
 from .._native import Exchange, Measurement, Request
 from ._bench import Bench, DeviceLost
 from ._candidates import Candidates
-from ._compilers import Compilers, Failure, complaint_of, wanted_by
+from ._compilers import POLL_S, Compilers, Failure
 
-POLL_S = 0.002
 # These can come from the machine, and so have kept a good variant out.
 DOUBTFUL = ["runtime", "timeout", "crash"]
 
@@ -74,16 +72,7 @@ class Search:
 
     def _compile(self, ticket: Ticket, configuration: dict[str, Any]) -> None:
         config = self._candidates.config_of(configuration)
-        try:
-            job = wanted_by(self._jit, functools.partial(self._bench.warm_up, config))
-        except Exception as error:
-            # Triton refuses some options before it compiles, such as three warps.
-            if all(frame.name != "parse_options" for frame in traceback.extract_tb(error.__traceback__)):
-                raise
-            self._note_compiled(ticket, Failure("compile", complaint_of(error)))
-            return
-        if job is None or not self._compilers.submit(ticket, job):
-            self._note_compiled(ticket, None)
+        self._compilers.submit(ticket, self._jit, functools.partial(self._bench.warm_up, config))
 
     def _note_compiled(self, ticket: Ticket, failure: Failure | None) -> None:
         if isinstance(ticket, dict):
@@ -103,7 +92,7 @@ class Search:
                 request.reject_baseline()
                 return
             is_following = False
-            request.answer(self._bench.measure(config, request.best_time, request.only_checks, baseline is not None))
+            request.answer(self._bench.measure(config, request))
         except DeviceLost as error:
             if is_following:
                 request.reject_baseline()

@@ -21,12 +21,16 @@ MOST_PRIORS = 3
 
 @dataclass(frozen=True)
 class Winner:
-    """`key` has the key's values and the tensors' types by name. `checked` is None if its file does not say."""
+    """`key` has the key's values and the tensors' types by name. A file need not have the last two fields.
+
+    Tunings with the same `conditions` give the same result for a configuration that both have.
+    """
 
     key: dict[str, Any]
     configuration: dict[str, Any]
     time_ms: float
     checked: str | None = None
+    conditions: str | None = None
 
 
 def root() -> Path:
@@ -39,7 +43,7 @@ def read_winner(folder: Path) -> Winner | None:
     try:
         stored = json.loads((folder / WINNER_FILE).read_bytes())
         found = dict(stored["key"]), dict(stored["configuration"]), float(stored["time_ms"])
-        winner = Winner(*found, stored.get("checked"))
+        winner = Winner(*found, stored.get("checked"), stored.get("conditions"))
         return winner if stored["version"] == VERSION else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
@@ -73,10 +77,14 @@ def exclusive(folder: Path | None) -> Iterator[Path]:
         yield folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
 
 
-def nearest_tunings(family: Path, key: dict[str, Any]) -> list[tuple[Winner, Prior]]:
-    """The finished tunings of the same kernel whose keys are most like this one, with their measurements."""
-    found = [(winner, folder) for folder in sorted(family.glob("*")) if (winner := read_winner(folder))]
-    found.sort(key=lambda pair: _distance(key, pair[0].key))
+def tunings_of(family: Path) -> list[tuple[Winner, Path]]:
+    """A kernel's finished tunings."""
+    return [(winner, folder) for folder in sorted(family.glob("*")) if (winner := read_winner(folder))]
+
+
+def nearest_tunings(found: list[tuple[Winner, Path]], key: dict[str, Any]) -> list[tuple[Winner, Prior]]:
+    """The tunings whose keys are most like this one, with their measurements."""
+    found = sorted(found, key=lambda pair: _distance(key, pair[0].key))
     tunings = []
     for winner, folder in found[:MOST_PRIORS]:
         with contextlib.suppress(OSError, ValueError):

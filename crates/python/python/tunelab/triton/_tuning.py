@@ -1,7 +1,7 @@
 """Finds the winner for one key: on disk, or else by a search."""
 
 import contextlib
-import os
+import math
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,113 +16,122 @@ from .._fingerprint import code_of, digest
 from .._labels import label
 from . import _store
 from ._bench import Bench, DeviceLost
-from ._candidates import Candidates
+from ._call import QUANTILES, Call
+from ._candidates import LAUNCH_OPTIONS, Candidates
 from ._checkers import BaselineChecker, ReferenceChecker
-from ._compilers import Compilers
+from ._compilers import Compilers, jobs_or_default
+from ._launch import types_within
+from ._plan import Plan
 from ._search import NothingWorks, Search
+from ._stack import stack_restored
 from ._store import Winner
-
-# More evaluations in flight than this teach the search too late.
-MOST_JOBS = 16
 
 
 @dataclass(frozen=True)
-class Plan:
-    """What a decorator was given, beside its configurations and Triton's own hooks."""
+class Outcome:
+    """`timings` are in the form of Triton's `configs_timings`."""
 
-    factory: _native.Factory
-    options: str
-    evaluations: int | None
-    seconds: float | None
-    seed: int
-    jobs: int | None
-    compile_timeout_s: float
-    reference: Any
-    tolerances: tuple[float | None, float | None]
-    exempt: list[str]
-    do_bench: Any
-    keeps_results: bool
-
-    def fingerprint(self) -> object:
-        """All that a winner, or the journal that led to it, depends on."""
-        search = (self.factory.identity, self.options, self.evaluations, self.seconds, self.seed)
-        check = (code_of(self.reference), self.tolerances)
-        return search, self.compile_timeout_s, *check, code_of(self.do_bench), *self.exempt
+    config: triton.Config
+    checked: str
+    timings: dict[triton.Config, list[float]]
+    was_kept: bool
 
 
 class Tuning:
-    """`hooks` is Triton's own autotuner, and `key` has the key's values and the tensors' types by name."""
-
-    def __init__(self, plan: Plan, jit: Any, hooks: Any, candidates: Candidates, key: dict[str, Any]) -> None:
+    def __init__(self, plan: Plan, call: Call, candidates: Candidates) -> None:
         self._plan = plan
-        self._jit = jit
-        self._hooks = hooks
+        self._call = call
         self._candidates = candidates
-        self._key = {name: label(value) for name, value in key.items()}
+        self._key = _named_key(call)
+        self._name = call.jit.__name__
         self._device = driver.active.get_device_interface().get_device_name(driver.active.get_current_device())
-        variables = sorted(get_cache_invalidating_env_vars().items())
-        kernel = digest(jit.cache_key, triton.__version__, self._device, driver.active.get_current_target(), variables)
-        self._family = _store.root() / f"{jit.__name__[:100]}-{kernel}"
+        target, variables = driver.active.get_current_target(), sorted(get_cache_invalidating_env_vars().items())
+        kernel = digest(call.jit.cache_key, triton.__version__, self._device, target, variables)
+        self._family = _store.root() / f"{self._name[:100]}-{kernel}"
+        tuner, measuring = call.tuner, plan.measuring(call.referee)
+        hooks = code_of(
+            [tuner.reset_to_zero, tuner.restore_value, tuner.pre_hook, tuner.post_hook, _heuristics(tuner.fn)]
+        )
+        self._conditions = digest(self._key, candidates.hooks, measuring, hooks)
         self.folder: Path | None = None
         if plan.keeps_results:
-            handling = code_of(
-                [hooks.reset_to_zero, hooks.restore_value, hooks.pre_hook, hooks.post_hook, _heuristics(hooks.fn)]
-            )
-            self.folder = self._family / digest(self._key, candidates.fingerprint, plan.fingerprint(), handling)
+            self.folder = self._family / digest(self._key, candidates.fingerprint, (plan.search(), *measuring), hooks)
 
-    def winner(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[triton.Config, str]:
-        """With it comes what was checked."""
-        bench = Bench(self._hooks, args, kwargs, self._plan.do_bench)
-        try:
-            self._give_checker(bench, args, kwargs)
-            winner = self._find(bench)
-        except DeviceLost:
-            raise
-        except BaseException:
-            bench.restore()
-            raise
-        bench.restore()
-        config = self._candidates.config_of(winner.configuration)
-        self._hooks.pre_hook(bench.arguments(config), reset_only=True)
-        return config, winner.checked or "nothing"
+    def kept(self) -> triton.Config | None:
+        """The winner on disk, if this call can load it. Nothing is launched, and the device is not waited for."""
+        winner = self._stored()
+        return self._config_of(winner) if winner and self._call.can_load(self._config_of(winner)) else None
 
-    def _find(self, bench: Bench) -> Winner:
+    def outcome(self) -> Outcome:
         stored = self._stored()
-        if stored is not None and (kept := self._checked_again(stored, bench)):
-            return kept
+        # What is not in the key can make a variant too large.
+        fits = stored is not None and self._call.can_load(self._config_of(stored))
+        # No fingerprint has all that a reference depends on. Without one, a winner needs checking only once.
+        if stored and fits and stored.checked is not None and self._plan.reference is None:
+            outcome = self._outcome(stored, self.folder, was_kept=True)
+        else:
+            outcome = self._with_launches(stored, fits)
+        self._call.reset(outcome.config)
+        return outcome
+
+    def _with_launches(self, stored: Winner | None, fits: bool) -> Outcome:
+        bench = Bench(self._call)
+        with stack_restored():
+            try:
+                self._give_checker(bench)
+                kept = self._checked_again(stored, bench) if stored and fits else None
+                outcome = self._outcome(kept, self.folder, was_kept=True) if kept else self._tune(stored, bench)
+            except DeviceLost:
+                raise
+            except BaseException:
+                bench.restore()
+                raise
+            bench.restore()
+        return outcome
+
+    def _tune(self, rejected: Winner | None, bench: Bench) -> Outcome:
         with _store.exclusive(self.folder) as folder:
             latest = self._stored()
-            if latest is not None and latest != stored:
+            if latest is not None and latest != rejected:
                 # Another process has tuned while this one waited.
-                return latest
-            if stored is not None:
+                if self._call.can_load(self._config_of(latest)):
+                    return self._outcome(latest, folder, was_kept=True)
+                rejected = latest
+            if rejected is not None:
                 _store.forget(folder)
             try:
-                winner = Winner(self._key, *self._search(folder, bench))
+                winner = Winner(self._key, *self._search(folder, bench, rejected is None), self._conditions)
             except NothingWorks:
                 # The cause may lie outside the kernel, and be gone next time.
                 _store.forget(folder)
                 raise
             _store.write_winner(folder, winner)
-            return winner
+            return self._outcome(winner, folder, was_kept=False)
+
+    def _outcome(self, winner: Winner, folder: Path | None, was_kept: bool) -> Outcome:
+        times = {}
+        with contextlib.suppress(OSError, ValueError):
+            for configuration, time in _native.Prior.load(folder).losses if folder else []:
+                times[self._candidates.config_of(configuration)] = math.inf if time is None else time
+        config = self._config_of(winner)
+        times[config] = winner.time_ms
+        timings = {each: [time] * len(QUANTILES) for each, time in times.items()}
+        return Outcome(config, winner.checked or "nothing", timings, was_kept)
+
+    def _config_of(self, winner: Winner) -> triton.Config:
+        return self._candidates.config_of(winner.configuration)
 
     def _stored(self) -> Winner | None:
         winner = None if self.folder is None else _store.read_winner(self.folder)
         return winner if winner and winner.configuration in self._candidates.space else None
 
     def _checked_again(self, winner: Winner, bench: Bench) -> Winner | None:
-        """No fingerprint has all that a reference depends on. Without one, a winner needs checking only once."""
-        config = self._candidates.config_of(winner.configuration)
-        if self._plan.reference is None and winner.checked is not None:
-            return winner
-        if self._plan.reference is None and not bench.follow(
-            self._candidates.config_of(self._candidates.first), config
-        ):
+        config, baseline = self._config_of(winner), self._candidates.config_of(self._candidates.first)
+        if self._plan.reference is None and not bench.follow(baseline, config):
             return None
         finding = bench.with_room(lambda: bench.check(config))
         if finding.status != "ok":
-            cause = f"since in its kept winner {finding.log}"
-            warnings.warn(f"`{self._jit.__name__}` is tuned anew, {cause}", stacklevel=2)
+            warnings.warn(f"`{self._name}` is tuned anew, since in its kept winner {finding.log}", stacklevel=2)
             return None
         if winner.checked is None and self.folder is not None:
             compared = "variants_agree" if finding.agrees else "nothing"
@@ -131,42 +140,58 @@ class Tuning:
                 _store.write_winner(self.folder, winner)
         return winner
 
-    def _give_checker(self, bench: Bench, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        given = {**dict(zip(self._jit.arg_names, args, strict=False)), **kwargs}
-        arguments = {each.name: given.get(each.name) for each in self._jit.params if not each.is_constexpr}
-        settings = (arguments, [*self._hooks.reset_to_zero, *self._hooks.restore_value], self._plan.tolerances)
-        if self._plan.reference is None:
-            bench.checker = comparing = BaselineChecker(*settings, bench.copies)
-            comparing.exempt = [
-                name for name in comparing.tensors if {name, name.partition("[")[0]} & {*self._plan.exempt}
-            ]
+    def _give_checker(self, bench: Bench) -> None:
+        call, plan = self._call, self._plan
+        arguments = {each.name: call.named.get(each.name) for each in call.jit.params if not each.is_constexpr}
+        inputs = call.tensors_in([*call.tuner.reset_to_zero, *call.tuner.restore_value])
+        settings = (arguments, list(inputs), plan.tolerances, bench.copies)
+        if plan.reference is None:
+            bench.checker = comparing = BaselineChecker(*settings)
+            comparing.exempt = list(call.tensors_in(plan.exempt))
             return
-        for name in self._hooks.reset_to_zero:
-            given[name].zero_()
-        expected = self._plan.reference(dict(given))
-        bench.checker = verifying = ReferenceChecker(*settings, bench.copies)
+        for tensor in call.tensors_in(call.tuner.reset_to_zero).values():
+            tensor.zero_()
+        expected = plan.reference(dict(call.named))
+        bench.checker = verifying = ReferenceChecker(*settings)
         bench.with_room(lambda: verifying.expect(expected))
 
-    def _search(self, folder: Path, bench: Bench) -> tuple[dict[str, Any], float, str]:
+    def _search(self, folder: Path, bench: Bench, trusts_earlier: bool) -> tuple[dict[str, Any], float, str]:
         plan, space = self._plan, self._candidates.space
-        tunings = _store.nearest_tunings(self._family, self._key) if plan.keeps_results else []
-        winners = [winner.configuration for winner, _ in tunings if winner.configuration in space]
+        tunings = _store.tunings_of(self._family) if plan.keeps_results else []
+        nearest = _store.nearest_tunings(tunings, self._key)
         settings = _native.Settings(
-            self._jit.__name__,
+            self._name,
             space,
             plan.factory,
             plan.options,
             evaluations=plan.evaluations,
             seconds=plan.seconds,
             seed=plan.seed,
-            in_flight=plan.jobs or min(len(os.sched_getaffinity(0)), MOST_JOBS),
-            priors=[prior for _, prior in tunings],
-            first=winners,
+            in_flight=jobs_or_default(plan.jobs),
+            priors=[prior for _, prior in nearest],
+            first=[winner.configuration for winner, _ in nearest if winner.configuration in space],
         )
-        search = Search(self._jit, self._candidates, bench, Compilers(plan.compile_timeout_s))
-        is_verified = plan.reference is not None
-        exchange = _native.Exchange(settings, folder, self._device, is_verified, self._candidates.first, plan.exempt)
-        return search.serve(exchange)
+        exchange = _native.Exchange(
+            settings,
+            folder,
+            self._device,
+            baseline=self._candidates.first if plan.reference is None else None,
+            exempt=plan.exempt,
+            has_referee=self._call.referee is not None,
+            earlier=[other for winner, other in tunings if trusts_earlier and winner.conditions == self._conditions],
+        )
+        return Search(self._call.jit, self._candidates, bench, Compilers(plan.compile_timeout_s)).serve(exchange)
+
+
+def _named_key(call: Call) -> dict[str, Any]:
+    """The key's values, the tensors' types, and the launch options that the call passes."""
+    named, tuner = call.named, call.tuner
+    key: dict[str, Any] = {name: named.get(name) for name in tuner.keys}
+    for name in tuner.arg_names:
+        key |= {f"type of {inner}": kind for inner, kind in types_within(name, named.get(name)).items()}
+    key |= {name: named[name] for name in LAUNCH_OPTIONS if name in named}
+    # A tensor's text would show its contents.
+    return {name: label(tuple(value.shape) if hasattr(value, "data_ptr") else value) for name, value in key.items()}
 
 
 def _heuristics(function: Any) -> list[object]:

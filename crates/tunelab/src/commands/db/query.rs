@@ -60,10 +60,11 @@ impl Lookup {
         let mut query = Query::new(&self.kernel, &self.precision.unwrap_or_default());
         query.size = self.size.unwrap_or_default().0;
         query.device = self.fields.into();
-        let mut limits = tunelab_space::Limits::default();
-        limits.local_memory = self.local_memory;
-        limits.work_group_size = self.work_group_size;
-        limits.work_item_sizes = self.work_item_sizes.unwrap_or_default().0;
+        let limits = tunelab_space::Limits {
+            local_memory: self.local_memory,
+            work_group_size: self.work_group_size,
+            work_item_sizes: self.work_item_sizes.unwrap_or_default().0,
+        };
         let answer = look_up(
             &database,
             &self.location.db,

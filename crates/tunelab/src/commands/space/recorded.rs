@@ -1,6 +1,5 @@
 //! What `tunelab space` says about a recording's measurements.
 
-use itertools::Itertools;
 use serde::Serialize;
 use tunelab_records::{Objective, Provenance, Recording, Tally, median};
 use tunelab_report::quantity;

@@ -79,11 +79,13 @@ impl Tune {
     ) -> Result<(), CommandError> {
         self.target.apply(&mut terminal.caller.environment)?;
         self.runner.apply(&mut terminal.caller.environment);
-        let mut budget = BudgetRule::default();
-        budget.evaluations = self.evaluations;
-        budget.seconds = self.seconds;
-        budget.fraction = self.fraction;
-        budget.target = self.good_enough;
+        let budget = BudgetRule {
+            evaluations: self.evaluations,
+            seconds: self.seconds,
+            fraction: self.fraction,
+            target: self.good_enough,
+            ..Default::default()
+        };
         let options = self
             .option
             .into_iter()
@@ -98,6 +100,7 @@ impl Tune {
             in_flight: self.in_flight.map(usize::from),
             priors: self.prior,
             database: self.db,
+            verifier: None,
             pick: self.pick,
             run: self.runner.options(),
             out: self.runner.out,

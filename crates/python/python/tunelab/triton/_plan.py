@@ -1,0 +1,78 @@
+"""How kernels are tuned, beside their configurations and Triton's own hooks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import _checks
+from .._fingerprint import code_of
+from .._native import Factory
+from .._strategy import Strategy, factory_of, options_json
+from ._candidates import Maker
+
+DEFAULT_EVALUATIONS = 200
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`space` is None if the configurations are a list."""
+
+    factory: Factory
+    options: str
+    evaluations: int | None
+    seconds: float | None
+    seed: int
+    jobs: int | None
+    compile_timeout_s: float
+    keeps_results: bool
+    reference: Callable[[dict[str, Any]], Mapping[str, Any]] | None = None
+    tolerances: tuple[float | None, float | None] = (None, None)
+    exempt: list[str] = field(default_factory=list)
+    space: Maker | None = None
+
+    def search(self) -> tuple[object, ...]:
+        """What decides which configurations are tried."""
+        return self.factory.identity, self.options, self.evaluations, self.seconds, self.seed
+
+    def measuring(self, referee: object) -> tuple[object, ...]:
+        """What a configuration's result depends on."""
+        return self.compile_timeout_s, code_of(self.reference), self.tolerances, code_of(referee), *self.exempt
+
+
+def plan_of(
+    strategy: str | type[Strategy],
+    options: Mapping[str, Any] | None,
+    evaluations: int | None,
+    seconds: float | None,
+    seed: int,
+    jobs: int | None,
+    compile_timeout_s: float,
+    cache_results: bool,
+) -> Plan:
+    budget = _checks.whole_or_none("evaluations", evaluations)
+    seconds = _checks.number_or_none("seconds", seconds, above=0)
+    factory = factory_of(strategy)
+    is_limited = budget is not None or seconds is not None or factory.is_exhaustive
+    return Plan(
+        factory=factory,
+        options=options_json(options),
+        evaluations=budget if is_limited else DEFAULT_EVALUATIONS,
+        seconds=seconds,
+        seed=_checks.whole("seed", seed, least=0),
+        jobs=_checks.whole_or_none("jobs", jobs),
+        compile_timeout_s=_checks.number_or_none("compile_timeout_s", compile_timeout_s, above=0) or 60,
+        keeps_results=bool(cache_results),
+    )
+
+
+def exempt_of(given: object, kernel: Any) -> list[str]:
+    names = _checks.several(given)
+    return sorted(kernel.arg_names if "*" in names else argument_names("exempt", names, kernel))
+
+
+def argument_names(subject: str, given: object, kernel: Any) -> list[str]:
+    names = _checks.several(given)
+    for name in names:
+        if str(name).partition("[")[0] not in kernel.arg_names:
+            raise ValueError(f"`{subject}` has `{name}`, which is none of {', '.join(kernel.arg_names)}")
+    return names
