@@ -163,6 +163,7 @@ class Stage(Driver):
 def activate(driver, *kernels):
     """A new device, which has loaded nothing, as in a new process."""
     triton.runtime.driver.set_active(driver)
+    triton.compiler.compiler.max_shared_mem.cache_clear()
     for kernel in kernels:
         kernel.device_caches.clear()
     return driver

@@ -119,7 +119,7 @@ def test_a_cuda_text_asks_for_the_cuda_driver():
         ({"problem_size": 1000}, TypeError, "`problem_size`"),
         ({"source": "absent.cl"}, FileNotFoundError, "`source`"),
         ({"language": "hip"}, ValueError, "`language`"),
-        ({"metrics": {"rate": len}}, TypeError, "`metrics"),
+        ({"metrics": {"rate": object()}}, TypeError, "`metrics"),
     ],
 )
 def test_mistakes_are_named(changes, kind, words):

@@ -60,12 +60,12 @@ def test_the_timing_of_a_subclass_decides():
 
 
 @pytest.mark.parametrize(
-    ("exempt", "winner"), [({"other": "y"}, "none"), ({"double": ["y"]}, "wrong"), ({"double": "*"}, "wrong")]
+    ("exempt", "winner"), [({"other": "y"}, "none"), ({"double": ["y"]}, "idle"), ({"double": "*"}, "idle")]
 )
 @pytest.mark.filterwarnings("ignore:.*cannot win", "ignore:.*no majority")
 def test_exemptions_go_by_the_kernels_name(exempt, winner):
     tunelab.triton.install(exempt=exempt)
-    kernel = triton.autotune(faulty("none", "wrong"), ["n"])(double)
+    kernel = triton.autotune(faulty("none", "idle"), ["n"])(double)
     call(kernel)
     assert kernel.best_config.kwargs["FAULT"] == winner
 
@@ -85,12 +85,12 @@ print(__name__, sys.argv[1:], os.path.basename(sys.path[0]) == "sub")
 sys.path.append({str(Path(__file__).parent)!r})
 import stand_in, test_triton as t, triton
 stand_in.install()
-kernel = triton.autotune(t.faulty("none", "wrong"), ["n"])(t.double)
+kernel = triton.autotune(t.faulty("none", "idle"), ["n"])(t.double)
 t.call(kernel)
 print(kernel.best_config.kwargs["FAULT"], kernel.checked)
 sys.exit(7)
 """)
     words = [sys.executable, "-m", "tunelab.triton", "--exempt", "double:y", *program, "--jobs", "-m"]
     ended = subprocess.run(words, capture_output=True, text=True)
-    expected = f"__main__ ['--jobs', '-m'] {len(program) == 1}\nwrong nothing\n"
+    expected = f"__main__ ['--jobs', '-m'] {len(program) == 1}\nidle nothing\n"
     assert (ended.stdout, ended.returncode) == (expected, 7), ended.stderr

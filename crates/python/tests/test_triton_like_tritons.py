@@ -242,7 +242,7 @@ def test_a_grown_list_keeps_its_measurements(driver, grown):  # noqa: F811
 @pytest.mark.filterwarnings("ignore:most variants agree", "ignore:.*cannot win")
 def test_a_wrong_configuration_at_the_front_of_a_grown_list_does_not_win():
     call(autotune(LIST, ["n"])(double))
-    kernel = autotune([Config({"BLOCK": 64, "FAULT": "wrong"}), *LIST], ["n"])(double)
+    kernel = autotune([Config({"BLOCK": 64, "FAULT": "idle"}), *LIST], ["n"])(double)
     call(kernel)
     assert kernel.best_config == LIST[1]
 

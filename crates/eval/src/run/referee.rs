@@ -12,7 +12,7 @@ const WORTH_TIMING: f64 = 0.98;
 
 /// The number of the entrant that the referee should time next. `times` are the search's, in ascending order.
 ///
-/// The best few come first, and then the median one, which shows how far the two timers disagree. After that, each
+/// A handful are all timed. Of more, the best few come first, and then the median one, which shows how far the two timers disagree. After that, each
 /// that would win at the lowest ratio of score to time that has been seen, or all if one from the slower half leads.
 pub(super) fn next_to_time(times: &[f64], entrants: &[Entrant]) -> Option<usize> {
     let scored = |entrant: &Entrant| Some((entrant.number, *entrant.rounds.first()?));
@@ -28,7 +28,8 @@ pub(super) fn next_to_time(times: &[f64], entrants: &[Entrant]) -> Option<usize>
     else {
         return Some(next);
     };
-    if scores.len() < MOST_CLOSE && times[next] <= CLOSE * times[fastest] {
+    let is_close = scores.len() < MOST_CLOSE && times[next] <= CLOSE * times[fastest];
+    if is_close || times.len() <= MOST_CLOSE + 1 {
         return Some(next);
     }
     let median = times.len() / 2;

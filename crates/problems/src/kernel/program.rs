@@ -325,7 +325,11 @@ impl Program {
 
     /// The names that its launch sizes and the arguments that it is given depend on.
     pub(super) fn names_read<'a>(&'a self, declared: &'a [Declared]) -> Vec<&'a str> {
-        let mut names = Vec::new();
+        let mut names = self
+            .macros
+            .values()
+            .flat_map(|formula| formula.expression.names())
+            .collect_vec();
         for stage in &self.stages {
             let is_given = |argument: &&Declared| match &stage.arguments {
                 Some(listed) => listed.contains(&argument.name) || argument.is_indirect,

@@ -32,6 +32,24 @@ impl Axis {
         }
     }
 
+    /// Where an active step lies on the parameter's scale, from 0 to 1.
+    pub(super) fn share(&self, step: usize) -> f64 {
+        match self.logarithmic_span() {
+            Some([low, high]) => (libm::log(self.number(step)) - low) / (high - low),
+            None => (step - self.first_active) as f64 / self.active_steps(),
+        }
+    }
+
+    /// The active step that lies `share` of the scale from another, and at least one step unless that is at an end.
+    pub(super) fn moved(&self, step: usize, share: f64) -> usize {
+        let steps = match self.logarithmic_span() {
+            Some([low, high]) => self.number(step) * libm::expm1(share * (high - low)),
+            None => share * self.active_steps(),
+        };
+        let moved = step as f64 + steps.abs().round().max(1.0).copysign(share);
+        moved.clamp(self.first_active as f64, (self.steps() - 1) as f64) as usize
+    }
+
     /// The number at a step, or NaN.
     pub(super) fn number(&self, step: usize) -> f64 {
         let value = &self.declared.values()[self.position(step) as usize];

@@ -33,6 +33,8 @@ options! {
         scattered_failures: bool = true;
         /// Candidates around a good configuration where parameters can only move together.
         reach: usize = 32, within 0..=1024;
+        /// The share of the proposals that refine the best result along long ranges.
+        refinement: f64 = 0.0, within 0.0..=1.0;
     }
 }
 
@@ -57,6 +59,7 @@ fn for_one(setup: &Setup, options: &AutoOptions) -> BayesianOptimiser {
         .with_patience(options.patience)
         .with_scattered_failures(options.scattered_failures)
         .with_reach(options.reach)
+        .with_refinement(options.refinement)
         .with_costs(options.cost_aware && setup.budget.seconds.is_some())
 }
 

@@ -70,7 +70,7 @@ class Follower:
         return {name: axis.distribution for name, axis in self._layout.axes.items()}
 
     def propose(self, number: int) -> dict[str, Any]:
-        """Nothing, so that Optuna draws at random, if the strategy must wait or the space is used up."""
+        """Nothing if the strategy must wait or the space is used up."""
         if self._search is None or (configuration := self._search.propose()) is None:
             return {}
         self._expected[number] = configuration

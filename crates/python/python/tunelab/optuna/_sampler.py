@@ -17,6 +17,8 @@ from .._strategy import Strategy, factory_of, options_json
 from ._follower import Follower, Method
 
 MOST_STUDIES = 16
+# Studies mostly have long ranges, whose last digits matter.
+AUTO_OPTIONS = {"refinement": 0.5}
 
 
 class Sampler(BaseSampler):
@@ -39,6 +41,7 @@ class Sampler(BaseSampler):
     ) -> None:
         factory_of(strategy)
         resolution = None if resolution is None else _checks.whole("resolution", resolution, least=2)
+        options = (AUTO_OPTIONS if strategy == "auto" else {}) | _checks.table("options", options)
         self._method = Method(strategy, options_json(options), resolution)
         self._constraints_func = constraints_func
         self._generator = numpy.random.default_rng(seed)
@@ -61,6 +64,10 @@ class Sampler(BaseSampler):
             return {}
         with self._lock_of_process():
             proposed = self._caught_up(study, trial).propose(trial.number)
+        if not proposed:
+            return {
+                name: self._random.sample_independent(study, trial, name, each) for name, each in search_space.items()
+            }
         return {name: value for name, value in proposed.items() if name in search_space}
 
     def sample_independent(

@@ -13,10 +13,11 @@ use super::model::Model;
 use super::pool::{Evidence, Pool};
 use super::posterior::{Posterior, single};
 use super::process::GaussianProcess;
+use super::region::Region;
 use crate::blocks::acquisition::expected_improvement;
 use crate::blocks::axes::Axes;
 use crate::blocks::candidates::{self, CLIMBS, Judged, LEADERS};
-use crate::blocks::history::{History, normal_scores};
+use crate::blocks::history::{History, Visit, normal_scores};
 use crate::blocks::prediction::Prediction;
 
 /// The kernel is fitted again once the results have grown by this share, or by
@@ -62,6 +63,7 @@ pub struct BayesianOptimiser {
     next_fit: usize,
     posterior: Posterior,
     pool: Pool,
+    region: Region,
 }
 
 /// What candidates are judged against.
@@ -94,6 +96,7 @@ impl BayesianOptimiser {
             next_fit: 0,
             posterior: Posterior::default(),
             pool: Pool::default(),
+            region: Region::new(0.0),
         }
     }
 
@@ -134,6 +137,13 @@ impl BayesianOptimiser {
     #[must_use]
     pub fn with_reach(mut self, reach: usize) -> Self {
         self.reach = reach;
+        self
+    }
+
+    /// Sets the share of the proposals that refine the best result along long ranges, within a trust region.
+    #[must_use]
+    pub fn with_refinement(mut self, share: f64) -> Self {
+        self.region = Region::new(share);
         self
     }
 
@@ -369,6 +379,13 @@ impl BayesianOptimiser {
         if context.evaluations() < self.starts {
             return context.sample_new();
         }
+        if let Some(best) = self.history.best()
+            && let Some(refined) = self
+                .region
+                .propose(&self.axes, &best.configuration, context)
+        {
+            return Some(refined);
+        }
         let visits = self.history.visits();
         if self.sifts_failures && visits.len() >= self.next_fit {
             self.ignores_failures = are_scattered(&self.axes, visits);
@@ -382,6 +399,7 @@ impl BayesianOptimiser {
             self.refit(&scores, context);
         }
         let standard = self.standard(&scores, context);
+
         let axes = self.axes.clone();
         let gap = self.due_gap(&axes, context);
         self.choose(&standard, gap.as_ref(), context)
@@ -408,6 +426,14 @@ impl Strategy for BayesianOptimiser {
         self.numbers
             .entry(observation.configuration.clone())
             .or_insert(self.history.visits().len());
+        let is_beaten = |best: &&Visit| observation.loss.is_some_and(|loss| loss < best.loss);
+        let beaten = self
+            .history
+            .best()
+            .filter(is_beaten)
+            .map(|best| &best.configuration);
+        self.region
+            .note_result(&self.axes, &observation.configuration, beaten);
         self.history.record(observation);
         Ok(())
     }
