@@ -15,130 +15,132 @@ import moocore
 import numpy
 import optuna
 from optuna import Trial
-from sklearn import datasets, ensemble, model_selection, svm, tree
+from sklearn import datasets, kernel_ridge, linear_model, metrics, model_selection, neighbors
 
 import tunelab
 
-WINE = datasets.load_wine(return_X_y=True)
 DIABETES = datasets.load_diabetes(return_X_y=True)
+DIGITS = model_selection.train_test_split(*datasets.load_digits(return_X_y=True), train_size=300, random_state=0)
 
 
 def reals(trial: Trial, count: int, low: float, high: float) -> Any:
     return numpy.array([trial.suggest_float(f"x{number}", low, high) for number in range(count)])
 
 
-def rosenbrock(trial: Trial) -> float:
-    x = reals(trial, 4, -3, 6)
-    return float((100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum())
+def branin(trial: Trial) -> float:
+    x, y = trial.suggest_float("x", -5, 10), trial.suggest_float("y", 0, 15)
+    valley = y - 5.1 * x**2 / (4 * math.pi**2) + 5 * x / math.pi - 6
+    return valley**2 + 10 * (1 - 1 / (8 * math.pi)) * math.cos(x) + 10
 
 
-def ackley(trial: Trial) -> float:
-    x = reals(trial, 8, -10, 30)
-    return float(
-        20 + math.e - 20 * math.exp(-0.2 * math.sqrt((x**2).mean())) - numpy.exp(numpy.cos(math.tau * x).mean())
-    )
+def griewank(trial: Trial) -> float:
+    x = reals(trial, 12, -200, 600)
+    return float(1 + (x**2).sum() / 4000 - numpy.cos(x / numpy.sqrt(numpy.arange(1, 13))).prod())
 
 
-def styblinski_tang(trial: Trial) -> float:
-    x = reals(trial, 6, -5, 5)
-    return float((x**4 - 16 * x**2 + 5 * x).sum() / 2)
+def michalewicz(trial: Trial) -> float:
+    x = reals(trial, 5, 0, math.pi)
+    return -float((numpy.sin(x) * numpy.sin(numpy.arange(1, 6) * x**2 / math.pi) ** 20).sum())
 
 
-def few_of_many(trial: Trial) -> float:
-    x = reals(trial, 25, 0, 1)
-    return float((x[3] - 0.15) ** 2 + 4 * (x[11] - x[20] - 0.4) ** 2 + abs(x[20] - 0.3))
+def decay(trial: Trial) -> float:
+    """Fits two exponentials, whose parameters span decades."""
+    a, b, fast, slow = (trial.suggest_float(name, 1e-3, 1e2, log=True) for name in ["a", "b", "fast", "slow"])
+    at = numpy.linspace(0, 20, 60)
+    fitted, truth = a * numpy.exp(-fast * at) + b * numpy.exp(-slow * at), 4 * numpy.exp(-2 * at) + numpy.exp(-at / 9)
+    return float(((fitted - truth) ** 2).mean())
 
 
-def knapsack(trial: Trial) -> float:
-    weights, values = numpy.random.default_rng(0).integers(5, 50, (2, 24))
-    taken = numpy.array([trial.suggest_categorical(f"item{number}", [False, True]) for number in range(24)])
-    trial.set_constraint("weight", float(weights @ taken - weights.sum() // 3))
-    return -float(values @ taken)
+def spring(trial: Trial) -> float:
+    """The weight of a spring, few of whose designs are feasible."""
+    wire, coil = trial.suggest_float("wire", 0.05, 0.5), trial.suggest_float("coil", 0.25, 1.3)
+    turns = trial.suggest_int("turns", 2, 15)
+    trial.set_constraint("deflection", 1 - coil**3 * turns / (71785 * wire**4))
+    trial.set_constraint("surge", 1 - 140.45 * wire / (coil**2 * turns))
+    trial.set_constraint("stress", 2.55 * coil / (5108 * wire**3 * 1.6) - 1)
+    return (turns + 2) * coil * wire**2
 
 
-def vessel(trial: Trial) -> float:
-    """The cost of a pressure vessel, whose walls come in steps."""
-    shell, head = (trial.suggest_float(name, 0.0625, 3, step=0.0625) for name in ["shell", "head"])
-    radius, length = trial.suggest_float("radius", 10, 100), trial.suggest_float("length", 10, 200)
-    trial.set_constraint("shell", 0.0193 * radius - shell)
-    trial.set_constraint("head", 0.00954 * radius - head)
-    trial.set_constraint("volume", 1 - math.pi * radius**2 * (length + 4 * radius / 3) / 1_296_000)
-    return 0.6224 * shell * radius * length + 1.7781 * head * radius**2 + shell**2 * (3.1661 * length + 19.84 * radius)
+def budget(trial: Trial) -> float:
+    """Shares 120 machines among six services."""
+    machines = numpy.array([trial.suggest_int(f"service{number}", 1, 60) for number in range(6)])
+    trial.set_constraint("machines", float(machines.sum() - 120))
+    return float((numpy.array([900, 40, 300, 10, 120, 2000]) / machines).sum())
 
 
-def gear_train(trial: Trial) -> float:
-    a, b, c, d = (trial.suggest_int(name, 12, 60) for name in "abcd")
-    return abs(1 / 6.931 - a * b / (c * d))
+def colouring(trial: Trial) -> float:
+    edges = numpy.random.default_rng(3).integers(0, 18, (50, 2))
+    colours = [trial.suggest_categorical(f"node{number}", ["red", "green", "blue"]) for number in range(18)]
+    return sum(colours[one] == colours[other] for one, other in edges)
 
 
-def classifier(trial: Trial) -> float:
+def regressor(trial: Trial) -> float:
+    kind = trial.suggest_categorical("kind", ["neighbours", "lasso", "kernel"])
     model: Any
-    if trial.suggest_categorical("model", ["tree", "svm"]) == "tree":
-        depth, leaf = trial.suggest_int("depth", 1, 12), trial.suggest_int("leaf", 1, 40, log=True)
-        model = tree.DecisionTreeClassifier(max_depth=depth, min_samples_leaf=leaf, random_state=0)
+    if kind == "neighbours":
+        weights = trial.suggest_categorical("weights", ["uniform", "distance"])
+        model = neighbors.KNeighborsRegressor(trial.suggest_int("k", 1, 150), weights=weights)
+    elif kind == "lasso":
+        model = linear_model.Lasso(trial.suggest_float("penalty", 1e-4, 100, log=True))
     else:
-        strength, gamma = trial.suggest_float("C", 1e-3, 1e5, log=True), trial.suggest_float("gamma", 1e-9, 1, log=True)
-        model = svm.SVC(C=strength, gamma=gamma)
-    return float(1 - model_selection.cross_val_score(model, *WINE, cv=3).mean())
+        alpha, gamma = (trial.suggest_float(name, 1e-5, 1e3, log=True) for name in ["alpha", "gamma"])
+        model = kernel_ridge.KernelRidge(alpha=alpha, gamma=gamma, kernel="rbf")
+    return float(1 - model_selection.cross_val_score(model, *DIABETES, cv=3).mean())
 
 
-def boosting(trial: Trial) -> float:
-    """It reports as it grows, and is pruned."""
-    x, x_held, y, y_held = model_selection.train_test_split(*DIABETES, random_state=1)
-    model = ensemble.GradientBoostingRegressor(
-        learning_rate=trial.suggest_float("rate", 1e-3, 1, log=True),
-        max_depth=trial.suggest_int("depth", 1, 6),
-        min_samples_leaf=trial.suggest_int("leaf", 1, 100),
-        subsample=trial.suggest_float("subsample", 0.2, 1),
-        warm_start=True,
+def descent(trial: Trial) -> float:
+    """It reports after each epoch, and is pruned."""
+    x, x_held, y, y_held = DIGITS
+    model = linear_model.SGDClassifier(
+        loss="log_loss",
+        learning_rate=trial.suggest_categorical("schedule", ["constant", "invscaling"]),
+        eta0=trial.suggest_float("rate", 1e-5, 10, log=True),
+        alpha=trial.suggest_float("alpha", 1e-7, 1, log=True),
         random_state=0,
     )
-    for step in range(1, 4):
-        error = 1 - float(model.set_params(n_estimators=8 * step).fit(x, y).score(x_held, y_held))
-        trial.report(error, step)
+    for epoch in range(4):
+        model.partial_fit(x / 16, y, classes=range(10))
+        trial.report(loss := float(metrics.log_loss(y_held, model.predict_proba(x_held / 16))), epoch)
         if trial.should_prune():
             raise optuna.TrialPruned
-    return error
+    return loss
 
 
-def tiles(trial: Trial) -> float:
-    """A made-up kernel, whose large tiles fail."""
-    rows, columns = trial.suggest_int("rows", 1, 300), trial.suggest_int("columns", 8, 512, step=8)
-    stages, order = (
-        trial.suggest_int("stages", 1, 5),
-        trial.suggest_categorical("order", ["rows", "columns", "swizzled"]),
-    )
-    if (rows + columns) * stages > 900:
+def pipeline(trial: Trial) -> float:
+    """A made-up server: one range depends on another, and too much memory fails."""
+    workers = trial.suggest_int("workers", 1, 64)
+    readers, batch = trial.suggest_int("readers", 1, workers), trial.suggest_int("batch", 1, 4096, log=True)
+    if workers * batch > 12_000:
         raise MemoryError
-    padding = math.ceil(1000 / rows) * rows * math.ceil(3000 / columns) * columns / 3e6
-    return padding * (1 + 40 / rows + 60 / columns) * (1 + 0.5 / stages) * {"rows": 1.1, "columns": 1.3}.get(order, 1)
+    rate = min(readers * 900, (workers - readers + 0.1) * 400 * batch / (batch + 50))
+    return -rate / (1 + (workers / 48) ** 4)
 
 
 def noisy(trial: Trial) -> float:
     """It is judged by the true value of the trial that seems best."""
-    x = reals(trial, 3, -2, 2)
-    trial.set_user_attr("truth", truth := float(numpy.log1p(((x - [1.2, -0.7, 0.4]) ** 2 * [1, 5, 20]).sum())))
-    return truth + numpy.random.default_rng(abs(hash(truth))).normal(0, 0.3)
+    x = reals(trial, 5, 0, 1)
+    trial.set_user_attr("truth", truth := float(abs(x - [0.2, 0.9, 0.55, 0.35, 0.7]).sum()))
+    return truth + numpy.random.default_rng(abs(hash(truth))).normal(0, 0.1)
 
 
 def two_objectives(trial: Trial) -> tuple[float, float]:
-    x = reals(trial, 5, 0, 1)
-    distance = 1 + 9 * abs(x[1:] - 0.3).mean()
-    return x[0], distance * (1 - math.sqrt(x[0] / distance))
+    """Fonseca and Fleming's."""
+    x = reals(trial, 3, -3, 3)
+    return 1 - math.exp(-((x - 3**-0.5) ** 2).sum()), 1 - math.exp(-((x + 3**-0.5) ** 2).sum())
 
 
 STUDIES: list[tuple[Callable[[Trial], Any], int]] = [
-    (rosenbrock, 150),
-    (ackley, 150),
-    (styblinski_tang, 150),
-    (few_of_many, 100),
-    (knapsack, 150),
-    (vessel, 150),
-    (gear_train, 100),
-    (classifier, 40),
-    (boosting, 40),
-    (tiles, 80),
-    (noisy, 80),
+    (branin, 50),
+    (griewank, 200),
+    (michalewicz, 150),
+    (decay, 120),
+    (spring, 150),
+    (budget, 120),
+    (colouring, 120),
+    (regressor, 40),
+    (descent, 30),
+    (pipeline, 80),
+    (noisy, 100),
     (two_objectives, 100),
 ]
 SAMPLERS: dict[str, Any] = {
@@ -154,7 +156,7 @@ def best_of(objective: Callable[[Trial], Any], trials: int, sampler: Any) -> flo
     study.optimize(objective, trials, catch=[MemoryError])
     best = study.best_trials
     if goals > 1:
-        return -float(moocore.hypervolume([trial.values for trial in best], ref=[1.1, 3]))
+        return -float(moocore.hypervolume([trial.values for trial in best], ref=[1, 1]))
     return float(best[0].user_attrs.get("truth", best[0].value)) if best else math.inf
 
 
@@ -180,7 +182,7 @@ def time_samplers() -> None:
         started = time.process_time()
         for _ in range(trials // workers):
             asked = [study.ask() for study in studies]
-            for study, trial, value in zip(studies, asked, list(map(styblinski_tang, asked)), strict=True):
+            for study, trial, value in zip(studies, asked, list(map(michalewicz, asked)), strict=True):
                 study.tell(trial, value)
         print(name, trials, workers, f"{time.process_time() - started:.1f}", sep=", ", flush=True)
 

@@ -117,6 +117,9 @@ def test_copies_go_to_the_host_when_the_device_is_full(monkeypatch):
     assert kernel.best_config.kwargs["FAULT"] == "none"
 
 
+HAS_BLOCK_POINTERS = tl.constexpr(triton.__version__.startswith("3.6"))
+
+
 @triton.jit
 def tangled(x, table, walked, chosen, other, summed, blocked, n, flag):
     at = tl.arange(0, 32)
@@ -131,8 +134,11 @@ def tangled(x, table, walked, chosen, other, summed, blocked, n, flag):
     else:
         either = other
     tl.store(either + tl.load(table + at), 1.0)
-    block = tl.make_block_ptr(blocked, (n,), (1,), (0,), (32,), (0,))
-    tl.store(tl.advance(block, (32,)), tl.load(x + at))
+    if HAS_BLOCK_POINTERS:
+        block = tl.make_block_ptr(blocked, (n,), (1,), (0,), (32,), (0,))
+        tl.store(tl.advance(block, (32,)), tl.load(x + at))
+    else:
+        tl.make_tensor_descriptor(blocked, [n], [1], [32]).store([32], tl.load(x + at))
 
 
 def test_what_a_variant_reads_and_writes_is_told_through_loops_and_branches():

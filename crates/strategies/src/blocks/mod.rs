@@ -46,6 +46,7 @@ mod history;
 mod moves;
 mod places;
 mod prediction;
+mod refinement;
 
 pub use axes::{Axes, Axis};
 pub use forest::Forest;

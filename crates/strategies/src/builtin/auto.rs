@@ -33,7 +33,7 @@ options! {
         scattered_failures: bool = true;
         /// Candidates around a good configuration where parameters can only move together.
         reach: usize = 32, within 0..=1024;
-        /// The share of the proposals that refine the best result along long ranges.
+        /// The share of the proposals that refine the best results along long ranges.
         refinement: f64 = 0.0, within 0.0..=1.0;
     }
 }

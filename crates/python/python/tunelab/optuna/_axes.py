@@ -73,6 +73,8 @@ class Numbers:
         return nearest_in(self.distribution, value)
 
     def draw(self, generator: numpy.random.Generator) -> Any:
+        if self.distribution.log:
+            return self.label_of(math.exp(generator.uniform(*numpy.log([self._labels[0], self._labels[-1]]))))
         return self._labels[generator.integers(len(self._labels))]
 
 

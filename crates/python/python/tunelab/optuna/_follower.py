@@ -13,8 +13,9 @@ from optuna.trial import FrozenTrial, TrialState
 from .._native import Search, Settings
 from .._strategy import Strategy, factory_of
 from ._axes import nearest_in
+from ._explorer import Explorer
 from ._layout import Layout
-from ._losses import goals_of, measurement_of
+from ._losses import Losses
 
 # A search is made anew only after the study has grown by this factor, which keeps the total cost linear.
 GROWTH = 1.1
@@ -34,6 +35,8 @@ class Follower:
         self._generator = numpy.random.default_rng(seed)
         self._layout = Layout([], method.resolution)
         self._search: Search | None = None
+        self._losses = Losses(directions)
+        self._explorer = Explorer(self._layout)
         self._is_outdated = False
         self._earliest_renewal = 0.0
         self._seen = 0
@@ -70,9 +73,14 @@ class Follower:
         return {name: axis.distribution for name, axis in self._layout.axes.items()}
 
     def propose(self, number: int) -> dict[str, Any]:
-        """Nothing if the strategy must wait or the space is used up."""
-        if self._search is None or (configuration := self._search.propose()) is None:
+        """Nothing if the strategy must wait, or the space is used up."""
+        if self._search is None:
             return {}
+        if configuration := self._explorer.draw(number, self._losses, self._generator):
+            self._search.expect(configuration)
+        elif (configuration := self._search.propose()) is None:
+            return {}
+        self._explorer.note(configuration)
         self._expected[number] = configuration
         self._proposed[number] = self._layout.values_of(configuration, self._generator)
         return self._proposed[number]
@@ -89,9 +97,9 @@ class Follower:
         self._layout = Layout([trial for trial in trials if trial.state.is_finished()], method.resolution)
         self._is_outdated, self._earliest_renewal = False, GROWTH * len(trials)
         self._open, self._expected = list(range(len(trials))), {}
-        self._search = None
+        self._search, self._losses, self._explorer = None, Losses(self._directions), Explorer(self._layout)
         if self._layout.space is not None:
-            seed, goals = int(self._generator.integers(2**63)), goals_of(self._directions)
+            seed, goals = int(self._generator.integers(2**63)), self._losses.goals
             settings = Settings(
                 "study", self._layout.space, factory_of(method.strategy), method.options, minimise=goals, seed=seed
             )
@@ -100,6 +108,7 @@ class Follower:
     def _expect(self, trial: FrozenTrial) -> None:
         if self._search is not None and (configuration := self._layout.configuration_of(trial)) is not None:
             self._expected[trial.number] = configuration
+            self._explorer.note(configuration)
             self._search.expect(configuration)
 
     def _tell(self, trial: FrozenTrial) -> None:
@@ -110,4 +119,5 @@ class Follower:
                 trial, self._generator
             )
             if configuration is not None:
-                self._search.tell(configuration, measurement_of(trial, self._directions))
+                self._explorer.note(configuration)
+                self._search.tell(configuration, self._losses.measurement_of(trial))

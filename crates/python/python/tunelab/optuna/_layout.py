@@ -65,8 +65,13 @@ class Layout:
     ) -> dict[str, Any] | None:
         """The nearest one. What the trial lacks is drawn at random; without a generator, there is then none."""
         labels = self._labels_of(trial)
-        if not labels:
-            return None
+        return self._completed(labels, generator) if labels else None
+
+    def draw(self, generator: numpy.random.Generator) -> dict[str, Any]:
+        """Each parameter at random in turn, so that no branch is favoured for its size."""
+        return self._completed({}, generator) or {}
+
+    def _completed(self, labels: dict[str, Any], generator: numpy.random.Generator | None) -> dict[str, Any] | None:
         for name, axis in self.axes.items():
             if name in self._conditions and not self._conditions[name].admits(labels):
                 labels[name] = None
@@ -74,7 +79,7 @@ class Layout:
                 if generator is None:
                     return None
                 labels[name] = axis.draw(generator)
-        return {self._names[name]: label for name, label in labels.items()}
+        return {own: labels[name] for name, own in self._names.items()}
 
     def values_of(self, configuration: dict[str, Any], generator: numpy.random.Generator) -> dict[str, Any]:
         labels = {name: configuration[own] for name, own in self._names.items()}

@@ -17,8 +17,8 @@ from .._strategy import Strategy, factory_of, options_json
 from ._follower import Follower, Method
 
 MOST_STUDIES = 16
-# Studies mostly have long ranges, whose last digits matter.
-AUTO_OPTIONS = {"refinement": 0.5}
+# Unlike kernels, studies mostly have long ranges, whose ends are poor and whose last digits matter.
+AUTO_OPTIONS = {"refinement": 0.7, "caution": 1, "patience": 0}
 
 
 class Sampler(BaseSampler):

@@ -46,6 +46,8 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.folder: Path | None = None
         self.checked = "nothing"
         self._plan = plan
+        # PyTorch's compiler cannot trace this question.
+        self.is_above_jit = isinstance(function, triton.JITFunction)
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
         """What `kernel[grid](...)` calls."""

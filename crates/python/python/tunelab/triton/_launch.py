@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from triton import Config, JITFunction
+from triton import Config
 
 from ._candidates import LAUNCH_OPTIONS
 
@@ -83,7 +83,7 @@ def _for_graph(tuner: Any, named: dict[str, Any], keywords: dict[str, Any]) -> d
     """`torch.compile` refuses `num_ctas`, and does not fill in defaults. Heuristics must see only what the call has."""
     if keywords.get("num_ctas") == 1 and "num_ctas" not in tuner.arg_names:
         del keywords["num_ctas"]
-    defaults = defaults_of(tuner) if isinstance(tuner.fn, JITFunction) else {}
+    defaults = defaults_of(tuner) if getattr(tuner, "is_above_jit", False) else {}
     return {**{name: value for name, value in defaults.items() if name not in named}, **keywords}
 
 

@@ -12,7 +12,7 @@ mod optimiser;
 mod pool;
 mod posterior;
 mod process;
-mod region;
+
 mod transfer;
 mod trends;
 

@@ -13,12 +13,13 @@ use super::model::Model;
 use super::pool::{Evidence, Pool};
 use super::posterior::{Posterior, single};
 use super::process::GaussianProcess;
-use super::region::Region;
+
 use crate::blocks::acquisition::expected_improvement;
 use crate::blocks::axes::Axes;
 use crate::blocks::candidates::{self, CLIMBS, Judged, LEADERS};
-use crate::blocks::history::{History, Visit, normal_scores};
+use crate::blocks::history::{History, normal_scores};
 use crate::blocks::prediction::Prediction;
+use crate::blocks::refinement::Refinement;
 
 /// The kernel is fitted again once the results have grown by this share, or by
 /// [`MOST_BETWEEN_FITS`].
@@ -63,7 +64,7 @@ pub struct BayesianOptimiser {
     next_fit: usize,
     posterior: Posterior,
     pool: Pool,
-    region: Region,
+    refinement: Refinement,
 }
 
 /// What candidates are judged against.
@@ -96,7 +97,7 @@ impl BayesianOptimiser {
             next_fit: 0,
             posterior: Posterior::default(),
             pool: Pool::default(),
-            region: Region::new(0.0),
+            refinement: Refinement::default(),
         }
     }
 
@@ -140,10 +141,10 @@ impl BayesianOptimiser {
         self
     }
 
-    /// Sets the share of the proposals that refine the best result along long ranges, within a trust region.
+    /// Sets the share of the proposals that refine the best results along long ranges, without the model.
     #[must_use]
     pub fn with_refinement(mut self, share: f64) -> Self {
-        self.region = Region::new(share);
+        self.refinement = Refinement::new(share);
         self
     }
 
@@ -379,11 +380,7 @@ impl BayesianOptimiser {
         if context.evaluations() < self.starts {
             return context.sample_new();
         }
-        if let Some(best) = self.history.best()
-            && let Some(refined) = self
-                .region
-                .propose(&self.axes, &best.configuration, context)
-        {
+        if let Some(refined) = self.refinement.propose(&self.axes, &self.history, context) {
             return Some(refined);
         }
         let visits = self.history.visits();
@@ -426,14 +423,7 @@ impl Strategy for BayesianOptimiser {
         self.numbers
             .entry(observation.configuration.clone())
             .or_insert(self.history.visits().len());
-        let is_beaten = |best: &&Visit| observation.loss.is_some_and(|loss| loss < best.loss);
-        let beaten = self
-            .history
-            .best()
-            .filter(is_beaten)
-            .map(|best| &best.configuration);
-        self.region
-            .note_result(&self.axes, &observation.configuration, beaten);
+        self.refinement.tell(&self.axes, &self.history, observation);
         self.history.record(observation);
         Ok(())
     }

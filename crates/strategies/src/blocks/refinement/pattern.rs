@@ -1,6 +1,4 @@
-//! Refines the best result along long ranges, by a pattern search within a trust region.
-//!
-//! A model of ranks is no help there: it sees a deep well around the best results, and keeps to its bottom.
+//! A pattern search from the best result: a move that gains is tried twice as far, and others shrink the radius.
 
 use itertools::Itertools;
 use rand::RngExt;
@@ -8,6 +6,7 @@ use rand::seq::IndexedRandom;
 use tunelab_search::Context;
 use tunelab_space::Configuration;
 
+use super::ranges::{active_in, moved, share_in};
 use crate::blocks::axes::{Axes, Axis};
 
 /// As a share of each range.
@@ -15,51 +14,41 @@ const WIDEST: f64 = 0.2;
 const SHRINKING: f64 = 0.75;
 /// After a gain, the radius is at least this many times the move that has brought it.
 const STRIDE: f64 = 1.5;
-/// The number of parameters that a move changes beside the first, at most on average.
+/// A move changes one range, and each other one with a chance of a half, or of this over their number.
 const MOVED: f64 = 4.0;
-const TRIES: usize = 8;
 
-pub(super) struct Region {
-    /// The share of the proposals that are made within it.
-    share: f64,
-    credit: f64,
+pub(super) struct Pattern {
     radius: f64,
     pending: Vec<Configuration>,
-    /// The move along each axis that has brought the latest gain, until it has been tried twice as far.
+    /// The move along each axis that has brought the latest gain, until it has been tried again.
     momentum: Vec<f64>,
 }
 
-impl Region {
-    pub(super) fn new(share: f64) -> Self {
+impl Default for Pattern {
+    fn default() -> Self {
         Self {
-            share,
-            credit: 0.0,
             radius: WIDEST,
             pending: Vec::new(),
             momentum: Vec::new(),
         }
     }
+}
 
-    /// A new configuration near `best`, if it is the region's turn.
+impl Pattern {
     pub(super) fn propose(
         &mut self,
         axes: &Axes,
         best: &Configuration,
+        tries: usize,
         context: &mut Context,
     ) -> Option<Configuration> {
-        self.credit += self.share;
-        if self.credit < 1.0 {
-            return None;
-        }
-        self.credit -= 1.0;
         let onward = axes.iter().zip(std::mem::take(&mut self.momentum));
-        let onward = onward.filter(|(axis, share)| *share != 0.0 && is_range_in(axis, best));
         let proposed = moved(
             best,
             onward.map(|(axis, share)| (axis, 2.0 * share)),
             context,
         )
-        .or_else(|| (0..TRIES).find_map(|_| self.draw(axes, best, context)));
+        .or_else(|| (0..tries).find_map(|_| self.draw(axes, best, context)));
         match &proposed {
             Some(proposed) => self.pending.push(proposed.clone()),
             // Nothing is left so near.
@@ -69,7 +58,7 @@ impl Region {
     }
 
     /// `beaten` is the best result before this one, if this one is better.
-    pub(super) fn note_result(
+    pub(super) fn tell(
         &mut self,
         axes: &Axes,
         told: &Configuration,
@@ -81,12 +70,11 @@ impl Region {
             .count()
             > 0;
         if let Some(beaten) = beaten {
-            let move_along =
-                |axis: &Axis| match is_range_in(axis, told) && is_range_in(axis, beaten) {
-                    true => axis.share(axis.step_in(told)) - axis.share(axis.step_in(beaten)),
-                    false => 0.0,
-                };
-            self.momentum = axes.iter().map(move_along).collect();
+            let move_along = |axis: &Axis| Some(share_in(axis, told)? - share_in(axis, beaten)?);
+            self.momentum = axes
+                .iter()
+                .map(|axis| move_along(axis).unwrap_or(0.0))
+                .collect();
             let longest = self
                 .momentum
                 .iter()
@@ -108,10 +96,7 @@ impl Region {
         centre: &Configuration,
         context: &mut Context,
     ) -> Option<Configuration> {
-        let ranges = axes
-            .iter()
-            .filter(|axis| is_range_in(axis, centre))
-            .collect_vec();
+        let ranges = active_in(axes, centre).collect_vec();
         let generator = context.generator();
         let certain = ranges.choose(generator)?.parameter();
         let chance = (MOVED / ranges.len() as f64).min(0.5);
@@ -122,26 +107,6 @@ impl Region {
                 moves.push((axis, sign * self.radius * generator.random_range(0.5..=1.0)));
             }
         }
-        moved(centre, moves.into_iter(), context)
+        moved(centre, moves, context)
     }
-}
-
-fn is_range_in(axis: &Axis, configuration: &Configuration) -> bool {
-    axis.is_long() && axis.is_ordered() && axis.step_in(configuration) >= axis.first_active
-}
-
-/// `centre` after moves by shares of some ranges, if that is valid and new.
-fn moved<'a>(
-    centre: &Configuration,
-    moves: impl Iterator<Item = (&'a Axis, f64)>,
-    context: &Context,
-) -> Option<Configuration> {
-    let mut positions = centre.positions().to_vec();
-    for (axis, share) in moves {
-        positions[axis.parameter()] = axis.position(axis.moved(axis.step_in(centre), share));
-    }
-    context
-        .space()
-        .settled(&positions)
-        .filter(|moved| context.is_new(moved))
 }
