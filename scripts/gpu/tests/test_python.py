@@ -109,3 +109,23 @@ def test_a_cuda_kernel_on_arrays():
     )
     assert sorted(result.results.evaluations["status"]) == ["incorrect", "ok", "ok"]
     assert result.configuration["block_size_x"] != 64
+
+
+def test_a_kept_winner_is_captured_in_a_graph():
+    call(autotune(BLOCKS, ["n"], restore_value=["y"])(add_to), ones(), ones())
+    kernel, x, y, graph = autotune(BLOCKS, ["n"], restore_value=["y"])(add_to), ones(), ones(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        call(kernel, x, y)
+    graph.replay()
+    assert (y == 2).all()
+
+
+def test_an_installed_tuner_lets_do_bench_decide():
+    configs = [triton.Config({"BLOCK": block}, warps) for block in (64, 256, 1024) for warps in (2, 4)]
+    kernel = triton.autotune(configs, ["n"], restore_value=["y"], do_bench=triton.testing.do_bench_cudagraph)(add_to)
+    tunelab.triton.install()
+    try:
+        assert (call(kernel, ones(), ones()) == 2).all()
+    finally:
+        tunelab.triton.uninstall()
+    assert kernel.best_config.kwargs["BLOCK"] > 64 and kernel.checked == "variants_agree"

@@ -12,8 +12,9 @@ const WORTH_TIMING: f64 = 0.98;
 
 /// The number of the entrant that the referee should time next. `times` are the search's, in ascending order.
 ///
-/// A handful are all timed. Of more, the best few come first, and then the median one, which shows how far the two timers disagree. After that, each
-/// that would win at the lowest ratio of score to time that has been seen, or all if one from the slower half leads.
+/// A handful are all timed. Of more, the best few come first, and then the median one, which shows how far the two
+/// timers disagree. Then comes each that would win at the lowest ratio of score to time that has been seen. Once a
+/// variant leads that the search had ruled out, all are timed.
 pub(super) fn next_to_time(times: &[f64], entrants: &[Entrant]) -> Option<usize> {
     let scored = |entrant: &Entrant| Some((entrant.number, *entrant.rounds.first()?));
     let scores = entrants.iter().filter_map(scored).collect_vec();
@@ -41,7 +42,7 @@ pub(super) fn next_to_time(times: &[f64], entrants: &[Entrant]) -> Option<usize>
     let &(leader, best) = scores
         .iter()
         .min_by(|one, other| one.1.total_cmp(&other.1))?;
-    let is_search_wrong = leader >= median && times[leader] > CLOSE * times[fastest];
+    let is_search_wrong = times[leader] > CLOSE * times[fastest];
     let ratios = scores.iter().map(|(number, score)| score / times[*number]);
     let ratio = ratios.fold(f64::INFINITY, f64::min);
     (is_search_wrong || ratio * times[next] < WORTH_TIMING * best).then_some(next)

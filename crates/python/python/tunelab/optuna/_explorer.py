@@ -12,6 +12,8 @@ from ._losses import Losses
 PATIENCE = 10
 PLATEAU = 3
 DRAWS = 8
+# Every second does too while a branch has had fewer trials than this for each of its parameters.
+FEWEST_IN_BRANCH = 4
 
 
 class Explorer:
@@ -27,13 +29,19 @@ class Explorer:
 
     def draw(self, number: int, losses: Losses, generator: numpy.random.Generator) -> dict[str, Any] | None:
         """On its turn, of a few random configurations a new one whose branch has had the fewest trials."""
-        is_stalled = losses.since_best >= PATIENCE and number % 4 == 0
-        if not is_stalled and not (losses.times_best >= PLATEAU and number % 2 == 0):
+        is_stalled = (losses.since_best >= PATIENCE and number % 4 == 0) or losses.times_best >= PLATEAU
+        if number % 2 == 1 or not (is_stalled or self._layout.has_branches):
             return None
         drawn = [self._layout.draw(generator) for _ in range(DRAWS)]
         new = [each for each in drawn if tuple(each.values()) not in self._known]
-        return min(new, key=lambda each: self._branches[_branch_of(each)], default=None)
+        chosen = min(new, key=self._attention, default=None)
+        return chosen if chosen and (is_stalled or self._attention(chosen) < FEWEST_IN_BRANCH) else None
+
+    def _attention(self, configuration: dict[str, Any]) -> float:
+        """The trials that its branch has had, for each parameter there."""
+        branch = _branch_of(configuration)
+        return self._branches[branch] / sum(branch)
 
 
 def _branch_of(configuration: dict[str, Any]) -> tuple[bool, ...]:
-    return tuple(label is None for label in configuration.values())
+    return tuple(label is not None for label in configuration.values())

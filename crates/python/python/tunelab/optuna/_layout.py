@@ -40,6 +40,7 @@ class Layout:
         whole = [each for each, trial in zip(labels, trials, strict=True) if trial.state is TrialState.COMPLETE]
         conditions = {name: self._condition_of(name, labels, whole) for name in self.axes}
         self._conditions = {name: condition for name, condition in conditions.items() if condition is not None}
+        self.has_branches = bool(self._conditions)
         self._always = {name for name in self.axes if all(name in each for each in whole)}
         tables = {
             self._names[name]: axis.table | ({"when": self._conditions[name].text} if name in self._conditions else {})
