@@ -1,7 +1,8 @@
 """Times the first pass of an unchanged library on a GPU, with Triton's tuner and with tunelab's.
 
-`fla` is a forward and backward pass of `chunk_gla` of `fla-core`, at 4 × 2048 × 16 × 128 in bfloat16. `liger` is one of Liger's
-dynamic tanh. Each tuner has a new process with cold caches, and outputs are held against those of the first.
+`fla` is a forward and backward pass of `chunk_gla` of `fla-core`, at 4 × 2048 × 16 × 128 in bfloat16.
+`liger` is one of Liger's dynamic tanh. Each tuner has a new process with cold caches, and outputs are held against
+those of the first.
 """
 
 import argparse
