@@ -157,7 +157,7 @@ def best_of(objective: Callable[[Trial], Any], trials: int, sampler: Any) -> flo
     best = study.best_trials
     if goals > 1:
         return -float(moocore.hypervolume([trial.values for trial in best], ref=[1, 1]))
-    return float(best[0].user_attrs.get("truth", best[0].value)) if best else math.inf
+    return float(best[0].user_attrs.get("truth", best[0].values[0])) if best else math.inf
 
 
 def compare(seeds: int) -> None:
@@ -177,7 +177,11 @@ def time_samplers() -> None:
     for name, trials, workers in [
         (name, *size) for name in ["tunelab", "TPE"] for size in [(300, 1), (3000, 1), (3000, 4)]
     ]:
-        shared = {"storage": optuna.storages.InMemoryStorage(), "study_name": "timed", "load_if_exists": True}
+        shared: dict[str, Any] = {
+            "storage": optuna.storages.InMemoryStorage(),
+            "study_name": "timed",
+            "load_if_exists": True,
+        }
         studies = [optuna.create_study(sampler=SAMPLERS[name](seed=seed), **shared) for seed in range(workers)]
         started = time.process_time()
         for _ in range(trials // workers):

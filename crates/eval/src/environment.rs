@@ -135,11 +135,7 @@ impl Environment {
         self.devices_of(Api::Cuda)
     }
 
-    /// The OpenCL devices that [`device`](Self::device) chooses. There is at least one.
-    pub fn chosen_devices(&self) -> Result<Vec<Device>, Error> {
-        self.chosen_devices_of(Api::OpenCl)
-    }
-
+    /// The devices that [`device`](Self::device) chooses. There is at least one.
     pub(crate) fn chosen_devices_of(&self, api: Api) -> Result<Vec<Device>, Error> {
         Ok(select_devices(
             self.devices_of(api)?,

@@ -65,7 +65,7 @@ def test_a_mistake_in_verify_is_raised(verify, kind):
 
 def test_a_function_writes_the_source_and_the_command_line_can_go_on(command):
     def generate(values):
-        return SOURCE.replace("FACTOR", {"sum": "(1 + 2)", "plain": "3", "bad": "4"}[values["style"]])
+        return SOURCE.replace("FACTOR", {"sum": "(1 + 2)", "plain": "3", "bad": "4"}[values.copy()["style"]])
 
     result = tune(generate, {"block_size_x": [16], "style": ["bad", "sum", "plain"]}, out="out", evaluations=2)
     assert len(result.results.evaluations) == 2
@@ -90,6 +90,7 @@ def test_sizes_and_metrics_are_functions():
     metrics = {
         "GB/s": lambda values: 8e-6 * X.size * values["FACTOR"] / values["time"],
         "root": lambda values: numpy.sqrt(numpy.float64(4) * values["GB/s"]),
+        "short": lambda values: round(values["GB/s"], 2) + numpy.round(values["time"], 4),
     }
     result = tune(
         parameters={"block_size_x": [16], "FACTOR": [0, 2, 3]},
@@ -101,7 +102,7 @@ def test_sizes_and_metrics_are_functions():
     )
     assert result.launch["launches"][0]["global"] == [96, 1, 1]
     for row in result.results.evaluations.query("status == 'ok'").to_dict("records"):
-        assert (row["GB/s"], row["root"]) == pytest.approx([metric(row) for metric in metrics.values()])
+        assert [row[name] for name in metrics] == pytest.approx([metric(row) for metric in metrics.values()])
     for metric in [lambda values: max(values["time"], 1), lambda values: math.sqrt(values["time"])]:
         with pytest.raises(TypeError, match="`time`; write it as an expression"):
             tune(metrics={"odd": metric})

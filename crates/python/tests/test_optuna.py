@@ -216,3 +216,31 @@ def test_a_study_goes_on_in_a_fork():
     fork.start()
     fork.join(120)
     assert fork.exitcode == 0
+
+
+def test_a_range_that_is_narrowed_is_searched_as_it_is_now():
+    def within(low, high):
+        return lambda trial: sum((trial.suggest_float(name, low, high) - 1) ** 2 for name in "xyz")
+
+    study = studied(within(-100, 100), 20)
+    study.optimize(within(0, 3), 60)
+    assert len({trial.value for trial in study.trials[20:]}) > 55 and study.best_value < 0.05
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        optuna.distributions.CategoricalDistribution([2, 40, "big"]),
+        optuna.distributions.FloatDistribution(30, 50, log=True),
+    ],
+)
+@pytest.mark.parametrize("is_choice", [False, True])
+def test_an_added_trial_can_have_other_distributions(earlier, is_choice):
+    def function(trial):
+        x = trial.suggest_categorical("x", [1, 2, 3]) if is_choice else trial.suggest_int("x", 1, 3)
+        return x + bowl(trial, "ab")
+
+    study = studied(function, 0)
+    study.add_trial(optuna.trial.create_trial(params={"x": 40}, distributions={"x": earlier}, value=99))
+    study.optimize(function, 50)
+    assert study.best_value == 1

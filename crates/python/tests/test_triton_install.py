@@ -88,9 +88,13 @@ stand_in.install()
 kernel = triton.autotune(t.faulty("none", "idle"), ["n"])(t.double)
 t.call(kernel)
 print(kernel.best_config.kwargs["FAULT"], kernel.checked)
+assert os.path.isabs(__file__)
+import atexit, pickle
+class Own: pass
+atexit.register(lambda: print(pickle.loads(pickle.dumps(Own)).__name__))
 sys.exit(7)
 """)
     words = [sys.executable, "-m", "tunelab.triton", "--exempt", "double:y", *program, "--jobs", "-m"]
     ended = subprocess.run(words, capture_output=True, text=True)
-    expected = f"__main__ ['--jobs', '-m'] {len(program) == 1}\nidle nothing\n"
+    expected = f"__main__ ['--jobs', '-m'] {len(program) == 1}\nidle nothing\nOwn\n"
     assert (ended.stdout, ended.returncode) == (expected, 7), ended.stderr

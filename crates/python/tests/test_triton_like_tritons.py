@@ -257,3 +257,14 @@ def test_the_stack_that_variants_have_grown_is_given_back(monkeypatch):
     monkeypatch.setattr(ctypes, "CDLL", lambda _: cuda)
     call(autotune(SPACE, ["n"], config_pre_hook=lambda given: given["BLOCK"] == 512 and stack.append(9000))(double))
     assert 9000 in stack and stack[-1] == 1024
+
+
+def test_a_list_can_grow_after_decorating_and_hooks_can_read_nargs(tuner):
+    def hook(given):
+        assert kernel.nargs["x"] is given["x"]
+
+    configs = [Config({"BLOCK": block}, pre_hook=hook) for block in (32, 512)]
+    kernel = tuner(configs, ["n"])(double)
+    configs.append(Config({"BLOCK": 128}, pre_hook=hook))
+    call(kernel)
+    assert kernel.best_config is configs[2]

@@ -86,7 +86,7 @@ fn lists_strings_and_corner_cases_agree() {
         s == 1; s in ('half', 'float'); (a, b) in [(1, 2), (-7, 3)]; min(s, 'double'); len(s); range(5); \
         range(32, 1024+1, 32); range(9, -3, -4); range(3, 3); range(1, 5, 0); range(c); list(range(1, 9)); \
         [1] + [2*i for i in range(1,11)]; [i * j for i in range(4) if i for j in range(i) if j != 1]; \
-        [a for a in [a, b]]; [0] * b; sum(i for i in range(b)); [1, 2][-1]; [1, 2][2]; max([]); round(2.5); \
+        [a for a in [a, b]]; [0] * b; sum(i for i in range(b)); [1, 2][-1]; [1, 2][2]; max([]); round(2.5); round(2.675, 2); round(0.125, 2); round(2.5, 0); round(7, 1); \
         math.ceil(c); math.floor(-c); math.log2(8); math.sqrt(a); True & False; True + True; 1e308 ** 2; 1 +; a b; \
         b in {1, 3}; a not in {b, -7}; d in {1}; s in {'half'}; pow(b, 2); pow(2, a); pow(0, -1); pow(b)";
     assert_same_as_python(&texts.split("; ").map(String::from).collect_vec());

@@ -39,7 +39,7 @@ class Domain:
         try:
             names, table = self.tabulate(subject, lambda values: text_of(function(values)), results)
         except Unwritable as error:
-            raise TypeError(f"`{subject}` {error}; write it as an expression in a string") from None
+            raise TypeError(f"`{subject}` {error}") from None
         text = _choice(names, table)
         if len(text) > LONGEST_EXPRESSION:
             raise ValueError(f"`{subject}` has too many cases; write it as an expression in a string")
@@ -52,7 +52,7 @@ class Domain:
             try:
                 return names, self._table(subject, function, names, results)
             except Unread as unread:
-                names = [name for name in self.lists if name in names or name == unread.args[0]]
+                names = [name for name in self.lists if name in names or name in unread.args]
 
     def _table(self, subject: str, function: Function, names: list[str], results: Values | None) -> Table:
         table = {}
@@ -60,10 +60,12 @@ class Domain:
             values = dict(zip(names, combination, strict=True))
             given = {**self.constants, **values}
             try:
-                table[combination] = function(
-                    Reader(given if results is None else _WithResults(results, **given), self.lists)
-                )
+                view = given if results is None else _WithResults(results, **given)
+                table[combination] = function(view if len(names) == len(self.lists) else Reader(view, self.lists))
             except Exception as error:
+                # It needs a real dict, which has every parameter.
+                if Reader.__name__ in str(error) and len(names) < len(self.lists):
+                    raise Unread(*self.lists) from None
                 if self._occurs(values):
                     error.add_note(f"raised by `{subject}` at {values}")
                     raise
@@ -93,6 +95,8 @@ class _WithResults(dict[str, Any]):
     """Any other name stands for a result, such as `time`."""
 
     def __missing__(self, name: str) -> Symbol:
+        if name == "times":
+            raise Unwritable("reads `times`, and has only their median, `time`")
         return Symbol(name)
 
 

@@ -1,5 +1,6 @@
 """Tunes a kernel on NumPy arrays, by writing a problem file."""
 
+import re
 import shutil
 import tempfile
 import warnings
@@ -295,7 +296,8 @@ def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], dict[st
     try:
         found = tune(folder)
     except ValueError as error:
-        error.add_note("`argument1` stands for `arguments[1]`, whose `type` is its dtype; `astype` changes that")
+        if re.search(r"argument\d", str(error)):
+            error.add_note("`argument1` stands for `arguments[1]`, whose `type` is its dtype; `astype` changes that")
         # The folder still holds the results of the earlier problem.
         if earlier is not None:
             problem.write_bytes(earlier)

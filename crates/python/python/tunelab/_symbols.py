@@ -24,7 +24,7 @@ def _function(name: str) -> Callable[..., "Symbol"]:
 
 
 def _refuse(own: "Symbol", *_: object) -> NoReturn:
-    raise Unwritable(f"does more than arithmetic with `{own.text}`")
+    raise Unwritable(f"does more than arithmetic with `{own.text}`; write it as an expression in a string")
 
 
 class Symbol:
@@ -41,5 +41,9 @@ class Symbol:
     __floor__, __ceil__ = _function("floor"), _function("ceil")
     # NumPy's functions call the methods of these names.
     sqrt, exp, log, log2 = _function("sqrt"), _function("exp"), _function("log"), _function("log2")
+
+    def round(self, decimals: int = 0, out: None = None) -> "Symbol":
+        return Symbol(f"round({self.text}, {decimals})")
+
     __bool__ = __float__ = __index__ = __iter__ = __len__ = __getitem__ = _refuse
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _refuse

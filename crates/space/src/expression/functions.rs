@@ -19,6 +19,8 @@ pub(crate) enum Function {
     /// The method `index`, whose first argument is the list.
     Index,
     Bool,
+    /// To an integer, or to some decimals.
+    Round,
     /// From a number to an integer.
     Rounding(fn(f64) -> f64),
     /// From a number to a float.
@@ -37,7 +39,7 @@ const FUNCTIONS: [(&str, Function); 21] = [
     ("list", Function::List),
     ("bool", Function::Bool),
     ("int", Function::Rounding(f64::trunc)),
-    ("round", Function::Rounding(f64::round_ties_even)),
+    ("round", Function::Round),
     ("floor", Function::Rounding(f64::floor)),
     ("ceil", Function::Rounding(f64::ceil)),
     ("float", Function::Real(std::convert::identity)),
@@ -95,6 +97,21 @@ impl Function {
             }
             (Self::All, [Object::List(items)]) => items.iter().all(Object::is_true).into(),
             (Self::Any, [Object::List(items)]) => items.iter().any(Object::is_true).into(),
+            (
+                Self::Round,
+                [
+                    Object::Scalar(number),
+                    Object::Scalar(Value::Int(decimals @ 0..=300)),
+                ],
+            ) => match number {
+                // Printing rounds the exact value, as Python does.
+                Value::Float(number) => format!("{number:.*}", *decimals as usize)
+                    .parse()
+                    .unwrap_or(*number)
+                    .into(),
+                whole => whole.as_int().ok_or(NOT_A_NUMBER)?.into(),
+            },
+            (Self::Round, [_]) => return Self::Rounding(f64::round_ties_even).apply(arguments),
             (Self::Rounding(round), [Object::Scalar(Value::Float(number))]) => {
                 Value::Float(round(*number))
                     .as_whole()

@@ -2,10 +2,11 @@
 
 import bisect
 import math
+import numbers
 from typing import Any
 
 import numpy
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from .._native import Space
 
@@ -21,9 +22,6 @@ class Choices:
         is_ordered = are_numbers and len(set(choices)) == len(choices)
         self._labels = list(choices) if is_ordered else [f"choice {number}" for number in range(len(choices))]
         self.table: dict[str, Any] = {"values": self._labels}
-
-    def covers(self, distribution: BaseDistribution) -> bool:
-        return True
 
     def label_of(self, value: Any) -> Any:
         return self._labels[int(self.distribution.to_internal_repr(value))]
@@ -56,9 +54,6 @@ class Numbers:
         self._labels = Space({"only": self.table}).parameters["only"]
         self._proposed: set[Any] = set()
 
-    def covers(self, distribution: Any) -> bool:
-        return bool(hull_of(self.distribution, distribution) == self.distribution)
-
     def label_of(self, value: Any) -> Any:
         above = bisect.bisect(self._labels, value)
         return min(self._labels[max(above - 1, 0) : above + 1], key=lambda label: abs(label - value))
@@ -83,6 +78,17 @@ def axis_of(distribution: Any, resolution: int | None) -> Choices | Numbers:
     return Choices(distribution) if is_categorical else Numbers(distribution, resolution)
 
 
+def has(distribution: Any, value: Any) -> bool:
+    """A number between two steps counts."""
+    if not isinstance(distribution, CategoricalDistribution):
+        return isinstance(value, numbers.Real) and bool(distribution.low <= value <= distribution.high)
+    try:
+        distribution.to_internal_repr(value)
+    except ValueError:
+        return False
+    return True
+
+
 def nearest_in(distribution: Any, value: Any) -> Any:
     low, high, step = distribution.low, distribution.high, distribution.step
     if step is not None:
@@ -91,8 +97,8 @@ def nearest_in(distribution: Any, value: Any) -> Any:
 
 
 def hull_of(one: Any, other: Any) -> Any:
-    """A distribution with the values of both. Optuna lets only their bounds and steps differ."""
-    if one == other or isinstance(one, CategoricalDistribution) or type(one) is not type(other):
+    """A range with the values of both, or else `one`."""
+    if one == other or isinstance(one, CategoricalDistribution) or type(one) is not type(other) or one.log != other.log:
         return one
     low, high = min(one.low, other.low), max(one.high, other.high)
     if isinstance(one, IntDistribution):

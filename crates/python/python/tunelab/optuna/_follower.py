@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from .._native import Search, Settings
 from .._strategy import Strategy, factory_of
-from ._axes import nearest_in
+from ._axes import has, nearest_in
 from ._explorer import Explorer
 from ._layout import Layout
 from ._losses import Losses
@@ -69,28 +69,27 @@ class Follower:
                 self._expect(trials[number])
         self._open = [number for number in self._open if not trials[number].state.is_finished()]
 
-    def distributions(self) -> dict[str, BaseDistribution]:
-        return {name: axis.distribution for name, axis in self._layout.axes.items()}
-
-    def propose(self, number: int) -> dict[str, Any]:
-        """Nothing if the strategy must wait, or the space is used up."""
+    def propose(self, number: int) -> None:
+        """There is no proposal if the strategy must wait, or the space is used up."""
         if self._search is None:
-            return {}
+            return
         if configuration := self._explorer.draw(number, self._losses, self._generator):
             self._search.expect(configuration)
         elif (configuration := self._search.propose()) is None:
-            return {}
+            return
         self._explorer.note(configuration)
         self._expected[number] = configuration
         self._proposed[number] = self._layout.values_of(configuration, self._generator)
-        return self._proposed[number]
 
-    def nearest(self, number: int, name: str, distribution: BaseDistribution) -> Any:
-        """A range can depend on other parameters, and so leave the proposed value out."""
-        value = self._proposed.get(number, {}).get(name)
-        if value is None or isinstance(distribution, CategoricalDistribution):
-            return None
-        return nearest_in(distribution, value)
+    def proposed(self, number: int, name: str, distribution: BaseDistribution) -> list[Any]:
+        """The value for a trial's parameter, if there is one. Of a range that moves, it is the nearest."""
+        if name not in self._proposed.get(number, {}):
+            return []
+        value = self._proposed[number][name]
+        if isinstance(distribution, CategoricalDistribution):
+            return [value] if has(distribution, value) else []
+        is_near = name in self._layout.moving and isinstance(value, int | float)
+        return [nearest_in(distribution, value)] if is_near or has(distribution, value) else []
 
     def _renew(self, trials: list[FrozenTrial]) -> None:
         method = self._method

@@ -1,5 +1,8 @@
 """Infers a study's space from its trials, since an objective declares its parameters only as it runs."""
 
+import functools
+import itertools
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +12,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from .._native import Space
-from ._axes import axis_of, hull_of
+from ._axes import axis_of, has, hull_of
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,20 @@ class Layout:
     """The space's parameters are numbered, since Optuna's names can be any text."""
 
     def __init__(self, trials: list[FrozenTrial], resolution: int | None) -> None:
-        hulls: dict[str, Any] = {}
+        histories = defaultdict(list)
         for trial in trials:
             for name, distribution in trial.distributions.items():
-                hulls[name] = hull_of(hulls.get(name, distribution), distribution)
+                histories[name].append(distribution)
+        # Any other range is as the latest trial has it, since the user may have narrowed it.
+        self.moving = {name for name, history in histories.items() if _moves(history)}
+        hulls = {
+            name: functools.reduce(hull_of, reversed(history)) if name in self.moving else history[-1]
+            for name, history in histories.items()
+        }
         self.axes = {name: axis_of(hull, resolution) for name, hull in hulls.items() if not hull.single()}
         self._fixed = {name: hull for name, hull in hulls.items() if hull.single()}
         self._names = {name: f"p{number}" for number, name in enumerate(self.axes)}
+        trials = list(filter(self._is_within, trials))
         labels = [self._labels_of(trial) for trial in trials]
         # A trial that has ended early may only have not got to a parameter.
         whole = [each for each, trial in zip(labels, trials, strict=True) if trial.state is TrialState.COMPLETE]
@@ -51,9 +61,8 @@ class Layout:
     def fits(self, trial: FrozenTrial) -> bool:
         """Whether a finished trial shows nothing new of the space."""
         for name, distribution in trial.distributions.items():
-            if not (
-                self.axes[name].covers(distribution) if name in self.axes else self._fixed.get(name) == distribution
-            ):
+            known = self.axes[name].distribution if name in self.axes else self._fixed.get(name)
+            if known != (hull_of(known, distribution) if name in self.moving else distribution):
                 return False
         labels, is_whole = self._labels_of(trial), trial.state is TrialState.COMPLETE
         for name, condition in self._conditions.items():
@@ -65,7 +74,7 @@ class Layout:
         self, trial: FrozenTrial, generator: numpy.random.Generator | None = None
     ) -> dict[str, Any] | None:
         """The nearest one. What the trial lacks is drawn at random; without a generator, there is then none."""
-        labels = self._labels_of(trial)
+        labels = self._labels_of(trial) if self._is_within(trial) else {}
         return self._completed(labels, generator) if labels else None
 
     def draw(self, generator: numpy.random.Generator) -> dict[str, Any]:
@@ -85,6 +94,11 @@ class Layout:
     def values_of(self, configuration: dict[str, Any], generator: numpy.random.Generator) -> dict[str, Any]:
         labels = {name: configuration[own] for name, own in self._names.items()}
         return {name: self.axes[name].value_of(label, generator) for name, label in labels.items() if label is not None}
+
+    def _is_within(self, trial: FrozenTrial) -> bool:
+        return all(
+            has(self.axes[name].distribution, value) for name, value in trial.params.items() if name in self.axes
+        )
 
     def _labels_of(self, trial: FrozenTrial) -> dict[str, Any]:
         return {name: self.axes[name].label_of(value) for name, value in trial.params.items() if name in self.axes}
@@ -123,3 +137,9 @@ def _unlikeliness(distribution: object) -> int:
         if isinstance(distribution, FloatDistribution)
         else 1
     )
+
+
+def _moves(history: list[Any]) -> bool:
+    """Whether a range follows other parameters: it keeps changing, or returns to what it was."""
+    runs = [distribution for distribution, _ in itertools.groupby(history)]
+    return len(runs) > 2 + len(history) // 5 or len(set(runs)) < len(runs)

@@ -53,31 +53,26 @@ class Sampler(BaseSampler):
         self._random.reseed_rng()
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
-        with self._lock_of_process():
-            return self._caught_up(study, trial).distributions()
+        """None is declared, since Optuna would refuse a trial whose choices differ from earlier ones."""
+        return {}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
         # The rest of an enqueued trial is drawn at random, since a proposal holds only as a whole.
-        if not search_space or trial.system_attrs.get("fixed_params"):
-            return {}
-        with self._lock_of_process():
-            proposed = self._caught_up(study, trial).propose(trial.number)
-        if not proposed:
-            return {
-                name: self._random.sample_independent(study, trial, name, each) for name, each in search_space.items()
-            }
-        return {name: value for name, value in proposed.items() if name in search_space}
+        if not trial.system_attrs.get("fixed_params"):
+            with self._lock_of_process():
+                self._caught_up(study, trial).propose(trial.number)
+        return {name: self.sample_independent(study, trial, name, each) for name, each in search_space.items()}
 
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
         with self._lock_of_process():
             follower = self._followers.get(study.study_name)
-            nearest = None if follower is None else follower.nearest(trial.number, param_name, param_distribution)
-        if nearest is not None:
-            return nearest
+            proposed = [] if follower is None else follower.proposed(trial.number, param_name, param_distribution)
+        if proposed:
+            return proposed[0]
         return self._random.sample_independent(study, trial, param_name, param_distribution)
 
     def after_trial(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:

@@ -4,6 +4,7 @@ import argparse
 import runpy
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from ._install import install
 
@@ -26,7 +27,7 @@ def main() -> None:
     if not given.program:
         parser.error("name a script")
     program = given.program[0]
-    if not given.is_module and not Path(program).exists():
+    if not given.is_module and not Path(program).is_file():
         parser.error(f"there is no script {program}")
 
     exempt: dict[str, list[str]] = {}
@@ -38,12 +39,19 @@ def main() -> None:
         parser.error(str(error))
 
     sys.argv = given.program
-    if given.is_module:
-        runpy.run_module(program, run_name="__main__", alter_sys=True)
-    else:
-        if not sys.flags.safe_path:
-            sys.path[0] = str(Path(program).resolve().parent)
-        runpy.run_path(program, run_name="__main__")
+    _run(program, given.is_module)
+
+
+def _run(program: str, is_module: bool) -> None:
+    """The program stays `__main__` to the end, as it would under `python`."""
+    sys.modules["__main__"] = module = ModuleType("__main__")
+    if is_module:
+        runpy._run_module_as_main(program)  # type: ignore[attr-defined]
+        return
+    if not sys.flags.safe_path:
+        sys.path[0] = str(Path(program).resolve().parent)
+    module.__file__ = str(Path(program).absolute())
+    exec(compile(Path(program).read_bytes(), module.__file__, "exec"), vars(module))
 
 
 if __name__ == "__main__":

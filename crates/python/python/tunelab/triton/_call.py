@@ -36,11 +36,7 @@ class Call:
         if self.referee is self.tuner._do_bench:
             timed = self.referee(lambda: self.launch(config), quantiles=QUANTILES)
         else:
-            self.tuner.nargs = by_name(self.tuner, self.args)
-            try:
-                timed = self.tuner._bench(*self.args, config=config, **self.kwargs)
-            finally:
-                self.tuner.nargs = None
+            timed = self.tuner._bench(*self.args, config=config, **self.kwargs)
         return timed[0] if isinstance(timed, list | tuple) or len(getattr(timed, "shape", ())) > 0 else timed
 
     def launch(

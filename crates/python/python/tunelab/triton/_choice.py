@@ -1,7 +1,9 @@
 """Chooses the configuration for a key that a kernel has not met."""
 
+import contextlib
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import triton
@@ -31,7 +33,7 @@ _one_at_a_time = threading.RLock()
 
 def choose(tuner: Any, plan: Plan, key: tuple[Any, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Config:
     """Puts the configuration into the tuner's `cache`, unless a later call may know better."""
-    with _one_at_a_time:
+    with _turn_of(tuner, args):
         if key in tuner.cache:
             return tuner.cache[key]
         started = time.monotonic()
@@ -61,10 +63,21 @@ def choose(tuner: Any, plan: Plan, key: tuple[Any, ...], args: tuple[Any, ...], 
 
 def compile_candidates(call: Call, plan: Plan) -> list[Config]:
     """Compiles every configuration that pruning leaves, and gives them."""
-    with _one_at_a_time:
+    with _turn_of(call.tuner, call.args):
         configs = _listed(_candidates_of(call, plan))
         compile_all(call.jit, call.compile, configs, plan.jobs, plan.compile_timeout_s)
         return configs
+
+
+@contextlib.contextmanager
+def _turn_of(tuner: Any, args: tuple[Any, ...]) -> Iterator[None]:
+    """Hooks and pruning can read the positional arguments from the tuner."""
+    with _one_at_a_time:
+        tuner.nargs = by_name(tuner, args)
+        try:
+            yield
+        finally:
+            tuner.nargs = None
 
 
 def _warm_up(call: Call, plan: Plan, candidates: Candidates) -> Config:
@@ -112,11 +125,11 @@ def _candidates_of(call: Call, plan: Plan) -> Candidates:
         if not tuner.early_config_prune and not tuner.perf_model:
             return candidates
         configs = _listed(candidates)
-    tuner.configs, tuner.nargs = configs, by_name(tuner, call.args)
+    tuner.configs = configs
     try:
         pruned = tuner.prune_configs(call.kwargs) if len(configs) > 1 else configs
     finally:
-        tuner.configs, tuner.nargs = given, None
+        tuner.configs = given
     if not pruned:
         raise ValueError("`prune_configs_by` leaves no configuration")
     return _candidates.of_list(list(pruned))

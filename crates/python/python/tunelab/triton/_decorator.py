@@ -105,7 +105,8 @@ def autotune(
         evaluations, seconds: The budget for each key. Without either, it is 200 evaluations.
         jobs: How many variants are compiled at once. The default is one for each core, up to 16.
     """
-    if not isinstance(configs, Mapping | Space):
+    # A list stays the caller's own, which may still grow.
+    if not isinstance(configs, Mapping | Space | list):
         configs = _checks.several(configs)
     if reference is not None and not callable(reference):
         raise _checks.wrong_type("reference", "a function", reference)

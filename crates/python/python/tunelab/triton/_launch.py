@@ -35,7 +35,9 @@ def launch(
     tuner.best_config = config
     keywords = config.all_kwargs()
     if config.pre_hook is not None:
+        tuner.nargs = by_name(tuner, args)
         config.pre_hook({**named, **keywords})
+        tuner.nargs = None
     if "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling():
         keywords = _for_graph(tuner, named, keywords)
     return tuner.fn.run(*args, **kwargs, **keywords)
