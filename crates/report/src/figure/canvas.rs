@@ -181,6 +181,7 @@ pub(super) fn path(points: impl IntoIterator<Item = Coordinates>) -> String {
         .join(" ")
 }
 
+#[cfg(feature = "pdf")]
 pub(super) fn has_letter(letter: char) -> bool {
     letter.is_ascii()
         || FONT
