@@ -7,7 +7,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use crossbeam_utils::Backoff;
@@ -24,6 +24,8 @@ use crate::trial::{Next, Trial, TrialId};
 
 /// How often callers that wait are looked after, in case the run has been cancelled.
 const POLL: Duration = Duration::from_millis(25);
+/// How long the thread stays awake for the next call. It is about what waking it would cost.
+const AWAKE: Duration = Duration::from_micros(50);
 /// Strategies are written for a main thread, whose stack is larger than that of others.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -234,8 +236,8 @@ impl Desk {
     ) -> Result<Standing, TunerError> {
         loop {
             // An ask often follows a tell at once, and waking a thread costs more than a cheap proposal.
-            let backoff = Backoff::new();
-            while asks.is_empty() && answers.is_empty() && !backoff.is_completed() {
+            let (backoff, idle_since) = (Backoff::new(), Instant::now());
+            while asks.is_empty() && answers.is_empty() && idle_since.elapsed() < AWAKE {
                 backoff.snooze();
             }
             // Asks come first, so that no measuring thread idles while the strategy thinks about other results.

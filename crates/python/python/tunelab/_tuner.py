@@ -8,7 +8,7 @@ import uuid
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,13 +36,20 @@ class Best:
     confirmed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
 class Trial:
     """A configuration that waits to be measured. It can be pickled, and its tuner takes any copy of it."""
 
-    _tuner: int
-    _number: str
-    _values: dict[str, Any] = field(compare=False)
+    __slots__ = ("_identity", "_values")
+
+    def __init__(self, identity: tuple[int, str], values: dict[str, Any]) -> None:
+        self._identity = identity
+        self._values = values
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Trial) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     @property
     def configuration(self) -> dict[str, Any]:
@@ -50,7 +57,7 @@ class Trial:
         return dict(self._values)
 
     def __repr__(self) -> str:
-        return f"<Trial {self._number}: {' '.join(f'{name}={value}' for name, value in self._values.items())}>"
+        return f"<Trial {self._identity[1]}: {' '.join(f'{name}={value}' for name, value in self._values.items())}>"
 
 
 class Tuner:
@@ -144,7 +151,7 @@ class Tuner:
                 time.sleep(POLL_S)
                 continue
             if asked is not None:
-                trial = Trial(self._identity, asked.number, asked.configuration)
+                trial = Trial((self._identity, asked.number), asked.configuration)
                 self._pending[trial] = asked
                 return trial
             if self._tuner.has_stalled():
