@@ -1,6 +1,7 @@
 //! Tunes any program: builds run in parallel, runs run alone, each variant in a folder of its own.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use parking_lot::RwLock;
 use tunelab_device::{
@@ -21,6 +22,8 @@ use crate::warnings::Warnings;
 
 pub(super) struct CommandEvaluator {
     template: CommandTemplate,
+    /// When each program that all variants share had last changed, before the first build.
+    programs_changed: Vec<SystemTime>,
     workers: Pool<Worker>,
     /// Builds hold this for reading, and a run for writing.
     cores: RwLock<()>,
@@ -49,6 +52,11 @@ impl CommandEvaluator {
     ) -> Self {
         let workers = (0..environment.jobs.max(1)).map(|_| Worker::new(&environment.worker));
         Self {
+            programs_changed: template
+                .shared_programs()
+                .into_iter()
+                .map(|(_, changed)| changed)
+                .collect(),
             template,
             workers: Pool::new(workers),
             cores: RwLock::default(),
@@ -99,21 +107,20 @@ impl CommandEvaluator {
         if self.template.has_build() {
             let task = self.command(Step::Build, request, &folder)?;
             request.note("build", || format!("{:?}", task.arguments));
-            let programs = self.template.shared_programs();
-            self.workers.with(|worker| {
+            let built = self.workers.with(|worker| {
                 let output = call(worker, task, attempt)?;
                 request.note("compiler log", || output.text + worker.printed());
                 Ok::<_, Setback>(())
-            })?;
-            if let Some((word, _)) = self
-                .template
-                .shared_programs()
-                .into_iter()
-                .find(|now| !programs.contains(now))
+            });
+            // Builds that write one file can also make each other fail.
+            let mut programs = self.template.shared_programs().into_iter();
+            if let Some((word, _)) =
+                programs.find(|(_, changed)| !self.programs_changed.contains(changed))
             {
                 return Err(Error::Invalid(format!("the build writes `{word}`, which all variants share, so one would be timed for another; build in \
                      the variant's own folder, which is the current one, and list the sources in `files`")).into());
             }
+            built?;
         }
         folder.keep()?;
         Ok(self.folders.offer(request, folder))
