@@ -268,3 +268,14 @@ def test_a_list_can_grow_after_decorating_and_hooks_can_read_nargs(tuner):
     configs.append(Config({"BLOCK": 128}, pre_hook=hook))
     call(kernel)
     assert kernel.best_config is configs[2]
+
+
+def test_the_hooks_of_one_launch_share_their_arguments(tuner):
+    seen = set()
+
+    def pre_hook(given, reset_only=False):
+        given["second"] = given.get("first")
+
+    configs = [Config({"BLOCK": block}, pre_hook=lambda given: given.update(first=1)) for block in (32, 128)]
+    call(tuner(configs, ["n"], pre_hook=pre_hook, post_hook=lambda given, exception: seen.add(given["second"]))(double))
+    assert seen == {1}

@@ -43,9 +43,8 @@ class Call:
         self, config: Config, around: Callable[[Callable[[], object]], Any] | None = None, warmup: bool = False
     ) -> Any:
         """Launches between the hooks. `around` gets the bare launch to make."""
-        tuner = self.tuner
-        self._configure(config)
-        tuner.pre_hook(self._given_to_hook(config, tuner.user_defined_pre_hook))
+        tuner, arguments = self.tuner, self._configured(config)
+        tuner.pre_hook(self._given_to_hook(arguments, tuner.user_defined_pre_hook))
         failure = None
         try:
             return self._run(config, warmup) if around is None else around(lambda: self._run(config, warmup))
@@ -53,15 +52,17 @@ class Call:
             failure = error
             raise
         finally:
-            tuner.post_hook(self._given_to_hook(config, tuner.user_defined_post_hook), exception=failure)
+            tuner.post_hook(self._given_to_hook(arguments, tuner.user_defined_post_hook), exception=failure)
 
     def reset(self, config: Config) -> None:
         """Readies the arguments for the caller's own launch."""
-        self.tuner.pre_hook(self._given_to_hook(config, self.tuner.user_defined_pre_hook), reset_only=True)
+        self.tuner.pre_hook(
+            self._given_to_hook(self._arguments(config), self.tuner.user_defined_pre_hook), reset_only=True
+        )
 
     def compile(self, config: Config) -> Any:
         """Touches no tensor, unless the configuration's own hook does."""
-        self._configure(config)
+        self._configured(config)
         return self._run(config, warmup=True)
 
     def can_load(self, config: Config) -> bool:
@@ -83,20 +84,26 @@ class Call:
             if any(inner == name or inner.startswith(f"{name}[") for name in names)
         }
 
-    def _configure(self, config: Config) -> None:
+    def _arguments(self, config: Config) -> dict[str, Any]:
+        return {**self.named, **config.all_kwargs()}
+
+    def _configured(self, config: Config) -> dict[str, Any]:
+        """The arguments after the configuration's own hook. As in Triton, the hooks of one launch share them."""
+        arguments = self._arguments(config)
         if config.pre_hook:
-            config.pre_hook({**self.named, **config.all_kwargs()})
+            config.pre_hook(arguments)
+        return arguments
 
     def _run(self, config: Config, warmup: bool) -> Any:
         return self.tuner.fn.run(*self.args, **{**self.kwargs, **config.all_kwargs(), "warmup": warmup})
 
-    def _given_to_hook(self, config: Config, is_users: bool) -> dict[str, Any]:
+    def _given_to_hook(self, arguments: dict[str, Any], is_users: bool) -> dict[str, Any]:
         """Triton's own hooks take each argument that they reset or restore for one tensor."""
-        given = {**self.named, **config.all_kwargs()}
-        for name in [] if is_users else [*self.tuner.reset_to_zero, *self.tuner.restore_value]:
-            if not hasattr(given.get(name), "clone"):
-                given[name] = _Tensors(self.tensors_in([name]).values())
-        return given
+        listed = [] if is_users else [*self.tuner.reset_to_zero, *self.tuner.restore_value]
+        others = [name for name in listed if not hasattr(arguments.get(name), "clone")]
+        return (
+            arguments | {name: _Tensors(self.tensors_in([name]).values()) for name in others} if others else arguments
+        )
 
 
 class _Tensors:
