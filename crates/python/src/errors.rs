@@ -82,9 +82,14 @@ impl Deferred {
         };
         let outcome = Python::attach(call).and_then(finite);
         outcome.unwrap_or_else(|error| {
-            *self.0.lock() = Some(error);
+            self.keep(error);
             0.0
         })
+    }
+
+    /// Keeps `error`, unless there is an earlier one.
+    pub(crate) fn keep(&self, error: PyErr) {
+        self.0.lock().get_or_insert(error);
     }
 
     pub(crate) fn raise(&self) -> PyResult<()> {

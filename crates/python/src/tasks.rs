@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
 use tunelab::eval::{self, BudgetRule, RunOptions, Verifier};
@@ -12,7 +11,7 @@ use tunelab::records::Objective;
 use tunelab::tasks::{self, TuneRequest};
 
 use crate::caller::perform;
-use crate::errors::invalid;
+use crate::errors::{Deferred, invalid};
 
 /// A `_kernel.Request`.
 #[derive(FromPyObject)]
@@ -51,7 +50,7 @@ pub(crate) fn tune<'py>(
         seconds: request.seconds,
         ..BudgetRule::default()
     };
-    let raised = Raised::default();
+    let raised = Deferred::default();
     let verifier = request
         .verifier
         .map(|given| verifier_of(given.bind(caller.py()), raised.clone()))
@@ -76,21 +75,16 @@ pub(crate) fn tune<'py>(
         tuning.conclude(caller)?;
         tuning.summary()
     });
-    if let Some(error) = raised.lock().take() {
-        return Err(error);
-    }
+    raised.raise()?;
     Ok(pythonize(caller.py(), &summary?)?)
 }
 
-/// Keeps the exception of a user's function, which ends the tuning.
-type Raised = Arc<Mutex<Option<PyErr>>>;
-
 /// Takes an `_outputs.Verifier`.
-fn verifier_of(given: &Bound<'_, PyAny>, raised: Raised) -> PyResult<Verifier> {
+fn verifier_of(given: &Bound<'_, PyAny>, raised: Deferred) -> PyResult<Verifier> {
     let function = given.clone().unbind();
     let verdict = move |folder: &Path| {
         Python::attach(|py| function.call1(py, (folder,))?.extract::<bool>(py)).map_err(|error| {
-            raised.lock().get_or_insert(error);
+            raised.keep(error);
             eval::Error::Evaluator("`verify` has raised an exception".into())
         })
     };

@@ -93,6 +93,8 @@ class Draft:
     def add_check(
         self, expected: dict[str, Any], atol: object = None, rtol: object = None, exempt: object = ()
     ) -> None:
+        from ._arrays import name_of
+
         tolerances = _given(
             {
                 "absolute_tolerance": _checks.tolerance("atol", atol),
@@ -103,7 +105,7 @@ class Draft:
             self.problem["reference"] = {"expected": expected, **tolerances}
         else:
             self._kernel |= tolerances
-        if exempted := [f"argument{each}" if isinstance(each, int) else each for each in several(exempt)]:
+        if exempted := [name_of(each) if isinstance(each, int) else each for each in several(exempt)]:
             self._kernel["exempt"] = exempted
 
     def files(self) -> dict[str, Any]:

@@ -259,14 +259,18 @@ def run_kernel(
     draft.add_check({}, exempt=places)
     with tempfile.TemporaryDirectory(prefix="tunelab-") as temporary:
         folder = Path(temporary)
-        for file, content in draft.files().items():
-            (folder / file).write_bytes(content)
+        _write(folder, draft.files())
         with Caller(f"tunelab.run_kernel({name!r})", device=device, jobs=1) as caller:
             status, log = _native.launch(caller, folder / "problem.toml", folder)
         if status != "ok":
             raise RuntimeError(f"`{name}` has failed with the status `{status}`: {log}")
         outputs = outputs_in(folder, arguments, places)
     return [outputs.get(place, argument) for place, argument in enumerate(arguments)]
+
+
+def _write(folder: Path, files: dict[str, Any]) -> None:
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
 
 
 def _tune_in_temporary(files: dict[str, Any], tune: Callable[[Path], dict[str, Any]]) -> KernelResult:
@@ -291,8 +295,7 @@ def _tune_in(folder: Path, files: dict[str, Any], tune: Callable[[Path], dict[st
         raise FileExistsError(
             f"`out` has a problem file that tune_kernel did not write, {problem}; choose another folder"
         )
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+    _write(folder, files)
     try:
         found = tune(folder)
     except ValueError as error:

@@ -129,14 +129,8 @@ class Layout:
         return None
 
 
-def _unlikeliness(distribution: object) -> int:
-    return (
-        0
-        if isinstance(distribution, CategoricalDistribution)
-        else 2
-        if isinstance(distribution, FloatDistribution)
-        else 1
-    )
+def _unlikeliness(distribution: object) -> tuple[bool, bool]:
+    return not isinstance(distribution, CategoricalDistribution), isinstance(distribution, FloatDistribution)
 
 
 def _moves(history: list[Any]) -> bool:
