@@ -1,8 +1,8 @@
 """Times the first pass of an unchanged library on a GPU, with Triton's tuner and with tunelab's.
 
 `fla` is a forward and backward pass of `chunk_gla` of `fla-core`, at 4 × 2048 × 16 × 128 in bfloat16.
-`liger` is one of Liger's dynamic tanh. Each tuner has a new process with cold caches, and outputs are held against
-those of the first.
+`dyt`, `mlp` and `moe` are such passes of Liger's dynamic tanh, SwiGLU layer and mixture of experts. Each tuner has a
+new process with cold caches, and outputs are held against those of the first.
 """
 
 import argparse
@@ -36,12 +36,25 @@ def fla() -> tuple[Callable[..., Any], list[Any]]:
     return lambda *inputs: chunk_gla(*inputs)[0], [q, k, v, torch.nn.functional.logsigmoid(gate)]
 
 
-def liger() -> tuple[Callable[..., Any], list[Any]]:
+def dyt() -> tuple[Callable[..., Any], list[Any]]:
     function = importlib.import_module("liger_kernel.ops.dyt").LigerDyTFunction.apply
     return function, [normal(8192, 4096), normal(1), normal(4096), normal(4096)]
 
 
-LIBRARIES = {"fla": fla, "liger": liger}
+def mlp() -> tuple[Callable[..., Any], list[Any]]:
+    function = importlib.import_module("liger_kernel.ops.mlp").LigerMLPFunction.apply
+    weights = [normal(*shape) / 32 for shape in [(4096, 1024), (4096, 1024), (1024, 4096)]]
+    return function, [normal(4, 2048, 1024), *weights]
+
+
+def moe() -> tuple[Callable[..., Any], list[Any]]:
+    function = importlib.import_module("liger_kernel.ops.fused_moe").LigerFusedMoEFunction.apply
+    shares, experts = normal(4096, 8).softmax(1).topk(2)
+    inputs = [normal(4096, 1024), normal(8, 2048, 1024) / 32, normal(8, 1024, 1024) / 32, shares]
+    return lambda x, up, down, weights: function(x, up, down, experts.int(), weights), inputs
+
+
+LIBRARIES = {"fla": fla, "dyt": dyt, "mlp": mlp, "moe": moe}
 
 
 def kernels() -> list[Any]:

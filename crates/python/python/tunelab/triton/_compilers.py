@@ -30,6 +30,8 @@ LONGEST_LOG = 4000
 POLL_S = 0.002
 # More evaluations in flight than this teach a search too late.
 MOST_JOBS = 16
+CROWDING = 1.5
+
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,9 @@ class Compilers:
         self._inherited: list[JITCallable] = []
         self._idle: list[_Process] = []
         self._ended: list[tuple[Any, Failure | None]] = []
-        self._busy: dict[_Process, tuple[object, float]] = {}
+                self._busy: dict[_Process, tuple[object, float]] = {}
+        self._has_launcher = False
+
         # This hashes all of Triton, which each process would otherwise repeat.
         triton_key()
 
@@ -86,8 +90,11 @@ class Compilers:
                 raise
             self._ended.append((ticket, Failure("compile", complaint_of(error))))
             return
-        if job is None or not self._send(ticket, job):
+                if job is None or not self._send(ticket, (_compile, *job)):
             self._ended.append((ticket, None))
+        elif not self._has_launcher:
+            self._has_launcher = self._send(None, (_build_launcher, job[0]))
+
 
     def _send(self, ticket: object, job: Any) -> bool:
         message = io.BytesIO()
@@ -111,8 +118,8 @@ class Compilers:
         for process, (ticket, deadline) in list(self._busy.items()):
             if process.connection in ready or time.monotonic() > deadline:
                 del self._busy[process]
-                ended.append((ticket, self._outcome(process, process.connection in ready)))
-        return ended
+                                ended.append((ticket, self._outcome(process, process.connection in ready)))
+        return [(ticket, failure) for ticket, failure in ended if ticket is not None]
 
     def close(self) -> None:
         for process in [*self._idle, *self._busy]:
@@ -133,8 +140,10 @@ class Compilers:
         return None if complaint is None else Failure("compile", complaint)
 
 
-def jobs_or_default(jobs: int | None) -> int:
-    return jobs or min(len(os.sched_getaffinity(0)), MOST_JOBS)
+def jobs_or_default(jobs: int | None, variants: int | None = None) -> int:
+    """A few `variants` more than there are cores share those, since a second wave would leave most of them idle."""
+    cores = min(len(os.sched_getaffinity(0)), MOST_JOBS)
+    return jobs or (variants if variants and cores < variants <= CROWDING * cores else cores)
 
 
 def compile_all(
@@ -147,7 +156,7 @@ def compile_all(
     failures: dict[int, Failure | None] = {}
     try:
         while len(failures) < len(configs):
-            if started < min(len(configs), len(failures) + jobs_or_default(jobs)):
+            if started < min(len(configs), len(failures) + jobs_or_default(jobs, len(configs))):
                 compilers.submit(started, jit, functools.partial(warm_up, configs[started]))
                 started += 1
             else:
@@ -196,15 +205,27 @@ def _serve(connection: Connection, inherited: list[JITCallable], foreign: list[C
             each.close()
         _silence()
         while True:
-            source, target, options = _Receiver(io.BytesIO(connection.recv_bytes()), inherited).load()
+                        work, *arguments = _Receiver(io.BytesIO(connection.recv_bytes()), inherited).load()
             try:
-                triton.compile(source, target=target, options=options)
+                work(*arguments)
             except Exception as error:
                 connection.send(complaint_of(error))
             else:
                 connection.send(None)
     finally:
         os._exit(0)
+
+
+def _compile(source: Any, target: Any, options: Any) -> None:
+    triton.compile(source, target=target, options=options)
+
+
+def _build_launcher(source: Any) -> None:
+    """Triton 3.6 compiles a C module for a signature at its first launch, which would wait for that.
+
+    The module is in Triton's cache by the time that the missing metadata raise.
+    """
+    driver.active.launcher_cls(source, None)
 
 
 def _silence() -> None:

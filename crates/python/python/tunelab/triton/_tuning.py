@@ -167,7 +167,7 @@ class Tuning:
             evaluations=plan.evaluations,
             seconds=plan.seconds,
             seed=plan.seed,
-            in_flight=jobs_or_default(plan.jobs),
+            in_flight=jobs_or_default(plan.jobs, space.count),
             priors=[prior for _, prior in nearest],
             first=[winner.configuration for winner, _ in nearest if winner.configuration in space],
         )
