@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use tunelab_records::{Provenance, Status};
+use tunelab_records::{DeviceIdentity, Provenance, Status};
 use tunelab_space::{self as space, Assignment, Configuration, Parameter, Space};
 
 use crate::answers::distance;
@@ -39,6 +39,8 @@ pub struct Measured {
     pub space: Space,
     /// Each of them with a number that is lower for a better result, or `None` where it failed.
     pub losses: Vec<(Configuration, Option<f64>)>,
+    /// The device and the size.
+    pub origin: Provenance,
 }
 
 impl Database {
@@ -68,9 +70,9 @@ impl Database {
         let mut farther = Vec::new();
         for (setting, section) in sections {
             if seen.insert(&setting.device) {
-                nearest.push(section);
+                nearest.push((setting, section));
             } else {
-                farther.push(section);
+                farther.push((setting, section));
             }
         }
         let mut imported = table.imported.iter().collect_vec();
@@ -89,7 +91,7 @@ impl Database {
             priors: nearest
                 .iter()
                 .chain(&farther)
-                .filter_map(|section| measured(table, section))
+                .filter_map(|(setting, section)| measured(table, setting, section))
                 .take(PRIORS)
                 .collect(),
         }
@@ -145,8 +147,8 @@ fn defaults(answered: &Answered, device: &Device, size: &[u64]) -> Vec<Assignmen
         .collect()
 }
 
-fn winners_of<'a>(sections: &[&'a Section]) -> Vec<&'a Values> {
-    let winners = sections.iter().filter_map(|section| section.winner());
+fn winners_of<'a>(sections: &[(&Setting, &'a Section)]) -> Vec<&'a Values> {
+    let winners = sections.iter().filter_map(|(_, section)| section.winner());
     winners.map(|(values, _)| values).collect()
 }
 
@@ -159,7 +161,7 @@ fn assignment(table: &KernelTable, values: &[Value]) -> Assignment {
         .collect()
 }
 
-fn measured(table: &KernelTable, section: &Section) -> Option<Measured> {
+fn measured(table: &KernelTable, setting: &Setting, section: &Section) -> Option<Measured> {
     let rows: Vec<Vec<space::Value>> = section
         .rows
         .keys()
@@ -180,7 +182,25 @@ fn measured(table: &KernelTable, section: &Section) -> Option<Measured> {
     let losses = configurations
         .into_iter()
         .zip(section.rows.values().map(|outcome| section.cost(outcome)));
+    let Device {
+        kind,
+        vendor,
+        architecture,
+        name,
+    } = setting.device.clone();
+    let device = DeviceIdentity {
+        kind,
+        vendor,
+        architecture,
+        name,
+        ..DeviceIdentity::default()
+    };
     Some(Measured {
+        origin: Provenance {
+            device,
+            size: setting.size.clone(),
+            ..Provenance::default()
+        },
         space,
         losses: losses.collect(),
     })

@@ -20,6 +20,8 @@ pub struct Workload {
     pub reference: Option<Reference>,
     /// What does so where there is no reference.
     pub baseline: Option<BaselineVariant>,
+    /// The place of its size among its problem's other ones. A worker keeps the buffers of several sizes.
+    pub size: Option<usize>,
 }
 
 /// A variant whose outputs the others must agree with.

@@ -18,6 +18,8 @@ const COMMUNITY_PERCENTILE: f64 = 0.95;
 pub struct BudgetRule {
     /// Distinct configurations, from 1.
     pub evaluations: Option<usize>,
+    /// Timed launches of all configurations together, from 1.
+    pub launches: Option<usize>,
     /// Seconds, above 0.
     pub seconds: Option<f64>,
     /// A share of the valid configurations, above 0 and at most 1. It is rounded up.
@@ -63,6 +65,7 @@ impl BudgetRule {
     fn stated(&self) -> Budget {
         Budget {
             evaluations: self.evaluations,
+            launches: self.launches,
             seconds: self.seconds,
             target: self.target,
         }

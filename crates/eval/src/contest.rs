@@ -12,7 +12,7 @@ use tunelab_strategies::Generator;
 use crate::best_time::BestTime;
 use crate::error::Error;
 use crate::evaluator::Request;
-use crate::problem::{Problem, Source};
+use crate::problem::Problem;
 
 /// The rounds of a comparison.
 const ROUNDS: usize = 5;
@@ -139,9 +139,7 @@ impl Problem {
         let stop = Stop::default();
         let mut contest = Contest::new(self, configurations.to_vec(), 0, &stop);
         let outcome = self.hold(&mut contest);
-        if let Source::Live(evaluator) = &self.source {
-            evaluator.release();
-        }
+        self.release();
         outcome?;
         let entrants = contest
             .entrants

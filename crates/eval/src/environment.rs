@@ -33,6 +33,8 @@ pub struct Environment {
     /// Values that replace constants of problem files, or fix parameters. For a parameter, a text that starts
     /// with `[` is an expression for its list of values.
     pub overrides: Assignment,
+    /// Sizes that strategies may consult and that are not scored, the cheapest first. Each replaces some `overrides`.
+    pub cheaper: Vec<Assignment>,
     /// A fixed number of timed launches for every variant, in place of what problem files say.
     pub launches: Option<usize>,
     /// More buffers in which the variants of a kernel without a reference may differ.
@@ -60,6 +62,7 @@ impl From<Registry> for Environment {
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             device: None,
             overrides: Assignment::new(),
+            cheaper: Vec::new(),
             launches: None,
             exempt: Vec::new(),
             generators: Generators::new(),
@@ -92,7 +95,7 @@ impl Environment {
         self
     }
 
-    /// For the Python package: lets `FILE.py:CLASS` name a strategy.
+    /// For the Python package: runs the strategy `FILE.py:CLASS` in this process, and not in another.
     pub fn load_classes_with(&mut self, loader: ClassLoader) {
         self.class_loader = Some(loader);
     }
@@ -109,9 +112,11 @@ impl Environment {
             && file.ends_with(".py")
             && self.registry.get(name).is_err()
         {
-            let cause = "a Python class needs the `tunelab` command of the Python package";
-            let load = self.class_loader.ok_or(Error::Invalid(cause.to_owned()))?;
-            return load(&folder.join(file), class).map_err(Error::Invalid);
+            let file = folder.join(file);
+            return match self.class_loader {
+                Some(load) => load(&file, class).map_err(Error::Invalid),
+                None => tunelab_external::class(&file, class, self.host()).map_err(of_external),
+            };
         }
         if let Some((package, name)) = name.split_once(':')
             && PEERS.contains(&package)

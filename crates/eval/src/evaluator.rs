@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use parking_lot::Mutex;
 use tunelab_device::{Dump, Stop, ToBeat, any_of};
-use tunelab_records::Measurement;
+use tunelab_records::{Demand, Measurement};
 use tunelab_space::Assignment;
 
 use crate::best_time::BestTime;
@@ -53,6 +53,12 @@ pub struct Request<'a> {
     pub baseline: Option<&'a Assignment>,
     /// Whether only its outputs are of interest, so that one timed launch is enough.
     pub only_checks: bool,
+    /// What the strategy asks for: some launches, another size, or a compile alone.
+    ///
+    /// An evaluator gets only what its problem [offers](crate::Problem::with_offers).
+    pub demand: Demand,
+    /// Whether its run has asked for this configuration before, and has paid for its build.
+    pub(crate) is_known: bool,
     /// The buffers that a verifier wants to see.
     pub(crate) dump: Option<&'a Dump>,
     /// Whether the objective follows from the time.
@@ -78,6 +84,8 @@ impl<'a> Request<'a> {
             trial: None,
             baseline: None,
             only_checks: false,
+            demand: Demand::default(),
+            is_known: false,
             dump: None,
             needs_time: false,
             seeks_only_best: false,

@@ -3,6 +3,7 @@
 mod baseline;
 mod best_time;
 mod budget;
+mod cheaper;
 mod contest;
 mod crew;
 mod environment;

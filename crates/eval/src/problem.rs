@@ -7,9 +7,9 @@ use std::time::Instant;
 use itertools::Itertools;
 use tunelab_problems::{Kernel, unknown};
 use tunelab_records::journal::{Journal, ProblemPlan, Row};
-use tunelab_records::{Budget, Cache, Measurement, Objective, Recording, Status};
+use tunelab_records::{Budget, Cache, Demand, Measurement, Objective, Recording, Size, Status};
 use tunelab_space::{Assignment, Configuration, Space};
-use tunelab_strategies::Prior;
+use tunelab_strategies::{Offers, Prior};
 use tunelab_tuner::{MAX_IN_FLIGHT, problem_plan};
 
 use crate::baseline::{Baseline, Variants};
@@ -33,6 +33,10 @@ pub struct Problem {
     /// Configurations that are known from elsewhere to be incorrect.
     pub(crate) caught_wrong: Vec<Row>,
     pub(crate) source: Source,
+    /// The requests that its evaluator serves.
+    pub(crate) offers: Offers,
+    /// The same problem at each of its plan's other sizes.
+    pub(crate) sizes: Vec<Problem>,
     /// The names that can be the objective, where they are known beforehand.
     pub(crate) results: Option<Vec<String>>,
     /// Those that vary although the problem is deterministic.
@@ -81,6 +85,7 @@ impl Problem {
                 ..basic.plan
             },
             results: Some(recording.objective().inputs(|_| true)),
+            following_time: vec!["time".to_owned()],
             ..basic
         }
     }
@@ -96,6 +101,8 @@ impl Problem {
             tables: Vec::new(),
             caught_wrong: Vec::new(),
             source,
+            offers: Offers::new(true, false, 1),
+            sizes: Vec::new(),
             results: None,
             following_time: Vec::new(),
             kernel: None,
@@ -134,6 +141,10 @@ impl Problem {
                  `reports` the objective"
             )));
         }
+        self.sizes = std::mem::take(&mut self.sizes)
+            .into_iter()
+            .map(|other| other.with_objective(objective.clone()))
+            .try_collect()?;
         self.plan.objective = objective;
         Ok(self)
     }
@@ -147,6 +158,12 @@ impl Problem {
     /// Sets how many evaluations may be pending at once, from 1 to 1,024.
     pub fn with_in_flight(mut self, in_flight: usize) -> Self {
         self.plan.in_flight = in_flight.clamp(1, MAX_IN_FLIGHT);
+        self
+    }
+
+    /// Says which [requests](Request::demand) an evaluator of your own serves. By default that is only `launches`.
+    pub fn with_offers(mut self, offers: Offers) -> Self {
+        self.offers = offers;
         self
     }
 
@@ -267,6 +284,9 @@ impl Problem {
             .space
             .resolve(request.values)
             .map_err(|error| Error::Invalid(error.to_string()))?;
+        if let Some(size) = request.demand.size {
+            return self.evaluate_at(size, request);
+        }
         let mut measurement = match &self.source {
             Source::Replay(recording) => match recording.row_of(&configuration) {
                 Some(row) => recording.rows()[row].1.clone(),
@@ -287,13 +307,71 @@ impl Problem {
                     threads: &|| self.threads(),
                 };
                 match &self.baseline {
-                    Some(baseline) => baseline.evaluate(&variants, request)?,
-                    None => self.measure(request)?,
+                    Some(baseline) if !request.demand.compile_only => {
+                        baseline.evaluate(&variants, request)?
+                    }
+                    _ => self.measure(request)?,
                 }
             }
         };
-        self.plan.objective.judge(&mut measurement);
+        self.plan
+            .objective
+            .judge_answer(&mut measurement, request.demand);
         Ok(measurement)
+    }
+
+    fn evaluate_at(&self, size: usize, request: &Request<'_>) -> Result<Measurement, Error> {
+        let lacking = || Error::Invalid(format!("`{}` has no size number {size}", self.plan.name));
+        let other = self.sizes.get(size).ok_or_else(lacking)?;
+        let values = &match self.values_at(size, request.values) {
+            Ok(configuration) => other.space.assignment(&configuration),
+            Err(refusal) => return Ok(*refusal),
+        };
+        let demand = Demand {
+            size: None,
+            ..request.demand
+        };
+        // The best time is that of another size.
+        other.evaluate(&Request {
+            values,
+            demand,
+            best_time: None,
+            latest_best: None,
+            ..*request
+        })
+    }
+
+    /// A configuration in the space of another size, or the failure that it is there.
+    pub(crate) fn values_at(
+        &self,
+        size: usize,
+        values: &Assignment,
+    ) -> Result<Configuration, Box<Measurement>> {
+        let mut values = values.clone();
+        // A recording's size is among its parameters.
+        for (name, value) in &self.plan.sizes[size].values {
+            if let Some(own) = values.get_mut(name) {
+                own.clone_from(value);
+            }
+        }
+        let resolved = self.sizes[size].space.resolve(&values);
+        resolved.map_err(|error| {
+            Measurement::failed(Status::Limit, format!("at this size, {error}")).into()
+        })
+    }
+
+    /// Offers `other`, which is this problem with `values`, as a cheaper size.
+    pub(crate) fn add_cheaper(&mut self, values: &Assignment, other: Self) {
+        self.plan.sizes.push(Size::cheaper(values.clone()));
+        self.sizes.push(other);
+    }
+
+    /// Frees what the evaluators of all its sizes can set up again.
+    pub(crate) fn release(&self) {
+        self.sizes.iter().for_each(Self::release);
+        if let Source::Live(evaluator) = &self.source {
+            evaluator.release();
+        }
     }
 
     /// Passes a request to the evaluator as it is.
@@ -304,7 +382,13 @@ impl Problem {
         let started = Instant::now();
         let mut measurement = evaluator.evaluate(request)?;
         if measurement.cost.total() == 0.0 {
-            measurement.cost.measure = started.elapsed().as_secs_f64();
+            let cost = &mut measurement.cost;
+            let account = if request.demand.compile_only {
+                &mut cost.compile
+            } else {
+                &mut cost.measure
+            };
+            *account = started.elapsed().as_secs_f64();
         }
         Ok(measurement)
     }

@@ -9,17 +9,17 @@ use tunelab_formats::ReadOptions;
 use tunelab_problems::{Description, Subject};
 use tunelab_records::journal::ProblemPlan;
 use tunelab_records::{Cause, Recording, file_stem, hash_file};
-use tunelab_space::{Explanation, Space};
+use tunelab_space::{Explanation, Space, describe};
 use tunelab_tuner::problem_plan;
 
 use crate::baseline::Baseline;
+use crate::cheaper::check_cheaper;
 use crate::environment::Environment;
 use crate::error::Error;
-use crate::evaluators::FileEvaluator;
+use crate::evaluators::{FileEvaluator, Workshop};
 use crate::problem::{Problem, Source};
 use crate::recording_file::RecordingFile;
 use crate::sensing::Sensing;
-use crate::warnings::Warnings;
 
 /// A problem file that has been read, and has yet to meet a device.
 #[derive(Clone, Debug)]
@@ -111,6 +111,30 @@ impl ProblemFile {
     }
 
     fn problem_on(&self, environment: &Environment, devices: &[Device]) -> Result<Problem, Error> {
+        let mut sharing = environment.clone();
+        sharing.crews.get_or_insert_default();
+        let workshop = Workshop::default();
+        let mut problem = self.problem_at(None, &sharing, devices, &workshop)?;
+        check_cheaper(&environment.cheaper, problem.space.constants(), "constant")?;
+        for (size, values) in environment.cheaper.iter().enumerate() {
+            let mut smaller = sharing.clone();
+            smaller.overrides.extend(values.clone());
+            let other = self.problem_at(Some(size), &smaller, devices, &workshop);
+            let at_size = |error| {
+                Error::Invalid(format!("at the cheaper size {}: {error}", describe(values)))
+            };
+            problem.add_cheaper(values, other.map_err(at_size)?);
+        }
+        Ok(problem)
+    }
+
+    fn problem_at(
+        &self,
+        size: Option<usize>,
+        environment: &Environment,
+        devices: &[Device],
+        workshop: &Workshop,
+    ) -> Result<Problem, Error> {
         let Environment {
             overrides,
             exempt,
@@ -133,8 +157,9 @@ impl ProblemFile {
             .inputs
             .iter()
             .map(|input| (input.name.clone(), input.hash.clone()));
-        let warnings = Warnings::default();
         let problem = Problem {
+            offers: described.subject.offers(),
+            sizes: Vec::new(),
             has_referee: false,
             plan: ProblemPlan {
                 provenance: described.provenance,
@@ -176,9 +201,10 @@ impl ProblemFile {
                 described.metrics,
                 devices,
                 environment,
-                warnings.clone(),
+                workshop,
+                size,
             ))),
-            warnings,
+            warnings: workshop.warnings.clone(),
         };
         let at_objective = self.0.place().at("objective");
         Ok(problem
@@ -199,8 +225,15 @@ impl Problem {
                 recording: recording.into(),
                 hash: hash_file(path)?,
             };
-            let problem = file.replay(&file_stem(path), &environment.overrides, &[]);
-            return problem.map_err(|error| Error::Invalid(format!("{}: {error}", path.display())));
+            let in_file = |error: &dyn std::fmt::Display| {
+                Error::Invalid(format!("{}: {error}", path.display()))
+            };
+            let problem = file
+                .replay(&file_stem(path), &environment.overrides, &[])
+                .map_err(|error| in_file(&error))?;
+            let sized =
+                file.with_cheaper(problem, &environment.cheaper, &environment.overrides, &[]);
+            return sized.map_err(|error| in_file(&error));
         }
         let problem = ProblemFile::read(path)?.problem(environment)?;
         let objective = options.objective_over(problem.plan.objective.clone());

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tunelab_formats::ReadOptions;
 use tunelab_records::{RecordError, Recording, SliceError, hash_file, slice};
-use tunelab_space::Assignment;
+use tunelab_space::{Assignment, describe};
 
+use crate::cheaper::check_cheaper;
+use crate::error::Error;
 use crate::problem::Problem;
 
 /// A recording, with the hash of its file.
@@ -47,5 +49,39 @@ impl RecordingFile {
             .chain(constraints.iter().cloned())
             .join("; ");
         Ok(replay(part.into()).with_fingerprint("the slice", &description))
+    }
+
+    /// Gives the problem of such a slice the other slices, in which each of `cheaper` replaces items of `set`.
+    pub(crate) fn with_cheaper(
+        &self,
+        mut problem: Problem,
+        cheaper: &[Assignment],
+        set: &Assignment,
+        constraints: &[String],
+    ) -> Result<Problem, Error> {
+        let fixed =
+            problem
+                .space
+                .parameters()
+                .iter()
+                .filter_map(|parameter| match parameter.values() {
+                    [only] => Some((parameter.name().to_owned(), only.clone())),
+                    _ => None,
+                });
+        check_cheaper(
+            cheaper,
+            &fixed.collect(),
+            "column to which `set` gives one value",
+        )?;
+        for values in cheaper {
+            let mut set = set.clone();
+            set.extend(values.clone());
+            let other = self.replay(&problem.plan.name, &set, constraints);
+            let at_size = |error| {
+                Error::Invalid(format!("at the cheaper size {}: {error}", describe(values)))
+            };
+            problem.add_cheaper(values, other.map_err(at_size)?);
+        }
+        Ok(problem)
     }
 }

@@ -59,7 +59,7 @@ struct Verifying {
 impl Evaluator for Verifying {
     fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
         let values: Vec<Value> = request.values.values().cloned().collect();
-        if self.passed.lock().contains(&values) {
+        if request.demand.compile_only || self.passed.lock().contains(&values) {
             return self.inner.evaluate(request);
         }
         let folder = tempfile::tempdir().map_err(|error| Error::Evaluator(error.into()))?;

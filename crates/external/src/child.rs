@@ -65,6 +65,16 @@ impl Child {
             .map_err(|error| self.explain(&error))
     }
 
+    /// Puts a question, and waits for its answer.
+    pub(crate) fn ask<T: DeserializeOwned>(
+        &mut self,
+        question: &serde_json::Value,
+    ) -> Result<T, StrategyError> {
+        self.asked = Instant::now();
+        self.send(question)?;
+        self.receive()
+    }
+
     pub(crate) fn receive<T: DeserializeOwned>(&mut self) -> Result<T, StrategyError> {
         let line = self.line().map_err(|error| self.explain(&error))?;
         serde_json::from_slice(&line).map_err(|error| {

@@ -28,6 +28,11 @@ pub struct Host {
     pub stop: Stop,
 }
 
+/// The interpreter for strategies that need an installed package.
+pub(crate) fn python() -> String {
+    std::env::var("TUNELAB_PYTHON").unwrap_or("python3".to_owned())
+}
+
 pub(crate) struct Launcher {
     /// At least one.
     words: Vec<String>,

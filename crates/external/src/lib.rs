@@ -3,15 +3,19 @@
 //! This crate serves the other crates of the same release of tunelab, and can change with any release.
 
 mod child;
+mod class;
+mod error;
 mod launcher;
 mod strategy;
 
 use std::path::Path;
 
+pub use class::{Card, Guest, class};
+pub use error::ExternalError;
 pub use launcher::Host;
-use launcher::Launcher;
+use launcher::{Launcher, python};
 use strategy::ChildStrategy;
-use tunelab_records::{RecordError, hash_bytes, hash_file};
+use tunelab_records::{hash_bytes, hash_file};
 use tunelab_search::{Factory, OptionValues, Setup};
 
 /// The packages whose strategies are named `PACKAGE:NAME`.
@@ -30,20 +34,6 @@ const FOR_SEVERAL: [&str; 6] = [
 /// What follows a peer's version in its build. Result folders hold it, so it changes only with an adapter that
 /// makes a peer search in another way.
 const ADAPTER: &str = "04dc8c22";
-
-/// Why a strategy's program cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum ExternalError {
-    /// It does not exist, cannot be started, or lacks something.
-    #[error("{0}")]
-    Unusable(String),
-    /// One of its files cannot be read.
-    #[error(transparent)]
-    File(#[from] RecordError),
-    /// Its modules cannot be written.
-    #[error(transparent)]
-    System(#[from] std::io::Error),
-}
 
 /// A user's program, started in `folder`. Its build is the hash of its words and of the files that they name.
 pub fn program(words: &[String], folder: &Path, host: Host) -> Result<Factory, ExternalError> {
@@ -75,7 +65,7 @@ pub fn program(words: &[String], folder: &Path, host: Host) -> Result<Factory, E
 
 /// The strategy `name` of an installed Python package. Its build holds the package's version.
 pub fn peer(package: &str, name: &str, host: Host) -> Result<Factory, ExternalError> {
-    let python = std::env::var("TUNELAB_PYTHON").unwrap_or("python3".to_owned());
+    let python = python();
     let words = [&python, "-m", "tunelab_peers", package, name].map(String::from);
     let launcher = Launcher::new(words.into(), Path::new(""), host)?;
     let answer = launcher

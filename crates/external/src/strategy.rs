@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
 use tunelab_search::{
-    Context, Observation, OptionValues, Proposal, Setup, Strategy, StrategyError,
+    Context, Observation, OptionValues, Prior, Proposal, Request, Setup, Strategy, StrategyError,
 };
 use tunelab_space::{Assignment, Configuration, Orders, Space, describe};
 
@@ -20,26 +20,54 @@ const MAX_ROWS: usize = 2_000_000;
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Greeting {
-    Ready { protocol: u64 },
+    Ready {
+        protocol: u64,
+        /// Whether it is to be asked for its recommendation after each result.
+        #[serde(default)]
+        recommends: bool,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Advice {
+    Recommendation { configuration: Option<Assignment> },
 }
 
 /// The first three answer an `ask`. The others are queries, which may come before the answer.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Reply {
-    Evaluate { configuration: Assignment },
+    Evaluate {
+        configuration: Assignment,
+        launches: Option<usize>,
+        size: Option<Assignment>,
+        #[serde(default)]
+        compile_only: bool,
+    },
     Wait,
     Done,
     Sample,
-    IsValid { configuration: Assignment },
-    Repair { configuration: Assignment },
-    Neighbours { configuration: Assignment },
+    IsValid {
+        configuration: Assignment,
+    },
+    Repair {
+        configuration: Assignment,
+    },
+    Neighbours {
+        configuration: Assignment,
+    },
     Rows,
+    Prior {
+        number: usize,
+    },
 }
 
 pub(crate) struct ChildStrategy {
     child: Child,
     space: Space,
+    setup: Setup,
+    recommends: bool,
 }
 
 impl ChildStrategy {
@@ -70,13 +98,30 @@ impl ChildStrategy {
             // Many languages read every number as a double.
             "seed": setup.seed >> 11,
             "options": options,
+            "offers": setup.offers,
+            "problem": {
+                "name": setup.name,
+                "device": setup.device,
+                "limits": setup.limits,
+                "constants": setup.constants,
+                "sizes": setup.sizes.iter().map(|size| &size.values).collect_vec(),
+                "default": setup.default.as_ref().map(|default| setup.space.assignment(default)),
+                "constraints": setup.constraints,
+                "source": setup.source,
+            },
+            "priors": setup.priors.iter().map(|prior| origin_of(prior)).collect_vec(),
         }))?;
         match child.receive()? {
-            Greeting::Ready { protocol: PROTOCOL } => Ok(Self {
+            Greeting::Ready {
+                protocol: PROTOCOL,
+                recommends,
+            } => Ok(Self {
                 child,
+                recommends,
+                setup: setup.clone(),
                 space: setup.space.clone(),
             }),
-            Greeting::Ready { protocol } => Err(format!(
+            Greeting::Ready { protocol, .. } => Err(format!(
                 "it speaks protocol {protocol}, and this tunelab speaks {PROTOCOL}"
             )
             .into()),
@@ -113,6 +158,23 @@ impl ChildStrategy {
             .collect())
     }
 
+    /// Each configuration of a prior with its loss.
+    fn prior(&self, number: usize) -> Result<serde_json::Value, StrategyError> {
+        let priors = &self.setup.priors;
+        let lacking = || {
+            format!(
+                "it asked for prior number {number}, and has {}",
+                priors.len()
+            )
+        };
+        let prior = priors.get(number).ok_or_else(lacking)?;
+        Ok(prior
+            .losses
+            .iter()
+            .map(|(at, loss)| json!([prior.space.assignment(at), loss]))
+            .collect())
+    }
+
     /// The values of every configuration.
     fn rows(&self) -> Result<serde_json::Value, StrategyError> {
         if self.space.size().is_none_or(|size| size > MAX_ROWS) {
@@ -126,6 +188,10 @@ impl ChildStrategy {
             .map(|each| json!(self.space.values(&each).collect_vec()));
         Ok(rows.collect())
     }
+}
+
+fn origin_of(prior: &Prior) -> serde_json::Value {
+    json!({ "name": prior.name, "device": prior.device, "size": prior.size, "constants": prior.constants })
 }
 
 /// The one option that is for tunelab, and not for the strategy.
@@ -145,14 +211,29 @@ fn take_timeout(options: &mut OptionValues) -> Option<Duration> {
 impl Strategy for ChildStrategy {
     fn ask(&mut self, context: &mut Context) -> Result<Proposal, StrategyError> {
         self.child.asked = Instant::now();
-        self.child.send(
-            &json!({ "type": "ask", "progress": context.progress(), "pending": context.pending().len() }),
-        )?;
+        self.child.send(&json!({
+            "type": "ask",
+            "progress": context.progress(),
+            "pending": context.pending().len(),
+            "launches": context.launches(),
+            "has_evaluations_left": context.has_evaluations_left(),
+        }))?;
         loop {
             let space = &self.space;
             let answer = match self.child.receive()? {
-                Reply::Evaluate { configuration } => {
-                    return Ok(self.resolve(&configuration)?.into());
+                Reply::Evaluate {
+                    configuration,
+                    launches,
+                    size,
+                    compile_only,
+                } => {
+                    let mut request = Request::new(self.resolve(&configuration)?);
+                    request.demand.launches = launches;
+                    request.demand.size = size
+                        .map(|values| self.setup.size_with(&values))
+                        .transpose()?;
+                    request.demand.compile_only = compile_only;
+                    return Ok(request.into());
                 }
                 Reply::Wait => return Ok(Proposal::Wait),
                 Reply::Done => return Ok(Proposal::Done),
@@ -166,6 +247,7 @@ impl Strategy for ChildStrategy {
                 }
                 Reply::Neighbours { configuration } => json!(self.neighbours(&configuration)?),
                 Reply::Rows => self.rows()?,
+                Reply::Prior { number } => self.prior(number)?,
             };
             self.child
                 .send(&json!({ "type": "answer", "answer": answer }))?;
@@ -182,6 +264,23 @@ impl Strategy for ChildStrategy {
             "cost_s": observation.cost_s,
             "metrics": observation.metrics,
             "is_repeat": observation.is_repeat,
+            "samples": observation.samples,
+            "launches": observation.launches,
+            "size": observation.size.map(|size| &self.setup.sizes[size].values),
+            "compile_only": observation.compile_only,
+            "mean_loss": observation.mean_loss,
+            "total_launches": observation.total_launches,
         }))
+    }
+
+    fn recommend(&mut self) -> Result<Option<Configuration>, StrategyError> {
+        if !self.recommends {
+            return Ok(None);
+        }
+        let Advice::Recommendation { configuration } =
+            self.child.ask(&json!({ "type": "recommend" }))?;
+        configuration
+            .map(|values| self.resolve(&values))
+            .transpose()
     }
 }

@@ -1,5 +1,7 @@
 //! What a strategy's class is given.
 
+use std::sync::Arc;
+
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use tunelab::strategies::rand::RngExt;
@@ -7,64 +9,15 @@ use tunelab::{space, strategies};
 
 use crate::errors::invalid;
 use crate::measurement::dict_of_metrics;
-use crate::prior::Prior;
+
 use crate::space::Space;
-use crate::values::{Configurations, Dict};
-
-/// What one run is given before it starts.
-#[pyclass(frozen, module = "tunelab")]
-pub(crate) struct Setup(pub(crate) strategies::Setup);
-
-#[pymethods]
-impl Setup {
-    /// The space to search.
-    #[getter]
-    fn space(&self) -> Space {
-        self.0.space.clone().into()
-    }
-
-    /// The run's seed. All of a strategy's randomness must come from it, or from the context.
-    #[getter]
-    fn seed(&self) -> u64 {
-        self.0.seed
-    }
-
-    /// The budget of evaluations, if there is one.
-    #[getter]
-    fn evaluations(&self) -> Option<usize> {
-        self.0.budget.evaluations
-    }
-
-    /// The budget of seconds, if there is one.
-    #[getter]
-    fn seconds(&self) -> Option<f64> {
-        self.0.budget.seconds
-    }
-
-    /// How many objectives there are.
-    #[getter]
-    fn objectives(&self) -> usize {
-        self.0.objective.goals().len()
-    }
-
-    /// The most evaluations pending at once.
-    #[getter]
-    fn in_flight(&self) -> usize {
-        self.0.in_flight
-    }
-
-    /// Measurements from elsewhere.
-    #[getter]
-    fn priors(&self) -> Vec<Prior> {
-        self.0.priors.iter().cloned().map(Prior).collect()
-    }
-}
+use crate::values::{Configurations, Dict, dict_of};
 
 /// The result of one evaluation, as a strategy sees it.
 #[pyclass(frozen, module = "tunelab")]
 pub(crate) struct Observation {
     pub(crate) seen: strategies::Observation,
-    pub(crate) space: space::Space,
+    pub(crate) setup: Arc<strategies::Setup>,
 }
 
 #[pymethods]
@@ -72,7 +25,7 @@ impl Observation {
     /// What was evaluated.
     #[getter]
     fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
-        self.space.dict(py, &self.seen.configuration)
+        self.setup.space.dict(py, &self.seen.configuration)
     }
 
     /// How the evaluation ended, such as `ok` or `compile`.
@@ -110,11 +63,59 @@ impl Observation {
     fn is_repeat(&self) -> bool {
         self.seen.is_repeat
     }
+
+    /// The time of each launch of this request in milliseconds, where those are known.
+    #[getter]
+    fn samples(&self) -> Vec<f64> {
+        self.seen.samples.clone()
+    }
+
+    /// The timed launches of this request.
+    #[getter]
+    fn launches(&self) -> usize {
+        self.seen.launches
+    }
+
+    /// The one of `setup.sizes` that it was measured at, or None for the problem's own.
+    #[getter]
+    fn size<'py>(&self, py: Python<'py>) -> PyResult<Option<Dict<'py>>> {
+        self.seen
+            .size
+            .map(|size| dict_of(py, &self.setup.sizes[size].values))
+            .transpose()
+    }
+
+    /// Whether it was only compiled. It then has no `loss`, and the compiler's facts are in `metrics`.
+    #[getter]
+    fn compile_only(&self) -> bool {
+        self.seen.compile_only
+    }
+
+    /// The mean `loss` over all launches of this configuration at this size so far.
+    #[getter]
+    fn mean_loss(&self) -> Option<f64> {
+        self.seen.mean_loss
+    }
+
+    /// How many those are.
+    #[getter]
+    fn total_launches(&self) -> usize {
+        self.seen.total_launches
+    }
+
+    /// The run's seconds when it came.
+    #[getter]
+    fn elapsed_s(&self) -> f64 {
+        self.seen.elapsed_s
+    }
 }
 
 /// The state of a run. It can be used only until the `ask` that got it returns.
 #[pyclass(module = "tunelab")]
-pub(crate) struct Context(pub(crate) Option<strategies::Context>);
+pub(crate) struct Context(
+    pub(crate) Option<strategies::Context>,
+    pub(crate) Arc<strategies::Setup>,
+);
 
 impl Context {
     pub(crate) fn lent(&mut self) -> PyResult<&mut strategies::Context> {
@@ -162,6 +163,18 @@ impl Context {
         Ok(self.lent()?.evaluations())
     }
 
+    /// Whether the budget and the space have room for a new configuration.
+    #[getter]
+    fn has_evaluations_left(&mut self) -> PyResult<bool> {
+        Ok(self.lent()?.has_evaluations_left())
+    }
+
+    /// The timed launches that have been told, and the most that pending requests can take.
+    #[getter]
+    fn launches(&mut self) -> PyResult<usize> {
+        Ok(self.lent()?.launches())
+    }
+
     /// The run's seconds when the latest result came.
     #[getter]
     fn elapsed_s(&mut self) -> PyResult<f64> {
@@ -192,13 +205,14 @@ impl Context {
         Ok(context.is_new(&context.space().read(configuration)?))
     }
 
-    /// The result of a configuration, if it has been told.
+    /// The result of a configuration at the problem's own size, pooled over all its launches, if it has one.
     fn observation(&mut self, configuration: &Bound<'_, PyAny>) -> PyResult<Option<Observation>> {
+        let setup = self.1.clone();
         let context = self.lent()?;
         let found = context.observation(&context.space().read(configuration)?);
         Ok(found.map(|seen| Observation {
             seen: seen.clone(),
-            space: context.space().clone(),
+            setup,
         }))
     }
 }

@@ -27,7 +27,7 @@ const POLL: Duration = Duration::from_millis(20);
 
 /// A configuration to measure.
 #[pyclass(frozen)]
-pub(crate) struct Request {
+pub(crate) struct Errand {
     values: Assignment,
     /// The best time so far, if a far slower variant may be cut short.
     #[pyo3(get)]
@@ -44,7 +44,7 @@ pub(crate) struct Request {
 }
 
 #[pymethods]
-impl Request {
+impl Errand {
     #[getter]
     fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
         dict_of(py, &self.values)
@@ -75,7 +75,7 @@ type Ended<'py> = (Option<(Dict<'py>, f64, String)>, Vec<(String, String)>);
 /// Runs or resumes a tuning in `folder`, and hands out what it wants measured.
 #[pyclass(frozen)]
 pub(crate) struct Exchange {
-    requests: Receiver<Request>,
+    requests: Receiver<Errand>,
     stop: Stop,
     warnings: Arc<Mutex<Vec<String>>>,
     thread: Mutex<Option<JoinHandle<Result<Outcome, eval::Error>>>>,
@@ -146,7 +146,7 @@ impl Exchange {
     }
 
     /// The next request, or None if none comes in time. It raises `StopIteration` after the last.
-    fn take(&self, py: Python<'_>, seconds: f64) -> PyResult<Option<Request>> {
+    fn take(&self, py: Python<'_>, seconds: f64) -> PyResult<Option<Errand>> {
         let patience = Duration::try_from_secs_f64(seconds).unwrap_or_default();
         match py.detach(|| self.requests.recv_timeout(patience)) {
             Ok(request) => Ok(Some(request)),
@@ -216,10 +216,10 @@ fn describe_set_aside(results: &Results, problem: &ProblemResults) -> Option<Str
 
 fn forward(
     request: &eval::Request<'_>,
-    requests: &Sender<Request>,
+    requests: &Sender<Errand>,
 ) -> Result<records::Measurement, eval::Error> {
     let (reply, replied) = bounded(1);
-    let forwarded = Request {
+    let forwarded = Errand {
         values: request.values.clone(),
         best_time: request.best_time,
         baseline: request.baseline.cloned(),

@@ -13,8 +13,10 @@ mod measurement;
 mod outputs;
 mod parameters;
 mod prior;
+mod request;
 mod results;
 mod search;
+mod setup;
 mod space;
 mod strategy;
 mod tasks;
@@ -46,13 +48,13 @@ mod _native {
     #[pymodule_export]
     use crate::blocks::trend::Trend;
     #[pymodule_export]
-    use crate::context::{Context, Observation, Setup};
+    use crate::context::{Context, Observation};
     #[pymodule_export]
     use crate::database::Database;
     #[pymodule_export]
     use crate::errors::{Busy, StrategyError};
     #[pymodule_export]
-    use crate::exchange::{Exchange, Request};
+    use crate::exchange::{Errand, Exchange};
     #[pymodule_export]
     use crate::installation::{main, serve_if_worker};
     #[pymodule_export]
@@ -62,13 +64,17 @@ mod _native {
     #[pymodule_export]
     use crate::prior::Prior;
     #[pymodule_export]
+    use crate::request::Request;
+    #[pymodule_export]
     use crate::results::{Folder, pdf_of};
     #[pymodule_export]
     use crate::search::Search;
     #[pymodule_export]
+    use crate::setup::Setup;
+    #[pymodule_export]
     use crate::space::Space;
     #[pymodule_export]
-    use crate::strategy::{Factory, Proposal};
+    use crate::strategy::{Factory, Guest, Proposal};
     #[pymodule_export]
     use crate::tasks::{launch, run, toml_of, tune};
     #[pymodule_export]

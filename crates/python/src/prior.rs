@@ -6,14 +6,14 @@ use std::sync::Arc;
 use itertools::Itertools;
 use pyo3::prelude::*;
 use tunelab::formats::ReadOptions;
-use tunelab::records::Objective;
 use tunelab::records::journal::Results;
+use tunelab::records::{Objective, file_stem};
 use tunelab::space::Assignment;
 use tunelab::strategies;
 
 use crate::errors::{invalid, of_record};
 use crate::space::{Space, space_of_rows};
-use crate::values::{Configurations, Dict, assignment_of};
+use crate::values::{Configurations, Dict, assignment_of, dict_of};
 
 type Losses<'py> = Vec<(Dict<'py>, Option<f64>)>;
 
@@ -31,7 +31,7 @@ impl Prior {
         for (configuration, loss) in losses {
             rows.push((assignment_of("a configuration", &configuration)?, loss));
         }
-        Self::of_rows(rows)
+        Ok(Self(Self::of_rows(rows)?.into()))
     }
 
     /// Reads a recording, or a result folder with one problem. The objective is its own by default.
@@ -61,6 +61,30 @@ impl Prior {
         self.0.space.clone().into()
     }
 
+    /// The file or folder that it was read from, if any.
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The device that it was measured on, as in `Setup.device`.
+    #[getter]
+    fn device<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize::pythonize(py, &self.0.device)?)
+    }
+
+    /// The size that it was measured at, along each dimension, if that is known.
+    #[getter]
+    fn size(&self) -> Vec<u64> {
+        self.0.size.clone()
+    }
+
+    /// The constants that its kernel had.
+    #[getter]
+    fn constants<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        dict_of(py, &self.0.constants)
+    }
+
     /// Each configuration with its loss, or with None where it failed.
     #[getter]
     fn losses<'py>(&self, py: Python<'py>) -> PyResult<Losses<'py>> {
@@ -72,14 +96,14 @@ impl Prior {
 }
 
 impl Prior {
-    fn of_rows(rows: Vec<(Assignment, Option<f64>)>) -> PyResult<Self> {
+    fn of_rows(rows: Vec<(Assignment, Option<f64>)>) -> PyResult<strategies::Prior> {
         let (values, losses): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let (space, configurations) = space_of_rows(&values)?;
         let finite = |loss: Option<f64>| loss.filter(|loss| loss.is_finite());
         let losses = configurations
             .into_iter()
             .zip(losses.into_iter().map(finite));
-        Ok(Self(strategies::Prior::new(space, losses.collect()).into()))
+        Ok(strategies::Prior::new(space, losses.collect()))
     }
 
     fn of_recording(path: &Path, objective: Option<Objective>) -> PyResult<Self> {
@@ -87,7 +111,11 @@ impl Prior {
         options.objective = objective;
         let recording =
             tunelab::formats::read_recording(path, &options).map_err(|error| of_record(&error))?;
-        Ok(Self(Arc::new((&recording).into())))
+        Ok(Self(
+            strategies::Prior::from(&recording)
+                .named(file_stem(path))
+                .into(),
+        ))
     }
 
     fn of_folder(folder: &Path, objective: Option<Objective>) -> PyResult<Self> {
@@ -107,7 +135,8 @@ impl Prior {
         if rows.iter().all(|(_, loss)| loss.is_none()) {
             return Err(refuse(format!("has no result for `{}`", objective.name())));
         }
-        Self::of_rows(rows)
+        let prior = Self::of_rows(rows)?.measured_at(&problem.plan.provenance);
+        Ok(Self(prior.named(file_stem(folder)).into()))
     }
 }
 

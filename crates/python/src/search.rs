@@ -59,7 +59,9 @@ impl Search {
         interruption.raise()?;
         match answer.map_err(|_| has_panicked())? {
             (_, Some(cause)) => Err(StrategyError::new_err(cause)),
-            (proposed, None) => self.space.dict_if_any(py, proposed),
+            (proposed, None) => self
+                .space
+                .dict_if_any(py, proposed.map(|request| request.configuration)),
         }
     }
 

@@ -1,20 +1,19 @@
 //! Makes a strategy of a Python class.
 
-use std::collections::BTreeSet;
-use std::ops::Bound as End;
 use std::path::Path;
+use std::sync::Arc;
 
-use parking_lot::Mutex;
 use pyo3::exceptions::PyAssertionError;
 use pyo3::prelude::*;
-use tunelab::space::Space;
-use tunelab::strategies::{
-    self, OptionInfo, OptionValues, Registry, Strategy, StrategyError, conformance,
-};
+use tunelab::space::Configuration;
+use tunelab::strategies::{self, OptionValues, Registry, Strategy, StrategyError, conformance};
+use tunelab_external::Card;
 
-use crate::context::{Context, Observation, Setup};
+use crate::context::{Context, Observation};
 use crate::errors::{invalid, with_traceback};
 use crate::interruption::{thinking, watching};
+use crate::request::Request;
+use crate::setup::Setup;
 use crate::values::{Configurations, options_of};
 
 /// An answer of `ask` that is neither a configuration nor None, which ends the run.
@@ -26,46 +25,27 @@ pub(crate) enum Proposal {
     Wait,
 }
 
-/// An option's name, type, documentation, default as JSON, and least and greatest value.
-type Declaration = (String, String, String, String, Option<f64>, Option<f64>);
-
-/// A named way to make strategies. `create` takes a setup, and the options as JSON.
+/// A named way to make strategies. `card` describes a class in JSON. `create` takes a setup, and the options as JSON.
 #[pyclass(frozen)]
 pub(crate) struct Factory(pub(crate) strategies::Factory);
 
 #[pymethods]
 impl Factory {
     #[new]
-    fn new(
-        name: &str,
-        summary: &str,
-        create: Py<PyAny>,
-        options: Vec<Declaration>,
-        revision: u32,
-        build: &str,
-        abilities: (bool, bool),
-    ) -> PyResult<Self> {
-        let options = options.into_iter().map(declared).collect::<PyResult<_>>()?;
+    fn new(card: &str, create: Py<PyAny>) -> PyResult<Self> {
         let start = move |setup: &strategies::Setup, options: OptionValues| {
-            let given = (Setup(setup.clone()), serde_json::to_string(&options)?);
-            Ok(Instance {
-                object: in_python(|py| create.call1(py, given))?,
-                space: setup.space.clone(),
+            let (setup, options) = (Arc::new(setup.clone()), serde_json::to_string(&options)?);
+            in_python(|py| {
+                let object = create.call1(py, (Setup(setup.clone()), options))?;
+                let recommends = object.bind(py).hasattr("recommend")?;
+                Ok(Instance {
+                    object,
+                    setup,
+                    recommends,
+                })
             })
         };
-        let mut factory = strategies::Factory::new(name, summary, start)
-            .declaring(options)
-            .with_revision(revision)
-            .with_build(build);
-        let (is_exhaustive, takes_several) = abilities;
-        if takes_several {
-            factory = factory.for_several_objectives();
-        }
-        if is_exhaustive {
-            factory = factory.exhaustive();
-        }
-        factory.resolve(&OptionValues::new()).map_err(invalid)?;
-        Ok(Self(factory))
+        card_of(card)?.factory(start).map(Self).map_err(invalid)
     }
 
     /// The built-in strategy with this name.
@@ -106,7 +86,8 @@ impl Factory {
 
 /// The advice names Rust's items.
 fn in_python_terms(violation: &conformance::Violation) -> String {
-    const TERMS: [(&str, &str); 11] = [
+    const TERMS: [(&str, &str); 12] = [
+        ("Setup::", "setup."),
         ("Positions that", "Values that"),
         (
             "`Space::configuration` then gives `None`",
@@ -129,21 +110,27 @@ fn in_python_terms(violation: &conformance::Violation) -> String {
     TERMS.iter().fold(violation.to_string(), replace)
 }
 
-fn declared((name, kind, doc, default, low, high): Declaration) -> PyResult<OptionInfo> {
-    let default: serde_json::Value = serde_json::from_str(&default).map_err(invalid)?;
-    let end = |end: Option<f64>| end.map_or(End::Unbounded, End::Included);
-    let option = OptionInfo::new(interned(name), interned(kind), &doc, default);
-    Ok(option.within::<f64>((end(low), end(high))))
+fn card_of(json: &str) -> PyResult<Card> {
+    serde_json::from_str(json).map_err(invalid)
 }
 
-/// Options' names last for ever, so each is kept only once.
-fn interned(text: String) -> &'static str {
-    static KEPT: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut kept = KEPT.lock();
-    let known = kept.get(text.as_str()).copied();
-    let lasting = known.unwrap_or_else(|| text.leak());
-    kept.insert(lasting);
-    lasting
+/// Serves a class to another program.
+#[pyclass(unsendable)]
+pub(crate) struct Guest(tunelab_external::Guest);
+
+#[pymethods]
+impl Guest {
+    #[new]
+    fn new(card: &str, factory: &Factory) -> PyResult<Self> {
+        Ok(Self(tunelab_external::Guest::new(
+            card_of(card)?,
+            factory.0.clone(),
+        )))
+    }
+
+    fn answer(&mut self, line: &str) -> String {
+        self.0.answer(line)
+    }
 }
 
 /// The strategy that `FILE.py:CLASS` names.
@@ -166,7 +153,8 @@ fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, Strat
 
 struct Instance {
     object: Py<PyAny>,
-    space: Space,
+    setup: Arc<strategies::Setup>,
+    recommends: bool,
 }
 
 impl Strategy for Instance {
@@ -175,7 +163,7 @@ impl Strategy for Instance {
         context: &mut strategies::Context,
     ) -> Result<strategies::Proposal, StrategyError> {
         in_python(|py| {
-            let lent = Bound::new(py, Context(Some(context.lend())))?;
+            let lent = Bound::new(py, Context(Some(context.lend()), self.setup.clone()))?;
             let object = self.object.bind(py);
             let answer = object.call_method1("ask", (&lent,));
             if let Some(state) = lent.try_borrow_mut()?.0.take() {
@@ -186,8 +174,10 @@ impl Strategy for Instance {
                 Ok(strategies::Proposal::Done)
             } else if answer.is_instance_of::<Proposal>() {
                 Ok(strategies::Proposal::Wait)
+            } else if let Ok(request) = answer.cast::<Request>() {
+                Ok(request.get().resolve(py, &self.setup)?.into())
             } else {
-                Ok(self.space.read(&answer)?.into())
+                Ok(self.setup.space.read(&answer)?.into())
             }
         })
     }
@@ -195,11 +185,23 @@ impl Strategy for Instance {
     fn tell(&mut self, observation: &strategies::Observation) -> Result<(), StrategyError> {
         let observation = Observation {
             seen: observation.clone(),
-            space: self.space.clone(),
+            setup: self.setup.clone(),
         };
         in_python(|py| {
             let object = self.object.bind(py);
             object.call_method1("tell", (observation,)).map(drop)
+        })
+    }
+
+    fn recommend(&mut self) -> Result<Option<Configuration>, StrategyError> {
+        if !self.recommends {
+            return Ok(None);
+        }
+        in_python(|py| {
+            let answer = self.object.bind(py).call_method0("recommend")?;
+            (!answer.is_none())
+                .then(|| self.setup.space.read(&answer))
+                .transpose()
         })
     }
 }

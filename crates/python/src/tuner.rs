@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 use pyo3::prelude::*;
 use tunelab::records::journal::End;
 use tunelab::records::{Budget, Objective};
-use tunelab::space::{self, Configuration};
+use tunelab::space::{self, Assignment, Configuration};
 use tunelab::strategies::{self, OptionValues, Registry};
 use tunelab::tuner::{self, Next, Standing};
 
@@ -17,7 +17,7 @@ use crate::measurement::{Measurement, dict_of_metrics};
 use crate::prior::{Prior, shared};
 use crate::space::Space;
 use crate::strategy::Factory;
-use crate::values::{Configurations, Dict, dict_for, options_of};
+use crate::values::{Configurations, Dict, assignment_of, dict_for, options_of};
 
 /// What to search, how and for how long. Options come as JSON.
 #[pyclass(frozen)]
@@ -32,6 +32,7 @@ pub(crate) struct Settings {
     pub(crate) in_flight: Option<usize>,
     pub(crate) priors: Vec<Arc<strategies::Prior>>,
     pub(crate) first: Vec<Configuration>,
+    cheaper: Vec<Assignment>,
 }
 
 #[pymethods]
@@ -40,7 +41,7 @@ impl Settings {
     #[pyo3(signature = (
         name, space, factory, options, *, minimise=Vec::new(), maximise=Vec::new(),
         require=Vec::new(), evaluations=None,
-        seconds=None, target=None, seed=0, in_flight=None, priors=Vec::new(), first=Vec::new(),
+        launches=None, cheaper=Vec::new(), seconds=None, target=None, seed=0, in_flight=None, priors=Vec::new(), first=Vec::new(),
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn new(
@@ -52,6 +53,8 @@ impl Settings {
         maximise: Vec<String>,
         require: Vec<String>,
         evaluations: Option<usize>,
+        launches: Option<usize>,
+        cheaper: Vec<Bound<'_, PyAny>>,
         seconds: Option<f64>,
         target: Option<f64>,
         seed: u64,
@@ -61,6 +64,7 @@ impl Settings {
     ) -> PyResult<Self> {
         let budget = Budget {
             evaluations,
+            launches,
             seconds,
             target,
         };
@@ -80,6 +84,10 @@ impl Settings {
             in_flight,
             priors: shared(&priors),
             first: first.collect::<PyResult<_>>()?,
+            cheaper: cheaper
+                .iter()
+                .map(|size| assignment_of("each of `cheaper`", size))
+                .collect::<PyResult<_>>()?,
         })
     }
 
@@ -104,6 +112,7 @@ impl Settings {
             .objective(self.objective.clone())
             .budget(self.budget)
             .seed(self.seed)
+            .cheaper(self.cheaper.iter().cloned())
             .first(self.first.iter().cloned());
         if let Some(in_flight) = self.in_flight {
             builder = builder.in_flight(in_flight);
@@ -125,6 +134,13 @@ impl Trial {
     #[getter]
     fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
         self.0.space().dict(py, self.0.positions())
+    }
+
+    /// The launches that it asks for, the place of its size, and whether it asks for a compile alone.
+    #[getter]
+    fn demand(&self) -> (Option<usize>, Option<usize>, bool) {
+        let demand = self.0.demand();
+        (demand.launches, demand.size, demand.compile_only)
     }
 
     /// What messages call it.

@@ -31,7 +31,7 @@ def test_importing_needs_no_other_package():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-@pytest.mark.parametrize("page", ["python.md", "optuna.md", "write-a-strategy.md"])
+@pytest.mark.parametrize("page", ["python.md", "optuna.md", "requests.md", "write-a-strategy.md"])
 def test_the_manual_runs(root, page):
     """A block with a `title` is written as that file, and a block of the kind `sh python` is run."""
     scripts = 0

@@ -15,6 +15,9 @@ pub struct Budget {
     /// The time after which no evaluation starts.
     #[serde(skip_serializing_if = "is_default")]
     pub seconds: Option<f64>,
+    /// The most timed launches of all configurations together.
+    #[serde(skip_serializing_if = "is_default")]
+    pub launches: Option<usize>,
     /// A value of the objective that is good enough.
     #[serde(skip_serializing_if = "is_default")]
     pub target: Option<f64>,
@@ -39,6 +42,9 @@ impl Budget {
         };
         if self.evaluations == Some(0) {
             return refuse("evaluations", 0.0, "at least 1");
+        }
+        if self.launches == Some(0) {
+            return refuse("launches", 0.0, "at least 1");
         }
         if let Some(seconds) = self.seconds
             && !(seconds > 0.0 && seconds.is_finite())

@@ -94,6 +94,7 @@ impl Recording {
         let evaluations = MARGIN * range.last as f64;
         let seconds = evaluations * range.median_cost_s;
         Ok(Budget {
+            launches: None,
             evaluations: Some((evaluations.ceil() as usize).min(self.rows().len())),
             seconds: (seconds > 0.0).then_some(seconds),
             target: None,

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
-use tunelab_space::Value;
+use tunelab_space::{Assignment, Value};
 
-use crate::journal::{Entry, ProblemResults, Results, Step};
+use crate::journal::{Entry, ProblemResults, Results, Trial};
 use crate::measurement::Measurement;
 use crate::objective::Objective;
 use crate::score::Gauge;
@@ -28,7 +28,23 @@ pub const COLUMNS: [&str; 13] = [
     "observed",
 ];
 
-/// One evaluation of one run.
+/// The headings that follow the metrics, where any run has made requests, recommended or counted its launches.
+pub const REQUEST_COLUMNS: [&str; 4] = ["launches", "at_size", "compile_only", "recommended"];
+
+/// Whether the table of these results has the [`REQUEST_COLUMNS`].
+pub fn has_requests(results: &Results) -> bool {
+    results.problems().any(|problem| {
+        let plan = &problem.plan;
+        let counts_launches =
+            plan.budget.launches.is_some() || plan.noise.is_some() || plan.machine.is_some();
+        counts_launches
+            || results
+                .runs(problem)
+                .any(|(_, _, run)| !run.is_plain() || run.recommends())
+    })
+}
+
+/// One request of one run.
 #[derive(Clone, Debug)]
 pub struct Evaluation<'a> {
     /// The problem's name.
@@ -37,15 +53,15 @@ pub struct Evaluation<'a> {
     pub strategy: &'a str,
     /// The repeat, from 0.
     pub repeat: usize,
-    /// Its place in the run, from 1.
-    pub number: usize,
-    /// When it finished, and what the strategy saw.
-    pub step: Step,
-    /// What it gave.
-    pub measurement: &'a Measurement,
+    /// What was asked and answered, and when.
+    pub trial: Trial<'a>,
+    /// The other size that it asked for, as a JSON object.
+    pub size: Option<Rc<str>>,
+    /// The configuration that the run would now recommend, as a JSON object.
+    pub recommended: Option<Rc<str>>,
     /// The objective, unless it failed.
     pub objective: Option<f64>,
-    /// The objective of the run's best configuration so far.
+    /// The objective of the configuration that the run would now recommend.
     pub best: Option<f64>,
     /// The best value of the objective that the problem is known to have.
     pub optimum: Option<f64>,
@@ -57,6 +73,13 @@ pub struct Evaluation<'a> {
     pub fresh: Option<Rc<str>>,
     /// What was optimised, as a JSON object.
     pub aim: Rc<str>,
+}
+
+impl Evaluation<'_> {
+    /// Its `time` or a metric.
+    pub fn result(&self, name: &str) -> Option<f64> {
+        self.trial.measurement?.get(name)
+    }
 }
 
 /// A column that gives a replay of the table the winner of its folder. A table has it only if it needs it.
@@ -73,6 +96,7 @@ impl ReplayColumn {
     pub fn of(results: &Results) -> Vec<Self> {
         let has_fresh = |problem: &ProblemResults| {
             problem.confirmed.is_some()
+                || has_pooled(results, problem)
                 || problem
                     .rows
                     .iter()
@@ -101,20 +125,27 @@ impl ReplayColumn {
     }
 }
 
-/// The results of each finalist and each confirmed configuration, as JSON.
+/// Whether a live configuration's result can come from several requests.
+fn has_pooled(results: &Results, problem: &ProblemResults) -> bool {
+    !problem.plan.replayed && results.runs(problem).any(|(_, _, run)| !run.is_plain())
+}
+
+/// The results of each finalist, each confirmed configuration and each that may be pooled, as JSON.
 fn fresh_results<'a>(
     results: &'a Results,
     problem: &'a ProblemResults,
 ) -> HashMap<&'a [Value], Rc<str>> {
     let finalists: HashSet<_> = problem.finalists.iter().map(|it| &it.values[..]).collect();
+    let has_pooled = has_pooled(results, problem);
     let mut texts = HashMap::new();
     for Entry {
         values,
         measurement,
     } in results.entries(problem)
     {
-        if measurement.confirmed.is_some() || finalists.contains(values) {
+        if has_pooled || measurement.confirmed.is_some() || finalists.contains(values) {
             let brief = Measurement {
+                status: measurement.status,
                 time: measurement.time,
                 metrics: measurement.metrics.clone(),
                 confirmed: measurement.confirmed,
@@ -126,7 +157,7 @@ fn fresh_results<'a>(
     texts
 }
 
-/// Every evaluation, in run order.
+/// Every request, in run order.
 pub fn evaluations(results: &Results) -> impl Iterator<Item = Evaluation<'_>> {
     results
         .problems()
@@ -141,55 +172,76 @@ fn of_problem<'a>(
     let aim: Rc<str> = serde_json::json!(problem.plan.objective).to_string().into();
     let gauge = Gauge::of(problem);
     let optimum = gauge.as_ref().map(|gauge| gauge.scale.best());
-    let steps = results
+    let trials = results
         .runs(problem)
         .flat_map(move |(strategy, repeat, run)| {
+            let trials = problem.trials(run);
             let qualities = match &gauge {
-                Some(gauge) => gauge.qualities(problem, run),
-                None => vec![None; run.steps.len()],
+                Some(gauge) => gauge.qualities(problem, &trials),
+                None => vec![None; trials.len()],
             };
-            let steps = itertools::izip!(1.., &run.steps, problem.incumbents(run).zip(qualities));
-            steps.map(move |(number, &step, best)| (&*strategy.label, repeat, number, step, best))
+            trials
+                .into_iter()
+                .zip(qualities)
+                .map(move |(trial, quality)| (&*strategy.label, repeat, trial, quality))
         });
+    let sizes = problem
+        .plan
+        .sizes
+        .iter()
+        .map(|size| as_json(&size.values))
+        .collect_vec();
     // Replayed runs visit the same rows many times, so each is made into JSON only once.
-    let mut configurations: Vec<Option<Rc<str>>> = vec![None; problem.rows.len()];
-    steps.map(move |(strategy, repeat, number, step, (best, quality))| {
-        let best = best.and_then(|best| problem.value(best));
-        let row = &problem.rows[step.row()];
-        let as_json = || {
-            serde_json::json!(problem.assignment(&row.values))
-                .to_string()
-                .into()
-        };
-        Evaluation {
-            problem: &problem.plan.name,
-            strategy,
-            repeat,
-            number,
-            step,
-            measurement: &row.measurement,
-            objective: problem.value(step),
-            best,
-            optimum,
-            quality: quality.unwrap_or(0.0),
-            configuration: configurations[step.row()]
-                .get_or_insert_with(as_json)
-                .clone(),
-            fresh: fresh.get(&row.values[..]).cloned(),
-            aim: aim.clone(),
-        }
+    let mut texts: Vec<Option<Rc<str>>> = vec![None; problem.rows.len()];
+    let mut text_of = move |row: usize| {
+        texts[row]
+            .get_or_insert_with(|| as_json(&problem.assignment(&problem.rows[row].values)))
+            .clone()
+    };
+    trials.map(move |(strategy, repeat, trial, quality)| Evaluation {
+        problem: &problem.plan.name,
+        strategy,
+        repeat,
+        trial,
+        size: trial.demand.size.and_then(|size| sizes.get(size).cloned()),
+        recommended: trial.choice.map(&mut text_of),
+        objective: trial
+            .measurement
+            .filter(|_| !trial.demand.compile_only)
+            .and_then(|measured| problem.plan.objective.value(measured)),
+        best: trial.choice.and_then(|row| problem.value_at(row)),
+        optimum,
+        quality: quality.unwrap_or(0.0),
+        configuration: trial
+            .row
+            .map_or_else(|| as_json(&problem.assignment(trial.values)), &mut text_of),
+        fresh: fresh
+            .get(trial.values)
+            .filter(|_| trial.row.is_some())
+            .cloned(),
+        aim: aim.clone(),
     })
+}
+
+fn as_json(values: &Assignment) -> Rc<str> {
+    serde_json::json!(values).to_string().into()
 }
 
 /// Each metric that occurs, with a heading that no other column has.
 pub fn metric_columns(results: &Results) -> Vec<(&str, String)> {
-    let rows = results.problems().flat_map(|problem| &problem.rows);
+    let rows = results
+        .problems()
+        .flat_map(|problem| problem.rows.iter().chain(problem.unscored()));
     let names = rows
         .flat_map(|row| row.measurement.metrics.iter().map(|(name, _)| name))
         .unique();
+    let has_requests = has_requests(results);
     let heading = |name| {
         let for_replay = [ReplayColumn::Fresh, ReplayColumn::Aim].map(ReplayColumn::heading);
-        if COLUMNS.contains(&name) || for_replay.contains(&name) {
+        if COLUMNS.contains(&name)
+            || (has_requests && REQUEST_COLUMNS.contains(&name))
+            || for_replay.contains(&name)
+        {
             format!("metric:{name}")
         } else {
             name.to_owned()

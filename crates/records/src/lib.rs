@@ -3,6 +3,7 @@
 mod budget;
 mod community;
 mod defaults;
+mod demand;
 mod error;
 pub mod evaluations;
 pub mod journal;
@@ -20,6 +21,7 @@ mod words;
 
 pub use budget::Budget;
 pub use community::{CommunityError, CommunityRange};
+pub use demand::{Demand, Machine, STATIC_FACTS, Size};
 pub use error::{Cause, RecordError};
 pub use measurement::{Cost, Measurement, Metrics, Status, median};
 pub use objective::{Compound, Objective, ObjectiveError};

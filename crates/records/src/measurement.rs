@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::defaults::is_default;
+use crate::demand::Demand;
 
 /// How an evaluation ended.
 #[derive(
@@ -155,6 +156,9 @@ pub struct Measurement {
     /// The time of each timed launch, in milliseconds.
     #[serde(skip_serializing_if = "is_default")]
     pub samples: Vec<f64>,
+    /// The timed launches that have no sample, as when only their mean was told.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unsampled_launches: usize,
     /// Other results.
     #[serde(skip_serializing_if = "is_default")]
     pub metrics: Metrics,
@@ -179,6 +183,9 @@ pub struct Measurement {
     /// When fresh rounds confirmed it as a winner or a member of a front, in milliseconds since 1970.
     #[serde(skip_serializing_if = "is_default")]
     pub confirmed: Option<u64>,
+    /// Whether a strategy recommends it, in view of all that it has measured. This is not stored.
+    #[serde(skip)]
+    pub recommended: bool,
     /// The cells of its row in a table that are no numbers. They are shown with a winner, and not stored.
     #[serde(skip)]
     pub remarks: Box<str>,
@@ -204,6 +211,13 @@ impl Measurement {
         }
     }
 
+    /// Counts the launches that `demand` asked for, where no samples were told.
+    pub fn count_launches_of(&mut self, demand: Demand) {
+        if self.status == Status::Ok && self.samples.is_empty() {
+            self.unsampled_launches = demand.launches.unwrap_or(self.unsampled_launches);
+        }
+    }
+
     /// Turns this into a failure, keeping its cost.
     pub fn fail(&mut self, status: Status, log: impl Into<String>) {
         *self = Self {
@@ -220,8 +234,34 @@ impl Measurement {
         self.log = log.into();
     }
 
+    /// How many timed launches it has taken. Unless it never ran, that is at least one.
+    pub fn launches(&self) -> usize {
+        let has_run = !matches!(self.status, Status::Compile | Status::Limit);
+        (self.samples.len() + self.unsampled_launches).max(has_run.into())
+    }
+
+    /// Takes in more launches of the same configuration. Results become means over all launches, and a failure stands.
+    pub fn absorb(&mut self, more: &Self) {
+        let mut cost = self.cost;
+        cost += more.cost;
+        if self.status == Status::Ok && more.status != Status::Ok {
+            self.clone_from(more);
+        } else if self.status == Status::Ok {
+            let (own, added) = (self.launches(), more.launches());
+            let share = added as f64 / (own + added) as f64;
+            for (name, result) in more.results() {
+                let known = self.get(name).unwrap_or(result);
+                self.set(name, known + share * (result - known));
+            }
+            self.samples.extend(&more.samples);
+            self.unsampled_launches = own + added - self.samples.len();
+            self.cut_short &= more.cut_short;
+        }
+        self.cost = cost;
+    }
+
     /// Sets `time` or a metric.
-    pub(crate) fn set(&mut self, name: &str, value: f64) {
+    pub fn set(&mut self, name: &str, value: f64) {
         match name {
             "time" => self.time = Some(value),
             _ => self.metrics.set(name, value),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use tunelab_space::Assignment;
+use tunelab_space::{Assignment, Limits};
 
 use crate::defaults::is_default;
 
@@ -95,6 +95,21 @@ pub struct Provenance {
     /// A hash of the kernel's sources.
     #[serde(skip_serializing_if = "is_default")]
     pub source_hash: String,
+    /// The kernel's source, without the files that it includes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: String,
+    /// The space's constraints, as expressions of parameters and constants.
+    #[serde(skip_serializing_if = "is_default")]
+    pub constraints: Vec<String>,
+    /// The configuration that the kernel has without tuning.
+    #[serde(skip_serializing_if = "is_default")]
+    pub default: Option<Assignment>,
+    /// What the device can launch.
+    #[serde(skip_serializing_if = "is_default")]
+    pub limits: Limits,
+    /// The mean seconds until a compiler was ready.
+    #[serde(skip_serializing_if = "is_default")]
+    pub startup_s: f64,
     /// What the kernel's launches use.
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Usage,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tunelab_records::Status;
-use tunelab_records::evaluations::{Evaluation, ReplayColumn, score_columns};
+use tunelab_records::evaluations::{Evaluation, REQUEST_COLUMNS, ReplayColumn, score_columns};
 
 use crate::table::{Cell, ReportTable};
 
@@ -18,6 +18,7 @@ pub(crate) trait TypedColumn {
 pub(crate) fn of_evaluations<C: TypedColumn>(
     rows: &[Evaluation],
     metrics: &[(&str, String)],
+    has_requests: bool,
     for_replay: &[ReplayColumn],
 ) -> Vec<C> {
     let text = |name, read: for<'a> fn(&'a Evaluation) -> &'a str| {
@@ -33,29 +34,42 @@ pub(crate) fn of_evaluations<C: TypedColumn>(
     let status = |row: &Evaluation| {
         let place = Status::ALL
             .iter()
-            .position(|known| *known == row.measurement.status)?;
+            .position(|known| *known == row.trial.status)?;
         Some(words[place].as_str())
     };
     let mut columns = vec![
         text("problem", |row| row.problem),
         text("strategy", |row| row.strategy),
         count("repeat", |row| row.repeat),
-        count("evaluation", |row| row.number),
+        count("evaluation", |row| row.trial.evaluations),
         C::texts("status", rows.iter().map(status)),
         number("objective", &|row| row.objective),
         number("best", &|row| row.best),
-        number("elapsed_s", &|row| Some(row.step.elapsed_s())),
+        number("elapsed_s", &|row| Some(row.trial.elapsed_s)),
         text("configuration", |row| &row.configuration),
-        number("time", &|row| row.measurement.get("time")),
-        number("cost_s", &|row| Some(row.measurement.cost.total())),
+        number("time", &|row| row.result("time")),
+        number("cost_s", &|row| Some(row.trial.cost.total())),
         C::flags(
             "cut_short",
-            rows.iter().map(|row| Some(row.measurement.cut_short)),
+            rows.iter().map(|row| Some(row.trial.cut_short)),
         ),
-        number("observed", &|row| row.step.observed()),
+        number("observed", &|row| row.trial.observed),
     ];
     for (name, heading) in metrics {
-        columns.push(number(heading, &|row| row.measurement.get(name)));
+        columns.push(number(heading, &|row| row.result(name)));
+    }
+    if has_requests {
+        let [launches, size, compile_only, recommended] = REQUEST_COLUMNS;
+        columns.push(count(launches, |row| row.trial.launches));
+        columns.push(C::texts(size, rows.iter().map(|row| row.size.as_deref())));
+        columns.push(C::flags(
+            compile_only,
+            rows.iter().map(|row| Some(row.trial.demand.compile_only)),
+        ));
+        columns.push(C::texts(
+            recommended,
+            rows.iter().map(|row| row.recommended.as_deref()),
+        ));
     }
     for column in for_replay {
         let cells = rows.iter().map(|row| column.cell(row));

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use polars::prelude::{Column, DataFrame, PolarsError, PolarsResult};
-use tunelab_records::evaluations::{ReplayColumn, evaluations as rows_of, metric_columns};
+use tunelab_records::evaluations::{
+    ReplayColumn, evaluations as rows_of, has_requests, metric_columns,
+};
 use tunelab_records::journal::Results;
 
 use crate::columns::{TypedColumn, of_evaluations, of_table};
@@ -30,6 +32,7 @@ impl<'a> Frames<'a> {
         let columns = of_evaluations(
             &rows,
             &metric_columns(self.results),
+            has_requests(self.results),
             &ReplayColumn::of(self.results),
         );
         DataFrame::new(rows.len(), columns)

@@ -2,7 +2,6 @@
 
 use itertools::{Itertools, izip};
 use tunelab_records::journal::StrategyPlan;
-use tunelab_records::score::paid_steps;
 
 use crate::name::value_text;
 use crate::study::{ProgressAxis, Study};
@@ -43,8 +42,7 @@ pub(crate) fn runs_table(study: &Study) -> ReportTable {
             for (repeat, run, trace, area) in
                 izip!(&entry.repeats, &entry.runs, &entry.traces, &entry.areas)
             {
-                let steps = paid_steps(results, run);
-                let best = results.incumbents(run).take(steps.len()).last().flatten();
+                let last = results.paid_trials(run).pop();
                 let ending = run.ending.as_ref();
                 let whole = ending.filter(|_| results.plan.shortened_from.is_none());
                 let mut row = row![
@@ -56,10 +54,10 @@ pub(crate) fn runs_table(study: &Study) -> ReportTable {
                     *repeat,
                     *area,
                     trace.last(),
-                    best.and_then(|step| results.value(step)),
+                    last.and_then(|trial| results.value_at(trial.choice?)),
                     problem.optimum(),
-                    steps.len(),
-                    steps.last().map(|step| step.elapsed_s()),
+                    last.map_or(0, |trial| trial.evaluations),
+                    last.map(|trial| trial.elapsed_s),
                     whole.map(|ending| ending.strategy_s),
                     ending.map(|ending| ending.end.to_string())
                 ];
@@ -67,12 +65,16 @@ pub(crate) fn runs_table(study: &Study) -> ReportTable {
                     let wait = trace.reaches(ProgressAxis::Evaluations, target);
                     row.push(wait.map(|count| count as usize).into());
                 }
+                if study.counts_launches {
+                    row.push(last.map_or(0, |trial| trial.launches_so_far).into());
+                }
                 row.extend(options.iter().map(|option| option_cell(plan, option)));
                 rows.push(row);
             }
         }
     }
     let mut headings = HEADINGS.map(String::from).to_vec();
+    headings.extend(study.counts_launches.then(|| "launches".to_owned()));
     headings.extend(options.iter().map(|option| format!("option:{option}")));
     ReportTable::new("runs", "Each run's scores.", headings, rows)
 }

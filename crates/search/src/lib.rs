@@ -30,6 +30,7 @@ mod factory;
 mod generator;
 mod observation;
 mod options;
+mod request;
 mod scalarisation;
 mod search;
 mod setup;
@@ -42,9 +43,12 @@ pub use observation::Observation;
 pub use options::{OptionError, OptionInfo, OptionValues, Options};
 /// The version of `rand` whose traits [`Generator`] implements.
 pub use rand;
+pub use request::{Offers, Request};
 pub use search::Search;
 pub use setup::{Prior, Setup};
 pub use strategy::{Proposal, Strategy, StrategyError};
 pub use tunelab_records::journal::End;
-pub use tunelab_records::{Budget, Measurement, Metrics, Objective, Status};
-pub use tunelab_space::{Configuration, Parameter, Space, Value};
+pub use tunelab_records::{
+    Budget, Demand, DeviceIdentity, Measurement, Metrics, Objective, Size, Status,
+};
+pub use tunelab_space::{Assignment, Configuration, Limits, Parameter, Space, Value};

@@ -1,15 +1,17 @@
 //! The bookkeeping of one run, free of I/O.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tunelab_records::journal::End;
-use tunelab_records::{Budget, Measurement, Objective};
+use tunelab_records::{Budget, Demand, Measurement, Objective, Size};
 use tunelab_space::Configuration;
 
 use crate::context::Context;
 use crate::factory::Factory;
 use crate::observation::Observation;
 use crate::options::OptionValues;
+use crate::request::{Offers, Request};
 use crate::scalarisation::Scalarisation;
 use crate::setup::Setup;
 use crate::strategy::{Proposal, Strategy, StrategyError};
@@ -18,6 +20,8 @@ use crate::strategy::{Proposal, Strategy, StrategyError};
 const STALL_LIMIT: usize = 10_000;
 /// The same, after which a strategy is made to wait for what is pending.
 const WAIT_LIMIT: usize = 100;
+/// The launches of a plain evaluation for which the budget has less left than the problem's own rule may take.
+const LAST_LAUNCHES: usize = 4;
 
 /// Holds a strategy to its budget, answers its duplicates, and contains its failures.
 ///
@@ -34,10 +38,28 @@ pub struct Search {
     in_flight: usize,
     /// What is still to be evaluated before the strategy is asked.
     first: std::vec::IntoIter<Configuration>,
-    /// Pending configurations that were proposed again, and so are told again.
-    repeats: Vec<Configuration>,
+    offers: Offers,
+    sizes: Vec<Size>,
+    /// Pending requests that were made again, and so are told again.
+    repeats: Vec<Request>,
+    /// Requests that wait for an earlier one of their configuration, or for launches that are reserved.
+    held: VecDeque<Request>,
+    /// Whether the strategy has made any request that is not plain.
+    makes_requests: bool,
+    /// The requests since the last for a new configuration.
+    since_new: usize,
+    recommendation: Option<Configuration>,
     /// Why nothing more is proposed.
     closed: Option<End>,
+}
+
+/// What has become of a proposal.
+enum Admission {
+    Pending(Request),
+    /// It has been answered, or will be without another word from the strategy.
+    Settled,
+    /// Nothing can be done until a result comes.
+    Wait,
 }
 
 impl Search {
@@ -54,102 +76,189 @@ impl Search {
             objective: setup.objective.clone(),
             in_flight: setup.in_flight.max(1),
             first: setup.first.clone().into_iter(),
+            offers: setup.offers,
+            sizes: setup.sizes.clone(),
             repeats: Vec::new(),
+            held: VecDeque::new(),
+            makes_requests: false,
+            since_new: 0,
+            recommendation: None,
         }
     }
 
-    /// A new configuration to evaluate, or `None` if the run has ended or must wait for a result.
-    pub fn propose(&mut self) -> Option<Configuration> {
+    /// The next thing to measure, or `None` if the run has ended or must wait for a result.
+    pub fn propose(&mut self) -> Option<Request> {
         for fruitless in 0.. {
             if self.closed.is_none() {
                 self.closed = self.limit_reached();
             }
-            if self.closed.is_some() || self.context.pending.len() >= self.in_flight {
+            if self.closed.is_some() {
                 break;
             }
-            let is_waiting = !self.context.pending.is_empty();
-            let limit = if is_waiting { WAIT_LIMIT } else { STALL_LIMIT };
-            let proposal = if fruitless >= limit {
-                Ok(Proposal::Wait)
-            } else if let Some(first) = self.first.find(|first| self.context.is_new(first)) {
-                Ok(first.into())
-            } else {
-                let strategy = self.strategy.as_mut()?;
-                contain(|| strategy.ask(&mut self.context))
-            };
-            match proposal {
-                Ok(Proposal::Evaluate(proposed)) => {
-                    if self.admit(&proposed) {
-                        return Some(proposed);
-                    }
+            let is_waiting = !self.context.pending().is_empty();
+            let proposal = match self.release() {
+                Some(held) => Ok(held.into()),
+                None if self.context.pending().len() + self.held.len() >= self.in_flight => break,
+                None if fruitless >= if is_waiting { WAIT_LIMIT } else { STALL_LIMIT } => {
+                    Ok(Proposal::Wait)
                 }
-                Ok(Proposal::Wait) if is_waiting => break,
-                Ok(Proposal::Wait) => self.closed = Some(End::Stalled),
-                Ok(Proposal::Done) => self.closed = Some(End::Done),
-                Err(end) => self.fail(end),
+                None => self.ask(),
+            };
+            let admission = match proposal {
+                Ok(Proposal::Evaluate(proposed)) => self.admit(Request::new(proposed)),
+                Ok(Proposal::Request(request)) => self.admit(request),
+                Ok(Proposal::Wait) => Ok(Admission::Wait),
+                Ok(Proposal::Done) => Err(End::Done),
+                Err(end) => Err(end),
+            };
+            match admission {
+                Ok(Admission::Pending(request)) => return Some(request),
+                Ok(Admission::Settled) => {}
+                Ok(Admission::Wait) if is_waiting => break,
+                Ok(Admission::Wait) => self.close(End::Stalled),
+                Err(end) => self.close(end),
             }
         }
         None
     }
 
-    /// Makes a valid and new configuration pending, and tells whether it was one.
-    ///
-    /// A known one is answered with its result, now or once there is one. An invalid one fails the
-    /// run.
-    fn admit(&mut self, proposed: &Configuration) -> bool {
-        let positions = proposed.positions();
+    fn ask(&mut self) -> Result<Proposal, End> {
+        let may_begin = self.context.has_evaluations_left();
+        if may_begin && let Some(first) = self.first.find(|first| self.context.is_new(first)) {
+            return Ok(first.into());
+        }
+        let strategy = self.strategy.as_mut().ok_or(End::Done)?;
+        contain(|| strategy.ask(&mut self.context))
+    }
+
+    /// The first held request whose configuration is no longer pending.
+    fn release(&mut self) -> Option<Request> {
+        let is_free = |held: &Request| self.context.demand_on(&held.configuration).is_none();
+        let place = self.held.iter().position(is_free)?;
+        self.held.remove(place)
+    }
+
+    /// Makes a request pending, or answers it with what is known, now or later. An invalid one fails the run.
+    fn admit(&mut self, mut request: Request) -> Result<Admission, End> {
+        let positions = request.configuration.positions();
         if !self.context.space().contains(positions) {
-            let cause =
-                format!("it proposed the positions {positions:?}, which are not in the space");
-            self.fail(End::Failed(cause));
-            return false;
+            return Err(End::Failed(format!(
+                "it proposed the positions {positions:?}, which are not in the space"
+            )));
         }
-        if self.context.is_new(proposed) {
-            self.context.pending.push(proposed.clone());
-            return true;
+        self.makes_requests |= !request.demand.is_plain();
+        self.offers
+            .check(&self.sizes, request.demand)
+            .map_err(End::Failed)?;
+        if let Some(known) = self.context.known_answer(&request) {
+            self.pass_on(&known);
+            return Ok(Admission::Settled);
         }
-        match self.context.observation(proposed) {
-            Some(known) => self.pass_on(&known.repeated()),
-            None => self.repeats.push(proposed.clone()),
+        if let Some(pending) = self.context.demand_on(&request.configuration) {
+            match pending == request.demand && pending.launches.is_none() {
+                true => self.repeats.push(request),
+                false => self.held.push_back(request),
+            }
+            return Ok(Admission::Settled);
         }
-        false
+        let is_new = self.context.is_new(&request.configuration);
+        if is_new && !self.context.has_evaluations_left() {
+            return Ok(Admission::Wait);
+        }
+        if let Some(most) = self.budget.launches
+            && let left = most.saturating_sub(self.context.launches())
+            && self.offers.most_launches(request.demand) > left
+        {
+            if !self.context.pending().is_empty() {
+                self.held.push_front(request);
+                return Ok(Admission::Wait);
+            }
+            request.demand.launches =
+                Some(left.min(request.demand.launches.unwrap_or(LAST_LAUNCHES)));
+        }
+        self.since_new = if is_new { 0 } else { self.since_new + 1 };
+        self.context.begin(&request);
+        Ok(Admission::Pending(request))
     }
 
     /// Notes that someone else is evaluating a configuration, so that it is not proposed.
     pub fn expect(&mut self, configuration: &Configuration) {
         if self.context.is_new(configuration) {
-            self.context.pending.push(configuration.clone());
+            self.context.begin(&Request::new(configuration.clone()));
         }
     }
 
-    /// Tells the result of a configuration, proposed or not, that finished after `elapsed_s`
-    /// seconds of the run.
+    /// The requests that have been proposed and not told, oldest first.
+    pub fn pending(&self) -> impl Iterator<Item = Request> {
+        self.context.pending().iter().map(|configuration| Request {
+            configuration: configuration.clone(),
+            demand: self.context.demand_on(configuration).unwrap_or_default(),
+        })
+    }
+
+    /// Tells the result of a plain evaluation, proposed or not, that finished after `elapsed_s` seconds of the run.
     pub fn tell(
         &mut self,
         configuration: &Configuration,
         measurement: &Measurement,
         elapsed_s: f64,
     ) {
-        self.context
-            .pending
-            .retain(|pending| pending != configuration);
+        self.answer(&Request::new(configuration.clone()), measurement, elapsed_s);
+    }
+
+    /// The same for any request.
+    pub fn answer(&mut self, request: &Request, measurement: &Measurement, elapsed_s: f64) {
         self.context.elapsed_s = elapsed_s;
-        let mut observation = Observation::new(configuration.clone(), measurement, &self.objective);
-        if self.strategy.is_some() && self.meets_target(&observation) {
+        let mut observation = self.observe(request, measurement);
+        self.context.finish(&mut observation, request.demand);
+        if self.strategy.is_some() && self.meets_target(&observation, request.demand) {
             self.closed = Some(End::Target);
-        }
-        if let Some(scalarisation) = &mut self.scalarisation {
-            observation.loss = scalarisation.of(&observation.losses);
         }
         self.pass_on(&observation);
         let repeats = self
             .repeats
-            .extract_if(.., |repeat| repeat == configuration)
+            .extract_if(.., |repeat| repeat == request)
             .count();
         for _ in 0..repeats {
             self.pass_on(&observation.repeated());
         }
-        self.context.told.insert(configuration.clone(), observation);
+        if let Err(end) = self.note_recommendation() {
+            self.fail(end);
+        }
+    }
+
+    fn observe(&mut self, request: &Request, measurement: &Measurement) -> Observation {
+        let whole = Observation::new(request.configuration.clone(), measurement, &self.objective);
+        let mut observation = whole.answering(request.demand);
+        observation.elapsed_s = self.context.elapsed_s;
+        if let Some(scalarisation) = &mut self.scalarisation {
+            observation.loss = scalarisation.of(&observation.losses);
+            observation.mean_loss = observation.loss;
+        }
+        observation
+    }
+
+    fn note_recommendation(&mut self) -> Result<(), End> {
+        let Some(strategy) = &mut self.strategy else {
+            return Ok(());
+        };
+        match contain(|| strategy.recommend())? {
+            Some(named) if !self.context.space().contains(named.positions()) => {
+                Err(End::Failed(format!(
+                    "it recommended the positions {:?}, which are not in the space",
+                    named.positions()
+                )))
+            }
+            named => {
+                self.recommendation = named;
+                Ok(())
+            }
+        }
+    }
+
+    /// What the strategy recommended after the last result, if it said.
+    pub fn recommendation(&self) -> Option<&Configuration> {
+        self.recommendation.as_ref()
     }
 
     /// The state of the run.
@@ -172,29 +281,56 @@ impl Search {
 
     /// Why the run has ended, once nothing more is proposed and nothing is pending.
     pub fn end(&self) -> Option<&End> {
-        if !self.context.pending.is_empty() {
+        if !self.context.pending().is_empty() {
             return None;
         }
         self.closed.as_ref()
     }
 
-    fn meets_target(&self, observation: &Observation) -> bool {
-        match (observation.loss, self.budget.target) {
-            (Some(loss), Some(target)) => loss <= self.objective.orient(target),
-            _ => false,
-        }
+    fn meets_target(&self, observation: &Observation, demand: Demand) -> bool {
+        let reached = observation.mean_loss.zip(self.budget.target);
+        demand.is_scored()
+            && reached.is_some_and(|(loss, target)| loss <= self.objective.orient(target))
+    }
+
+    /// Why there can be no new configuration, if so.
+    fn evaluations_spent(&self) -> Option<End> {
+        let is_exhausted = self
+            .context
+            .space()
+            .size()
+            .is_some_and(|size| self.context.evaluations() >= size);
+        let end = if is_exhausted {
+            End::Exhausted
+        } else {
+            End::Budget
+        };
+        (!self.context.has_evaluations_left()).then_some(end)
     }
 
     fn limit_reached(&self) -> Option<End> {
-        let evaluations = self.context.evaluations();
-        let has_evaluated = |most: usize| evaluations >= most;
-        let has_lasted = |seconds: f64| self.context.elapsed_s >= seconds;
-        if self.context.space().size().is_some_and(has_evaluated) {
-            return Some(End::Exhausted);
+        let Budget {
+            launches, seconds, ..
+        } = self.budget;
+        let is_spent = launches.is_some_and(|most| self.context.told_launches() >= most)
+            || seconds.is_some_and(|seconds| self.context.elapsed_s >= seconds);
+        // Such a strategy may still want to measure what it knows.
+        let may_go_on = !is_spent && (self.makes_requests || launches.is_some());
+        let is_endless = launches.is_none() && seconds.is_none() && self.since_new >= STALL_LIMIT;
+        let by_evaluations = self.evaluations_spent().filter(|_| !may_go_on);
+        by_evaluations
+            .or(is_spent.then_some(End::Budget))
+            .or(is_endless.then_some(End::Stalled))
+    }
+
+    /// A strategy that is asked after its last evaluation need not have an answer.
+    fn close(&mut self, end: End) {
+        match (self.evaluations_spent(), end) {
+            (spent, End::Failed(cause)) if self.makes_requests || spent.is_none() => {
+                self.fail(End::Failed(cause))
+            }
+            (spent, end) => self.closed = spent.or(Some(end)),
         }
-        let is_spent = self.budget.evaluations.is_some_and(has_evaluated)
-            || self.budget.seconds.is_some_and(has_lasted);
-        is_spent.then_some(End::Budget)
     }
 
     fn pass_on(&mut self, observation: &Observation) {

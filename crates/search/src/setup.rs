@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use tunelab_records::{Budget, Objective, Recording};
-use tunelab_space::{Configuration, Space};
+use tunelab_records::journal::ProblemPlan;
+use tunelab_records::{Budget, DeviceIdentity, Objective, Provenance, Recording, Size};
+use tunelab_space::{Assignment, Configuration, Limits, Space, describe};
 
-/// What one run is given before it starts.
+use crate::request::Offers;
+
+/// What one run is given before it starts. What is not known of the problem is empty.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Setup {
@@ -24,19 +27,77 @@ pub struct Setup {
     /// Configurations that are evaluated first, within the budget. The strategy is told their
     /// results unasked.
     pub first: Vec<Configuration>,
+    /// The requests that the problem serves.
+    pub offers: Offers,
+    /// The other sizes that a request can name. They are cheaper than the problem's own, and are not scored.
+    pub sizes: Vec<Size>,
+    /// Whether the caller settles which of the best results wins, so that noise among them is not the strategy's concern.
+    pub settles_noise: bool,
+    /// The problem's name.
+    pub name: String,
+    /// The device that it runs on, or was recorded on.
+    pub device: DeviceIdentity,
+    /// What that device can launch.
+    pub limits: Limits,
+    /// The kernel's constants, among which is its own size.
+    pub constants: Assignment,
+    /// The configuration that the kernel has without tuning.
+    pub default: Option<Configuration>,
+    /// The space's constraints, as expressions of parameters and constants.
+    pub constraints: Vec<String>,
+    /// The kernel's source, without the files that it includes.
+    pub source: String,
 }
 
 impl Setup {
     /// A run that minimises time, one evaluation at a time, without priors.
     pub fn new(space: Space, budget: Budget, seed: u64) -> Self {
         Self {
-            space,
             budget,
             objective: Objective::default(),
             in_flight: 1,
             seed,
             priors: Vec::new(),
             first: Vec::new(),
+            offers: Offers::default(),
+            sizes: Vec::new(),
+            settles_noise: false,
+            name: String::new(),
+            device: DeviceIdentity::default(),
+            limits: space.limits(),
+            constants: space.constants().clone(),
+            default: None,
+            constraints: space.constraints().to_vec(),
+            source: String::new(),
+            space,
+        }
+    }
+
+    /// The place among [`sizes`](Self::sizes) of the one with these values. The error says what is offered.
+    pub fn size_with(&self, values: &Assignment) -> Result<usize, String> {
+        let place = self.sizes.iter().position(|size| size.values == *values);
+        place.ok_or_else(|| {
+            self.offers
+                .refusal(&self.sizes, &format!("the size ({})", describe(values)))
+        })
+    }
+
+    /// A run on the problem that `plan` describes.
+    pub fn for_problem(space: Space, plan: &ProblemPlan, seed: u64) -> Self {
+        let origin = &plan.provenance;
+        let default = plan.default.as_ref().or(origin.default.as_ref());
+        Self {
+            objective: plan.objective.clone(),
+            in_flight: plan.in_flight,
+            sizes: plan.sizes.clone(),
+            name: plan.name.clone(),
+            device: origin.device.clone(),
+            limits: origin.limits.clone(),
+            constants: origin.constants.clone(),
+            default: default.and_then(|values| space.resolve(values).ok()),
+            constraints: origin.constraints.clone(),
+            source: origin.source.clone(),
+            ..Self::new(space, plan.budget, seed)
         }
     }
 }
@@ -50,12 +111,43 @@ pub struct Prior {
     pub space: Space,
     /// Each configuration with its loss, or `None` where it failed.
     pub losses: Vec<(Configuration, Option<f64>)>,
+    /// The file or folder that it was read from, if any.
+    pub name: String,
+    /// The device that it was measured on, as far as that is known.
+    pub device: DeviceIdentity,
+    /// The size that it was measured at, along each dimension, if that is known.
+    pub size: Vec<u64>,
+    /// The constants that its kernel had.
+    pub constants: Assignment,
 }
 
 impl Prior {
     /// A prior of these configurations of `space`.
     pub fn new(space: Space, losses: Vec<(Configuration, Option<f64>)>) -> Self {
-        Self { space, losses }
+        Self {
+            space,
+            losses,
+            name: String::new(),
+            device: DeviceIdentity::default(),
+            size: Vec::new(),
+            constants: Assignment::new(),
+        }
+    }
+
+    /// Says where it was measured.
+    #[must_use]
+    pub fn measured_at(mut self, provenance: &Provenance) -> Self {
+        self.device = provenance.device.clone();
+        self.size.clone_from(&provenance.size);
+        self.constants = provenance.constants.clone();
+        self
+    }
+
+    /// Says what it was read from.
+    #[must_use]
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
+        self
     }
 }
 
@@ -65,6 +157,6 @@ impl From<&Recording> for Prior {
             .rows()
             .iter()
             .map(|(at, measured)| (at.clone(), recording.objective().loss(measured)));
-        Self::new(recording.space().clone(), losses.collect())
+        Self::new(recording.space().clone(), losses.collect()).measured_at(&recording.provenance)
     }
 }

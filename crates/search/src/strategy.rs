@@ -4,6 +4,7 @@ use tunelab_space::Configuration;
 
 use crate::context::Context;
 use crate::observation::Observation;
+use crate::request::Request;
 
 /// Why a strategy cannot go on. It ends that run, and no other.
 pub type StrategyError = Box<dyn std::error::Error + Send + Sync>;
@@ -17,6 +18,13 @@ pub trait Strategy {
 
     /// Takes in a result. Results come in any order, and can be of configurations never asked for.
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError>;
+
+    /// The configuration that it would now hand to a user, by whose true value the run is scored.
+    ///
+    /// It is called after each result. `None` stands for the one with the best mean so far.
+    fn recommend(&mut self) -> Result<Option<Configuration>, StrategyError> {
+        Ok(None)
+    }
 }
 
 /// Lets a factory choose among strategies.
@@ -28,6 +36,10 @@ impl Strategy for Box<dyn Strategy> {
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
         (**self).tell(observation)
     }
+
+    fn recommend(&mut self) -> Result<Option<Configuration>, StrategyError> {
+        (**self).recommend()
+    }
 }
 
 /// A strategy's answer to [`Strategy::ask`].
@@ -36,6 +48,8 @@ impl Strategy for Box<dyn Strategy> {
 pub enum Proposal {
     /// Evaluate this. If it has been proposed before, its result is told again at no cost.
     Evaluate(Configuration),
+    /// Launch this again, measure it at another size, or only compile it.
+    Request(Request),
     /// Ask again once a pending evaluation has been told.
     Wait,
     /// End the run.
@@ -45,6 +59,12 @@ pub enum Proposal {
 impl From<Configuration> for Proposal {
     fn from(configuration: Configuration) -> Self {
         Self::Evaluate(configuration)
+    }
+}
+
+impl From<Request> for Proposal {
+    fn from(request: Request) -> Self {
+        Self::Request(request)
     }
 }
 

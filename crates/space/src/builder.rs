@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::bound::Bound;
 use crate::conditional::{self, Conditional};
+use crate::declaration::{Condition, Declaration};
 use crate::error::{Part, SpaceError};
 use crate::explain::Explanation;
 use crate::limits::Limits;
@@ -23,26 +24,19 @@ const MOST_GENERATED: usize = 1 << 24;
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SpaceBuilder {
-    parameters: Vec<Parameter>,
-    constants: Assignment,
-    conditions: Vec<Condition>,
-    activations: Vec<Condition>,
-    constraints: Vec<String>,
+    declared: Declaration,
     closures: Vec<Closure>,
-    ignored: Vec<Assignment>,
-    local_memory: Vec<String>,
-    work_groups: Vec<Vec<String>>,
-    limits: Limits,
-    is_narrowed: bool,
     /// The first parameter that could not be made.
     mistake: Option<SpaceError>,
 }
 
-/// A parameter that has an effect, or a value, only where an expression holds.
-#[derive(Clone)]
-struct Condition {
-    parameter: String,
-    expression: String,
+impl From<Declaration> for SpaceBuilder {
+    fn from(declared: Declaration) -> Self {
+        Self {
+            declared,
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -66,7 +60,7 @@ impl SpaceBuilder {
         name: &str,
         values: impl IntoIterator<Item = impl Into<Value>>,
     ) -> Self {
-        self.parameters.push(Parameter::new(name, values));
+        self.declared.parameters.push(Parameter::new(name, values));
         self
     }
 
@@ -96,10 +90,14 @@ impl SpaceBuilder {
             return self;
         }
         match make() {
-            Ok(parameter) => self.parameters.push(parameter),
+            Ok(parameter) => self.declared.parameters.push(parameter),
             Err(mistake) => self.mistake = Some(mistake),
         }
-        let long = self.parameters.iter().filter(|each| each.is_long());
+        let long = self
+            .declared
+            .parameters
+            .iter()
+            .filter(|each| each.is_long());
         if long.map(|each| each.values().len()).sum::<usize>() > MOST_GENERATED {
             let cause = format!(
                 "the ranges and permutations have more than {MOST_GENERATED} values together; give the ranges a `step`"
@@ -113,10 +111,15 @@ impl SpaceBuilder {
     ///
     /// Elsewhere it is inactive, and has [`Value::None`].
     pub fn when(mut self, parameter: &str, condition: &str) -> Self {
-        if let Some(known) = self.parameters.iter_mut().find(|it| it.name() == parameter) {
+        if let Some(known) = self
+            .declared
+            .parameters
+            .iter_mut()
+            .find(|it| it.name() == parameter)
+        {
             *known = known.clone().with_inactive();
         }
-        self.activations.push(Condition {
+        self.declared.activations.push(Condition {
             parameter: parameter.to_owned(),
             expression: condition.to_owned(),
         });
@@ -125,7 +128,9 @@ impl SpaceBuilder {
 
     /// Adds a name that expressions can read.
     pub fn constant(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.constants.insert(name.to_owned(), value.into());
+        self.declared
+            .constants
+            .insert(name.to_owned(), value.into());
         self
     }
 
@@ -134,7 +139,7 @@ impl SpaceBuilder {
     /// Elsewhere it takes the first value that the other rules allow, so those variants count as
     /// one.
     pub fn only_if(mut self, parameter: &str, condition: &str) -> Self {
-        self.conditions.push(Condition {
+        self.declared.conditions.push(Condition {
             parameter: parameter.to_owned(),
             expression: condition.to_owned(),
         });
@@ -143,7 +148,7 @@ impl SpaceBuilder {
 
     /// Keeps only configurations for which the expression is true.
     pub fn constraint(mut self, expression: &str) -> Self {
-        self.constraints.push(expression.to_owned());
+        self.declared.constraints.push(expression.to_owned());
         self
     }
 
@@ -168,7 +173,7 @@ impl SpaceBuilder {
         mut self,
         item: impl IntoIterator<Item = (impl Into<String>, impl Into<Value>)>,
     ) -> Self {
-        self.ignored.push(
+        self.declared.ignored.push(
             item.into_iter()
                 .map(|(name, value)| (name.into(), value.into()))
                 .collect(),
@@ -178,26 +183,27 @@ impl SpaceBuilder {
 
     /// Declares the bytes of local memory that a launch needs, to be held against the limits.
     pub fn local_memory(mut self, expression: &str) -> Self {
-        self.local_memory.push(expression.to_owned());
+        self.declared.local_memory.push(expression.to_owned());
         self
     }
 
     /// Declares the work-group shape of a launch, to be held against the limits.
     pub fn work_group(mut self, dimensions: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.work_groups
+        self.declared
+            .work_groups
             .push(dimensions.into_iter().map(Into::into).collect());
         self
     }
 
     /// Adds limits. Where there already is one, the stricter holds.
     pub fn limits(mut self, limits: &Limits) -> Self {
-        self.limits = self.limits.intersect(limits);
+        self.declared.limits = self.declared.limits.intersect(limits);
         self
     }
 
     /// Says that some parameters have been given fewer values on purpose, so that a condition may never hold.
     pub fn narrowed(mut self) -> Self {
-        self.is_narrowed = true;
+        self.declared.is_narrowed = true;
         self
     }
 
@@ -207,14 +213,19 @@ impl SpaceBuilder {
     /// that configuration. So the order of constraints never matters.
     pub fn build(&self) -> Result<Space, SpaceError> {
         let rules = self.rules()?;
-        slips::check_thinned_ranges(&self.parameters, &rules)?;
-        if let Some(space) = Space::from_rules(&self.parameters, &self.constants, &rules)? {
-            if !self.is_narrowed {
-                slips::check_conditions(&self.parameters, &rules)?;
+        slips::check_thinned_ranges(&self.declared.parameters, &rules)?;
+        if let Some(mut space) =
+            Space::from_rules(&self.declared.parameters, &self.declared.constants, &rules)?
+        {
+            if let Some(contents) = Arc::get_mut(&mut space.0) {
+                contents.declaration = self.closures.is_empty().then(|| self.declared.clone());
+            }
+            if !self.declared.is_narrowed {
+                slips::check_conditions(&self.declared.parameters, &rules)?;
             }
             return Ok(space);
         }
-        let conflict = explain::conflict(&self.parameters, &rules);
+        let conflict = explain::conflict(&self.declared.parameters, &rules);
         let part = conflict
             .last()
             .map_or(Part::Whole, |rule| rule.part.clone());
@@ -226,40 +237,45 @@ impl SpaceBuilder {
     /// space.
     pub fn explain(&self) -> Result<Explanation, SpaceError> {
         let rules = self.rules()?;
-        let space = Space::from_rules(&self.parameters, &self.constants, &rules)?;
-        Ok(explain::explain(&self.parameters, &rules, space.as_ref()))
+        let space = Space::from_rules(&self.declared.parameters, &self.declared.constants, &rules)?;
+        Ok(explain::explain(
+            &self.declared.parameters,
+            &rules,
+            space.as_ref(),
+        ))
     }
 
     fn rules(&self) -> Result<Vec<Rule>, SpaceError> {
         if let Some(mistake) = &self.mistake {
             return Err(mistake.clone());
         }
-        check_parameters(&self.parameters, &self.constants)?;
+        check_parameters(&self.declared.parameters, &self.declared.constants)?;
         let mut rules = self.activation_rules()?;
-        for (number, text) in self.constraints.iter().enumerate() {
+        for (number, text) in self.declared.constraints.iter().enumerate() {
             rules.push(self.constraint_rule(text, Part::Constraint(number))?);
         }
         for (number, closure) in self.closures.iter().enumerate() {
             rules.push(self.closure_rule(closure, Part::Closure(number))?);
         }
-        for (number, item) in self.ignored.iter().enumerate() {
+        for (number, item) in self.declared.ignored.iter().enumerate() {
             rules.push(self.ignore_rule(item, Part::Ignore(number))?);
         }
-        for (number, text) in self.local_memory.iter().enumerate() {
+        for (number, text) in self.declared.local_memory.iter().enumerate() {
             let part = Part::LocalMemory(number);
             let bytes = self.bind(text, &part)?;
             rules.extend(limit_rule(
                 &part,
                 "local memory",
                 &[bytes],
-                self.limits.local_memory,
+                self.declared.limits.local_memory,
             ));
         }
-        for (number, dimensions) in self.work_groups.iter().enumerate() {
+        for (number, dimensions) in self.declared.work_groups.iter().enumerate() {
             rules.extend(self.work_group_rules(dimensions, Part::WorkGroup(number))?);
         }
         // Conditions go by the rules above, and not by each other.
         let conditions: Vec<Rule> = self
+            .declared
             .conditions
             .iter()
             .map(|condition| self.condition_rule(condition, &rules))
@@ -271,11 +287,11 @@ impl SpaceBuilder {
     /// Each comes after those of the parameters that it reads.
     fn activation_rules(&self) -> Result<Vec<Rule>, SpaceError> {
         let mut conditionals: Vec<Conditional> = Vec::new();
-        for activation in &self.activations {
+        for activation in &self.declared.activations {
             let name = &activation.parameter;
             let part = Part::Parameter(name.clone());
-            let parameter = find_parameter(&self.parameters, name, part.clone())?;
-            let own = &self.parameters[parameter];
+            let parameter = find_parameter(&self.declared.parameters, name, part.clone())?;
+            let own = &self.declared.parameters[parameter];
             let is_repeated = conditionals.iter().any(|it| it.parameter == parameter);
             if is_repeated || own.inactive_position().is_none() || own.active_values().is_empty() {
                 let cause =
@@ -288,13 +304,13 @@ impl SpaceBuilder {
             });
         }
         let rule = |conditional: Conditional| {
-            let name = self.parameters[conditional.parameter].name();
+            let name = self.declared.parameters[conditional.parameter].name();
             let condition = &conditional.condition.expression;
             let description = format!("`{name}` having a value exactly when `{condition}`");
             let part = Part::Parameter(name.to_owned());
             Rule::new(part, description, Test::ActiveIf(conditional))
         };
-        let ordered = conditional::in_order(conditionals, &self.parameters)?;
+        let ordered = conditional::in_order(conditionals, &self.declared.parameters)?;
         Ok(ordered.into_iter().map(rule).collect())
     }
 
@@ -307,7 +323,11 @@ impl SpaceBuilder {
     fn closure_rule(&self, closure: &Closure, part: Part) -> Result<Rule, SpaceError> {
         let mut reads = Vec::new();
         for name in &closure.reads {
-            reads.push(find_parameter(&self.parameters, name, part.clone())?);
+            reads.push(find_parameter(
+                &self.declared.parameters,
+                name,
+                part.clone(),
+            )?);
         }
         let description = format!("closure `{}` of {}", closure.name, closure.reads.join(", "));
         let test = Test::Closure(reads, closure.predicate.clone());
@@ -317,7 +337,12 @@ impl SpaceBuilder {
     fn ignore_rule(&self, item: &Assignment, part: Part) -> Result<Rule, SpaceError> {
         let mut places = Vec::new();
         for (name, value) in item {
-            places.push(find_place(&self.parameters, name, value, part.clone())?);
+            places.push(find_place(
+                &self.declared.parameters,
+                name,
+                value,
+                part.clone(),
+            )?);
         }
         let values = item
             .iter()
@@ -337,11 +362,11 @@ impl SpaceBuilder {
             &part,
             "work-group size",
             &sizes,
-            self.limits.work_group_size,
+            self.declared.limits.work_group_size,
         ));
         for (dimension, size) in sizes.into_iter().enumerate() {
             let what = format!("work-group dimension {dimension}");
-            let limit = self.limits.work_item_sizes.get(dimension).copied();
+            let limit = self.declared.limits.work_item_sizes.get(dimension).copied();
             rules.extend(limit_rule(&part, &what, &[size], limit));
         }
         Ok(rules)
@@ -350,7 +375,7 @@ impl SpaceBuilder {
     fn condition_rule(&self, condition: &Condition, others: &[Rule]) -> Result<Rule, SpaceError> {
         let name = &condition.parameter;
         let part = Part::Condition(name.to_owned());
-        let parameter = find_parameter(&self.parameters, name, part.clone())?;
+        let parameter = find_parameter(&self.declared.parameters, name, part.clone())?;
         let condition = self.bind(&condition.expression, &part)?;
         if condition.reads().contains(&parameter) {
             return Err(SpaceError::Invalid(
@@ -373,7 +398,7 @@ impl SpaceBuilder {
     }
 
     fn bind(&self, text: &str, part: &Part) -> Result<Bound, SpaceError> {
-        Bound::new(text, &self.parameters, &self.constants)
+        Bound::new(text, &self.declared.parameters, &self.declared.constants)
             .map_err(|error| SpaceError::Expression(part.clone(), error))
     }
 }

@@ -14,10 +14,12 @@
 //! ```
 
 mod allowance;
+mod blueprint;
 mod bound;
 mod builder;
 mod conditional;
 mod configuration;
+mod declaration;
 mod diagram;
 mod error;
 mod explain;
@@ -37,6 +39,7 @@ mod suggestion;
 mod value;
 
 pub use allowance::Allowance;
+pub use blueprint::Blueprint;
 pub use builder::SpaceBuilder;
 pub use configuration::Configuration;
 pub use error::{Part, SpaceError};

@@ -49,6 +49,7 @@ impl Space {
             filters: Vec::new(),
             witness: Configuration(sorted[0].into()),
             is_sparse: false,
+            declaration: None,
         };
         Ok((Self(contents.into()), configurations))
     }

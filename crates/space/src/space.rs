@@ -9,6 +9,7 @@ use num_bigint::BigUint;
 use crate::allowance::Allowance;
 use crate::conditional::{Conditional, settle};
 use crate::configuration::Configuration;
+use crate::declaration::Declaration;
 use crate::diagram::compile::{Compiled, compile};
 use crate::diagram::cursor::Cursor;
 use crate::diagram::graph::Diagram;
@@ -36,6 +37,8 @@ pub(crate) struct Contents {
     pub(crate) witness: Configuration,
     /// Whether the filters reject nearly every path through the diagram.
     pub(crate) is_sparse: bool,
+    /// What it was built from, unless that is a list of rows or has closures.
+    pub(crate) declaration: Option<Declaration>,
 }
 
 impl Space {
@@ -74,6 +77,7 @@ impl Space {
             filters,
             witness: Configuration(witness.positions.into()),
             is_sparse: witness.is_sparse,
+            declaration: None,
         };
         Ok(Some(Self(contents.into())))
     }

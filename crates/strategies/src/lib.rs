@@ -23,8 +23,8 @@ pub use argmin;
 pub use registry::{Registry, RegistryError};
 pub use solver::{ArgminStrategy, UnitCube};
 pub use tunelab_search::{
-    Budget, Configuration, Context, End, Factory, Generator, Measurement, Metrics, Objective,
-    Observation, OptionError, OptionInfo, OptionValues, Options, Parameter, Prior, Proposal,
-    Search, Setup, Space, Status, Strategy, StrategyError, Value, conformance, options, rand,
-    run_seed,
+    Assignment, Budget, Configuration, Context, Demand, DeviceIdentity, End, Factory, Generator,
+    Limits, Measurement, Metrics, Objective, Observation, Offers, OptionError, OptionInfo,
+    OptionValues, Options, Parameter, Prior, Proposal, Request, Search, Setup, Size, Space, Status,
+    Strategy, StrategyError, Value, conformance, options, rand, run_seed,
 };

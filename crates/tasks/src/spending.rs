@@ -9,7 +9,9 @@ use tunelab_records::journal::{ProblemResults, Results, Row};
 pub struct Spending {
     /// How many evaluations they made.
     pub evaluations: usize,
-    /// How those ended.
+    /// How many timed launches they made.
+    pub launches: usize,
+    /// How the evaluations ended that got as far as the problem's own size.
     pub statuses: Tally,
     /// Where the time went.
     pub seconds: Seconds,
@@ -39,15 +41,19 @@ impl Spending {
     pub fn new(results: &Results, problem: &ProblemResults) -> Self {
         let measurements = || evaluated(results, problem).map(|row| &row.measurement);
         let mut seconds = Seconds::default();
-        for measurement in measurements() {
-            seconds.compile += measurement.cost.compile;
-            seconds.load += measurement.cost.load;
-            seconds.verify += measurement.cost.verify;
-            seconds.measure += measurement.cost.measure;
-        }
+        let (mut evaluations, mut launches) = (0, 0);
         for (_, _, run) in results.runs(problem) {
-            if let Some(last) = run.steps.last() {
-                seconds.elapsed += last.elapsed_s();
+            let trials = problem.trials(run);
+            for trial in &trials {
+                seconds.compile += trial.cost.compile;
+                seconds.load += trial.cost.load;
+                seconds.verify += trial.cost.verify;
+                seconds.measure += trial.cost.measure;
+            }
+            if let Some(last) = trials.last() {
+                seconds.elapsed += last.elapsed_s;
+                evaluations += last.evaluations;
+                launches += last.launches_so_far;
             }
             if let Some(ending) = &run.ending {
                 seconds.strategy += ending.strategy_s;
@@ -55,7 +61,8 @@ impl Spending {
             }
         }
         Self {
-            evaluations: measurements().count(),
+            evaluations,
+            launches,
             statuses: measurements().collect(),
             seconds,
         }

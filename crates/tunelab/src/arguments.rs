@@ -5,7 +5,7 @@ use itertools::Itertools;
 use tunelab_eval::Environment;
 use tunelab_formats::{DecimalMark, ReadOptions, TimeUnit};
 use tunelab_records::Objective;
-use tunelab_space::Value;
+use tunelab_space::{Assignment, Value};
 
 use crate::error::CommandError;
 
@@ -13,6 +13,11 @@ use crate::error::CommandError;
 pub(crate) fn named_value(text: &str) -> Result<(String, Value), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().to_owned(), Value::from_text(value.trim())))
+}
+
+/// Reads `NAME=VALUE,NAME=VALUE`.
+pub(crate) fn named_values(text: &str) -> Result<Assignment, String> {
+    text.split(',').map(named_value).collect()
 }
 
 /// What a problem file is applied to.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tunelab_records::journal::{Journal, Plan, ProblemPlan, Record, RunKey};
-use tunelab_records::{Budget, Objective};
-use tunelab_space::{Configuration, Space, Value};
-use tunelab_strategies::{Factory, OptionValues, Prior, Registry, Setup, run_seed};
+use tunelab_records::{Budget, Objective, Size};
+use tunelab_space::{Assignment, Configuration, Space, Value};
+use tunelab_strategies::{Factory, Offers, OptionValues, Prior, Registry, Setup, run_seed};
 
 use crate::compatibility::{Conflict, check_resumable};
 use crate::error::TunerError;
@@ -94,9 +94,25 @@ impl TunerBuilder {
         self
     }
 
-    /// Sets the most trials, failures included.
+    /// Sets the most distinct configurations, failures included.
     pub fn evaluations(mut self, evaluations: usize) -> Self {
         self.problem.budget.evaluations = Some(evaluations);
+        self
+    }
+
+    /// Sets the most timed launches. A result counts as many as it has samples, or else as its trial asked for, or one.
+    pub fn launches(mut self, launches: usize) -> Self {
+        self.problem.budget.launches = Some(launches);
+        self
+    }
+
+    /// Offers the strategy sizes that cost less to measure and are not scored, the cheapest first.
+    ///
+    /// A trial's [`demand`](crate::Trial::demand) then has the place of its size among these.
+    pub fn cheaper(mut self, sizes: impl IntoIterator<Item = Assignment>) -> Self {
+        self.problem
+            .sizes
+            .extend(sizes.into_iter().map(Size::cheaper));
         self
     }
 
@@ -172,8 +188,10 @@ impl TunerBuilder {
         };
 
         let seed = run_seed(self.seed, &self.problem.name, &self.strategy, 0);
-        let mut setup = Setup::new(self.space, self.problem.budget, seed);
-        setup.objective = self.problem.objective;
+        let mut setup = Setup::for_problem(self.space, &self.problem, seed);
+        setup.offers = Offers::new(true, true, 1);
+        // A caller that counts no launches expects each trial to be a new configuration.
+        setup.settles_noise = setup.budget.launches.is_none();
         setup.in_flight = self.in_flight.unwrap_or(MAX_IN_FLIGHT);
         setup.priors = self.priors;
         setup.first = self.first;

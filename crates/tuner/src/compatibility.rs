@@ -60,7 +60,7 @@ impl fmt::Display for Conflict {
 /// Refuses to add the runs of `new` to a `folder` that holds `old`, for the gravest conflict that has a `remedy`.
 ///
 /// `factory_of` gives the strategy with a label. An option that a later release has added to it is no change while it
-/// has its default.
+/// has its default, and nor is one that a later release has removed.
 pub fn check_resumable<'a>(
     folder: &Path,
     old: &Results,
@@ -174,6 +174,15 @@ pub fn problem_changes(old: &ProblemPlan, new: &ProblemPlan) -> Vec<String> {
     if old.noisy != new.noisy {
         changes.push("`noisy`".to_owned());
     }
+    if old.noise != new.noise {
+        changes.push("`noise`".to_owned());
+    }
+    if old.machine != new.machine {
+        changes.push("`machine`".to_owned());
+    }
+    if old.sizes != new.sizes {
+        changes.push("its sizes".to_owned());
+    }
     if old.charges_strategy_time != new.charges_strategy_time {
         changes.push("`charge_strategy_time`".to_owned());
     }
@@ -213,8 +222,12 @@ fn strategy_changes(old: &StrategyPlan, new: &StrategyPlan, defaults: OptionValu
             old.name, new.name
         )];
     }
+    let declared = defaults.clone();
     let mut old_options = defaults;
     old_options.extend(old.options.clone());
+    if !declared.is_empty() {
+        old_options.retain(|name, _| declared.contains_key(name));
+    }
     let mut changes = Vec::new();
     for name in differing(&old_options, &new.options) {
         changes.push(format!("option `{name}`"));

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tunelab_records::journal::{Ending, Journal, Record, Row, RunKey};
-use tunelab_records::{Measurement, Status};
-use tunelab_space::{Configuration, Space};
+use tunelab_records::{Demand, Measurement, Status};
+use tunelab_space::{Space, Value};
+use tunelab_strategies::Request;
 
 use crate::error::TunerError;
 use crate::standing::Standing;
@@ -32,9 +33,9 @@ pub(crate) struct History {
     pub(crate) ending: Option<Ending>,
 }
 
-/// A journalled evaluation.
+/// A journalled trial.
 pub(crate) struct Past {
-    pub(crate) configuration: Configuration,
+    pub(crate) request: Request,
     pub(crate) measurement: Measurement,
     /// The run's seconds when it finished.
     pub(crate) elapsed_s: f64,
@@ -50,19 +51,20 @@ impl Ledger {
             return Ok(History::default());
         };
         let mut evaluations = Vec::new();
-        for step in &run.steps {
-            let row = &problem.rows[step.row()];
+        for trial in problem.trials(run) {
             let configuration =
                 space
-                    .resolve(&problem.assignment(&row.values))
+                    .resolve(&problem.assignment(trial.values))
                     .map_err(|error| {
                         TunerError::Invalid(format!("the journal does not fit the space: {error}"))
                     })?;
-            let measurement = row.measurement.clone();
             evaluations.push(Past {
-                configuration,
-                measurement,
-                elapsed_s: step.elapsed_s(),
+                request: Request {
+                    configuration,
+                    demand: trial.demand,
+                },
+                measurement: trial.measurement.cloned().unwrap_or_default(),
+                elapsed_s: trial.elapsed_s,
             });
         }
         Ok(History {
@@ -73,15 +75,21 @@ impl Ledger {
     }
 
     /// Journals a result, and gives it as it now stands: a configuration that was ever wrong is `incorrect`.
-    pub(crate) fn add(&self, mut row: Row, elapsed_s: f64) -> Result<Measurement, TunerError> {
+    pub(crate) fn add(
+        &self,
+        mut row: Row,
+        elapsed_s: f64,
+        demand: Demand,
+    ) -> Result<Measurement, TunerError> {
         let mut journal = self.journal.lock();
         if let Some(problem) = journal.results().problem(&self.key.problem)
+            && demand.size.is_none()
             && let Some(log) = problem.caught_wrong(&row.values)
         {
             row.measurement.fail(Status::Incorrect, log);
         }
         let measurement = row.measurement.clone();
-        journal.append(Record::Evaluated(self.key.clone(), row, elapsed_s))?;
+        journal.append(Record::of_result(self.key.clone(), row, elapsed_s, demand))?;
         Ok(measurement)
     }
 
@@ -91,6 +99,20 @@ impl Ledger {
         if let Some(problem) = journal.results().problem(&self.key.problem) {
             standing.adopt(journal.results(), problem);
         }
+    }
+
+    /// Journals what the strategy recommends, and gives whether that has changed.
+    pub(crate) fn recommend(&self, values: Option<Vec<Value>>) -> Result<bool, TunerError> {
+        let mut journal = self.journal.lock();
+        let problem = journal.results().problem(&self.key.problem);
+        let known = problem.and_then(|problem| {
+            problem.recommended_by(problem.run(&self.key.strategy, self.key.repeat)?)
+        });
+        let has_changed = known != values.as_deref();
+        if has_changed {
+            journal.append(Record::Recommended(self.key.clone(), values))?;
+        }
+        Ok(has_changed)
     }
 
     pub(crate) fn note_retold(&self) -> Result<(), TunerError> {

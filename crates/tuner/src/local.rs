@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 use tunelab_records::Measurement;
 use tunelab_records::journal::{End, Ending, Row};
 use tunelab_space::Configuration;
-use tunelab_strategies::Search;
+use tunelab_strategies::{Request, Search};
 
 use crate::error::TunerError;
 use crate::ledger::{History, Ledger};
@@ -22,23 +24,31 @@ pub struct LocalTuner {
     search: Search,
     ledger: Option<Ledger>,
     /// What the strategy has proposed and no caller has.
-    ready: VecDeque<Configuration>,
+    ready: VecDeque<Request>,
     pending: Vec<Pending>,
     last_id: TrialId,
     standing: Standing,
+    /// The configurations that have had an answer.
+    answered: FxHashSet<Configuration>,
+    /// Without a journal, each configuration's pooled result.
+    results: IndexMap<Configuration, Measurement>,
+    /// The recommendation that `standing` has heard of.
+    recommended: Option<Configuration>,
     clock: Clock,
 }
 
 /// A trial that a caller has.
 struct Pending {
     id: TrialId,
-    configuration: Configuration,
+    request: Request,
     since: Instant,
+    /// Whether it was handed out before any result had come.
+    is_early: bool,
 }
 
 /// A result that is journalled, and that the strategy has yet to hear of.
 pub(crate) struct Recorded {
-    configuration: Configuration,
+    request: Request,
     measurement: Measurement,
     elapsed_s: f64,
 }
@@ -50,6 +60,8 @@ struct Clock {
     strategy: OwnTime,
     /// The seconds for which devices have had a trial.
     busy_s: f64,
+    /// How long each early trial took beyond its cost, which is mostly the start of a worker.
+    early_waits_s: Vec<f64>,
 }
 
 impl Clock {
@@ -85,9 +97,13 @@ impl LocalTuner {
                 .map_or(0.0, |past| past.elapsed_s),
             strategy: own_time,
             busy_s: 0.0,
+            early_waits_s: Vec::new(),
         };
         let mut tuner = Self {
-            ready: search.context().pending().iter().cloned().collect(),
+            ready: search.pending().collect(),
+            results: IndexMap::new(),
+            answered: FxHashSet::default(),
+            recommended: None,
             run,
             search,
             ledger,
@@ -97,10 +113,13 @@ impl LocalTuner {
             clock,
         };
         for past in &history.evaluations {
-            tuner.count(&past.configuration, &past.measurement);
+            tuner.count(&past.request, &past.measurement);
         }
         if let Some(ledger) = &tuner.ledger {
             ledger.update(&mut tuner.standing);
+        }
+        if !history.evaluations.is_empty() {
+            tuner.follow_recommendation()?;
         }
         // A strategy that failed gets another chance.
         let end = history.ending.map(|ending| ending.end);
@@ -120,7 +139,7 @@ impl LocalTuner {
             self.clock.strategy.note_proposal();
             self.ready.extend(proposed);
         }
-        let Some(configuration) = self.ready.pop_front() else {
+        let Some(request) = self.ready.pop_front() else {
             return Ok(if self.search.is_closed() {
                 Next::Finished
             } else {
@@ -131,17 +150,18 @@ impl LocalTuner {
         self.last_id = id;
         self.pending.push(Pending {
             id,
-            configuration: configuration.clone(),
+            request: request.clone(),
             since: Instant::now(),
+            is_early: self.clock.early_waits_s.is_empty(),
         });
         Ok(Next::Trial(Trial::new(
             id,
-            configuration,
+            request,
             self.run.setup.space.clone(),
         )))
     }
 
-    /// Tells the result of a simulated trial, which finished after `elapsed_s` seconds. It is not journalled.
+    /// Tells the result of a simulated trial, which finished after `elapsed_s` seconds. It is not journalled, and has no part in [`Standing::best`].
     pub fn tell_at(
         &mut self,
         id: TrialId,
@@ -149,9 +169,14 @@ impl LocalTuner {
         elapsed_s: f64,
     ) -> Result<(), TunerError> {
         let place = self.place_of(id)?;
-        let configuration = self.pending.remove(place).configuration;
-        self.count(&configuration, measurement);
-        self.think(|search| search.tell(&configuration, measurement, elapsed_s))
+        let request = self.pending.remove(place).request;
+        self.count(&request, measurement);
+        self.think(|search| search.answer(&request, measurement, elapsed_s))
+    }
+
+    /// What the strategy recommended after the last result, if it said.
+    pub fn recommendation(&self) -> Option<&Configuration> {
+        self.search.recommendation()
     }
 
     /// Journals the result of a trial that has just finished. If that fails, the trial is still pending.
@@ -162,45 +187,123 @@ impl LocalTuner {
     ) -> Result<Recorded, TunerError> {
         let place = self.place_of(id)?;
         let trial = &self.pending[place];
+        let (demand, taken_s) = (trial.request.demand, trial.since.elapsed().as_secs_f64());
         if measurement.cost.total() == 0.0 {
-            measurement.cost.measure = trial.since.elapsed().as_secs_f64();
+            let cost = &mut measurement.cost;
+            *(if demand.compile_only {
+                &mut cost.compile
+            } else {
+                &mut cost.measure
+            }) = taken_s;
         }
-        self.run.setup.objective.judge(&mut measurement);
+        measurement.count_launches_of(demand);
+        self.run
+            .setup
+            .objective
+            .judge_answer(&mut measurement, demand);
         let elapsed_s = self.clock.elapsed_s();
         if let Some(ledger) = &self.ledger {
-            let values = self.run.setup.space.values(&trial.configuration).cloned();
-            measurement = ledger.add(Row::new(values, measurement), elapsed_s)?;
+            let values = self
+                .run
+                .setup
+                .space
+                .values(&trial.request.configuration)
+                .cloned();
+            measurement = ledger.add(Row::new(values, measurement), elapsed_s, demand)?;
         }
-        let configuration = self.pending.remove(place).configuration;
-        let values = self.run.setup.space.assignment(&configuration);
-        let was_shown = self.standing.shows(&values);
-        self.count(&configuration, &measurement);
-        // Another strategy's result for it may no longer count.
-        if let Some(ledger) = self.ledger.as_ref().filter(|_| was_shown) {
-            ledger.update(&mut self.standing);
+        let Pending {
+            request, is_early, ..
+        } = self.pending.remove(place);
+        if is_early {
+            self.clock
+                .early_waits_s
+                .push((taken_s - measurement.cost.total()).max(0.0));
+        }
+        self.count(&request, &measurement);
+        if demand.is_scored() {
+            self.rank(&request, &measurement);
         }
         Ok(Recorded {
-            configuration,
+            request,
             measurement,
             elapsed_s,
         })
     }
 
+    /// Brings the winner up to date with a result.
+    fn rank(&mut self, request: &Request, measurement: &Measurement) {
+        let Request {
+            configuration,
+            demand,
+        } = request;
+        let setup = &self.run.setup;
+        let values = setup.space.assignment(configuration);
+        let is_known = self.search.context().observation(configuration).is_some();
+        if self.ledger.is_none() {
+            match self.results.get_mut(configuration) {
+                Some(known) if demand.launches.is_some() => known.absorb(measurement),
+                _ => drop(
+                    self.results
+                        .insert(configuration.clone(), measurement.clone()),
+                ),
+            }
+        }
+        // An earlier result for it, perhaps another strategy's, may no longer count.
+        if is_known
+            || self.standing.shows(&values)
+            || self.recommended.as_ref() == Some(configuration)
+        {
+            self.rank_anew();
+        } else {
+            self.standing
+                .note(&setup.objective, measurement, || values.clone());
+        }
+    }
+
+    fn rank_anew(&mut self) {
+        let setup = &self.run.setup;
+        match &self.ledger {
+            Some(ledger) => ledger.update(&mut self.standing),
+            None => self
+                .standing
+                .adopt_own(setup, &self.results, self.recommended.as_ref()),
+        }
+    }
+
     /// Tells the strategy what was recorded.
     pub(crate) fn learn(&mut self, recorded: &Recorded) -> Result<(), TunerError> {
         let Recorded {
-            configuration,
+            request,
             measurement,
             elapsed_s,
         } = recorded;
-        self.think(|search| search.tell(configuration, measurement, *elapsed_s))
+        if !self.is_over() {
+            self.clock
+                .strategy
+                .count(|| self.search.answer(request, measurement, *elapsed_s));
+            self.follow_recommendation()?;
+        }
+        self.think(|_| {})
+    }
+
+    fn follow_recommendation(&mut self) -> Result<(), TunerError> {
+        let latest = self.search.recommendation();
+        let mut has_changed = latest != self.recommended.as_ref();
+        if let Some(ledger) = &self.ledger {
+            let values = latest.map(|named| self.run.setup.space.values(named).cloned().collect());
+            has_changed |= ledger.recommend(values)?;
+        }
+        if has_changed {
+            self.recommended = latest.cloned();
+            self.rank_anew();
+        }
+        Ok(())
     }
 
     /// Takes a trial back unmeasured. Its configuration is the next to be handed out, under a new id.
     pub(crate) fn give_back(&mut self, id: TrialId) -> Result<(), TunerError> {
         let place = self.place_of(id)?;
-        self.ready
-            .push_front(self.pending.remove(place).configuration);
+        self.ready.push_front(self.pending.remove(place).request);
         Ok(())
     }
 
@@ -225,6 +328,8 @@ impl LocalTuner {
         if let Some(ledger) = &self.ledger {
             let busy_s = self.clock.busy_s / ledger.devices as f64;
             ending.waiting_s = (self.clock.elapsed_s() - busy_s).max(0.0);
+            let waits_s = &self.clock.early_waits_s;
+            ending.startup_s = waits_s.iter().sum::<f64>() / waits_s.len().max(1) as f64;
         }
         Some(ending)
     }
@@ -260,7 +365,9 @@ impl LocalTuner {
                 self.ready.push_back(proposed);
             }
         }
-        self.standing.progress = self.search.context().progress();
+        let context = self.search.context();
+        self.standing.progress = context.progress();
+
         // A strategy in another process fails when it is cancelled, which is no way for the run to end.
         if self.is_over() {
             return Ok(());
@@ -272,11 +379,9 @@ impl LocalTuner {
         }
     }
 
-    fn count(&mut self, configuration: &Configuration, measurement: &Measurement) {
-        self.standing.evaluations += 1;
+    fn count(&mut self, request: &Request, measurement: &Measurement) {
+        self.answered.insert(request.configuration.clone());
+        self.standing.evaluations = self.answered.len();
         self.clock.busy_s += measurement.cost.total() - measurement.cost.compile;
-        let setup = &self.run.setup;
-        let values = || setup.space.assignment(configuration);
-        self.standing.note(&setup.objective, measurement, values);
     }
 }

@@ -36,6 +36,8 @@ pub fn problem_plan(name: &str, space: &Space) -> ProblemPlan {
         ..Default::default()
     };
     plan.provenance.constants = space.constants().clone();
+    plan.provenance.constraints = space.constraints().to_vec();
+    plan.provenance.limits = space.limits();
     plan
 }
 

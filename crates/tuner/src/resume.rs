@@ -10,7 +10,7 @@ pub(crate) fn repeat(run: &RunSetup, history: &History) -> Option<Search> {
     let (unasked, asked) = history.evaluations.split_at(history.unasked);
     let mut search = retell(run, unasked);
     for past in asked {
-        let is_pending = |search: &Search| search.context().pending().contains(&past.configuration);
+        let is_pending = |search: &Search| search.pending().any(|pending| pending == past.request);
         let mut proposals = 0;
         while !(run.is_cancelled)() && wants_more(run, is_pending(&search), proposals) {
             if search.propose().is_none() {
@@ -21,7 +21,7 @@ pub(crate) fn repeat(run: &RunSetup, history: &History) -> Option<Search> {
         if !is_pending(&search) && !(run.is_cancelled)() {
             return None;
         }
-        search.tell(&past.configuration, &past.measurement, past.elapsed_s);
+        search.answer(&past.request, &past.measurement, past.elapsed_s);
     }
     Some(search)
 }
@@ -30,7 +30,7 @@ pub(crate) fn repeat(run: &RunSetup, history: &History) -> Option<Search> {
 pub(crate) fn retell(run: &RunSetup, evaluations: &[Past]) -> Search {
     let mut search = run.new_search();
     for past in evaluations {
-        search.tell(&past.configuration, &past.measurement, past.elapsed_s);
+        search.answer(&past.request, &past.measurement, past.elapsed_s);
     }
     search
 }

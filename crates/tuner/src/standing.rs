@@ -3,15 +3,17 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use tunelab_records::journal::{End, ProblemResults, Rank, Results};
 use tunelab_records::{Measurement, Objective, pareto};
-use tunelab_space::Assignment;
+use tunelab_space::{Assignment, Configuration};
+use tunelab_strategies::Setup;
 
 /// How far a tuning has come, with what its journal held at the start.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Standing {
-    /// The results told, failures included.
+    /// The distinct configurations that have been told, failures included.
     pub evaluations: usize,
     /// The share of the budget that is spent, from 0 to 1.
     pub progress: f64,
@@ -43,6 +45,32 @@ impl Standing {
         for entry in results.entries(problem) {
             let configuration = || problem.assignment(entry.values);
             self.note(&problem.plan.objective, &entry.measurement, configuration);
+        }
+    }
+
+    /// The same for a tuning without a journal.
+    pub(crate) fn adopt_own(
+        &mut self,
+        setup: &Setup,
+        results: &IndexMap<Configuration, Measurement>,
+        recommended: Option<&Configuration>,
+    ) {
+        self.best = None;
+        self.front = Arc::default();
+        for (configuration, measurement) in results {
+            let values = || setup.space.assignment(configuration);
+            if recommended == Some(configuration) && !setup.objective.has_front() {
+                self.note(
+                    &setup.objective,
+                    &Measurement {
+                        recommended: true,
+                        ..measurement.clone()
+                    },
+                    values,
+                );
+            } else {
+                self.note(&setup.objective, measurement, values);
+            }
         }
     }
 

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use tunelab_records::Demand;
 use tunelab_space::{Assignment, Configuration, Space};
+use tunelab_strategies::Request;
 
 /// Names one trial. No two in a process are equal, whichever tuners they come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,17 +43,17 @@ impl fmt::Display for TrialId {
 #[derive(Clone)]
 pub struct Trial {
     id: TrialId,
-    positions: Configuration,
+    request: Request,
     space: Space,
     /// Made when it is first wanted, as a replay never wants it.
     values: OnceLock<Assignment>,
 }
 
 impl Trial {
-    pub(crate) fn new(id: TrialId, positions: Configuration, space: Space) -> Self {
+    pub(crate) fn new(id: TrialId, request: Request, space: Space) -> Self {
         Self {
             id,
-            positions,
+            request,
             space,
             values: OnceLock::new(),
         }
@@ -65,12 +67,17 @@ impl Trial {
     /// The value of each parameter.
     pub fn configuration(&self) -> &Assignment {
         self.values
-            .get_or_init(|| self.space.assignment(&self.positions))
+            .get_or_init(|| self.space.assignment(&self.request.configuration))
     }
 
     /// The same, as a place in the space.
     pub fn positions(&self) -> &Configuration {
-        &self.positions
+        &self.request.configuration
+    }
+
+    /// What the strategy wants of it. That is a plain evaluation unless the strategy makes requests.
+    pub fn demand(&self) -> Demand {
+        self.request.demand
     }
 
     /// The space that it is from.
@@ -85,6 +92,7 @@ impl fmt::Debug for Trial {
             .debug_struct("Trial")
             .field("id", &self.id)
             .field("configuration", self.configuration())
+            .field("demand", &self.demand())
             .finish()
     }
 }

@@ -21,12 +21,16 @@ use crate::error::DeviceError;
 use crate::fault::Refusal;
 use crate::protocol::{Compile, Compiled, Measure, Measured, ResolveTypes, TypeMeaning};
 use crate::wire::{Activity, Reporter};
-use crate::workload::Workload;
+use crate::workload::{BufferSpec, Workload};
+
+/// The buffers of other sizes stay on the device up to this, since filling and running a reference again is dear.
+const MOST_IDLE_BYTES: usize = 512 << 20;
 
 /// A worker's device, and what it keeps there between variants.
 pub(crate) struct Bench<B: Backend> {
     backend: B,
-    prepared: Option<Prepared<B>>,
+    /// At most one for each size, the last used last.
+    prepared: Vec<Prepared<B>>,
     /// Opened when it is first needed.
     sensor: Option<Box<dyn Sensor>>,
 }
@@ -35,7 +39,7 @@ impl<B: Backend> Bench<B> {
     pub(crate) fn new(backend: B) -> Self {
         Self {
             backend,
-            prepared: None,
+            prepared: Vec::new(),
             sensor: None,
         }
     }
@@ -61,7 +65,8 @@ impl<B: Backend> Bench<B> {
         workload: &Workload,
         reporter: &Reporter,
     ) -> Result<(), Refusal> {
-        self.prepared = Some(self.take_prepared(workload, reporter)?);
+        let prepared = self.take_prepared(workload, reporter)?;
+        self.prepared.push(prepared);
         Ok(())
     }
 
@@ -80,10 +85,11 @@ impl<B: Backend> Bench<B> {
         if task.timing.energy {
             self.find_sensor()?;
         }
-        let prepared = self.take_prepared(&task.workload, reporter)?;
-        let prepared = self.prepared.insert(prepared);
+        let mut prepared = self.take_prepared(&task.workload, reporter)?;
         let sensor = self.sensor.as_deref().filter(|_| task.timing.energy);
-        measure::measure(&self.backend, prepared, sensor, task, reporter)
+        let measured = measure::measure(&self.backend, &mut prepared, sensor, task, reporter);
+        self.prepared.push(prepared);
+        measured
     }
 
     fn take_prepared(
@@ -91,7 +97,22 @@ impl<B: Backend> Bench<B> {
         workload: &Workload,
         reporter: &Reporter,
     ) -> Result<Prepared<B>, Refusal> {
-        match self.prepared.take() {
+        let place = self
+            .prepared
+            .iter()
+            .position(|kept| kept.workload.size == workload.size);
+        let last = place.map(|place| self.prepared.remove(place));
+        let bytes = |kept: &Prepared<B>| {
+            kept.workload
+                .buffers
+                .iter()
+                .map(BufferSpec::bytes)
+                .sum::<usize>()
+        };
+        while self.prepared.iter().map(bytes).sum::<usize>() > MOST_IDLE_BYTES {
+            self.prepared.remove(0);
+        }
+        match last {
             Some(prepared) if prepared.workload == *workload => Ok(prepared),
             last => Prepared::new(&mut self.backend, workload, last, reporter),
         }

@@ -110,6 +110,7 @@ fn measure(worker: &mut Worker, entry: &str, restore: bool) -> Result<Vec<f64>, 
         device: device(),
         is_default: false,
         workload: Workload {
+            size: None,
             baseline: None,
             buffers: vec![buffer],
             reference: Some(reference),

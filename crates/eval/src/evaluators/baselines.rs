@@ -6,7 +6,7 @@ use tunelab_problems::Unlaunchable;
 use tunelab_space::Assignment;
 
 use super::builds::Builds;
-use super::compiler::{Build, Compiler, Errand, Hands};
+use super::compiler::{Build, Compiler, Errand, Hands, build_key};
 use super::setback::Setback;
 use crate::error::Error;
 use crate::evaluator::Request;
@@ -69,7 +69,10 @@ fn build(
 ) -> Result<BaselineVariant, Setback> {
     let kernel = &compiler.kernel;
     let instance = kernel.variant(values).map_err(Unlaunchable::widen)?;
-    let build = match builds.get(&Request::new(values).to_be_repeated()) {
+    let build = match builds.get(
+        &build_key(&instance),
+        &Request::new(values).to_be_repeated(),
+    ) {
         Some(build) => build,
         None => compiler.build(&instance, hands, errand)?.into(),
     };

@@ -1,78 +1,121 @@
-//! Keeps the builds of configurations that are measured again and again.
+//! Keeps builds, so that no run compiles a variant twice.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tunelab_space::Value;
 
 use crate::evaluator::Request;
 
-/// So many of the fastest are kept for the finalists' rounds.
-const FASTEST: usize = 16;
+/// Past so many bytes of builds, those of the slowest variants go.
+const MOST_BYTES: usize = 256 << 20;
+/// So many stay in any case, for the finalists' rounds.
+const FEWEST: usize = 16;
 
+/// Builds by a key that tells all that they follow from.
 pub(super) struct Builds<T> {
-    repeated: Mutex<HashMap<Vec<Value>, Arc<T>>>,
-    /// The fastest first.
-    fastest: Mutex<Vec<Timed<T>>>,
+    /// Those of finalists and baselines, which always stay.
+    pinned: Mutex<HashMap<String, Arc<T>>>,
+    others: Mutex<Others<T>>,
 }
 
-struct Timed<T> {
-    key: Vec<Value>,
+struct Others<T> {
+    kept: HashMap<String, Kept<T>>,
+    bytes: usize,
+}
+
+struct Kept<T> {
     build: Arc<T>,
+    bytes: usize,
+    /// Infinite until it has been timed.
     time: f64,
 }
 
-impl<T> Builds<T> {
-    pub(super) fn new() -> Self {
+impl<T> Default for Builds<T> {
+    fn default() -> Self {
+        let others = Others {
+            kept: HashMap::new(),
+            bytes: 0,
+        };
         Self {
-            repeated: Mutex::default(),
-            fastest: Mutex::default(),
+            pinned: Mutex::default(),
+            others: others.into(),
         }
-    }
-
-    /// Only a repeat gets a kept build, so that each run of an experiment pays for its own.
-    pub(super) fn get(&self, request: &Request<'_>) -> Option<Arc<T>> {
-        let key = key(request);
-        let mut repeated = self.repeated.lock();
-        if request.will_repeat
-            && let Some(timed) = self.fastest.lock().iter().find(|timed| timed.key == key)
-        {
-            repeated.entry(key.clone()).or_insert(timed.build.clone());
-        }
-        repeated.get(&key).cloned()
-    }
-
-    /// Keeps a build if its configuration is going to be measured again.
-    pub(super) fn offer(&self, request: &Request<'_>, build: Arc<T>) -> Arc<T> {
-        if request.will_repeat {
-            self.repeated.lock().insert(key(request), build.clone());
-        }
-        build
-    }
-
-    /// Keeps a search's build as long as it is among the fastest.
-    pub(super) fn offer_timed(&self, request: &Request<'_>, build: Arc<T>, time: f64) {
-        if request.will_repeat {
-            return;
-        }
-        let key = key(request);
-        let mut fastest = self.fastest.lock();
-        let place = fastest.partition_point(|timed| timed.time <= time);
-        fastest.insert(place, Timed { key, build, time });
-        fastest.truncate(FASTEST);
-    }
-
-    pub(super) fn forget(&self, request: &Request<'_>) {
-        self.repeated.lock().remove(&key(request));
-    }
-
-    pub(super) fn clear(&self) {
-        self.repeated.lock().clear();
-        self.fastest.lock().clear();
     }
 }
 
-fn key(request: &Request<'_>) -> Vec<Value> {
-    request.values.values().cloned().collect()
+impl<T> Builds<T> {
+    /// Only a repeat gets a kept build, so that each run of an experiment pays for its own.
+    pub(super) fn get(&self, key: &str, request: &Request<'_>) -> Option<Arc<T>> {
+        if let Some(build) = self.pinned.lock().get(key) {
+            return Some(build.clone());
+        }
+        let is_repeat = request.will_repeat || request.is_known;
+        let build = self
+            .others
+            .lock()
+            .kept
+            .get(key)
+            .filter(|_| is_repeat)?
+            .build
+            .clone();
+        if request.will_repeat {
+            self.pin(key, &build);
+        }
+        Some(build)
+    }
+
+    /// Keeps a new build of so many bytes.
+    pub(super) fn add(&self, key: &str, request: &Request<'_>, build: &Arc<T>, bytes: usize) {
+        if request.will_repeat {
+            return self.pin(key, build);
+        }
+        let mut others = self.others.lock();
+        others.remove(key);
+        while others.bytes + bytes > MOST_BYTES && others.kept.len() >= FEWEST {
+            let slowest = others
+                .kept
+                .iter()
+                .max_by(|(_, one), (_, other)| one.time.total_cmp(&other.time));
+            let slowest = slowest.map(|(key, _)| key.clone()).unwrap_or_default();
+            others.remove(&slowest);
+        }
+        others.bytes += bytes;
+        others.kept.insert(
+            key.to_owned(),
+            Kept {
+                build: build.clone(),
+                bytes,
+                time: f64::INFINITY,
+            },
+        );
+    }
+
+    pub(super) fn pin(&self, key: &str, build: &Arc<T>) {
+        self.pinned.lock().insert(key.to_owned(), build.clone());
+    }
+
+    pub(super) fn note_time(&self, key: &str, time: f64) {
+        if let Some(kept) = self.others.lock().kept.get_mut(key) {
+            kept.time = time;
+        }
+    }
+
+    pub(super) fn forget(&self, key: &str) {
+        self.pinned.lock().remove(key);
+        self.others.lock().remove(key);
+    }
+
+    pub(super) fn clear(&self) {
+        self.pinned.lock().clear();
+        let mut others = self.others.lock();
+        others.kept.clear();
+        others.bytes = 0;
+    }
+}
+
+impl<T> Others<T> {
+    fn remove(&mut self, key: &str) {
+        self.bytes -= self.kept.remove(key).map_or(0, |kept| kept.bytes);
+    }
 }

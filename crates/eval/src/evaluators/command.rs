@@ -5,7 +5,8 @@ use std::time::SystemTime;
 
 use parking_lot::RwLock;
 use tunelab_device::{
-    CommandOutput, Device, Fault, Resource, RunCommand, Stop, ToBeat, Worker, ensure_room, reserve,
+    CommandOutput, Device, Fault, Resource, RunCommand, Stop, Timing, ToBeat, Worker, ensure_room,
+    reserve,
 };
 use tunelab_problems::{CommandTemplate, Step};
 use tunelab_records::{Cost, Measurement, Status, median};
@@ -14,6 +15,7 @@ use super::builds::Builds;
 use super::printed;
 use super::setback::{Setback, settle};
 use super::variant_folder::VariantFolder;
+use super::workshop::Workshop;
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
@@ -22,12 +24,16 @@ use crate::warnings::Warnings;
 
 pub(super) struct CommandEvaluator {
     template: CommandTemplate,
+    /// The template that builds. It is that of the problem's own size, if the build does not read the size.
+    builder: CommandTemplate,
+    /// The size that `builder` is for.
+    built_size: Option<usize>,
     /// When each program that all variants share had last changed, before the first build.
     programs_changed: Vec<SystemTime>,
     workers: Pool<Worker>,
     /// Builds hold this for reading, and a run for writing.
-    cores: RwLock<()>,
-    folders: Builds<VariantFolder>,
+    cores: Arc<RwLock<()>>,
+    folders: Arc<Builds<VariantFolder>>,
     /// The device that it runs on, beside the host's cores.
     device: Option<Resource>,
     stop: Stop,
@@ -48,8 +54,11 @@ impl CommandEvaluator {
         template: CommandTemplate,
         devices: &[Device],
         environment: &Environment,
-        warnings: Warnings,
+        workshop: &Workshop,
+        size: Option<usize>,
     ) -> Self {
+        let own = workshop.own_command.get_or_init(|| template.clone());
+        let built_size = size.filter(|_| !template.builds_like(own));
         let workers = (0..environment.jobs.max(1)).map(|_| Worker::new(&environment.worker));
         Self {
             programs_changed: template
@@ -57,17 +66,23 @@ impl CommandEvaluator {
                 .into_iter()
                 .map(|(_, changed)| changed)
                 .collect(),
+            builder: built_size.map_or(own, |_| &template).clone(),
+            built_size,
             template,
             workers: Pool::new(workers),
-            cores: RwLock::default(),
-            folders: Builds::new(),
+            cores: workshop.cores.clone(),
+            folders: workshop.folders.clone(),
             device: devices
                 .first()
                 .filter(|device| !device.is_cpu())
                 .map(Resource::of),
             stop: environment.stop.clone(),
-            warnings,
+            warnings: workshop.warnings.clone(),
         }
+    }
+
+    fn key(&self, request: &Request<'_>) -> String {
+        serde_json::json!((self.built_size, request.values)).to_string()
     }
 
     fn begin<'a>(&self, request: &'a Request<'a>) -> Attempt<'a> {
@@ -81,9 +96,12 @@ impl CommandEvaluator {
 
     /// Builds and runs a variant. What fails while the disk is full ends the run, and is not held against it.
     fn carry_out(&self, attempt: &mut Attempt<'_>) -> Result<Measurement, Setback> {
-        let outcome = self
-            .build(attempt)
-            .and_then(|folder| self.run(&folder, attempt));
+        let outcome =
+            self.build(attempt)
+                .and_then(|folder| match attempt.request.demand.compile_only {
+                    true => Ok(Measurement::default()),
+                    false => self.run(&folder, attempt),
+                });
         let folders = [std::env::temp_dir()];
         match &outcome {
             Err(Setback::Variant(fault)) => ensure_room(&fault.log, &folders)?,
@@ -97,7 +115,7 @@ impl CommandEvaluator {
 
     fn build(&self, attempt: &mut Attempt<'_>) -> Result<Arc<VariantFolder>, Setback> {
         let request = attempt.request;
-        if let Some(folder) = self.folders.get(request) {
+        if let Some(folder) = self.folders.get(&self.key(request), request) {
             return Ok(folder);
         }
         let _sharing = self.cores.read();
@@ -122,8 +140,10 @@ impl CommandEvaluator {
             }
             built?;
         }
-        folder.keep()?;
-        Ok(self.folders.offer(request, folder))
+        let bytes = folder.keep()?;
+        self.folders
+            .add(&self.key(request), request, &folder, bytes);
+        Ok(folder)
     }
 
     fn command(
@@ -132,9 +152,12 @@ impl CommandEvaluator {
         request: &Request<'_>,
         folder: &VariantFolder,
     ) -> Result<RunCommand, Setback> {
-        let mut task = self
-            .template
-            .command(step, request.values, &folder.working())?;
+        let template = if matches!(step, Step::Build) {
+            &self.builder
+        } else {
+            &self.template
+        };
+        let mut task = template.command(step, request.values, &folder.working())?;
         let temporary = folder.temporary().display().to_string();
         task.environment.insert(0, ("TMPDIR".to_owned(), temporary));
         Ok(task)
@@ -166,7 +189,10 @@ impl CommandEvaluator {
             Ok::<_, Setback>(time)
         };
         let first = launch()?;
-        let timing = &self.template.timing;
+        let timing = Timing {
+            launches: request.demand.launches.or(self.template.timing.launches),
+            ..self.template.timing.clone()
+        };
         let (samples, cut_short) = if self.template.deterministic {
             (vec![first], false)
         } else {
@@ -175,6 +201,10 @@ impl CommandEvaluator {
         let counted = &reported[reported.len() - samples.len()..];
         let mut measurement = Measurement::timed(samples);
         measurement.cut_short = cut_short;
+        self.folders.note_time(
+            &self.key(request),
+            measurement.time.unwrap_or(f64::INFINITY),
+        );
         for name in self.template.reports.iter().filter(|name| *name != "time") {
             let typical = median(counted.iter().map(|results| results[name]));
             measurement
@@ -219,7 +249,7 @@ impl Evaluator for CommandEvaluator {
             outcome => return settle(outcome, attempt.cost),
         };
         // What was killed can have left half a file, so the second try begins in a new folder.
-        self.folders.forget(request);
+        self.folders.forget(&self.key(request));
         attempt = self.begin(request);
         let outcome = self.carry_out(&mut attempt);
         if outcome.is_ok() {

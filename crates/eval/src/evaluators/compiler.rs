@@ -12,7 +12,7 @@ use tunelab_device::{
 use tunelab_problems::{
     Instance, Kernel, Mismatch, Typedefs, needs_own_typedefs, relocate_log, typedef_names,
 };
-use tunelab_records::{Cost, Status};
+use tunelab_records::{Cost, Status, hash_bytes};
 
 use super::setback::Setback;
 use crate::crew::Crew;
@@ -23,7 +23,7 @@ pub(super) struct Compiler {
     pub(super) kernel: Arc<Kernel>,
     pub(super) crew: Arc<Crew>,
     /// On a CPU device, compilers hold this for reading and the measurer for writing.
-    pub(super) cores: Option<RwLock<()>>,
+    pub(super) cores: Option<Arc<RwLock<()>>>,
     /// The folders whose disks must have room for a failure to be the variant's.
     folders: Vec<PathBuf>,
     /// What they stood for in the first program that had them.
@@ -55,12 +55,30 @@ pub(super) struct Build {
     typedefs: Typedefs,
 }
 
+/// What tells one build from another. Sizes that are only passed as arguments have no part in it.
+pub(super) fn build_key(instance: &Instance<'_>) -> String {
+    let entries = instance.launches.iter().map(|launch| &launch.entry);
+    let symbols = instance.symbols();
+    hash_bytes(
+        [&instance.text, &instance.options]
+            .into_iter()
+            .chain(entries)
+            .chain(&symbols)
+            .join("\0"),
+    )
+}
+
 impl Compiler {
-    pub(super) fn new(kernel: Arc<Kernel>, crew: Arc<Crew>, devices: &[Device]) -> Self {
+    pub(super) fn new(
+        kernel: Arc<Kernel>,
+        crew: Arc<Crew>,
+        devices: &[Device],
+        cores: &Arc<RwLock<()>>,
+    ) -> Self {
         Self {
             kernel,
             crew,
-            cores: devices.iter().any(Device::is_cpu).then(RwLock::default),
+            cores: devices.iter().any(Device::is_cpu).then(|| cores.clone()),
             folders: devices.first().map(compiler_folders).unwrap_or_default(),
             typedefs: Mutex::default(),
         }
@@ -166,7 +184,7 @@ impl Compiler {
         errand: &mut Errand,
     ) -> Result<T::Answer, Setback> {
         self.crew.with(hands, |member| {
-            let _sharing = self.cores.as_ref().map(RwLock::read);
+            let _sharing = self.cores.as_deref().map(RwLock::read);
             let _opening = member.worker.must_start().then(|| member.calm.read());
             self.call(&mut member.worker, task(member.device.clone()), errand)
         })

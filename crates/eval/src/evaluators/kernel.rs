@@ -14,10 +14,11 @@ use tunelab_space::{Assignment, describe as describe_values};
 
 use super::baselines::Baselines;
 use super::builds::Builds;
-use super::compiler::{Build, Compiler, Errand, Hands};
+use super::compiler::{Build, Compiler, Errand, Hands, build_key};
 use super::references::References;
 use super::setback::{Setback, settle};
 use super::viability::Viability;
+use super::workshop::Workshop;
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
@@ -31,7 +32,8 @@ pub(super) struct KernelEvaluator {
     references: References,
     baselines: Baselines,
     viability: Viability,
-    builds: Builds<Build>,
+    builds: Arc<Builds<Build>>,
+    size: Option<usize>,
     stop: Stop,
     warnings: Warnings,
 }
@@ -41,14 +43,22 @@ impl KernelEvaluator {
         kernel: Arc<Kernel>,
         devices: &[Device],
         environment: &Environment,
-        warnings: Warnings,
+        workshop: &Workshop,
+        size: Option<usize>,
     ) -> Self {
+        let warnings = workshop.warnings.clone();
         Self {
-            compiler: Compiler::new(kernel, environment.engage(devices), devices),
+            compiler: Compiler::new(
+                kernel,
+                environment.engage(devices),
+                devices,
+                &workshop.cores,
+            ),
             references: References::new(warnings.clone()),
             baselines: Baselines::default(),
             viability: Viability::default(),
-            builds: Builds::new(),
+            builds: workshop.binaries.clone(),
+            size,
             stop: environment.stop.clone(),
             warnings,
         }
@@ -68,9 +78,19 @@ impl KernelEvaluator {
             instance.dump(folder)?;
         }
         let dump = request.dump.cloned().or(inspected.map(Dump::All));
-        let build = self.build(&instance, request, errand)?;
+        let key = build_key(&instance);
+        let build = self.build(&instance, &key, request, errand)?;
         let launches = self.launches(&instance, &build, errand)?;
         let used = resource_metrics(&build.compiled, &launches);
+        let with_facts = |mut measurement: Measurement| {
+            for (name, amount) in &used {
+                measurement.metrics.set(*name, *amount);
+            }
+            measurement
+        };
+        if request.demand.compile_only {
+            return Ok(with_facts(Measurement::default()));
+        }
         let measured = self
             .workload(buffers, request, Hands::Compilers, errand)
             .and_then(|workload| {
@@ -93,7 +113,11 @@ impl KernelEvaluator {
                     is_default: *request.values == kernel.example(),
                     timing: Timing {
                         energy: request.senses,
-                        launches: request.only_checks.then_some(1).or(kernel.timing.launches),
+                        launches: request
+                            .only_checks
+                            .then_some(1)
+                            .or(request.demand.launches)
+                            .or(kernel.timing.launches),
                         ..kernel.timing.clone()
                     },
                     // A slow variant can draw little, and metrics need its energy too.
@@ -105,18 +129,15 @@ impl KernelEvaluator {
                 self.on_device(task, request, errand)
             });
         if let Err(Setback::Run(Error::Baseline)) = measured {
-            self.builds.offer(&request.to_be_repeated(), build.clone());
+            self.builds.pin(&key, &build);
         }
         let measured = measured?;
         for doubt in &measured.doubts {
             self.warnings.give_doubt(doubt);
         }
-        let mut measurement = measurement(&instance, measured, request.baseline);
-        for (name, amount) in used {
-            measurement.metrics.set(name, amount);
-        }
+        let measurement = with_facts(measurement(&instance, measured, request.baseline));
         if let Some(time) = measurement.get("time") {
-            self.builds.offer_timed(request, build, time);
+            self.builds.note_time(&key, time);
         }
         Ok(measurement)
     }
@@ -134,6 +155,7 @@ impl KernelEvaluator {
                 .get(&self.compiler, &self.builds, values, hands, errand)
         };
         let mut workload = Workload {
+            size: self.size,
             buffers,
             reference: self
                 .references
@@ -152,10 +174,11 @@ impl KernelEvaluator {
     fn build(
         &self,
         instance: &Instance<'_>,
+        key: &str,
         request: &Request<'_>,
         errand: &mut Errand,
     ) -> Result<Arc<Build>, Setback> {
-        if let Some(build) = self.builds.get(request) {
+        if let Some(build) = self.builds.get(key, request) {
             return Ok(build);
         }
         let build = self.compiler.build(instance, Hands::Compilers, errand);
@@ -168,9 +191,11 @@ impl KernelEvaluator {
         {
             self.viability.ensure_hope(&self.compiler, errand)?;
         }
-        let build = build?;
+        let build = Arc::new(build?);
         request.note("compiler log", || build.compiled.log.clone());
-        Ok(self.builds.offer(request, build.into()))
+        self.builds
+            .add(key, request, &build, build.compiled.binary.bytes.len());
+        Ok(build)
     }
 
     fn launches(
@@ -205,7 +230,7 @@ impl KernelEvaluator {
             if let Some(baseline) = request.baseline {
                 self.baselines.ensure_sound(baseline)?;
             }
-            let _alone = self.compiler.cores.as_ref().map(RwLock::write);
+            let _alone = self.compiler.cores.as_deref().map(RwLock::write);
             let _undisturbed = request.senses.then(|| member.calm.write());
             let _reserved = reserve(&Resource::of(&member.device), &errand.stop, &|text| {
                 self.warnings.give(text)

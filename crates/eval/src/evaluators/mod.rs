@@ -10,17 +10,18 @@ mod references;
 mod setback;
 mod variant_folder;
 mod viability;
+mod workshop;
 
 use command::CommandEvaluator;
 use kernel::KernelEvaluator;
 use tunelab_device::Device;
 use tunelab_problems::{Metrics, Subject};
 use tunelab_records::{Measurement, Status};
+pub(crate) use workshop::Workshop;
 
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
-use crate::warnings::Warnings;
 
 /// Measures a problem file's kernel or command, and adds its metrics.
 pub(crate) struct FileEvaluator {
@@ -34,17 +35,23 @@ impl FileEvaluator {
         metrics: Metrics,
         devices: &[Device],
         environment: &Environment,
-        warnings: Warnings,
+        workshop: &Workshop,
+        size: Option<usize>,
     ) -> Self {
         let measurer: Box<dyn Evaluator> = match subject {
-            Subject::Kernel(kernel) => {
-                Box::new(KernelEvaluator::new(kernel, devices, environment, warnings))
-            }
+            Subject::Kernel(kernel) => Box::new(KernelEvaluator::new(
+                kernel,
+                devices,
+                environment,
+                workshop,
+                size,
+            )),
             Subject::Command(command) => Box::new(CommandEvaluator::new(
                 *command,
                 devices,
                 environment,
-                warnings,
+                workshop,
+                size,
             )),
         };
         Self { measurer, metrics }
@@ -54,6 +61,9 @@ impl FileEvaluator {
 impl Evaluator for FileEvaluator {
     fn evaluate(&self, request: &Request<'_>) -> Result<Measurement, Error> {
         let mut measurement = self.measurer.evaluate(request)?;
+        if request.demand.compile_only {
+            return Ok(measurement);
+        }
         // One that is set aside is listed by how good it would be.
         let is_set_aside = measurement.status == Status::Differs;
         if is_set_aside {

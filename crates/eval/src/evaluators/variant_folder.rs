@@ -31,9 +31,14 @@ impl VariantFolder {
         self.used().join("tmp")
     }
 
-    /// Notes what the build has left.
-    pub(super) fn keep(&self) -> io::Result<()> {
-        mirror(&self.used(), &self.kept())
+    /// Notes what the build has left, and gives the bytes that the folder then takes.
+    pub(super) fn keep(&self) -> io::Result<usize> {
+        mirror(&self.used(), &self.kept())?;
+        let entries = WalkDir::new(self.0.path()).into_iter().flatten();
+        Ok(entries
+            .flat_map(|entry| entry.metadata())
+            .map(|file| file.len() as usize)
+            .sum())
     }
 
     /// Undoes all that a run has done to both folders.

@@ -2,6 +2,7 @@
 
 mod problems;
 mod searches;
+mod simulation;
 mod strategies;
 
 use std::path::Path;

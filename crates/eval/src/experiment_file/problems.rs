@@ -7,10 +7,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tunelab_formats::ReadOptions;
 use tunelab_problems::{ExperimentSpec, Place, ProblemEntry, distinct_names, find_files};
-use tunelab_records::{Objective, RecordError, Recording, SliceError, Status};
+use tunelab_records::{Objective, RecordError, SliceError};
 use tunelab_space::Assignment;
 use tunelab_tuner::MAX_IN_FLIGHT;
 
+use super::simulation;
 use crate::budget::BudgetRule;
 use crate::environment::Environment;
 use crate::error::Error;
@@ -96,8 +97,16 @@ impl<'a> Loader<'a> {
                 .space()
                 .check_overrides(variation)
                 .map_err(|cause| at_variation.error(cause))?;
-            let mut problem =
-                file.problem_ignoring_unknown_overrides(&self.environment_for(entry, variation))?;
+            let at_cheaper = |error| match error {
+                Error::Invalid(cause) if cause.contains("cheaper") => {
+                    place.at("cheaper").error(cause).into()
+                }
+                other => other,
+            };
+            let environment = self.environment_for(entry, variation);
+            let mut problem = file
+                .problem_ignoring_unknown_overrides(&environment)
+                .map_err(at_cheaper)?;
             if let Some(name) = &entry.name {
                 problem.plan.name = name.clone();
             }
@@ -146,6 +155,7 @@ impl<'a> Loader<'a> {
         environment
             .overrides
             .extend(self.environment.overrides.clone());
+        environment.cheaper.clone_from(&entry.cheaper);
         let in_file = entry.device.clone().or(self.spec.device.clone());
         environment.device = environment.device.or(in_file);
         environment
@@ -171,16 +181,18 @@ impl<'a> Loader<'a> {
                 .map_err(|error| place.at("replay").error(error))?;
             for (number, variation) in variations(entry).iter().enumerate() {
                 let name = name.clone() + &variation_suffix(variation);
-                let mut problem = sliced(&name, &read, entry, number, place)?;
-                problem.plan.noisy = entry.noisy.unwrap_or(self.spec.noisy);
-                problem.plan.charges_strategy_time = self.spec.charge_strategy_time;
-                if problem.plan.noisy {
-                    check_noise(&name, &read.recording)
-                        .map_err(|cause| place.at("noisy").error(cause))?;
-                    // Runs that were told the recorded costs cannot be compared with these.
-                    let fingerprints = &mut problem.plan.fingerprints;
-                    fingerprints.insert("the costs under noise".into(), "drawn".into());
-                }
+                let problem = sliced(&name, &read, entry, number, place)?;
+                let mut set = entry.set.clone();
+                set.extend(variation.clone());
+                let sized = read.with_cheaper(problem, &entry.cheaper, &set, &entry.constraints);
+                let mut problem = sized.map_err(|error| place.at("cheaper").error(error))?;
+                simulation::apply(
+                    &mut problem,
+                    &read.recording,
+                    entry,
+                    self.spec,
+                    [place, self.root],
+                )?;
                 problems.push(self.complete(problem, Some(&file.path), entry, place)?);
             }
         }
@@ -334,6 +346,10 @@ fn check_live_keys(entry: &Entry, place: &Place) -> Result<(), RecordError> {
         entry.constraints.is_empty(),
         "`constraints` is for problems with `replay`; a problem file has its own",
     )?;
+    place.require(
+        entry.noise.is_none() && entry.machine.is_none(),
+        "`noise` and `machine` are for problems with `replay`",
+    )?;
     let has_no_units = entry.decimal.is_none() && entry.time_unit.is_none();
     place.require(
         has_no_units,
@@ -354,20 +370,4 @@ fn read_problem_file(path: &Path, place: &Place) -> Result<ProblemFile, Error> {
             _ => error,
         }
     })
-}
-
-fn check_noise(name: &str, recording: &Recording) -> Result<(), String> {
-    let inputs = recording.objective().inputs(|_| true);
-    if let Some(objective) = inputs.iter().find(|name| *name != "time") {
-        return Err(format!(
-            "noisy replay draws from samples of `time`, so `{objective}` cannot be its objective"
-        ));
-    }
-    let mut measurements = recording.rows().iter().map(|(_, measured)| measured);
-    if !measurements.any(|measured| measured.status == Status::Ok && measured.samples.len() > 1) {
-        return Err(format!(
-            "noisy replay draws from recorded samples, and `{name}` has none"
-        ));
-    }
-    Ok(())
 }

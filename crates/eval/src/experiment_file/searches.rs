@@ -88,9 +88,14 @@ fn check_training(training: &Problem, tests: &[Problem]) -> Result<(), String> {
         ));
     };
     let budget = training.plan.budget;
-    if budget.evaluations.is_some() && budget.seconds.is_some() {
+    let limits = [
+        budget.evaluations.is_some(),
+        budget.launches.is_some(),
+        budget.seconds.is_some(),
+    ];
+    if limits.into_iter().filter(|&is_set| is_set).count() > 1 {
         return Err(format!(
-            "the training problem `{name}` needs a budget in evaluations or in seconds, not in both"
+            "the training problem `{name}` needs a budget in evaluations or in seconds, or else in launches, and not in several"
         ));
     }
     let measurements = Prior::from(&**recording);

@@ -31,7 +31,7 @@ impl Problem {
     ) -> Result<Self, Error> {
         let file = self.read_prior(options, read)?;
         self.tables.extend(file.recording.table.clone());
-        let prior = Prior::from(&*file.recording);
+        let prior = Prior::from(&*file.recording).named(file_stem(path));
         self.check_prior(&path.display().to_string(), &prior)?;
         let name = format!("prior {} (`{}`)", self.priors.len() + 1, file_stem(path));
         Ok(self

@@ -32,6 +32,7 @@ const SIGNIFICANCE: f64 = 0.05;
 pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Result<(), Error> {
     let name = &problem.plan.name;
     let mut may_fall_back = true;
+    let mut may_try_unmeasured = true;
     let survivors = loop {
         let Some(known) = journal.results().problem(name) else {
             return Ok(());
@@ -58,6 +59,22 @@ pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Re
         if candidates.is_empty() {
             break Vec::new();
         }
+        // A strategy can recommend what it has not measured.
+        for (_, _, run) in journal.results().runs(known) {
+            let recommended = known
+                .recommended_by(run)
+                .map(|values| known.assignment(values));
+            let is_untried = |values: &Assignment| {
+                !known
+                    .rows
+                    .iter()
+                    .any(|row| row.values.iter().eq(values.values()))
+            };
+            candidates.extend(recommended.filter(|values| {
+                is_untried(values) && may_try_unmeasured && !candidates.contains(values)
+            }));
+        }
+        may_try_unmeasured = false;
         let mut field = candidates.clone();
         if let Some(default) = &problem.plan.default
             && !field.contains(default)

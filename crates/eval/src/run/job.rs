@@ -54,9 +54,15 @@ impl Job<'_> {
     /// What a tuner for this run is made from.
     pub(super) fn run_setup(&self, stop: &Stop) -> RunSetup {
         let problem = self.problem;
-        let mut setup = Setup::new(problem.space.clone(), problem.plan.budget, self.seed());
-        setup.objective = problem.plan.objective.clone();
-        setup.in_flight = problem.plan.in_flight;
+        let plan = &problem.plan;
+        let mut setup = Setup::for_problem(problem.space.clone(), plan, self.seed());
+        setup.offers = problem.offers;
+        // A recorded result is the truth. Live ones are confirmed afterwards, beyond any budget.
+        setup.settles_noise = if plan.replayed {
+            !plan.has_noise()
+        } else {
+            plan.budget.launches.is_none()
+        };
         setup.priors = match self.strategy.prior_list {
             Some(number) => problem.prior_lists[&number].clone(),
             None => problem.priors.clone(),
@@ -70,6 +76,20 @@ impl Job<'_> {
             asking: Asking::Ahead,
             is_cancelled: Arc::new(move || stop.is_requested()),
         }
+    }
+
+    /// An exhaustive run is there to map the space, even if this part of it has a smaller budget.
+    pub(super) fn seeks_only_best(&self) -> bool {
+        self.problem.is_decided_by_time() && !self.strategy.factory.is_exhaustive()
+    }
+
+    /// A recording needs every variant measured in full.
+    pub(super) fn may_cut_short(&self) -> bool {
+        let problem = self.problem;
+        let most = problem.plan.budget.evaluations.unwrap_or(usize::MAX);
+        let covers_space = problem.space.size().is_some_and(|size| size <= most);
+        let makes_recording = covers_space && self.strategy.factory.is_exhaustive();
+        problem.may_cut_short() && !makes_recording
     }
 
     /// How this run has ended, if it has.

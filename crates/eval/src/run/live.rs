@@ -1,10 +1,12 @@
 //! Runs on an evaluator: threads that ask a tuner, measure, and tell it.
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use parking_lot::Mutex;
 use tunelab_device::{DeviceError, Stop, any_of};
 use tunelab_records::journal::Results;
+use tunelab_space::Configuration;
 use tunelab_tuner::{Ledger, SharedJournal, Standing, Tuner, TunerError, start_tuner};
 
 use super::job::Job;
@@ -22,6 +24,8 @@ struct LiveRun<'a> {
     /// The first one.
     error: Mutex<Option<Error>>,
     best_time: BestTime,
+    /// The configurations that it has asked for.
+    built: Mutex<HashSet<Configuration>>,
     progress: &'a (dyn Fn(&Standing) + Sync),
 }
 
@@ -47,7 +51,8 @@ pub(super) fn run(
         journal,
         cancel: &cancel,
         error: Mutex::new(None),
-        best_time: BestTime::new(best_time, may_cut_short(job)),
+        built: Mutex::default(),
+        best_time: BestTime::new(best_time, job.may_cut_short()),
         progress,
     };
     std::thread::scope(|scope| {
@@ -101,30 +106,22 @@ impl LiveRun<'_> {
             let mut request = Request::new(trial.configuration()).ending_at(self.cancel);
             request.best_time = self.best_time.to_beat();
             request.latest_best = Some(&self.best_time);
-            request.seeks_only_best = seeks_only_best(self.job);
+            request.seeks_only_best = self.job.seeks_only_best();
+            request.demand = trial.demand();
+            request.is_known = !self.built.lock().insert(trial.positions().clone());
             let measurement = self.job.problem.evaluate(&request)?;
             if self.job.problem.note_baseline(&mut self.journal.lock())? {
                 self.best_time.forget();
             }
-            if let Some(time) = measurement.get("time") {
+            // A few launches can be lucky.
+            if let Some(time) = measurement
+                .get("time")
+                .filter(|_| request.demand.is_plain())
+            {
                 self.best_time.note(time);
             }
             self.tuner.tell(trial.id(), measurement)?;
             (self.progress)(&self.tuner.standing());
         }
     }
-}
-
-/// An exhaustive run is there to map the space, even if this part of it has a smaller budget.
-fn seeks_only_best(job: &Job<'_>) -> bool {
-    job.problem.is_decided_by_time() && !job.strategy.factory.is_exhaustive()
-}
-
-/// A recording needs every variant measured in full.
-fn may_cut_short(job: &Job<'_>) -> bool {
-    let problem = job.problem;
-    let most = problem.plan.budget.evaluations.unwrap_or(usize::MAX);
-    let covers_space = problem.space.size().is_some_and(|size| size <= most);
-    let makes_recording = covers_space && job.strategy.factory.is_exhaustive();
-    problem.may_cut_short() && !makes_recording
 }

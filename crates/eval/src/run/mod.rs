@@ -5,7 +5,7 @@ mod finalists;
 mod front;
 mod job;
 mod live;
-mod noise;
+
 mod option_search;
 mod options;
 mod plan;

@@ -8,7 +8,7 @@ use serde_json::json;
 use tunelab_records::journal::{Candidate, End, OptionSearch, Results};
 use tunelab_records::{Budget, Measurement, Status};
 use tunelab_space::{Assignment, Configuration, Space};
-use tunelab_strategies::{OptionValues, Search, Setup, run_seed};
+use tunelab_strategies::{OptionValues, Request, Search, Setup, run_seed};
 
 use super::choices::search_folder;
 use super::options::{Event, RunOptions};
@@ -52,7 +52,7 @@ impl<'a> OptionSearches<'a> {
             Search::new(&tuning.searcher, &OptionValues::new(), &self.setup(tuning)?);
         let mut record = self.empty_record(tuning)?;
         let mut first_failure = None;
-        while let Some(configuration) = searcher.propose() {
+        while let Some(Request { configuration, .. }) = searcher.propose() {
             let done = record.candidates.len();
             let observe =
                 |event: Event<'_>| (self.observe)(as_part(event, done, tuning.candidates));

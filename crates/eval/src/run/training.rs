@@ -176,8 +176,9 @@ fn extent(problem: &ProblemResults) -> (ProgressAxis, f64) {
         .evaluations
         .unwrap_or(usize::MAX)
         .min(problem.rows.len());
-    match budget.seconds {
-        Some(seconds) => (ProgressAxis::Seconds, seconds),
-        None => (ProgressAxis::Evaluations, evaluations as f64),
+    match (budget.seconds, budget.launches) {
+        (Some(seconds), _) => (ProgressAxis::Seconds, seconds),
+        (None, Some(launches)) => (ProgressAxis::Launches, launches as f64),
+        (None, None) => (ProgressAxis::Evaluations, evaluations as f64),
     }
 }

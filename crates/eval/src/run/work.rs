@@ -64,7 +64,7 @@ impl<'a> Work<'a> {
                 let outcome = problem
                     .warnings
                     .pass_on(warn, || self.measure(problem, &**evaluator));
-                evaluator.release();
+                problem.release();
                 let noted = self.note_doubts(problem);
                 outcome.and(noted)?;
             }

@@ -1,16 +1,17 @@
-//! One row for each evaluation.
+//! One row for each request.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::Serialize;
 use tunelab_records::evaluations::{
-    COLUMNS, ReplayColumn, evaluations, metric_columns, score_columns,
+    COLUMNS, REQUEST_COLUMNS, ReplayColumn, evaluations, has_requests, metric_columns,
+    score_columns,
 };
 use tunelab_records::journal::Results;
 use tunelab_records::{Status, inert_cell};
 
-/// The cells of [`COLUMNS`] in their order, then those of the metrics, those for a replay, and the scores.
+/// The cells of [`COLUMNS`] in their order, then those of the metrics, of requests and for a replay, and the scores.
 #[derive(Serialize)]
 struct CsvRow<'a> {
     problem: Cow<'a, str>,
@@ -27,6 +28,8 @@ struct CsvRow<'a> {
     cut_short: bool,
     observed: Option<f64>,
     metrics: Vec<Option<f64>>,
+    /// One or none.
+    request: Vec<(usize, Option<&'a str>, bool, Option<&'a str>)>,
     for_replay: Vec<Option<&'a str>>,
     optimum: Option<f64>,
     quality: f64,
@@ -36,9 +39,16 @@ struct CsvRow<'a> {
 pub fn write_csv(results: &Results, output: impl Write) -> io::Result<()> {
     let metrics = metric_columns(results);
     let for_replay = ReplayColumn::of(results);
+    let has_requests = has_requests(results);
     let headings = metrics
         .iter()
         .map(|(_, heading)| inert_cell(heading).into_owned())
+        .chain(
+            REQUEST_COLUMNS
+                .map(String::from)
+                .into_iter()
+                .filter(|_| has_requests),
+        )
         .chain(for_replay.iter().map(|column| column.heading().to_owned()))
         .chain(score_columns(&metrics));
     let mut writer = csv::WriterBuilder::new()
@@ -48,22 +58,29 @@ pub fn write_csv(results: &Results, output: impl Write) -> io::Result<()> {
         .write_record(COLUMNS.map(String::from).into_iter().chain(headings))
         .map_err(into_io)?;
     for row in evaluations(results) {
-        let measured = row.measurement;
+        let trial = row.trial;
+        let request = (
+            trial.launches,
+            row.size.as_deref(),
+            trial.demand.compile_only,
+            row.recommended.as_deref(),
+        );
         let record = CsvRow {
             problem: inert_cell(row.problem),
             strategy: inert_cell(row.strategy),
             repeat: row.repeat,
-            evaluation: row.number,
-            status: measured.status,
+            evaluation: trial.evaluations,
+            status: trial.status,
             objective: row.objective,
             best: row.best,
-            elapsed_s: row.step.elapsed_s(),
+            elapsed_s: trial.elapsed_s,
             configuration: &row.configuration,
-            time: measured.get("time"),
-            cost_s: measured.cost.total(),
-            cut_short: measured.cut_short,
-            observed: row.step.observed(),
-            metrics: metrics.iter().map(|(name, _)| measured.get(name)).collect(),
+            time: row.result("time"),
+            cost_s: trial.cost.total(),
+            cut_short: trial.cut_short,
+            observed: trial.observed,
+            metrics: metrics.iter().map(|(name, _)| row.result(name)).collect(),
+            request: Vec::from_iter(has_requests.then_some(request)),
             for_replay: for_replay.iter().map(|column| column.cell(&row)).collect(),
             optimum: row.optimum,
             quality: row.quality,

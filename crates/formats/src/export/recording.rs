@@ -1,7 +1,7 @@
 //! Makes a recording of what a problem's runs evaluated.
 
-use tunelab_records::Recording;
 use tunelab_records::journal::{Check, ProblemResults, Results};
+use tunelab_records::{Measurement, Recording};
 use tunelab_space::Parameter;
 
 use super::error::ExportError;
@@ -17,13 +17,24 @@ pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recor
         let names = plan.parameters.iter().map(Parameter::name);
         let values = names.zip(row.values.iter().cloned());
         is_any_cut_short |= row.measurement.cut_short;
+        let measurement = Measurement {
+            recommended: false,
+            ..row.measurement.into_owned()
+        };
         collector
-            .push(values, row.measurement.into_owned())
+            .push(values, measurement)
             .map_err(ExportError::Unfit)?;
     }
     let covers_space = plan.count == Some(collector.measurements.len().to_string());
     collector.objective = Some(plan.objective.clone());
     collector.provenance = plan.provenance.clone();
+    if !plan.replayed {
+        let endings = results
+            .runs(problem)
+            .filter_map(|(_, _, run)| run.ending.as_ref());
+        // Only an experiment's first run has to start the workers.
+        collector.provenance.startup_s = endings.map(|ending| ending.startup_s).fold(0.0, f64::max);
+    }
     collector.provenance.partial |= is_any_cut_short || !covers_space;
     collector.provenance.unverified = problem.check() == Check::Nothing;
     collector.provenance.variants_agree = problem.check() == Check::VariantsAgree;

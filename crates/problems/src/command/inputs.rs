@@ -38,7 +38,7 @@ pub struct Input {
     pub name: String,
     /// That of its contents when the problem was read.
     pub hash: String,
-    path: PathBuf,
+    pub(super) path: PathBuf,
 }
 
 impl Input {

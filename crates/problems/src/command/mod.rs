@@ -22,6 +22,7 @@ use crate::place::Place;
 const VALUE_PREFIX: &str = "TUNELAB_VALUE_";
 
 /// A `[command]` table that has been checked.
+#[derive(Clone)]
 pub struct CommandTemplate {
     spec: CommandSpec,
     /// The constants, and `problem_folder`.
@@ -140,6 +141,30 @@ impl CommandTemplate {
     /// Whether there is anything to build.
     pub fn has_build(&self) -> bool {
         !self.spec.build.is_empty()
+    }
+
+    /// Whether its build is the same as that of `other`, which is the same problem with other constants.
+    ///
+    /// A build can read a constant from its environment, so no file that it seems to read may name that variable.
+    pub fn builds_like(&self, other: &Self) -> bool {
+        let copied = self.spec.files.iter().map(|file| self.folder.join(file));
+        let files = copied.chain(self.inputs.iter().map(|input| input.path.clone()));
+        let texts = files
+            .map(|path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned());
+        let words = self
+            .spec
+            .build
+            .iter()
+            .chain(self.spec.environment.values())
+            .join(" ");
+        let all = texts.chain([words.clone()]).join("\n");
+        let mut differing = self
+            .scope
+            .iter()
+            .filter(|(name, value)| other.scope.get(*name) != Some(value));
+        !differing.any(|(name, _)| {
+            words.contains(&format!("{{{name}}}")) || all.contains(&format!("{VALUE_PREFIX}{name}"))
+        })
     }
 
     /// The programs in the problem's folder that `run` names for all variants alike, with when each last changed.

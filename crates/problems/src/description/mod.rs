@@ -10,8 +10,9 @@ use baseline::Baseline;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use timing::check_timing;
-use tunelab_device::{Api, Device, Energy};
+use tunelab_device::{Api, Device, Energy, Timing};
 use tunelab_records::{Cache, Objective, Provenance, RecordError, file_stem, read_text};
+use tunelab_search::Offers;
 use tunelab_space::{Assignment, Parameter, Range, Space};
 
 use crate::command::CommandTemplate;
@@ -235,6 +236,12 @@ impl Description {
         if let Some(device) = device {
             provenance.device = device.identity.clone();
         }
+        provenance.limits = space.limits();
+        provenance.constraints = space.constraints().to_vec();
+        provenance.default.clone_from(&default);
+        if let Subject::Kernel(kernel) = &subject {
+            kernel.source().clone_into(&mut provenance.source);
+        }
         let mut inputs = Vec::new();
         match &subject {
             Subject::Kernel(_) if spec.timing.flush_cache => provenance.cache = Some(Cache::Cold),
@@ -308,6 +315,18 @@ impl Subject {
         match self {
             Self::Kernel(kernel) => kernel.is_verified,
             Self::Command(command) => command.verifies,
+        }
+    }
+
+    /// The requests that it serves.
+    pub fn offers(&self) -> Offers {
+        let most = |timing: &Timing| timing.launches.unwrap_or(timing.max_launches);
+        match self {
+            Self::Kernel(kernel) => Offers::new(true, true, most(&kernel.timing)),
+            Self::Command(command) if command.deterministic => {
+                Offers::new(false, command.has_build(), 1)
+            }
+            Self::Command(command) => Offers::new(true, command.has_build(), most(&command.timing)),
         }
     }
 

@@ -42,6 +42,10 @@ pub struct ExperimentSpec<Budget> {
     /// Whether a replayed evaluation draws one of the recorded samples.
     #[serde(default)]
     pub noisy: bool,
+    /// The deviation of the logarithm of each replayed launch, such as 0.1.
+    pub noise: Option<f64>,
+    /// The computer that a replay's clock imitates.
+    pub machine: Option<MachineSpec>,
     /// Whether a strategy's own time joins the simulated clock.
     #[serde(default)]
     pub charge_strategy_time: bool,
@@ -56,6 +60,18 @@ pub struct ExperimentSpec<Budget> {
     /// What searches.
     #[serde(default)]
     pub strategy: Vec<StrategyEntry>,
+}
+
+/// A `machine` table.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MachineSpec {
+    /// How many variants compile at once. The default is 1.
+    pub compilers: Option<usize>,
+    /// How many are measured at once. The default is 1.
+    pub devices: Option<usize>,
+    /// The mean seconds until a compiler is ready. The default is what the recording says, or 0.
+    pub startup_s: Option<f64>,
 }
 
 /// A `[[problem]]` table.
@@ -87,6 +103,14 @@ pub struct ProblemEntry<Budget> {
     pub in_flight: Option<usize>,
     /// In place of the experiment's.
     pub noisy: Option<bool>,
+    /// In place of the experiment's.
+    pub noise: Option<f64>,
+    /// In place of the experiment's.
+    pub machine: Option<MachineSpec>,
+    /// Sizes that a strategy may consult and that are not scored, the cheapest first. Each replaces items of `set`.
+    #[schemars(with = "Vec<IndexMap<String, schema::Value>>")]
+    #[serde(default)]
+    pub cheaper: Vec<Assignment>,
     /// The columns of a table that are parameters.
     #[serde(default)]
     pub parameters: Vec<String>,

@@ -8,6 +8,6 @@ mod tune;
 
 pub use figures::FiguresSpec;
 pub use files::{FoundFile, distinct_names, find_files};
-pub use keys::{ExperimentSpec, ProblemEntry, StrategyEntry};
+pub use keys::{ExperimentSpec, MachineSpec, ProblemEntry, StrategyEntry};
 pub use sweep::arm_suffix;
 pub use tune::TuneSpec;

@@ -306,6 +306,10 @@ impl Kernel {
         if names.len() > 1 { names } else { Vec::new() }
     }
 
+    pub(crate) fn source(&self) -> &str {
+        &self.program.sources.text
+    }
+
     pub(crate) fn source_hash(&self) -> String {
         match &self.generated_hash {
             Some(hash) => hash.clone(),

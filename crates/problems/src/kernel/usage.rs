@@ -1,17 +1,15 @@
 //! What a variant uses of the device, as metrics, where its compiler tells that.
 
 use tunelab_device::{Compiled, Launch, Resources};
-use tunelab_records::RecordError;
+use tunelab_records::{RecordError, STATIC_FACTS};
 use tunelab_space::Assignment;
 
 use crate::dialect::Dialect;
 use crate::place::Place;
 
-const METRICS: [&str; 3] = ["registers", "spill_bytes", "shared_bytes"];
-
 pub(super) fn metric_names(dialect: Dialect) -> &'static [&'static str] {
     if dialect.traits().reports_resources {
-        &METRICS
+        &STATIC_FACTS
     } else {
         &[]
     }
@@ -54,7 +52,7 @@ pub fn resource_metrics(compiled: &Compiled, launches: &[Launch]) -> Vec<(&'stat
         return Vec::new();
     };
     let numbers = [most.registers, most.spill_bytes, most.shared_bytes];
-    METRICS
+    STATIC_FACTS
         .into_iter()
         .zip(numbers.map(|number| number as f64))
         .collect()

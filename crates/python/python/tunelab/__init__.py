@@ -14,7 +14,7 @@ from types import ModuleType
 from . import _native, blocks
 from ._database import Answer, Database
 from ._kernel import KernelResult, run_kernel, tune_kernel
-from ._native import Busy, Context, Observation, Prior, Proposal, Setup, Space, StrategyError
+from ._native import Busy, Context, Observation, Prior, Proposal, Request, Setup, Space, StrategyError
 from ._results import Figure, Results, load, run
 from ._strategy import Option, Strategy, check_strategy
 from ._tuner import Best, Trial, Tuner
@@ -33,6 +33,7 @@ __all__ = [
     "Option",
     "Prior",
     "Proposal",
+    "Request",
     "Results",
     "Setup",
     "Space",

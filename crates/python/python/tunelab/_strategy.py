@@ -3,6 +3,7 @@
 import ctypes
 import inspect
 import json
+import math
 import sys
 import traceback
 from collections.abc import Mapping
@@ -25,10 +26,13 @@ class Strategy(Protocol):
     Each run makes one instance. `__init__` takes the run's `Setup`, and then the options, each with a default or an
     `Option`. The class can set `name`, `revision` (raise it when the method changes), `build` and `exhaustive`.
     Unless it sets `several_objectives`, its `loss` under several is the sum of their logarithms.
+
+    It can also have `recommend()`, which is called after each result. That gives the configuration that the run is
+    scored on, or None for the one with the best mean so far.
     """
 
-    def ask(self, context: _native.Context, /) -> Mapping[str, Any] | _native.Proposal | None:
-        """A valid configuration, `WAIT`, or None to end the run. It may be called again before `tell`."""
+    def ask(self, context: _native.Context, /) -> Mapping[str, Any] | _native.Request | _native.Proposal | None:
+        """A valid configuration, a `Request`, `WAIT`, or None to end the run. It may be called again before `tell`."""
 
     def tell(self, observation: _native.Observation, /) -> None:
         """Takes in a result. Results come in any order, and can be of configurations never asked for."""
@@ -62,24 +66,35 @@ def factory_of(strategy: object) -> _native.Factory:
     for method in ["ask", "tell"]:
         if not callable(getattr(strategy, method, None)):
             raise TypeError(f"the strategy `{strategy.__name__}` has no method `{method}`")
-    arguments = _own_arguments(strategy)
+    takes_setup = bool(_own_arguments(strategy))
 
     def create(setup: _native.Setup, options: str) -> object:
-        return strategy(setup, **json.loads(options)) if arguments else strategy()
+        return strategy(setup, **json.loads(options)) if takes_setup else strategy()
 
-    return _native.Factory(
-        getattr(strategy, "name", strategy.__name__),
-        inspect.cleandoc(strategy.__doc__ or "A Python class.").partition("\n")[0],
-        create,
-        [_declared(strategy, argument) for argument in arguments[1:]],
-        getattr(strategy, "revision", 1),
-        getattr(strategy, "build", None) or _build(strategy),
-        (getattr(strategy, "exhaustive", False), getattr(strategy, "several_objectives", False)),
-    )
+    return _native.Factory(card_of(strategy), create)
+
+
+def card_of(strategy: type) -> str:
+    """What a class says of itself, as JSON."""
+    card = {
+        "version": _native.VERSION,
+        "name": getattr(strategy, "name", strategy.__name__),
+        "summary": inspect.cleandoc(strategy.__doc__ or "A Python class.").partition("\n")[0],
+        "options": [_declared(strategy, argument) for argument in _own_arguments(strategy)[1:]],
+        "revision": getattr(strategy, "revision", 1),
+        "build": getattr(strategy, "build", None) or _build(strategy),
+        "exhaustive": bool(getattr(strategy, "exhaustive", False)),
+        "several_objectives": bool(getattr(strategy, "several_objectives", False)),
+    }
+    return as_json(strategy.__name__, card)
 
 
 def factory_in_file(file: Path, name: str) -> _native.Factory:
-    """The factory of a class in a file, which can import the modules beside it."""
+    return factory_of(class_in_file(file, name))
+
+
+def class_in_file(file: Path, name: str) -> type:
+    """A class in a file, which can import the modules beside it."""
     file = file.absolute()
     source = file.read_bytes()
     module = ModuleType(f"tunelab_strategy_{digest(file)}")
@@ -91,9 +106,9 @@ def factory_in_file(file: Path, name: str) -> _native.Factory:
         exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise ImportError(f"{file} cannot be loaded:\n{traceback.format_exc(limit=-3)}") from error
-    if not isinstance(getattr(module, name, None), type):
+    if not isinstance(found := getattr(module, name, None), type):
         raise ImportError(f"{file} has no class `{name}`")
-    return factory_of(getattr(module, name))
+    return found
 
 
 def interrupt(threads: list[int]) -> None:
@@ -109,12 +124,14 @@ def _own_arguments(strategy: type) -> list[inspect.Parameter]:
     return list(inspect.signature(strategy).parameters.values())
 
 
-def _declared(strategy: type, argument: inspect.Parameter) -> tuple[str, str, str, str, float | None, float | None]:
+def _declared(strategy: type, argument: inspect.Parameter) -> dict[str, object]:
     if argument.default is argument.empty:
         raise TypeError(f"the option `{argument.name}` of `{strategy.__name__}` needs a default")
     option = argument.default if isinstance(argument.default, Option) else Option(argument.default)
     kind = "any" if option.default is None else type(option.default).__name__
-    return argument.name, kind, option.doc, as_json(argument.name, option.default), option.low, option.high
+    default = json.loads(as_json(argument.name, option.default))
+    low, high = (end if end is not None and math.isfinite(end) else None for end in (option.low, option.high))
+    return {"name": argument.name, "kind": kind, "doc": option.doc, "default": default, "low": low, "high": high}
 
 
 def _build(strategy: type) -> str:

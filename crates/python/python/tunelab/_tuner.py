@@ -37,13 +37,19 @@ class Best:
 
 
 class Trial:
-    """A configuration that waits to be measured. It can be pickled, and its tuner takes any copy of it."""
+    """A configuration that waits to be measured. It can be pickled, and its tuner takes any copy of it.
 
-    __slots__ = ("_identity", "_values")
+    A strategy that makes requests can ask for so many `launches`, for one of the tuner's `cheaper` sizes as its `size`,
+    or for `compile_only`. Otherwise these are None, None and False.
+    """
 
-    def __init__(self, identity: tuple[int, str], values: dict[str, Any]) -> None:
+    __slots__ = ("_identity", "_values", "compile_only", "launches", "size")
+
+    def __init__(self, identity: tuple[int, str], asked: _native.Trial, sizes: list[Mapping[str, Any]]) -> None:
         self._identity = identity
-        self._values = values
+        self._values = asked.configuration
+        self.launches, size, self.compile_only = asked.demand
+        self.size = None if size is None else dict(sizes[size])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Trial) and self._identity == other._identity
@@ -65,13 +71,14 @@ class Tuner:
 
     Args:
         strategy: A name from `tunelab strategies`, or a `Strategy` class. `options` are its options.
-        evaluations, seconds, target: The budget. The first limit reached counts; without any, the whole space.
+        evaluations, launches, seconds, target: The budget. The first limit reached counts; without any, all is tried.
         minimise, maximise: Results, or expressions of results, to optimise. By default `time` is minimised.
         require: Expressions of results that a configuration must meet to count.
         out: A result folder. A tuning goes on from what it holds of the same strategy.
         fingerprints: Whatever else results depend on. A folder is refused once one has changed.
         prior: Measurements from elsewhere, as `Prior`s, recordings or result folders.
         first: Configurations to try before the strategy's.
+        cheaper: Sizes, as dicts, that the strategy may ask for and that are not scored, the cheapest first.
         in_flight: Keeps so many trials pending, so that the same results in the same order give the same trials.
     """
 
@@ -82,6 +89,7 @@ class Tuner:
         *,
         options: Mapping[str, Any] | None = None,
         evaluations: int | None = None,
+        launches: int | None = None,
         seconds: float | None = None,
         target: float | None = None,
         minimise: str | Iterable[str] = (),
@@ -94,12 +102,14 @@ class Tuner:
         prior: Prior | PathLike | Iterable[Prior | PathLike] = (),
         first: Iterable[Mapping[str, Any]] = (),
         in_flight: int | None = None,
+        cheaper: Iterable[Mapping[str, Any]] = (),
     ) -> None:
         if not isinstance(space, Space):
             raise _checks.wrong_type("space", "a tunelab.Space", space)
         lower, higher = _checks.texts("minimise", minimise), _checks.texts("maximise", maximise)
         required = _checks.texts("require", require)
         primary = {"minimise": lower[0]} if lower else {"maximise": higher[0]} if higher else {}
+        self._sizes = _checks.several(cheaper)
         settings = _native.Settings(
             _checks.text("name", name),
             space,
@@ -109,6 +119,8 @@ class Tuner:
             maximise=higher,
             require=required,
             evaluations=_checks.whole_or_none("evaluations", evaluations),
+            launches=_checks.whole_or_none("launches", launches),
+            cheaper=self._sizes,
             seconds=_checks.number_or_none("seconds", seconds),
             target=_checks.number_or_none("target", target),
             seed=_checks.whole("seed", seed, least=0),
@@ -151,7 +163,7 @@ class Tuner:
                 time.sleep(POLL_S)
                 continue
             if asked is not None:
-                trial = Trial((self._identity, asked.number), asked.configuration)
+                trial = Trial((self._identity, asked.number), asked, self._sizes)
                 self._pending[trial] = asked
                 return trial
             if self._tuner.has_stalled():
@@ -166,7 +178,8 @@ class Tuner:
         result that is not finite, or a time that is not positive, is a failure too. `correct=False` is `incorrect`,
         and so are `valid=False`, `wrong=True` and their like.
         """
-        if status == "ok" and (missing := self._settings.missing(list(results))):
+        needs_results = status == "ok" and not getattr(trial, "compile_only", False)
+        if needs_results and (missing := self._settings.missing(list(results))):
             raise TypeError(f"tell() needs `{missing[0]}`, which the objective reads, or the `status` of a failure")
         if flags := [name for name in _native.unknown_flags(results) if name not in self._names_read]:
             raise TypeError(
@@ -190,7 +203,7 @@ class Tuner:
 
     @property
     def evaluations(self) -> int:
-        """The results so far, failures included."""
+        """The distinct configurations that have been told, failures included."""
         return self._tuner.standing()[0]
 
     @property
@@ -200,7 +213,7 @@ class Tuner:
 
     @property
     def best(self) -> Best | None:
-        """The best result so far, unless there is none or all have failed."""
+        """What the strategy recommends, or else the best result so far, unless there is none or all have failed."""
         if self._has_front:
             raise ValueError("several objectives have a `front`, and no one best")
         best = self._tuner.standing()[2]

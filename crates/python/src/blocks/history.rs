@@ -29,7 +29,7 @@ impl History {
 
     /// Adds a result, unless it is a repeat.
     fn record(&mut self, observation: &Observation) -> PyResult<()> {
-        require_same(&self.space, &observation.space)?;
+        require_same(&self.space, &observation.setup.space)?;
         self.history.record(&observation.seen);
         Ok(())
     }

@@ -32,14 +32,13 @@ pub(crate) struct BayesianOptimiser {
 #[pymethods]
 impl BayesianOptimiser {
     #[new]
-    #[pyo3(signature = (process, *, starts=1, candidates=512, patience=0, reach=0, cost_aware=false))]
+    #[pyo3(signature = (process, *, starts=1, candidates=512, patience=0, reach=0))]
     fn new(
         process: &mut GaussianProcess,
         starts: usize,
         candidates: usize,
         patience: usize,
         reach: usize,
-        cost_aware: bool,
     ) -> PyResult<Self> {
         let acquisition = Arc::<Mutex<Option<Py<PyAny>>>>::default();
         let (current, raised) = (acquisition.clone(), process.raised.clone());
@@ -57,8 +56,7 @@ impl BayesianOptimiser {
             .with_starts(starts)
             .with_candidates(candidates)
             .with_patience(patience)
-            .with_reach(reach)
-            .with_costs(cost_aware);
+            .with_reach(reach);
         Ok(Self {
             optimiser,
             space: process.space.clone(),
@@ -91,7 +89,7 @@ impl BayesianOptimiser {
 
     /// Takes in a result.
     fn tell(&mut self, observation: &Observation) -> PyResult<()> {
-        require_same(&self.space, &observation.space)?;
+        require_same(&self.space, &observation.setup.space)?;
         self.optimiser.tell(&observation.seen).map_err(failed)?;
         self.raised.raise()
     }

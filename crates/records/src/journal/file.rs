@@ -14,7 +14,7 @@ use crate::error::{Cause, RecordError};
 
 pub(super) const FILE_NAME: &str = "journal.jsonl";
 const FORMAT: &str = "tunelab-journal";
-/// Version 2 has baselines, times of confirmation and the status `differs`.
+/// Version 2 has baselines, times of confirmation, the status `differs`, requests and recommendations.
 const VERSION: u64 = 2;
 
 /// Every record reaches the operating system at once; this is how much a power cut can take.

@@ -11,6 +11,7 @@ use super::arm::{Arm, OptionSearch};
 use super::figures::FigureSettings;
 use crate::budget::Budget;
 use crate::defaults::is_default;
+use crate::demand::{Machine, Size};
 use crate::objective::Objective;
 use crate::provenance::Provenance;
 
@@ -69,6 +70,15 @@ pub struct ProblemPlan {
     pub replayed: bool,
     /// Whether replay draws from the recorded samples.
     pub noisy: bool,
+    /// The deviation of the logarithm of each replayed launch, if noise is added.
+    #[serde(skip_serializing_if = "is_default")]
+    pub noise: Option<f64>,
+    /// What a replay's clock imitates. Without it, each evaluation in flight has a machine to itself.
+    #[serde(skip_serializing_if = "is_default")]
+    pub machine: Option<Machine>,
+    /// The other sizes that a strategy can ask for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sizes: Vec<Size>,
     /// Whether a strategy's own running time is added to the simulated clock.
     pub charges_strategy_time: bool,
     /// Whether outputs are checked against a reference.
@@ -109,6 +119,13 @@ pub struct ProblemPlan {
     pub provenance: Provenance,
     /// The hash or the value of each file and setting that results depend on, by a name that users know.
     pub fingerprints: IndexMap<String, String>,
+}
+
+impl ProblemPlan {
+    /// Whether a replay shows strategies something other than the recorded results.
+    pub fn has_noise(&self) -> bool {
+        self.noisy || self.noise.is_some_and(|deviation| deviation > 0.0)
+    }
 }
 
 /// One labelled strategy.

@@ -8,7 +8,8 @@ use tunelab_space::Value;
 use super::plan::Plan;
 use crate::budget::Budget;
 use crate::defaults::is_default;
-use crate::measurement::{Measurement, Metrics, Status};
+use crate::demand::Demand;
+use crate::measurement::{Cost, Measurement, Metrics, Status};
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,12 @@ pub enum Record {
     Replayed(RunKey, Vec<Step>, Ending),
     /// One live evaluation, and the run's seconds when it finished.
     Evaluated(RunKey, Row, f64),
+    /// A whole replayed run with each of its requests, where steps would not tell all.
+    Simulated(RunKey, Vec<Reply>, Ending),
+    /// One live request that was not plain, and the run's seconds when it finished.
+    Answered(RunKey, Row, f64, Demand),
+    /// What a live run's strategy recommends from its last result on.
+    Recommended(RunKey, Option<Vec<Value>>),
     /// A live run goes on with a fresh strategy that was told all results so far unasked.
     Retold(RunKey),
     /// A live run has ended.
@@ -38,6 +45,16 @@ pub enum Record {
     Confirmed(String, u64),
     /// The named problem's variants are compared with this one from here on.
     Baseline(String, Baseline),
+}
+
+impl Record {
+    /// The record of one live request.
+    pub fn of_result(key: RunKey, row: Row, elapsed_s: f64, demand: Demand) -> Self {
+        match demand.is_plain() {
+            true => Self::Evaluated(key, row, elapsed_s),
+            false => Self::Answered(key, row, elapsed_s, demand),
+        }
+    }
 }
 
 /// Names one run.
@@ -112,12 +129,41 @@ impl Step {
     }
 }
 
+/// One request of a replayed run, with its answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    /// Where the configuration stands in [`ProblemResults::rows`](super::ProblemResults::rows).
+    pub row: usize,
+    /// The run's seconds when it finished.
+    pub elapsed_s: f64,
+    /// What was asked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub demand: Demand,
+    /// How it ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub status: Status,
+    /// The objective that the strategy saw, if that is not the row's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub observed: Option<f64>,
+    /// The timed launches that it took.
+    pub launches: usize,
+    /// The seconds that it took.
+    pub cost: Cost,
+    /// Whether timing stopped early.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cut_short: bool,
+    /// The row that the strategy then recommended, if any.
+    #[serde(skip_serializing_if = "is_default")]
+    pub recommended: Option<usize>,
+}
+
 /// Why a run ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum End {
-    /// Its evaluations or seconds were spent.
+    /// Its evaluations, launches or seconds were spent.
     #[default]
     Budget,
     /// It reached its target.
@@ -154,6 +200,9 @@ pub struct Ending {
     /// The seconds for which a live run's device had nothing to measure.
     #[serde(skip_serializing_if = "is_default")]
     pub waiting_s: f64,
+    /// The mean seconds for which a live run's first trials waited for its workers to start.
+    #[serde(skip_serializing_if = "is_default")]
+    pub startup_s: f64,
 }
 
 /// One of the best configurations of a tuning, measured afresh in turn with the others.

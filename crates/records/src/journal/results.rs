@@ -6,26 +6,19 @@ use indexmap::{IndexMap, IndexSet};
 use tunelab_space::{Assignment, Value};
 
 use super::plan::{Plan, ProblemPlan, StrategyPlan};
-use super::record::{Baseline, Ending, Finalist, Record, Row, RunKey, Step};
+use super::record::{Baseline, Finalist, Record, Row, RunKey, Step};
+use super::run::{Answer, Run};
+use crate::demand::Demand;
 use crate::measurement::{Measurement, Status};
 
-/// One strategy's search on one problem.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Run {
-    /// The distinct evaluations, in the order in which they finished.
-    pub steps: Vec<Step>,
-    /// How many of the first steps the current strategy was told unasked, when a live run was resumed.
-    pub retold: usize,
-    /// How it ended, unless it is unfinished.
-    pub ending: Option<Ending>,
-}
+const NO_SUCH_ROW: &str = "a run refers to a row that its recording lacks";
 
 /// Everything known about one problem.
 #[derive(Clone, Debug, Default)]
 pub struct ProblemResults {
     /// The problem as it was last planned.
     pub plan: ProblemPlan,
-    /// For a replayed problem, its whole recording; for a live one, each evaluation made.
+    /// For a replayed problem, its whole recording. For a live one, each run's pooled result for each configuration.
     pub rows: Vec<Row>,
     /// The best configurations as they were last measured afresh, best first.
     pub finalists: Vec<Finalist>,
@@ -69,36 +62,17 @@ impl ProblemResults {
 
     /// The objective's true value at a step, unless the evaluation failed.
     pub fn value(&self, step: Step) -> Option<f64> {
-        self.plan
-            .objective
-            .value(&self.rows[step.row()].measurement)
-    }
-
-    /// After each step of a run, the step that then seemed best; in a noisy replay it can be a mistake.
-    pub fn incumbents(&self, run: &Run) -> impl Iterator<Item = Option<Step>> {
-        let mut best = None;
-        let mut lowest_loss = None;
-        run.steps.iter().map(move |&step| {
-            if let Some(loss) = self.seen_loss(step)
-                && lowest_loss.is_none_or(|lowest| loss < lowest)
-            {
-                best = Some(step);
-                lowest_loss = Some(loss);
-            }
-            best
-        })
-    }
-
-    /// The loss that the strategy was shown at a step, unless the evaluation failed.
-    fn seen_loss(&self, step: Step) -> Option<f64> {
-        let value = self.value(step)?;
-        let seen = step.observed().unwrap_or(value);
-        Some(self.plan.objective.orient(seen))
+        self.value_at(step.row())
     }
 
     /// What was wrong with a live configuration, if it was ever `incorrect`. All its evaluations then are.
     pub fn caught_wrong(&self, values: &[Value]) -> Option<&str> {
         self.caught_wrong.get(values).map(String::as_str)
+    }
+
+    /// What a live run's strategy last recommended, if it has said.
+    pub fn recommended_by<'a>(&self, run: &'a Run) -> Option<&'a [Value]> {
+        run.answers.last()?.recommended.as_deref()
     }
 
     /// The records that make up one of its runs.
@@ -108,12 +82,36 @@ impl ProblemResults {
         };
         if self.plan.replayed {
             let ending = run.ending.clone().unwrap_or_default();
-            return vec![Record::Replayed(key, run.steps.clone(), ending)];
+            return vec![match run.replies.is_empty() {
+                true => Record::Replayed(key, run.steps.clone(), ending),
+                false => Record::Simulated(key, run.replies.clone(), ending),
+            }];
         }
         let mut records = Vec::new();
-        for (step, count) in run.steps.iter().zip(1..) {
-            let row = self.rows[step.row()].clone();
-            records.push(Record::Evaluated(key.clone(), row, step.elapsed_s()));
+        let mut recommended = &None;
+        for (answer, count) in run.answers.iter().zip(1..) {
+            let mut row = self.measured_in(answer).clone();
+            // A later verdict on the configuration stands for all its launches.
+            if let Some(pooled) = answer
+                .row
+                .map(|place| &self.rows[place])
+                .filter(|pooled| pooled.measurement.status != Status::Ok)
+            {
+                row.measurement = Measurement {
+                    cost: row.measurement.cost,
+                    ..pooled.measurement.clone()
+                };
+            }
+            records.push(Record::of_result(
+                key.clone(),
+                row,
+                answer.elapsed_s,
+                answer.demand,
+            ));
+            if answer.recommended != *recommended {
+                recommended = &answer.recommended;
+                records.push(Record::Recommended(key.clone(), recommended.clone()));
+            }
             if count == run.retold {
                 records.push(Record::Retold(key.clone()));
             }
@@ -122,6 +120,80 @@ impl ProblemResults {
             records.push(Record::Ended(key, ending.clone()));
         }
         records
+    }
+
+    pub(super) fn measured_in<'a>(&'a self, answer: &'a Answer) -> &'a Row {
+        answer
+            .own
+            .as_deref()
+            .unwrap_or_else(|| &self.rows[answer.row.unwrap_or_default()])
+    }
+
+    /// What live runs have measured at other sizes, or only compiled.
+    pub fn unscored(&self) -> impl Iterator<Item = &Row> {
+        let answers = self
+            .runs
+            .values()
+            .flat_map(IndexMap::values)
+            .flat_map(|run| &run.answers);
+        answers
+            .filter(|answer| answer.row.is_none())
+            .filter_map(|answer| answer.own.as_deref())
+    }
+
+    /// The row that knows a live configuration best, of all runs.
+    pub(super) fn most_launched(&self, values: &[Value]) -> Option<usize> {
+        let places = self.places.get(values)?.iter().copied();
+        places.max_by_key(|&place| self.rows[place].measurement.launches())
+    }
+
+    fn add_answer(&mut self, key: RunKey, row: Row, elapsed_s: f64, demand: Demand) {
+        let mut run = std::mem::take(self.run_mut(key.clone()));
+        let recommended = run.answers.last().and_then(|last| last.recommended.clone());
+        let mut answer = Answer {
+            row: None,
+            own: None,
+            demand,
+            elapsed_s,
+            recommended,
+        };
+        let places = self.places.get(&row.values).into_iter().flatten();
+        let earlier = places.copied().find(|place| {
+            run.steps
+                .binary_search_by_key(place, |step| step.row())
+                .is_ok()
+        });
+        match earlier {
+            _ if !demand.is_scored() => answer.own = Some(row.into()),
+            Some(place) if demand.launches.is_some() => {
+                if let Some(first) = run
+                    .answers
+                    .iter_mut()
+                    .rfind(|earlier| earlier.row == Some(place))
+                {
+                    first
+                        .own
+                        .get_or_insert_with(|| self.rows[place].clone().into());
+                }
+                self.pool(place, &row);
+                (answer.row, answer.own) = (Some(place), Some(row.into()));
+            }
+            _ => {
+                answer.row = Some(self.rows.len());
+                run.steps.push(Step::new(self.rows.len(), elapsed_s, None));
+                self.add_live_row(row);
+            }
+        }
+        run.answers.push(answer);
+        *self.run_mut(key) = run;
+    }
+
+    fn pool(&mut self, place: usize, more: &Row) {
+        if more.measurement.status == Status::Incorrect {
+            self.condemn(more);
+        }
+        self.rows[place].measurement.absorb(&more.measurement);
+        self.awaits_confirmation = true;
     }
 
     fn add_live_row(&mut self, mut row: Row) {
@@ -237,6 +309,15 @@ impl ProblemResults {
             Ok(())
         } else {
             Err(format!("{found} values stand for {expected} parameters"))
+        }
+    }
+
+    fn check_size(&self, demand: Demand) -> Result<(), String> {
+        match demand.size {
+            Some(size) if size >= self.plan.sizes.len() => {
+                Err("a run refers to a size that its problem lacks".to_owned())
+            }
+            _ => Ok(()),
         }
     }
 
@@ -376,24 +457,45 @@ impl Results {
             Record::Replayed(key, steps, ending) => {
                 let problem = self.problem_mut(&key.problem)?;
                 if steps.iter().any(|step| step.row() >= problem.rows.len()) {
-                    return Err("a run refers to a row that its recording lacks".to_owned());
+                    return Err(NO_SUCH_ROW.to_owned());
                 }
-                *problem.run_mut(key) = Run {
-                    steps,
-                    retold: 0,
-                    ending: Some(ending),
-                };
+                *problem.run_mut(key) = Run::replayed(steps, Vec::new(), ending);
+            }
+            Record::Simulated(key, replies, ending) => {
+                let problem = self.problem_mut(&key.problem)?;
+                let mut rows = replies
+                    .iter()
+                    .flat_map(|reply| reply.recommended.into_iter().chain([reply.row]));
+                if rows.any(|row| row >= problem.rows.len()) {
+                    return Err(NO_SUCH_ROW.to_owned());
+                }
+                replies
+                    .iter()
+                    .try_for_each(|reply| problem.check_size(reply.demand))?;
+                *problem.run_mut(key) = Run::simulated(replies, ending);
             }
             Record::Evaluated(key, row, elapsed_s) => {
+                self.apply(Record::Answered(key, row, elapsed_s, Demand::default()))?;
+            }
+            Record::Answered(key, row, elapsed_s, demand) => {
                 let problem = self.problem_mut(&key.problem)?;
                 problem.check_width(&row.values)?;
-                let step = Step::new(problem.rows.len(), elapsed_s, None);
-                problem.add_live_row(row);
-                problem.run_mut(key).steps.push(step);
+                problem.check_size(demand)?;
+                problem.add_answer(key, row, elapsed_s, demand);
+            }
+            Record::Recommended(key, values) => {
+                let problem = self.problem_mut(&key.problem)?;
+                values
+                    .iter()
+                    .try_for_each(|values| problem.check_width(values))?;
+                problem.awaits_confirmation = true;
+                if let Some(last) = problem.run_mut(key).answers.last_mut() {
+                    last.recommended = values;
+                }
             }
             Record::Retold(key) => {
                 let run = self.problem_mut(&key.problem)?.run_mut(key);
-                run.retold = run.steps.len();
+                run.retold = run.answers.len();
             }
             Record::Ended(key, ending) => {
                 let run = self.problem_mut(&key.problem)?.run_mut(key);

@@ -1,7 +1,10 @@
 //! Results as they stood after fewer evaluations than their budget.
 
+use itertools::Itertools;
+
 use super::record::End;
-use super::results::{Results, Run};
+use super::results::{ProblemResults, Results};
+use super::run::Run;
 
 /// A budget that is no smaller than a problem's own.
 #[derive(Debug, thiserror::Error)]
@@ -36,16 +39,28 @@ pub fn shorten(results: &mut Results, evaluations: usize) -> Result<(), BeyondBu
         let problem = &mut results.problems[&plan.name];
         problem.plan = plan.clone();
         problem.forget_confirmation();
-        for run in problem.runs.values_mut().flat_map(|runs| runs.values_mut()) {
-            cut_off(run, evaluations);
+        let mut runs = std::mem::take(&mut problem.runs);
+        for run in runs.values_mut().flat_map(|runs| runs.values_mut()) {
+            cut_off(problem, run, evaluations);
         }
+        problem.runs = runs;
     }
     Ok(())
 }
 
-fn cut_off(run: &mut Run, evaluations: usize) {
-    if run.steps.len() >= evaluations {
-        run.steps.truncate(evaluations);
+fn cut_off(problem: &ProblemResults, run: &mut Run, evaluations: usize) {
+    let trials = problem.trials(run);
+    if trials
+        .last()
+        .is_some_and(|last| last.evaluations >= evaluations)
+    {
+        let kept = trials.partition_point(|trial| trial.evaluations <= evaluations);
+        let results = trials[..kept]
+            .iter()
+            .filter_map(|trial| trial.row)
+            .unique()
+            .count();
+        run.truncate(kept, results);
         run.ending.get_or_insert_default().end = End::Budget;
     }
     // These are known only for the whole run.

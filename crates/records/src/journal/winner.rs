@@ -11,6 +11,7 @@ use tunelab_space::{Assignment, Value};
 
 use super::record::{Finalist, Row};
 use super::results::{ProblemResults, Results};
+use super::run::Run;
 use crate::measurement::{Measurement, Status};
 use crate::objective::Objective;
 use crate::pareto;
@@ -30,15 +31,17 @@ pub struct Entry<'a> {
 
 /// How a result stands among others. The least wins.
 ///
-/// A confirmed result outranks any other, and a newer confirmation an older one. Then the objective decides.
+/// A confirmed result outranks any other, and a newer confirmation an older one. Next come those that
+/// strategies recommend. Then the objective decides.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub struct Rank(Reverse<Option<u64>>, f64);
+pub struct Rank(Reverse<(Option<u64>, bool)>, f64);
 
 impl Rank {
     /// `None` for a result that cannot win.
     pub fn of(objective: &Objective, measurement: &Measurement) -> Option<Self> {
         let loss = objective.loss(measurement)?;
-        Some(Self(Reverse(measurement.confirmed), loss))
+        let is_recommended = measurement.recommended && measurement.confirmed.is_none();
+        Some(Self(Reverse((measurement.confirmed, is_recommended)), loss))
     }
 
     /// Orders two results. Equal ones go by their values, in the order of the parameters' names, since files
@@ -84,6 +87,17 @@ impl Results {
                 *known = Cow::Borrowed(measurement);
             }
         }
+        for row in self.choices(problem) {
+            let Row {
+                values,
+                measurement,
+            } = &problem.rows[row];
+            let recommended = Measurement {
+                recommended: true,
+                ..measurement.clone()
+            };
+            counting.insert(values, Cow::Owned(recommended));
+        }
         let confirmed: HashSet<_> = problem.leading_finalists().collect();
         for finalist in &problem.finalists {
             let measurement = counting.entry(&finalist.values).or_default().to_mut();
@@ -103,6 +117,17 @@ impl Results {
             });
         }
         entries
+    }
+
+    /// The row that each run ends with, if any strategy has recommended one.
+    fn choices(&self, problem: &ProblemResults) -> Vec<usize> {
+        let runs = || self.runs(problem).map(|(_, _, run)| run);
+        if problem.plan.objective.has_front() || !runs().any(Run::recommends) {
+            return Vec::new();
+        }
+        runs()
+            .filter_map(|run| problem.trials(run).last()?.choice)
+            .collect()
     }
 
     /// A problem's winner. With several goals it is only the best in the first: see [`front`](Self::front).

@@ -11,6 +11,7 @@ use formula::inputs_of;
 use itertools::Itertools;
 use tunelab_space::Expression;
 
+use crate::demand::Demand;
 use crate::measurement::{Measurement, Status};
 use crate::verdict::is_marked_wrong;
 
@@ -235,6 +236,14 @@ impl Objective {
             }
         }
         measurement.reject_impossible();
+    }
+
+    /// The same for the answer to a request. A compile alone needs no result.
+    pub fn judge_answer(&self, measurement: &mut Measurement, demand: Demand) {
+        match demand.compile_only {
+            true => measurement.reject_impossible(),
+            false => self.judge(measurement),
+        }
     }
 
     /// A metric that it reads, such as `errors`, is an amount to weigh and no verdict.

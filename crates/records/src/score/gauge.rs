@@ -1,9 +1,9 @@
-//! The quality that a run has reached after each of its steps.
+//! The quality that a run has reached after each of its trials.
 
 use itertools::{Itertools, izip};
 
 use super::scale::Scale;
-use crate::journal::{ProblemResults, Run};
+use crate::journal::{ProblemResults, Trial};
 use crate::pareto::{Hypervolume, front};
 
 /// Where the reference point lies on each goal, if the true front spans 0 to 1. So its ends count too.
@@ -37,19 +37,30 @@ impl Gauge {
         Some(Self { scale, front })
     }
 
-    /// The quality after each step of a run, once it has any result.
-    pub fn qualities(&self, problem: &ProblemResults, run: &Run) -> Vec<Option<f64>> {
+    /// The quality after each of a run's trials, once it has anything to recommend.
+    pub fn qualities(&self, problem: &ProblemResults, trials: &[Trial<'_>]) -> Vec<Option<f64>> {
         let Some(front) = &self.front else {
-            let quality = |step| Some(self.scale.quality(problem.value(step)?));
-            let incumbents = problem.incumbents(run);
-            return incumbents.map(|step| quality(step?)).collect();
+            let quality = |row| {
+                problem
+                    .value_at(row)
+                    .map_or(0.0, |value| self.scale.quality(value))
+            };
+            return trials
+                .iter()
+                .map(|trial| trial.choice.map(quality))
+                .collect();
         };
         let mut region = front.empty_region();
         let mut quality = None;
         let mut qualities = Vec::new();
-        for step in &run.steps {
-            let measurement = &problem.rows[step.row()].measurement;
-            if let Some(losses) = problem.plan.objective.losses(measurement) {
+        for trial in trials {
+            let losses = |row: usize| {
+                problem
+                    .plan
+                    .objective
+                    .losses(&problem.rows[row].measurement)
+            };
+            if let Some(losses) = trial.row.and_then(losses) {
                 region.add(&front.normalised(&losses));
                 quality = Some(front.share_of(&region));
             }

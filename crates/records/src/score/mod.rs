@@ -6,4 +6,4 @@ mod trace;
 
 pub use gauge::Gauge;
 pub use scale::Scale;
-pub use trace::{ProgressAxis, RunPosition, Trace, paid_steps};
+pub use trace::{ProgressAxis, RunPosition, Trace};

@@ -3,52 +3,83 @@
 use itertools::Itertools;
 
 use super::gauge::Gauge;
-use crate::journal::{ProblemResults, Run, Step};
+use crate::journal::{ProblemResults, Run, Trial};
 
 /// What a run's progress is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProgressAxis {
     /// Distinct configurations.
     Evaluations,
+    /// Timed launches.
+    Launches,
     /// The run's clock.
     Seconds,
 }
 
 impl ProgressAxis {
-    /// Both axes.
-    pub const BOTH: [Self; 2] = [Self::Evaluations, Self::Seconds];
+    /// Every axis.
+    pub const ALL: [Self; 3] = [Self::Evaluations, Self::Launches, Self::Seconds];
 
-    /// The axis that this is not.
-    pub fn other(self) -> Self {
-        match self {
-            Self::Evaluations => Self::Seconds,
-            Self::Seconds => Self::Evaluations,
-        }
+    /// Whether its positions are whole numbers.
+    pub fn is_count(self) -> bool {
+        self != Self::Seconds
     }
 
     /// The word for it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Evaluations => "evaluations",
+            Self::Launches => "launches",
             Self::Seconds => "seconds",
         }
     }
 }
 
-/// A position on both axes.
-#[derive(Clone, Copy, Debug)]
+/// A position on every axis.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct RunPosition {
     /// Evaluations made.
     pub evaluations: f64,
+    /// Launches timed.
+    pub launches: f64,
     /// Seconds passed.
     pub seconds: f64,
 }
 
 impl RunPosition {
+    /// Where a run stands after a trial.
+    pub fn after(trial: &Trial<'_>) -> Self {
+        Self::on_each(|axis| match axis {
+            ProgressAxis::Evaluations => trial.evaluations as f64,
+            ProgressAxis::Launches => trial.launches_so_far as f64,
+            ProgressAxis::Seconds => trial.elapsed_s,
+        })
+    }
+
+    /// How far a run came within its problem's budget.
+    pub fn reached(problem: &ProblemResults, run: &Run) -> Self {
+        problem
+            .paid_trials(run)
+            .last()
+            .map(Self::after)
+            .unwrap_or_default()
+    }
+
+    /// The position that is `place` on each axis.
+    pub fn on_each(place: impl FnMut(ProgressAxis) -> f64) -> Self {
+        let [evaluations, launches, seconds] = ProgressAxis::ALL.map(place);
+        Self {
+            evaluations,
+            launches,
+            seconds,
+        }
+    }
+
     /// The position on one axis.
     pub fn on(self, axis: ProgressAxis) -> f64 {
         match axis {
             ProgressAxis::Evaluations => self.evaluations,
+            ProgressAxis::Launches => self.launches,
             ProgressAxis::Seconds => self.seconds,
         }
     }
@@ -65,32 +96,19 @@ struct Change {
 #[derive(Clone, Debug, Default)]
 pub struct Trace(Vec<Change>);
 
-/// The steps of a run that finished within the problem's budget.
-pub fn paid_steps<'a>(problem: &ProblemResults, run: &'a Run) -> &'a [Step] {
-    let budget = problem.plan.budget;
-    let in_time = run
-        .steps
-        .partition_point(|step| budget.seconds.is_none_or(|limit| step.elapsed_s() <= limit));
-    &run.steps[..in_time.min(budget.evaluations.unwrap_or(usize::MAX))]
-}
-
 impl Trace {
     /// The trace of a run within its problem's budget.
     pub fn new(problem: &ProblemResults, run: &Run, gauge: &Gauge) -> Self {
-        let steps = itertools::izip!(
-            1_u32..,
-            paid_steps(problem, run),
-            gauge.qualities(problem, run)
-        );
-        let mut changes = Vec::new();
-        for (evaluation, step, quality) in steps.dedup_by(|(.., one), (.., next)| one == next) {
-            let when = RunPosition {
-                evaluations: evaluation.into(),
-                seconds: step.elapsed_s(),
-            };
-            changes.extend(quality.map(|quality| Change { when, quality }));
-        }
-        Self(changes)
+        let trials = problem.paid_trials(run);
+        let qualities = trials.iter().zip(gauge.qualities(problem, &trials));
+        let changes = qualities.dedup_by(|(_, one), (_, next)| one == next);
+        let change = |(trial, quality): (_, Option<f64>)| {
+            Some(Change {
+                when: RunPosition::after(trial),
+                quality: quality?,
+            })
+        };
+        Self(changes.filter_map(change).collect())
     }
 
     /// The quality at a position.
@@ -106,14 +124,14 @@ impl Trace {
         self.at(ProgressAxis::Evaluations, f64::INFINITY)
     }
 
-    /// The mean over evaluations 1 to `end`, or over the seconds from 0 to `end`.
+    /// The mean over evaluations or launches 1 to `end`, or over the seconds from 0 to `end`.
     pub fn area(&self, axis: ProgressAxis, end: f64) -> f64 {
-        let stop = if axis == ProgressAxis::Evaluations {
-            end + 1.0
-        } else {
-            end
-        };
-        let starts = self.0.iter().map(|change| change.when.on(axis).min(stop));
+        let start = f64::from(axis.is_count());
+        let stop = start + end;
+        let starts = self
+            .0
+            .iter()
+            .map(|change| change.when.on(axis).clamp(start, stop));
         let widths = starts
             .chain([stop])
             .tuple_windows()

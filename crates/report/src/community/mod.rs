@@ -141,10 +141,10 @@ impl<'a> Scorer<'a> {
     fn points(&self, run: &Run, end: f64) -> Vec<RankAt> {
         let objective = &self.problem.plan.objective;
         let mut points = Vec::new();
-        for (step, incumbent) in run.steps.iter().zip(self.problem.incumbents(run)) {
-            if let Some(value) = incumbent.and_then(|best| self.problem.value(best)) {
+        for trial in self.problem.trials(run) {
+            if let Some(value) = trial.choice.and_then(|row| self.problem.value_at(row)) {
                 points.push(RankAt {
-                    time: step.elapsed_s(),
+                    time: trial.elapsed_s,
                     rank: self.yardstick.rank(Some(objective.orient(value))),
                 });
             }

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use file::write_groups;
 use itertools::Itertools;
-use tunelab_records::evaluations::{ReplayColumn, evaluations, metric_columns};
+use tunelab_records::evaluations::{ReplayColumn, evaluations, has_requests, metric_columns};
 use tunelab_records::journal::{Plan, Results};
 
 use crate::columns::{of_evaluations, of_table};
@@ -20,13 +20,14 @@ const BATCH: usize = 1 << 17;
 pub fn write_parquet(results: &Results, output: impl Write) -> io::Result<()> {
     let metrics = metric_columns(results);
     let for_replay = ReplayColumn::of(results);
+    let has_requests = has_requests(results);
     let mut rows = evaluations(results);
     let groups = std::iter::from_fn(|| {
         let batch = rows.by_ref().take(BATCH).collect_vec();
-        (!batch.is_empty()).then(|| of_evaluations(&batch, &metrics, &for_replay))
+        (!batch.is_empty()).then(|| of_evaluations(&batch, &metrics, has_requests, &for_replay))
     });
     write_groups(
-        &of_evaluations(&[], &metrics, &for_replay),
+        &of_evaluations(&[], &metrics, has_requests, &for_replay),
         groups,
         results.plan(),
         output,

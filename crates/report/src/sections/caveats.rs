@@ -40,7 +40,7 @@ const MARKS: [Mark; 8] = [
         text: "Variants agree with each other, but there is no reference, so a mistake that all share goes unnoticed",
     },
     Mark {
-        applies: |problem| problem.results.plan.noisy,
+        applies: |problem| problem.results.plan.has_noise(),
         text: "Noisy replay, scored by the true value of what seemed best; calculated random search sees no noise",
     },
     Mark {

@@ -21,7 +21,7 @@ const STEEP_LOGARITHMIC_START: f64 = 0.15;
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let mut each = Vec::new();
     for (place, problem) in study.problems.iter().enumerate() {
-        for axis in ProgressAxis::BOTH {
+        for axis in study.axes() {
             if problem.started() > 0 && problem.shown(axis) > 0.0 {
                 each.push(of_problem(study, problem, place, axis));
             }
@@ -34,7 +34,7 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let subject = format!("Mean over {}", counted(common, "problem"));
     let mut overall = Vec::new();
     let mut panels = Vec::new();
-    for axis in ProgressAxis::BOTH {
+    for axis in study.axes() {
         let Some(chart) = of_all(study, axis) else {
             continue;
         };
@@ -93,12 +93,7 @@ impl BudgetAxis {
 }
 
 fn of_problem(study: &Study, problem: &StudiedProblem, place: usize, axis: ProgressAxis) -> Figure {
-    let budget = BudgetAxis::new(
-        study,
-        axis.name(),
-        problem.shown(axis),
-        axis == ProgressAxis::Evaluations,
-    );
+    let budget = BudgetAxis::new(study, axis.name(), problem.shown(axis), axis.is_count());
     let mut series = curves(study, &budget.grid, |strategy, x| {
         problem.entries[strategy].mean(|trace| trace.at(axis, x))
     });
@@ -123,7 +118,7 @@ fn of_all(study: &Study, axis: ProgressAxis) -> Option<Chart> {
         Some(_) => axis.name().to_owned(),
         None => format!("percent of each problem's {}", axis.name()),
     };
-    let is_whole = shared_end.is_some() && axis == ProgressAxis::Evaluations;
+    let is_whole = shared_end.is_some() && axis.is_count();
     let budget = BudgetAxis::new(study, &x_label, end, is_whole);
     let own_position = |problem: &StudiedProblem, x: f64| x * problem.shown(axis) / end;
     let mut series = curves(study, &budget.grid, |strategy, x| {
@@ -133,7 +128,7 @@ fn of_all(study: &Study, axis: ProgressAxis) -> Option<Chart> {
     });
     series.extend(reference(baseline_name(axis), &budget.grid, |x| {
         study.averaged(|problem| {
-            let position = if axis == ProgressAxis::Evaluations {
+            let position = if axis.is_count() {
                 own_position(problem, x).floor()
             } else {
                 own_position(problem, x)

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tunelab_records::journal::{ProblemResults, Run};
-use tunelab_records::score::paid_steps;
+
 use tunelab_records::{Objective, pareto};
 use tunelab_space::describe;
 
@@ -200,9 +200,10 @@ fn attainment_figure(study: &Study, problem: &StudiedProblem, plane: &Plane) -> 
 
 /// A run's front in a plane, ascending.
 fn found_by(results: &ProblemResults, run: &Run, plane: &Plane) -> Vec<Point> {
-    let rows = paid_steps(results, run)
-        .iter()
-        .map(|step| &results.rows[step.row()]);
+    let rows = results
+        .paid_trials(run)
+        .into_iter()
+        .filter_map(|trial| Some(&results.rows[trial.row?]));
     let losses = rows.filter_map(|row| plane.objective.losses(&row.measurement));
     let points = losses.map(|losses| plane.project(&losses)).collect_vec();
     pareto::front(&points)

@@ -43,6 +43,12 @@ fn limits(budget: Budget) -> String {
     if let Some(count) = budget.evaluations {
         limits.push(counted(count, "evaluation"));
     }
+    if let Some(count) = budget.launches {
+        limits.push(format!(
+            "{count} launch{}",
+            if count == 1 { "" } else { "es" }
+        ));
+    }
     if let Some(seconds) = budget.seconds {
         limits.push(format!("{} s", short_number(seconds)));
     }
@@ -56,6 +62,15 @@ fn problems(study: &Study) -> ReportTable {
     let rows = study.problems.iter().map(|problem| {
         let plan = &problem.results.plan;
         let origin = &plan.provenance;
+        let noise = plan.noise.map(|deviation| format!("noise {deviation}"));
+        let machine = plan.machine.map(|machine| {
+            format!(
+                "a machine with {} and {}",
+                counted(machine.compilers, "compiler"),
+                counted(machine.devices, "device")
+            )
+        });
+        let sizes = (!plan.sizes.is_empty()).then(|| counted(plan.sizes.len(), "cheaper size"));
         let marks = [
             (plan.replayed, "replayed"),
             (!plan.replayed, "live"),
@@ -73,7 +88,10 @@ fn problems(study: &Study) -> ReportTable {
         let marks = marks
             .iter()
             .filter(|(applies, _)| *applies)
-            .map(|(_, mark)| mark)
+            .map(|(_, mark)| mark.to_string())
+            .chain(noise)
+            .chain(machine)
+            .chain(sizes)
             .join(", ");
         row![
             problem.name(),

@@ -192,7 +192,7 @@ fn baseline_row(study: &Study) -> Option<Vec<Cell>> {
 pub(super) fn baseline_name(axis: ProgressAxis) -> &'static str {
     match axis {
         ProgressAxis::Evaluations => "random (exact)",
-        ProgressAxis::Seconds => "random (estimate)",
+        ProgressAxis::Launches | ProgressAxis::Seconds => "random (estimate)",
     }
 }
 

@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use tunelab_records::journal::{ProblemResults, Run};
 
+use tunelab_records::score::RunPosition;
+
 use super::block::PageBlock;
 use super::objective::objective_axis;
 use crate::figure::{Chart, ChartAxis, Figure, Series, Style};
@@ -28,8 +30,8 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         return Vec::new();
     }
     let shown = &best_first[..(best_first.len() as f64 * SHOWN).ceil() as usize];
-    let figures = ProgressAxis::BOTH
-        .into_iter()
+    let figures = study
+        .axes()
         .filter_map(|axis| figure(study, results, run, axis, shown))
         .collect_vec();
     vec![PageBlock::Figures(figures)]
@@ -43,21 +45,21 @@ fn figure(
     axis: ProgressAxis,
     shown: &[f64],
 ) -> Option<Figure> {
-    let positions = match axis {
-        ProgressAxis::Evaluations => (1..=run.steps.len())
-            .map(|count| count as f64)
-            .collect_vec(),
-        ProgressAxis::Seconds => run.steps.iter().map(|step| step.elapsed_s()).collect_vec(),
-    };
+    let trials = results.trials(run);
+    let positions = trials
+        .iter()
+        .map(|trial| RunPosition::after(trial).on(axis))
+        .collect_vec();
     let end = positions.last().copied().filter(|&end| end > 0.0)?;
     let each = positions
         .iter()
-        .zip(&run.steps)
-        .filter_map(|(&x, &step)| Some((x, results.value(step)?)));
+        .zip(&trials)
+        .filter(|(_, trial)| trial.row.is_some())
+        .filter_map(|(&x, trial)| Some((x, results.plan.objective.value(trial.measurement?)?)));
     let bests = positions
         .iter()
-        .zip(results.incumbents(run))
-        .filter_map(|(&x, step)| Some((x, results.value(step?)?)));
+        .zip(&trials)
+        .filter_map(|(&x, trial)| Some((x, results.value_at(trial.choice?)?)));
     let series = vec![
         Series::exact(
             "best so far",

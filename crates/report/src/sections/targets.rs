@@ -109,7 +109,7 @@ fn median_wait(
             .nth((entry.runs.len() - 1) / 2)
     };
     match middle(waits(entry, axis, percent).flatten().collect()) {
-        Some(wait) if axis == ProgressAxis::Evaluations => Cell::Count(wait as usize),
+        Some(wait) if axis.is_count() => Cell::Count(wait as usize),
         Some(wait) => Cell::Number(wait),
         None => {
             let runs = waits(entry, axis, percent).zip(&entry.runs);

@@ -36,7 +36,10 @@ impl Baseline {
             .map(|row| row.measurement.cost.total())
             .sum::<f64>()
             / size as f64;
-        let pace = (mean_cost > 0.0 && problem.plan.in_flight <= 1).then_some(mean_cost);
+        let plan = &problem.plan;
+        let has_recorded_clock =
+            plan.in_flight <= 1 && plan.machine.is_none() && plan.noise.is_none();
+        let pace = (mean_cost > 0.0 && has_recorded_clock).then_some(mean_cost);
         let draws_in_time = pace.map_or(0.0, |pace| end.seconds / pace);
         let most = end.evaluations.max(draws_in_time).ceil() as usize;
         let expected = (0..=most.min(size))
@@ -49,6 +52,7 @@ impl Baseline {
     pub(crate) fn at(&self, axis: ProgressAxis, position: f64) -> Option<f64> {
         let draws = match axis {
             ProgressAxis::Evaluations => position,
+            ProgressAxis::Launches => return None,
             // On average, half an evaluation is under way.
             ProgressAxis::Seconds => (position / self.pace? - 0.5).max(0.0),
         };
@@ -59,11 +63,11 @@ impl Baseline {
     /// The counterpart of a run's area.
     pub(crate) fn area(&self, axis: ProgressAxis, end: f64) -> Option<f64> {
         let count = match axis {
-            ProgressAxis::Evaluations => end as u32,
+            ProgressAxis::Evaluations | ProgressAxis::Launches => end as u32,
             ProgressAxis::Seconds => SLICES,
         };
         let position = |index: u32| match axis {
-            ProgressAxis::Evaluations => f64::from(index) + 1.0,
+            ProgressAxis::Evaluations | ProgressAxis::Launches => f64::from(index) + 1.0,
             ProgressAxis::Seconds => (f64::from(index) + 0.5) * (end / f64::from(SLICES)),
         };
         let heights = (0..count).map(|index| self.at(axis, position(index)));

@@ -7,6 +7,7 @@ mod problem;
 pub(crate) use contrast::{Difference, Term};
 use itertools::Itertools;
 pub(crate) use problem::{Duel, StrategyRuns, StudiedProblem};
+use tunelab_records::evaluations::has_requests;
 use tunelab_records::journal::{Results, StrategyPlan};
 pub(crate) use tunelab_records::score::{ProgressAxis, Trace};
 
@@ -36,6 +37,8 @@ pub(crate) struct Study<'a> {
     pub(crate) problems: Vec<StudiedProblem<'a>>,
     /// How many of the strategies have runs.
     pub(crate) started: usize,
+    /// Whether any run has made requests, or had its launches counted.
+    pub(crate) counts_launches: bool,
     /// The label of the strategy under study.
     focus: &'a str,
 }
@@ -74,6 +77,7 @@ impl<'a> Study<'a> {
             strategies,
             problems,
             started: 0,
+            counts_launches: has_requests(results),
             focus: selection.focus_in(plan),
         };
         study.started = (0..study.strategies.len())
@@ -81,6 +85,14 @@ impl<'a> Study<'a> {
             .count();
         study.put_best_first();
         study
+    }
+
+    /// What progress is drawn over.
+    pub(crate) fn axes(&self) -> impl Iterator<Item = ProgressAxis> + use<> {
+        let counts_launches = self.counts_launches;
+        ProgressAxis::ALL
+            .into_iter()
+            .filter(move |&axis| counts_launches || axis != ProgressAxis::Launches)
     }
 
     fn put_best_first(&mut self) {

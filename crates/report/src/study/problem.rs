@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use tunelab_records::journal::{ProblemResults, Results, Run, Step, StrategyPlan};
-use tunelab_records::score::{Gauge, ProgressAxis, RunPosition, Scale, Trace, paid_steps};
+use tunelab_records::journal::{ProblemResults, Results, Run, StrategyPlan};
+use tunelab_records::score::{Gauge, ProgressAxis, RunPosition, Scale, Trace};
 use tunelab_records::{Budget, median};
 
 use super::baseline::Baseline;
@@ -81,8 +81,8 @@ pub(crate) struct StudiedProblem<'a> {
     /// What the AUC is taken over.
     pub(crate) axis: ProgressAxis,
     ends: RunPosition,
-    /// How far the median run came on the other axis.
-    typical_reach: f64,
+    /// How far the median run came.
+    typical_reach: RunPosition,
     pub(crate) baseline: Option<Baseline>,
     /// In the order of the study's strategies.
     pub(crate) entries: Vec<StrategyRuns<'a>>,
@@ -90,24 +90,30 @@ pub(crate) struct StudiedProblem<'a> {
     duels: OnceLock<Vec<Duel>>,
 }
 
-fn reach(steps: &[Step], axis: ProgressAxis) -> f64 {
-    match axis {
-        ProgressAxis::Evaluations => steps.len() as f64,
-        ProgressAxis::Seconds => steps.last().map_or(0.0, |step| step.elapsed_s()),
+/// What limits the runs: time if it ran out for any, or else launches likewise, or else evaluations.
+fn limiting_axis(results: &ProblemResults, runs: &[&Run]) -> ProgressAxis {
+    let Budget {
+        evaluations,
+        launches,
+        seconds,
+        ..
+    } = results.plan.budget;
+    let any_reaches = |axis, limit: f64| {
+        let end_of = |run: &&Run| results.trials(run).last().map(RunPosition::after);
+        runs.iter()
+            .filter_map(end_of)
+            .any(|end| end.on(axis) >= limit)
+    };
+    let is_alone = evaluations.is_none() && launches.is_none();
+    if seconds.is_some_and(|limit| is_alone || any_reaches(ProgressAxis::Seconds, limit)) {
+        ProgressAxis::Seconds
+    } else if launches.is_some_and(|limit| {
+        evaluations.is_none() || any_reaches(ProgressAxis::Launches, limit as f64)
+    }) {
+        ProgressAxis::Launches
+    } else {
+        ProgressAxis::Evaluations
     }
-}
-
-/// Whether time is what limits the runs.
-fn is_timed(budget: Budget, runs: &[&Run]) -> bool {
-    let Some(limit) = budget.seconds else {
-        return false;
-    };
-    let ran_out_of_time = |run: &&Run| {
-        run.steps
-            .last()
-            .is_some_and(|step| step.elapsed_s() >= limit)
-    };
-    budget.evaluations.is_none() || runs.iter().any(ran_out_of_time)
 }
 
 impl<'a> StudiedProblem<'a> {
@@ -115,28 +121,29 @@ impl<'a> StudiedProblem<'a> {
     pub(super) fn new(all: &'a Results, results: &'a ProblemResults) -> Self {
         let budget = results.plan.budget;
         let runs = all.runs(results).map(|(_, _, run)| run).collect_vec();
-        let is_timed = is_timed(budget, &runs);
-        let paid = || runs.iter().map(|run| paid_steps(results, run));
+        let axis = limiting_axis(results, &runs);
+        let reached = runs
+            .iter()
+            .map(|run| RunPosition::reached(results, run))
+            .collect_vec();
         let size = results
             .plan
             .count
             .as_ref()
             .and_then(|count| count.parse().ok())
             .unwrap_or(usize::MAX);
-        let evaluations = match budget.evaluations {
-            Some(limit) if !is_timed => limit.min(size),
-            _ => paid().map(<[_]>::len).max().unwrap_or(0),
+        let limit = match axis {
+            ProgressAxis::Evaluations => budget.evaluations.map(|limit| limit.min(size) as f64),
+            ProgressAxis::Launches => budget.launches.map(|limit| limit as f64),
+            ProgressAxis::Seconds => budget.seconds,
         };
-        let seconds = match budget.seconds {
-            Some(limit) if is_timed => limit,
-            _ => paid()
-                .map(|steps| reach(steps, ProgressAxis::Seconds))
-                .fold(0.0, f64::max),
-        };
-        let ends = RunPosition {
-            evaluations: evaluations.max(1) as f64,
-            seconds,
-        };
+        let ends = RunPosition::on_each(|each| {
+            let furthest = reached
+                .iter()
+                .map(|end| end.on(each))
+                .fold(each.is_count().into(), f64::max);
+            limit.filter(|_| each == axis).unwrap_or(furthest)
+        });
         let gauge = Gauge::of(results);
         let baseline = match gauge {
             Some(Gauge { scale, front: None }) if results.plan.replayed => {
@@ -144,12 +151,9 @@ impl<'a> StudiedProblem<'a> {
             }
             _ => None,
         };
-        let axis = if is_timed && seconds > 0.0 {
-            ProgressAxis::Seconds
-        } else {
-            ProgressAxis::Evaluations
-        };
-        let typical_reach = median(paid().map(|steps| reach(steps, axis.other()))).unwrap_or(0.0);
+        let typical_reach = RunPosition::on_each(|each| {
+            median(reached.iter().map(|end| end.on(each))).unwrap_or(0.0)
+        });
         Self {
             results,
             gauge,
@@ -233,9 +237,11 @@ impl<'a> StudiedProblem<'a> {
         if axis == self.axis {
             return self.end(axis);
         }
-        match axis {
-            ProgressAxis::Evaluations => self.typical_reach.floor(),
-            ProgressAxis::Seconds => self.typical_reach,
+        let reach = self.typical_reach.on(axis);
+        if axis.is_count() {
+            reach.floor()
+        } else {
+            reach
         }
     }
 
@@ -244,7 +250,7 @@ impl<'a> StudiedProblem<'a> {
         if axis == self.axis {
             self.end(axis)
         } else {
-            reach(paid_steps(self.results, run), axis)
+            RunPosition::reached(self.results, run).on(axis)
         }
     }
 

@@ -5,6 +5,7 @@ use tunelab_records::Objective;
 
 use super::scenario::{Scenario, Subject};
 use super::spaces;
+use crate::request::Offers;
 
 const EVALUATIONS: usize = 60;
 
@@ -151,4 +152,29 @@ pub(super) fn objectives(subject: &Subject<'_>) -> Result<(), String> {
         scenario.play(subject)?;
     }
     Ok(())
+}
+
+pub(super) fn requests(subject: &Subject<'_>) -> Result<(), String> {
+    for (launches, in_flight) in [(1, 1), (10, 4), (240, 1), (240, 16)] {
+        let situation =
+            format!("under noise, with a budget of {launches} launches and {in_flight} in flight");
+        let mut noisy = plain(situation, EVALUATIONS);
+        noisy.setup.budget.launches = Some(launches);
+        noisy.setup.in_flight = in_flight;
+        noisy.noise = 0.3;
+        noisy.play(subject)?;
+    }
+    let mut noisy = plain("under noise, with a budget of evaluations only", 20);
+    noisy.noise = 0.3;
+    if noisy.play(subject)? != noisy.play(subject)? {
+        return Err("under noise, two runs with one seed part ways".to_owned());
+    }
+    let mut bare = plain("on a problem that serves only plain evaluations", 20);
+    bare.setup.offers = Offers::default();
+    bare.setup.sizes.clear();
+    // A strategy may need requests. It is then refused by a message that says what is offered.
+    match bare.play(subject) {
+        Err(finding) if !finding.contains("this problem offers") => Err(finding),
+        _ => Ok(()),
+    }
 }

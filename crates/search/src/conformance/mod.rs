@@ -38,6 +38,8 @@ pub enum Check {
     ParameterKinds,
     /// It searches for several objectives, itself or through their scalarisation.
     Objectives,
+    /// Its requests and recommendations are valid and come to an end, under noise and under a budget of launches.
+    Requests,
 }
 
 impl Check {
@@ -52,6 +54,7 @@ impl Check {
         Self::HugeSpaces,
         Self::ParameterKinds,
         Self::Objectives,
+        Self::Requests,
     ];
 
     /// Runs this check on a strategy with some options.
@@ -67,6 +70,7 @@ impl Check {
             Self::HugeSpaces => checks::huge_spaces(&subject),
             Self::ParameterKinds => checks::parameter_kinds(&subject),
             Self::Objectives => checks::objectives(&subject),
+            Self::Requests => checks::requests(&subject),
         };
         outcome.map_err(|finding| Violation {
             strategy: factory.name().to_owned(),
@@ -115,6 +119,11 @@ impl Check {
                 "`Observation::losses` has one loss for each objective, and none for a failure. They can be \
                  equal, and one configuration can be the best in all."
             }
+            Self::Requests => {
+                "`Setup::offers` and `Setup::sizes` say what a problem serves. The budget can cut the last request short, \
+                 so go by `Observation::launches`. A strategy that makes requests is still asked once \
+                 `Context::has_evaluations_left` is false, and should be done when it has nothing more to settle."
+            }
         }
     }
 }
@@ -131,6 +140,7 @@ impl fmt::Display for Check {
             Self::HugeSpaces => "huge spaces",
             Self::ParameterKinds => "kinds of parameter",
             Self::Objectives => "several objectives",
+            Self::Requests => "requests",
         })
     }
 }

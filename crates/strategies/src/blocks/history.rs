@@ -39,15 +39,26 @@ pub struct History {
 }
 
 impl History {
-    /// Adds a result, unless it is a repeat.
+    /// Adds a result at the problem's own size, unless it is a repeat. More launches change a visit's loss to their mean.
     pub fn record(&mut self, observation: &Observation) {
-        if observation.is_repeat {
-            return;
+        if observation.is_first_result() {
+            self.visits.push(observation.into());
+            self.place(self.visits.len() - 1);
+        } else if observation.is_more_launches()
+            && let Some(number) = self
+                .visits
+                .iter()
+                .rposition(|visit| visit.configuration == observation.configuration)
+        {
+            self.ranking.retain(|&ranked| ranked as usize != number);
+            self.visits[number].loss = observation.mean_loss.unwrap_or(f64::INFINITY);
+            self.place(number);
         }
-        let visit = Visit::from(observation);
-        let place = self.count_while(|loss| loss <= visit.loss);
-        self.ranking.insert(place, self.visits.len() as u32);
-        self.visits.push(visit);
+    }
+
+    fn place(&mut self, number: usize) {
+        let place = self.count_while(|loss| loss <= self.visits[number].loss);
+        self.ranking.insert(place, number as u32);
     }
 
     /// The visits in the order told.

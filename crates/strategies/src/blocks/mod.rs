@@ -8,6 +8,7 @@
 //! | Judge a prediction | [`acquisition`] |
 //! | Find configurations to judge | [`candidates`] |
 //! | Find fronts and hypervolumes | [`pareto`] |
+//! | Judge noisy results, and promote the best | [`Race`], [`Rungs`] |
 //! | Vary `bayesian` or `auto` | [`BayesianOptimiser`] |
 //!
 //! ```
@@ -46,11 +47,15 @@ mod history;
 mod moves;
 mod places;
 mod prediction;
+mod race;
 mod refinement;
+mod rungs;
 
 pub use axes::{Axes, Axis};
 pub use forest::Forest;
 pub use gaussian::{Assumptions, BayesianOptimiser, GaussianProcess, Trend};
 pub use history::{History, Visit, normal_scores};
 pub use prediction::Prediction;
+pub use race::Race;
+pub use rungs::Rungs;
 pub use tunelab_records::pareto;

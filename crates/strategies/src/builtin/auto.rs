@@ -1,10 +1,11 @@
-//! The default strategy: `bayesian` with trends that parameters share, priors, costs, and a way out
-//! of a stall.
+//! The default strategy: `bayesian` with trends that parameters share, priors, a way out of a stall,
+//! and a second look under noise.
 
 use tunelab_search::{Factory, Setup, Strategy, options};
 use tunelab_space::Space;
 
 use super::hypervolume::FrontSearch;
+use super::second_look::SecondLook;
 use crate::blocks::{Assumptions, Axes, BayesianOptimiser, GaussianProcess, Trend};
 
 /// Enough to keep probes to powers of two while such configurations are far apart.
@@ -12,8 +13,7 @@ const ROUND_PROBE_SLOPE: f64 = 1.0;
 
 options! {
     struct AutoOptions {
-        /// Whether, under a budget in seconds, to weigh what an evaluation is likely to cost.
-        cost_aware: bool = true;
+
         /// Whether the model can learn that powers of two differ from other numbers. It expects
         /// neither to be faster.
         powers_of_two: bool = true;
@@ -35,14 +35,23 @@ options! {
         reach: usize = 32, within 0..=1024;
         /// The share of the proposals that refine the best results along long ranges.
         refinement: f64 = 0.0, within 0.0..=1.0;
+        /// The share of the launches, or of the seconds, that may go to measuring again where noise leaves the best in doubt.
+        second_look: f64 = 0.4, within 0.0..=1.0;
     }
 }
 
 pub(super) fn factory() -> Factory {
     let summary =
-        "The default: Bayesian optimisation that uses priors and costs, and leaves a stall.";
+        "The default: Bayesian optimisation that uses priors, leaves a stall and copes with noise.";
     let factory = Factory::new("auto", summary, |setup, options: AutoOptions| {
         let strategy: Box<dyn Strategy> = match setup.objective.goals().len() {
+            1 if options.second_look > 0.0 && setup.offers.launches && !setup.settles_noise => {
+                Box::new(SecondLook::new(
+                    for_one(setup, &options),
+                    options.second_look,
+                    setup,
+                ))
+            }
             1 => Box::new(for_one(setup, &options)),
             goals => Box::new(FrontSearch::new(Axes::new(&setup.space), goals, || {
                 process(setup, &options)
@@ -60,7 +69,6 @@ fn for_one(setup: &Setup, options: &AutoOptions) -> BayesianOptimiser {
         .with_scattered_failures(options.scattered_failures)
         .with_reach(options.reach)
         .with_refinement(options.refinement)
-        .with_costs(options.cost_aware && setup.budget.seconds.is_some())
 }
 
 fn process(setup: &Setup, options: &AutoOptions) -> GaussianProcess {

@@ -10,6 +10,7 @@ mod evolution;
 mod exhaustive;
 mod forest;
 mod genetic;
+mod hyperband;
 mod hypervolume;
 mod local;
 mod nelder_mead;
@@ -17,7 +18,9 @@ mod nsga2;
 mod patience;
 mod population;
 mod pruning;
+mod racing;
 mod random;
+mod second_look;
 mod swarm;
 mod tpe;
 
@@ -30,10 +33,12 @@ pub(crate) fn factories() -> Vec<Factory> {
         exhaustive::factory().for_several_objectives(),
         forest::factory(),
         genetic::factory(),
+        hyperband::factory(),
         local::factory(),
         nelder_mead::factory(),
         nsga2::factory(),
         pruning::factory(),
+        racing::factory(),
         random::factory().for_several_objectives(),
         swarm::factory(),
         tpe::factory(),

@@ -1,8 +1,8 @@
 //! A trajectory does not depend on the objective's direction or unit.
 
-use tunelab_strategies::{Configuration, Factory, Objective, Registry};
+use tunelab_strategies::{Configuration, Factory, Objective};
 
-use crate::runs::{builtin, grid, run, setup, valley};
+use crate::runs::{builtin, grid, plain_builtins, run, setup, valley};
 
 /// The trajectories, at one and many in flight and under both kinds of budget, for `factor` times
 /// the height.
@@ -38,7 +38,7 @@ fn trajectories(factory: &Factory, options: &str, factor: f64) -> Vec<Vec<Config
 
 #[test]
 fn direction_and_powers_of_two_change_no_trajectory() {
-    for factory in Registry::builtin().iter() {
+    for factory in &plain_builtins() {
         let plain = trajectories(factory, "{}", 1.0);
         for factor in [-1.0, 2.0_f64.powi(-40), -(2.0_f64.powi(40))] {
             assert!(

@@ -5,9 +5,9 @@ use tunelab_records::Objective;
 use tunelab_records::pareto::Hypervolume;
 use tunelab_space::Range;
 use tunelab_strategies::blocks::Axes;
-use tunelab_strategies::{Configuration, Generator, Measurement, Registry, Space, Status};
+use tunelab_strategies::{Configuration, Generator, Measurement, Space, Status};
 
-use crate::runs::{builtin, grid, height, run, setup};
+use crate::runs::{builtin, grid, height, plain_builtins, run, setup};
 
 const SEEDS: u64 = 6;
 
@@ -60,7 +60,7 @@ fn learning_strategies_beat_random_search_on_all_kinds_at_once() {
         Some(tile + share + order + pad)
     };
     let random = reach("random", "{}", &space, 200, loss);
-    for factory in Registry::builtin().iter() {
+    for factory in &plain_builtins() {
         let name = factory.name();
         // `pruning` goes by values that come again, and these hardly do.
         if !["random", "exhaustive", "pruning"].contains(&name) {

@@ -1,12 +1,12 @@
 //! Spaces that no strategy can list.
 
 use itertools::Itertools;
-use tunelab_strategies::{End, Measurement, Registry, Space};
+use tunelab_strategies::{End, Measurement, Space};
 
-use crate::runs::{run, setup};
+use crate::runs::{plain_builtins, run, setup};
 
 fn assert_searched(space: &Space) {
-    for factory in Registry::builtin().iter() {
+    for factory in &plain_builtins() {
         let mut setup = setup(space, 220, 1);
         setup.in_flight = 4;
         let run = run(factory, "{}", &setup, |configuration| {

@@ -8,5 +8,6 @@ mod invariance;
 mod kinds;
 mod large_spaces;
 mod quality;
+mod requests;
 mod runs;
 mod trajectories;

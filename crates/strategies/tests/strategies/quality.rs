@@ -2,11 +2,9 @@
 
 use itertools::Itertools;
 use tunelab_strategies::rand::seq::SliceRandom;
-use tunelab_strategies::{
-    Configuration, Generator, Measurement, Prior, Registry, Setup, Space, Status,
-};
+use tunelab_strategies::{Configuration, Generator, Measurement, Prior, Setup, Space};
 
-use crate::runs::{builtin, grid, height, run, setup, valley};
+use crate::runs::{builtin, grid, height, plain_builtins, run, setup, valley};
 
 const SEEDS: u64 = 8;
 
@@ -27,7 +25,7 @@ fn reach(name: &str, evaluations: usize, adjust: impl Fn(&mut Setup)) -> f64 {
 #[test]
 fn every_learning_strategy_beats_random_search() {
     let random = reach("random", 300, |_| ());
-    for factory in Registry::builtin().iter() {
+    for factory in &plain_builtins() {
         let name = factory.name();
         if ["random", "exhaustive"].contains(&name) {
             continue;
@@ -165,45 +163,4 @@ fn a_shuffled_or_unrelated_prior_changes_nothing() {
     let plain = told_with(vec![]);
     let told = told_with(vec![shuffled.into(), unrelated.into(), empty.into()]);
     assert_eq!(plain, told);
-}
-
-/// What `auto` evaluates in 150 seconds, over all seeds.
-fn in_seconds(
-    options: &str,
-    measure: impl Fn(&Configuration) -> Measurement,
-) -> Vec<Configuration> {
-    let told = |seed| {
-        let mut setup = setup(&grid(6, 8), 150, seed);
-        setup.budget.seconds = Some(150.0);
-        run(&builtin("auto"), options, &setup, &measure).told
-    };
-    (0..SEEDS).flat_map(told).collect()
-}
-
-#[test]
-fn weighing_costs_buys_more_evaluations() {
-    let measure = |configuration: &Configuration| {
-        let mut measured = valley(configuration);
-        measured.cost.compile = 1.5_f64.powi(configuration.positions()[3] as i32);
-        measured
-    };
-    let aware = in_seconds("{}", measure).len();
-    let blind = in_seconds(r#"{"cost_aware": false}"#, measure).len();
-    assert!(10 * aware > 11 * blind, "{aware} against {blind}");
-}
-
-#[test]
-fn failures_that_cost_nothing_are_no_bargain() {
-    let fails = |configuration: &Configuration| configuration.positions()[0] > 4;
-    let told = in_seconds("{}", |configuration| {
-        let mut measured = Measurement::timed([height(configuration)]);
-        measured.cost.compile = 3.0;
-        if fails(configuration) {
-            Measurement::failed(Status::Limit, "")
-        } else {
-            measured
-        }
-    });
-    let failures = told.iter().filter(|each| fails(each)).count();
-    assert!(2 * failures < told.len(), "{failures} of {}", told.len());
 }

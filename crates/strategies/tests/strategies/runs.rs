@@ -34,6 +34,15 @@ pub(crate) fn run(
     }
 }
 
+/// The built-ins that need no requests. `requests` tests the others.
+pub(crate) fn plain_builtins() -> Vec<Factory> {
+    let all = Registry::builtin();
+    all.iter()
+        .filter(|factory| !["hyperband", "racing"].contains(&factory.name()))
+        .cloned()
+        .collect()
+}
+
 pub(crate) fn builtin(name: &str) -> Factory {
     Registry::builtin().get(name).unwrap().clone()
 }

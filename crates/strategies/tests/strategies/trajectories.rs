@@ -4,9 +4,9 @@
 
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
-use tunelab_strategies::{Configuration, Factory, Generator, Prior, Registry, Space};
+use tunelab_strategies::{Configuration, Factory, Generator, Prior, Space};
 
-use crate::runs::{builtin, height, run, setup, valley};
+use crate::runs::{builtin, height, plain_builtins, run, setup, valley};
 
 /// Enough for each strategy to converge and start afresh.
 const EVALUATIONS: usize = 300;
@@ -144,7 +144,7 @@ fn a_trajectory_changes_only_with_the_revision() {
 #[test]
 fn every_builtin_is_pinned() {
     let pinned = PINS.iter().map(|pin| pin.name).collect_vec();
-    for factory in Registry::builtin().iter() {
+    for factory in &plain_builtins() {
         assert!(pinned.contains(&factory.name()), "{}", factory.name());
     }
 }

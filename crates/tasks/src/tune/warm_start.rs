@@ -5,8 +5,8 @@ use std::path::Path;
 use itertools::Itertools;
 use tunelab_database::{Batch, Database, WarmStart};
 use tunelab_eval::Problem;
-use tunelab_records::Status;
 use tunelab_records::journal::{ProblemPlan, Results};
+use tunelab_records::{Status, file_stem};
 use tunelab_space::{Assignment, Configuration};
 use tunelab_strategies::Prior;
 
@@ -38,7 +38,9 @@ pub(super) fn start_warm(problem: Problem, path: &Path, caller: &Caller) -> Resu
     );
     let mut problem = problem.with_first(first).with_caught_wrong(wrong, &log);
     for measured in start.priors {
-        let prior = Prior::new(measured.space, measured.losses);
+        let prior = Prior::new(measured.space, measured.losses)
+            .measured_at(&measured.origin)
+            .named(file_stem(path));
         problem.check_prior(&path.display().to_string(), &prior)?;
         problem = problem.with_prior(prior.into());
     }

@@ -58,6 +58,7 @@ fn device_objects_stay_constant() {
             device: device.clone(),
             is_default: false,
             workload: Workload {
+                size: None,
                 baseline: None,
                 buffers: vec![buffer],
                 reference: None,

@@ -46,6 +46,11 @@ fn tune_your_kernel() {
 }
 
 #[test]
+fn requests() {
+    follow("requests.md");
+}
+
+#[test]
 fn checks() {
     follow("checks.md");
 }

@@ -147,7 +147,7 @@ fn space(path: &Path) -> Result<(), String> {
 fn journal(path: &Path) -> Result<(), String> {
     let results = Results::read(path.parent().unwrap()).map_err(|error| error.to_string())?;
     for evaluation in tunelab::records::evaluations::evaluations(&results) {
-        assert!(evaluation.number > 0);
+        assert!(evaluation.trial.evaluations > 0);
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ pub(crate) const ALL: &[(&str, fn())] = named![
     every_kind_of_argument_reaches_the_kernel,
     the_winner_comes_with_all_that_launches_it,
     registers_spills_and_shared_memory_are_metrics,
+    a_compile_alone_gives_the_facts_and_is_not_repeated_for_a_launch,
     arguments_are_held_against_the_signature,
     symbols_are_held_against_their_variables,
     a_compiler_error_names_the_users_own_place,
@@ -81,6 +82,33 @@ fn the_winner_comes_with_all_that_launches_it() {
     let answer = folder.json("db query --db db.jsonl --kernel arguments --device 0 --size 4096");
     assert_eq!(answer["configuration"]["PER_THREAD"], 4);
     assert_eq!(answer["needs"]["local_memory"], 65536);
+}
+
+fn a_compile_alone_gives_the_facts_and_is_not_repeated_for_a_launch() {
+    let folder = Folder::with("__global__ void k(float* y) { y[threadIdx.x] += CASE; }", Y);
+    folder.write(
+        "s.py",
+        "from tunelab_strategy import Run
+run = Run()
+compiled = run.evaluate({'CASE': 1}, compile_only=True)
+assert compiled.metrics['registers'] > 0 and compiled.metrics['spill_bytes'] == 0 and 'time' not in compiled.metrics
+assert len(run.evaluate({'CASE': 1}, launches=3).samples) == 3
+run.finish()",
+    );
+    folder.write(
+        "e.toml",
+        "[[problem]]\nfile = 'p.toml'\n[[strategy]]\ncommand = ['python3', 's.py']",
+    );
+    folder.expect("run e.toml --out out", 0, &[]);
+    let journal = std::fs::read_to_string(folder.path().join("out/journal.jsonl")).unwrap();
+    let answers = journal
+        .lines()
+        .filter(|line| line.starts_with("{\"answered"));
+    assert!(
+        answers
+            .map(|line| line.contains("\"compile\":"))
+            .eq([true, false])
+    );
 }
 
 fn registers_spills_and_shared_memory_are_metrics() {

@@ -18,6 +18,8 @@ pub(super) struct ColumnTable {
     pub(super) marks_parameters: bool,
     /// Whether rows without a final result were left out.
     pub(super) is_partial: bool,
+    /// Whether it is an export of runs that made requests.
+    pub(super) has_had_requests: bool,
 }
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
-use tunelab_records::evaluations::ReplayColumn;
+use tunelab_records::evaluations::{REQUEST_COLUMNS, ReplayColumn};
 use tunelab_records::{Measurement, Objective, Status};
 use tunelab_space::{Assignment, Value};
 
@@ -37,6 +37,9 @@ pub(super) struct Notes {
 impl Notes {
     /// Takes their columns out of an export. Any other table has none.
     pub(super) fn take_from(table: &mut ColumnTable) -> Result<Self, TableFault> {
+        if own_columns(table).is_some() {
+            drop_requests(table);
+        }
         let Some([_, configurations, ..]) = own_columns(table) else {
             return Ok(Self::default());
         };
@@ -116,6 +119,37 @@ fn noted<T: DeserializeOwned>(
         .map_err(unreadable)
 }
 
+/// Keeps the rows that are results at the problem's own size.
+fn drop_requests(table: &mut ColumnTable) {
+    let columns = REQUEST_COLUMNS
+        .iter()
+        .filter_map(|heading| table.column(heading));
+    let Some([_, sizes, compile_only, _]) = columns.collect_array() else {
+        return;
+    };
+    let is_scored = |(size, only): (&Option<Value>, &Option<Value>)| {
+        size.is_none() && !only.as_ref().is_some_and(Value::is_true)
+    };
+    let kept = sizes
+        .cells
+        .iter()
+        .zip(&compile_only.cells)
+        .map(is_scored)
+        .collect_vec();
+    fn retain<T>(cells: &mut Vec<T>, kept: &[bool]) {
+        let mut kept = kept.iter();
+        cells.retain(|_| kept.next().copied().unwrap_or(true));
+    }
+    table
+        .columns
+        .retain(|column| !REQUEST_COLUMNS.contains(&column.heading.as_str()));
+    retain(&mut table.places, &kept);
+    table.has_had_requests = true;
+    for column in &mut table.columns {
+        retain(&mut column.cells, &kept);
+    }
+}
+
 /// The columns by which an export is known.
 fn own_columns(table: &ColumnTable) -> Option<[&Column; 5]> {
     let headings = ["problem", "configuration", "objective", "best", "time"];
@@ -145,10 +179,13 @@ pub(super) fn adapt(table: &mut ColumnTable, options: &ReadOptions) -> Result<()
             "this export holds the problems {names}; export one with --format recording --problem NAME"
         )));
     }
+    // Without noise or requests, the best so far is never worse than the latest.
+    let has_recommended =
+        table.has_had_requests || table.column("observed").is_some_and(Column::has_numbers);
     let minimised_time = |row: usize| {
-        objective
-            .number(row)
-            .is_none_or(|value| Some(value) == time.number(row) && best.number(row) <= Some(value))
+        objective.number(row).is_none_or(|value| {
+            Some(value) == time.number(row) && (has_recommended || best.number(row) <= Some(value))
+        })
     };
     if options.objective.is_none() && !(0..table.places.len()).all(minimised_time) {
         let cause = "these runs did not minimise `time`; name their objective with --minimise or --maximise";

@@ -10,7 +10,7 @@ from triton.compiler.errors import CompilationError
 from triton.runtime import driver
 from triton.runtime.errors import OutOfResources, PTXASError
 
-from .._native import Measurement, Request, sample_launches
+from .._native import Errand, Measurement, sample_launches
 from ._accesses import accesses_of
 from ._call import Call
 from ._checkers import BaselineChecker, Checker, Finding
@@ -81,7 +81,7 @@ class Bench:
         self._guarded(config, lambda: self._watch(config))
         return baseline is None or self._guarded(baseline, follow) is None
 
-    def measure(self, config: Config, request: Request) -> Measurement:
+    def measure(self, config: Config, request: Errand) -> Measurement:
         def measure() -> Measurement:
             is_known = self._agreements[str(config)] >= ENOUGH_AGREEMENTS
             finding = Finding(agrees=True) if is_known else self.check(config)
@@ -134,7 +134,7 @@ class Bench:
                 raise
             return Measurement({}, "runtime", str(error))
 
-    def _time(self, config: Config, request: Request) -> tuple[Any, bool]:
+    def _time(self, config: Config, request: Errand) -> tuple[Any, bool]:
         """The time or the samples, and whether they were cut short."""
         if request.is_finalist and self._call.referee is not None:
             return self._call.ask_referee(config), False

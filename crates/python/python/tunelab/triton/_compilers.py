@@ -33,7 +33,6 @@ MOST_JOBS = 16
 CROWDING = 1.5
 
 
-
 @dataclass(frozen=True)
 class Failure:
     status: str
@@ -74,9 +73,8 @@ class Compilers:
         self._inherited: list[JITCallable] = []
         self._idle: list[_Process] = []
         self._ended: list[tuple[Any, Failure | None]] = []
-                self._busy: dict[_Process, tuple[object, float]] = {}
+        self._busy: dict[_Process, tuple[object, float]] = {}
         self._has_launcher = False
-
         # This hashes all of Triton, which each process would otherwise repeat.
         triton_key()
 
@@ -90,11 +88,10 @@ class Compilers:
                 raise
             self._ended.append((ticket, Failure("compile", complaint_of(error))))
             return
-                if job is None or not self._send(ticket, (_compile, *job)):
+        if job is None or not self._send(ticket, (_compile, *job)):
             self._ended.append((ticket, None))
         elif not self._has_launcher:
             self._has_launcher = self._send(None, (_build_launcher, job[0]))
-
 
     def _send(self, ticket: object, job: Any) -> bool:
         message = io.BytesIO()
@@ -118,7 +115,7 @@ class Compilers:
         for process, (ticket, deadline) in list(self._busy.items()):
             if process.connection in ready or time.monotonic() > deadline:
                 del self._busy[process]
-                                ended.append((ticket, self._outcome(process, process.connection in ready)))
+                ended.append((ticket, self._outcome(process, process.connection in ready)))
         return [(ticket, failure) for ticket, failure in ended if ticket is not None]
 
     def close(self) -> None:
@@ -205,7 +202,7 @@ def _serve(connection: Connection, inherited: list[JITCallable], foreign: list[C
             each.close()
         _silence()
         while True:
-                        work, *arguments = _Receiver(io.BytesIO(connection.recv_bytes()), inherited).load()
+            work, *arguments = _Receiver(io.BytesIO(connection.recv_bytes()), inherited).load()
             try:
                 work(*arguments)
             except Exception as error:

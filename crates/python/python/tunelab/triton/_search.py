@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from typing import Any
 
-from .._native import Exchange, Measurement, Request
+from .._native import Errand, Exchange, Measurement
 from ._bench import Bench, DeviceLost
 from ._candidates import Candidates
 from ._compilers import POLL_S, Compilers, Failure
@@ -16,7 +16,7 @@ DOUBTFUL = ["runtime", "timeout", "crash"]
 
 
 # What a compilation is for: a request, or the baseline with this configuration.
-Ticket = Request | dict[str, Any]
+Ticket = Errand | dict[str, Any]
 
 
 class NothingWorks(RuntimeError):
@@ -29,7 +29,7 @@ class Search:
         self._candidates = candidates
         self._bench = bench
         self._compilers = compilers
-        self._compiled: deque[Request] = deque()
+        self._compiled: deque[Errand] = deque()
         self._baseline: dict[str, Any] | None = None
         self._awaits_baseline = False
         self._failed_baselines: list[dict[str, Any]] = []
@@ -83,7 +83,7 @@ class Search:
         else:
             ticket.answer(Measurement({}, failure.status, failure.log))
 
-    def _measure(self, request: Request) -> None:
+    def _measure(self, request: Errand) -> None:
         config = self._candidates.config_of(request.configuration)
         baseline = None if request.baseline is None else self._candidates.config_of(request.baseline)
         is_following = request.baseline != request.configuration
@@ -106,7 +106,7 @@ class _Ended(Exception):
     """Unlike `StopIteration`, this cannot come from a user's function."""
 
 
-def _take(exchange: Exchange, seconds: float) -> Request | None:
+def _take(exchange: Exchange, seconds: float) -> Errand | None:
     try:
         return exchange.take(seconds)
     except StopIteration:

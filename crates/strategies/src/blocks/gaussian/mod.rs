@@ -1,6 +1,5 @@
 //! A Gaussian process over a space, and the search that it guides.
 
-mod cost;
 mod failures;
 mod features;
 mod fit;

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use tunelab_search::{Context, Observation, Proposal, Strategy, StrategyError};
 use tunelab_space::Configuration;
 
-use super::cost::Thrift;
 use super::failures::are_scattered;
 use super::gaps::Gap;
 use super::kernel::Point;
@@ -46,7 +45,6 @@ pub struct BayesianOptimiser {
     candidates: usize,
     patience: usize,
     reach: usize,
-    weighs_costs: bool,
     sifts_failures: bool,
     /// Whether failures count as untold, since they say nothing of their neighbours.
     ignores_failures: bool,
@@ -71,8 +69,6 @@ pub struct BayesianOptimiser {
 struct Standard {
     evidence: Evidence,
     best: f64,
-    /// Where costs are weighed.
-    thrift: Option<Thrift>,
 }
 
 impl BayesianOptimiser {
@@ -86,7 +82,7 @@ impl BayesianOptimiser {
             candidates: DEFAULT_CANDIDATES,
             patience: 0,
             reach: 0,
-            weighs_costs: false,
+
             sifts_failures: false,
             ignores_failures: false,
             favourites: process.favourites,
@@ -148,13 +144,6 @@ impl BayesianOptimiser {
         self
     }
 
-    /// Whether to predict what evaluations cost, and to lower the merit of dear ones.
-    #[must_use]
-    pub fn with_costs(mut self, weighs_costs: bool) -> Self {
-        self.weighs_costs = weighs_costs;
-        self
-    }
-
     /// Whether to learn nothing from failures while they are frequent and strike anywhere.
     #[must_use]
     pub fn with_scattered_failures(mut self, sifts_failures: bool) -> Self {
@@ -174,7 +163,7 @@ impl BayesianOptimiser {
     /// Fits the kernel, and starts the posterior and the candidates afresh.
     fn refit(&mut self, scores: &[Option<f64>], context: &mut Context) {
         self.arrivals.clear();
-        let kept = self.best_candidates(scores, context);
+        let kept = self.best_candidates(scores);
         self.restart_posterior(scores, context);
         self.restart_pool(kept, context);
 
@@ -184,8 +173,8 @@ impl BayesianOptimiser {
     }
 
     /// The candidates that are worth keeping across a fit, from the best down.
-    fn best_candidates(&mut self, scores: &[Option<f64>], context: &Context) -> Vec<Configuration> {
-        let standard = self.standard(scores, context);
+    fn best_candidates(&mut self, scores: &[Option<f64>]) -> Vec<Configuration> {
+        let standard = self.standard(scores);
         let mut candidates = Vec::new();
         for block in 0..self.pool.blocks() {
             self.judge(block, &standard, |merit, configuration| {
@@ -278,7 +267,7 @@ impl BayesianOptimiser {
 
     /// Brings the posterior up to date. A pending configuration is believed to turn out as
     /// predicted.
-    fn standard(&mut self, scores: &[Option<f64>], context: &Context) -> Standard {
+    fn standard(&mut self, scores: &[Option<f64>]) -> Standard {
         self.take_in_arrivals();
         let rows = &self.posterior.rows;
         let numbers = rows
@@ -295,18 +284,12 @@ impl BayesianOptimiser {
             .chain(scores.iter().flatten().copied())
             .reduce(f64::min)
             .unwrap_or(0.0);
-        let thrift = self
-            .weighs_costs
-            .then(|| Thrift::fit(&self.axes, self.history.visits(), context.progress()));
+
         let evidence = Evidence {
             scores: single(&whitened),
             slopes: self.model.slopes(),
         };
-        Standard {
-            evidence,
-            best,
-            thrift,
-        }
+        Standard { evidence, best }
     }
 
     fn judge(
@@ -319,11 +302,7 @@ impl BayesianOptimiser {
             .pool
             .predict(block, &self.posterior, &standard.evidence)
         {
-            let gain = (self.acquisition)(each.prediction, standard.best);
-            let merit = match &standard.thrift {
-                Some(thrift) => thrift.weigh(gain, each.configuration),
-                None => gain,
-            };
+            let merit = (self.acquisition)(each.prediction, standard.best);
             take(merit, each.configuration);
         }
     }
@@ -395,7 +374,7 @@ impl BayesianOptimiser {
             }
             self.refit(&scores, context);
         }
-        let standard = self.standard(&scores, context);
+        let standard = self.standard(&scores);
 
         let axes = self.axes.clone();
         let gap = self.due_gap(&axes, context);
@@ -419,6 +398,10 @@ impl Strategy for BayesianOptimiser {
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
+        if !observation.is_first_result() {
+            self.history.record(observation);
+            return Ok(());
+        }
         self.note(&observation.configuration);
         self.numbers
             .entry(observation.configuration.clone())

@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use tunelab_eval::BudgetRule;
-use tunelab_space::Value;
+use tunelab_space::{Assignment, Value};
 use tunelab_tasks::{TuneRequest, Tuning};
 
-use crate::arguments::{Reading, TargetArguments, named_value};
+use crate::arguments::{Reading, TargetArguments, named_value, named_values};
 use crate::error::CommandError;
 use crate::output::write_json;
 use crate::runner::RunArguments;
@@ -50,6 +50,9 @@ pub(super) struct Tune {
     /// The most evaluations pending at once [default: one for each compiler and device]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     in_flight: Option<u16>,
+    /// A size that the strategy may consult, such as `M=256,N=256`; may be repeated, the cheapest first
+    #[arg(long, value_name = "NAME=VALUE,…", value_parser = named_values)]
+    cheaper: Vec<Assignment>,
     /// A recording of the same kernel from elsewhere, for the strategy to learn from
     #[arg(long, value_name = "FILE")]
     prior: Vec<PathBuf>,
@@ -79,6 +82,7 @@ impl Tune {
     ) -> Result<(), CommandError> {
         self.target.apply(&mut terminal.caller.environment)?;
         self.runner.apply(&mut terminal.caller.environment);
+        terminal.caller.environment.cheaper = self.cheaper;
         let budget = BudgetRule {
             evaluations: self.evaluations,
             seconds: self.seconds,

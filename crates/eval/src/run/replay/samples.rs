@@ -1,4 +1,4 @@
-//! What a strategy sees of a recording under noisy replay.
+//! What a strategy sees of a recording under `noisy`, which draws from the recorded samples.
 
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
@@ -8,14 +8,14 @@ use tunelab_strategies::Generator;
 /// Draws samples, and gives each a cost that tells no more than the sample does.
 ///
 /// Timing and checking a variant take longer the slower it truly is. So only the cost of compiling stays a row's own.
-pub(super) struct Noise {
+pub(super) struct Samples {
     /// The recording's seconds of timing, for each unit of true time.
     timing_rate: f64,
     /// The mean seconds of all but compiling and timing.
     overhead_s: f64,
 }
 
-impl Noise {
+impl Samples {
     pub(super) fn of(recording: &Recording) -> Self {
         let mut rows = 0.0;
         let mut times = 0.0;
@@ -37,16 +37,24 @@ impl Noise {
         }
     }
 
-    /// One sample, without the others and the metrics. `None` for a row that has none.
+    /// So many samples, without the others and the metrics. `None` for a row that has none.
     pub(super) fn draw(
         &self,
         measured: &Measurement,
+        launches: usize,
         generator: &mut Generator,
     ) -> Option<Measurement> {
-        let time = *drawable(measured).choose(generator)?;
-        let mut seen = Measurement::timed([time]);
+        let recorded = drawable(measured);
+        let drawn = (0..launches).map(|_| recorded.choose(generator).copied());
+        let samples: Vec<f64> = drawn.collect::<Option<_>>()?;
+        let total: f64 = samples.iter().sum();
+        let mut seen = Measurement {
+            time: Some(total / launches as f64),
+            samples,
+            ..Measurement::default()
+        };
         seen.cost.compile = measured.cost.compile;
-        self.charge(&mut seen, time);
+        self.charge(&mut seen, total);
         Some(seen)
     }
 
