@@ -28,6 +28,18 @@ pub struct Race {
 struct Entrant {
     mean: f64,
     launches: usize,
+    /// A model's belief about its loss, and how many launches that is worth.
+    belief: (f64, f64),
+}
+
+impl Entrant {
+    fn weight(self) -> f64 {
+        self.launches as f64 + self.belief.1
+    }
+
+    fn estimate(self) -> f64 {
+        self.mean + (self.belief.0 - self.mean) * self.belief.1 / self.weight()
+    }
 }
 
 impl Race {
@@ -59,6 +71,7 @@ impl Race {
         let entrant = Entrant {
             mean,
             launches: observation.total_launches.max(1),
+            belief: (0.0, 0.0),
         };
         if let Some(earlier) = self
             .entrants
@@ -66,6 +79,13 @@ impl Race {
         {
             let variance = 1.0 / earlier.launches as f64 + 1.0 / observation.launches.max(1) as f64;
             self.note_noise(((loss - earlier.mean) / mean).powi(2) / variance, 1);
+        }
+    }
+
+    /// Gives a model's belief about a configuration's loss the weight of so many launches, until its next result.
+    pub fn believe(&mut self, configuration: &Configuration, loss: f64, launches: f64) {
+        if let Some(entrant) = self.entrants.get_mut(configuration) {
+            entrant.belief = (loss, launches);
         }
     }
 
@@ -82,11 +102,11 @@ impl Race {
     }
 
     fn error(&self, entrant: Entrant) -> f64 {
-        self.noise().unwrap_or(0.0) * entrant.mean.abs() / (entrant.launches as f64).sqrt()
+        self.noise().unwrap_or(0.0) * entrant.estimate().abs() / entrant.weight().sqrt()
     }
 
     fn leading(&self) -> Option<(&Configuration, Entrant)> {
-        let bound = |entrant: Entrant| entrant.mean + self.error(entrant);
+        let bound = |entrant: Entrant| entrant.estimate() + self.error(entrant);
         self.listed()
             .min_by(|(_, one), (_, other)| bound(*one).total_cmp(&bound(*other)))
     }
@@ -105,7 +125,7 @@ impl Race {
     /// How far `entrant` could be ahead of `leader`, beyond what is worth knowing.
     fn hope(&self, entrant: Entrant, leader: Entrant) -> f64 {
         let margin = self.confidence * self.error(entrant).hypot(self.error(leader));
-        leader.mean - entrant.mean + margin - INDIFFERENCE * leader.mean.abs()
+        leader.estimate() - entrant.estimate() + margin - INDIFFERENCE * leader.mean.abs()
     }
 
     /// Tells the configurations that are worth more launches: the leader, and those that it has not beaten.

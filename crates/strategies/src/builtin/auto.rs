@@ -36,7 +36,7 @@ options! {
         /// The share of the proposals that refine the best results along long ranges.
         refinement: f64 = 0.0, within 0.0..=1.0;
         /// The share of the launches, or of the seconds, that may go to measuring again where noise leaves the best in doubt.
-        second_look: f64 = 0.4, within 0.0..=1.0;
+        second_look: f64 = 0.5, within 0.0..=1.0;
     }
 }
 

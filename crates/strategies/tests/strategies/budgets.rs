@@ -1,18 +1,16 @@
 //! What the search loop holds every strategy to.
 
 use itertools::Itertools;
-use tunelab_strategies::{Configuration, End, Proposal, Registry};
+use tunelab_strategies::{Configuration, End, Factory, Proposal};
 
-use crate::runs::{builtin, grid, run, scripted, setup, valley};
+use crate::runs::{builtin, grid, plain_builtins, run, scripted, setup, valley};
 
-fn with_an_outsider() -> Registry {
-    let mut registry = Registry::builtin();
+fn with_an_outsider() -> Vec<Factory> {
     let heedless = scripted(
         |(), context| context.space().clone().sample(context.generator()).into(),
         |(), _| (),
     );
-    registry.add(heedless).unwrap();
-    registry
+    plain_builtins().into_iter().chain([heedless]).collect()
 }
 
 #[test]

@@ -217,5 +217,8 @@ fn their_trajectories_change_only_with_the_revision() {
             .join("");
         format!("{name} {} {hash}", builtin(name).revision())
     });
-    assert_eq!(pinned, ["racing 1 R", "hyperband 1 H"]);
+    assert_eq!(
+        pinned,
+        ["racing 1 e8ea49c61b38d494", "hyperband 1 3a2a0d46fc0cf672"]
+    );
 }

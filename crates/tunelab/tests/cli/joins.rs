@@ -142,7 +142,9 @@ fn fewer_evaluations_score_as_a_smaller_budget_unless_the_report_says_otherwise(
         .as_array()
         .unwrap()
         .iter()
-        .map(|strategy| strategy["name"].as_str().unwrap());
+        .map(|strategy| strategy["name"].as_str().unwrap())
+        // This problem has no cheaper size.
+        .filter(|name| *name != "hyperband");
     let strategies = names
         .clone()
         .map(|name| format!("[[strategy]]\nuse = '{name}'\n"))

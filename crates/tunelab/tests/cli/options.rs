@@ -259,7 +259,7 @@ fn a_search_that_could_mislead_is_refused() {
         (
             &format!("budget.seconds = 5\n{TRAIN_AND_TEST}"),
             "",
-            "not in both",
+            "not in several",
         ),
         (
             TRAIN_AND_TEST,

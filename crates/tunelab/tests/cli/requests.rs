@@ -146,7 +146,8 @@ fn a_request_that_is_not_served_says_what_is() {
             2,
             "echo '{\"size\": 1}'",
             "reports = ['size']\ndeterministic = true",
-        ),
+        )
+        .replace("launches = 1", ""),
     );
     let requests = [
         ("launches=2", "`launches`"),
@@ -157,7 +158,7 @@ fn a_request_that_is_not_served_says_what_is() {
         project.write("s.py", format!("from tunelab_strategy import Run\nrun = Run()\nrun.evaluate(run.sample(), {request})"));
         project.write("e.toml", "objective = { minimise = 'size' }\n[[problem]]\nfile = 'problem.toml'\n[[strategy]]\ncommand = ['python3', 's.py']");
         let (status, _, complaint) = project.call("run e.toml --restart");
-        assert_eq!(status, 1);
+        assert_eq!(status, 1, "{complaint}");
         assert_says(
             &complaint,
             &[&format!(

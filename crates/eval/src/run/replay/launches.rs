@@ -138,15 +138,12 @@ fn timed(timing: &Timing, best: Option<ToBeat>, mut launch: impl FnMut() -> f64)
     }
 }
 
-/// The seconds that one timed launch takes: by the recorded cost, or else by the time.
+/// The seconds that one timed launch takes: by the recorded cost, and at least its time.
 fn launch_s(truth: &Measurement) -> f64 {
     let launches = if truth.samples.is_empty() {
         PLAIN_LAUNCHES
     } else {
         truth.samples.len()
     };
-    match truth.cost.measure {
-        0.0 => truth.time.unwrap_or(0.0) / 1e3,
-        seconds => seconds / launches as f64,
-    }
+    (truth.cost.measure / launches as f64).max(truth.time.unwrap_or(0.0) / 1e3)
 }

@@ -265,9 +265,8 @@ impl BayesianOptimiser {
         }
     }
 
-    /// Brings the posterior up to date. A pending configuration is believed to turn out as
-    /// predicted.
-    fn standard(&mut self, scores: &[Option<f64>]) -> Standard {
+    /// Brings the posterior up to date, and gives each row's visit and the whitened scores.
+    fn whiten(&mut self, scores: &[Option<f64>]) -> (Vec<Option<usize>>, Vec<f64>) {
         self.take_in_arrivals();
         let rows = &self.posterior.rows;
         let numbers = rows
@@ -277,6 +276,39 @@ impl BayesianOptimiser {
         let residuals = izip!(&numbers, rows)
             .map(|(number, row)| Some(scores[(*number)?]? - self.model.prior_mean(&row.point)));
         let whitened = self.posterior.whiten_known(&residuals.collect_vec());
+        (numbers, whitened)
+    }
+
+    /// The losses that the model believes of the results it holds, in view of their neighbours'.
+    pub fn smoothed(&mut self) -> Vec<(Configuration, f64)> {
+        let scores = self.scores();
+        if self.next_fit == 0 {
+            return Vec::new();
+        }
+        let (numbers, whitened) = self.whiten(&scores);
+        let visits = self.history.visits();
+        let known =
+            izip!(&scores, visits).filter_map(|(score, visit)| Some(((*score)?, visit.loss)));
+        let scale = known
+            .filter(|(_, loss)| loss.is_finite())
+            .sorted_by(|one, other| one.0.total_cmp(&other.0))
+            .collect_vec();
+        let smooth = |(number, noise): (Option<usize>, f64)| {
+            let (visit, score) = (&visits[number?], scores[number?]? - noise);
+            let place = scale
+                .partition_point(|(known, _)| *known < score)
+                .min(scale.len().checked_sub(1)?);
+            Some((visit.configuration.clone(), scale[place].1))
+        };
+        izip!(numbers, self.posterior.noise_in(&whitened))
+            .filter_map(smooth)
+            .collect()
+    }
+
+    /// A pending configuration is believed to turn out as predicted.
+    fn standard(&mut self, scores: &[Option<f64>]) -> Standard {
+        let (numbers, whitened) = self.whiten(scores);
+        let rows = &self.posterior.rows;
         let pending = izip!(&numbers, rows).filter(|(number, _)| number.is_none());
         let believed =
             pending.map(|(_, row)| row.value(&whitened) + self.model.prior_mean(&row.point));

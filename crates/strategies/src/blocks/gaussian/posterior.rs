@@ -53,6 +53,20 @@ impl Posterior {
         solved
     }
 
+    /// The noise that is believed to be in each value that `whitened` stands for.
+    pub(super) fn noise_in(&self, whitened: &[f64]) -> Vec<f64> {
+        let mut solved = whitened.to_vec();
+        for (number, row) in self.rows.iter().enumerate().rev() {
+            solved[number] /= row.diagonal;
+            let (earlier, own) = solved.split_at_mut(number);
+            izip!(earlier, &row.entries).for_each(|(value, entry)| *value -= entry * own[0]);
+        }
+        solved
+            .iter()
+            .map(|weight| weight * self.kernel.noise)
+            .collect()
+    }
+
     /// Whitens a value for each point. Where there is none, it takes the one that the others
     /// predict.
     ///
