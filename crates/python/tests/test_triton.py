@@ -3,6 +3,7 @@ import json
 import os
 import re
 import runpy
+import select
 import signal
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from stand_in import double, tensor
 from triton import Config
 
 import tunelab
-from tunelab.triton import autotune
+from tunelab.triton import _forks, autotune
 
 SPACE = {"BLOCK": [32, 128, 512], "num_warps": [1, 2]}
 LIST = [Config({"BLOCK": block}, num_warps=2) for block in [32, 128, 512]]
@@ -119,6 +120,39 @@ def test_a_compiler_that_hangs_or_dies_costs_its_variant(monkeypatch):
     with pytest.warns(UserWarning, match="2 of the variants"):
         call(kernel)
     assert statuses(kernel) == {"hang": "timeout", "die": "crash", "none": "ok"}
+
+
+def test_forks_serve_the_next_tuning_unless_they_lack_its_kernel_and_then_end(monkeypatch, tmp_path):
+    compile_truly, log = triton.compile, tmp_path / "compilers"
+
+    def compile_on_record(source, **keywords):
+        with log.open("a") as file:
+            print(os.getpid(), file=file)
+        return compile_truly(source, **keywords)
+
+    def compilers_of(jit, blocks):
+        log.write_text("")
+        kernel = autotune([Config({"BLOCK": block}) for block in blocks], ["n"], jobs=2)(jit)
+        call(kernel)
+        assert set(tunelab.load(kernel.folder).evaluations["status"]) == {"ok"}
+        assert len(log.read_text().split()) == len(blocks)
+        return {int(number) for number in log.read_text().split()}
+
+    monkeypatch.setattr(triton, "compile", compile_on_record)
+    monkeypatch.setattr(_forks, "LINGER_S", 600)
+    reading, writing = os.pipe()
+    first = compilers_of(double, [2, 4, 8, 16])
+    os.close(writing)
+    assert select.select([reading], [], [], 0)[0], "no fork keeps the caller's files open"
+    [forks] = _forks._lingering
+    waiting = {fork._pid for fork in forks.idle}
+    assert first <= waiting and compilers_of(double, [512, 1024]) <= waiting
+
+    monkeypatch.setattr(_forks, "LINGER_S", 0)
+    last = compilers_of(triton.jit(double.fn), [2048, 4096])
+    assert not last & waiting
+    forks._ending.join()
+    assert not any(Path(f"/proc/{number}").exists() for number in last | waiting)
 
 
 def test_a_variant_that_spoils_the_device_is_left_out_next_time():

@@ -175,11 +175,18 @@ fn of_problem<'a>(
     let trials = results
         .runs(problem)
         .flat_map(move |(strategy, repeat, run)| {
-            let trials = problem.trials(run);
-            let qualities = match &gauge {
-                Some(gauge) => gauge.qualities(problem, &trials),
-                None => vec![None; trials.len()],
+            let mut trials = problem.trials(run);
+            let paid = problem.count_paid(&trials);
+            let mut qualities = match &gauge {
+                Some(gauge) => gauge.qualities(problem, &trials[..paid]),
+                None => Vec::new(),
             };
+            // What finished after the budget had ended has no part in the score.
+            qualities.resize(trials.len(), qualities.last().copied().flatten());
+            let last_choice = trials[..paid].last().and_then(|trial| trial.choice);
+            trials[paid..]
+                .iter_mut()
+                .for_each(|trial| trial.choice = last_choice);
             trials
                 .into_iter()
                 .zip(qualities)

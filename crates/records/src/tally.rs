@@ -24,6 +24,13 @@ impl<'a> FromIterator<&'a Measurement> for Tally {
     }
 }
 
+impl Tally {
+    /// How many it has counted.
+    pub fn total(&self) -> usize {
+        self.0.values().sum()
+    }
+}
+
 impl fmt::Display for Tally {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counts = self

@@ -130,12 +130,12 @@ impl Offers {
             .iter()
             .map(|size| format!("({})", describe(&size.values)))
             .join(", ");
-        offered.push(match sizes {
-            [] => "no other size, since it has no `cheaper`".to_owned(),
-            _ => format!("the sizes {listed:.400}"),
-        });
+        let sizes = match sizes {
+            [] => "It has no other size; `cheaper` gives it some".to_owned(),
+            _ => format!("Its other sizes are {listed:.400}"),
+        };
         format!(
-            "it asked for {asked}, but this problem offers {}",
+            "it asked for {asked}, but this problem offers only {}. {sizes}",
             offered.join(", ")
         )
     }

@@ -49,8 +49,16 @@ pub(crate) fn add_spending(lines: &mut HeadedLines, spent: &Spending, is_replaye
         "{count} in {elapsed:.1} s{clock}, {} a second",
         number(pace)
     );
+    let unlaunched = count.saturating_sub(spent.statuses.total());
+    let ends = [
+        (unlaunched < count).then(|| spent.statuses.to_string()),
+        (unlaunched > 0).then(|| format!("{unlaunched} only compiled or tried at a cheaper size")),
+    ];
     if count > 0 {
-        text += &format!(" ({})", spent.statuses);
+        text += &format!(
+            " ({})",
+            Vec::from_iter(ends.into_iter().flatten()).join("; ")
+        );
     }
     lines.add("evaluations", text);
     lines.add(

@@ -1,8 +1,9 @@
 //! Makes a recording of what a problem's runs evaluated.
 
+use indexmap::IndexMap;
 use tunelab_records::journal::{Check, ProblemResults, Results};
-use tunelab_records::{Measurement, Recording};
-use tunelab_space::Parameter;
+use tunelab_records::{Measurement, Recording, Status};
+use tunelab_space::{Parameter, Value};
 
 use super::error::ExportError;
 use crate::collector::Collector;
@@ -13,14 +14,10 @@ pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recor
     let plan = &problem.plan;
     let mut collector = Collector::default();
     let mut is_any_cut_short = false;
-    for row in results.entries(problem) {
+    for (values, measurement) in measurements(results, problem) {
         let names = plan.parameters.iter().map(Parameter::name);
-        let values = names.zip(row.values.iter().cloned());
-        is_any_cut_short |= row.measurement.cut_short;
-        let measurement = Measurement {
-            recommended: false,
-            ..row.measurement.into_owned()
-        };
+        let values = names.zip(values.iter().cloned());
+        is_any_cut_short |= measurement.cut_short;
         collector
             .push(values, measurement)
             .map_err(ExportError::Unfit)?;
@@ -46,4 +43,37 @@ pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recor
     collector
         .finish(&ReadOptions::default())
         .map_err(|cause| ExportError::Unfit(format!("{}: {cause}", plan.name)))
+}
+
+/// An earlier request, for a compile alone or for another size, may have paid for a build or seen it fail.
+fn measurements<'a>(
+    results: &'a Results,
+    problem: &'a ProblemResults,
+) -> IndexMap<&'a [Value], Measurement> {
+    let entries = results.entries(problem).into_iter();
+    let mut found: IndexMap<_, _> = entries
+        .map(|entry| {
+            (
+                entry.values,
+                Measurement {
+                    recommended: false,
+                    ..entry.measurement.into_owned()
+                },
+            )
+        })
+        .collect();
+    let runs = results.runs(problem).filter(|(_, _, run)| !run.is_plain());
+    for trial in runs.flat_map(|(_, _, run)| problem.trials(run)) {
+        let Some(measured) = trial.measurement else {
+            continue;
+        };
+        if let Some(known) = found.get_mut(trial.values) {
+            if known.cost.compile == 0.0 {
+                known.cost.compile = measured.cost.compile;
+            }
+        } else if trial.demand.size.is_none() && measured.status != Status::Ok {
+            found.insert(trial.values, measured.clone());
+        }
+    }
+    found
 }

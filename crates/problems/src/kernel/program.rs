@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use tunelab_records::{RecordError, hash_bytes};
-use tunelab_space::{Assignment, Parameter, describe};
+use tunelab_space::{Assignment, Parameter, Value, describe};
 
 use super::arguments::Declared;
 use super::generator::{GeneratedSource, SourceGenerator};
@@ -262,8 +262,8 @@ impl Program {
         Ok(Some(generated))
     }
 
-    /// Leaves out a value that is passed as an argument and never named in the source, so that the driver's
-    /// cache of builds serves every size.
+    /// Leaves out a value that only serves as an argument or a size and is never named in the source, so that one
+    /// build serves every size.
     fn definitions(
         &self,
         generated: &str,
@@ -278,9 +278,17 @@ impl Program {
         let scalars = declared.iter().filter(|declared| !declared.is_buffer());
         let computed = scalars.flat_map(Declared::names_read);
         let computed = computed.chain(self.stages.iter().flat_map(Stage::names_in_literals));
-        let mut only_passed = listed.map(String::as_str).chain(computed).collect_vec();
-        only_passed.retain(|name| !self.sources.names(name));
+        let is_constant = |name: &&str| self.parameters.iter().all(|it| it.name() != *name);
+        let sizes = self.names_read(declared).into_iter().filter(is_constant);
+        let passed = listed.map(String::as_str).chain(computed).chain(sizes);
+        let mut only_passed = passed.collect_vec();
+        only_passed.retain(|name| !self.sources.names(name) && !self.sources.can_paste(name));
+        let mut own = Vec::new();
+        for (name, formula) in &self.macros {
+            own.push((name.clone(), one_line(&formula.value(scope)?)));
+        }
         let texts = scope.values().filter_map(|value| value.as_str());
+        let texts = texts.chain(own.iter().map(|(_, text)| text.as_str()));
         for word in texts.chain([generated, &self.options]).flat_map(words) {
             only_passed.retain(|name| *name != word);
         }
@@ -293,16 +301,11 @@ impl Program {
             };
             for (name, value) in macros {
                 if !only_passed.contains(&name.as_str()) && !self.templated.contains(&name) {
-                    definitions.push((name, python_text(&value).replace(['\n', '\r'], " ")));
+                    definitions.push((name, one_line(&value)));
                 }
             }
         }
-        for (name, formula) in &self.macros {
-            definitions.push((
-                name.clone(),
-                python_text(&formula.value(scope)?).replace(['\n', '\r'], " "),
-            ));
-        }
+        definitions.extend(own);
         Ok(definitions)
     }
 
@@ -345,6 +348,10 @@ impl Program {
         }
         names
     }
+}
+
+fn one_line(value: &Value) -> String {
+    python_text(value).replace(['\n', '\r'], " ")
 }
 
 fn stages(

@@ -104,8 +104,15 @@ impl ProblemResults {
 
     /// Those of a run's requests that finished within the problem's budget.
     pub fn paid_trials<'a>(&'a self, run: &'a Run) -> Vec<Trial<'a>> {
+        let mut trials = self.trials(run);
+        trials.truncate(self.count_paid(&trials));
+        trials
+    }
+
+    /// How many of a run's first requests finished within the budget.
+    pub fn count_paid(&self, trials: &[Trial<'_>]) -> usize {
         let budget = self.plan.budget;
-        let is_paid = |trial: &Trial<'_>| {
+        trials.partition_point(|trial| {
             budget.seconds.is_none_or(|limit| trial.elapsed_s <= limit)
                 && budget
                     .evaluations
@@ -113,10 +120,7 @@ impl ProblemResults {
                 && budget
                     .launches
                     .is_none_or(|limit| trial.launches_so_far <= limit)
-        };
-        let mut trials = self.trials(run);
-        trials.truncate(trials.partition_point(is_paid));
-        trials
+        })
     }
 
     /// The objective's true value in a row, unless its configuration fails.

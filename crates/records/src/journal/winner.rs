@@ -119,10 +119,11 @@ impl Results {
         entries
     }
 
-    /// The row that each run ends with, if any strategy has recommended one.
+    /// The row that each run ends with, if any strategy has recommended one or noise has hidden the truth from it.
     fn choices(&self, problem: &ProblemResults) -> Vec<usize> {
         let runs = || self.runs(problem).map(|(_, _, run)| run);
-        if problem.plan.objective.has_front() || !runs().any(Run::recommends) {
+        let has_chosen = problem.plan.has_noise() || runs().any(Run::recommends);
+        if problem.plan.objective.has_front() || !has_chosen {
             return Vec::new();
         }
         runs()

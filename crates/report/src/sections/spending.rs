@@ -70,7 +70,8 @@ fn requests(study: &Study) -> ReportTable {
     ];
     ReportTable::new(
         "requests",
-        "What each strategy asked for, as means per run.",
+        "What each strategy asked for, as means per run. A request for more launches is one for a configuration that had a \
+         result already. Requests that finished after the budget had ended count here, but not in the scores.",
         headings,
         (0..study.started).map(row_of),
     )

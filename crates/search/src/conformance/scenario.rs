@@ -116,6 +116,7 @@ impl Scenario {
             .metrics
             .set("spill_bytes", (height - 12.0).max(0.0).round());
         measurement.metrics.set("shared_bytes", 0.0);
+        self.setup.objective.judge_answer(&mut measurement, *demand);
         measurement
     }
 }

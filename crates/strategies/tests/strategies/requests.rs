@@ -179,7 +179,7 @@ fn a_strategy_that_needs_what_is_not_offered_is_told_what_is() {
             search
                 .failure()
                 .unwrap()
-                .contains("offers plain evaluations, no other size")
+                .contains("offers only plain evaluations. It has no other size")
         );
     }
 }

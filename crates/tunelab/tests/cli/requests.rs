@@ -117,6 +117,45 @@ fn a_kernel_is_compiled_once_for_all_sizes_and_checked_at_each() {
 }
 
 #[test]
+fn a_size_that_the_source_never_names_needs_no_compile_and_a_recording_keeps_what_compiles_showed()
+{
+    let project = Project::new();
+    project.write(
+        "kernel.cl",
+        "#if CASE == 1\n#error\n#endif\nkernel void run(global float *y) { y[get_global_id(0)] = 1; }",
+    );
+    project.write(
+        "problem.toml",
+        "[constants]\nN = 4096\n[space.parameters]\nCASE = [0, 1, 2]\n[kernel]\nsource = 'kernel.cl'\nentry = 'run'\n\
+         global = ['N']\n[[kernel.argument]]\nname = 'y'\ntype = 'f32'\nlength = 'N'\noutput = true",
+    );
+    project.write(
+        "asker.py",
+        "from tunelab_strategy import Run\nrun = Run()\n\
+         for case in range(3): run.evaluate({'CASE': case}, compile_only=True)\n\
+         run.evaluate({'CASE': 0}, size=run.sizes[0])\nrun.evaluate({'CASE': 0})\nrun.finish()",
+    );
+    project.write(
+        "e.toml",
+        "[[problem]]\nfile = 'problem.toml'\ncheaper = [{ N = 64 }]\n[[strategy]]\ncommand = ['python3', 'asker.py']",
+    );
+    project.succeed("run e.toml --out out");
+    assert_eq!(compiles(&project), [0, 1, 2]);
+
+    project.succeed("export out --format recording --output r.json");
+    project.succeed("tune r.json --strategy exhaustive --out again");
+    let rows = project.rows("again");
+    assert_eq!(column(&rows, "status"), ["ok", "compile"]);
+    let results = tunelab::records::journal::Results::read(&project.root.join("again")).unwrap();
+    let recorded = &results.problems().next().unwrap().rows;
+    assert!(
+        recorded
+            .iter()
+            .all(|row| row.measurement.cost.compile > 0.0)
+    );
+}
+
+#[test]
 fn a_replay_serves_them_from_the_slices_of_its_table() {
     let project = Project::without_opencl();
     let rows =
@@ -162,7 +201,7 @@ fn a_request_that_is_not_served_says_what_is() {
         assert_says(
             &complaint,
             &[&format!(
-                "it asked for {asked}, but this problem offers plain evaluations, no other size"
+                "it asked for {asked}, but this problem offers only plain evaluations. It has no other size"
             )],
         );
     }

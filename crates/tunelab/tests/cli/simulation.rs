@@ -49,6 +49,31 @@ fn the_slower_of_compilers_and_devices_sets_the_clock() {
 }
 
 #[test]
+fn a_result_that_comes_too_late_is_listed_but_not_scored() {
+    let keys = "machine = { compilers = 4 }\nbudget.seconds = 2.2";
+    let rows = replay(keys, "exhaustive", |x| (125.0 - f64::from(x) / 8.0, 1000.0));
+    let paid = numbers(&rows, "elapsed_s").partition_point(|&seconds| seconds <= 2.2);
+    assert!(0 < paid && paid < rows.len());
+    assert!(numbers(&rows, "quality")[paid - 1..].iter().all_equal());
+}
+
+#[test]
+fn under_noise_the_winner_is_what_the_run_took_for_the_best() {
+    let project = Project::without_opencl();
+    let rows = (0..400).map(|x| format!("{x},{}\n", 1000 + x));
+    project.write("t.csv", format!("x,time\n{}", rows.collect::<String>()));
+    project.write(
+        "e.toml",
+        "noise = 1\n[[problem]]\nreplay = 't.csv'\n[[strategy]]\nuse = 'exhaustive'",
+    );
+    project.succeed("run e.toml --out out");
+    let results = tunelab::records::journal::Results::read(&project.root.join("out")).unwrap();
+    let (_, time) = results.winner(results.problems().next().unwrap()).unwrap();
+    assert!(time > 1000.0);
+    assert_eq!(numbers(&project.rows("out"), "best").last(), Some(&time));
+}
+
+#[test]
 fn results_return_as_they_finish_and_the_hopeless_are_cut_short() {
     let keys = "machine = { compilers = 8 }\nbudget.evaluations = 100";
     let rows = replay(keys, "random", |x| {

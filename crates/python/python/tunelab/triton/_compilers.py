@@ -1,30 +1,21 @@
-"""Compiles variants in forked processes, into Triton's own cache.
-
-A fork starts at once, where a new interpreter would import PyTorch for seconds, and it has the kernel even if that
-was defined in a notebook. It never touches the device.
-"""
+"""Compiles variants in forked processes, into Triton's own cache."""
 
 import contextlib
 import functools
-import gc
-import io
 import os
-import pickle
-import signal
-import sys
 import threading
 import time
 import traceback
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, NoReturn
+from multiprocessing.connection import wait
+from typing import Any
 
 import triton
 from triton.runtime import driver
 from triton.runtime.cache import triton_key
-from triton.runtime.jit import JITCallable
+
+from ._forks import Fork, Forks, Stale
 
 LONGEST_LOG = 4000
 POLL_S = 0.002
@@ -37,6 +28,13 @@ CROWDING = 1.5
 class Failure:
     status: str
     log: str
+
+
+@dataclass(frozen=True)
+class _Sent:
+    ticket: object
+    job: tuple[Any, ...]
+    deadline: float
 
 
 class _Wanted(BaseException):
@@ -69,11 +67,9 @@ class Compilers:
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s = timeout_s
-        # Triton's functions cannot be pickled, but a fork has all that existed when it was made.
-        self._inherited: list[JITCallable] = []
-        self._idle: list[_Process] = []
+        self._forks: Forks | None = None
         self._ended: list[tuple[Any, Failure | None]] = []
-        self._busy: dict[_Process, tuple[object, float]] = {}
+        self._busy: dict[Fork, _Sent] = {}
         self._has_launcher = False
         # This hashes all of Triton, which each process would otherwise repeat.
         triton_key()
@@ -93,48 +89,49 @@ class Compilers:
         elif not self._has_launcher:
             self._has_launcher = self._send(None, (_build_launcher, job[0]))
 
-    def _send(self, ticket: object, job: Any) -> bool:
-        message = io.BytesIO()
-        try:
-            _Sender(message, self._inherited).dump(job)
-        except (pickle.PicklingError, TypeError, AttributeError):
-            return False
-        while self._idle and self._idle[-1].inherited < len(self._inherited):
-            self._idle.pop().kill()
-        process = self._idle.pop() if self._idle else _Process(self._inherited, [*self._busy])
-        self._busy[process] = (ticket, time.monotonic() + self._timeout_s)
-        # If it has died, `finished` finds that out.
-        with contextlib.suppress(OSError):
-            process.connection.send_bytes(message.getvalue())
-        return True
+    def _send(self, ticket: object, job: tuple[Any, ...]) -> bool:
+        self._forks = self._forks or Forks.take()
+        if fork := self._forks.start(job):
+            self._busy[fork] = _Sent(ticket, job, time.monotonic() + self._timeout_s)
+        return fork is not None
 
     def finished(self) -> list[tuple[Any, Failure | None]]:
         """The tickets of the jobs that have ended, without waiting."""
-        ready = wait([process.connection for process in self._busy], timeout=0)
+        ready = wait([fork.connection for fork in self._busy], timeout=0)
         ended, self._ended = self._ended, []
-        for process, (ticket, deadline) in list(self._busy.items()):
-            if process.connection in ready or time.monotonic() > deadline:
-                del self._busy[process]
-                ended.append((ticket, self._outcome(process, process.connection in ready)))
+        for fork, sent in list(self._busy.items()):
+            if fork.connection in ready or time.monotonic() > sent.deadline:
+                del self._busy[fork]
+                outcome = self._outcome(fork, fork.connection in ready)
+                if not isinstance(outcome, Stale):
+                    ended.append((sent.ticket, outcome))
+                elif fork.is_new or not self._send(sent.ticket, sent.job):
+                    ended.append((sent.ticket, None))
         return [(ticket, failure) for ticket, failure in ended if ticket is not None]
 
     def close(self) -> None:
-        for process in [*self._idle, *self._busy]:
-            process.kill()
-        self._idle.clear()
-        self._busy.clear()
+        while self._busy:
+            self._busy.popitem()[0].kill()
+        if self._forks is not None:
+            self._forks.leave()
+            self._forks = None
 
-    def _outcome(self, process: "_Process", has_answered: bool) -> Failure | None:
+    def _outcome(self, fork: Fork, has_answered: bool) -> Failure | Stale | None:
+        assert self._forks is not None
         if not has_answered:
-            process.kill()
+            fork.kill()
             return Failure("timeout", f"compiling took over {self._timeout_s:g} s, which is `compile_timeout_s`")
         try:
-            complaint = process.connection.recv()
+            answer = fork.connection.recv()
         except (EOFError, OSError):
-            process.kill()
+            fork.kill()
             return Failure("crash", "the compiler's process died")
-        self._idle.append(process)
-        return None if complaint is None else Failure("compile", complaint)
+        if isinstance(answer, Stale):
+            fork.kill()
+            return answer
+        fork.is_new = False
+        self._forks.idle.append(fork)
+        return None if answer is None else Failure("compile", answer)
 
 
 def jobs_or_default(jobs: int | None, variants: int | None = None) -> int:
@@ -170,51 +167,12 @@ def complaint_of(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{cause}"[-LONGEST_LOG:]
 
 
-class _Process:
-    def __init__(self, inherited: list[JITCallable], siblings: list["_Process"]) -> None:
-        self.inherited = len(inherited)
-        self.connection, own_end = Pipe()
-        with warnings.catch_warnings():
-            # Python warns of the locks that other threads may hold. The child takes only those of the compiler.
-            warnings.simplefilter("ignore", DeprecationWarning)
-            self._pid = os.fork()
-        if self._pid == 0:
-            _serve(own_end, inherited, [self.connection, *(sibling.connection for sibling in siblings)])
-        own_end.close()
-
-    def kill(self) -> None:
-        """The process itself goes first, since it may not have made its group yet."""
-        for kill in [os.kill, os.killpg]:
-            with contextlib.suppress(ProcessLookupError):
-                kill(self._pid, signal.SIGKILL)
-        with contextlib.suppress(ChildProcessError):
-            os.waitpid(self._pid, 0)
-        self.connection.close()
-
-
-def _serve(connection: Connection, inherited: list[JITCallable], foreign: list[Connection]) -> NoReturn:
-    """Compiles until the parent closes the connection or dies."""
+def _compile(source: Any, target: Any, options: Any) -> str | None:
     try:
-        # Collecting the parent's tensors would call the driver.
-        gc.freeze()
-        os.setpgid(0, 0)
-        for each in foreign:
-            each.close()
-        _silence()
-        while True:
-            work, *arguments = _Receiver(io.BytesIO(connection.recv_bytes()), inherited).load()
-            try:
-                work(*arguments)
-            except Exception as error:
-                connection.send(complaint_of(error))
-            else:
-                connection.send(None)
-    finally:
-        os._exit(0)
-
-
-def _compile(source: Any, target: Any, options: Any) -> None:
-    triton.compile(source, target=target, options=options)
+        triton.compile(source, target=target, options=options)
+    except Exception as error:
+        return complaint_of(error)
+    return None
 
 
 def _build_launcher(source: Any) -> None:
@@ -222,36 +180,5 @@ def _build_launcher(source: Any) -> None:
 
     The module is in Triton's cache by the time that the missing metadata raise.
     """
-    driver.active.launcher_cls(source, None)
-
-
-def _silence() -> None:
-    """A variant that fails can print all of its code."""
-    nowhere = open(os.devnull, "w")
-    for descriptor in [1, 2]:
-        os.dup2(nowhere.fileno(), descriptor)
-    sys.stdout = sys.stderr = nowhere
-
-
-class _Sender(pickle.Pickler):
-    def __init__(self, file: io.BytesIO, inherited: list[JITCallable]) -> None:
-        super().__init__(file)
-        self._inherited = inherited
-
-    def persistent_id(self, item: object) -> int | None:
-        if not isinstance(item, JITCallable):
-            return None
-        numbers = [number for number, known in enumerate(self._inherited) if known is item]
-        if numbers:
-            return numbers[0]
-        self._inherited.append(item)
-        return len(self._inherited) - 1
-
-
-class _Receiver(pickle.Unpickler):
-    def __init__(self, file: io.BytesIO, inherited: list[JITCallable]) -> None:
-        super().__init__(file)
-        self._inherited = inherited
-
-    def persistent_load(self, number: int) -> JITCallable:
-        return self._inherited[number]
+    with contextlib.suppress(Exception):
+        driver.active.launcher_cls(source, None)
