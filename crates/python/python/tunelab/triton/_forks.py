@@ -18,9 +18,6 @@ from typing import Any, NoReturn
 
 from triton.runtime.jit import JITCallable
 
-# A library tunes one kernel after another, and a fork's first compile is its slowest.
-LINGER_S = 3.0
-
 
 class Stale(Exception):
     """The fork was made before a kernel of its job was defined or changed."""
@@ -53,6 +50,9 @@ class Fork:
 class Forks:
     """The idle forks, and the kernels that they were born with. Triton's functions cannot be pickled."""
 
+    # How long they wait for another tuning.
+    linger_s = 0.0
+
     def __init__(self) -> None:
         self.idle: list[Fork] = []
         self._kernels = [item for item in gc.get_objects() if issubclass(type(item), JITCallable)]
@@ -72,7 +72,10 @@ class Forks:
         return Forks()
 
     def leave(self) -> None:
-        self._ending = threading.Timer(LINGER_S, self._end)
+        if not self.linger_s:
+            self.kill()
+            return
+        self._ending = threading.Timer(self.linger_s, self._end)
         self._ending.daemon = True
         _lingering.append(self)
         self._ending.start()

@@ -10,8 +10,12 @@ from triton.runtime import Autotuner
 from .. import _checks
 from .._strategy import Strategy
 from ._choice import choose
+from ._forks import Forks
 from ._launch import launch
 from ._plan import exempt_of, plan_of
+
+# A library tunes one kernel after another, and a fork's first compile is its slowest.
+LINGER_S = 3.0
 
 _replaced: list[Any] = []
 
@@ -53,9 +57,11 @@ def install(
 
     _replaced.append(Autotuner.run)
     Autotuner.run = run
+    Forks.linger_s = LINGER_S
 
 
 def uninstall() -> None:
     """Gives the kernels back to Triton's own tuner. The winners so far stay in use."""
     if _replaced:
         Autotuner.run = _replaced.pop()
+        Forks.linger_s = 0
