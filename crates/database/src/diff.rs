@@ -152,14 +152,14 @@ fn best_answers(answered: &Answered) -> BTreeMap<String, String> {
             best.insert(title, describe(&answered.table.parameters, values));
         }
     };
-    for node in &answers.nodes {
-        if node.anchors.len() > 1 {
-            for anchor in &node.anchors {
+    for (node, known) in answers.nodes() {
+        if known.by_size.anchors.len() > 1 {
+            for anchor in &known.by_size.anchors {
                 let size = anchor.size.iter().join("x");
                 note(format!("{} at {size}", node.scope), &anchor.ranking);
             }
         }
-        note(node.scope.to_string(), &node.ranking);
+        note(node.scope.to_string(), &known.ranking);
     }
     best
 }

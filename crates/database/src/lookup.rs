@@ -117,8 +117,17 @@ pub enum Miss {
 impl Database {
     /// The best configuration that the narrowest layer has for a device and size.
     ///
-    /// The first lookup of a kernel works out all its answers. Later ones take microseconds.
+    /// The first lookup for a kernel and device works out their answers. Later ones take microseconds.
     pub fn lookup(&self, query: &Query) -> Result<Answer<'_>, Miss> {
+        self.lookup_where(query, |_, _| true)
+    }
+
+    /// The same among the configurations that `allows` lets pass. It gets the parameters' names and their values.
+    pub fn lookup_where(
+        &self,
+        query: &Query,
+        allows: impl Fn(&[String], &[Value]) -> bool,
+    ) -> Result<Answer<'_>, Miss> {
         let answered = self.find_table(&query.kernel, &query.precision)?;
         let answers = answered.answers();
         answers
@@ -126,18 +135,22 @@ impl Database {
             .map_err(Miss::Dimensions)?;
         let wanted = Wanted::new(&query.device);
         let limits = query.limits.amounts();
-        let fits = |entry: usize| match (&answers.entries[entry].amounts, &limits) {
+        let is_within_limits = |entry: usize| match (&answers.entries[entry].amounts, &limits) {
             (_, None) => true,
             (None, Some(_)) => false,
             (Some(needed), Some(available)) => is_within(needed, available),
         };
+        let fits = |entry: usize| {
+            is_within_limits(entry)
+                && allows(&answered.table.parameters, &answers.entries[entry].values)
+        };
         let is_allowed = |entry: usize| answers.entries[entry].is_allowed_at(&query.size);
         let mut miss = Miss::Device;
-        for node in answers.nodes_for(&wanted) {
+        for (node, known) in answers.nodes_for(&wanted) {
             if let Some(Chosen {
                 choice,
                 nearest_size,
-            }) = node.choose(&query.size, fits, is_allowed)
+            }) = known.choose(&query.size, fits, is_allowed)
             {
                 let entry = &answers.entries[choice.entry];
                 let is_measured = choice.evidence.is_some();
@@ -153,9 +166,9 @@ impl Database {
                     needs: entry.needs.as_ref(),
                 });
             }
-            if node.choose(&query.size, fits, |_| true).is_some() {
+            if known.choose(&query.size, fits, |_| true).is_some() {
                 miss = Miss::Size;
-            } else if !node.ranking.is_empty() {
+            } else if !known.ranking.is_empty() {
                 miss = if answered.table.needs.is_empty() {
                     Miss::UnknownNeeds
                 } else {
@@ -175,6 +188,12 @@ impl Database {
             .origin
             .backend;
         (!backend.is_empty()).then_some(backend)
+    }
+
+    /// Whether all of a kernel's results are from the source with this hash.
+    pub fn is_from_source(&self, kernel: &str, precision: &str, hash: &str) -> Result<bool, Miss> {
+        let sources = &self.find_table(kernel, precision)?.table.origin.sources;
+        Ok(!sources.is_empty() && sources.iter().all(|source| hash.starts_with(source)))
     }
 
     /// The exact name wins over one in another case, and the exact precision over a table for any.

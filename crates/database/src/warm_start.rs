@@ -140,7 +140,7 @@ fn defaults(answered: &Answered, device: &Device, size: &[u64]) -> Vec<Assignmen
     let answers = answered.answers();
     answers
         .nodes_for(&Wanted::new(device))
-        .filter_map(|node| node.choose(size, |_| true, |_| true))
+        .filter_map(|(_, known)| known.choose(size, |_| true, |_| true))
         .map(|chosen| chosen.choice.entry)
         .unique()
         .map(|entry| assignment(&answered.table, &answers.entries[entry].values))

@@ -7,6 +7,8 @@ use parking_lot::Mutex;
 pub(crate) struct BestTime {
     least: Mutex<Option<f64>>,
     may_cut_short: bool,
+    /// For a problem with many sizes, that of each.
+    sizes: Vec<BestTime>,
 }
 
 impl BestTime {
@@ -14,7 +16,19 @@ impl BestTime {
         Self {
             least: Mutex::new(so_far),
             may_cut_short,
+            sizes: Vec::new(),
         }
+    }
+
+    pub(crate) fn with_sizes(mut self, count: usize) -> Self {
+        self.sizes = (0..count)
+            .map(|_| Self::new(None, self.may_cut_short))
+            .collect();
+        self
+    }
+
+    pub(crate) fn at(&self, size: usize) -> Option<&Self> {
+        self.sizes.get(size)
     }
 
     /// What a request's `best_time` is to be.
@@ -28,6 +42,7 @@ impl BestTime {
 
     pub(crate) fn forget(&self) {
         *self.least.lock() = None;
+        self.sizes.iter().for_each(Self::forget);
     }
 
     pub(crate) fn note(&self, time: f64) {

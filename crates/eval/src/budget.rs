@@ -124,6 +124,11 @@ fn community_budget(problem: &Problem, unit: BudgetUnit) -> Result<Budget, Strin
             "the `community` budget needs a recording, and `{name}` is live"
         ));
     };
+    if problem.plan.has_many_sizes() {
+        return Err(format!(
+            "the `community` budget needs one optimum, and `{name}` has `sizes`"
+        ));
+    }
     let mut budget = recording
         .community_budget(COMMUNITY_PERCENTILE)
         .map_err(|cause| format!("`{name}`: {cause}"))?;

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use tunelab_device::{Api, Device, Stop, WorkerCommand, devices_of, select_devices};
 use tunelab_external::{Host, PEERS};
+use tunelab_problems::SizesSpec;
 use tunelab_problems::{Generators, SourceGenerator};
 use tunelab_space::Assignment;
 use tunelab_strategies::{Factory, Registry};
@@ -35,6 +36,8 @@ pub struct Environment {
     pub overrides: Assignment,
     /// Sizes that strategies may consult and that are not scored, the cheapest first. Each replaces some `overrides`.
     pub cheaper: Vec<Assignment>,
+    /// Sizes that are tuned together. Each replaces some `overrides`.
+    pub sizes: Option<SizesSpec>,
     /// A fixed number of timed launches for every variant, in place of what problem files say.
     pub launches: Option<usize>,
     /// More buffers in which the variants of a kernel without a reference may differ.
@@ -63,6 +66,7 @@ impl From<Registry> for Environment {
             device: None,
             overrides: Assignment::new(),
             cheaper: Vec::new(),
+            sizes: None,
             launches: None,
             exempt: Vec::new(),
             generators: Generators::new(),
@@ -75,6 +79,16 @@ impl From<Registry> for Environment {
 }
 
 impl Environment {
+    /// Its `sizes`, unless it has `cheaper` ones too.
+    pub(crate) fn sizes_alone(&self) -> Result<Option<&SizesSpec>, Error> {
+        match (&self.sizes, self.cheaper.is_empty()) {
+            (Some(_), false) => Err(Error::Invalid(
+                "a problem can have `sizes` or `cheaper`, but not both".to_owned(),
+            )),
+            (sizes, _) => Ok(sizes.as_ref()),
+        }
+    }
+
     /// Lets problem files say `generator = "NAME"`, to get each configuration's source from `generate`.
     ///
     /// An error from it is taken as a fault of the problem file, and ends the run.

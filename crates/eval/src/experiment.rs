@@ -87,7 +87,8 @@ impl Experiment {
     }
 
     /// Adds a problem, whose name must be new.
-    pub fn add_problem(&mut self, problem: Problem) -> Result<&mut Self, Error> {
+    pub fn add_problem(&mut self, mut problem: Problem) -> Result<&mut Self, Error> {
+        problem.settle_sizes()?;
         let name = &problem.plan.name;
         if name.is_empty() || self.problems.iter().any(|known| known.plan.name == *name) {
             return Err(Error::Invalid(format!(

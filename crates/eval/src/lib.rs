@@ -20,6 +20,7 @@ mod problem_file;
 mod recording_file;
 mod run;
 mod sensing;
+mod sizes;
 mod verifier;
 mod warnings;
 
@@ -32,4 +33,5 @@ pub use generator::{Generated, GeneratorInput};
 pub use problem::Problem;
 pub use problem_file::ProblemFile;
 pub use run::{Event, Outcome, RunOptions};
+pub use tunelab_problems::SizesSpec;
 pub use verifier::{Verdict, Verifier};

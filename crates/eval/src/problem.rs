@@ -13,6 +13,7 @@ use tunelab_strategies::{Offers, Prior};
 use tunelab_tuner::{MAX_IN_FLIGHT, problem_plan};
 
 use crate::baseline::{Baseline, Variants};
+use crate::best_time::BestTime;
 use crate::error::Error;
 use crate::evaluator::{Evaluator, Request};
 use crate::sensing::Sensing;
@@ -37,6 +38,8 @@ pub struct Problem {
     pub(crate) offers: Offers,
     /// The same problem at each of its plan's other sizes.
     pub(crate) sizes: Vec<Problem>,
+    /// How many problems, such as the sizes of one, share the time for confirming winners.
+    pub(crate) peers: usize,
     /// The names that can be the objective, where they are known beforehand.
     pub(crate) results: Option<Vec<String>>,
     /// Those that vary although the problem is deterministic.
@@ -103,6 +106,7 @@ impl Problem {
             source,
             offers: Offers::new(true, false, 1),
             sizes: Vec::new(),
+            peers: 1,
             results: None,
             following_time: Vec::new(),
             kernel: None,
@@ -192,6 +196,15 @@ impl Problem {
                 Measurement::failed(Status::Incorrect, log),
             ));
         }
+        self
+    }
+
+    /// Changes the problem at each of its many sizes, or else itself.
+    pub fn map_single_sizes(mut self, mut change: impl FnMut(Self) -> Self) -> Self {
+        if !self.plan.has_many_sizes() {
+            return change(self);
+        }
+        self.sizes = self.sizes.into_iter().map(&mut change).collect();
         self
     }
 
@@ -287,6 +300,9 @@ impl Problem {
         if let Some(size) = request.demand.size {
             return self.evaluate_at(size, request);
         }
+        if self.plan.has_many_sizes() && !self.plan.replayed {
+            return self.evaluate_at_all(request);
+        }
         let mut measurement = match &self.source {
             Source::Replay(recording) => match recording.row_of(&configuration) {
                 Some(row) => recording.rows()[row].1.clone(),
@@ -331,14 +347,22 @@ impl Problem {
             size: None,
             ..request.demand
         };
-        // The best time is that of another size.
-        other.evaluate(&Request {
+        let latest_best = request.latest_best.and_then(|best| best.at(size));
+        let best_time = latest_best.and_then(BestTime::to_beat);
+        let measured = other.evaluate(&Request {
             values,
             demand,
-            best_time: None,
-            latest_best: None,
+            best_time,
+            latest_best,
             ..*request
-        })
+        })?;
+        if let Some((best, time)) = latest_best
+            .zip(measured.get("time"))
+            .filter(|_| demand.is_plain())
+        {
+            best.note(time);
+        }
+        Ok(measured)
     }
 
     /// A configuration in the space of another size, or the failure that it is there.
@@ -395,9 +419,13 @@ impl Problem {
 
     /// Journals a change of the baseline, as must be done before the next result. Gives whether it voids the others.
     pub(crate) fn note_baseline(&self, journal: &mut Journal) -> Result<bool, Error> {
-        self.baseline.as_ref().map_or(Ok(false), |baseline| {
-            baseline.note(&self.plan.name, journal)
-        })
+        let mut is_voided = false;
+        for part in self.single_sizes() {
+            if let Some(baseline) = &part.baseline {
+                is_voided |= baseline.note(&part.plan.name, journal)?;
+            }
+        }
+        Ok(is_voided)
     }
 
     /// A thread for each evaluation that may be in flight.
@@ -411,7 +439,10 @@ impl Problem {
     /// Whether a variant that is at all slower than the best has lost.
     pub(crate) fn is_decided_by_time(&self) -> bool {
         let name = self.plan.objective.name();
-        self.may_cut_short() && self.following_time.iter().any(|known| known == name)
+        // With many sizes, those close behind a winner serve small portfolios and other sizes.
+        !self.plan.has_many_sizes()
+            && self.may_cut_short()
+            && self.following_time.iter().any(|known| known == name)
     }
 
     /// Whether a variant that is far slower than the best has lost.

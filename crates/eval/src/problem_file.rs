@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use tunelab_device::Device;
 use tunelab_formats::ReadOptions;
-use tunelab_problems::{Description, Subject};
+use tunelab_problems::{Description, SizesSpec, Subject};
 use tunelab_records::journal::ProblemPlan;
-use tunelab_records::{Cause, Recording, file_stem, hash_file};
+use tunelab_records::{Cause, Measurement, Recording, Status, file_stem, hash_file};
 use tunelab_space::{Explanation, Space, describe};
 use tunelab_tuner::problem_plan;
 
@@ -16,10 +16,12 @@ use crate::baseline::Baseline;
 use crate::cheaper::check_cheaper;
 use crate::environment::Environment;
 use crate::error::Error;
+use crate::evaluator::Request;
 use crate::evaluators::{FileEvaluator, Workshop};
 use crate::problem::{Problem, Source};
 use crate::recording_file::RecordingFile;
 use crate::sensing::Sensing;
+use crate::sizes::weighted;
 
 /// A problem file that has been read, and has yet to meet a device.
 #[derive(Clone, Debug)]
@@ -114,6 +116,9 @@ impl ProblemFile {
         let mut sharing = environment.clone();
         sharing.crews.get_or_insert_default();
         let workshop = Workshop::default();
+        if let Some(sizes) = environment.sizes_alone()? {
+            return self.problem_at_all(sizes, &sharing, devices, &workshop);
+        }
         let mut problem = self.problem_at(None, &sharing, devices, &workshop)?;
         check_cheaper(&environment.cheaper, problem.space.constants(), "constant")?;
         for (size, values) in environment.cheaper.iter().enumerate() {
@@ -126,6 +131,80 @@ impl ProblemFile {
             problem.add_cheaper(values, other.map_err(at_size)?);
         }
         Ok(problem)
+    }
+
+    /// A size whose space is empty stays, and every variant fails there.
+    fn problem_at_all(
+        &self,
+        spec: &SizesSpec,
+        environment: &Environment,
+        devices: &[Device],
+        workshop: &Workshop,
+    ) -> Result<Problem, Error> {
+        let SizesSpec::Listed(listed) = spec else {
+            return Err(Error::Invalid(
+                "`sizes` of a problem file must give values to constants, such as M=16,N=64"
+                    .to_owned(),
+            ));
+        };
+        let sizes = weighted(listed)?;
+        let (mut parts, mut unfit) = (Vec::new(), Vec::new());
+        for (number, size) in sizes.iter().enumerate() {
+            let at_size = |error: &dyn std::fmt::Display| {
+                Error::Invalid(format!(
+                    "at ({}) of `sizes`: {error}",
+                    describe(&size.values)
+                ))
+            };
+            self.0
+                .space()
+                .check_overrides(&size.values)
+                .map_err(|cause| at_size(&cause))?;
+            if let Some(name) = size
+                .values
+                .keys()
+                .find(|name| environment.overrides.contains_key(*name))
+            {
+                return Err(Error::Invalid(format!(
+                    "`{name}` is set, so `sizes` cannot vary it"
+                )));
+            }
+            let mut own = environment.clone();
+            own.overrides.extend(size.values.clone());
+            let is_empty = || {
+                self.0
+                    .space()
+                    .explain(&own.overrides, devices.first())
+                    .is_ok_and(|it| !it.conflict.is_empty())
+            };
+            match self.problem_at(Some(number), &own, devices, workshop) {
+                Ok(part) => parts.push((size.clone(), part)),
+                Err(error) if is_empty() && unfit.len() + 1 < sizes.len() => {
+                    unfit.push((number, error.to_string()))
+                }
+                Err(error) => return Err(at_size(&error)),
+            }
+        }
+        let is_parameter = |name: &&String| !parts[0].1.space.constants().contains_key(*name);
+        if let Some(name) = sizes
+            .iter()
+            .flat_map(|size| size.values.keys())
+            .find(is_parameter)
+        {
+            return Err(Error::Invalid(format!(
+                "`sizes` has `{name}`, which is no constant"
+            )));
+        }
+        let mut whole = Problem::of_sizes(parts)?;
+        for (number, cause) in unfit {
+            let refuse = move |_: &Request<'_>| Ok(Measurement::failed(Status::Limit, &cause));
+            whole
+                .sizes
+                .insert(number, Problem::live("", whole.space.clone(), refuse));
+        }
+        whole.plan.sizes = sizes;
+        let objective = whole.plan.objective.clone();
+        whole.with_objective(objective)
     }
 
     fn problem_at(
@@ -161,6 +240,7 @@ impl ProblemFile {
             offers: described.subject.offers(),
             sizes: Vec::new(),
             has_referee: false,
+            peers: 1,
             plan: ProblemPlan {
                 provenance: described.provenance,
                 default: described.default,
@@ -231,6 +311,9 @@ impl Problem {
             let problem = file
                 .replay(&file_stem(path), &environment.overrides, &[])
                 .map_err(|error| in_file(&error))?;
+            if let Some(sizes) = environment.sizes_alone()? {
+                return problem.split_by(sizes).map_err(|error| in_file(&error));
+            }
             let sized =
                 file.with_cheaper(problem, &environment.cheaper, &environment.overrides, &[]);
             return sized.map_err(|error| in_file(&error));

@@ -27,6 +27,7 @@ class Result:
 
     With several objectives, `losses` has each one's, and `loss` is the sum of their logarithms.
     `samples` and `launches` are this request's. `mean_loss` and `total_launches` cover all of its configuration's.
+    On a problem with many sizes, `size_losses` has the loss at each.
     """
 
     configuration: Configuration
@@ -42,6 +43,7 @@ class Result:
     compile_only: bool = False
     mean_loss: float | None = None
     total_launches: int = 1
+    size_losses: list[float | None] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Run:
         self.limits: dict[str, Any] = problem["limits"]
         self.constants: dict[str, Value] = problem["constants"]
         self.sizes: list[Configuration] = problem["sizes"]
+        self.weights: list[float] = problem["weights"]
         self.default: Configuration | None = problem["default"]
         self.constraints: list[str] = problem["constraints"]
         self.source: str = problem["source"]

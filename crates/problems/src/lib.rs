@@ -20,8 +20,8 @@ mod t1;
 pub use command::{CommandTemplate, Input, Step};
 pub use description::{Described, Description, Subject};
 pub use experiment::{
-    ExperimentSpec, FiguresSpec, FoundFile, MachineSpec, ProblemEntry, StrategyEntry, TuneSpec,
-    arm_suffix, distinct_names, find_files,
+    ExperimentSpec, FiguresSpec, FoundFile, MachineSpec, ProblemEntry, SizesSpec, StrategyEntry,
+    TuneSpec, arm_suffix, distinct_names, find_files,
 };
 pub use formula::{Timeouts, Unlaunchable};
 pub use kernel::{

@@ -85,6 +85,12 @@ impl Observation {
             .transpose()
     }
 
+    /// On a problem with many sizes, the loss at each of `setup.sizes`, or None where it fails.
+    #[getter]
+    fn size_losses(&self) -> Vec<Option<f64>> {
+        self.seen.size_losses.clone()
+    }
+
     /// Whether it was only compiled. It then has no `loss`, and the compiler's facts are in `metrics`.
     #[getter]
     fn compile_only(&self) -> bool {

@@ -11,16 +11,17 @@ use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
 use pyo3::prelude::*;
 use tunelab::eval::{self, Environment, Event, Experiment, Outcome, Problem, RunOptions};
 use tunelab::records;
-use tunelab::records::Cache;
 use tunelab::records::journal::{ProblemPlan, ProblemResults, Results};
-use tunelab::space::{Assignment, describe};
+use tunelab::records::{Cache, Size};
+use tunelab::space::{self, Assignment, describe};
 use tunelab_device::{DeviceError, Stop};
 
 use crate::earlier::Earlier;
 use crate::errors::{StrategyError, of_run};
 use crate::measurement::Measurement;
+use crate::space::Space;
 use crate::tuner::Settings;
-use crate::values::{Configurations, Dict, dict_of};
+use crate::values::{Configurations, Dict, assignment_of, dict_of};
 
 /// How often an evaluation that waits for Python looks whether the run has been stopped.
 const POLL: Duration = Duration::from_millis(20);
@@ -29,6 +30,9 @@ const POLL: Duration = Duration::from_millis(20);
 #[pyclass(frozen)]
 pub(crate) struct Errand {
     values: Assignment,
+    /// The place of its size, if there are many, or else 0.
+    #[pyo3(get)]
+    size: usize,
     /// The best time so far, if a far slower variant may be cut short.
     #[pyo3(get)]
     best_time: Option<f64>,
@@ -69,8 +73,11 @@ impl Errand {
     }
 }
 
-/// The confirmed winner with its time and what was checked, if there is one, and each failure's status and description.
-type Ended<'py> = (Option<(Dict<'py>, f64, String)>, Vec<(String, String)>);
+/// For each size the confirmed winner with its time and what was checked, if there is one; and each failure's status and description.
+type Ended<'py> = (Vec<Option<(Dict<'py>, f64, String)>>, Vec<(String, String)>);
+
+/// One of many sizes: its values, its weight, its space, and the baseline to begin with.
+type Part<'py> = (Bound<'py, PyAny>, f64, PyRef<'py, Space>, Bound<'py, PyAny>);
 
 /// Runs or resumes a tuning in `folder`, and hands out what it wants measured.
 #[pyclass(frozen)]
@@ -85,8 +92,9 @@ pub(crate) struct Exchange {
 impl Exchange {
     /// Variants are compared with each other if there is a `baseline` to begin with, and else with a reference.
     ///
-    /// `earlier` are result folders whose measurements still hold.
+    /// `earlier` are result folders whose measurements still hold. With `sizes`, those are tuned together.
     #[new]
+    #[expect(clippy::too_many_arguments, reason = "Python passes them by name")]
     fn new(
         settings: &Settings,
         folder: PathBuf,
@@ -95,26 +103,44 @@ impl Exchange {
         exempt: Vec<String>,
         has_referee: bool,
         earlier: Vec<PathBuf>,
+        sizes: Vec<Part<'_>>,
     ) -> PyResult<Self> {
         let is_verified = baseline.is_none();
-        let earlier = Earlier::read(&earlier, is_verified);
+        let earlier = Arc::new(Earlier::read(&earlier, is_verified));
         let (sender, requests) = unbounded();
-        let evaluate = move |request: &eval::Request<'_>| {
-            earlier.answer(request, || forward(request, &sender))
+        let at_size = |size: usize, space: &space::Space, baseline: Option<&Bound<'_, PyAny>>| {
+            let (earlier, sender) = (earlier.clone(), sender.clone());
+            let evaluate = move |request: &eval::Request<'_>| {
+                earlier.answer(request, || forward(request, size, &sender))
+            };
+            let mut problem = Problem::live(&settings.name, space.clone(), evaluate)
+                .with_cache(Cache::Cold)
+                .measured_on(&device, is_verified);
+            if has_referee {
+                problem = problem.with_referee();
+            }
+            if let Some(baseline) = baseline {
+                problem =
+                    problem.comparing_variants(space.assignment(&space.read(baseline)?), &exempt);
+            }
+            PyResult::Ok(problem)
         };
-        let mut problem = Problem::live(&settings.name, settings.space.clone(), evaluate)
+        let mut parts = Vec::new();
+        for (size, (values, weight, space, first)) in sizes.iter().enumerate() {
+            let part = at_size(size, &space.0, baseline.and(Some(first)))?;
+            parts.push((
+                Size::weighted(assignment_of("a size", values)?, *weight),
+                part,
+            ));
+        }
+        let whole = match parts.is_empty() {
+            true => at_size(0, &settings.space, baseline)?,
+            false => Problem::of_sizes(parts).map_err(of_run)?,
+        };
+        let mut problem = whole
             .with_budget(settings.budget)
             .with_in_flight(settings.in_flight.unwrap_or(1))
-            .with_first(settings.first.iter().cloned())
-            .with_cache(Cache::Cold)
-            .measured_on(&device, is_verified);
-        if has_referee {
-            problem = problem.with_referee();
-        }
-        if let Some(baseline) = baseline {
-            let first = settings.space.read(baseline)?;
-            problem = problem.comparing_variants(settings.space.assignment(&first), &exempt);
-        }
+            .with_first(settings.first.iter().cloned());
         let mut options = RunOptions::default();
         // The folder follows from all else that results depend on.
         let is_checked_otherwise = |old: &ProblemPlan| old.compares_variants == is_verified;
@@ -174,19 +200,21 @@ impl Exchange {
             return Err(StrategyError::new_err(cause.clone()));
         }
         let mut ended = Ended::default();
-        for problem in outcome.results.problems() {
+        let mut set_aside = None;
+        for problem in outcome.results.single_sizes() {
             let confirmed = outcome
                 .results
                 .winner(problem)
                 .filter(|_| !problem.awaits_confirmation);
-            if let Some((values, time)) = confirmed {
-                let checked = serde_json::json!(problem.check());
-                let checked = checked.as_str().unwrap_or_default().to_owned();
-                ended.0 = Some((dict_of(py, &problem.assignment(values))?, time, checked));
-            }
-            self.warnings
-                .lock()
-                .extend(describe_set_aside(&outcome.results, problem));
+            let checked = serde_json::json!(problem.check())
+                .as_str()
+                .unwrap_or_default()
+                .to_owned();
+            let winner = confirmed.map(|(values, time)| {
+                PyResult::Ok((dict_of(py, &problem.assignment(values))?, time, checked))
+            });
+            ended.0.push(winner.transpose()?);
+            set_aside = set_aside.or_else(|| describe_set_aside(&outcome.results, problem));
             for row in &problem.rows {
                 let records::Measurement { status, log, .. } = &row.measurement;
                 if *status != records::Status::Ok {
@@ -197,6 +225,7 @@ impl Exchange {
                 }
             }
         }
+        self.warnings.lock().extend(set_aside);
         Ok(ended)
     }
 }
@@ -216,11 +245,13 @@ fn describe_set_aside(results: &Results, problem: &ProblemResults) -> Option<Str
 
 fn forward(
     request: &eval::Request<'_>,
+    size: usize,
     requests: &Sender<Errand>,
 ) -> Result<records::Measurement, eval::Error> {
     let (reply, replied) = bounded(1);
     let forwarded = Errand {
         values: request.values.clone(),
+        size,
         best_time: request.best_time,
         baseline: request.baseline.cloned(),
         only_checks: request.only_checks,

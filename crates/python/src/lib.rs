@@ -21,6 +21,7 @@ mod space;
 mod strategy;
 mod tasks;
 mod timing;
+mod tuned;
 mod tuner;
 mod values;
 
@@ -79,6 +80,8 @@ mod _native {
     use crate::tasks::{launch, run, toml_of, tune};
     #[pymodule_export]
     use crate::timing::sample_launches;
+    #[pymodule_export]
+    use crate::tuned::Tuned;
     #[pymodule_export]
     use crate::tuner::{Settings, Trial, Tuner};
 

@@ -70,7 +70,13 @@ impl Setup {
         Ok(pythonize(py, &self.0.offers)?)
     }
 
-    /// The other sizes that a request can name. They are cheaper than the problem's own, and are not scored.
+    /// On a problem with many sizes, the weight of each of `sizes`.
+    #[getter]
+    fn weights(&self) -> Vec<f64> {
+        self.0.sizes.iter().filter_map(|size| size.weight).collect()
+    }
+
+    /// The sizes that a request can name. Without `weights` they are cheaper than the problem's own, and are not scored.
     #[getter]
     fn sizes<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
         self.0

@@ -57,6 +57,7 @@ pub(crate) fn tune<'py>(
         .transpose()?;
     let summary = perform(caller, move |caller| {
         let request = TuneRequest {
+            loss: None,
             problem,
             reading,
             strategy: caller.environment.strategy(&request.strategy)?,
@@ -119,7 +120,7 @@ pub(crate) fn run(
     let mut options = RunOptions::default();
     (options.redo, options.reuse, options.restart) = (redo, reuse, restart);
     perform(caller, |caller| {
-        let finished = tasks::run(&experiment, out, options, caller)?;
+        let finished = tasks::run(&experiment, out, None, options, caller)?;
         finished.conclude(caller)?;
         Ok(finished.folder)
     })

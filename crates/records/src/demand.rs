@@ -29,7 +29,7 @@ impl Demand {
         is_default(&self)
     }
 
-    /// Whether its answer is a result for the problem itself, which can win.
+    /// Whether its answer is a result for the problem itself, which can win. On a problem with many sizes, it has a result at each.
     pub fn is_scored(self) -> bool {
         self.size.is_none() && !self.compile_only
     }
@@ -42,12 +42,33 @@ impl Demand {
 pub struct Size {
     /// The constants, or the columns of a recording, that make this size.
     pub values: Assignment,
+    /// How much it counts in the score, relative to the others. A cheaper size has none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub weight: Option<f64>,
 }
 
 impl Size {
     /// A size that a strategy may consult, and that is not scored.
     pub fn cheaper(values: Assignment) -> Self {
-        Self { values }
+        Self {
+            values,
+            weight: None,
+        }
+    }
+
+    /// One of the sizes of a problem that has many, each of which gets a winner.
+    pub fn weighted(values: Assignment, weight: f64) -> Self {
+        Self {
+            values,
+            weight: Some(weight),
+        }
+    }
+
+    /// Each size's share of the score. There are none unless the sizes have weights.
+    pub fn shares(sizes: &[Self]) -> Vec<f64> {
+        let weights = || sizes.iter().filter_map(|size| size.weight);
+        let total: f64 = weights().sum();
+        weights().map(|weight| weight / total).collect()
     }
 }
 

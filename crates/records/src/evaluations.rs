@@ -171,7 +171,7 @@ fn of_problem<'a>(
     let fresh = fresh_results(results, problem);
     let aim: Rc<str> = serde_json::json!(problem.plan.objective).to_string().into();
     let gauge = Gauge::of(problem);
-    let optimum = gauge.as_ref().map(|gauge| gauge.scale.best());
+    let optimum = gauge.as_ref().and_then(Gauge::optimum);
     let trials = results
         .runs(problem)
         .flat_map(move |(strategy, repeat, run)| {

@@ -34,6 +34,7 @@ mod request;
 mod scalarisation;
 mod search;
 mod setup;
+mod size_mean;
 mod strategy;
 
 pub use context::Context;

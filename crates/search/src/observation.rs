@@ -18,6 +18,11 @@ pub struct Observation {
     pub loss: Option<f64>,
     /// The loss of each objective. It is empty where there is no `loss`.
     pub losses: Vec<f64>,
+    /// On a problem with many sizes, the loss at each of [`Setup::sizes`](crate::Setup::sizes), unless one was named.
+    ///
+    /// `loss` is then their weighted geometric mean, each relative to the run's first result at its size. A failure counts as
+    /// twice the worst so far.
+    pub size_losses: Vec<Option<f64>>,
     /// The seconds that the evaluation took.
     pub cost_s: f64,
     /// Every named result, `time` included.
@@ -26,7 +31,7 @@ pub struct Observation {
     pub is_repeat: bool,
     /// The time of each launch of this request in milliseconds, where those are known.
     pub samples: Vec<f64>,
-    /// The timed launches of this request.
+    /// The timed launches of this request. Of many sizes, it is the most at any.
     pub launches: usize,
     /// The place of its size in [`Setup::sizes`](crate::Setup::sizes), unless that is the problem's own.
     pub size: Option<usize>,
@@ -54,6 +59,8 @@ impl Observation {
         let losses = objective.losses(measurement);
         let losses = losses.filter(|all| all.iter().all(|loss| loss.is_finite()));
         let losses = losses.unwrap_or_default();
+        let at_one_size = measurement.at_sizes.iter().map(Measurement::launches).max();
+        let launches = at_one_size.unwrap_or(measurement.launches());
         Self {
             configuration,
             status: measurement.status,
@@ -61,8 +68,13 @@ impl Observation {
             mean_loss: losses.first().copied(),
             losses,
             samples: measurement.samples.clone(),
-            launches: measurement.launches(),
-            total_launches: measurement.launches(),
+            launches,
+            total_launches: launches,
+            size_losses: measurement
+                .at_sizes
+                .iter()
+                .map(|own| objective.loss(own))
+                .collect(),
             size: None,
             elapsed_s: 0.0,
             compile_only: false,
@@ -117,6 +129,9 @@ impl Observation {
             .zip(&more.losses)
             .map(|(&own, &added)| mean(own, added))
             .collect();
+        for (own, added) in self.size_losses.iter_mut().zip(&more.size_losses) {
+            *own = own.zip(*added).map(|(own, added)| mean(own, added));
+        }
         for (name, added) in more.metrics.iter() {
             self.metrics
                 .set(name, mean(self.metrics.get(name).unwrap_or(added), added));

@@ -14,6 +14,7 @@ use crate::options::OptionValues;
 use crate::request::{Offers, Request};
 use crate::scalarisation::Scalarisation;
 use crate::setup::Setup;
+use crate::size_mean::SizeMean;
 use crate::strategy::{Proposal, Strategy, StrategyError};
 
 /// Proposals in a row that bring nothing new, after which a strategy has stalled.
@@ -35,6 +36,7 @@ pub struct Search {
     budget: Budget,
     objective: Objective,
     scalarisation: Option<Scalarisation>,
+    size_mean: SizeMean,
     in_flight: usize,
     /// What is still to be evaluated before the strategy is asked.
     first: std::vec::IntoIter<Configuration>,
@@ -69,6 +71,7 @@ impl Search {
         let needs_one_loss = setup.objective.has_front() && !factory.takes_several_objectives();
         Self {
             scalarisation: needs_one_loss.then(Scalarisation::default),
+            size_mean: SizeMean::new(&setup.sizes),
             closed: created.as_ref().err().cloned(),
             strategy: created.ok(),
             context: Context::new(setup),
@@ -231,6 +234,11 @@ impl Search {
         let whole = Observation::new(request.configuration.clone(), measurement, &self.objective);
         let mut observation = whole.answering(request.demand);
         observation.elapsed_s = self.context.elapsed_s;
+        if !observation.size_losses.is_empty() {
+            observation.loss = self.size_mean.of(&observation.size_losses);
+            observation.mean_loss = observation.loss;
+            observation.losses = Vec::from_iter(observation.loss);
+        }
         if let Some(scalarisation) = &mut self.scalarisation {
             observation.loss = scalarisation.of(&observation.losses);
             observation.mean_loss = observation.loss;

@@ -29,7 +29,8 @@ pub struct Setup {
     pub first: Vec<Configuration>,
     /// The requests that the problem serves.
     pub offers: Offers,
-    /// The other sizes that a request can name. They are cheaper than the problem's own, and are not scored.
+    /// The sizes that a request can name. Without weights they are cheaper than the problem's own, and are not scored.
+    /// With weights they are all that the problem has, and a plain request is measured at each.
     pub sizes: Vec<Size>,
     /// Whether the caller settles which of the best results wins, so that noise among them is not the strategy's concern.
     pub settles_noise: bool,
@@ -71,6 +72,11 @@ impl Setup {
             source: String::new(),
             space,
         }
+    }
+
+    /// Whether its [`sizes`](Self::sizes) have weights, and each gets a winner.
+    pub fn has_many_sizes(&self) -> bool {
+        self.sizes.iter().any(|size| size.weight.is_some())
     }
 
     /// The place among [`sizes`](Self::sizes) of the one with these values. The error says what is offered.

@@ -55,6 +55,13 @@ impl Bound {
         self.bindings.iter().filter_map(Binding::parameter)
     }
 
+    pub(crate) fn constants(&self) -> impl Iterator<Item = &Value> {
+        self.bindings.iter().filter_map(|binding| match binding {
+            Binding::Constant(value) => Some(value),
+            Binding::Parameter(_) => None,
+        })
+    }
+
     pub(crate) fn evaluate(
         &self,
         parameters: &[Parameter],

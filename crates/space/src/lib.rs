@@ -36,6 +36,7 @@ mod sampling;
 mod slips;
 mod space;
 mod suggestion;
+mod union;
 mod value;
 
 pub use allowance::Allowance;

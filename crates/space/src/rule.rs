@@ -94,6 +94,27 @@ impl Rule {
         }
     }
 
+    /// Whether another rule has the same text, and the constants in it have the same values.
+    pub(crate) fn means_the_same(&self, other: &Self) -> bool {
+        self.description == other.description && self.constants() == other.constants()
+    }
+
+    fn constants(&self) -> Vec<&Value> {
+        match &self.test {
+            Test::Holds(bound) => bound.constants().collect(),
+            Test::AtMost(factors, _) => factors.iter().flat_map(Bound::constants).collect(),
+            Test::Avoids(_) | Test::Closure(..) => Vec::new(),
+            Test::ActiveIf(conditional) => conditional.condition.constants().collect(),
+            Test::FirstUnless {
+                condition, rules, ..
+            } => rules
+                .iter()
+                .flat_map(Self::constants)
+                .chain(condition.constants())
+                .collect(),
+        }
+    }
+
     pub(crate) fn too_costly(&self) -> SpaceError {
         let cause = format!(
             "{} takes too much work to evaluate over this space; simplify it, or give its parameters fewer values",

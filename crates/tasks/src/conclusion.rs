@@ -23,10 +23,14 @@ pub(crate) fn conclude(outcome: &Outcome, folder: &Path, caller: &Caller) -> Res
     let report = tunelab_report::write_html(&outcome.results, folder)?;
     caller.notify(Notice::Report(report));
     check_strategies(outcome, caller)?;
-    for problem in outcome.results.problems() {
-        check_problem(&outcome.results, problem)?;
+    let failures = outcome
+        .results
+        .single_sizes()
+        .filter_map(|problem| check_problem(&outcome.results, problem).err());
+    match failures.take(LISTED_FAILURES).join("\n") {
+        causes if causes.is_empty() => Ok(()),
+        causes => Err(Error::NoAnswer(causes)),
     }
-    Ok(())
 }
 
 fn check_strategies(outcome: &Outcome, caller: &Caller) -> Result<(), Error> {

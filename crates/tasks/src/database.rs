@@ -5,6 +5,9 @@ use std::path::Path;
 use tunelab_database::{Answer, Batch, Database, Device, Limits, OnRevision, Query, Selection};
 use tunelab_device::{Api, select_devices};
 
+use itertools::Itertools;
+use tunelab_eval::Problem;
+
 use crate::caller::Caller;
 use crate::error::Error;
 use crate::notice::Notice;
@@ -81,6 +84,42 @@ pub(crate) fn store(batches: impl Iterator<Item = Batch>, path: &Path) -> Result
         Ok(database)
     })?;
     Ok(())
+}
+
+/// A live problem can begin a database, and is refused now if that could not take its results.
+pub(crate) fn open_for(problem: &Problem, path: &Path) -> Result<Database, Error> {
+    let database = if path.exists() {
+        Database::read(path)?
+    } else {
+        Database::default()
+    };
+    let plans = problem.single_sizes().iter().map(Problem::plan);
+    // A size that nothing fits has no kernel.
+    let plans =
+        plans.filter(|plan| !problem.plan().has_many_sizes() || !plan.provenance.kernel.is_empty());
+    let refuse = |cause: String| {
+        let remedy = "tune without --db, and add the results with `tunelab db add`";
+        Error::Request(format!(
+            "{} cannot take the results, so {remedy}: {cause}",
+            path.display()
+        ))
+    };
+    let mut filings = plans
+        .clone()
+        .map(|plan| &plan.provenance)
+        .map(|it| (&it.kernel, &it.precision, &it.size));
+    if !filings.all_unique() {
+        return Err(refuse(
+            "the problem's `size`, `precision` and `name` do not tell its sizes apart".to_owned(),
+        ));
+    }
+    for plan in plans {
+        let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
+        database
+            .check(&batch)
+            .map_err(|error| refuse(error.to_string()))?;
+    }
+    Ok(database)
 }
 
 /// A failure that says what there is in place of what was asked for.

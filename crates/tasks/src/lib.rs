@@ -14,6 +14,7 @@ mod portfolio;
 mod report;
 mod run;
 mod set_aside;
+mod sizes;
 mod spending;
 mod tune;
 
@@ -26,5 +27,6 @@ pub use portfolio::{TimedSize, TimedWinner, time_portfolio};
 pub use report::{Ranking, ReportRequest, report};
 pub use run::{Finished, default_folder, run};
 pub use set_aside::SetAside;
+pub use sizes::{SizeWinner, SizesOutcome, Variant, Variants};
 pub use spending::{Seconds, Spending};
 pub use tune::{Best, Measured, Member, Summary, TuneRequest, Tuning, Winner, tune};

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use parking_lot::Mutex;
+use tunelab_database::Batch;
 use tunelab_eval::{Event, Experiment, Outcome, ProblemFile, RunOptions};
 use tunelab_records::file_stem;
 
 use crate::caller::Caller;
 use crate::conclusion::conclude;
+use crate::database::{open_for, store};
 use crate::effects::{REPLAY, check_settings, without_effect};
 use crate::error::Error;
 use crate::forecast::Forecast;
@@ -21,12 +23,27 @@ pub struct Finished {
     pub outcome: Outcome,
     /// The result folder.
     pub folder: PathBuf,
+    database: Option<PathBuf>,
 }
 
 impl Finished {
-    /// Writes the report, and fails if it was stopped, a strategy failed or a problem has no working variant.
+    /// Adds live results to the database if there is one, and writes the report even if that fails.
+    ///
+    /// It fails if the run was stopped, a strategy failed or a problem has no working variant.
     pub fn conclude(&self, caller: &Caller) -> Result<(), Error> {
-        conclude(&self.outcome, &self.folder, caller)
+        let results = &self.outcome.results;
+        let is_news =
+            !self.outcome.stopped && results.problems().all(|problem| !problem.plan.replayed);
+        let kept = self
+            .database
+            .iter()
+            .filter(|_| is_news)
+            .try_for_each(|path| {
+                store(Batch::from_results(results), path)?;
+                caller.notify(Notice::Stored(path.clone()));
+                Ok(())
+            });
+        conclude(&self.outcome, &self.folder, caller).and(kept)
     }
 }
 
@@ -35,10 +52,11 @@ pub fn default_folder(file: &Path) -> PathBuf {
     Path::new("results").join(file_stem(file))
 }
 
-/// Runs or resumes an experiment file, in `out` or its [`default_folder`].
+/// Runs or resumes an experiment file, in `out` or its [`default_folder`]. Its results are for `database`, if there is one.
 pub fn run(
     file: &Path,
     out: Option<PathBuf>,
+    database: Option<PathBuf>,
     options: RunOptions,
     caller: &Caller,
 ) -> Result<Finished, Error> {
@@ -51,9 +69,16 @@ pub fn run(
     }
     let experiment = experiment?;
     check_settings(&caller.environment, experiment.problems())?;
+    for (path, problem) in itertools::iproduct!(&database, experiment.problems()) {
+        if problem.plan().replayed {
+            return Err(without_effect("--db", REPLAY));
+        }
+        open_for(problem, path)?;
+    }
     run_in(
         &experiment,
         out.unwrap_or_else(|| default_folder(file)),
+        database,
         options,
         caller,
     )
@@ -62,6 +87,7 @@ pub fn run(
 pub(crate) fn run_in(
     experiment: &Experiment,
     folder: PathBuf,
+    database: Option<PathBuf>,
     mut options: RunOptions,
     caller: &Caller,
 ) -> Result<Finished, Error> {
@@ -98,5 +124,9 @@ pub(crate) fn run_in(
         caller.notify(Notice::Progress(progress.clone()));
     };
     let outcome = experiment.run(&folder, &caller.environment, &options, &pass_on)?;
-    Ok(Finished { outcome, folder })
+    Ok(Finished {
+        outcome,
+        folder,
+        database,
+    })
 }

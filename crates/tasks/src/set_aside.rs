@@ -22,13 +22,22 @@ pub struct SetAside {
 impl SetAside {
     /// Those of a problem, the best first.
     pub fn all(results: &Results, problem: &ProblemResults) -> Vec<Self> {
-        let one = |row: Row| Self {
-            configuration: problem.assignment(&row.values),
-            objective: problem.plan.objective.value(&row.measurement),
-            remedy: problem.remedy(&row),
+        let one = |part: &ProblemResults, row: Row| Self {
+            configuration: part.assignment(&row.values),
+            objective: part.plan.objective.value(&row.measurement),
+            remedy: part.remedy(&row),
             buffers: row.measurement.differs_in,
-            log: row.measurement.log,
+            log: match problem.parts.is_empty() {
+                true => row.measurement.log,
+                false => format!("in `{}`, {}", part.plan.name, row.measurement.log),
+            },
         };
-        results.set_aside(problem).into_iter().map(one).collect()
+        let of_part = |part| {
+            results
+                .set_aside(part)
+                .into_iter()
+                .map(move |row| one(part, row))
+        };
+        problem.single_sizes().iter().flat_map(of_part).collect()
     }
 }

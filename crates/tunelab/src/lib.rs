@@ -22,6 +22,7 @@ mod interrupt;
 mod invocation;
 mod output;
 mod runner;
+mod sizes;
 mod summaries;
 mod terminal;
 

@@ -182,6 +182,13 @@ pub fn problem_changes(old: &ProblemPlan, new: &ProblemPlan) -> Vec<String> {
     }
     if old.sizes != new.sizes {
         changes.push("its sizes".to_owned());
+    } else if changes.is_empty() {
+        let parts = old.parts.iter().zip(&new.parts);
+        changes.extend(
+            parts
+                .flat_map(|(old, new)| problem_changes(old, new))
+                .unique(),
+        );
     }
     if old.charges_strategy_time != new.charges_strategy_time {
         changes.push("`charge_strategy_time`".to_owned());

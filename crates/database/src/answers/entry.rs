@@ -1,7 +1,9 @@
 //! A table's configurations by number, and the choices among them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::condition::{Condition, Conditions};
@@ -36,6 +38,11 @@ pub(crate) struct TableEntry {
 }
 
 impl TableEntry {
+    /// Whether a known rule excludes it at a size.
+    pub(super) fn is_ruled_out_at(&self, size: &[u64]) -> bool {
+        !self.conditions.contains(&Condition::unknown()) && !self.is_allowed_at(size)
+    }
+
     /// Whether it is known to be valid at a size, if one is given.
     pub(crate) fn is_allowed_at(&self, size: &[u64]) -> bool {
         size.is_empty()
@@ -60,15 +67,35 @@ pub(crate) struct Chosen<'a> {
     pub(crate) nearest_size: Option<&'a [u64]>,
 }
 
-/// Every configuration of the table, in the order of their values.
-pub(super) fn entries(table: &KernelTable) -> Vec<TableEntry> {
-    let mut level_numbers = BTreeMap::new();
+/// Every configuration of the table in the order of their values, and for each section the numbers of its rows' entries.
+pub(super) fn entries(table: &KernelTable) -> (Vec<TableEntry>, Vec<Vec<usize>>) {
+    let mut arrivals = FxHashMap::<&Values, usize>::default();
+    let mut arrive = |values| {
+        let next = arrivals.len();
+        *arrivals.entry(values).or_insert(next)
+    };
+    let sections = table.sections.values();
+    let mut numbers = sections
+        .map(|section| section.rows.keys().map(&mut arrive).collect_vec())
+        .collect_vec();
+    table.imported.values().flatten().map(arrive).for_each(drop);
+    let configurations = arrivals.into_iter().sorted_unstable().collect_vec();
+    let mut places = vec![0; configurations.len()];
+    for (place, (_, arrival)) in configurations.iter().enumerate() {
+        places[*arrival] = place;
+    }
+    numbers
+        .iter_mut()
+        .flatten()
+        .for_each(|number| *number = places[*number]);
+
+    let mut level_numbers = FxHashMap::default();
     let mut entries = Vec::new();
     let winners = table.sections.values().flat_map(|section| &section.winners);
     let confirmed: BTreeSet<_> = winners
         .filter_map(|(values, time)| time.map(|_| values))
         .collect();
-    for values in table.configurations() {
+    for (values, _) in configurations {
         let mut levels = Vec::with_capacity(values.len());
         for (parameter, value) in values.iter().enumerate() {
             let unused = level_numbers.len();
@@ -90,5 +117,5 @@ pub(super) fn entries(table: &KernelTable) -> Vec<TableEntry> {
             needs,
         });
     }
-    entries
+    (entries, numbers)
 }

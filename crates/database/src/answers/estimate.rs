@@ -1,13 +1,12 @@
 //! One section's slowdowns, and what they suggest for configurations that it lacks.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap as HashMap;
 
 use super::entry::TableEntry;
 use crate::section::{Section, Setting};
-use crate::value::Values;
 
 /// An estimate is raised by this factor, since it can be wrong and the configuration can fail.
 const CAUTION: f64 = 1.25;
@@ -15,34 +14,34 @@ const FITTING_ROUNDS: usize = 8;
 /// Pulls the effect of a value that few rows have towards nothing, as this many neutral rows would.
 const SHRINKAGE: f64 = 2.0;
 
-pub(super) struct Profile<'a> {
-    pub(super) setting: &'a Setting,
-    /// By entry. Only the winner's is 1.
-    pub(super) slowdowns: BTreeMap<usize, f64>,
+#[derive(Clone, Debug)]
+pub(super) struct Profile {
+    pub(super) setting: Setting,
+    /// Entries in ascending order, as are those that failed. Only the winner's slowdown is 1.
+    pub(super) slowdowns: Vec<(usize, f64)>,
     pub(super) failed: Vec<usize>,
     /// A rough slowdown for any configuration that was not measured.
     pub(super) typical: f64,
-    model: OnceCell<EffectModel>,
+    model: OnceLock<EffectModel>,
 }
 
 /// The logarithm of a slowdown as a sum of one effect for each parameter's value.
+#[derive(Clone, Debug)]
 struct EffectModel {
     mean: f64,
-    effects: BTreeMap<usize, f64>,
+    /// By level.
+    effects: HashMap<usize, f64>,
     /// The standard deviation of what the effects leave unexplained.
     spread: f64,
 }
 
-impl<'a> Profile<'a> {
-    pub(super) fn new(
-        setting: &'a Setting,
-        section: &Section,
-        number: impl Fn(&Values) -> usize,
-    ) -> Self {
-        let mut slowdowns = BTreeMap::new();
+impl Profile {
+    /// `numbers` are the entries of the section's rows.
+    pub(super) fn new(setting: &Setting, section: &Section, numbers: &[usize]) -> Self {
+        let mut slowdowns = Vec::new();
         let mut failed = Vec::new();
         let winner = section.winner();
-        for (values, outcome) in &section.rows {
+        for ((values, outcome), &entry) in section.rows.iter().zip(numbers) {
             match section.cost(outcome).zip(winner) {
                 Some((cost, (best_values, best))) => {
                     // Another row can have a luckier number than the winner, and must still rank behind it.
@@ -51,28 +50,36 @@ impl<'a> Profile<'a> {
                     } else {
                         1.0 + 1e-9
                     };
-                    slowdowns.insert(number(values), (cost / best).clamp(least, 1e9));
+                    slowdowns.push((entry, (cost / best).clamp(least, 1e9)));
                 }
-                None => failed.push(number(values)),
+                None => failed.push(entry),
             }
         }
         let median = slowdowns
-            .values()
-            .copied()
-            .sorted_by(f64::total_cmp)
+            .iter()
+            .map(|(_, slowdown)| *slowdown)
+            .sorted_unstable_by(f64::total_cmp)
             .nth(slowdowns.len() / 2);
         Self {
-            setting,
+            setting: setting.clone(),
             typical: CAUTION * median.unwrap_or(1.0),
             slowdowns,
             failed,
-            model: OnceCell::new(),
+            model: OnceLock::new(),
         }
+    }
+
+    pub(super) fn measured(&self, entry: usize) -> Option<f64> {
+        let place = self
+            .slowdowns
+            .binary_search_by_key(&entry, |(own, _)| *own)
+            .ok()?;
+        Some(self.slowdowns[place].1)
     }
 
     /// The measured slowdown, or else a cautious estimate.
     pub(super) fn slowdown(&self, entry: usize, entries: &[TableEntry]) -> f64 {
-        if let Some(&measured) = self.slowdowns.get(&entry) {
+        if let Some(measured) = self.measured(entry) {
             return measured;
         }
         let model = self.model.get_or_init(|| self.fit(entries));
@@ -83,11 +90,15 @@ impl<'a> Profile<'a> {
 
     /// Backfitting, in which a failure counts as the worst slowdown.
     fn fit(&self, entries: &[TableEntry]) -> EffectModel {
-        let worst = self.slowdowns.values().copied().fold(1.0, f64::max);
-        let failures = self.failed.iter().map(|entry| (entry, &worst));
+        let worst = self
+            .slowdowns
+            .iter()
+            .map(|(_, slowdown)| *slowdown)
+            .fold(1.0, f64::max);
+        let failures = self.failed.iter().map(|&entry| (entry, worst));
         let mut residuals = Vec::new();
-        let mut rows_by_level = BTreeMap::<usize, Vec<usize>>::new();
-        for (row, (&entry, &slowdown)) in self.slowdowns.iter().chain(failures).enumerate() {
+        let mut rows_by_level = HashMap::<usize, Vec<usize>>::default();
+        for (row, (entry, slowdown)) in self.slowdowns.iter().copied().chain(failures).enumerate() {
             residuals.push(libm::log(slowdown));
             for &level in &entries[entry].levels {
                 rows_by_level.entry(level).or_default().push(row);
@@ -99,9 +110,13 @@ impl<'a> Profile<'a> {
             *residual -= mean;
         }
 
-        let mut effects = BTreeMap::new();
+        let rows_by_level = rows_by_level
+            .into_iter()
+            .sorted_unstable_by_key(|(level, _)| *level)
+            .collect_vec();
+        let mut effects = HashMap::default();
         for _ in 0..FITTING_ROUNDS {
-            for (&level, rows) in &rows_by_level {
+            for &(level, ref rows) in &rows_by_level {
                 let effect: &mut f64 = effects.entry(level).or_default();
                 let unexplained: f64 = rows.iter().map(|&row| residuals[row]).sum();
                 let change = (unexplained - SHRINKAGE * *effect) / (rows.len() as f64 + SHRINKAGE);

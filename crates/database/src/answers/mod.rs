@@ -3,50 +3,60 @@
 mod entry;
 mod estimate;
 mod pool;
+mod prediction;
 mod sizes;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 pub use entry::Evidence;
 pub(crate) use entry::{Choice, Chosen, TableEntry};
 use estimate::Profile;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use pool::ProfilePool;
 #[cfg(feature = "import")]
-pub(crate) use sizes::distance;
-pub(crate) use sizes::{Anchor, PORTFOLIO, SOFTENING};
+pub(crate) use prediction::distance;
+pub(crate) use sizes::{Anchor, BySize, MOST_PREDICTED};
 
 use crate::device::{Layer, Scope};
 use crate::matching::{Folded, Wanted, fold_device};
 use crate::table::KernelTable;
 use crate::value::Values;
 
+/// One scope, whose answers are worked out when they are first needed.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) scope: Scope,
+    pub(crate) folded: Folded,
+    /// What its measurements were after.
+    pub(crate) objectives: Vec<String>,
+    members: Members,
+    answers: OnceLock<ScopeAnswers>,
+}
+
 /// The answers for one scope.
 #[derive(Clone, Debug)]
 pub(crate) struct ScopeAnswers {
-    pub(crate) scope: Scope,
-    pub(crate) folded: Folded,
     /// For all sizes together: the best configuration, then those that tighter limits call for.
     pub(crate) ranking: Vec<Choice>,
-    /// The measured sizes.
-    pub(crate) anchors: Vec<Anchor>,
-    /// What its measurements were after.
-    pub(crate) objectives: Vec<String>,
+    pub(crate) by_size: BySize,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Answers {
     pub(crate) entries: Vec<TableEntry>,
+    /// One for each of the table's sections.
+    profiles: Vec<Profile>,
     /// By layer. Within one, GPUs come first, so that they answer for a device of unknown type.
-    pub(crate) nodes: Vec<ScopeAnswers>,
+    nodes: Vec<Node>,
     pub(crate) dimensions: Option<usize>,
 }
 
 /// What is known within one scope.
-#[derive(Default)]
-struct Members<'a> {
-    profiles: Vec<&'a Profile<'a>>,
+#[derive(Clone, Debug, Default)]
+struct Members {
+    profiles: Vec<usize>,
     objectives: BTreeSet<String>,
     imported: Vec<usize>,
     /// The devices below it that have imported rows, from which its own imported row was made.
@@ -55,21 +65,25 @@ struct Members<'a> {
 
 impl Answers {
     pub(crate) fn new(table: &KernelTable) -> Self {
-        let entries = entry::entries(table);
+        let (entries, numbers) = entry::entries(table);
+        let profiles = izip!(&table.sections, &numbers)
+            .map(|((setting, section), own)| Profile::new(setting, section, own));
         let number = |values: &Values| entries.partition_point(|entry| entry.values < *values);
-        let profiles = table
-            .sections
-            .iter()
-            .map(|(setting, section)| Profile::new(setting, section, number))
-            .collect_vec();
-        let mut nodes = members_by_scope(table, &profiles, number)
+        let node = |(scope, members): (Scope, Members)| Node {
+            folded: fold_device(&scope.device),
+            scope,
+            objectives: members.objectives.iter().cloned().collect(),
+            members,
+            answers: OnceLock::new(),
+        };
+        let mut nodes = members_by_scope(table, number)
             .into_iter()
-            .map(|(scope, members)| ScopeAnswers::new(scope, &members, &entries))
-            .filter(|node| !node.ranking.is_empty() || !node.anchors.is_empty())
+            .map(node)
             .collect_vec();
         nodes.sort_by_key(|node| (node.scope.layer, node.scope.device.kind != "GPU"));
         Self {
             nodes,
+            profiles: profiles.collect(),
             dimensions: table.dimensions(),
             entries,
         }
@@ -83,67 +97,77 @@ impl Answers {
         }
     }
 
+    /// Every node that has an answer.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = (&Node, &ScopeAnswers)> {
+        self.nodes.iter().filter_map(|node| self.answered(node))
+    }
+
     /// The node of each layer that fits the device best, narrowest first.
     pub(crate) fn nodes_for<'a>(
         &'a self,
         wanted: &Wanted<'_>,
-    ) -> impl Iterator<Item = &'a ScopeAnswers> {
+    ) -> impl Iterator<Item = (&'a Node, &'a ScopeAnswers)> {
         let layers = self.nodes.chunk_by(|a, b| a.scope.layer == b.scope.layer);
         layers.filter_map(|layer| {
             let fitting = layer
                 .iter()
                 .filter_map(|node| Some((wanted.fit(&node.scope, &node.folded)?, node)));
-            // Of equal fits, `max_by_key` would take the last.
-            let (_, best) = fitting.min_by_key(|(fit, _)| Reverse(*fit))?;
-            Some(best)
+            fitting
+                .sorted_by_key(|(fit, _)| Reverse(*fit))
+                .find_map(|(_, node)| self.answered(node))
         })
     }
-}
 
-impl ScopeAnswers {
-    fn new(scope: Scope, members: &Members<'_>, entries: &[TableEntry]) -> Self {
-        let pool = ProfilePool::new(&members.profiles, entries);
+    fn answered<'a>(&self, node: &'a Node) -> Option<(&'a Node, &'a ScopeAnswers)> {
+        let answers = node.answers.get_or_init(|| self.work_out(node));
+        (!answers.ranking.is_empty() || !answers.by_size.anchors.is_empty())
+            .then_some((node, answers))
+    }
+
+    fn work_out(&self, Node { scope, members, .. }: &Node) -> ScopeAnswers {
+        let profiles = members
+            .profiles
+            .iter()
+            .map(|&place| &self.profiles[place])
+            .collect_vec();
+        let pool = ProfilePool::new(&profiles, &self.entries);
         let mut failed = BTreeSet::new();
-        for profile in &members.profiles {
-            failed.extend(profile.failed.iter().copied());
+        for profile in &profiles {
+            // Where a rule excludes a configuration, it has not failed.
+            let is_allowed =
+                |entry: &&usize| !self.entries[**entry].is_ruled_out_at(&profile.setting.size);
+            failed.extend(profile.failed.iter().filter(is_allowed));
         }
         let imported = members
             .imported
             .iter()
-            .filter(|entry| !failed.contains(*entry))
+            .filter(|entry| !failed.contains(*entry));
+        let imported = imported
             .map(|&entry| Choice {
                 entry,
                 evidence: None,
             })
             .collect_vec();
-        let measured = pool.rank(&failed);
+        let has_ever_failed: BTreeSet<_> = profiles
+            .iter()
+            .flat_map(|profile| &profile.failed)
+            .collect();
+        let measured = pool.rank(&pool.rough_order(|entry| has_ever_failed.contains(&entry)));
         // A default that another database drew from many devices is not given up for one drawn from fewer.
-        let prefers_imported = !imported.is_empty() && members.imported_devices > pool.devices();
-        let anchors = if prefers_imported {
-            Vec::new()
-        } else {
-            sizes::anchors(
-                &members.profiles,
-                entries,
-                &failed,
-                scope.layer,
-                measured.first(),
-            )
-        };
-        let ranking = if prefers_imported {
-            [imported, measured].concat()
-        } else {
-            [measured, imported].concat()
-        };
-        Self {
-            folded: fold_device(&scope.device),
-            scope,
-            ranking,
-            anchors,
-            objectives: members.objectives.iter().cloned().collect(),
+        if !imported.is_empty() && members.imported_devices > pool.devices() {
+            return ScopeAnswers {
+                ranking: [imported, measured].concat(),
+                by_size: BySize::default(),
+            };
+        }
+        ScopeAnswers {
+            ranking: [measured, imported].concat(),
+            by_size: BySize::new(&profiles, &self.entries, &failed, scope.layer),
         }
     }
+}
 
+impl ScopeAnswers {
     /// The best choice that `fits`, and that was measured at `size` or else `is_allowed` there.
     pub(crate) fn choose(
         &self,
@@ -151,9 +175,13 @@ impl ScopeAnswers {
         fits: impl Fn(usize) -> bool,
         is_allowed: impl Fn(usize) -> bool,
     ) -> Option<Chosen<'_>> {
-        let is_measured = self.anchors.iter().any(|anchor| anchor.size == size);
+        let is_measured = self
+            .by_size
+            .anchors
+            .iter()
+            .any(|anchor| anchor.size == size);
         let suits = |entry| fits(entry) && (is_measured || is_allowed(entry));
-        if let Some(by_size) = sizes::choose(&self.anchors, size, &suits) {
+        if let Some(by_size) = self.by_size.choose(size, &suits) {
             return Some(by_size);
         }
         let fits = |entry| fits(entry) && is_allowed(entry);
@@ -165,15 +193,14 @@ impl ScopeAnswers {
     }
 }
 
-/// `profiles` are those of the table's sections, and `number` gives the entry of a configuration.
-fn members_by_scope<'a>(
+/// `number` gives the entry of a configuration.
+fn members_by_scope(
     table: &KernelTable,
-    profiles: &'a [Profile<'a>],
     number: impl Fn(&Values) -> usize,
-) -> BTreeMap<Scope, Members<'a>> {
-    let mut scopes = BTreeMap::<Scope, Members<'_>>::new();
-    for (profile, section) in profiles.iter().zip(table.sections.values()) {
-        for scope in profile.setting.device.scopes() {
+) -> BTreeMap<Scope, Members> {
+    let mut scopes = BTreeMap::<Scope, Members>::new();
+    for (profile, (setting, section)) in table.sections.iter().enumerate() {
+        for scope in setting.device.scopes() {
             let members = scopes.entry(scope).or_default();
             members.profiles.push(profile);
             members.objectives.insert(section.aim());

@@ -1,6 +1,6 @@
 //! Ranks configurations by their mean slowdown over several sections.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -14,14 +14,14 @@ const SHORTLIST: usize = 256;
 
 pub(super) struct ProfilePool<'a> {
     /// Each with its weight. Devices count equally, however many sizes they have.
-    profiles: Vec<(&'a Profile<'a>, f64)>,
+    profiles: Vec<(&'a Profile, f64)>,
     devices: usize,
     entries: &'a [TableEntry],
 }
 
 impl<'a> ProfilePool<'a> {
     /// `profiles` must be in the order of their devices. One in which nothing worked has no slowdowns to offer.
-    pub(super) fn new(profiles: &[&'a Profile<'a>], entries: &'a [TableEntry]) -> Self {
+    pub(super) fn new(profiles: &[&'a Profile], entries: &'a [TableEntry]) -> Self {
         let useful = profiles
             .iter()
             .copied()
@@ -58,7 +58,7 @@ impl<'a> ProfilePool<'a> {
         let measured = self
             .profiles
             .iter()
-            .filter_map(|(profile, weight)| Some((*profile.slowdowns.get(&entry)?, weight)));
+            .filter_map(|(profile, weight)| Some((profile.measured(entry)?, weight)));
         let total: f64 = self.profiles.iter().map(|(_, weight)| weight).sum();
         let evidence = Evidence {
             devices: self.devices,
@@ -71,22 +71,31 @@ impl<'a> ProfilePool<'a> {
         }
     }
 
-    /// The best of the measured configurations that are not `excluded`, then those that other limits or sizes call for.
-    pub(super) fn rank(&self, excluded: &BTreeSet<usize>) -> Vec<Choice> {
-        let mut rough = BTreeMap::<usize, f64>::new();
+    /// The measured configurations that are not excluded, roughly from the best down.
+    pub(super) fn rough_order(&self, is_excluded: impl Fn(usize) -> bool) -> Vec<usize> {
+        let mut gains = Vec::new();
         for (profile, weight) in &self.profiles {
-            for (&entry, slowdown) in &profile.slowdowns {
-                if !excluded.contains(&entry) {
-                    *rough.entry(entry).or_default() += weight * (slowdown - profile.typical);
-                }
-            }
+            gains.extend(
+                profile
+                    .slowdowns
+                    .iter()
+                    .map(|&(entry, slowdown)| (entry, weight * (slowdown - profile.typical))),
+            );
         }
-        let rough = in_order(rough);
+        gains.sort_by_key(|(entry, _)| *entry);
+        let by_entry = gains
+            .chunk_by(|one, next| one.0 == next.0)
+            .filter(|own| !is_excluded(own[0].0));
+        in_order(by_entry.map(|own| (own[0].0, own.iter().map(|(_, gain)| gain).sum())))
+    }
+
+    /// The best of a [rough order](Self::rough_order), then those that other limits or sizes call for.
+    pub(super) fn rank(&self, rough: &[usize]) -> Vec<Choice> {
         let shortlist = rough
             .iter()
             .copied()
             .take(SHORTLIST)
-            .chain(self.thrifty(&rough))
+            .chain(self.thrifty(rough))
             .unique();
         let ranked = in_order(shortlist.map(|entry| (entry, self.mean_slowdown(entry))));
         self.thrifty(&ranked)

@@ -83,27 +83,30 @@ static inline long long tunelab_scale(unsigned long long extent) {
     return power * 16 + (long long)(extent >> 59 & 15);
 }
 
-static inline unsigned long long tunelab_distance(const tunelab_anchor *anchor, const tunelab_query *query) {
-    long long squares = 0, sum = 0;
+static inline long long tunelab_distance(const tunelab_anchor *anchor, const tunelab_query *query) {
+    long long squares = 0, sum = 0, root = 0, bit;
     size_t i;
     for (i = 0; i < query->dimensions; i++) {
         long long step = tunelab_scale(anchor->size[i]) - tunelab_scale(query->size[i]);
         squares += step * step;
         sum += step;
     }
-    return (unsigned long long)(squares + sum * sum) + TUNELAB_SOFTENING;
+    for (bit = 1LL << 20; bit; bit >>= 1) {
+        if ((root + bit) * (root + bit) <= 16 * (squares + sum * sum)) root += bit;
+    }
+    return root;
 }
 
-/* A measured size gets its own winner. Any other gets the member that is fastest at the sizes around it. */
+/* A measured size gets its own winner. Any other gets the contender that is predicted to be fastest there. */
 static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, const tunelab_query *query,
                                                    int *is_measured) {
     const tunelab_anchor *nearest = NULL;
     const tunelab_entry *best = NULL;
-    unsigned long long least = 0, best_score = 0, scores[TUNELAB_PORTFOLIO] = {0};
+    long long least = 0, best_speed = 0, distances[TUNELAB_MOST_PREDICTED];
     size_t i, j;
     for (i = 0; query->dimensions && i < node->anchor_count; i++) {
         const tunelab_anchor *anchor = &node->anchors[i];
-        unsigned long long distance = tunelab_distance(anchor, query);
+        long long distance = tunelab_distance(anchor, query);
         for (j = 0; j < query->dimensions && anchor->size[j] == query->size[j];) j++;
         *is_measured = j == query->dimensions;
         if (*is_measured) return tunelab_first_fit(anchor->ranking, anchor->ranking_count, query, 1);
@@ -113,16 +116,14 @@ static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, con
         }
     }
     if (!nearest) return NULL;
-    for (i = 0; i < node->anchor_count; i++) {
-        unsigned long long nearness = 1024 * least / tunelab_distance(&node->anchors[i], query);
-        for (j = 0; j < node->portfolio_count; j++) {
-            scores[j] += nearness * nearness * nearness * node->anchors[i].speeds[j];
-        }
-    }
-    for (j = 0; j < node->portfolio_count; j++) {
-        if (tunelab_first_fit(node->portfolio + j, 1, query, 0) && (!best || scores[j] > best_score)) {
-            best = node->portfolio[j];
-            best_score = scores[j];
+    for (i = 0; i < node->knot_count; i++) distances[i] = tunelab_distance(&node->anchors[node->knots[i]], query);
+    for (j = 0; j < node->contender_count; j++) {
+        const tunelab_contender *contender = &node->contenders[j];
+        long long speed = contender->base;
+        for (i = 0; i < node->knot_count; i++) speed -= contender->slopes[i] * distances[i];
+        if ((!best || speed > best_speed) && tunelab_first_fit(&contender->entry, 1, query, 0)) {
+            best = contender->entry;
+            best_speed = speed;
         }
     }
     return best ? best : tunelab_first_fit(nearest->ranking, nearest->ranking_count, query, 0);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::answers::{Anchor, Answers, Choice, PORTFOLIO, SOFTENING, ScopeAnswers, TableEntry};
+use crate::answers::{Anchor, Answers, Choice, MOST_PREDICTED, Node, ScopeAnswers, TableEntry};
 use crate::condition::{MAX_DEPTH, Step};
 use crate::database::Answered;
 use crate::matching::{ALIASES, CLBLAST_NAME_BYTES, FOLDED_BYTES, POCL_PREFIX};
@@ -31,9 +31,8 @@ impl Database {
              #define TUNELAB_FOLDED_BYTES {FOLDED_BYTES}\n\
              #define TUNELAB_CLBLAST_NAME_BYTES {CLBLAST_NAME_BYTES}\n\
              #define TUNELAB_POCL_PREFIX \"{POCL_PREFIX}\"\n\
-             #define TUNELAB_PORTFOLIO {PORTFOLIO}\n\
-             #define TUNELAB_DEPTH {MAX_DEPTH}\n\
-             #define TUNELAB_SOFTENING {SOFTENING}\n\n\
+             #define TUNELAB_MOST_PREDICTED {MOST_PREDICTED}\n\
+             #define TUNELAB_DEPTH {MAX_DEPTH}\n\n\
              static const char *const tunelab_aliases[][2] = {{\n    {aliases}\n}};\n{data}\
              static const tunelab_table tunelab_tables[] = {{\n{tables}}};\n\n{condition}\n{lookup}\n#endif\n",
             types = include_str!("types.h"),
@@ -122,33 +121,36 @@ impl Definitions {
 
     fn anchor(&mut self, anchor: &Anchor, answers: &Answers) -> String {
         let size = self.array("unsigned long long", anchor.size.iter().map(unsigned));
-        let speeds = anchor
-            .portfolio
-            .iter()
-            .map(|member| member.speed.to_string());
-        let speeds = self.array("unsigned short", speeds);
         let ranking = self.choices(&anchor.ranking, answers);
-        format!("{{{size}, {speeds}, {ranking}}}")
+        format!("{{{size}, {ranking}}}")
     }
 
-    fn node(&mut self, node: &ScopeAnswers, answers: &Answers) -> String {
+    fn node(&mut self, node: &Node, known: &ScopeAnswers, answers: &Answers) -> String {
         let layer = node.scope.layer.to_string().to_uppercase();
         let fields = node.scope.device.fields().map(literal).join(", ");
         let folded = node.folded.iter().map(literal).join(", ");
-        let anchors = node
+        let by_size = &known.by_size;
+        let anchors = by_size
             .anchors
             .iter()
             .map(|anchor| self.anchor(anchor, answers))
             .collect();
-        let ranking = self.choices(&node.ranking, answers);
-        // Every anchor lists the same members.
-        let portfolio = match node.anchors.first() {
-            Some(anchor) => anchor.portfolio.as_slice(),
-            None => &[],
-        };
-        let members = self.choices(portfolio.iter().map(|member| &member.choice), answers);
+        let ranking = self.choices(&known.ranking, answers);
+        let knots = self.counted(
+            "size_t",
+            by_size.knots.iter().map(usize::to_string).collect(),
+        );
+        let mut contenders = Vec::new();
+        for contender in &by_size.contenders {
+            let entry = self.entry(&answers.entries[contender.entry]);
+            let slopes = self.array("long", contender.curve.slopes.iter().map(i64::to_string));
+            contenders.push(format!("{{{entry}, {}LL, {slopes}}}", contender.curve.base));
+        }
+        let contenders = self.counted("tunelab_contender", contenders);
         let anchors = self.counted("tunelab_anchor", anchors);
-        format!("{{TUNELAB_{layer}, {{{fields}}}, {{{folded}}}, {ranking}, {members}, {anchors}}}")
+        format!(
+            "{{TUNELAB_{layer}, {{{fields}}}, {{{folded}}}, {ranking}, {anchors}, {knots}, {contenders}}}"
+        )
     }
 
     /// A line of `tunelab_tables`.
@@ -159,9 +161,8 @@ impl Definitions {
         let parameters = answered.table.parameters.iter().map(literal).collect();
         let parameters = self.counted("char *const", parameters);
         let nodes = answers
-            .nodes
-            .iter()
-            .map(|node| self.node(node, answers))
+            .nodes()
+            .map(|(node, known)| self.node(node, known, answers))
             .collect();
         let nodes = self.counted("tunelab_node", nodes);
         let dimensions = answers.dimensions.unwrap_or(0);

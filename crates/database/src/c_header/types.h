@@ -45,20 +45,28 @@ typedef struct {
 
 typedef struct {
     const unsigned long long *size;
-    const unsigned short *speeds;
     const tunelab_entry *const *ranking;
     size_t ranking_count;
 } tunelab_anchor;
+
+/* Its predicted speed is `base`, less each slope times the distance from its knot. */
+typedef struct {
+    const tunelab_entry *entry;
+    long long base;
+    const long *slopes;
+} tunelab_contender;
 
 typedef struct {
     tunelab_layer layer;
     const char *fields[4], *folded[4];
     const tunelab_entry *const *ranking;
     size_t ranking_count;
-    const tunelab_entry *const *portfolio;
-    size_t portfolio_count;
     const tunelab_anchor *anchors;
     size_t anchor_count;
+    const size_t *knots;
+    size_t knot_count;
+    const tunelab_contender *contenders;
+    size_t contender_count;
 } tunelab_node;
 
 typedef struct {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::names::{DEFAULT, DEFAULT_NAME, PRECISIONS, TYPES};
-use crate::answers::{Answers, ScopeAnswers};
+use crate::answers::{Answers, Node, ScopeAnswers};
 use crate::c_header::literal;
 use crate::database::Answered;
 use crate::matching::CLBLAST_NAME_BYTES;
@@ -99,7 +99,7 @@ fn entry(kernel: &KernelKey, answered: &Answered, size: &[u64]) -> Result<String
 /// The rows of an entry, grouped by vendor and type and then by architecture.
 fn vendors(answers: &Answers, parameters: &[String], size: &[u64]) -> Result<String, String> {
     let mut vendors = BTreeMap::<_, BTreeMap<_, String>>::new();
-    for node in &answers.nodes {
+    for (node, known) in answers.nodes() {
         let device = &node.scope.device;
         let kind = TYPES
             .iter()
@@ -109,7 +109,7 @@ fn vendors(answers: &Answers, parameters: &[String], size: &[u64]) -> Result<Str
         let architecture = GroupName::new(&device.architecture);
         let architectures = vendors.entry((vendor, kind)).or_default();
         let rows = architectures.entry(architecture).or_default();
-        for entry in entries_of(node, size) {
+        for entry in entries_of(known, size) {
             let values = params(&answers.entries[entry].values, parameters)?;
             *rows += &format!("          {{ {}, Params{{ {values} }} }},\n", name(node));
         }
@@ -141,7 +141,7 @@ fn entries_of(node: &ScopeAnswers, size: &[u64]) -> Vec<usize> {
     }
 }
 
-fn name(node: &ScopeAnswers) -> String {
+fn name(node: &Node) -> String {
     if node.scope.layer != Layer::Device {
         return format!(
             "{DEFAULT_NAME:width$}",

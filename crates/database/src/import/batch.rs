@@ -1,5 +1,7 @@
 //! One device's measurements at one size, on their way into a database.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use tunelab_records::journal::{ProblemResults, Results, confirmation_time};
 use tunelab_records::{Measurement, Objective, Provenance, Recording, Status};
@@ -74,8 +76,18 @@ impl Batch {
 
     /// For each problem that has any, what its runs evaluated. Finalists count with their fresh results.
     pub fn from_results(results: &Results) -> impl Iterator<Item = Self> {
+        // A size that nothing fits says nothing against any variant.
+        let has_news = |whole: &ProblemResults, part: &ProblemResults| {
+            whole.parts.is_empty() || results.best(part).is_some()
+        };
         results
             .problems()
+            .flat_map(move |whole| {
+                whole
+                    .single_sizes()
+                    .iter()
+                    .filter(move |part| has_news(whole, part))
+            })
             .map(|problem| Self::from_problem(results, problem))
             .filter(|batch| !batch.rows.is_empty())
     }
@@ -90,6 +102,39 @@ impl Batch {
             batch.crown(winner.values, &winner.measurement);
         }
         batch
+    }
+
+    /// Shortens one kernel's batches to the configurations that come within `loss` of the best in any of them.
+    ///
+    /// Where one of those does not fit, that is left out too, so whoever looks it up must check that it does.
+    pub fn keep_contenders(batches: &mut [Self], loss: f64) {
+        let mut kept = BTreeSet::new();
+        for batch in &*batches {
+            let working = batch
+                .rows
+                .iter()
+                .filter_map(|(values, result)| match result {
+                    RowResult::Worked(value) => Some((values, batch.objective.orient(*value))),
+                    RowResult::Failed(_) => None,
+                });
+            let best = working
+                .clone()
+                .map(|(_, own)| own)
+                .fold(f64::INFINITY, f64::min);
+            let close = working.filter(|(_, own)| own - best <= loss * best.abs());
+            kept.extend(
+                close
+                    .map(|(values, _)| values)
+                    .chain(&batch.winner)
+                    .cloned(),
+            );
+        }
+        let unfit = RowResult::Failed(Status::Limit.to_string());
+        for batch in batches {
+            batch
+                .rows
+                .retain(|(values, result)| kept.contains(values) && *result != unfit);
+        }
     }
 
     fn crown<'a>(

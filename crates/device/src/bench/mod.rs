@@ -109,8 +109,9 @@ impl<B: Backend> Bench<B> {
                 .map(BufferSpec::bytes)
                 .sum::<usize>()
         };
+        // Sizes take turns, so the one that was used last is needed last.
         while self.prepared.iter().map(bytes).sum::<usize>() > MOST_IDLE_BYTES {
-            self.prepared.remove(0);
+            self.prepared.pop();
         }
         match last {
             Some(prepared) if prepared.workload == *workload => Ok(prepared),

@@ -1,9 +1,10 @@
 //! Compiles variants in many processes at once, and measures them in one process for each device.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use tunelab_device::{
     BufferSpec, Device, Difference, Dump, Energy, Expected, Fault, Launch, Measure, Measured,
     Prepare, Resource, Stop, Task, Timing, Workload, reserve,
@@ -33,6 +34,7 @@ pub(super) struct KernelEvaluator {
     baselines: Baselines,
     viability: Viability,
     builds: Arc<Builds<Build>>,
+    failures: Arc<Mutex<HashMap<String, Fault>>>,
     size: Option<usize>,
     stop: Stop,
     warnings: Warnings,
@@ -58,6 +60,7 @@ impl KernelEvaluator {
             baselines: Baselines::default(),
             viability: Viability::default(),
             builds: workshop.binaries.clone(),
+            failures: workshop.failed_builds.clone(),
             size,
             stop: environment.stop.clone(),
             warnings,
@@ -181,7 +184,13 @@ impl KernelEvaluator {
         if let Some(build) = self.builds.get(key, request) {
             return Ok(build);
         }
+        if let Some(fault) = self.failures.lock().get(key).filter(|_| request.is_known) {
+            return Err(fault.clone().into());
+        }
         let build = self.compiler.build(instance, Hands::Compilers, errand);
+        if let Err(Setback::Variant(fault)) = &build {
+            self.failures.lock().insert(key.to_owned(), fault.clone());
+        }
         // Whoever looks into one variant wants that variant's log.
         if let Err(Setback::Variant(Fault {
             status: Status::Compile,
@@ -193,6 +202,7 @@ impl KernelEvaluator {
         }
         let build = Arc::new(build?);
         request.note("compiler log", || build.compiled.log.clone());
+        self.failures.lock().remove(key);
         self.builds
             .add(key, request, &build, build.compiled.binary.bytes.len());
         Ok(build)

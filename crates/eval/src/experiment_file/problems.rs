@@ -101,6 +101,9 @@ impl<'a> Loader<'a> {
                 Error::Invalid(cause) if cause.contains("cheaper") => {
                     place.at("cheaper").error(cause).into()
                 }
+                Error::Invalid(cause) if cause.contains("`sizes`") => {
+                    place.at("sizes").error(cause).into()
+                }
                 other => other,
             };
             let environment = self.environment_for(entry, variation);
@@ -156,6 +159,7 @@ impl<'a> Loader<'a> {
             .overrides
             .extend(self.environment.overrides.clone());
         environment.cheaper.clone_from(&entry.cheaper);
+        environment.sizes.clone_from(&entry.sizes);
         let in_file = entry.device.clone().or(self.spec.device.clone());
         environment.device = environment.device.or(in_file);
         environment
@@ -186,6 +190,14 @@ impl<'a> Loader<'a> {
                 set.extend(variation.clone());
                 let sized = read.with_cheaper(problem, &entry.cheaper, &set, &entry.constraints);
                 let mut problem = sized.map_err(|error| place.at("cheaper").error(error))?;
+                let at_sizes = |error: Error| place.at("sizes").error(error);
+                if let Some(sizes) = self
+                    .environment_for(entry, variation)
+                    .sizes_alone()
+                    .map_err(at_sizes)?
+                {
+                    problem = problem.split_by(sizes).map_err(at_sizes)?;
+                }
                 simulation::apply(
                     &mut problem,
                     &read.recording,
@@ -207,6 +219,11 @@ impl<'a> Loader<'a> {
         entry: &Entry,
         place: &Place,
     ) -> Result<Problem, Error> {
+        if let Some(loss) = entry.loss {
+            problem = problem
+                .with_loss(loss)
+                .map_err(|error| place.at("loss").error(error))?;
+        }
         let plan = &mut problem.plan;
         plan.tags = entry.tags.to_vec();
         if let Some(in_flight) = entry.in_flight.or(self.spec.in_flight) {

@@ -151,7 +151,8 @@ fn hold(
         let has_fewest = contenders
             .iter()
             .all(|entrant| entrant.rounds.len() >= FEWEST_ROUNDS);
-        let is_enough = started.elapsed() > PATIENCE || contenders.iter().copied().all(is_narrow);
+        let is_enough = started.elapsed() > PATIENCE / problem.peers as u32
+            || contenders.iter().copied().all(is_narrow);
         if has_fewest && is_enough {
             break;
         }

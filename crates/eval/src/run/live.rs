@@ -52,7 +52,8 @@ pub(super) fn run(
         cancel: &cancel,
         error: Mutex::new(None),
         built: Mutex::default(),
-        best_time: BestTime::new(best_time, job.may_cut_short()),
+        best_time: BestTime::new(best_time, job.may_cut_short())
+            .with_sizes(job.problem.plan.parts.len()),
         progress,
     };
     std::thread::scope(|scope| {

@@ -96,6 +96,12 @@ impl Experiment {
             plan.build = executable_hash()?;
         }
         for problem in &self.problems {
+            if options.shard.is_some() && problem.plan.has_many_sizes() && !problem.plan.replayed {
+                let name = &problem.plan.name;
+                return Err(Error::Invalid(format!(
+                    "`{name}` is live and has `sizes`, so its runs cannot be split into shards"
+                )));
+            }
             plan.problems
                 .push(problem_plan(&problem.plan, old, options));
         }

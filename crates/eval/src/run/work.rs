@@ -127,13 +127,15 @@ impl<'a> Work<'a> {
     /// Does a live problem's runs, and confirms its winner.
     fn measure(&self, problem: &Problem, evaluator: &dyn Evaluator) -> Result<(), Error> {
         let stop = &self.environment.stop;
-        if let Some(baseline) = &problem.baseline
-            && let Some(known) = self.journal.lock().results().problem(&problem.plan.name)
-        {
-            baseline.resume(known);
+        for part in problem.single_sizes() {
+            if let Some(baseline) = &part.baseline
+                && let Some(known) = self.journal.lock().results().problem(&part.plan.name)
+            {
+                baseline.resume(known);
+            }
+            retry::note_caught_wrong(part, &mut self.journal.lock())?;
+            retry::run(part, &self.options.retry, &self.journal, stop)?;
         }
-        retry::note_caught_wrong(problem, &mut self.journal.lock())?;
-        retry::run(problem, &self.options.retry, &self.journal, stop)?;
         let own = self
             .jobs
             .iter()
@@ -147,10 +149,12 @@ impl<'a> Work<'a> {
             live::run(job, evaluator, &self.journal, stop, &progress)?;
             *self.done.lock() += 1;
         }
-        // The runs can have outvoted the baseline.
-        retry::run(problem, &[], &self.journal, stop)?;
-        if self.experiment.confirms_winners {
-            self.confirm(problem)?;
+        for part in problem.single_sizes() {
+            // The runs can have outvoted the baseline.
+            retry::run(part, &[], &self.journal, stop)?;
+            if self.experiment.confirms_winners {
+                self.confirm(part)?;
+            }
         }
         Ok(())
     }

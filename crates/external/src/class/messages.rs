@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tunelab_search::{
     Assignment, Budget, Configuration, Demand, DeviceIdentity, Limits, Measurement, Objective,
-    Observation, Offers, OptionValues, Prior, Setup, Size,
+    Observation, Offers, OptionValues, Prior, Setup, Size, Status,
 };
 use tunelab_space::{Blueprint, SpaceError};
 
@@ -34,13 +34,19 @@ pub(super) fn positions(configuration: &Configuration) -> Vec<u32> {
 }
 
 impl Order {
-    pub(super) fn tell(seen: &Observation) -> Self {
+    pub(super) fn tell(seen: &Observation, objective: &Objective) -> Self {
         let mut measurement = Measurement::failed(seen.status, "");
         measurement.metrics = seen.metrics.clone();
         measurement.time = measurement.metrics.remove("time");
         measurement.samples.clone_from(&seen.samples);
         measurement.unsampled_launches = seen.launches.saturating_sub(seen.samples.len());
         measurement.cost.other = seen.cost_s;
+        for loss in &seen.size_losses {
+            let mut own = Measurement::failed(loss.map_or(Status::Limit, |_| Status::Ok), "");
+            own.set(objective.name(), objective.orient(loss.unwrap_or_default()));
+            own.unsampled_launches = seen.launches;
+            measurement.at_sizes.push(own);
+        }
         let launches = (seen.total_launches > seen.launches).then_some(seen.launches);
         let demand = Demand {
             launches,

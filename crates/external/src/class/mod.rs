@@ -53,6 +53,7 @@ pub fn class(file: &Path, name: &str, host: Host) -> Result<Factory, ExternalErr
 struct Proxy {
     child: Child,
     space: Space,
+    objective: tunelab_search::Objective,
     recommendation: Option<Vec<u32>>,
 }
 
@@ -66,6 +67,7 @@ impl Proxy {
         let mut proxy = Self {
             child,
             space: setup.space.clone(),
+            objective: setup.objective.clone(),
             recommendation: None,
         };
         proxy.order(&Order::Start(PortableSetup::of(setup)?.into(), options))?;
@@ -103,7 +105,8 @@ impl Strategy for Proxy {
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
         if !observation.is_repeat
-            && let Answer::Noted(recommendation) = self.order(&Order::tell(observation))?
+            && let Answer::Noted(recommendation) =
+                self.order(&Order::tell(observation, &self.objective))?
         {
             self.recommendation = recommendation;
         }

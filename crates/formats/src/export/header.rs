@@ -93,11 +93,11 @@ fn chosen<'a>(
 
 fn winners<'a>(results: &'a Results, pick: Option<&str>) -> Result<Vec<Winner<'a>>, ExportError> {
     let can_shorten = results
-        .problems()
+        .single_sizes()
         .map(|problem| identifier(last_part(&problem.plan.name)))
         .all_unique();
     let mut winners = Vec::new();
-    for problem in results.problems() {
+    for problem in results.single_sizes() {
         let name = &problem.plan.name;
         let mut prefix = identifier(if can_shorten { last_part(name) } else { name });
         if !prefix.starts_with(|c: char| c.is_ascii_alphabetic()) {

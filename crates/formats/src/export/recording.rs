@@ -1,6 +1,7 @@
 //! Makes a recording of what a problem's runs evaluated.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use tunelab_records::journal::{Check, ProblemResults, Results};
 use tunelab_records::{Measurement, Recording, Status};
 use tunelab_space::{Parameter, Value};
@@ -14,15 +15,39 @@ pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recor
     let plan = &problem.plan;
     let mut collector = Collector::default();
     let mut is_any_cut_short = false;
-    for (values, measurement) in measurements(results, problem) {
-        let names = plan.parameters.iter().map(Parameter::name);
-        let values = names.zip(values.iter().cloned());
-        is_any_cut_short |= measurement.cut_short;
-        collector
-            .push(values, measurement)
-            .map_err(ExportError::Unfit)?;
+    for (number, part) in problem.single_sizes().iter().enumerate() {
+        // The constants that make each of many sizes become parameters.
+        let sizes = plan.sizes.get(number).filter(|_| plan.has_many_sizes());
+        let size_names = plan
+            .sizes
+            .iter()
+            .filter(|_| sizes.is_some())
+            .flat_map(|size| size.values.keys())
+            .unique();
+        let value_of = |name: &String| {
+            sizes?
+                .values
+                .get(name)
+                .or(part.plan.provenance.constants.get(name))
+                .cloned()
+        };
+        let size = size_names
+            .filter_map(|name| Some((name.as_str(), value_of(name)?)))
+            .collect_vec();
+        for (values, measurement) in measurements(results, part) {
+            let names = plan.parameters.iter().map(Parameter::name);
+            let values = size
+                .iter()
+                .cloned()
+                .chain(names.zip(values.iter().cloned()));
+            is_any_cut_short |= measurement.cut_short;
+            collector
+                .push(values, measurement)
+                .map_err(ExportError::Unfit)?;
+        }
     }
-    let covers_space = plan.count == Some(collector.measurements.len().to_string());
+    let covers_space = plan.count
+        == Some((collector.measurements.len() / problem.single_sizes().len()).to_string());
     collector.objective = Some(plan.objective.clone());
     collector.provenance = plan.provenance.clone();
     if !plan.replayed {

@@ -12,6 +12,7 @@ use tunelab_search::OptionValues;
 use tunelab_space::{Assignment, Value};
 
 use super::figures::FiguresSpec;
+use super::sizes::SizesSpec;
 use super::tune::TuneSpec;
 use crate::place::Several;
 use crate::schema;
@@ -111,6 +112,10 @@ pub struct ProblemEntry<Budget> {
     #[schemars(with = "Vec<IndexMap<String, schema::Value>>")]
     #[serde(default)]
     pub cheaper: Vec<Assignment>,
+    /// Sizes that are tuned together, and get a winner each.
+    pub sizes: Option<SizesSpec>,
+    /// With `sizes`, the share that the portfolio may lose against any winner. The default is 0.05.
+    pub loss: Option<f64>,
     /// The columns of a table that are parameters.
     #[serde(default)]
     pub parameters: Vec<String>,

@@ -79,6 +79,12 @@ pub struct ProblemPlan {
     /// The other sizes that a strategy can ask for.
     #[serde(skip_serializing_if = "is_default")]
     pub sizes: Vec<Size>,
+    /// If the sizes have weights, the same problem at each of them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parts: Vec<ProblemPlan>,
+    /// What its portfolio may lose, if not the default: see [`loss`](Self::loss).
+    #[serde(skip_serializing_if = "is_default")]
+    pub portfolio_loss: Option<f64>,
     /// Whether a strategy's own running time is added to the simulated clock.
     pub charges_strategy_time: bool,
     /// Whether outputs are checked against a reference.
@@ -122,6 +128,16 @@ pub struct ProblemPlan {
 }
 
 impl ProblemPlan {
+    /// The share of a winner's quality that the portfolio of a problem with many sizes may give up at any of them.
+    pub fn loss(&self) -> f64 {
+        self.portfolio_loss.unwrap_or(0.05)
+    }
+
+    /// Whether it has many sizes with a winner each, and none of its own.
+    pub fn has_many_sizes(&self) -> bool {
+        self.sizes.iter().any(|size| size.weight.is_some())
+    }
+
     /// Whether a replay shows strategies something other than the recorded results.
     pub fn has_noise(&self) -> bool {
         self.noisy || self.noise.is_some_and(|deviation| deviation > 0.0)

@@ -32,6 +32,8 @@ pub struct ProblemResults {
     pub to_compare_again: IndexSet<Vec<Value>>,
     /// What measuring has shown to be weak about its check.
     pub doubts: Vec<String>,
+    /// If it has many sizes, the results at each, which have their own winners.
+    pub parts: Vec<ProblemResults>,
     pub(super) runs: IndexMap<String, IndexMap<usize, Run>>,
     /// For a live problem, where each configuration stands in `rows`.
     places: HashMap<Vec<Value>, Vec<usize>>,
@@ -147,7 +149,8 @@ impl ProblemResults {
         places.max_by_key(|&place| self.rows[place].measurement.launches())
     }
 
-    fn add_answer(&mut self, key: RunKey, row: Row, elapsed_s: f64, demand: Demand) {
+    pub(super) fn add_answer(&mut self, key: RunKey, row: Row, elapsed_s: f64, demand: Demand) {
+        self.pass_on_answer(&key, &row, elapsed_s, demand);
         let mut run = std::mem::take(self.run_mut(key.clone()));
         let recommended = run.answers.last().and_then(|last| last.recommended.clone());
         let mut answer = Answer {
@@ -294,7 +297,7 @@ impl ProblemResults {
         }
     }
 
-    fn run_mut(&mut self, key: RunKey) -> &mut Run {
+    pub(super) fn run_mut(&mut self, key: RunKey) -> &mut Run {
         self.runs
             .entry(key.strategy)
             .or_default()
@@ -357,6 +360,25 @@ impl ProblemResults {
             self.doubts.clear();
         }
         self.plan = plan.clone();
+        self.parts.resize_with(plan.parts.len(), Self::default);
+        for (part, plan) in self.parts.iter_mut().zip(&plan.parts) {
+            part.replan(plan);
+        }
+    }
+
+    fn set_table(&mut self, rows: Vec<Row>) {
+        for (size, part) in self.parts.iter_mut().enumerate() {
+            part.set_table(rows.iter().map(|row| row.at_size(size)).collect());
+        }
+        self.runs.clear();
+        self.places.clear();
+        self.rows = rows;
+    }
+
+    fn discard(&mut self, label: &str) {
+        self.runs.shift_remove(label);
+        self.forget_confirmation();
+        self.parts.iter_mut().for_each(|part| part.discard(label));
     }
 }
 
@@ -383,9 +405,17 @@ impl Results {
             .map(|problem| &self.problems[&problem.name])
     }
 
-    /// A problem of this or any earlier plan.
+    /// The same, with each problem that has many sizes replaced by its parts. Each of these can have a winner.
+    pub fn single_sizes(&self) -> impl Iterator<Item = &ProblemResults> {
+        self.problems().flat_map(ProblemResults::single_sizes)
+    }
+
+    /// A problem of this or any earlier plan, or a part of one.
     pub fn problem(&self, name: &str) -> Option<&ProblemResults> {
-        self.problems.get(name)
+        let mut parts = self.problems.values().flat_map(|whole| &whole.parts);
+        self.problems
+            .get(name)
+            .or_else(|| parts.find(|part| part.plan.name == name))
     }
 
     /// The last strategy that had this label in any plan, if there are runs of it.
@@ -424,9 +454,16 @@ impl Results {
     }
 
     fn problem_mut(&mut self, name: &str) -> Result<&mut ProblemResults, String> {
-        self.problems
-            .get_mut(name)
-            .ok_or_else(|| format!("problem `{name}` is in no plan"))
+        let found = if self.problems.contains_key(name) {
+            self.problems.get_mut(name)
+        } else {
+            let mut parts = self
+                .problems
+                .values_mut()
+                .flat_map(|whole| &mut whole.parts);
+            parts.find(|part| part.plan.name == name)
+        };
+        found.ok_or_else(|| format!("problem `{name}` is in no plan"))
     }
 
     fn replan(&mut self, plan: Plan) {
@@ -450,16 +487,14 @@ impl Results {
                 for row in &rows {
                     problem.check_width(&row.values)?;
                 }
-                problem.runs.clear();
-                problem.places.clear();
-                problem.rows = rows;
+                problem.set_table(rows);
             }
             Record::Replayed(key, steps, ending) => {
                 let problem = self.problem_mut(&key.problem)?;
                 if steps.iter().any(|step| step.row() >= problem.rows.len()) {
                     return Err(NO_SUCH_ROW.to_owned());
                 }
-                *problem.run_mut(key) = Run::replayed(steps, Vec::new(), ending);
+                problem.set_replayed(key, Run::replayed(steps, Vec::new(), ending));
             }
             Record::Simulated(key, replies, ending) => {
                 let problem = self.problem_mut(&key.problem)?;
@@ -472,7 +507,7 @@ impl Results {
                 replies
                     .iter()
                     .try_for_each(|reply| problem.check_size(reply.demand))?;
-                *problem.run_mut(key) = Run::simulated(replies, ending);
+                problem.set_replayed(key, Run::simulated(replies, ending));
             }
             Record::Evaluated(key, row, elapsed_s) => {
                 self.apply(Record::Answered(key, row, elapsed_s, Demand::default()))?;
@@ -535,8 +570,7 @@ impl Results {
             }
             Record::Discarded(label) => {
                 for problem in self.problems.values_mut() {
-                    problem.runs.shift_remove(&label);
-                    problem.forget_confirmation();
+                    problem.discard(&label);
                 }
             }
         }

@@ -18,6 +18,8 @@ pub struct Trial<'a> {
     pub demand: Demand,
     /// Where the configuration's result stands in [`ProblemResults::rows`], if the request is scored.
     pub row: Option<usize>,
+    /// In a replay, where it stands there whatever was asked.
+    pub(super) recorded: Option<usize>,
     /// What was measured, or in a replay what is true. A replay keeps none of another size or of a compile alone.
     pub measurement: Option<&'a Measurement>,
     /// How it ended.
@@ -51,6 +53,7 @@ impl<'a> Trial<'a> {
             values,
             demand: Demand::default(),
             row,
+            recorded: None,
             measurement: Some(measurement),
             status: measurement.status,
             observed: None,
@@ -97,7 +100,10 @@ impl ProblemResults {
             if let Some((row, loss)) = trial.row.zip(self.seen_loss(trial)) {
                 means.add(row, loss, trial.launches.max(1) as f64);
             }
-            trial.choice = trial.choice.or(means.best());
+            trial.choice = trial
+                .choice
+                .or(means.best())
+                .filter(|_| self.parts.is_empty());
         }
         trials
     }
@@ -139,7 +145,10 @@ impl ProblemResults {
 
     fn of_row(&self, row: usize, elapsed_s: f64) -> Trial<'_> {
         let stored = &self.rows[row];
-        Trial::new(&stored.values, &stored.measurement, Some(row), elapsed_s)
+        Trial {
+            recorded: Some(row),
+            ..Trial::new(&stored.values, &stored.measurement, Some(row), elapsed_s)
+        }
     }
 
     fn of_reply(&self, reply: &Reply) -> Trial<'_> {

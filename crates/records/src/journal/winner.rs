@@ -132,7 +132,12 @@ impl Results {
     }
 
     /// A problem's winner. With several goals it is only the best in the first: see [`front`](Self::front).
+    ///
+    /// A problem with many sizes has none, but each of its parts has.
     pub fn best<'a>(&'a self, problem: &'a ProblemResults) -> Option<Entry<'a>> {
+        if problem.plan.has_many_sizes() {
+            return None;
+        }
         let ranked = |entry: Entry<'a>| {
             Some((
                 Rank::of(&problem.plan.objective, &entry.measurement)?,

@@ -240,7 +240,8 @@ impl Objective {
 
     /// The same for the answer to a request. A compile alone needs no result.
     pub fn judge_answer(&self, measurement: &mut Measurement, demand: Demand) {
-        match demand.compile_only {
+        // Results at many sizes have been judged one by one.
+        match demand.compile_only || !measurement.at_sizes.is_empty() {
             true => measurement.reject_impossible(),
             false => self.judge(measurement),
         }

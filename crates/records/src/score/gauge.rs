@@ -16,6 +16,8 @@ pub struct Gauge {
     pub scale: Scale,
     /// With several goals, a quality is a share of this front's hypervolume.
     pub front: Option<TrueFront>,
+    /// With many sizes, the scale and the weight of each at which anything works.
+    sizes: Vec<Option<(Scale, f64)>>,
 }
 
 /// The front of all that is known of a problem.
@@ -31,14 +33,45 @@ pub struct TrueFront {
 impl Gauge {
     /// The gauge of a problem, unless none of its configurations counts.
     pub fn of(problem: &ProblemResults) -> Option<Self> {
-        let scale = Scale::of(problem)?;
+        let scale = problem.single_sizes().iter().find_map(Scale::of)?;
+        let weighted = izip!(&problem.parts, &problem.plan.sizes).map(|(part, size)| {
+            let scale = Scale::of(part)?;
+            Some((scale, size.weight?))
+        });
         let has_front = problem.plan.objective.has_front();
         let front = has_front.then(|| TrueFront::of(problem));
-        Some(Self { scale, front })
+        Some(Self {
+            scale,
+            front,
+            sizes: weighted.collect(),
+        })
+    }
+
+    /// The best known value of the primary goal, unless each of many sizes has its own.
+    pub fn optimum(&self) -> Option<f64> {
+        self.sizes.is_empty().then(|| self.scale.best())
+    }
+
+    /// The weighted mean of each size's best so far. A size at which nothing works does not count.
+    fn over_sizes(&self, problem: &ProblemResults, trials: &[Trial<'_>]) -> Vec<Option<f64>> {
+        let total: f64 = self.sizes.iter().flatten().map(|(_, weight)| weight).sum();
+        let mut earned = vec![0.0; self.sizes.len()];
+        let after = |trial| {
+            for (size, value) in problem.values_at_sizes(trial) {
+                if let Some((scale, weight)) = self.sizes[size] {
+                    earned[size] = f64::max(earned[size], weight * scale.quality(value));
+                }
+            }
+            Some(earned.iter().sum::<f64>() / total).filter(|quality| *quality > 0.0)
+        };
+        trials.iter().map(after).collect()
     }
 
     /// The quality after each of a run's trials, once it has anything to recommend.
     pub fn qualities(&self, problem: &ProblemResults, trials: &[Trial<'_>]) -> Vec<Option<f64>> {
+        if !self.sizes.is_empty() {
+            return self.over_sizes(problem, trials);
+        }
         let Some(front) = &self.front else {
             let quality = |row| {
                 problem

@@ -76,7 +76,11 @@ impl<'a> Scorer<'a> {
     pub(crate) fn new(problem: &StudiedProblem<'a>, seed: u64) -> Option<Self> {
         let problem = problem.results;
         let plan = &problem.plan;
-        if !plan.replayed || plan.in_flight > 1 || plan.objective.has_front() {
+        if !plan.replayed
+            || plan.in_flight > 1
+            || plan.objective.has_front()
+            || plan.has_many_sizes()
+        {
             return None;
         }
         let yardstick = Yardstick::new(

@@ -36,7 +36,9 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let scorers = study
         .common()
         .filter(|problem| {
-            problem.results.plan.replayed && !problem.results.plan.objective.has_front()
+            problem.results.plan.replayed
+                && !problem.results.plan.objective.has_front()
+                && !problem.results.plan.has_many_sizes()
         })
         .map(|problem| (problem, Scorer::new(problem, study.results.plan().seed)))
         .collect_vec();

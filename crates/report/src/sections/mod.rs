@@ -21,6 +21,7 @@ mod pairwise;
 mod ranking;
 mod search;
 mod shortened;
+mod sizes;
 mod spaces;
 mod spending;
 mod targets;
@@ -46,7 +47,18 @@ pub(crate) struct ReportSection {
 
 /// The sections of a report that have something to say.
 pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
-    let mut sections = if study.results.plan().is_tuning {
+    let is_tuning = study.results.plan().is_tuning;
+    let mut sections = if is_tuning
+        && study
+            .problems
+            .iter()
+            .any(|problem| problem.results.plan.has_many_sizes())
+    {
+        vec![
+            ("Sizes", sizes::blocks(study)),
+            ("Convergence", convergence::blocks(study)),
+        ]
+    } else if is_tuning {
         let result = match study.problems.first() {
             Some(problem) if problem.has_front() => ("Front", fronts::of_tuning(study, problem)),
             _ => ("Winner", winner::blocks(study)),
@@ -64,6 +76,7 @@ pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
             ("Options", options::blocks(study)),
             ("Convergence", convergence::blocks(study)),
             ("Fronts", fronts::blocks(study)),
+            ("Sizes", sizes::blocks(study)),
             ("Final results", finals::blocks(study)),
             ("Across problems", across::blocks(study)),
             ("Pairwise tests", pairwise::blocks(study)),

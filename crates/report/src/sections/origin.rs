@@ -70,7 +70,16 @@ fn problems(study: &Study) -> ReportTable {
                 counted(machine.devices, "device")
             )
         });
-        let sizes = (!plan.sizes.is_empty()).then(|| counted(plan.sizes.len(), "cheaper size"));
+        let sizes = (!plan.sizes.is_empty()).then(|| {
+            counted(
+                plan.sizes.len(),
+                if plan.has_many_sizes() {
+                    "size"
+                } else {
+                    "cheaper size"
+                },
+            )
+        });
         let marks = [
             (plan.replayed, "replayed"),
             (!plan.replayed, "live"),

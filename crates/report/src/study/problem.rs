@@ -146,7 +146,9 @@ impl<'a> StudiedProblem<'a> {
         });
         let gauge = Gauge::of(results);
         let baseline = match gauge {
-            Some(Gauge { scale, front: None }) if results.plan.replayed => {
+            Some(Gauge {
+                scale, front: None, ..
+            }) if results.plan.replayed && results.parts.is_empty() => {
                 Some(Baseline::new(results, scale, ends))
             }
             _ => None,
@@ -210,7 +212,7 @@ impl<'a> StudiedProblem<'a> {
 
     /// The best known value of the primary goal.
     pub(crate) fn optimum(&self) -> Option<f64> {
-        Some(self.gauge.as_ref()?.scale.best())
+        self.gauge.as_ref()?.optimum()
     }
 
     pub(crate) fn has_front(&self) -> bool {
@@ -222,7 +224,8 @@ impl<'a> StudiedProblem<'a> {
             self.gauge,
             Some(Gauge {
                 scale: Scale::Range { .. },
-                front: None
+                front: None,
+                ..
             })
         )
     }

@@ -53,7 +53,7 @@ mod rungs;
 
 pub use axes::{Axes, Axis};
 pub use forest::Forest;
-pub use gaussian::{Assumptions, BayesianOptimiser, GaussianProcess, Trend};
+pub use gaussian::{Assumptions, BayesianOptimiser, GaussianProcess, SizeOptimiser, Trend};
 pub use history::{History, Visit, normal_scores};
 pub use prediction::Prediction;
 pub use race::Race;

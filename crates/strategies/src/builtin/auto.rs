@@ -6,7 +6,7 @@ use tunelab_space::Space;
 
 use super::hypervolume::FrontSearch;
 use super::second_look::SecondLook;
-use crate::blocks::{Assumptions, Axes, BayesianOptimiser, GaussianProcess, Trend};
+use crate::blocks::{Assumptions, Axes, BayesianOptimiser, GaussianProcess, SizeOptimiser, Trend};
 
 /// Enough to keep probes to powers of two while such configurations are far apart.
 const ROUND_PROBE_SLOPE: f64 = 1.0;
@@ -45,6 +45,9 @@ pub(super) fn factory() -> Factory {
         "The default: Bayesian optimisation that uses priors, leaves a stall and copes with noise.";
     let factory = Factory::new("auto", summary, |setup, options: AutoOptions| {
         let strategy: Box<dyn Strategy> = match setup.objective.goals().len() {
+            1 if setup.has_many_sizes() => {
+                Box::new(SizeOptimiser::new(process(setup, &options), &setup.sizes))
+            }
             1 if options.second_look > 0.0 && setup.offers.launches && !setup.settles_noise => {
                 Box::new(SecondLook::new(
                     for_one(setup, &options),

@@ -23,6 +23,12 @@ pub(super) fn factory() -> Factory {
         "Tries random configurations at cheaper sizes, and takes the best on to the real one.";
     Factory::new("hyperband", summary, |setup, options: HyperbandOptions| {
         let levels = setup.sizes.len();
+        if setup.has_many_sizes() {
+            return Err(
+                "it needs `cheaper` sizes, and this problem has `sizes`, which are all scored"
+                    .into(),
+            );
+        }
         if levels == 0 {
             return Err(setup.offers.refusal(&setup.sizes, "a cheaper size").into());
         }

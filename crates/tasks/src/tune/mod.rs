@@ -10,7 +10,7 @@ use tunelab_eval::{BudgetRule, Experiment, Problem, RunOptions, Verifier};
 use tunelab_formats::ReadOptions;
 use tunelab_records::journal::Pick;
 use tunelab_strategies::{Factory, OptionValues};
-use warm_start::{keep_results, start_warm};
+use warm_start::start_warm;
 
 use crate::caller::Caller;
 use crate::effects::{check_reading, check_settings};
@@ -41,6 +41,8 @@ pub struct TuneRequest {
     pub database: Option<PathBuf>,
     /// What to take from a front: an objective, or an expression of them.
     pub pick: Option<String>,
+    /// With many sizes, the share that the portfolio may lose against any winner.
+    pub loss: Option<f64>,
     /// A check of outputs in place of the problem's own.
     pub verifier: Option<Verifier>,
     /// By default the problem's [`default_folder`].
@@ -56,7 +58,6 @@ pub struct Tuning {
     pub finished: Finished,
     problem: Problem,
     pick: Option<Pick>,
-    database: Option<PathBuf>,
 }
 
 /// Runs or resumes a tuning.
@@ -76,10 +77,9 @@ pub fn tune(request: TuneRequest, caller: &Caller) -> Result<Tuning, Error> {
         .out
         .unwrap_or_else(|| default_folder(&request.problem));
     Ok(Tuning {
-        finished: run_in(&experiment, folder, request.run, caller)?,
+        finished: run_in(&experiment, folder, request.database, request.run, caller)?,
         problem,
         pick,
-        database: request.database,
     })
 }
 
@@ -89,14 +89,9 @@ impl Tuning {
         Summary::new(&self.problem, &self.finished, self.pick.as_ref())
     }
 
-    /// Adds the results to the database if there is one, and [concludes](Finished::conclude) even if that fails.
+    /// See [`Finished::conclude`].
     pub fn conclude(&self, caller: &Caller) -> Result<(), Error> {
-        let outcome = &self.finished.outcome;
-        let kept = match &self.database {
-            Some(path) if !outcome.stopped => keep_results(&outcome.results, path, caller),
-            _ => Ok(()),
-        };
-        self.finished.conclude(caller).and(kept)
+        self.finished.conclude(caller)
     }
 }
 
@@ -105,6 +100,9 @@ impl TuneRequest {
         let mut problem = self.read_problem(caller)?;
         if let Some(verifier) = self.verifier.clone() {
             problem = problem.with_verifier(verifier)?;
+        }
+        if let Some(loss) = self.loss {
+            problem = problem.with_loss(loss)?;
         }
         check_settings(&caller.environment, [&problem])?;
         if self.priors.is_empty() {

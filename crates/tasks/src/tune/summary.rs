@@ -10,6 +10,7 @@ use tunelab_space::Assignment;
 use crate::error::Error;
 use crate::run::Finished;
 use crate::set_aside::SetAside;
+use crate::sizes::SizesOutcome;
 use crate::spending::Spending;
 
 type Interval = (f64, f64);
@@ -48,6 +49,9 @@ pub struct Summary {
     /// With several objectives, the best trade-offs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub front: Option<Vec<Member>>,
+    /// With many sizes, their winners.
+    #[serde(flatten)]
+    pub sizes: Option<SizesOutcome>,
 }
 
 /// The configuration to take home.
@@ -138,7 +142,11 @@ impl Summary {
             objective: plan.objective.clone(),
             verified: plan.verified,
             checked: problem.check(),
-            confirmed: winner.is_some() && results.caution(problem).is_none(),
+            confirmed: problem
+                .single_sizes()
+                .iter()
+                .all(|part| results.best(part).is_some() && results.caution(part).is_none()),
+            sizes: SizesOutcome::new(results, problem),
             cache: plan.provenance.cache,
             set_aside: SetAside::all(results, problem),
             warnings: problem

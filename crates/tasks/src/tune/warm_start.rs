@@ -1,17 +1,17 @@
-//! Begins a tuning with what a database knows, and gives that the results.
+//! Begins a tuning with what a database knows.
 
 use std::path::Path;
 
 use itertools::Itertools;
-use tunelab_database::{Batch, Database, WarmStart};
+use tunelab_database::{Database, WarmStart};
 use tunelab_eval::Problem;
-use tunelab_records::journal::{ProblemPlan, Results};
+
 use tunelab_records::{Status, file_stem};
 use tunelab_space::{Assignment, Configuration};
 use tunelab_strategies::Prior;
 
 use crate::caller::Caller;
-use crate::database::store;
+use crate::database::open_for;
 use crate::error::Error;
 use crate::notice::Notice;
 
@@ -21,7 +21,10 @@ const MOST_WINNERS: usize = 32;
 /// The problem with the database's defaults and winners to be measured first, and its measurements as priors.
 pub(super) fn start_warm(problem: Problem, path: &Path, caller: &Caller) -> Result<Problem, Error> {
     let plan = problem.plan();
-    let database = open_for(plan, path)?;
+    let database = match plan.replayed {
+        true => Database::read(path)?,
+        false => open_for(&problem, path)?,
+    };
     let start = database.warm_start(&plan.provenance);
     let first = first_to_measure(&problem, &start);
     caller.notify(Notice::WarmStart {
@@ -30,13 +33,15 @@ pub(super) fn start_warm(problem: Problem, path: &Path, caller: &Caller) -> Resu
         first: first.len(),
         priors: start.priors.len(),
     });
-    let wrong = database.failures(&plan.provenance, Status::Incorrect);
-    let wrong = within_space(&problem, &wrong).collect_vec();
     let log = format!(
         "it was caught wrong before, as {} records; `db remove` forgets that",
         path.display()
     );
-    let mut problem = problem.with_first(first).with_caught_wrong(wrong, &log);
+    let mut problem = problem.with_first(first).map_single_sizes(|part| {
+        let wrong = database.failures(&part.plan().provenance, Status::Incorrect);
+        let wrong = within_space(&part, &wrong).collect_vec();
+        part.with_caught_wrong(wrong, &log)
+    });
     for measured in start.priors {
         let prior = Prior::new(measured.space, measured.losses)
             .measured_at(&measured.origin)
@@ -45,27 +50,6 @@ pub(super) fn start_warm(problem: Problem, path: &Path, caller: &Caller) -> Resu
         problem = problem.with_prior(prior.into());
     }
     Ok(problem)
-}
-
-/// A live tuning can begin a database, and is refused now if that could not take its results.
-fn open_for(plan: &ProblemPlan, path: &Path) -> Result<Database, Error> {
-    if plan.replayed {
-        return Ok(Database::read(path)?);
-    }
-    let database = if path.exists() {
-        Database::read(path)?
-    } else {
-        Database::default()
-    };
-    let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);
-    if let Err(error) = database.check(&batch) {
-        let remedy = "tune without --db, and add the results with `tunelab db add`";
-        return Err(Error::Request(format!(
-            "{} cannot take the results, so {remedy}: {error}",
-            path.display()
-        )));
-    }
-    Ok(database)
 }
 
 fn first_to_measure(problem: &Problem, start: &WarmStart) -> Vec<Configuration> {
@@ -88,13 +72,4 @@ fn within_space(
     candidates
         .iter()
         .filter_map(|values| problem.space().resolve(values).ok())
-}
-
-/// Adds a live tuning's results. A replay measures nothing new.
-pub(super) fn keep_results(results: &Results, path: &Path, caller: &Caller) -> Result<(), Error> {
-    if results.problems().all(|problem| !problem.plan.replayed) {
-        store(Batch::from_results(results), path)?;
-        caller.notify(Notice::Stored(path.to_owned()));
-    }
-    Ok(())
 }

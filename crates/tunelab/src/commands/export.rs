@@ -168,9 +168,10 @@ impl ExportResults {
                 ))
             });
         };
-        let named = results
+        let all = results
             .problems()
-            .filter(|problem| problem.plan.name == *name);
+            .flat_map(|whole| whole.parts.iter().chain([whole]));
+        let named = all.filter(|problem| problem.plan.name == *name);
         named.exactly_one().map_err(|_| {
             CommandError::BadInput(format!(
                 "unknown problem `{name}`{}",

@@ -8,12 +8,13 @@ use serde_json::json;
 use tunelab_eval::Outcome;
 use tunelab_records::journal::{ProblemResults, Results, Shard};
 use tunelab_report::{Report, Selection, quantity};
-use tunelab_tasks::{SetAside, Spending};
+use tunelab_tasks::{SetAside, SizesOutcome, Spending};
 
 use crate::arguments::TargetArguments;
 use crate::error::CommandError;
 use crate::output::{HeadedLines, describe_problem, write_json};
 use crate::runner::RunArguments;
+use crate::sizes::sizes_as_text;
 use crate::summaries::{add_set_aside, add_spending};
 use crate::terminal::Terminal;
 
@@ -29,6 +30,9 @@ pub(super) struct RunExperiment {
     /// Does only part I of N equal parts of the runs, with I counted from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// A tuning database that gets the results of the live problems
+    #[arg(long, value_name = "DB")]
+    db: Option<PathBuf>,
     /// Prints the ranking as JSON
     #[arg(long)]
     json: bool,
@@ -49,7 +53,7 @@ impl RunExperiment {
         let mut options = self.runner.options();
         options.shard = self.shard;
         let finished = terminal.watch(|caller| {
-            tunelab_tasks::run(&self.experiment, self.runner.out, options, caller)
+            tunelab_tasks::run(&self.experiment, self.runner.out, self.db, options, caller)
         })??;
         let outcome = &finished.outcome;
         let printed = if self.json {
@@ -79,6 +83,13 @@ fn summarise(results: &Results, stopped: bool, output: &mut dyn Write) -> io::Re
     for problem in results.problems() {
         if stopped || !problem.plan.replayed {
             writeln!(output, "{}\n", summary_of(results, problem))?;
+            if let Some(sizes) = SizesOutcome::new(results, problem) {
+                writeln!(
+                    output,
+                    "{}\n",
+                    sizes_as_text(&sizes, &problem.plan.objective)
+                )?;
+            }
         }
     }
     // The statistics of a large experiment could outlast the time that a stop is given.

@@ -48,6 +48,7 @@ mod resume;
 mod shards;
 mod signatures;
 mod simulation;
+mod sizes;
 mod slips;
 mod sources;
 mod stored;

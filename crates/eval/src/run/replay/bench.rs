@@ -10,6 +10,7 @@ use tunelab_tuner::Trial;
 
 use super::launches::{self, Noise, PLAIN_LAUNCHES};
 use super::samples::Samples;
+use crate::best_time::BestTime;
 use crate::error::Error;
 use crate::problem::{Problem, Source};
 
@@ -44,10 +45,12 @@ pub(super) struct Bench<'a> {
     /// A generator of its own keeps the noise from changing what the strategy draws.
     generator: Generator,
     compiled: FxHashSet<usize>,
+    /// That of each of many sizes.
+    best_times: BestTime,
 }
 
 impl<'a> Bench<'a> {
-    pub(super) fn new(problem: &'a Problem, seed: u64) -> Self {
+    pub(super) fn new(problem: &'a Problem, seed: u64, may_cut_short: bool) -> Self {
         let sheet = |sized: &'a Problem| match &sized.source {
             Source::Replay(recording) => Some(Sheet {
                 recording,
@@ -68,6 +71,7 @@ impl<'a> Bench<'a> {
                 .collect(),
             generator: Generator::new(seed),
             compiled: FxHashSet::default(),
+            best_times: BestTime::new(None, may_cut_short).with_sizes(problem.plan.parts.len()),
         }
     }
 
@@ -159,10 +163,40 @@ impl<'a> Bench<'a> {
         } else if let Some(samples) = &sheet.samples {
             let drawn = samples.draw(truth, launches.unwrap_or(1), &mut self.generator);
             drawn.or_else(|| Some(launches::launch(truth, Some(launches?), None)))
+        } else if launches.is_none() && self.problem.plan.machine.is_none() {
+            None
+        } else if truth.at_sizes.is_empty() {
+            Some(launches::launch(truth, launches, best))
         } else {
-            (launches.is_some() || self.problem.plan.machine.is_some())
-                .then(|| launches::launch(truth, launches, best))
+            Some(self.launch_at_all(truth, launches))
         }
+    }
+
+    fn launch_at_all(&self, truth: &Measurement, launches: Option<usize>) -> Measurement {
+        let launch = |(size, own): (usize, &Measurement)| {
+            let Some(best) = self
+                .best_times
+                .at(size)
+                .filter(|_| own.status == Status::Ok)
+            else {
+                return own.clone();
+            };
+            let to_beat = best
+                .to_beat()
+                .filter(|_| launches.is_none())
+                .map(|time| ToBeat {
+                    time,
+                    decides: false,
+                });
+            own.time.into_iter().for_each(|time| best.note(time));
+            launches::launch(own, launches, to_beat)
+        };
+        let plan = &self.problem.plan;
+        Measurement::of_sizes(
+            truth.at_sizes.iter().enumerate().map(launch).collect(),
+            &plan.sizes,
+            &plan.objective,
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use clock::Clock;
 use samples::Samples;
 use tunelab_device::{DeviceError, Stop, ToBeat};
 use tunelab_records::journal::{Ending, Record, Reply, Row, Step};
-use tunelab_records::{Objective, Recording};
+use tunelab_records::{Measurement, Objective, Recording};
 use tunelab_tuner::{LocalTuner, Next};
 
 use super::job::Job;
@@ -34,21 +34,28 @@ pub(super) fn table(problem: &Problem, recording: &Recording) -> Vec<Row> {
         if let Some(noise) = &noise {
             noise.average(&mut measured);
         }
-        let launches = measured.launches();
-        measured.unsampled_launches = if launches > 1 && noise.is_none() {
-            launches
-        } else {
-            0
-        };
-        measured.samples = Vec::new();
-        measured.log = String::new();
-        measured.remarks = Box::default();
+        shorten(&mut measured, noise.is_some());
         rows.push(Row::new(
             recording.space().values(configuration).cloned(),
             measured,
         ));
     }
     rows
+}
+
+fn shorten(measured: &mut Measurement, is_drawn_from: bool) {
+    let launches = measured.launches();
+    measured.unsampled_launches = if launches > 1 && !is_drawn_from {
+        launches
+    } else {
+        0
+    };
+    measured.samples = Vec::new();
+    measured.log = String::new();
+    measured.remarks = Box::default();
+    for own in &mut measured.at_sizes {
+        shorten(own, is_drawn_from);
+    }
 }
 
 /// Whether the file now gives other results than the journal has, as it does under another decimal mark or unit.
@@ -68,7 +75,7 @@ pub(super) fn is_read_otherwise(problem: &Problem, known: &[Row]) -> bool {
 
 pub(super) fn run(job: &Job<'_>, recording: &Recording, stop: &Stop) -> Result<Replayed, Error> {
     let plan = &job.problem.plan;
-    let mut bench = Bench::new(job.problem, !job.seed());
+    let mut bench = Bench::new(job.problem, !job.seed(), job.may_cut_short());
     let mut setup = job.run_setup(stop);
     setup.setup.offers = bench.offers();
     let mut tuner = LocalTuner::new(setup, None)?;

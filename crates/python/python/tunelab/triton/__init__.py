@@ -2,5 +2,6 @@
 
 from ._decorator import Autotuner, autotune
 from ._install import install, uninstall
+from ._tuned import NotTuned
 
-__all__ = ["Autotuner", "autotune", "install", "uninstall"]
+__all__ = ["Autotuner", "NotTuned", "autotune", "install", "uninstall"]

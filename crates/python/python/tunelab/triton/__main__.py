@@ -1,12 +1,17 @@
 """Runs a Python program in which tunelab tunes every kernel that has `triton.autotune`."""
 
 import argparse
+import functools
+import os
 import runpy
 import sys
 from pathlib import Path
 from types import ModuleType
 
+from . import _choice
+from ._ahead import Notebook
 from ._install import install
+from ._supervisor import VARIABLE, Reporter, supervise
 
 
 def main() -> None:
@@ -18,7 +23,26 @@ def main() -> None:
         metavar="KERNEL[:A,B]",
         help="lets the variants of a kernel differ in these arguments, or else in all",
     )
-    parser.add_argument("--evaluations", type=int, metavar="N", help="the budget for each kernel and key (200)")
+    parser.add_argument(
+        "--evaluations",
+        type=int,
+        metavar="N",
+        help="the budget for each kernel and key (200), or with --tune for each kernel (128)",
+    )
+    ahead = parser.add_mutually_exclusive_group()
+    ahead.add_argument(
+        "--tune",
+        type=Path,
+        metavar="FILE",
+        help="notes the keys that the program meets, then tunes them together into FILE",
+    )
+    ahead.add_argument("--tuned", type=Path, metavar="FILE", help="only picks from such a file, and never tunes")
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="with --tune, how long a variant's launches at one key may take (30)",
+    )
     parser.add_argument("--jobs", type=int, metavar="N", help="how many variants are compiled at once")
     parser.add_argument("--no-cache", action="store_true", help="keeps no winners on disk, and uses none from there")
     parser.add_argument("-m", dest="is_module", action="store_true", help="runs a module, as `python -m` does")
@@ -30,16 +54,51 @@ def main() -> None:
     if not given.is_module and not Path(program).is_file():
         parser.error(f"there is no script {program}")
 
+    if given.timeout is not None and not (given.tune and 0 < given.timeout < 1e6):
+        parser.error("--timeout is a number of seconds above 0, for --tune")
+    if given.tune and not given.tune.absolute().parent.is_dir():
+        parser.error(f"there is no folder {given.tune.parent}")
+    orders = os.environ.pop(VARIABLE, None)
+    if given.tune and orders is None:
+        sys.exit(supervise([sys.executable, *sys.orig_argv[1:]], given.timeout or 30))
+
     exempt: dict[str, list[str]] = {}
     for kernel, _, names in (each.partition(":") for each in given.exempt):
         exempt.setdefault(kernel, []).extend(names.split(",") if names else ["*"])
     try:
-        install(exempt=exempt, evaluations=given.evaluations, jobs=given.jobs, cache_results=not given.no_cache)
+        install(
+            exempt=exempt,
+            evaluations=given.evaluations,
+            jobs=given.jobs,
+            cache_results=not given.no_cache,
+            tuned=given.tuned,
+        )
     except ValueError as error:
         parser.error(str(error))
 
     sys.argv = given.program
-    _run(program, given.is_module)
+    if orders is None:
+        _run(program, given.is_module)
+    else:
+        _run_and_tune(
+            program,
+            given.is_module,
+            given.tune.absolute(),
+            Notebook(functools.partial(Reporter, orders), given.evaluations),
+        )
+
+
+def _run_and_tune(program: str, is_module: bool, path: Path, notebook: Notebook) -> None:
+    _choice.notebook = notebook
+    try:
+        _run(program, is_module)
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    # A reference can call another tuned kernel.
+    _choice.notebook = None
+    if complaints := notebook.tune(path):
+        sys.exit("\n".join(complaints))
 
 
 def _run(program: str, is_module: bool) -> None:

@@ -1,5 +1,6 @@
 """Launches, checks and times the variants of one call of a kernel."""
 
+import functools
 import statistics
 from collections import Counter
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from triton.runtime import driver
 from triton.runtime.errors import OutOfResources, PTXASError
 
 from .._native import Errand, Measurement, sample_launches
-from ._accesses import accesses_of
+from ._accesses import Accesses, accesses_of
 from ._call import Call
 from ._checkers import BaselineChecker, Checker, Finding
 from ._compilers import complaint_of
@@ -20,6 +21,12 @@ from ._copies import Copies, is_lack_of_memory
 T = TypeVar("T")
 # A variant that has agreed with the baseline so often is only timed in its further rounds as a finalist.
 ENOUGH_AGREEMENTS = 3
+
+
+@functools.lru_cache(maxsize=256)
+def _accesses_of(code: str, names: tuple[str, ...]) -> Accesses:
+    """One compiled variant can be measured at many keys."""
+    return accesses_of(code, list(names))
 
 
 class DeviceLost(RuntimeError):
@@ -113,7 +120,7 @@ class Bench:
     def _watch(self, config: Config) -> None:
         if isinstance(self.checker, BaselineChecker) and str(config) not in self._watched:
             code = getattr(self.warm_up(config), "asm", {}).get("ttir", "")
-            if self.checker.watch(accesses_of(code, list(self.checker.tensors))):
+            if self.checker.watch(_accesses_of(code, tuple(self.checker.tensors))):
                 self._baseline = None
             self._watched.add(str(config))
 

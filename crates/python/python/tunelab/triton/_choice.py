@@ -11,11 +11,13 @@ from triton import Config
 from triton.runtime import driver
 
 from . import _candidates
+from ._ahead import Notebook
 from ._call import Call
 from ._candidates import LAUNCH_OPTIONS, Candidates
 from ._compilers import compile_all
 from ._launch import by_name, defaults_of
 from ._plan import DEFAULT_EVALUATIONS, Plan
+from ._tuned import NotTuned, pick
 from ._tuning import Outcome, Tuning
 
 # Triton's pruning functions take a list.
@@ -29,6 +31,9 @@ CHECKS = {
 
 # Tunings in one process would disturb each other's times. A reference can launch another tuned kernel.
 _one_at_a_time = threading.RLock()
+
+# While there is one, calls are only noted, to be tuned later.
+notebook: Notebook | None = None
 
 
 def choose(tuner: Any, plan: Plan, key: tuple[Any, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Config:
@@ -44,6 +49,12 @@ def choose(tuner: Any, plan: Plan, key: tuple[Any, ...], args: tuple[Any, ...], 
             raise ValueError(f"`{conflicts[0]}` is tuned, so the call cannot pass it")
         if call.jit is None or (candidates.space.count == 1 and plan.reference is None):
             return tuner.cache.setdefault(key, first)
+
+        if notebook is not None:
+            return first if kwargs.get("warmup") else tuner.cache.setdefault(key, notebook.note(call, plan, candidates))
+        if plan.tuned is not None:
+            with contextlib.suppress(*[NotTuned] * plan.tunes_missing):
+                return tuner.cache.setdefault(key, pick(plan.tuned, call, candidates))
 
         tuning = Tuning(plan, call, candidates)
         if kwargs.get("warmup"):

@@ -71,6 +71,8 @@ class Compilers:
         self._ended: list[tuple[Any, Failure | None]] = []
         self._busy: dict[Fork, _Sent] = {}
         self._has_launcher = False
+        # Many keys can need the same compile.
+        self._failures: dict[str, Failure] = {}
         # This hashes all of Triton, which each process would otherwise repeat.
         triton_key()
 
@@ -84,7 +86,9 @@ class Compilers:
                 raise
             self._ended.append((ticket, Failure("compile", complaint_of(error))))
             return
-        if job is None or not self._send(ticket, (_compile, *job)):
+        if job is not None and (failure := self._failures.get(_identity(*job))):
+            self._ended.append((ticket, failure))
+        elif job is None or not self._send(ticket, (_compile, *job)):
             self._ended.append((ticket, None))
         elif not self._has_launcher:
             self._has_launcher = self._send(None, (_build_launcher, job[0]))
@@ -103,6 +107,8 @@ class Compilers:
             if fork.connection in ready or time.monotonic() > sent.deadline:
                 del self._busy[fork]
                 outcome = self._outcome(fork, fork.connection in ready)
+                if isinstance(outcome, Failure) and sent.ticket is not None:
+                    self._failures[_identity(*sent.job[1:])] = outcome
                 if not isinstance(outcome, Stale):
                     ended.append((sent.ticket, outcome))
                 elif fork.is_new or not self._send(sent.ticket, sent.job):
@@ -165,6 +171,10 @@ def complaint_of(error: BaseException) -> str:
     """Triton puts the real cause behind the line that led to it."""
     cause = "" if error.__cause__ is None else f"\n{error.__cause__!r}"
     return f"{type(error).__name__}: {error}{cause}"[-LONGEST_LOG:]
+
+
+def _identity(source: Any, _: Any, options: Any) -> str:
+    return f"{source.hash()} {options}"
 
 
 def _compile(source: Any, target: Any, options: Any) -> str | None:

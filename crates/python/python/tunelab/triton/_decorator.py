@@ -90,6 +90,8 @@ def autotune(
     seed: int = 0,
     jobs: int | None = None,
     compile_timeout_s: float = 60,
+    tuned: _checks.PathLike | None = None,
+    tune_missing: bool = False,
 ) -> Callable[[Any], Autotuner]:
     """Tunes a `triton.jit` function. The arguments up to `cache_results` are those of `triton.autotune`.
 
@@ -104,6 +106,8 @@ def autotune(
         exempt: Without a reference, the arguments in which variants may differ, as partial sums do, or `"*"`.
         evaluations, seconds: The budget for each key. Without either, it is 200 evaluations.
         jobs: How many variants are compiled at once. The default is one for each core, up to 16.
+        tuned: A file that `python -m tunelab.triton --tune` has written. The kernel then only picks from it.
+        tune_missing: Whether to tune, and not to raise `NotTuned`, where that file has nothing for a call.
     """
     # A list stays the caller's own, which may still grow.
     if not isinstance(configs, Mapping | Space | list):
@@ -115,7 +119,9 @@ def autotune(
     if unknown := _checks.table("prune_configs_by", prune_configs_by).keys() - PRUNING_KEYS:
         raise ValueError(f"`prune_configs_by` has `{min(unknown)}`, which is none of {', '.join(PRUNING_KEYS)}")
     plan = replace(
-        plan_of(strategy, options, evaluations, seconds, seed, jobs, compile_timeout_s, cache_results),
+        plan_of(
+            strategy, options, evaluations, seconds, seed, jobs, compile_timeout_s, cache_results, tuned, tune_missing
+        ),
         reference=reference,
         tolerances=(_checks.tolerance("rtol", rtol), _checks.tolerance("atol", atol)),
         space=_space_maker(configs, constraints, config_pre_hook),

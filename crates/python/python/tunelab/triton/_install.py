@@ -31,6 +31,8 @@ def install(
     jobs: int | None = None,
     compile_timeout_s: float = 60,
     cache_results: bool = True,
+    tuned: _checks.PathLike | None = None,
+    tune_missing: bool = False,
 ) -> None:
     """From now on tunelab tunes every kernel that has `triton.autotune`, also those that are already imported.
 
@@ -41,7 +43,9 @@ def install(
 
     The other arguments are those of `autotune`, and hold for all kernels. A second call replaces them.
     """
-    plan = plan_of(strategy, options, evaluations, seconds, seed, jobs, compile_timeout_s, cache_results)
+    plan = plan_of(
+        strategy, options, evaluations, seconds, seed, jobs, compile_timeout_s, cache_results, tuned, tune_missing
+    )
     exemptions = {name: _checks.texts("exempt", given) for name, given in _checks.table("exempt", exempt).items()}
 
     def choose_for(tuner: Any, *call: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from .. import _checks
@@ -15,7 +16,7 @@ DEFAULT_EVALUATIONS = 200
 
 @dataclass(frozen=True)
 class Plan:
-    """`space` is None if the configurations are a list."""
+    """`space` is None if the configurations are a list. With a `tuned` file, they are only picked from."""
 
     factory: Factory
     options: str
@@ -29,6 +30,9 @@ class Plan:
     tolerances: tuple[float | None, float | None] = (None, None)
     exempt: list[str] = field(default_factory=list)
     space: Maker | None = None
+    has_default_budget: bool = False
+    tuned: Path | None = None
+    tunes_missing: bool = False
 
     def search(self) -> tuple[object, ...]:
         """What decides which configurations are tried."""
@@ -48,7 +52,11 @@ def plan_of(
     jobs: int | None,
     compile_timeout_s: float,
     cache_results: bool,
+    tuned: _checks.PathLike | None,
+    tune_missing: bool,
 ) -> Plan:
+    if tune_missing and tuned is None:
+        raise TypeError("`tune_missing` is for kernels with a `tuned` file")
     budget = _checks.whole_or_none("evaluations", evaluations)
     seconds = _checks.number_or_none("seconds", seconds, above=0)
     factory = factory_of(strategy)
@@ -62,6 +70,9 @@ def plan_of(
         jobs=_checks.whole_or_none("jobs", jobs),
         compile_timeout_s=_checks.number_or_none("compile_timeout_s", compile_timeout_s, above=0) or 60,
         keeps_results=bool(cache_results),
+        has_default_budget=not is_limited,
+        tuned=None if tuned is None else Path(tuned).absolute(),
+        tunes_missing=bool(tune_missing),
     )
 
 

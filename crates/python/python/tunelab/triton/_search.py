@@ -3,8 +3,12 @@
 import contextlib
 import functools
 import warnings
-from collections import deque
+from collections.abc import Callable, Container
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from typing import Any
+
+from triton import Config
 
 from .._native import Errand, Exchange, Measurement
 from ._bench import Bench, DeviceLost
@@ -14,85 +18,126 @@ from ._compilers import POLL_S, Compilers, Failure
 # These can come from the machine, and so have kept a good variant out.
 DOUBTFUL = ["runtime", "timeout", "crash"]
 
-
-# What a compilation is for: a request, or the baseline with this configuration.
-Ticket = Errand | dict[str, Any]
+# A confirmed winner with its time, and what was checked.
+Found = tuple[dict[str, Any], float, str]
 
 
 class NothingWorks(RuntimeError):
     """Every variant that was tried has failed."""
 
 
-class Search:
-    def __init__(self, jit: Any, candidates: Candidates, bench: Bench, compilers: Compilers) -> None:
-        self._jit = jit
-        self._candidates = candidates
-        self._bench = bench
-        self._compilers = compilers
-        self._compiled: deque[Errand] = deque()
-        self._baseline: dict[str, Any] | None = None
-        self._awaits_baseline = False
-        self._failed_baselines: list[dict[str, Any]] = []
+@dataclass
+class Station:
+    """Where the variants are measured for one key. `allowed` are those that pruning leaves, if it leaves out any."""
 
-    def serve(self, exchange: Exchange) -> tuple[dict[str, Any], float, str]:
-        """The confirmed winner with its time, and what was checked."""
+    bench: Bench
+    allowed: Container[Config] | None = None
+    baseline: dict[str, Any] | None = None
+    awaits_baseline: bool = False
+    failed_baselines: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Baseline:
+    station: Station
+    configuration: dict[str, Any]
+
+
+class Guard:
+    """Told of each variant that is about to run. This one lets all run, and keeps no watch."""
+
+    # Whether an earlier process has begun the tuning.
+    is_resuming = False
+
+    def verdict(self, config: Config) -> Failure | None:
+        return None
+
+    def watching(self, config: Config) -> AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+
+class Search:
+    def __init__(
+        self, jit: Any, candidates: Candidates, stations: list[Station], compilers: Compilers, guard: Guard
+    ) -> None:
+        self._jit = jit
+        self._config_of: Callable[[dict[str, Any]], Config] = candidates.config_of
+        self._stations = stations
+        self._compilers = compilers
+        self._guard = guard
+        self._compiled: list[Errand] = []
+
+    def serve(self, exchange: Exchange) -> list[Found | None]:
+        """The winner at each station, of which at least one has one."""
         try:
             with contextlib.suppress(_Ended):
                 while True:
                     self._step(exchange)
         finally:
             self._compilers.close()
-            winner, failures = exchange.finish()
+            winners, failures = exchange.finish()
         name = self._jit.__name__
-        if winner is None:
+        if not any(winners):
             first = ": ".join(failures[0]) if failures else "none"
             raise NothingWorks(f"no variant of `{name}` works. The first failure is {first}")
-        if doubtful := [failure for failure in failures if failure[0] in DOUBTFUL]:
+        if doubtful := [failure for failure in dict.fromkeys(failures) if failure[0] in DOUBTFUL]:
             first = ": ".join(doubtful[0])
             warnings.warn(
                 f"{len(doubtful)} of the variants of `{name}` could not be measured, such as {first}", stacklevel=2
             )
         for warning in exchange.warnings:
             warnings.warn(warning, stacklevel=2)
-        return winner
+        return winners
+
+    def _ready(self) -> Errand | None:
+        return next((each for each in self._compiled if not self._stations[each.size].awaits_baseline), None)
 
     def _step(self, exchange: Exchange) -> None:
         """Compilers get their work before anything is measured, since they set the pace."""
-        patience = 0 if self._compiled and not self._awaits_baseline else POLL_S
+        patience = 0 if self._ready() else POLL_S
         while (request := _take(exchange, patience)) is not None:
-            if request.baseline is not None and request.baseline != self._baseline:
-                self._baseline, self._awaits_baseline = request.baseline, True
-                self._compile(self._baseline, self._baseline)
-            self._compile(request, request.configuration)
+            station = self._stations[request.size]
+            if request.baseline is not None and request.baseline != station.baseline:
+                station.baseline, station.awaits_baseline = request.baseline, True
+                self._compile(_Baseline(station, request.baseline), station)
+            self._compile(request, station)
             patience = 0
         for ticket, failure in self._compilers.finished():
             self._note_compiled(ticket, failure)
-        if self._compiled and not self._awaits_baseline:
-            self._measure(self._compiled.popleft())
+        if request := self._ready():
+            self._compiled.remove(request)
+            self._measure(request, self._stations[request.size])
 
-    def _compile(self, ticket: Ticket, configuration: dict[str, Any]) -> None:
-        config = self._candidates.config_of(configuration)
-        self._compilers.submit(ticket, self._jit, functools.partial(self._bench.warm_up, config))
+    def _compile(self, ticket: Errand | _Baseline, station: Station) -> None:
+        config = self._config_of(ticket.configuration)
+        if station.allowed is not None and config not in station.allowed:
+            self._note_compiled(ticket, Failure("limit", "`prune_configs_by` leaves it out for this key"))
+        elif failure := self._guard.verdict(config):
+            self._note_compiled(ticket, failure)
+        else:
+            self._compilers.submit(ticket, self._jit, functools.partial(station.bench.warm_up, config))
 
-    def _note_compiled(self, ticket: Ticket, failure: Failure | None) -> None:
-        if isinstance(ticket, dict):
-            self._awaits_baseline &= ticket != self._baseline
-            self._failed_baselines += [ticket] * (failure is not None)
+    def _note_compiled(self, ticket: Errand | _Baseline, failure: Failure | None) -> None:
+        if isinstance(ticket, _Baseline):
+            ticket.station.awaits_baseline &= ticket.configuration != ticket.station.baseline
+            ticket.station.failed_baselines += [ticket.configuration] * (failure is not None)
         elif failure is None:
             self._compiled.append(ticket)
         else:
             ticket.answer(Measurement({}, failure.status, failure.log))
 
-    def _measure(self, request: Errand) -> None:
-        config = self._candidates.config_of(request.configuration)
-        baseline = None if request.baseline is None else self._candidates.config_of(request.baseline)
+    def _measure(self, request: Errand, station: Station) -> None:
+        config = self._config_of(request.configuration)
+        baseline = None if request.baseline is None else self._config_of(request.baseline)
         is_following = request.baseline != request.configuration
         try:
-            if request.baseline in self._failed_baselines or not self._bench.follow(baseline, config):
-                request.reject_baseline()
-                return
+            with self._guard.watching(baseline or config):
+                if request.baseline in station.failed_baselines or not station.bench.follow(baseline, config):
+                    request.reject_baseline()
+                    return
             is_following = False
-            request.answer(self._bench.measure(config, request))
+            with self._guard.watching(config):
+                request.answer(station.bench.measure(config, request))
         except DeviceLost as error:
             if is_following:
                 request.reject_baseline()

@@ -22,7 +22,7 @@ from ._checkers import BaselineChecker, ReferenceChecker
 from ._compilers import Compilers, jobs_or_default
 from ._launch import types_within
 from ._plan import Plan
-from ._search import NothingWorks, Search
+from ._search import Found, Guard, NothingWorks, Search, Station
 from ._stack import stack_restored
 from ._store import Winner
 
@@ -42,16 +42,11 @@ class Tuning:
         self._plan = plan
         self._call = call
         self._candidates = candidates
-        self._key = _named_key(call)
+        self._key = named_key(call)
         self._name = call.jit.__name__
-        self._device = driver.active.get_device_interface().get_device_name(driver.active.get_current_device())
-        target, variables = driver.active.get_current_target(), sorted(get_cache_invalidating_env_vars().items())
-        kernel = digest(call.jit.cache_key, triton.__version__, self._device, target, variables)
-        self._family = _store.root() / f"{self._name[:100]}-{kernel}"
-        tuner, measuring = call.tuner, plan.measuring(call.referee)
-        hooks = code_of(
-            [tuner.reset_to_zero, tuner.restore_value, tuner.pre_hook, tuner.post_hook, _heuristics(tuner.fn)]
-        )
+        self._device = device_name()
+        self._family = family_of(call)
+        measuring, hooks = plan.measuring(call.referee), hooks_of(call.tuner)
         self._conditions = digest(self._key, candidates.hooks, measuring, hooks)
         self.folder: Path | None = None
         if plan.keeps_results:
@@ -78,7 +73,7 @@ class Tuning:
         bench = Bench(self._call)
         with stack_restored():
             try:
-                self._give_checker(bench)
+                give_checker(bench, self._call, self._plan)
                 kept = self._checked_again(stored, bench) if stored and fits else None
                 outcome = self._outcome(kept, self.folder, was_kept=True) if kept else self._tune(stored, bench)
             except DeviceLost:
@@ -140,22 +135,7 @@ class Tuning:
                 _store.write_winner(self.folder, winner)
         return winner
 
-    def _give_checker(self, bench: Bench) -> None:
-        call, plan = self._call, self._plan
-        arguments = {each.name: call.named.get(each.name) for each in call.jit.params if not each.is_constexpr}
-        inputs = call.tensors_in([*call.tuner.reset_to_zero, *call.tuner.restore_value])
-        settings = (arguments, list(inputs), plan.tolerances, bench.copies)
-        if plan.reference is None:
-            bench.checker = comparing = BaselineChecker(*settings)
-            comparing.exempt = list(call.tensors_in(plan.exempt))
-            return
-        for tensor in call.tensors_in(call.tuner.reset_to_zero).values():
-            tensor.zero_()
-        expected = plan.reference(dict(call.named))
-        bench.checker = verifying = ReferenceChecker(*settings)
-        bench.with_room(lambda: verifying.expect(expected))
-
-    def _search(self, folder: Path, bench: Bench, trusts_earlier: bool) -> tuple[dict[str, Any], float, str]:
+    def _search(self, folder: Path, bench: Bench, trusts_earlier: bool) -> Found:
         plan, space = self._plan, self._candidates.space
         tunings = _store.tunings_of(self._family) if plan.keeps_results else []
         nearest = _store.nearest_tunings(tunings, self._key)
@@ -179,11 +159,45 @@ class Tuning:
             exempt=plan.exempt,
             has_referee=self._call.referee is not None,
             earlier=[other for winner, other in tunings if trusts_earlier and winner.conditions == self._conditions],
+            sizes=[],
         )
-        return Search(self._call.jit, self._candidates, bench, Compilers(plan.compile_timeout_s)).serve(exchange)
+        search = Search(self._call.jit, self._candidates, [Station(bench)], Compilers(plan.compile_timeout_s), Guard())
+        [found] = search.serve(exchange)
+        assert found is not None
+        return found
 
 
-def _named_key(call: Call) -> dict[str, Any]:
+def device_name() -> str:
+    return str(driver.active.get_device_interface().get_device_name(driver.active.get_current_device()))
+
+
+def family_of(call: Call) -> Path:
+    """The folder of all tunings of this kernel, as it is compiled now."""
+    target, variables = driver.active.get_current_target(), sorted(get_cache_invalidating_env_vars().items())
+    kernel = digest(call.jit.cache_key, triton.__version__, device_name(), target, variables)
+    return _store.root() / f"{call.jit.__name__[:100]}-{kernel}"
+
+
+def hooks_of(tuner: Any) -> object:
+    return code_of([tuner.reset_to_zero, tuner.restore_value, tuner.pre_hook, tuner.post_hook, _heuristics(tuner.fn)])
+
+
+def give_checker(bench: Bench, call: Call, plan: Plan) -> None:
+    arguments = {each.name: call.named.get(each.name) for each in call.jit.params if not each.is_constexpr}
+    inputs = call.tensors_in([*call.tuner.reset_to_zero, *call.tuner.restore_value])
+    settings = (arguments, list(inputs), plan.tolerances, bench.copies)
+    if plan.reference is None:
+        bench.checker = comparing = BaselineChecker(*settings)
+        comparing.exempt = list(call.tensors_in(plan.exempt))
+        return
+    for tensor in call.tensors_in(call.tuner.reset_to_zero).values():
+        tensor.zero_()
+    expected = plan.reference(dict(call.named))
+    bench.checker = verifying = ReferenceChecker(*settings)
+    bench.with_room(lambda: verifying.expect(expected))
+
+
+def named_key(call: Call) -> dict[str, Any]:
     """The key's values, the tensors' types, and the launch options that the call passes."""
     named, tuner = call.named, call.tuner
     key: dict[str, Any] = {name: named.get(name) for name in tuner.keys}

@@ -16,7 +16,9 @@ use crate::study::Study;
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     let (places, terrains): (Vec<_>, Vec<_>) = (study.problems.par_iter().enumerate())
         .filter(|(_, problem)| problem.results.plan.replayed && !problem.results.rows.is_empty())
-        .filter(|(_, problem)| !problem.results.plan.objective.has_front())
+        .filter(|(_, problem)| {
+            !problem.results.plan.objective.has_front() && !problem.results.plan.has_many_sizes()
+        })
         .map(|(place, problem)| (place, Terrain::of_problem(problem.results)))
         .unzip();
     if terrains.is_empty() {

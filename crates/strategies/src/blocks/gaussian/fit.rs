@@ -20,7 +20,7 @@ pub(super) fn fit(
     logarithms: &mut Vec<f64>,
     beliefs: &[Belief],
     points: &[Point],
-    targets: &[f64],
+    targets: &[Vec<f64>],
 ) {
     let problem = Problem {
         likelihood: Likelihood::new(beliefs, points, targets),

@@ -29,7 +29,8 @@ pub(super) struct Evaluation {
 /// What belongs to pairs of points is packed: the lower half of a matrix, column by column.
 pub(super) struct Likelihood<'a> {
     beliefs: &'a [Belief],
-    targets: &'a [f64],
+    /// For each output, the value at each point. Several count as much as one.
+    targets: &'a [Vec<f64>],
     /// Where each column is packed. It starts at the diagonal.
     columns: Vec<Range<usize>>,
     /// For each feature, the gap in each pair.
@@ -53,7 +54,7 @@ fn pack(
 }
 
 impl<'a> Likelihood<'a> {
-    pub(super) fn new(beliefs: &'a [Belief], points: &[Point], targets: &'a [f64]) -> Self {
+    pub(super) fn new(beliefs: &'a [Belief], points: &[Point], targets: &'a [Vec<f64>]) -> Self {
         let features = points.first().map_or(0, |point| point.features.len());
         let trends = points.first().map_or(0, |point| point.trends.len());
         let mut columns = Vec::new();
@@ -85,8 +86,13 @@ impl<'a> Likelihood<'a> {
             .map(|correlation| (correlation.value, correlation.slope))
             .unzip();
         let inverse = invert(self.covariances(&kernel, &correlations))?;
-        let solved = self.solve(&inverse.lower);
-        let misfit: f64 = izip!(&solved, self.targets).map(|(a, b)| a * b).sum();
+        let solved = self
+            .targets
+            .iter()
+            .map(|own| solve(&inverse.lower, own))
+            .collect_vec();
+        let products = izip!(solved.iter().flatten(), self.targets.iter().flatten());
+        let misfit = products.map(|(a, b)| a * b).sum::<f64>() / solved.len() as f64;
         let mut cost = inverse.half_log_determinant + 0.5 * misfit;
 
         let by_entry = self.derivatives_by_entry(&inverse.lower, &solved);
@@ -102,7 +108,7 @@ impl<'a> Likelihood<'a> {
         }
 
         // The solver's first step is as long as the gradient, which this keeps near 1.
-        let factor = 1.0 / (self.targets.len() as f64).sqrt();
+        let factor = 1.0 / (self.columns.len() as f64).sqrt();
         for slope in &mut gradient {
             *slope *= factor;
         }
@@ -114,7 +120,7 @@ impl<'a> Likelihood<'a> {
     }
 
     fn squared_distances(&self, kernel: &Kernel) -> Vec<f32> {
-        let count = self.targets.len();
+        let count = self.columns.len();
         let mut squares = vec![0.0; count * (count + 1) / 2];
         for (&weight, gaps) in kernel.feature_weights.iter().zip(&self.gaps) {
             for (square, gap) in izip!(&mut squares, gaps) {
@@ -141,30 +147,17 @@ impl<'a> Likelihood<'a> {
         matrix
     }
 
-    /// The targets times a symmetric matrix, which is given by its lower half.
-    fn solve(&self, inverse: &Mat<f64>) -> Vec<f64> {
-        let mut solved = vec![0.0; self.targets.len()];
-        for (column, target) in self.targets.iter().enumerate() {
-            let entries = from_diagonal(inverse, column);
-            for (sum, entry) in izip!(&mut solved[column..], entries) {
-                *sum += entry * target;
-            }
-            // The column's entries also stand in the row that mirrors it.
-            let mut sum = solved[column];
-            for (entry, target) in izip!(&entries[1..], &self.targets[column + 1..]) {
-                sum += entry * target;
-            }
-            solved[column] = sum;
-        }
-        solved
-    }
-
     /// The derivative of the cost by each packed entry of the covariance matrix.
-    fn derivatives_by_entry(&self, inverse: &Mat<f64>, solved: &[f64]) -> Vec<f64> {
+    fn derivatives_by_entry(&self, inverse: &Mat<f64>, solved: &[Vec<f64>]) -> Vec<f64> {
         let mut by_entry = Vec::with_capacity(self.columns.last().map_or(0, |last| last.end));
-        for (column, (own, packed)) in izip!(solved, &self.columns).enumerate() {
-            let pairs = izip!(from_diagonal(inverse, column), &solved[column..]);
-            by_entry.extend(pairs.map(|(entry, other)| entry - other * own));
+        for (column, packed) in self.columns.iter().enumerate() {
+            by_entry.extend_from_slice(from_diagonal(inverse, column));
+            for output in solved {
+                let own = output[column] / solved.len() as f64;
+                for (entry, other) in izip!(&mut by_entry[packed.start..], &output[column..]) {
+                    *entry -= other * own;
+                }
+            }
             by_entry[packed.start] *= 0.5;
         }
         by_entry
@@ -203,6 +196,24 @@ impl<'a> Likelihood<'a> {
         by_weight.push(by_noise);
         by_weight
     }
+}
+
+/// The targets times a symmetric matrix, which is given by its lower half.
+fn solve(inverse: &Mat<f64>, targets: &[f64]) -> Vec<f64> {
+    let mut solved = vec![0.0; targets.len()];
+    for (column, target) in targets.iter().enumerate() {
+        let entries = from_diagonal(inverse, column);
+        for (sum, entry) in izip!(&mut solved[column..], entries) {
+            *sum += entry * target;
+        }
+        // The column's entries also stand in the row that mirrors it.
+        let mut sum = solved[column];
+        for (entry, target) in izip!(&entries[1..], &targets[column + 1..]) {
+            sum += entry * target;
+        }
+        solved[column] = sum;
+    }
+    solved
 }
 
 fn from_diagonal(matrix: &Mat<f64>, column: usize) -> &[f64] {

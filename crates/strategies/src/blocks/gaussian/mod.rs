@@ -12,9 +12,11 @@ mod pool;
 mod posterior;
 mod process;
 
+mod sizes;
 mod transfer;
 mod trends;
 
 pub use optimiser::BayesianOptimiser;
 pub use process::{Assumptions, GaussianProcess};
+pub use sizes::SizeOptimiser;
 pub use trends::Trend;

@@ -102,15 +102,21 @@ impl Model {
         &mut self,
         scored: impl Iterator<Item = (&'a Configuration, f64)>,
     ) -> Kernel {
-        let mut points = Vec::new();
-        let mut targets = Vec::new();
-        for (configuration, score) in scored {
-            let point = self.point(configuration);
-            targets.push(score - self.prior_mean(&point));
-            points.push(point);
+        let (points, scores): (Vec<_>, Vec<_>) =
+            scored.map(|(at, score)| (self.point(at), score)).unzip();
+        self.fit_outputs(&points, vec![scores])
+    }
+
+    /// The same for outputs that share the kernel, each of which has a score at each point.
+    pub(super) fn fit_outputs(&mut self, points: &[Point], mut targets: Vec<Vec<f64>>) -> Kernel {
+        for (score, point) in targets
+            .iter_mut()
+            .flat_map(|own| own.iter_mut().zip(points))
+        {
+            *score -= self.prior_mean(point);
         }
         if points.len() > 2 {
-            fit(&mut self.logarithms, &self.beliefs, &points, &targets);
+            fit(&mut self.logarithms, &self.beliefs, points, &targets);
         }
         // The trends' weights, the amplitude and the noise come after the features' weights.
         let features = self.logarithms.len() - self.trends.len() - 2;

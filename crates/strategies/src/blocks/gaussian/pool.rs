@@ -121,6 +121,13 @@ impl Pool {
         }
     }
 
+    /// The means of a block's candidates, as it was last predicted, that other scores give before any trend.
+    pub(super) fn explained_by(&self, block: usize, scores: &[f32]) -> impl Iterator<Item = f64> {
+        let block = &self.blocks[block];
+        let lanes = izip!(&block.configurations, block.combined(scores).0);
+        lanes.filter_map(|(configuration, mean)| configuration.as_ref().map(|_| mean.into()))
+    }
+
     /// Predicts the candidates of one block.
     pub(super) fn predict(
         &mut self,

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use tunelab_eval::BudgetRule;
+use tunelab_eval::{BudgetRule, SizesSpec};
 use tunelab_space::{Assignment, Value};
 use tunelab_tasks::{TuneRequest, Tuning};
 
@@ -53,6 +53,18 @@ pub(super) struct Tune {
     /// A size that the strategy may consult, such as `M=256,N=256`; may be repeated, the cheapest first
     #[arg(long, value_name = "NAME=VALUE,…", value_parser = named_values)]
     cheaper: Vec<Assignment>,
+    /// Tunes many sizes together: the columns of a recording that say the size, such as `M,N,K`; or, repeated, each size, such
+    /// as `M=16,N=64,weight=3`
+    #[arg(long, value_name = "SIZES", alias = "size", conflicts_with = "cheaper")]
+    sizes: Vec<String>,
+    /// With --sizes, the share that the portfolio may lose against any size's winner [default: 0.05]
+    #[arg(
+        long,
+        value_name = "SHARE",
+        requires = "sizes",
+        allow_negative_numbers = true
+    )]
+    loss: Option<f64>,
     /// A recording of the same kernel from elsewhere, for the strategy to learn from
     #[arg(long, value_name = "FILE")]
     prior: Vec<PathBuf>,
@@ -83,6 +95,7 @@ impl Tune {
         self.target.apply(&mut terminal.caller.environment)?;
         self.runner.apply(&mut terminal.caller.environment);
         terminal.caller.environment.cheaper = self.cheaper;
+        terminal.caller.environment.sizes = sizes_of(&self.sizes)?;
         let budget = BudgetRule {
             evaluations: self.evaluations,
             seconds: self.seconds,
@@ -106,6 +119,7 @@ impl Tune {
             database: self.db,
             verifier: None,
             pick: self.pick,
+            loss: self.loss,
             run: self.runner.options(),
             out: self.runner.out,
         };
@@ -115,6 +129,22 @@ impl Tune {
         tuning.conclude(&terminal.caller)?;
         printed
     }
+}
+
+fn sizes_of(given: &[String]) -> Result<Option<SizesSpec>, CommandError> {
+    if given.iter().any(|text| text.contains('=')) {
+        let listed = given
+            .iter()
+            .map(|text| named_values(text))
+            .collect::<Result<_, _>>();
+        let listed = listed.map_err(|cause| CommandError::BadInput(format!("--sizes: {cause}")))?;
+        return Ok(Some(SizesSpec::Listed(listed)));
+    }
+    let columns = given
+        .iter()
+        .flat_map(|text| text.split(','))
+        .map(|name| name.trim().to_owned());
+    Ok((!given.is_empty()).then(|| SizesSpec::Columns(columns.collect())))
 }
 
 fn print(tuning: &Tuning, as_json: bool, output: &mut dyn Write) -> Result<(), CommandError> {

@@ -8,6 +8,7 @@ use tunelab_space::describe;
 use tunelab_tasks::{Best, Measured, Member, Summary, Winner};
 
 use crate::output::{HeadedLines, columns, describe_problem};
+use crate::sizes::sizes_as_text;
 use crate::summaries::{add_set_aside, add_spending};
 
 pub(super) fn as_text(summary: &Summary, results: &Results) -> String {
@@ -45,7 +46,10 @@ pub(super) fn as_text(summary: &Summary, results: &Results) -> String {
         Some(front) if !front.is_empty() => {
             format!("{lines}\n\n{}", front_table(front, &summary.objective))
         }
-        _ => lines.to_string(),
+        _ => match &summary.sizes {
+            Some(sizes) => format!("{lines}\n\n{}", sizes_as_text(sizes, &summary.objective)),
+            None => lines.to_string(),
+        },
     }
 }
 
