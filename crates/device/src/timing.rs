@@ -33,6 +33,8 @@ pub struct ToBeat {
     pub time: f64,
     /// Whether any slower variant has lost, and is needed for nothing else.
     pub decides: bool,
+    /// Whether it is the best at one of many sizes, at most of which a variant does not matter.
+    pub is_one_of_many: bool,
 }
 
 impl ToBeat {
@@ -41,7 +43,17 @@ impl ToBeat {
         Self {
             time,
             decides: false,
+            is_one_of_many: false,
         }
+    }
+
+    fn is_hopeless(self, time: f64) -> bool {
+        time > self.time
+            * if self.is_one_of_many {
+                OUT_OF_REACH[0]
+            } else {
+                HOPELESS
+            }
     }
 
     fn is_out_of_reach(self, first: f64, samples: &[f64]) -> bool {
@@ -129,7 +141,7 @@ impl Timing {
         mut launch: impl FnMut() -> Result<f64, E>,
     ) -> Result<(Vec<f64>, bool), E> {
         let best = best.filter(|_| self.launches.is_none());
-        let is_hopeless = |time: f64| best.is_some_and(|best| time > HOPELESS * best.time);
+        let is_hopeless = |time: f64| best.is_some_and(|best| best.is_hopeless(time));
         // A first launch can be slow for reasons of its own, so a second one has to confirm it.
         if is_hopeless(first) {
             let second = launch()?;
@@ -208,6 +220,7 @@ mod tests {
     fn the_nearer_a_variant_is_to_the_best_the_longer_it_is_timed() {
         let against = |time, times: &[f64]| {
             let best = ToBeat {
+                is_one_of_many: false,
                 time,
                 decides: true,
             };
@@ -228,6 +241,7 @@ mod tests {
     #[test]
     fn one_launch_is_enough_only_where_first_launches_have_proved_true() {
         let best = ToBeat {
+            is_one_of_many: false,
             time: 10.0,
             decides: true,
         };

@@ -65,6 +65,8 @@ pub struct Request<'a> {
     pub(crate) needs_time: bool,
     /// Whether a variant that cannot come near `best_time` is of no further interest.
     pub(crate) seeks_only_best: bool,
+    /// Whether it is for one of many sizes.
+    pub(crate) is_one_of_many: bool,
     /// Whether energy is to be measured too.
     pub(crate) senses: bool,
     /// Where `best_time` comes from. It goes on falling while this variant compiles.
@@ -89,6 +91,7 @@ impl<'a> Request<'a> {
             dump: None,
             needs_time: false,
             seeks_only_best: false,
+            is_one_of_many: false,
             senses: false,
             latest_best: None,
             stop: None,
@@ -116,6 +119,7 @@ impl<'a> Request<'a> {
         Some(ToBeat {
             time: latest.or(self.best_time)?,
             decides: self.seeks_only_best,
+            is_one_of_many: self.is_one_of_many,
         })
     }
 

@@ -354,6 +354,7 @@ impl Problem {
             demand,
             best_time,
             latest_best,
+            is_one_of_many: self.plan.has_many_sizes(),
             ..*request
         })?;
         if let Some((best, time)) = latest_best

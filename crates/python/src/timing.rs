@@ -9,15 +9,18 @@ const TICK: f64 = 0.001;
 const MOST_LAUNCHES_PER_SAMPLE: usize = 8;
 
 /// The samples of a variant in milliseconds, and whether they were cut short. `launch(n)` gives the mean of `n` launches.
+///
+/// At one of many sizes there are only a few.
 #[pyfunction]
 pub(crate) fn sample_launches(
     launch: &Bound<'_, PyAny>,
     best_time: Option<f64>,
+    is_one_of_many: bool,
 ) -> PyResult<(Vec<f64>, bool)> {
     // The launches hold up the caller's own program, so there are fewer than for a problem file.
     let timing = Timing {
         min_launches: 3,
-        max_launches: 16,
+        max_launches: if is_one_of_many { 3 } else { 16 },
         max_seconds: 0.004,
         ..Timing::default()
     };
@@ -27,6 +30,7 @@ pub(crate) fn sample_launches(
     let best = best_time.map(|time| ToBeat {
         time,
         decides: true,
+        is_one_of_many,
     });
     timing.sample(first, best, || mean_of(count))
 }

@@ -77,14 +77,16 @@ def test_a_file_for_something_else_is_refused_by_name_unless_tuning_is_allowed()
 
 
 def test_pruning_holds_for_each_key_and_a_library_picks_too():
-    pruning = '{"early_config_prune": lambda configs, _, n: [c for c in configs if c.kwargs["BLOCK"] <= n / 2]}'
+    pruning = '{"early_config_prune": lambda configs, _, n, **__: [c for c in configs if c.kwargs["BLOCK"] <= n / 2]}'
     ended = tune(f'triton.autotune(t.LIST, ["n"], {pruning})', [256, 4096])
     assert ended.returncode == 0, ended.stderr
     tunelab.triton.install(tuned="tuned.jsonl")
     try:
-        pruning = {"early_config_prune": lambda configs, _, n: configs[: 2 if n == 5000 else 3]}
+        pruning = {"early_config_prune": lambda configs, _, n, **__: configs[: 2 if n == 5000 else 3]}
         kernel = triton.autotune(LIST, ["n"], pruning)(double)
         assert [picked(kernel, n)["BLOCK"] for n in [4000, 5000]] == [512, 32]
+        with pytest.raises(NotTuned):
+            call(autotune(LIST, ["n"])(double), dtype="float16")
     finally:
         tunelab.triton.uninstall()
 

@@ -10,12 +10,13 @@ use crate::output::columns;
 
 pub(crate) fn sizes_as_text(outcome: &SizesOutcome, objective: &Objective) -> String {
     let members = &outcome.portfolio.variants;
+    let is_any_confirmed = outcome.sizes.iter().any(|winner| winner.confirmed);
     let winner_row = |winner: &SizeWinner| {
         let member = members
             .iter()
             .position(|member| member.sizes.contains(&winner.size));
         let best = match &winner.configuration {
-            Some(values) if winner.confirmed => describe(values),
+            Some(values) if winner.confirmed || !is_any_confirmed => describe(values),
             Some(values) => format!("{} (unconfirmed)", describe(values)),
             None => "no variant works".to_owned(),
         };
@@ -28,6 +29,11 @@ pub(crate) fn sizes_as_text(outcome: &SizesOutcome, objective: &Objective) -> St
                 .map(|place| (place + 1).to_string())
                 .unwrap_or_default(),
         ]
+    };
+    let heading = if is_any_confirmed {
+        "winner"
+    } else {
+        "winner (unconfirmed)"
     };
     let member_rows = members.iter().zip(1..).map(|(member, number)| {
         vec![
@@ -49,7 +55,7 @@ pub(crate) fn sizes_as_text(outcome: &SizesOutcome, objective: &Objective) -> St
     });
     [
         table(
-            &["size", objective.name(), "winner", "served by"],
+            &["size", objective.name(), heading, "served by variant"],
             outcome.sizes.iter().map(winner_row),
         ),
         format!(

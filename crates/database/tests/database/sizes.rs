@@ -53,7 +53,7 @@ fn a_measured_size_gets_its_own_winner() {
 }
 
 #[test]
-fn a_small_portfolio_beats_the_best_single_configuration_at_other_sizes() {
+fn a_prediction_beats_the_best_single_configuration_at_other_sizes() {
     let database = timed_everywhere();
     let generator = &mut generator(3);
     let unseen =
@@ -73,7 +73,6 @@ fn a_small_portfolio_beats_the_best_single_configuration_at_other_sizes() {
         by_size > 0.85 && by_size > single + 0.2,
         "{by_size} and {single}"
     );
-    assert!(unseen.iter().map(|size| pick(size)).unique().count() <= 12);
 }
 
 #[test]

@@ -51,6 +51,9 @@ fn requests() {
 }
 
 #[test]
+fn sizes() { follow("sizes.md"); }
+
+#[test]
 fn checks() {
     follow("checks.md");
 }

@@ -181,12 +181,13 @@ fn a_request_that_is_not_served_says_what_is() {
     let project = Project::without_opencl();
     project.write(
         "problem.toml",
-        scripted(
-            2,
-            "echo '{\"size\": 1}'",
-            "reports = ['size']\ndeterministic = true",
-        )
-        .replace("launches = 1", ""),
+        "objective = { minimise = 'size' }\n".to_owned()
+            + &scripted(
+                2,
+                "echo '{\"size\": 1}'",
+                "reports = ['size']\ndeterministic = true",
+            )
+            .replace("launches = 1", ""),
     );
     let requests = [
         ("launches=2", "`launches`"),
@@ -195,7 +196,10 @@ fn a_request_that_is_not_served_says_what_is() {
     ];
     for (request, asked) in requests {
         project.write("s.py", format!("from tunelab_strategy import Run\nrun = Run()\nrun.evaluate(run.sample(), {request})"));
-        project.write("e.toml", "objective = { minimise = 'size' }\n[[problem]]\nfile = 'problem.toml'\n[[strategy]]\ncommand = ['python3', 's.py']");
+        project.write(
+            "e.toml",
+            "[[problem]]\nfile = 'problem.toml'\n[[strategy]]\ncommand = ['python3', 's.py']",
+        );
         let (status, _, complaint) = project.call("run e.toml --restart");
         assert_eq!(status, 1, "{complaint}");
         assert_says(

@@ -37,7 +37,7 @@ fn winners(summary: &Json, parameter: &str) -> Vec<Json> {
 #[test]
 fn each_size_gets_its_winner_and_the_portfolio_is_the_smallest() {
     let project = table();
-    let summary = project.json("tune t.csv --sizes N --evaluations 40 --out out --json");
+    let summary = project.json("tune t.csv --sizes N --evaluations 40 --out out");
     assert_eq!(winners(&summary, "x"), [1, 2, 4, 8, 9]);
     assert_eq!(winners(&summary, "y"), [3; 5]);
     assert_eq!(summary["spent"]["evaluations"], 40);
@@ -46,7 +46,7 @@ fn each_size_gets_its_winner_and_the_portfolio_is_the_smallest() {
     // One step away costs 1 / 26, and two cost 4 / 29.
     for (loss, count) in [(0.0, 5), (0.05, 3), (0.15, 2), (0.5, 1)] {
         let summary = project.json(&format!(
-            "tune t.csv --sizes N --strategy exhaustive --loss {loss} --out all --json"
+            "tune t.csv --sizes N --strategy exhaustive --loss {loss} --out all"
         ));
         assert_eq!(
             summary["portfolio"]["variants"].as_array().unwrap().len(),
@@ -55,6 +55,7 @@ fn each_size_gets_its_winner_and_the_portfolio_is_the_smallest() {
         assert!(summary["portfolio"]["worst"].as_f64().unwrap() >= 1.0 - loss);
         assert_eq!(summary["portfolios"][3]["mean"], 1.0);
     }
+    project.succeed("report all --tables-only");
     assert_eq!(
         column(&project.table("all", "portfolio"), "Sizes"),
         ["2, 4, 16, 256, 512"]
@@ -63,7 +64,7 @@ fn each_size_gets_its_winner_and_the_portfolio_is_the_smallest() {
     project.succeed("db add all --db d.jsonl --kernel k --name D");
     for (size, x) in [(16, 4), (8, 3), (100_000, 9)] {
         let answer = project.json(&format!(
-            "db query --db d.jsonl --kernel k --name D --size {size} --json"
+            "db query --db d.jsonl --kernel k --name D --size {size}"
         ));
         assert_eq!(answer["configuration"], json!({"x": x, "y": 3}), "{size}");
     }
@@ -72,7 +73,7 @@ fn each_size_gets_its_winner_and_the_portfolio_is_the_smallest() {
         &["#define T_256_X_VAL 8"],
     );
     project.succeed("export all --format recording --output r.json");
-    let again = project.json("tune r.json --sizes N --strategy exhaustive --out again --json");
+    let again = project.json("tune r.json --sizes N --strategy exhaustive --out again");
     assert_eq!(winners(&again, "x"), [1, 2, 4, 8, 9]);
 }
 
@@ -96,6 +97,7 @@ fn a_run_is_scored_by_the_weighted_sizes_at_which_it_has_measured() {
             column(&project.rows("out"), "quality"),
             ["0.75", "0.75", "0.875"]
         );
+        project.succeed("report out --tables-only");
         assert_eq!(
             column(&project.table("out", "sizes"), "Winner"),
             ["x=1 y=3", "x=4 y=3"]
@@ -179,9 +181,9 @@ fn kernel(reference: &str) -> Project {
 fn a_live_variant_is_built_once_and_checked_at_each_size() {
     for reference in ["[reference]\nentry = 'right'\nglobal = ['N']", ""] {
         let project = kernel(reference);
-        let tune = "tune p.toml --sizes N=64 --sizes N=7 --sizes N=9 --sizes N=128 --strategy exhaustive --out out --db d.jsonl --json";
+        let tune = "tune p.toml --sizes N=64 --sizes N=7 --sizes N=9 --sizes N=128 --strategy exhaustive --out out --db d.jsonl";
         project.call(&format!("{tune} --evaluations 2"));
-        let (status, printed, complaints) = project.call(tune);
+        let (status, printed, complaints) = project.call(&format!("{tune} --json"));
         assert_eq!(status, 1, "{complaints}");
         assert_says(
             &complaints,
@@ -208,9 +210,7 @@ fn a_live_variant_is_built_once_and_checked_at_each_size() {
             );
         }
         for (size, tile) in [(64, 4), (128, 8), (27, 3), (100, 4)] {
-            let answer = project.json(&format!(
-                "db query --db d.jsonl --kernel p --size {size} --json"
-            ));
+            let answer = project.json(&format!("db query --db d.jsonl --kernel p --size {size}"));
             assert_eq!(answer["configuration"]["TILE"], tile, "{size}");
         }
         assert_says(

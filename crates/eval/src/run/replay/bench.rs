@@ -185,8 +185,8 @@ impl<'a> Bench<'a> {
                 .to_beat()
                 .filter(|_| launches.is_none())
                 .map(|time| ToBeat {
-                    time,
-                    decides: false,
+                    is_one_of_many: true,
+                    ..ToBeat::loosely(time)
                 });
             own.time.into_iter().for_each(|time| best.note(time));
             launches::launch(own, launches, to_beat)

@@ -94,7 +94,10 @@ pub(super) fn run(job: &Job<'_>, recording: &Recording, stop: &Stop) -> Result<R
             let order = bench.order(&trial)?;
             clock.begin(trial.id(), order, now_s, &mut bench);
         }
-        let best = best_time.to_beat().map(|time| ToBeat { time, decides });
+        let best = best_time.to_beat().map(|time| ToBeat {
+            decides,
+            ..ToBeat::loosely(time)
+        });
         let Some(flight) = clock.next(best, &mut bench) else {
             break;
         };

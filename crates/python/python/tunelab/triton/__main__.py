@@ -80,12 +80,16 @@ def main() -> None:
     if orders is None:
         _run(program, given.is_module)
     else:
-        _run_and_tune(
-            program,
-            given.is_module,
-            given.tune.absolute(),
-            Notebook(functools.partial(Reporter, orders), given.evaluations),
+        settings = {
+            "evaluations": given.evaluations,
+            "jobs": given.jobs,
+            "keeps_results": False if given.no_cache else None,
+        }
+        notebook = Notebook(
+            functools.partial(Reporter, orders),
+            **{name: value for name, value in settings.items() if value is not None},
         )
+        _run_and_tune(program, given.is_module, given.tune.absolute(), notebook)
 
 
 def _run_and_tune(program: str, is_module: bool, path: Path, notebook: Notebook) -> None:

@@ -3,8 +3,9 @@
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from triton import Config
 
@@ -36,11 +37,11 @@ class _Example:
 
 
 class Notebook:
-    """Keeps the first call with each key, and so its tensors."""
+    """Keeps the first call with each key, and so its tensors. `settings` replace those of each kernel's plan."""
 
-    def __init__(self, guard_for: Callable[[Filing], Guard], evaluations: int | None) -> None:
+    def __init__(self, guard_for: Callable[[Filing], Guard], **settings: Any) -> None:
         self._guard_for = guard_for
-        self._evaluations = evaluations
+        self._settings = settings
         self._examples: dict[Filing, dict[str, _Example]] = {}
 
     def note(self, call: Call, plan: Plan, candidates: Candidates) -> Config:
@@ -67,16 +68,18 @@ class Notebook:
     def _tune_together(self, filing: Filing, examples: list[_Example], path: Path) -> list[str]:
         started = time.monotonic()
         call, plan = examples[0].call, examples[0].plan
+        if plan.has_default_budget:
+            plan = replace(plan, evaluations=DEFAULT_EVALUATIONS)
+        plan = replace(plan, **self._settings)
         whole, sizes, stations = _joined(examples)
-        evaluations = self._evaluations or (DEFAULT_EVALUATIONS if plan.has_default_budget else plan.evaluations)
         keys = [(example.size, example.candidates.fingerprint) for example in examples]
-        identity = filing.kind, keys, evaluations, plan.search(), plan.measuring(call.referee), hooks_of(call.tuner)
+        identity = filing.kind, keys, plan.search(), plan.measuring(call.referee), hooks_of(call.tuner)
         settings = _native.Settings(
             filing.kernel,
             whole.space,
             plan.factory,
             plan.options,
-            evaluations=evaluations,
+            evaluations=plan.evaluations,
             seconds=plan.seconds,
             seed=plan.seed,
             in_flight=jobs_or_default(plan.jobs, whole.space.count),
@@ -113,9 +116,13 @@ def _joined(examples: list[_Example]) -> tuple[Candidates, list[_Size], list[Sta
     """Candidates that know every key's configurations, and each key as the search and the bench see it."""
     if not examples[0].candidates.listed:
         sizes = [(each.size, 1.0, each.candidates.space, each.candidates.first) for each in examples]
-        return examples[0].candidates, sizes, [Station(Bench(each.call)) for each in examples]
+        return examples[0].candidates, sizes, [Station(Bench(each.call, len(examples) > 1)) for each in examples]
     whole = _candidates.of_list([config for each in examples for config in each.candidates.listed])
     firsts = [dict.fromkeys(whole.first, label(None)) | each.candidates.first for each in examples]
     firsts = [first if first in whole.space else whole.first for first in firsts]
     sizes = [(each.size, 1.0, whole.space, first) for each, first in zip(examples, firsts, strict=True)]
-    return whole, sizes, [Station(Bench(each.call), set(each.candidates.listed)) for each in examples]
+    return (
+        whole,
+        sizes,
+        [Station(Bench(each.call, len(examples) > 1), set(each.candidates.listed)) for each in examples],
+    )

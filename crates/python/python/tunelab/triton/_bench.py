@@ -34,7 +34,8 @@ class DeviceLost(RuntimeError):
 
 
 class Bench:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, is_one_of_many: bool = False) -> None:
+        self._is_one_of_many = is_one_of_many
         self.checker: Checker | None = None
         # Variants by their texts, since their values need not be hashable.
         self._baseline: str | None = None
@@ -145,7 +146,9 @@ class Bench:
         """The time or the samples, and whether they were cut short."""
         if request.is_finalist and self._call.referee is not None:
             return self._call.ask_referee(config), False
-        return sample_launches(lambda count: statistics.fmean(self._timed_launches(config, count)), request.best_time)
+        return sample_launches(
+            lambda count: statistics.fmean(self._timed_launches(config, count)), request.best_time, self._is_one_of_many
+        )
 
     def _timed_launches(self, config: Config, count: int) -> list[float]:
         """Each begins with a cold cache, as in Triton's own timing. The hooks are not timed."""

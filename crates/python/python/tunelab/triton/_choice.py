@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import triton
@@ -34,6 +35,8 @@ _one_at_a_time = threading.RLock()
 
 # While there is one, calls are only noted, to be tuned later.
 notebook: Notebook | None = None
+# The file that `install` was given, and whether to tune what it lacks. It also serves kernels with our own decorator.
+installed_file: tuple[Path | None, bool] = None, False
 
 
 def choose(tuner: Any, plan: Plan, key: tuple[Any, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Config:
@@ -52,9 +55,10 @@ def choose(tuner: Any, plan: Plan, key: tuple[Any, ...], args: tuple[Any, ...], 
 
         if notebook is not None:
             return first if kwargs.get("warmup") else tuner.cache.setdefault(key, notebook.note(call, plan, candidates))
-        if plan.tuned is not None:
-            with contextlib.suppress(*[NotTuned] * plan.tunes_missing):
-                return tuner.cache.setdefault(key, pick(plan.tuned, call, candidates))
+        tuned, tunes_missing = (plan.tuned, plan.tunes_missing) if plan.tuned else installed_file
+        if tuned is not None:
+            with contextlib.suppress(*[NotTuned] * tunes_missing):
+                return tuner.cache.setdefault(key, pick(tuned, call, candidates))
 
         tuning = Tuning(plan, call, candidates)
         if kwargs.get("warmup"):

@@ -41,9 +41,9 @@ def filing_of(call: Call) -> tuple[Filing, dict[str, int]]:
 
 def _sources(function: Any, seen: list[Any]) -> list[object]:
     """Its text, with its own helpers and constants. Triton's hash also changes with its release and the line number."""
-    if any(function is other for other in seen) or function.fn.__module__.startswith("triton."):
+    if function.fn in seen or function.fn.__module__.startswith("triton."):
         return []
-    seen.append(function)
+    seen.append(function.fn)
     parts: list[object] = [function.src]
     for dotted in dict.fromkeys(re.findall(r"[A-Za-z_][\w.]*", function.src)):
         first, *rest = dotted.split(".")

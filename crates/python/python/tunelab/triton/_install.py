@@ -9,6 +9,7 @@ from triton.runtime import Autotuner
 
 from .. import _checks
 from .._strategy import Strategy
+from . import _choice
 from ._choice import choose
 from ._forks import Forks
 from ._launch import launch
@@ -62,6 +63,7 @@ def install(
     _replaced.append(Autotuner.run)
     Autotuner.run = run
     Forks.linger_s = LINGER_S
+    _choice.installed_file = plan.tuned, plan.tunes_missing
 
 
 def uninstall() -> None:
@@ -69,3 +71,4 @@ def uninstall() -> None:
     if _replaced:
         Autotuner.run = _replaced.pop()
         Forks.linger_s = 0
+        _choice.installed_file = None, False
