@@ -3,6 +3,9 @@
 It needs PyTorch and Triton. No kernel here runs for ever or leaves its buffers.
 """
 
+import subprocess
+import sys
+
 import numpy
 import pytest
 import torch
@@ -88,6 +91,29 @@ def test_torch_compile(is_tuned):
     for _ in range(2):
         assert (compiled(ones()) == 4).all()
     assert kernel.best_config.kwargs["BLOCK"] == 1024
+
+
+def test_a_key_that_was_not_tuned_is_picked_in_a_graph_and_under_torch_compile(tmp_path):
+    script, tuned = tmp_path / "examples.py", tmp_path / "tuned.jsonl"
+    script.write_text(f"""
+import runpy, triton
+t = runpy.run_path({__file__!r})
+kernel = t["autotune"](t["BLOCKS"], ["n"], restore_value=["y"])(t["add_to"])
+for n in [t["COUNT"] // 4, t["COUNT"] // 2]:
+    kernel[lambda given: (triton.cdiv(n, given["BLOCK"]),)](t["ones"](), t["ones"](), n)
+""")
+    subprocess.run([sys.executable, "-m", "tunelab.triton", "--tune", tuned, script], check=True)
+    captured, traced = (autotune(BLOCKS, ["n"], restore_value=["y"], tuned=tuned)(add_to) for _ in range(2))
+    x, y, graph = ones(), ones(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        call(captured, x, y)
+    graph.replay()
+    assert (y == 2).all()
+    torch.compiler.reset()
+    compiled = torch.compile(lambda x: call(traced, x, 2 * x) + 1)
+    for _ in range(2):
+        assert (compiled(ones()) == 4).all()
+    assert captured.best_config.kwargs["BLOCK"] == traced.best_config.kwargs["BLOCK"] == 1024
 
 
 def test_a_cuda_kernel_on_arrays():

@@ -17,6 +17,8 @@ use crate::error::Error;
 use crate::problem::Problem;
 
 const CANDIDATES: usize = 5;
+/// At one of many sizes, whose winner has only a part in the whole.
+const CANDIDATES_AMONG_PEERS: usize = 3;
 const ROUNDS: usize = 30;
 /// After `FEWEST_ROUNDS`, the rounds end once they have taken this long or every interval is this narrow.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -39,6 +41,8 @@ pub(super) fn crown(problem: &Problem, journal: &mut Journal, stop: &Stop) -> Re
         };
         let most = if problem.has_referee {
             usize::MAX
+        } else if problem.peers > 1 {
+            CANDIDATES_AMONG_PEERS
         } else {
             CANDIDATES
         };
@@ -151,7 +155,7 @@ fn hold(
         let has_fewest = contenders
             .iter()
             .all(|entrant| entrant.rounds.len() >= FEWEST_ROUNDS);
-        let is_enough = started.elapsed() > PATIENCE / problem.peers as u32
+        let is_enough = started.elapsed() > PATIENCE / (2 * problem.peers as u32 - 1)
             || contenders.iter().copied().all(is_narrow);
         if has_fewest && is_enough {
             break;

@@ -51,7 +51,9 @@ fn requests() {
 }
 
 #[test]
-fn sizes() { follow("sizes.md"); }
+fn sizes() {
+    follow("sizes.md");
+}
 
 #[test]
 fn checks() {

@@ -65,7 +65,9 @@ class Search:
         self._stations = stations
         self._compilers = compilers
         self._guard = guard
-        self._compiled: list[Errand] = []
+        # Each with the place of its variant in the order of their first compiles.
+        self._compiled: list[tuple[int, Errand]] = []
+        self._places: dict[str, int] = {}
 
     def serve(self, exchange: Exchange) -> list[Found | None]:
         """The winner at each station, of which at least one has one."""
@@ -89,8 +91,10 @@ class Search:
             warnings.warn(warning, stacklevel=2)
         return winners
 
-    def _ready(self) -> Errand | None:
-        return next((each for each in self._compiled if not self._stations[each.size].awaits_baseline), None)
+    def _ready(self) -> tuple[int, Errand] | None:
+        """With many keys the oldest variant goes first, so that its place is soon free for the next compile."""
+        ready = (each for each in self._compiled if not self._stations[each[1].size].awaits_baseline)
+        return min(ready, key=lambda each: each[0], default=None)
 
     def _step(self, exchange: Exchange) -> None:
         """Compilers get their work before anything is measured, since they set the pace."""
@@ -104,9 +108,9 @@ class Search:
             patience = 0
         for ticket, failure in self._compilers.finished():
             self._note_compiled(ticket, failure)
-        if request := self._ready():
-            self._compiled.remove(request)
-            self._measure(request, self._stations[request.size])
+        if ready := self._ready():
+            self._compiled.remove(ready)
+            self._measure(ready[1], self._stations[ready[1].size])
 
     def _compile(self, ticket: Errand | _Baseline, station: Station) -> None:
         config = self._config_of(ticket.configuration)
@@ -122,7 +126,7 @@ class Search:
             ticket.station.awaits_baseline &= ticket.configuration != ticket.station.baseline
             ticket.station.failed_baselines += [ticket.configuration] * (failure is not None)
         elif failure is None:
-            self._compiled.append(ticket)
+            self._compiled.append((self._places.setdefault(str(ticket.configuration), len(self._places)), ticket))
         else:
             ticket.answer(Measurement({}, failure.status, failure.log))
 
