@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use tunelab_database::{Database, Query};
 
 const ROWS: usize = 220;
-const LOOKUPS: u32 = 100_000;
+const LOOKUPS: u32 = 10_000;
 
 /// Random times for random configurations of ten parameters.
 fn made_up(devices: usize, sizes: u64) -> Result<String, std::fmt::Error> {
@@ -55,7 +55,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         let later = (started.elapsed() - parsing - first) / LOOKUPS;
         let rows = devices * sizes as usize * ROWS;
-        println!("| {devices} | {sizes} | {rows} | {parsing:.0?} | {first:.0?} | {later:.1?} |");
+        println!("| {devices} | {sizes} | {rows} | {parsing:.0?} | {first:.2?} | {later:.1?} |");
     }
     Ok(())
 }

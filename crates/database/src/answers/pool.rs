@@ -46,12 +46,15 @@ impl<'a> ProfilePool<'a> {
         self.devices
     }
 
-    pub(super) fn mean_slowdown(&self, entry: usize) -> f64 {
-        let weighted = self
-            .profiles
-            .iter()
-            .map(|(profile, weight)| weight * profile.slowdown(entry, self.entries));
-        weighted.sum::<f64>() / self.devices as f64
+    /// One for each of `entries`. Going profile by profile keeps each in the processor's cache.
+    pub(super) fn mean_slowdowns(&self, entries: &[usize]) -> Vec<f64> {
+        let mut sums = vec![0.0; entries.len()];
+        for (profile, weight) in &self.profiles {
+            for (sum, &entry) in sums.iter_mut().zip(entries) {
+                *sum += weight * profile.slowdown(entry, self.entries);
+            }
+        }
+        sums.iter().map(|sum| sum / self.devices as f64).collect()
     }
 
     pub(super) fn choice(&self, entry: usize) -> Choice {
@@ -96,8 +99,14 @@ impl<'a> ProfilePool<'a> {
             .copied()
             .take(SHORTLIST)
             .chain(self.thrifty(rough))
-            .unique();
-        let ranked = in_order(shortlist.map(|entry| (entry, self.mean_slowdown(entry))));
+            .unique()
+            .collect_vec();
+        let ranked = in_order(
+            shortlist
+                .iter()
+                .copied()
+                .zip(self.mean_slowdowns(&shortlist)),
+        );
         self.thrifty(&ranked)
             .into_iter()
             .map(|entry| self.choice(entry))

@@ -95,15 +95,19 @@ impl BySize {
         let places = 0..at_knots().map(|(_, rough)| rough.len()).max().unwrap_or(0);
         let runners_up = places
             .flat_map(|place| at_knots().filter_map(move |(_, rough)| rough.get(place).copied()));
-        let contender = |entry: usize| Contender {
-            entry,
-            curve: kriging.fit(at_knots().map(|(pool, _)| pool.mean_slowdown(entry))),
-            choices: at_knots().map(|(pool, _)| pool.choice(entry)).collect(),
-        };
         let sound = winners
             .chain(runners_up)
             .filter(|entry| !failed.contains(entry));
-        let contenders = sound.unique().take(MOST_PREDICTED).map(contender).collect();
+        let chosen = sound.unique().take(MOST_PREDICTED).collect_vec();
+        let slowdowns = at_knots()
+            .map(|(pool, _)| pool.mean_slowdowns(&chosen))
+            .collect_vec();
+        let contender = |(place, &entry): (usize, &usize)| Contender {
+            entry,
+            curve: kriging.fit(slowdowns.iter().map(|at_knot| at_knot[place])),
+            choices: at_knots().map(|(pool, _)| pool.choice(entry)).collect(),
+        };
+        let contenders = chosen.iter().enumerate().map(contender).collect();
         Self {
             anchors,
             knots,
