@@ -106,6 +106,11 @@ pub enum Miss {
         "no configuration that was measured is known to meet the problem's constraints at this size; tune it there"
     )]
     Size,
+    /// Each configuration that works at one size has failed at another.
+    #[error(
+        "every configuration has failed at some size, so none is trusted at one that was not measured; tune it there"
+    )]
+    Untrusted,
     /// There are limits, but nothing is known of what the kernel's configurations need.
     #[error(
         "the needs of this kernel's configurations are not known, so no limit can be kept; add its results \
@@ -174,6 +179,8 @@ impl Database {
                 } else {
                     Miss::Limits
                 };
+            } else if miss == Miss::Device && limits.is_none() {
+                miss = Miss::Untrusted;
             }
         }
         Err(miss)

@@ -144,7 +144,15 @@ impl Section {
             RowResult::Worked(_) => None,
         };
         let is_wrong = failure == Some(Reverse("incorrect"));
-        (is_wrong, confirmed, failure, Reverse(self.cost(outcome)))
+        // An exemption can bring back a variant that was set aside.
+        let stands = failure != Some(Reverse("differs"));
+        (
+            is_wrong,
+            confirmed,
+            stands,
+            failure,
+            Reverse(self.cost(outcome)),
+        )
     }
 
     pub(crate) fn join(&mut self, other: Self) -> Result<(), String> {

@@ -311,12 +311,12 @@ impl Problem {
             let problem = file
                 .replay(&file_stem(path), &environment.overrides, &[])
                 .map_err(|error| in_file(&error))?;
-            if let Some(sizes) = environment.sizes_alone()? {
-                return problem.split_by(sizes).map_err(|error| in_file(&error));
-            }
+
             let sized =
                 file.with_cheaper(problem, &environment.cheaper, &environment.overrides, &[]);
-            return sized.map_err(|error| in_file(&error));
+            return sized
+                .and_then(|problem| problem.with_recorded_sizes(environment))
+                .map_err(|error| in_file(&error));
         }
         let problem = ProblemFile::read(path)?.problem(environment)?;
         let objective = options.objective_over(problem.plan.objective.clone());

@@ -97,7 +97,7 @@ def test_it_goes_on_after_variants_that_hang_spoil_the_context_or_are_wrong_at_o
     assert ended.returncode == 0 and ended.stderr.count("starts again") == 2, ended.stderr
     configs = [triton.Config({"BLOCK": 64, "FAULT": fault}) for fault in faults]
     kernel = autotune(configs, ["n"], tuned="tuned.jsonl")(double)
-    for n in [256, 1024, 300]:
+    for n in [256, 1024, 300, 1000, 9000]:
         call(kernel, n)
         assert kernel.best_config.kwargs["FAULT"] == ("wrong" if n == 1024 else "none")
 

@@ -86,6 +86,9 @@ pub struct Provenance {
     /// The problem's size along each of its dimensions.
     #[serde(skip_serializing_if = "is_default")]
     pub size: Vec<u64>,
+    /// In a recording of many sizes, the parameters that say the size.
+    #[serde(skip_serializing_if = "is_default")]
+    pub size_columns: Vec<String>,
     /// Kernel Tuner's `problem_size`, where that holds expressions. It replays a cache only with the same ones.
     #[serde(skip_serializing_if = "is_default")]
     pub stated_size: Option<serde_json::Value>,

@@ -13,6 +13,9 @@ pub struct Spending {
     pub launches: usize,
     /// How the evaluations ended that got as far as the problem's own size.
     pub statuses: Tally,
+    /// With many sizes, how they ended at each.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statuses_at_sizes: Option<Tally>,
     /// Where the time went.
     pub seconds: Seconds,
 }
@@ -64,6 +67,14 @@ impl Spending {
             evaluations,
             launches,
             statuses: measurements().collect(),
+            statuses_at_sizes: problem.plan.has_many_sizes().then(|| {
+                problem
+                    .parts
+                    .iter()
+                    .flat_map(|part| evaluated(results, part))
+                    .map(|row| &row.measurement)
+                    .collect()
+            }),
             seconds,
         }
     }

@@ -17,7 +17,16 @@ pub(crate) fn named_value(text: &str) -> Result<(String, Value), String> {
 
 /// Reads `NAME=VALUE,NAME=VALUE`.
 pub(crate) fn named_values(text: &str) -> Result<Assignment, String> {
-    text.split(',').map(named_value).collect()
+    let mut values = Assignment::new();
+    for item in text.split(',') {
+        let (name, value) = named_value(item)?;
+        if values.insert(name.clone(), value).is_some() {
+            return Err(format!(
+                "`{name}` has two values; repeat the flag for each size"
+            ));
+        }
+    }
+    Ok(values)
 }
 
 /// What a problem file is applied to.

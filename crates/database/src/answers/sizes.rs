@@ -11,7 +11,7 @@ use super::pool::ProfilePool;
 use super::prediction::{Curve, Kriging, distance};
 use crate::Layer;
 
-/// The most configurations that get a curve, and the most sizes that it goes through.
+/// The most configurations that get a curve for their speed, and again for their small needs; and the most sizes that it goes through.
 pub(crate) const MOST_PREDICTED: usize = 128;
 
 #[derive(Clone, Debug, Default)]
@@ -76,12 +76,6 @@ impl BySize {
                 pools.push((pool, rough));
             }
         }
-        if anchors.len() < 2 {
-            return Self {
-                anchors,
-                ..Self::default()
-            };
-        }
 
         let knots = spread(&anchors);
         let kriging = Kriging::new(
@@ -95,10 +89,23 @@ impl BySize {
         let places = 0..at_knots().map(|(_, rough)| rough.len()).max().unwrap_or(0);
         let runners_up = places
             .flat_map(|place| at_knots().filter_map(move |(_, rough)| rough.get(place).copied()));
-        let sound = winners
+        let sound = |entries: Vec<usize>| {
+            entries
+                .into_iter()
+                .filter(|entry| !failed.contains(entry))
+                .unique()
+                .take(MOST_PREDICTED)
+        };
+        let fast = winners
             .chain(runners_up)
-            .filter(|entry| !failed.contains(entry));
-        let chosen = sound.unique().take(MOST_PREDICTED).collect_vec();
+            .filter(|_| knots.len() > 1)
+            .collect();
+        let thrifty = knots
+            .iter()
+            .flat_map(|&knot| &anchors[knot].ranking)
+            .map(|choice| choice.entry)
+            .collect();
+        let chosen = sound(fast).chain(sound(thrifty)).unique().collect_vec();
         let slowdowns = at_knots()
             .map(|(pool, _)| pool.mean_slowdowns(&chosen))
             .collect_vec();
@@ -123,11 +130,10 @@ impl BySize {
             .filter(|anchor| anchor.size.len() == size.len());
         let nearest =
             comparable.min_by_key(|anchor| (distance(&anchor.size, size), anchor.size != size))?;
-        let predicted = (nearest.size != size)
-            .then(|| self.fastest(size, fits))
-            .flatten();
-        let choice =
-            predicted.or_else(|| nearest.ranking.iter().find(|choice| fits(choice.entry)))?;
+        let choice = match nearest.size == size {
+            true => nearest.ranking.iter().find(|choice| fits(choice.entry))?,
+            false => self.fastest(size, fits)?,
+        };
         Some(Chosen {
             choice: *choice,
             nearest_size: Some(&nearest.size),

@@ -100,22 +100,16 @@ static inline long long tunelab_distance(const tunelab_anchor *anchor, const tun
 /* A measured size gets its own winner. Any other gets the contender that is predicted to be fastest there. */
 static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, const tunelab_query *query,
                                                    int *is_measured) {
-    const tunelab_anchor *nearest = NULL;
     const tunelab_entry *best = NULL;
-    long long least = 0, best_speed = 0, distances[TUNELAB_MOST_PREDICTED];
+    long long best_speed = 0, distances[TUNELAB_MOST_PREDICTED];
     size_t i, j;
     for (i = 0; query->dimensions && i < node->anchor_count; i++) {
         const tunelab_anchor *anchor = &node->anchors[i];
-        long long distance = tunelab_distance(anchor, query);
         for (j = 0; j < query->dimensions && anchor->size[j] == query->size[j];) j++;
         *is_measured = j == query->dimensions;
         if (*is_measured) return tunelab_first_fit(anchor->ranking, anchor->ranking_count, query, 1);
-        if (!nearest || distance < least) {
-            nearest = anchor;
-            least = distance;
-        }
     }
-    if (!nearest) return NULL;
+    if (!query->dimensions) return NULL;
     for (i = 0; i < node->knot_count; i++) distances[i] = tunelab_distance(&node->anchors[node->knots[i]], query);
     for (j = 0; j < node->contender_count; j++) {
         const tunelab_contender *contender = &node->contenders[j];
@@ -126,7 +120,7 @@ static inline const tunelab_entry *tunelab_by_size(const tunelab_node *node, con
             best_speed = speed;
         }
     }
-    return best ? best : tunelab_first_fit(nearest->ranking, nearest->ranking_count, query, 0);
+    return best;
 }
 
 static inline const tunelab_table *tunelab_find_table(const char *kernel, const char *precision) {

@@ -53,8 +53,6 @@ impl Batch {
     }
 
     /// Adds a configuration, with one value for each parameter, and its value of the objective or its failure.
-    ///
-    /// A variant that was set aside is left out, since an exemption can bring it back.
     pub fn push<'a>(
         &mut self,
         values: impl IntoIterator<Item = &'a space::Value>,
@@ -62,7 +60,7 @@ impl Batch {
     ) {
         let outcome = match result {
             Ok(value) => RowResult::Worked(value),
-            Err(Status::Differs) => return,
+
             Err(status) => RowResult::Failed(status.to_string()),
         };
         let values = values.into_iter().map(to_stored).collect();
@@ -76,9 +74,13 @@ impl Batch {
 
     /// For each problem that has any, what its runs evaluated. Finalists count with their fresh results.
     pub fn from_results(results: &Results) -> impl Iterator<Item = Self> {
-        // A size that nothing fits says nothing against any variant.
-        let has_news = |whole: &ProblemResults, part: &ProblemResults| {
-            whole.parts.is_empty() || results.best(part).is_some()
+        let of_part = |whole: &ProblemResults, part: &ProblemResults| {
+            let mut batch = Self::from_problem(results, part);
+            // A size that nothing fits says nothing against a variant, unless it went wrong there.
+            if !whole.parts.is_empty() && batch.winner.is_none() {
+                batch.rows.retain(|(_, result)| has_gone_wrong(result));
+            }
+            batch
         };
         results
             .problems()
@@ -86,9 +88,8 @@ impl Batch {
                 whole
                     .single_sizes()
                     .iter()
-                    .filter(move |part| has_news(whole, part))
+                    .map(move |part| of_part(whole, part))
             })
-            .map(|problem| Self::from_problem(results, problem))
             .filter(|batch| !batch.rows.is_empty())
     }
 
@@ -104,7 +105,7 @@ impl Batch {
         batch
     }
 
-    /// Shortens one kernel's batches to the configurations that come within `loss` of the best in any of them.
+    /// Shortens one kernel's batches to the configurations that come within `loss` of the best in any of them, and those that went wrong.
     ///
     /// Where one of those does not fit, that is left out too, so whoever looks it up must check that it does.
     pub fn keep_contenders(batches: &mut [Self], loss: f64) {
@@ -131,9 +132,9 @@ impl Batch {
         }
         let unfit = RowResult::Failed(Status::Limit.to_string());
         for batch in batches {
-            batch
-                .rows
-                .retain(|(values, result)| kept.contains(values) && *result != unfit);
+            batch.rows.retain(|(values, result)| {
+                has_gone_wrong(result) || (kept.contains(values) && *result != unfit)
+            });
         }
     }
 
@@ -162,6 +163,11 @@ impl Batch {
             ));
         }
         let unfit = |cause| Error::Unfit(format!("{kernel}: {cause}"));
+        if !provenance.size_columns.is_empty() {
+            let remedy =
+                "run `tunelab tune FILE --strategy exhaustive`, and add the folder that it makes";
+            return Err(unfit(format!("the recording has many sizes; {remedy}")));
+        }
         if let Objective::Compound(_) = self.objective {
             let objective = &self.objective;
             return Err(unfit(format!(
@@ -233,6 +239,11 @@ impl Batch {
         section.winners = winner.into_iter().collect();
         Ok(section)
     }
+}
+
+fn has_gone_wrong(result: &RowResult) -> bool {
+    let statuses = [Status::Incorrect, Status::Differs, Status::Crash];
+    matches!(result, RowResult::Failed(status) if statuses.iter().any(|wrong| wrong.to_string() == *status))
 }
 
 impl From<&Recording> for Batch {

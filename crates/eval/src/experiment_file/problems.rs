@@ -190,14 +190,8 @@ impl<'a> Loader<'a> {
                 set.extend(variation.clone());
                 let sized = read.with_cheaper(problem, &entry.cheaper, &set, &entry.constraints);
                 let mut problem = sized.map_err(|error| place.at("cheaper").error(error))?;
-                let at_sizes = |error: Error| place.at("sizes").error(error);
-                if let Some(sizes) = self
-                    .environment_for(entry, variation)
-                    .sizes_alone()
-                    .map_err(at_sizes)?
-                {
-                    problem = problem.split_by(sizes).map_err(at_sizes)?;
-                }
+                let split = problem.with_recorded_sizes(&self.environment_for(entry, variation));
+                problem = split.map_err(|error| place.at("sizes").error(error))?;
                 simulation::apply(
                     &mut problem,
                     &read.recording,

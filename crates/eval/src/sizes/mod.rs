@@ -42,6 +42,12 @@ impl Problem {
     }
 
     fn with_parts(mut self, sizes: Vec<Size>, mut parts: Vec<Self>) -> Self {
+        let extent = |value: &Value| u64::try_from(value.as_whole()?).ok();
+        let is_extent = |name: &str| {
+            sizes
+                .iter()
+                .all(|size| size.values.get(name).and_then(extent).is_some())
+        };
         for (part, size) in parts
             .iter_mut()
             .zip(&sizes)
@@ -51,8 +57,9 @@ impl Problem {
             if own.size.is_empty() || part.plan.replayed {
                 own.size = size
                     .values
-                    .values()
-                    .filter_map(|value| u64::try_from(value.as_whole()?).ok())
+                    .iter()
+                    .filter(|(name, _)| is_extent(name))
+                    .filter_map(|(_, value)| extent(value))
                     .collect();
             }
             own.constants.extend(size.values.clone());

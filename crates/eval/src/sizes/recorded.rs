@@ -9,6 +9,7 @@ use tunelab_records::{Measurement, Recording, Size, Status};
 use tunelab_space::{Assignment, Parameter, Space, describe, suggestion};
 
 use super::listed;
+use crate::environment::Environment;
 use crate::error::Error;
 use crate::problem::{Problem, Source};
 
@@ -16,8 +17,23 @@ use crate::problem::{Problem, Source};
 type Sheet<'a> = IndexMap<Vec<u32>, &'a Measurement>;
 
 impl Problem {
+    /// Splits a replay by the environment's sizes, or without any, by those that its recording says it has.
+    pub(crate) fn with_recorded_sizes(self, environment: &Environment) -> Result<Self, Error> {
+        let columns = &self.plan.provenance.size_columns;
+        let varies = |parameter: &Parameter| {
+            parameter.values().len() > 1 && columns.iter().any(|name| name == parameter.name())
+        };
+        match environment.sizes_alone()? {
+            Some(sizes) => self.split_by(sizes),
+            None if self.space.parameters().iter().any(varies) => {
+                self.split_by(&SizesSpec::Columns(columns.clone()))
+            }
+            None => Ok(self),
+        }
+    }
+
     /// The replay in which some of this one's parameters say the size. What a size lacks does not fit there.
-    pub(crate) fn split_by(&self, spec: &SizesSpec) -> Result<Self, Error> {
+    fn split_by(&self, spec: &SizesSpec) -> Result<Self, Error> {
         let Source::Replay(recording) = &self.source else {
             return Err(Error::Invalid("only a recording has columns".to_owned()));
         };
@@ -121,7 +137,8 @@ impl Problem {
             .map_err(|error| Error::Invalid(error.to_string()))?;
         let objective = recording.objective();
         let replay = |measurements: Vec<Measurement>| {
-            let provenance = recording.provenance.clone();
+            let mut provenance = recording.provenance.clone();
+            provenance.size_columns.clear();
             let rows = configurations.iter().cloned().zip(measurements).collect();
             let mut problem = Self::replay(
                 &self.plan.name,

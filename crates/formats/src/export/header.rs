@@ -91,13 +91,26 @@ fn chosen<'a>(
     Ok(picked.map(|member| member.values))
 }
 
+/// A size at which nothing works does not keep the others out.
+fn sizes_to_define<'a>(results: &Results, whole: &'a ProblemResults) -> Vec<&'a ProblemResults> {
+    let won = whole
+        .parts
+        .iter()
+        .filter(|part| results.best(part).is_some())
+        .collect_vec();
+    if won.is_empty() { vec![whole] } else { won }
+}
+
 fn winners<'a>(results: &'a Results, pick: Option<&str>) -> Result<Vec<Winner<'a>>, ExportError> {
     let can_shorten = results
         .single_sizes()
         .map(|problem| identifier(last_part(&problem.plan.name)))
         .all_unique();
     let mut winners = Vec::new();
-    for problem in results.single_sizes() {
+    for problem in results
+        .problems()
+        .flat_map(|whole| sizes_to_define(results, whole))
+    {
         let name = &problem.plan.name;
         let mut prefix = identifier(if can_shorten { last_part(name) } else { name });
         if !prefix.starts_with(|c: char| c.is_ascii_alphabetic()) {

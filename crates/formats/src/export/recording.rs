@@ -15,23 +15,23 @@ pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recor
     let plan = &problem.plan;
     let mut collector = Collector::default();
     let mut is_any_cut_short = false;
+    // The constants that make each of many sizes become parameters.
+    let weighted = plan.sizes.iter().filter(|size| size.weight.is_some());
+    let size_columns = weighted
+        .flat_map(|size| size.values.keys())
+        .unique()
+        .cloned()
+        .collect_vec();
     for (number, part) in problem.single_sizes().iter().enumerate() {
-        // The constants that make each of many sizes become parameters.
-        let sizes = plan.sizes.get(number).filter(|_| plan.has_many_sizes());
-        let size_names = plan
-            .sizes
-            .iter()
-            .filter(|_| sizes.is_some())
-            .flat_map(|size| size.values.keys())
-            .unique();
         let value_of = |name: &String| {
-            sizes?
+            plan.sizes[number]
                 .values
                 .get(name)
                 .or(part.plan.provenance.constants.get(name))
                 .cloned()
         };
-        let size = size_names
+        let size = size_columns
+            .iter()
             .filter_map(|name| Some((name.as_str(), value_of(name)?)))
             .collect_vec();
         for (values, measurement) in measurements(results, part) {
@@ -50,6 +50,7 @@ pub fn to_recording(results: &Results, problem: &ProblemResults) -> Result<Recor
         == Some((collector.measurements.len() / problem.single_sizes().len()).to_string());
     collector.objective = Some(plan.objective.clone());
     collector.provenance = plan.provenance.clone();
+    collector.provenance.size_columns = size_columns.clone();
     if !plan.replayed {
         let endings = results
             .runs(problem)

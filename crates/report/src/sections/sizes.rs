@@ -160,8 +160,7 @@ fn smaller(served: &[Served<'_>]) -> ReportTable {
             ]);
         }
     }
-    let caption =
-        "What a few variants reach, where each size's winner has 1. The mean is weighted.";
+    let caption = "What a few variants reach, where each size's winner has 1. They are chosen for their weighted mean, and so can differ from the portfolio.";
     ReportTable::new(
         "portfolio-counts",
         caption,

@@ -73,7 +73,11 @@ fn each_size_gets_its_winner_and_the_portfolio_is_the_smallest() {
         &["#define T_256_X_VAL 8"],
     );
     project.succeed("export all --format recording --output r.json");
-    let again = project.json("tune r.json --sizes N --strategy exhaustive --out again");
+    assert_says(
+        &project.refuse("db add r.json --db d.jsonl --kernel k --name D"),
+        &["has many sizes"],
+    );
+    let again = project.json("tune r.json --strategy exhaustive --out again");
     assert_eq!(winners(&again, "x"), [1, 2, 4, 8, 9]);
 }
 
@@ -209,14 +213,40 @@ fn a_live_variant_is_built_once_and_checked_at_each_size() {
                 "{row:?}"
             );
         }
-        for (size, tile) in [(64, 4), (128, 8), (27, 3), (100, 4)] {
+        for (size, tile) in [(64, 4), (128, 8), (27, 3), (100, 4), (256, 4)] {
             let answer = project.json(&format!("db query --db d.jsonl --kernel p --size {size}"));
             assert_eq!(answer["configuration"]["TILE"], tile, "{size}");
         }
         assert_says(
+            &project.succeed("export out --format header"),
+            &["P_128_TILE_VAL 8"],
+        );
+        assert_says(
             &project.refuse(&format!("{tune} --sizes N=256")),
             &["its sizes"],
         );
+    }
+}
+
+#[test]
+fn what_is_wrong_at_a_size_without_a_winner_is_not_the_answer_there() {
+    let project = kernel("[reference]\nentry = 'right'\nglobal = ['N']");
+    assert_eq!(
+        project
+            .call("tune p.toml --sizes N=64 --sizes N=128 --set TILE=8 --db d.jsonl")
+            .0,
+        1
+    );
+    assert_says(
+        &project.succeed("db query --db d.jsonl --kernel p --device 0 --size 128"),
+        &["TILE=8"],
+    );
+    for size in [64, 256] {
+        let (status, _, complaint) = project.call(&format!(
+            "db query --db d.jsonl --kernel p --device 0 --size {size}"
+        ));
+        assert_eq!(status, 1);
+        assert_says(&complaint, &["has failed at some size"]);
     }
 }
 
@@ -239,6 +269,10 @@ fn one_command_takes_an_experiment_into_a_database() {
     assert_says(
         &project.refuse("run e.toml --db other.jsonl --restart"),
         &["do not tell its sizes apart"],
+    );
+    assert_says(
+        &project.refuse("tune p.toml --sizes N=2,N=4"),
+        &["two values"],
     );
     assert_says(
         &project.refuse("tune p.toml --sizes TILE=2"),
