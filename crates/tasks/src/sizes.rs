@@ -1,7 +1,8 @@
 //! How a problem with many sizes has turned out.
 
 use serde::Serialize;
-use tunelab_records::journal::{PORTFOLIO_COUNTS, Portfolio, ProblemResults, Results};
+use tunelab_records::journal::{ProblemResults, Results};
+use tunelab_records::score::{PORTFOLIO_COUNTS, Portfolio};
 use tunelab_space::Assignment;
 
 /// The winners of a problem's sizes, and the few variants that serve them all.

@@ -14,7 +14,7 @@ mod lock;
 mod merge;
 mod parts;
 mod plan;
-mod portfolio;
+
 mod record;
 mod results;
 mod run;
@@ -31,7 +31,7 @@ pub use join::{JoinError, join};
 pub use labels::{labels_covered, names_matching};
 pub use merge::{MergeError, ShardFault, merge};
 pub use plan::{Plan, ProblemPlan, Shard, StrategyPlan};
-pub use portfolio::{PORTFOLIO_COUNTS, Portfolio, Standings};
+
 pub use record::{Baseline, End, Ending, Estimate, Finalist, Record, Reply, Row, RunKey, Step};
 pub use results::{ProblemResults, Results};
 pub use run::Run;

@@ -1,7 +1,8 @@
 //! The winners of a problem with many sizes, and the few variants that serve them all.
 
 use itertools::Itertools;
-use tunelab_records::journal::{PORTFOLIO_COUNTS, Portfolio, ProblemResults};
+use tunelab_records::journal::ProblemResults;
+use tunelab_records::score::{PORTFOLIO_COUNTS, Portfolio};
 use tunelab_space::describe;
 
 use super::block::PageBlock;

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use tunelab_space::Value;
 
-use super::results::{ProblemResults, Results};
+use super::scale::Scale;
 use crate::demand::Size;
-use crate::score::Scale;
+use crate::journal::{ProblemResults, Results};
 
 /// The numbers of variants whose portfolios are shown.
 pub const PORTFOLIO_COUNTS: [usize; 4] = [1, 2, 4, 8];
