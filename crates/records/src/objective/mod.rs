@@ -1,6 +1,7 @@
 //! What a search is after.
 
 mod formula;
+mod sizes;
 mod written;
 
 use std::fmt;
