@@ -61,7 +61,7 @@ fn a_tuning_feeds_its_database_and_a_changed_source_is_kept_out() {
 }
 
 #[test]
-fn a_portfolio_is_timed_at_all_sizes_and_drops_what_one_of_them_excludes() {
+fn a_portfolio_is_timed_at_all_sizes_and_keeps_the_constraints_at_others() {
     let project = filling();
     let experiment = |each: &str| {
         format!(
@@ -92,10 +92,12 @@ fn a_portfolio_is_timed_at_all_sizes_and_drops_what_one_of_them_excludes() {
         &project.succeed("db list --db db"),
         &["6 measured at 6, 256, 4096"],
     );
-    let answer = query(&project, "--kernel fill --device 0 --size 5000");
+    let answer = query(&project, "--kernel fill --device 0 --size 5002");
+ assert_eq!(answer["configuration"]["BS"], 2);
+let answer = query(&project, "--kernel fill --device 0 --size 5000");
     assert_eq!(
         (&answer["configuration"]["BS"], &answer["nearest_size"][0]),
-        (&2.into(), &4096.into())
+        (&8.into(), &4096.into())
     );
 }
 

@@ -35,7 +35,7 @@ fn the_json_and_the_header_have_what_the_kernel_needs() {
     let kernel = &result["best"]["kernel"];
     assert_eq!(
         kernel["definitions"],
-        json!({ "SIZE": "256", "SIZE_M": "256", "tile": "128", "NUMBER": "unsigned int" })
+        json!({ "SIZE": "256", "tile": "128", "NUMBER": "unsigned int" })
     );
     assert_eq!(
         [
