@@ -21,7 +21,7 @@ def study(tunelab: Tunelab, recording: Path, part: str) -> str:
     name, path = f"calibration-{part}", json.dumps(str(recording.resolve()))
     lines = [
         f"repeats = {REPEATS}\n[budget]\n{BUDGETS[part]}",
-        *(f'[[problem]]\nreplay = {path}\nname = "copy {number}"' for number in range(COPIES)),
+        *(f'[[problem]]\nreplay = {path}\nname = "copy {number}"\nfamily = "one"' for number in range(COPIES)),
         *(f'[[strategy]]\nuse = "random"\nlabel = "{number}"' for number in range(LABELS)),
     ]
     tunelab.compare(name, "\n".join(lines))

@@ -86,6 +86,17 @@ impl BudgetRule {
     }
 
     pub(crate) fn apply(&self, problem: &Problem) -> Result<Budget, Mistake> {
+        if self.seconds.is_some() && !problem.single_sizes().iter().any(has_clock) {
+            let name = &problem.plan.name;
+            let cause = format!(
+                "the recording of `{name}` does not say how long an evaluation took, so it has no seconds to spend; count \
+                 `evaluations`, or give a table a column `compile_time` or `benchmark_time`"
+            );
+            return Err(Mistake {
+                key: "seconds",
+                cause,
+            });
+        }
         let community = match self.community {
             Some(unit) => community_budget(problem, unit).map_err(|cause| Mistake {
                 key: "community",
@@ -115,6 +126,17 @@ impl BudgetRule {
         };
         Ok(Some(share_of(count, fraction)))
     }
+}
+
+/// A file that states no cost is read as if each row had taken one launch.
+fn has_clock(problem: &Problem) -> bool {
+    let Source::Replay(recording) = &problem.source else {
+        return true;
+    };
+    recording.rows().iter().any(|(_, measured)| {
+        let (seconds, one_launch) = (measured.cost.total(), measured.time.unwrap_or(0.0) / 1e3);
+        seconds > 0.0 && (seconds - one_launch).abs() > 1e-9 * seconds
+    })
 }
 
 fn community_budget(problem: &Problem, unit: BudgetUnit) -> Result<Budget, String> {

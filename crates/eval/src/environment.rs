@@ -1,6 +1,6 @@
 //! What a program and its command line contribute to every experiment.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use tunelab_device::{Api, Device, Stop, WorkerCommand, devices_of, select_devices};
@@ -38,6 +38,8 @@ pub struct Environment {
     pub cheaper: Vec<Assignment>,
     /// Sizes that are tuned together. Each replaces some `overrides`.
     pub sizes: Option<SizesSpec>,
+    /// A catalogue of more suites. The default is the file that `TUNELAB_CATALOGUE` names.
+    pub catalogue: Option<PathBuf>,
     /// A fixed number of timed launches for every variant, in place of what problem files say.
     pub launches: Option<usize>,
     /// More buffers in which the variants of a kernel without a reference may differ.
@@ -67,6 +69,9 @@ impl From<Registry> for Environment {
             overrides: Assignment::new(),
             cheaper: Vec::new(),
             sizes: None,
+            catalogue: std::env::var_os("TUNELAB_CATALOGUE")
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from),
             launches: None,
             exempt: Vec::new(),
             generators: Generators::new(),

@@ -17,6 +17,7 @@ pub(crate) const DEFAULTS_SUFFIX: &str = "[default]";
 #[derive(Clone)]
 pub struct Experiment {
     pub(crate) name: String,
+    pub(crate) file: String,
     pub(crate) source_hash: String,
     pub(crate) seed: u64,
     pub(crate) repeats: usize,
@@ -50,7 +51,9 @@ pub(crate) struct OptionTuning {
     pub(crate) space: Space,
     pub(crate) candidates: usize,
     pub(crate) repeats: usize,
-    /// The training problems, which are not among the experiment's own.
+    /// Whether each family gets the options that the others choose.
+    pub(crate) has_folds: bool,
+    /// The training problems. Without folds, they are not among the experiment's own.
     pub(crate) problems: Vec<Problem>,
 }
 
@@ -59,6 +62,7 @@ impl Experiment {
     pub fn new(name: &str, seed: u64, repeats: usize) -> Self {
         Self {
             name: name.to_owned(),
+            file: String::new(),
             source_hash: String::new(),
             seed,
             repeats,

@@ -15,6 +15,7 @@ mod parameter;
 mod place;
 mod schema;
 mod space;
+mod suites;
 mod t1;
 
 pub use command::{CommandTemplate, Input, Step};
@@ -31,3 +32,4 @@ pub use kernel::{
 pub use metrics::Metrics;
 pub use place::{Place, Several, read_toml, unknown};
 pub use space::SpaceDescription;
+pub use suites::{Catalogue, PublicSpace};

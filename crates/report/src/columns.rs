@@ -102,7 +102,7 @@ pub(crate) fn of_table<C: TypedColumn>(table: &ReportTable, rows: &[Vec<Cell>]) 
     columns
 }
 
-/// It holds integers or numbers if all its cells do, and otherwise text.
+/// It holds bools, integers or numbers if all its cells do, and otherwise text.
 fn of_cells<C: TypedColumn>(table: &ReportTable, rows: &[Vec<Cell>], place: usize) -> C {
     let name = table.headings[place].data_text();
     let count = |cell: &Cell| match cell {
@@ -116,7 +116,18 @@ fn of_cells<C: TypedColumn>(table: &ReportTable, rows: &[Vec<Cell>], place: usiz
     let all = table.rows.iter().map(|row| &row[place]);
     let filled = all.filter(|cell| **cell != Cell::Empty);
     let cells = rows.iter().map(|row| &row[place]);
-    if filled.clone().any(|cell| number(cell).is_none()) {
+    let flag = |cell: &Cell| match cell {
+        Cell::Flag(flag) => Some(*flag),
+        _ => None,
+    };
+    if filled
+        .clone()
+        .map(|cell| flag(cell).is_some())
+        .all_equal_value()
+        == Ok(true)
+    {
+        C::flags(&name, cells.map(flag))
+    } else if filled.clone().any(|cell| number(cell).is_none()) {
         let texts = cells
             .map(|cell| (*cell != Cell::Empty).then(|| cell.data_text()))
             .collect_vec();

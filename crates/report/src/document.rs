@@ -23,8 +23,8 @@ pub struct Document {
     sections: Vec<ReportSection>,
     /// The tables that are not on the page.
     appendix: Vec<ReportTable>,
-    /// It is for programs only, and is written as CSV alone.
-    runs: Option<ReportTable>,
+    /// These are for programs only, and are written as CSV alone.
+    data: Vec<ReportTable>,
 }
 
 impl Document {
@@ -51,13 +51,13 @@ impl Document {
             settings,
             sections,
             appendix,
-            runs: None,
+            data: Vec::new(),
         }
     }
 
-    pub(crate) fn with_tables(mut self, notes: ReportTable, runs: ReportTable) -> Self {
+    pub(crate) fn with_tables(mut self, notes: ReportTable, data: Vec<ReportTable>) -> Self {
         self.appendix.push(notes);
-        self.runs = Some(runs);
+        self.data = data;
         self
     }
 
@@ -68,7 +68,7 @@ impl Document {
 
     /// Every table.
     pub fn tables(&self) -> impl Iterator<Item = &ReportTable> {
-        self.tables_for_people().chain(&self.runs)
+        self.tables_for_people().chain(&self.data)
     }
 
     /// The table with this name, such as `ranking` or `runs`.

@@ -3,13 +3,18 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::sections::{Against, against_each, caveats, ranked, verdict, winner};
+use crate::sections::{Against, against_each, caveats, community_scores, ranked, verdict, winner};
 use crate::study::Study;
 
 pub(crate) fn ranking_json(study: &Study) -> Value {
+    let scores = community_scores(study);
     let mut ranking = Vec::new();
     for (strategy, line) in ranked(study).into_iter().enumerate() {
         let plan = study.strategies[strategy].plan;
+        let score = scores
+            .iter()
+            .find(|(own, _)| *own == strategy)
+            .map(|(_, score)| score.unbounded_estimate());
         ranking.push(json!({
             "rank": line.rank,
             "label": plan.label,
@@ -19,7 +24,9 @@ pub(crate) fn ranking_json(study: &Study) -> Value {
             "final": line.last.map(|last| last.value),
             "final_interval": line.last.and_then(|last| last.interval),
             "p": line.against_leader,
-            "runs": study.runs_of(strategy),
+            "community": score.map(|score| score.value),
+            "community_interval": score.and_then(|score| score.interval),
+            "runs": study.ranked_runs_of(strategy),
             "options": plan.options,
         }));
     }
@@ -37,6 +44,7 @@ pub(crate) fn ranking_json(study: &Study) -> Value {
         "verdict": verdict(study),
         "ranking": ranking,
         "focus": focus,
+        "fronts": study.fronts_apart().map(|fronts| ranking_json(&fronts)),
         "notes": caveats(study),
     })
 }

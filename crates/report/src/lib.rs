@@ -37,6 +37,7 @@ pub use polars;
 pub use report::Report;
 pub use selection::Selection;
 pub use space_report::SpaceReport;
+pub use study::random_search_auc;
 pub use table::ReportTable;
 use tunelab_records::journal::Results;
 pub use words::{number, quantity};

@@ -8,7 +8,10 @@ use tunelab_records::journal::Results;
 use crate::document::Document;
 use crate::json::ranking_json;
 use crate::runs::runs_table;
-use crate::sections::{caveats, chosen_options_text, focus_text, ranking_table, sections, verdict};
+use crate::sections::{
+    caveats, chosen_options_text, community_scores, focus_text, fronts_verdict, profile_tables,
+    ranking_table, sections, verdict,
+};
 use crate::study::Study;
 use crate::table::{ReportTable, row};
 use crate::words::{counted, printable};
@@ -52,6 +55,24 @@ impl<'a> Report<'a> {
             legend,
             printable(&verdict(&self.study)),
         ]);
+        if let Some(fronts) = self.study.fronts_apart() {
+            lines.extend([
+                String::new(),
+                ranking_table(&fronts).to_plain(),
+                String::new(),
+                printable(&fronts_verdict(&fronts)),
+            ]);
+        }
+        let scores = community_scores(&self.study);
+        if !scores.is_empty() {
+            let mut each = scores.iter().map(|(strategy, score)| {
+                format!("{} {:.3}", self.study.name(*strategy), score.value)
+            });
+            lines.push(printable(&format!(
+                "Community score, where 0 is random search and 1 the optimum: {}.",
+                each.join(", ")
+            )));
+        }
         lines.extend(chosen_options_text(&self.study));
         for caveat in caveats(&self.study) {
             lines.push(format!("note: {caveat}"));
@@ -100,7 +121,10 @@ impl<'a> Report<'a> {
             ["Note"],
             notes,
         );
-        self.page().with_tables(notes, runs_table(&self.study))
+        let data = [runs_table(&self.study)]
+            .into_iter()
+            .chain(profile_tables(&self.study));
+        self.page().with_tables(notes, data.collect())
     }
 
     fn page(&self) -> Document {

@@ -1,13 +1,12 @@
 //! A tidy table with one row for each run, for analyses of one's own.
 
 use itertools::{Itertools, izip};
-use tunelab_records::journal::StrategyPlan;
 
 use crate::name::value_text;
 use crate::study::{ProgressAxis, Study};
 use crate::table::{Cell, ReportTable, row};
 
-const HEADINGS: [&str; 17] = [
+const HEADINGS: [&str; 20] = [
     "problem",
     "strategy",
     "display",
@@ -25,6 +24,9 @@ const HEADINGS: [&str; 17] = [
     "evaluations_to_90",
     "evaluations_to_95",
     "evaluations_to_99",
+    "seconds_to_90",
+    "seconds_to_95",
+    "seconds_to_99",
 ];
 const TARGETS: [f64; 3] = [0.9, 0.95, 0.99];
 
@@ -39,6 +41,7 @@ pub(crate) fn runs_table(study: &Study) -> ReportTable {
     for problem in &study.problems {
         let results = problem.results;
         for (plan, entry) in plans.clone().zip(&problem.entries) {
+            let own = plan.options_on(&results.plan);
             for (repeat, run, trace, area) in
                 izip!(&entry.repeats, &entry.runs, &entry.traces, &entry.areas)
             {
@@ -65,10 +68,13 @@ pub(crate) fn runs_table(study: &Study) -> ReportTable {
                     let wait = trace.reaches(ProgressAxis::Evaluations, target);
                     row.push(wait.map(|count| count as usize).into());
                 }
+                row.extend(
+                    TARGETS.map(|target| trace.reaches(ProgressAxis::Seconds, target).into()),
+                );
                 if study.counts_launches {
                     row.push(last.map_or(0, |trial| trial.launches_so_far).into());
                 }
-                row.extend(options.iter().map(|option| option_cell(plan, option)));
+                row.extend(options.iter().map(|option| option_cell(own.get(*option))));
                 rows.push(row);
             }
         }
@@ -79,13 +85,15 @@ pub(crate) fn runs_table(study: &Study) -> ReportTable {
     ReportTable::new("runs", "Each run's scores.", headings, rows)
 }
 
-fn option_cell(plan: &StrategyPlan, option: &str) -> Cell {
-    let Some(value) = plan.options.get(option) else {
+fn option_cell(value: Option<&serde_json::Value>) -> Cell {
+    let Some(value) = value else {
         return Cell::Empty;
     };
     match (value.as_u64(), value.as_f64()) {
         (Some(count), _) => Cell::Count(count as usize),
         (_, Some(number)) => Cell::Number(number),
-        _ => value_text(value).into(),
+        _ => value
+            .as_bool()
+            .map_or_else(|| value_text(value).into(), Cell::Flag),
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The command line and the Python package both call these, and only turn what they give into text or objects.
 
+pub mod bundle;
 mod caller;
 mod conclusion;
 pub mod database;
@@ -16,6 +17,7 @@ mod run;
 mod set_aside;
 mod sizes;
 mod spending;
+pub mod suites;
 mod tune;
 
 pub use caller::Caller;

@@ -28,6 +28,17 @@ pub enum Notice {
         /// How many sets of measurements the strategy learns from.
         priors: usize,
     },
+    /// A public recording is being fetched.
+    Fetching {
+        /// Its name.
+        name: String,
+        /// Its length.
+        bytes: u64,
+        /// Its place among those that are lacking, from 1.
+        number: usize,
+        /// How many those are.
+        count: usize,
+    },
     /// The results have been added to this database.
     Stored(PathBuf),
     /// A report has been written here.
@@ -93,6 +104,16 @@ impl fmt::Display for Notice {
                 formatter,
                 "{}: {first} configurations of `{kernel}` to measure first, {priors} sets of measurements to learn from",
                 database.display()
+            ),
+            Self::Fetching {
+                name,
+                bytes,
+                number,
+                count,
+            } => write!(
+                formatter,
+                "fetching {number} of {count}: {name}, {}",
+                indicatif::HumanBytes(*bytes)
             ),
             Self::Stored(database) => write!(formatter, "results added to {}", database.display()),
             Self::Report(path) => write!(formatter, "report: {}", path.display()),

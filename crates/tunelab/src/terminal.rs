@@ -45,13 +45,13 @@ impl Terminal {
     }
 
     /// Does a task that shows its progress, and that Ctrl-C stops in good order.
-    pub(crate) fn watch<T>(&self, task: impl FnOnce(&Caller) -> T) -> io::Result<T> {
+    pub(crate) fn watch<T>(&mut self, task: impl FnOnce(&mut Caller) -> T) -> io::Result<T> {
         let bar = self.bar.clone();
         stop_on_signal(self.caller.environment.stop.clone(), move || {
             let latest = bar.lock().as_ref().map(|bar| bar.shown.message());
             notify(format!("\nstopped; {}", latest.unwrap_or_default()));
         })?;
-        let outcome = task(&self.caller);
+        let outcome = task(&mut self.caller);
         if let Some(bar) = self.bar.lock().take() {
             bar.shown.finish_and_clear();
         }

@@ -239,6 +239,20 @@ fn strategy_changes(old: &StrategyPlan, new: &StrategyPlan, defaults: OptionValu
     for name in differing(&old_options, &new.options) {
         changes.push(format!("option `{name}`"));
     }
+    let choices = |plan: &StrategyPlan| {
+        let folds = plan.search.iter().flat_map(|search| &search.folds);
+        folds
+            .map(|(family, fold)| {
+                (
+                    family.clone(),
+                    fold.chosen().map(|chosen| chosen.options.clone()),
+                )
+            })
+            .collect_vec()
+    };
+    if choices(old) != choices(new) {
+        changes.push("the options that were chosen for each family".to_owned());
+    }
     if old.seed_key() != new.seed_key() {
         changes.push("`seed_group`".to_owned());
     }

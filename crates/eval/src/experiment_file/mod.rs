@@ -1,14 +1,19 @@
 //! Makes an experiment of a file.
 
+mod inputs;
+mod kin;
 mod problems;
 mod searches;
 mod simulation;
 mod strategies;
+mod suites;
 
 use std::path::Path;
 
+pub use inputs::StudyInputs;
 use problems::{Loader, check_limits};
 use strategies::Family;
+pub use suites::read_public_space;
 use tunelab_problems::{ExperimentSpec, Place, read_toml};
 use tunelab_records::{file_stem, hash_file};
 use tunelab_space::suggestion;
@@ -27,6 +32,11 @@ impl Experiment {
         let name = spec.name.clone().unwrap_or_else(|| file_stem(path));
         let mut experiment = Self::new(&name, spec.seed, spec.repeats.unwrap_or(1));
         experiment.source_hash = hash_file(path)?;
+        experiment.file = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         let mut families = Vec::new();
         for (number, entry) in spec.strategy.iter().enumerate() {
             let family = Family::new(entry, number, &place, environment)?;
@@ -61,7 +71,14 @@ impl Experiment {
                 )));
             }
         }
+        kin::join_copies(&mut experiment.problems);
         searches::add(&mut experiment, &families, environment)?;
+        let stated: Vec<_> = spec
+            .problem
+            .iter()
+            .filter_map(|entry| entry.family.as_deref())
+            .collect();
+        kin::check_copies(&experiment.problems, &stated).map_err(|cause| place.error(cause))?;
         Ok(experiment)
     }
 

@@ -11,7 +11,7 @@ use tunelab_records::{Objective, RecordError, SliceError};
 use tunelab_space::Assignment;
 use tunelab_tuner::MAX_IN_FLIGHT;
 
-use super::simulation;
+use super::{simulation, suites};
 use crate::budget::BudgetRule;
 use crate::environment::Environment;
 use crate::error::Error;
@@ -28,6 +28,8 @@ pub(super) struct Loader<'a> {
     environment: &'a Environment,
     /// By path and options.
     recordings: HashMap<(PathBuf, String), Arc<RecordingFile>>,
+    /// By the hash of a file, the name that it was first given.
+    families: HashMap<String, String>,
 }
 
 /// What a problem's priors are read by.
@@ -48,16 +50,26 @@ impl<'a> Loader<'a> {
             root,
             environment,
             recordings: HashMap::new(),
+            families: HashMap::new(),
         }
     }
 
     pub(super) fn load(&mut self, entry: &Entry, place: &Place) -> Result<Vec<Problem>, Error> {
         check_limits(entry.in_flight, entry.budget.as_ref(), place)?;
-        match (&entry.file, entry.replay.is_empty()) {
-            (Some(file), true) => self.live(entry, file, place),
-            (None, false) => self.replayed(entry, place),
+        match (&entry.file, entry.replay.is_empty(), entry.suite.is_empty()) {
+            (Some(file), true, true) => self.live(entry, file, place),
+            (None, false, true) => self.replayed(entry, place),
+            (None, true, false) => {
+                let entries =
+                    suites::entries(entry, self.objective(entry), self.environment, place)?;
+                entries
+                    .iter()
+                    .map(|own| self.replayed(own, place))
+                    .flatten_ok()
+                    .collect()
+            }
             _ => Err(place
-                .error("a problem needs either `file` or `replay`")
+                .error("a problem needs either `file` or `replay`, or else `suite`")
                 .into()),
         }
     }
@@ -183,6 +195,7 @@ impl<'a> Loader<'a> {
             let read = self
                 .recording(&file.path, &options)
                 .map_err(|error| place.at("replay").error(error))?;
+            let family = name.clone();
             for (number, variation) in variations(entry).iter().enumerate() {
                 let name = name.clone() + &variation_suffix(variation);
                 let problem = sliced(&name, &read, entry, number, place)?;
@@ -199,6 +212,14 @@ impl<'a> Loader<'a> {
                     self.spec,
                     [place, self.root],
                 )?;
+                // The slices of one table are no independent evidence.
+                let kin = self
+                    .families
+                    .entry(read.hash.clone())
+                    .or_insert_with(|| family.clone());
+                if problem.plan.provenance.kernel.is_empty() && *kin != problem.plan.name {
+                    problem.plan.family.clone_from(kin);
+                }
                 problems.push(self.complete(problem, Some(&file.path), entry, place)?);
             }
         }
@@ -220,6 +241,9 @@ impl<'a> Loader<'a> {
         }
         let plan = &mut problem.plan;
         plan.tags = entry.tags.to_vec();
+        if let Some(family) = &entry.family {
+            plan.family.clone_from(family);
+        }
         if let Some(in_flight) = entry.in_flight.or(self.spec.in_flight) {
             plan.in_flight = in_flight;
         }

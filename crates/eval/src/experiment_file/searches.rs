@@ -1,5 +1,6 @@
 //! Makes searches for options of an experiment file's `tune` tables, and keeps their problems apart.
 
+use itertools::Itertools;
 use tunelab_problems::{Place, TuneSpec};
 use tunelab_records::RecordError;
 use tunelab_strategies::Prior;
@@ -29,7 +30,10 @@ pub(super) fn add(
     }
     let tunings = &experiment.option_tunings;
     experiment.problems.retain(|problem| {
-        let mut training = tunings.iter().flat_map(|tuning| &tuning.problems);
+        let mut training = tunings
+            .iter()
+            .filter(|tuning| !tuning.has_folds)
+            .flat_map(|tuning| &tuning.problems);
         !training.any(|used| used.plan.name == problem.plan.name)
     });
     for (tuning, place) in tunings.iter().zip(places) {
@@ -38,7 +42,10 @@ pub(super) fn add(
             "every problem is for training, so none is left to test the chosen options on",
         )?;
         for training in &tuning.problems {
-            check_training(training, &experiment.problems).map_err(|cause| place.error(cause))?;
+            let is_test =
+                |test: &&Problem| !tuning.has_folds || test.plan.family() != training.plan.family();
+            check_training(training, experiment.problems.iter().filter(is_test))
+                .map_err(|cause| place.error(cause))?;
         }
     }
     Ok(())
@@ -61,7 +68,26 @@ fn tuning(
         .map_err(|error| place.at("with").error(error))?;
     let tag = spec.tag.as_deref().unwrap_or("train");
     let mut problems = experiment.problems.clone();
-    problems.retain(|problem| problem.plan.tags.iter().any(|own| own == tag));
+    if spec.leave_one_out {
+        let place = place.at("leave_one_out");
+        place.require(
+            spec.tag.is_none(),
+            "`leave_one_out` trains on all other families, so it takes no `tag`",
+        )?;
+        place.require(
+            family.arm_labels()?.is_empty(),
+            "`leave_one_out` chooses several sets of options, so it has none to `ablate`",
+        )?;
+        place.require(
+            !problems
+                .iter()
+                .map(|problem| problem.plan.family())
+                .all_equal(),
+            "`leave_one_out` needs problems of at least two kernels; `family` tells them apart",
+        )?;
+    } else {
+        problems.retain(|problem| problem.plan.tags.iter().any(|own| own == tag));
+    }
     place.at("tag").require(
         !problems.is_empty(),
         format!("no problem has the tag `{tag}`, so there is none to choose options on"),
@@ -71,6 +97,7 @@ fn tuning(
     Ok(OptionTuning {
         label: family.label.to_owned(),
         arms: family.arm_labels()?,
+        has_folds: spec.leave_one_out,
         searcher,
         space: spec.space(&family.factory, &family.entry.options, place)?,
         candidates: count("candidates", candidates, MAX_CANDIDATES)?,
@@ -80,7 +107,10 @@ fn tuning(
 }
 
 /// A candidate's score must not depend on the other candidates, nor tell anything about a test problem.
-fn check_training(training: &Problem, tests: &[Problem]) -> Result<(), String> {
+fn check_training<'a>(
+    training: &Problem,
+    tests: impl Iterator<Item = &'a Problem>,
+) -> Result<(), String> {
     let name = &training.plan.name;
     let Source::Replay(recording) = &training.source else {
         return Err(format!(

@@ -34,10 +34,18 @@ impl Experiment {
         search: OptionSearch,
     ) -> Result<Self, Error> {
         let label = &tuning.label;
+        let mut experiment = self.clone();
+        if !search.folds.is_empty() {
+            let tuned = experiment
+                .strategies
+                .iter_mut()
+                .filter(|strategy| strategy.plan.label == *label);
+            tuned.for_each(|strategy| strategy.plan.search = Some(search.clone()));
+            return Ok(experiment);
+        }
         let chosen = search.chosen().ok_or_else(|| {
             Error::Invalid(format!("`{label}` failed with all options that were tried"))
         })?;
-        let mut experiment = self.clone();
         for Contender { plan, factory, .. } in &mut experiment.strategies {
             let adopt = |options: &OptionValues, kept: &[String]| {
                 let mut options = options.clone();
@@ -100,7 +108,7 @@ impl Experiment {
             .iter()
             .map(|problem| &problem.plan)
             .collect();
-        let ingredients = json!([
+        let mut ingredients = json!([
             [&tuned.label, &tuned.name, &tuned.build],
             (tuned.revision, &tuned.options, &tuned.priors),
             (searcher.name(), searcher.revision(), searcher.build()),
@@ -108,6 +116,9 @@ impl Experiment {
             tuning.space.parameters(),
             problems,
         ]);
+        if tuning.has_folds {
+            ingredients = json!(["folds", ingredients]);
+        }
         Ok(hash_bytes(ingredients.to_string()))
     }
 }

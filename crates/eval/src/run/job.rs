@@ -71,7 +71,7 @@ impl Job<'_> {
         let stop = stop.clone();
         RunSetup {
             factory: self.strategy.factory.clone(),
-            options: self.strategy.plan.options.clone(),
+            options: self.strategy.plan.options_on(plan),
             setup,
             asking: Asking::Ahead,
             is_cancelled: Arc::new(move || stop.is_requested()),

@@ -45,23 +45,46 @@ impl<'a> OptionSearches<'a> {
     }
 
     fn search(&self, tuning: &OptionTuning) -> Result<OptionSearch, Error> {
-        let label = &tuning.label;
-        let folder = search_folder(self.folder, label);
+        let folder = search_folder(self.folder, &tuning.label);
         let mut training = Training::open(self.experiment, tuning, &folder, self.options)?;
+        let mut record = self.empty_record(tuning, None)?;
+        if tuning.has_folds {
+            for (family, fold) in families(tuning).into_iter().zip(0..) {
+                let own;
+                (training, own) = self.search_without(Some((family, fold)), tuning, training)?;
+                record.folds.insert(family.to_owned(), own);
+            }
+        } else {
+            (training, record) = self.search_without(None, tuning, training)?;
+        }
+        training.close()?;
+        Ok(record)
+    }
+
+    /// A search that sees no score of the family that is left out, which is that of the fold with this number.
+    fn search_without(
+        &self,
+        fold: Option<(&str, usize)>,
+        tuning: &OptionTuning,
+        mut training: Training<'a>,
+    ) -> Result<(Training<'a>, OptionSearch), Error> {
+        let (label, left_out) = (&tuning.label, fold.map(|(family, _)| family));
+        let (earlier, folds) = fold.map_or((0, 1), |(_, number)| (number, families(tuning).len()));
         let mut searcher =
             Search::new(&tuning.searcher, &OptionValues::new(), &self.setup(tuning)?);
-        let mut record = self.empty_record(tuning)?;
+        let mut record = self.empty_record(tuning, left_out)?;
         let mut first_failure = None;
         while let Some(Request { configuration, .. }) = searcher.propose() {
-            let done = record.candidates.len();
+            let done = earlier * tuning.candidates + record.candidates.len();
             let observe =
-                |event: Event<'_>| (self.observe)(as_part(event, done, tuning.candidates));
+                |event: Event<'_>| (self.observe)(as_part(event, done, folds * tuning.candidates));
             let mut candidate = Candidate {
                 options: settings(&tuning.space, &configuration),
                 ..Default::default()
             };
             let score;
-            (training, score) = training.run(&candidate.options, self.environment, &observe)?;
+            (training, score) =
+                training.run(&candidate.options, left_out, self.environment, &observe)?;
             searcher.tell(&configuration, &measurement(&score), 0.0);
             match score {
                 Ok(area) => candidate.area = Some(area),
@@ -69,14 +92,14 @@ impl<'a> OptionSearches<'a> {
             }
             record.candidates.push(candidate);
         }
-        training.close()?;
         let fault = match (searcher.end(), first_failure) {
             (Some(End::Failed(cause)), _) => format!("`{}` failed: {cause}", record.searcher),
             (_, Some(cause)) if record.chosen().is_none() => {
                 format!("every candidate had a run that failed, the first with: {cause}")
             }
-            _ => return Ok(record),
+            _ => return Ok((training, record)),
         };
+        training.close()?;
         let cause = format!("no options were chosen for `{label}`, because {fault}");
         Err(Error::Evaluator(cause.into()))
     }
@@ -99,7 +122,11 @@ impl<'a> OptionSearches<'a> {
         Ok(setup)
     }
 
-    fn empty_record(&self, tuning: &OptionTuning) -> Result<OptionSearch, Error> {
+    fn empty_record(
+        &self,
+        tuning: &OptionTuning,
+        left_out: Option<&str>,
+    ) -> Result<OptionSearch, Error> {
         let mut record = OptionSearch {
             searcher: tuning.searcher.name().to_owned(),
             repeats: tuning.repeats,
@@ -107,7 +134,11 @@ impl<'a> OptionSearches<'a> {
             fingerprint: self.experiment.fingerprint(tuning)?,
             ..Default::default()
         };
-        for problem in &tuning.problems {
+        for problem in tuning
+            .problems
+            .iter()
+            .filter(|problem| Some(problem.plan.family()) != left_out)
+        {
             record.problems.push(problem.plan.name.clone());
         }
         for parameter in tuning.space.parameters() {
@@ -118,6 +149,15 @@ impl<'a> OptionSearches<'a> {
         }
         Ok(record)
     }
+}
+
+fn families(tuning: &OptionTuning) -> Vec<&str> {
+    tuning
+        .problems
+        .iter()
+        .map(|problem| problem.plan.family())
+        .unique()
+        .collect()
 }
 
 fn settings(space: &Space, configuration: &Configuration) -> OptionValues {

@@ -90,6 +90,7 @@ impl Experiment {
         plan.shard = options.shard;
         plan.mixtures = old.plan().mixtures.clone();
         plan.source_hash = self.source_hash.clone();
+        plan.file = self.file.clone();
         plan.focus = self.focus.clone();
         plan.figures = self.figures.clone();
         if options.shard.is_some() {

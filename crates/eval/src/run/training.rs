@@ -66,17 +66,20 @@ impl<'a> Training<'a> {
         Ok(training)
     }
 
-    /// Does the runs of the candidate with these settings that the folder lacks.
+    /// Does the runs of the candidate with these settings that the folder lacks. Its score is on all families but one that is `left_out`.
     pub(super) fn run(
         mut self,
         settings: &OptionValues,
+        left_out: Option<&str>,
         environment: &Environment,
         observe: &(dyn Fn(Event<'_>) + Sync),
     ) -> Result<(Self, Score), Error> {
         let candidate = self.candidate(settings)?;
         let label = candidate.plan.label.clone();
         self.experiment.strategies = vec![candidate.clone()];
-        self.tried.push(candidate);
+        if self.tried.iter().all(|tried| tried.plan.label != label) {
+            self.tried.push(candidate);
+        }
         let plan = self.plan()?;
         if !self.is_resumable(&plan, self.reuses) {
             self.journal.append(Record::Discarded(label.clone()))?;
@@ -94,7 +97,7 @@ impl<'a> Training<'a> {
         );
         work.do_all()?;
         self.journal = work.into_journal()?;
-        let score = score(self.journal.results(), &label);
+        let score = score(self.journal.results(), &label, left_out);
         Ok((self, score))
     }
 
@@ -151,9 +154,12 @@ impl<'a> Training<'a> {
 }
 
 /// The AUC that a report on these problems gives the strategy.
-fn score(results: &Results, label: &str) -> Score {
+fn score(results: &Results, label: &str, left_out: Option<&str>) -> Score {
     let mut means = Vec::new();
-    for problem in results.problems() {
+    for problem in results
+        .problems()
+        .filter(|problem| Some(problem.plan.family()) != left_out)
+    {
         let gauge = Gauge::of(problem);
         let (axis, end) = extent(problem);
         let mut areas = Vec::new();

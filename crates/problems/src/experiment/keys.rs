@@ -76,7 +76,7 @@ pub struct MachineSpec {
 }
 
 /// A `[[problem]]` table.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProblemEntry<Budget> {
     /// Its name; with several files, a prefix.
@@ -84,6 +84,11 @@ pub struct ProblemEntry<Budget> {
     /// Recordings or glob patterns; each file is a problem.
     #[serde(default)]
     pub replay: Several<String>,
+    /// Suites such as `hub`, or some of their spaces, as in `hub/gemm-*`. Each space is a problem.
+    #[serde(default)]
+    pub suite: Several<String>,
+    /// The kernel that it is one case of. By default that is the one that its file names, or else the file.
+    pub family: Option<String>,
     /// A problem file or T1 file, to run live.
     pub file: Option<PathBuf>,
     /// Recordings or patterns for strategies to learn from.

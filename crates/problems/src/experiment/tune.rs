@@ -38,6 +38,9 @@ pub struct TuneSpec {
     pub repeats: Option<usize>,
     /// The tag of the training problems. The default is `train`.
     pub tag: Option<String>,
+    /// Whether each family of problems gets the options that all other families choose. No problem is then only for training.
+    #[serde(default)]
+    pub leave_one_out: bool,
 }
 
 impl TuneSpec {

@@ -34,6 +34,9 @@ pub struct OptionSearch {
     pub defaults: String,
     /// A hash of all that the choice depends on.
     pub fingerprint: String,
+    /// If each family was left out in turn, the search on the others, by the family that it is for. There are then no `candidates`.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub folds: IndexMap<String, OptionSearch>,
 }
 
 /// Options that a search has tried.

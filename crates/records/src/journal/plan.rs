@@ -32,6 +32,9 @@ pub struct Plan {
     pub shard: Option<Shard>,
     /// The version of tunelab.
     pub version: String,
+    /// The name of the experiment's file, without its folder.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: String,
     /// The hash of the experiment's file, if it has one.
     #[serde(skip_serializing_if = "is_default")]
     pub source_hash: String,
@@ -66,6 +69,9 @@ pub struct ProblemPlan {
     pub name: String,
     /// Words to select problems by.
     pub tags: Vec<String>,
+    /// The kernel that it is one case of, if that is not its provenance's: see [`family`](Self::family).
+    #[serde(skip_serializing_if = "is_default")]
+    pub family: String,
     /// Whether results come from a recording.
     pub replayed: bool,
     /// Whether replay draws from the recorded samples.
@@ -128,6 +134,15 @@ pub struct ProblemPlan {
 }
 
 impl ProblemPlan {
+    /// Problems of one family, such as a kernel on several devices, are no independent evidence about other kernels.
+    pub fn family(&self) -> &str {
+        let names = [&self.family, &self.provenance.kernel];
+        names
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or(&self.name)
+    }
+
     /// The share of a winner's quality that the portfolio of a problem with many sizes may give up at any of them.
     pub fn loss(&self) -> f64 {
         self.portfolio_loss.unwrap_or(0.05)
@@ -182,6 +197,21 @@ pub struct StrategyPlan {
 }
 
 impl StrategyPlan {
+    /// Its options on a problem. They depend on that if they were chosen with each family left out.
+    pub fn options_on(&self, problem: &ProblemPlan) -> serde_json::Map<String, serde_json::Value> {
+        let fold = self
+            .search
+            .as_ref()
+            .and_then(|search| search.folds.get(problem.family()));
+        let mut options = self.options.clone();
+        options.extend(
+            fold.and_then(OptionSearch::chosen)
+                .into_iter()
+                .flat_map(|chosen| chosen.options.clone()),
+        );
+        options
+    }
+
     /// What reports call it.
     pub fn shown(&self) -> &str {
         if self.display.is_empty() {

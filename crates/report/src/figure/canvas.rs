@@ -222,6 +222,39 @@ pub(super) fn fitted(text: &str, room: f64) -> String {
     format!("{start}…{end}")
 }
 
+/// Labels that are [`fitted`]. Those that would then look alike lose the beginning that they share instead.
+pub(super) fn told_apart(labels: &[String], room: f64) -> Vec<String> {
+    let mut shown: Vec<_> = labels.iter().map(|label| fitted(label, room)).collect();
+    for _ in 0..labels.len() {
+        let Some(alike) = shown.iter().duplicates().next().cloned() else {
+            break;
+        };
+        let places = shown.iter().positions(|own| *own == alike).collect_vec();
+        let first = &labels[places[0]];
+        let in_common = |&place: &usize| {
+            first
+                .chars()
+                .zip(labels[place].chars())
+                .take_while(|(one, other)| one == other)
+                .count()
+        };
+        let shared = places.iter().map(in_common).min().unwrap_or(0);
+        // It is kept from the start of the word in which they part.
+        let start = first.chars().take(shared).collect_vec();
+        let word = start
+            .iter()
+            .rev()
+            .take(6)
+            .take_while(|letter| letter.is_alphanumeric())
+            .count();
+        for place in places {
+            let rest: String = labels[place].chars().skip(shared - word).collect();
+            shown[place] = fitted(&format!("…{rest}"), room);
+        }
+    }
+    shown
+}
+
 /// The lines that text takes within `room`.
 pub(super) fn lines_of(text: &str, room: f64) -> Vec<String> {
     let mut lines = Vec::new();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::canvas::{
-    Canvas, Coordinates, FigureSize, INK, LINE_HEIGHT, TextAnchor, fitted, text_width, widest,
+    Canvas, Coordinates, FigureSize, INK, LINE_HEIGHT, TextAnchor, text_width, told_apart, widest,
 };
 
 pub(super) const TILE_HEIGHT: f64 = 11.5;
@@ -154,15 +154,13 @@ impl HeatMap {
     }
 
     fn layout(&self, width: f64, slant: f64) -> HeatMapLayout {
-        let fit =
-            |labels: &[String], room| labels.iter().map(|label| fitted(label, room)).collect_vec();
-        let columns = fit(&self.columns, LONGEST_LABEL);
+        let columns = told_apart(&self.columns, LONGEST_LABEL);
         let count = columns.len() as f64;
         let texts = self.tiles.iter().flatten().flatten().map(|tile| &tile.text);
         let narrowest_tile = (widest(texts) + 2.0).max(11.0);
         let slanted_width = widest(&columns) * slant.to_radians().cos();
         let spare = width - count * narrowest_tile - slanted_width - 8.0;
-        let rows = fit(&self.rows, spare.clamp(SHORTEST_LABEL, LONGEST_LABEL));
+        let rows = told_apart(&self.rows, spare.clamp(SHORTEST_LABEL, LONGEST_LABEL));
         let left = widest(&rows) + 5.0;
         let room = width - left - 1.0;
         let is_level = (widest(&columns) + 3.0).max(narrowest_tile) * count <= room;

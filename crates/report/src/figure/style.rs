@@ -1,15 +1,38 @@
 //! How a series looks. Colour, dashes and marker all differ, so that none of them is needed alone.
 
+use std::collections::{HashMap, HashSet};
 use std::f64::consts::TAU;
 use std::fmt;
 
+use itertools::Itertools;
 use maud::html;
+use tunelab_records::hash_bytes;
 
 use super::canvas::{Canvas, Coordinates, path};
 
-/// Okabe and Ito's colours without yellow, and two of Paul Tol's; all stay apart for colour-blind readers.
-const COLOURS: [u32; 8] = [
-    0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x332288, 0x882255,
+/// Okabe and Ito's colours without yellow, and then Paul Tol's. The first eight stay apart for colour-blind readers.
+const COLOURS: [u32; 16] = [
+    0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x332288, 0x882255, 0x999933,
+    0x44aa99, 0xaa4499, 0x117733, 0x661100, 0x888888, 0xee3377, 0x6699cc,
+];
+/// The labels that most reports have, which so look the same in all.
+const USUAL_LABELS: [&str; 16] = [
+    "auto",
+    "random",
+    "bayesian",
+    "annealing",
+    "genetic",
+    "tpe",
+    "pruning",
+    "forest",
+    "local",
+    "exhaustive",
+    "swarm",
+    "evolution",
+    "nelder-mead",
+    "nsga2",
+    "racing",
+    "hyperband",
 ];
 const DASHES: [Option<&str>; 3] = [None, Some("4 1.5"), Some("5 1.2 1 1.2")];
 
@@ -100,7 +123,7 @@ impl Style {
 
     /// The look of the series with this number.
     pub(crate) fn numbered(number: usize) -> Self {
-        let round = number / COLOURS.len();
+        let round = number / SHAPES.len();
         Self {
             colour: Colour(COLOURS[number % COLOURS.len()]),
             thickness: 1.0,
@@ -109,6 +132,25 @@ impl Style {
             shape: Some(SHAPES[(number + round / 2) % SHAPES.len()]),
             is_hollow: round % 2 == 1,
         }
+    }
+
+    /// The number of each label's look. It follows from the label alone, unless another of these has taken it.
+    pub(crate) fn numbers_of<'a>(labels: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+        let usual = |label: &str| USUAL_LABELS.iter().position(|usual| *usual == label);
+        let mut taken = HashSet::new();
+        let mut numbers = HashMap::new();
+        for label in labels.sorted_by_key(|label| (usual(label).is_none(), *label)) {
+            // Others begin with the looks of the rarer built-ins.
+            let own = || 8 + usize::from_str_radix(&hash_bytes(label)[..4], 16).unwrap_or(0) % 8;
+            let first = usual(label).unwrap_or_else(own);
+            let mut free = (0..)
+                .map(|step| step / COLOURS.len() * COLOURS.len() + (first + step) % COLOURS.len());
+            numbers.insert(
+                label,
+                free.find(|number| taken.insert(*number)).unwrap_or(first),
+            );
+        }
+        numbers
     }
 
     /// The same look in a colour such as `#0072b2`.

@@ -66,8 +66,11 @@ fn ranks_table(study: &Study, friedman: &Friedman) -> ReportTable {
 }
 
 fn conclusion(study: &Study, friedman: Option<&Friedman>) -> String {
-    let count = study.common().count();
-    let problems = counted(count, "problem");
+    let count = study.families().len();
+    let mut problems = counted(study.common().count(), "problem");
+    if count < study.common().count() {
+        problems = format!("{} ({problems})", counted(count, "kernel"));
+    }
     let too_few = format!(
         "too few to conclude anything about other problems; use {TOO_FEW_PROBLEMS} or more"
     );
@@ -210,11 +213,11 @@ fn profiles(study: &Study) -> Vec<Figure> {
             points,
         ));
     }
-    let x = ChartAxis::new("best AUC on the problem / own AUC", 1.0, end);
-    let y = ChartAxis::new("share of problems", -0.02, 1.0);
+    let x = ChartAxis::new("best AUC on the kernel / own AUC", 1.0, end);
+    let y = ChartAxis::new("share of kernels", -0.02, 1.0);
     let chart = Chart::new(x, y, series);
     let caption = format!(
-        "Performance profile: the share of problems on which a strategy is within a factor of the best.{}",
+        "Performance profile: the share of kernels on which a strategy is within a factor of the best.{}",
         study.undrawn()
     );
     let mut figures = vec![Figure::new(

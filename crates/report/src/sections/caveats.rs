@@ -130,6 +130,13 @@ pub(crate) fn caveats(study: &Study) -> Vec<String> {
     if is_comparison {
         caveats.extend(marked(study, &SCORE_MARKS));
         caveats.extend(own_priors(study));
+        let fronts = study.problems.iter().filter(|problem| problem.has_front());
+        if study.alike().count() < study.problems.len() {
+            caveats.push(format!(
+                "Ranked apart, since they have several objectives: {}.",
+                listed(fronts.map(StudiedProblem::name))
+            ));
+        }
     }
     for credit in plans().map(|plan| plan.provenance.credit.trim()).unique() {
         if !credit.is_empty() {
@@ -199,10 +206,9 @@ fn gaps(study: &Study) -> Vec<String> {
         ));
     }
     let common = study.common().map(StudiedProblem::name).collect_vec();
-    if !common.is_empty() && common.len() < study.problems.len() {
+    if !common.is_empty() && common.len() < study.alike().count() {
         let left_out = study
-            .problems
-            .iter()
+            .alike()
             .map(StudiedProblem::name)
             .filter(|name| !common.contains(name));
         gaps.push(format!(

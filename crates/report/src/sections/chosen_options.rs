@@ -34,8 +34,12 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     for tuned in all_tuned(study) {
         blocks.push(PageBlock::Verdict(tuned.verdict()));
         blocks.push(PageBlock::Text(tuned.origin()));
-        blocks.push(PageBlock::Table(tuned.table()));
-        blocks.push(PageBlock::Figures(vec![tuned.figure()]));
+        if tuned.search.folds.is_empty() {
+            blocks.push(PageBlock::Table(tuned.table()));
+            blocks.push(PageBlock::Figures(vec![tuned.figure()]));
+        } else {
+            blocks.push(PageBlock::Table(tuned.folds()));
+        }
     }
     blocks
 }
@@ -49,6 +53,14 @@ pub(crate) fn chosen_options_text(study: &Study) -> Vec<String> {
 impl Tuned<'_> {
     fn origin(&self) -> String {
         let search = self.search;
+        if !search.folds.is_empty() {
+            return format!(
+                "For {}, {} chose options {} times, each time with one family of problems left out. Each family was run with the options that were chosen without it.",
+                self.study.name(self.strategy),
+                search.searcher,
+                search.folds.len()
+            );
+        }
         let plan = self.study.strategies[self.strategy].plan;
         let mut settings = search
             .values
@@ -85,7 +97,7 @@ impl Tuned<'_> {
             );
         };
         let options = |strategy: usize| &study.strategies[strategy].plan.options;
-        if options(self.strategy) == options(line.other) {
+        if self.search.folds.is_empty() && options(self.strategy) == options(line.other) {
             return format!("The search found nothing better than the defaults of {name}.");
         }
         let finding = match line.is_above() {
@@ -129,6 +141,28 @@ impl Tuned<'_> {
             ["Option", "Chosen", "Default", "Among"],
             rows,
         )
+    }
+
+    fn folds(&self) -> ReportTable {
+        let options = self.search.values.keys().collect_vec();
+        let rows = self.search.folds.iter().filter_map(|(family, fold)| {
+            let chosen = fold.chosen()?;
+            let mut row = row![&**family, chosen.area.map(Cell::score)];
+            row.extend(
+                options
+                    .iter()
+                    .map(|option| chosen.options.get(*option).map(value_text).into()),
+            );
+            Some(row)
+        });
+        let headings = ["Left out", "AUC on the others"]
+            .into_iter()
+            .chain(options.iter().map(|option| option.as_str()));
+        let caption = format!(
+            "The options of {} that were chosen without each family.",
+            self.study.name(self.strategy)
+        );
+        ReportTable::new(self.stem(), caption, headings, rows)
     }
 
     fn figure(&self) -> Figure {

@@ -32,7 +32,22 @@ struct StrategyTotal {
     score: Score,
 }
 
-pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
+/// Each strategy's score, the best first, where the budget is in seconds and there is one.
+pub(crate) fn community_scores(study: &Study) -> Vec<(usize, Mean)> {
+    let is_timed = study
+        .common()
+        .all(|problem| problem.results.plan.budget.seconds.is_some());
+    match is_timed.then(|| score_problems(study)) {
+        Some(Ok((scored, _))) if !scored.is_empty() => totals(study, &scored)
+            .iter()
+            .map(|total| (total.strategy, total.score.mean))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The problems that are scored and the names of the others, or else those whose budget is too short.
+fn score_problems<'a>(study: &Study<'a>) -> Result<(Vec<ScoredProblem<'a>>, Vec<&'a str>), String> {
     let scorers = study
         .common()
         .filter(|problem| {
@@ -48,10 +63,7 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         .filter(|(_, scorer)| scorer.as_ref().is_some_and(|scorer| !scorer.is_covered()));
     let short = listed(short.map(|(problem, _)| problem.name()));
     if !short.is_empty() {
-        return vec![PageBlock::Text(format!(
-            "There is no score, because the budget ends before the scored range does on {short}. \
-             The budget {{ community = \"seconds\" }} covers it."
-        ))];
+        return Err(short);
     }
 
     let mut scored = Vec::new();
@@ -63,6 +75,19 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
             None => left_out.push(name),
         }
     }
+    Ok((scored, left_out))
+}
+
+pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
+    let (scored, left_out) = match score_problems(study) {
+        Ok(outcome) => outcome,
+        Err(short) => {
+            return vec![PageBlock::Text(format!(
+                "There is no score, because the budget ends before the scored range does on {short}. \
+             The budget {{ community = \"seconds\" }} covers it."
+            ))];
+        }
+    };
     let mut blocks = Vec::new();
     if !left_out.is_empty() {
         let names = listed(left_out);

@@ -18,6 +18,7 @@ mod objective;
 mod options;
 mod origin;
 mod pairwise;
+mod profiles;
 mod ranking;
 mod search;
 mod shortened;
@@ -31,9 +32,11 @@ pub(crate) use against::{Against, against_each};
 pub(crate) use block::PageBlock;
 pub(crate) use caveats::caveats;
 pub(crate) use chosen_options::chosen_options_text;
+pub(crate) use community::community_scores;
 pub(crate) use focus::focus_text;
 pub(crate) use marks::{mark_origins, origin_note};
-pub(crate) use ranking::{ranked, ranking_table, verdict, winner};
+pub(crate) use profiles::profile_tables;
+pub(crate) use ranking::{fronts_verdict, ranked, ranking_table, verdict, winner};
 pub(crate) use spaces::{survey_blocks, survey_tables};
 
 use crate::study::Study;
@@ -81,6 +84,7 @@ pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
             ("Across problems", across::blocks(study)),
             ("Pairwise tests", pairwise::blocks(study)),
             ("Reaching a target", targets::blocks(study)),
+            ("Profiles", profiles::blocks(study)),
             ("Community score", community::blocks(study)),
             (SPACES_TITLE, spaces::blocks(study)),
         ]

@@ -7,7 +7,7 @@ use tunelab_records::{Budget, Cache};
 use super::block::PageBlock;
 use crate::study::Study;
 use crate::table::{ReportTable, row};
-use crate::words::{counted, short_number};
+use crate::words::{counted, printable, short_number};
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     vec![
@@ -16,6 +16,22 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         PageBlock::Table(strategies(study)),
         PageBlock::Table(inputs(study)),
     ]
+    .into_iter()
+    .chain(command(study).map(PageBlock::Text))
+    .collect()
+}
+
+fn command(study: &Study) -> Option<String> {
+    let plan = study.results.plan();
+    if plan.file.is_empty() {
+        return None;
+    }
+    let file = shlex::try_quote(&plan.file).ok()?;
+    let mut text = format!("To repeat it, run `tunelab run {file} --restart`.");
+    if plan.problems.iter().all(|problem| problem.replayed) {
+        text += " `tunelab bundle` packs it for others, who check it with `tunelab reproduce`.";
+    }
+    Some(printable(&text))
 }
 
 fn experiment(study: &Study) -> ReportTable {
@@ -184,6 +200,7 @@ fn inputs(study: &Study) -> ReportTable {
             .join(", ");
         let facts = [
             ("tags", plan.tags.join(", ")),
+            ("family", plan.family.clone()),
             ("evaluations in flight", in_flight),
             ("constants", constants),
             ("kernel source", origin.source_hash.clone()),

@@ -21,7 +21,19 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         blocks.push(PageBlock::Caveats(caveats(study)));
     }
     blocks.push(PageBlock::Figures(figure(study).into_iter().collect()));
+    if let Some(fronts) = study.fronts_apart() {
+        let mut table = ranking_table(&fronts);
+        table.name = "ranking-fronts".to_owned();
+        blocks.extend([
+            PageBlock::Verdict(fronts_verdict(&fronts)),
+            PageBlock::Table(table),
+        ]);
+    }
     blocks
+}
+
+pub(crate) fn fronts_verdict(fronts: &Study) -> String {
+    format!("With several objectives, {}", verdict(fronts))
 }
 
 fn figure(study: &Study) -> Option<Figure> {
@@ -143,7 +155,7 @@ pub(crate) fn ranking_table(study: &Study) -> ReportTable {
             line.area,
             line.last,
             line.against_leader.map(Cell::PValue),
-            study.runs_of(strategy)
+            study.ranked_runs_of(strategy)
         ]);
     }
     if let Some(baseline) = baseline_row(study) {
@@ -162,7 +174,7 @@ pub(crate) fn ranking_table(study: &Study) -> ReportTable {
     let headings = ["Rank", "Strategy", "AUC", "Final", "p", "Runs"];
     let mut table = ReportTable::new("ranking", caption, headings, rows);
     // Without its last column it fits a paper's in one piece.
-    let mut runs = (0..study.strategies.len()).map(|strategy| study.runs_of(strategy));
+    let mut runs = (0..study.strategies.len()).map(|strategy| study.ranked_runs_of(strategy));
     if let Ok(runs) = runs.all_equal_value() {
         table.unprinted = 1;
         table

@@ -7,7 +7,7 @@ use crate::statistics::IntervalEstimate;
 use crate::study::{ProgressAxis, StrategyRuns, StudiedProblem, Study};
 use crate::table::{Cell, ReportTable, row};
 
-const PERCENTS: [u8; 3] = [90, 95, 99];
+pub(super) const PERCENTS: [u8; 3] = [90, 95, 99];
 
 pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
     if study.started == 0 {
@@ -66,7 +66,7 @@ fn detail(study: &Study) -> ReportTable {
 }
 
 /// When each run reached a target, if it did.
-fn waits(
+pub(super) fn waits(
     entry: &StrategyRuns,
     axis: ProgressAxis,
     percent: u8,

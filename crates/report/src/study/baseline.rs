@@ -1,6 +1,7 @@
 //! What random search without replacement is expected to reach, worked out from the whole recording.
 
 use itertools::Itertools;
+use tunelab_records::Recording;
 use tunelab_records::journal::ProblemResults;
 use tunelab_records::score::{ProgressAxis, RunPosition, Scale};
 
@@ -9,6 +10,25 @@ const NEGLIGIBLE: f64 = 1e-13;
 
 /// The number of slices by which an area over time is summed.
 const SLICES: u32 = 1000;
+
+/// The AUC that random search is expected to have over so many evaluations of a recording, unless nothing works in it.
+pub fn random_search_auc(recording: &Recording, evaluations: usize) -> Option<f64> {
+    let values = recording.ranked_values();
+    let scale = Scale::of_values(recording.objective(), values.iter().copied())?;
+    let best_first = values
+        .iter()
+        .map(|&value| scale.quality(value))
+        .collect_vec();
+    let size = recording.rows().len();
+    let draws = 1..=evaluations.min(size);
+    Some(
+        draws
+            .clone()
+            .map(|draws| expected_best(&best_first, size, draws))
+            .sum::<f64>()
+            / draws.count() as f64,
+    )
+}
 
 /// The expected quality after each number of evaluations.
 #[derive(Clone, Debug)]

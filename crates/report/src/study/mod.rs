@@ -4,11 +4,12 @@ mod baseline;
 mod contrast;
 mod problem;
 
+pub use baseline::random_search_auc;
 pub(crate) use contrast::{Difference, Term};
 use itertools::Itertools;
 pub(crate) use problem::{Duel, StrategyRuns, StudiedProblem};
 use tunelab_records::evaluations::has_requests;
-use tunelab_records::journal::{Results, StrategyPlan};
+use tunelab_records::journal::{ProblemPlan, Results, StrategyPlan};
 pub(crate) use tunelab_records::score::{ProgressAxis, Trace};
 
 use crate::Selection;
@@ -24,8 +25,9 @@ const MOST_TOGETHER: usize = 6;
 pub(crate) struct Entrant<'a> {
     pub(crate) plan: &'a StrategyPlan,
     name: Name,
-    /// Its place in the experiment, which gives it the same look in every figure.
+    /// Its place in the experiment.
     pub(crate) number: usize,
+    look: usize,
 }
 
 /// What a report is computed from.
@@ -41,17 +43,44 @@ pub(crate) struct Study<'a> {
     pub(crate) counts_launches: bool,
     /// The label of the strategy under study.
     focus: &'a str,
+    selection: Selection,
+    /// Hypervolumes are pooled only if no problem has a single objective.
+    pools_fronts: bool,
 }
 
 impl<'a> Study<'a> {
     pub(crate) fn new(results: &'a Results, selection: &Selection) -> Self {
+        Self::of_problems(results, selection, |_| true)
+    }
+
+    /// The problems with several objectives as a study of their own, if this one leaves them out of its means.
+    pub(crate) fn fronts_apart(&self) -> Option<Self> {
+        let are_apart = !self.pools_fronts && self.problems.iter().any(StudiedProblem::has_front);
+        are_apart.then(|| {
+            Self::of_problems(self.results, &self.selection, |plan| {
+                plan.objective.has_front()
+            })
+        })
+    }
+
+    fn of_problems(
+        results: &'a Results,
+        selection: &Selection,
+        is_wanted: fn(&ProblemPlan) -> bool,
+    ) -> Self {
         let plan = results.plan();
         let labels = selection.labels_in(plan);
         let (numbers, plans): (Vec<_>, Vec<_>) = (plan.strategies.iter().enumerate())
             .filter(|(_, strategy)| labels.contains(&*strategy.label))
             .unzip();
+        let looks = Style::numbers_of(plan.strategies.iter().map(|strategy| &*strategy.label));
         let strategies = itertools::izip!(Name::of_all(&plans), plans, numbers)
-            .map(|(name, plan, number)| Entrant { plan, name, number })
+            .map(|(name, plan, number)| Entrant {
+                plan,
+                name,
+                number,
+                look: looks[&*plan.label],
+            })
             .collect_vec();
         let names = selection.problems_in(plan);
         let planned_repeats = plan
@@ -60,7 +89,7 @@ impl<'a> Study<'a> {
             .into_group_map();
         let mut problems = Vec::new();
         for (number, problem) in results.problems().enumerate() {
-            if !names.contains(&*problem.plan.name) {
+            if !names.contains(&*problem.plan.name) || !is_wanted(&problem.plan) {
                 continue;
             }
             let mut problem = StudiedProblem::new(results, problem);
@@ -73,6 +102,8 @@ impl<'a> Study<'a> {
             problems.push(problem);
         }
         let mut study = Self {
+            pools_fronts: problems.iter().all(StudiedProblem::has_front),
+            selection: selection.clone(),
             results,
             strategies,
             problems,
@@ -185,7 +216,7 @@ impl<'a> Study<'a> {
 
     pub(crate) fn style(&self, strategy: usize) -> Style {
         let entrant = &self.strategies[strategy];
-        let mut style = Style::numbered(entrant.number);
+        let mut style = Style::numbered(entrant.look);
         if let Some(colour) = self.results.plan().figures.colours.get(&entrant.plan.label) {
             style = style.coloured(colour);
         }
@@ -202,6 +233,13 @@ impl<'a> Study<'a> {
             .sum()
     }
 
+    /// Those of its runs that are not ranked apart.
+    pub(crate) fn ranked_runs_of(&self, strategy: usize) -> usize {
+        self.alike()
+            .map(|problem| problem.entries[strategy].runs.len())
+            .sum()
+    }
+
     /// Each entry that has runs, with its problem and its strategy's name.
     pub(crate) fn entries(
         &self,
@@ -211,11 +249,29 @@ impl<'a> Study<'a> {
             .filter(|(_, _, entry)| !entry.runs.is_empty())
     }
 
-    /// The problems on which every started strategy has runs. Only they count across problems.
-    pub(crate) fn common(&self) -> impl Iterator<Item = &StudiedProblem<'a>> + Clone {
+    /// The problems whose scores measure the same.
+    pub(crate) fn alike(&self) -> impl Iterator<Item = &StudiedProblem<'a>> + Clone {
         self.problems
             .iter()
+            .filter(|problem| problem.has_front() == self.pools_fronts)
+    }
+
+    /// Those of them on which every started strategy has runs. Only they count across problems.
+    pub(crate) fn common(&self) -> impl Iterator<Item = &StudiedProblem<'a>> + Clone {
+        self.alike()
             .filter(|problem| self.started > 0 && problem.started() == self.started)
+    }
+
+    /// The common problems, by family.
+    pub(crate) fn families(&self) -> Vec<Vec<&StudiedProblem<'a>>> {
+        let sorted = self
+            .common()
+            .sorted_by_key(|problem| problem.results.plan.family());
+        let families = sorted.chunk_by(|problem| problem.results.plan.family());
+        families
+            .into_iter()
+            .map(|(_, members)| members.collect())
+            .collect()
     }
 
     /// A strategy's mean AUC over the common problems.
@@ -288,17 +344,22 @@ impl<'a> Study<'a> {
         !started.map(|entrant| entrant.plan.seed_key()).all_unique()
     }
 
-    /// For each common problem, the mean AUC of each started strategy.
+    /// For each family, the mean AUC of each started strategy.
     pub(crate) fn areas(&self) -> Vec<Vec<f64>> {
-        let areas = |problem: &StudiedProblem| {
-            problem
-                .entries
+        let area = |family: &[&StudiedProblem], strategy: usize| {
+            let areas = family
                 .iter()
-                .filter_map(StrategyRuns::area)
-                .map(|mean| mean.value)
-                .collect()
+                .filter_map(|problem| problem.entries[strategy].area());
+            areas.map(|mean| mean.value).sum::<f64>() / family.len() as f64
         };
-        self.common().map(areas).collect()
+        self.families()
+            .iter()
+            .map(|family| {
+                (0..self.started)
+                    .map(|strategy| area(family, strategy))
+                    .collect()
+            })
+            .collect()
     }
 
     pub(crate) fn friedman(&self) -> Option<Friedman> {
@@ -307,16 +368,9 @@ impl<'a> Study<'a> {
 
     /// What a quality is on all problems together.
     pub(crate) fn measure(&self) -> &'static str {
-        if let Ok(shared) = self
-            .problems
-            .iter()
-            .map(StudiedProblem::measure)
-            .all_equal_value()
-        {
+        if let Ok(shared) = self.alike().map(StudiedProblem::measure).all_equal_value() {
             shared
-        } else if self.problems.iter().any(StudiedProblem::has_front) {
-            "fraction of the best or hypervolume"
-        } else if self.problems.iter().any(StudiedProblem::is_scaled_by_range) {
+        } else if self.alike().any(StudiedProblem::is_scaled_by_range) {
             "fraction of the best or range"
         } else {
             "fraction of the best known"

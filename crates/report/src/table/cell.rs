@@ -11,6 +11,7 @@ pub(crate) enum Cell {
     Text(String),
     Strategy(Box<Name>),
     Count(usize),
+    Flag(bool),
     /// A quantity of any size.
     Number(f64),
     /// A quantity near 1.
@@ -34,6 +35,7 @@ impl Cell {
             Self::Text(text) => printable(text),
             Self::Strategy(name) => printable(&name.shown),
             Self::Count(count) => count.to_string(),
+            Self::Flag(flag) => flag.to_string(),
             Self::Difference(estimate) => format!("{:+.4}", estimate.value),
             Self::Share(share) => percent(*share),
             Self::Number(value) => number(*value),
@@ -72,6 +74,7 @@ impl Cell {
             Self::Text(text) => text.clone(),
             Self::Strategy(name) => name.label.clone(),
             Self::Count(count) => count.to_string(),
+            Self::Flag(flag) => flag.to_string(),
             Self::Above(limit) => format!(">{limit}"),
             _ => format!("{:?}", self.number().unwrap_or_default()),
         }

@@ -1,5 +1,6 @@
 //! The commands, one to a file.
 
+mod bundle;
 mod completions;
 mod db;
 mod devices;
@@ -7,11 +8,13 @@ mod export;
 mod merge;
 mod new;
 mod report;
+mod reproduce;
 mod run;
 mod schema;
 mod space;
 mod strategies;
 mod submit;
+mod suite;
 mod trial;
 mod tune;
 
@@ -45,6 +48,9 @@ enum Command {
     Export(export::ExportResults),
     Merge(merge::MergeShards),
     Submit(submit::Submit),
+    Suite(suite::Suite),
+    Bundle(bundle::Bundle),
+    Reproduce(reproduce::Reproduce),
     Db(db::Db),
     Devices(devices::Devices),
     Strategies(strategies::Strategies),
@@ -70,6 +76,9 @@ impl Cli {
             Command::Export(command) => command.execute(output),
             Command::Merge(command) => command.execute(output),
             Command::Submit(command) => command.execute(invocation, terminal, output),
+            Command::Suite(command) => command.execute(&terminal.caller, output),
+            Command::Bundle(command) => command.execute(&terminal.caller),
+            Command::Reproduce(command) => command.execute(terminal, output),
             Command::Db(command) => command.execute(terminal, output),
             Command::Devices(command) => command.execute(&terminal.caller.environment, output),
             Command::Strategies(command) => command.execute(&terminal.caller.environment, output),

@@ -15,7 +15,7 @@ fn write_study(project: &Project, head: &str, strategies: &str) {
     let rows = (1..=50).map(|x| format!("{x},{}\n", f64::from(x).sqrt()));
     project.write("a.csv", format!("x,time\n{}", rows.format("")));
     let problems = (0..TRIALS)
-        .map(|trial| format!("[[problem]]\nreplay = 'a.csv'\nname = 'p{trial}'\n"))
+        .map(|trial| format!("[[problem]]\nreplay = 'a.csv'\nname = 'p{trial}'\nfamily = 'a'\n"))
         .join("");
     project.write(
         "study.toml",

@@ -93,8 +93,8 @@ fn a_portfolio_is_timed_at_all_sizes_and_keeps_the_constraints_at_others() {
         &["6 measured at 6, 256, 4096"],
     );
     let answer = query(&project, "--kernel fill --device 0 --size 5002");
- assert_eq!(answer["configuration"]["BS"], 2);
-let answer = query(&project, "--kernel fill --device 0 --size 5000");
+    assert_eq!(answer["configuration"]["BS"], 2);
+    let answer = query(&project, "--kernel fill --device 0 --size 5000");
     assert_eq!(
         (&answer["configuration"]["BS"], &answer["nearest_size"][0]),
         (&8.into(), &4096.into())

@@ -145,12 +145,12 @@ fn the_community_suite_runs_once_its_data_is_in_place() {
         &project.refuse("run community.toml"),
         &["community.toml:", "benchmark_hub"],
     );
-    project.record("a.csv", 1);
-    project.succeed("export a.csv --format t4 --output a.json.gz");
-    for path in suite
+    let paths = suite
         .split('"')
-        .filter(|text| text.ends_with("_T4.json.gz"))
-    {
+        .filter(|text| text.ends_with("_T4.json.gz"));
+    for (path, seed) in paths.zip(1..) {
+        project.record("a.csv", seed);
+        project.succeed("export a.csv --format t4 --output a.json.gz");
         project.write(path, std::fs::read(project.root.join("a.json.gz")).unwrap());
     }
     assert_says(

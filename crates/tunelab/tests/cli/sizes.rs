@@ -214,7 +214,9 @@ fn a_live_variant_is_built_once_and_checked_at_each_size() {
             );
         }
         for (size, tile) in [(64, 4), (128, 8), (27, 3), (100, 4), (256, 4)] {
-            let answer = project.json(&format!("db query --db d.jsonl --kernel p --device 0 --size {size}"));
+            let answer = project.json(&format!(
+                "db query --db d.jsonl --kernel p --device 0 --size {size}"
+            ));
             assert_eq!(answer["configuration"]["TILE"], tile, "{size}");
         }
         assert_says(

@@ -1,0 +1,190 @@
+//! Fetches public recordings into the cache, and describes them.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use tunelab_eval::{Catalogue, PublicSpace, read_public_space};
+use tunelab_records::hash_bytes;
+use tunelab_report::random_search_auc;
+
+use crate::caller::Caller;
+use crate::error::Error;
+use crate::notice::Notice;
+
+const GITHUB: &str = "https://raw.githubusercontent.com";
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
+/// A space's difficulty is random search's AUC over so many.
+const EVALUATIONS: usize = 100;
+
+/// One space of a suite.
+#[derive(Debug, Serialize)]
+pub struct ListedSpace {
+    /// What the catalogue says of it.
+    #[serde(flatten)]
+    pub entry: PublicSpace,
+    /// What its file shows, once that is fetched.
+    pub contents: Option<Contents>,
+}
+
+/// How large and how hard a recording is.
+#[derive(Debug, Serialize)]
+pub struct Contents {
+    /// Failures included.
+    pub configurations: usize,
+    /// Those with more than one value.
+    pub parameters: usize,
+    /// The configurations that fail.
+    pub failures: usize,
+    /// The AUC of random search over 100 evaluations. The lower, the harder.
+    pub random_auc: Option<f64>,
+}
+
+/// The chosen spaces, or without a choice all.
+fn chosen(choices: &[String], caller: &Caller) -> Result<Vec<PublicSpace>, Error> {
+    let catalogue = Catalogue::read(caller.environment.catalogue.as_deref())?;
+    if choices.is_empty() {
+        return Ok(catalogue.space);
+    }
+    let spaces = choices
+        .iter()
+        .map(|choice| catalogue.select(choice))
+        .flatten_ok();
+    spaces
+        .map_ok(Clone::clone)
+        .try_collect()
+        .map_err(Error::Request)
+}
+
+/// Describes the spaces of these suites, or of all.
+pub fn list(choices: &[String], caller: &Caller) -> Result<Vec<ListedSpace>, Error> {
+    let describe = |entry: PublicSpace| {
+        let recording = entry
+            .cached()
+            .is_file()
+            .then(|| read_public_space(&entry))
+            .transpose()?;
+        let contents = recording.map(|recording| Contents {
+            configurations: recording.rows().len(),
+            parameters: recording
+                .space()
+                .parameters()
+                .iter()
+                .filter(|parameter| parameter.values().len() > 1)
+                .count(),
+            failures: recording.rows().len() - recording.ranked_values().len(),
+            random_auc: random_search_auc(&recording, EVALUATIONS),
+        });
+        Ok(ListedSpace { entry, contents })
+    };
+    chosen(choices, caller)?.into_iter().map(describe).collect()
+}
+
+/// Gets what the cache lacks, from GitHub or from a `mirror`: a URL or a folder that has `REPOSITORY/COMMIT/PATH`.
+pub fn fetch(
+    choices: &[String],
+    mirror: Option<&str>,
+    caller: &Caller,
+) -> Result<Vec<PublicSpace>, Error> {
+    let spaces = chosen(choices, caller)?;
+    let lacking = spaces
+        .iter()
+        .filter(|space| !space.cached().is_file())
+        .collect_vec();
+    for (space, number) in lacking.iter().zip(1..) {
+        caller.notify(Notice::Fetching {
+            name: space.name.clone(),
+            bytes: space.bytes,
+            number,
+            count: lacking.len(),
+        });
+        let failed =
+            |cause: String| Error::NoAnswer(format!("`{}` was not fetched: {cause}", space.name));
+        let bytes = download(space, mirror.unwrap_or(GITHUB)).map_err(failed)?;
+        let path = space.cached();
+        keep(&repaired(bytes, space), &path)
+            .map_err(|error| failed(format!("{}: {error}", path.display())))?;
+    }
+    Ok(spaces)
+}
+
+/// `curl` knows the system's proxies and certificates.
+fn download(space: &PublicSpace, origin: &str) -> Result<Vec<u8>, String> {
+    let path = format!("{}/{}/{}", space.repository, space.commit, space.path);
+    let (address, bytes) = if origin.contains("://") {
+        let address = format!(
+            "{}/{}",
+            origin.trim_end_matches('/'),
+            utf8_percent_encode(&path, IN_PATH)
+        );
+        let mut curl = Command::new("curl");
+        curl.args([
+            "--fail",
+            "--location",
+            "--silent",
+            "--show-error",
+            "--connect-timeout",
+            "30",
+        ]);
+        curl.args([
+            "--speed-limit",
+            "100",
+            "--speed-time",
+            "60",
+            "--max-filesize",
+            &space.bytes.to_string(),
+            "--url",
+            &address,
+        ]);
+        let ended = curl
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| format!("`curl` cannot be started: {error}"))?;
+        if !ended.status.success() {
+            return Err(format!(
+                "{address}: {}",
+                String::from_utf8_lossy(&ended.stderr).trim()
+            ));
+        }
+        (address, ended.stdout)
+    } else {
+        let file = Path::new(origin).join(path);
+        let address = file.display().to_string();
+        let bytes = fs::read(&file).map_err(|error| format!("{address}: {error}"))?;
+        (address, bytes)
+    };
+    match hash_bytes(&bytes) == space.sha256 {
+        true => Ok(bytes),
+        false => Err(format!("{address} does not have the catalogue's checksum")),
+    }
+}
+
+fn repaired(bytes: Vec<u8>, space: &PublicSpace) -> Vec<u8> {
+    let repair = |bytes: Vec<u8>, (from, to): &(String, String)| {
+        String::from_utf8_lossy(&bytes)
+            .replace(from, to)
+            .into_bytes()
+    };
+    space.repairs.iter().fold(bytes, repair)
+}
+
+/// The file appears whole or not at all.
+fn keep(bytes: &[u8], path: &Path) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let draft = tempfile::Builder::new()
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))
+        .tempfile_in(folder)?;
+    fs::write(&draft, bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}
