@@ -10,6 +10,7 @@ use super::compiler::{Build, Compiler, Errand, Hands, build_key};
 use super::setback::Setback;
 use crate::error::Error;
 use crate::evaluator::Request;
+use crate::warnings::Warnings;
 
 #[derive(Default)]
 pub(super) struct Baselines {
@@ -27,6 +28,7 @@ impl Baselines {
         values: &Assignment,
         hands: Hands,
         errand: &Errand,
+        warnings: &Warnings,
     ) -> Result<BaselineVariant, Error> {
         let mut latest = self.latest.lock();
         self.ensure_sound(values)?;
@@ -34,14 +36,14 @@ impl Baselines {
             return Ok(baseline.clone());
         }
         // No one variant is charged for it.
-        match build(
-            compiler,
-            builds,
-            values,
-            hands,
-            &mut Errand::new(errand.stop.clone()),
-        ) {
-            Ok(baseline) => Ok(latest.insert((values.clone(), baseline)).1.clone()),
+        let mut errand = Errand::new(errand.stop.clone());
+        match build(compiler, builds, values, hands, &mut errand) {
+            Ok(baseline) => {
+                if let Some(crash) = &errand.forgiven {
+                    warnings.give_of_second_try(values, crash);
+                }
+                Ok(latest.insert((values.clone(), baseline)).1.clone())
+            }
             Err(Setback::Variant(_)) => Err(self.note_failure(values)),
             Err(Setback::Run(error)) => Err(error),
         }

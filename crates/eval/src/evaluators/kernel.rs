@@ -154,8 +154,14 @@ impl KernelEvaluator {
         errand: &Errand,
     ) -> Result<Workload, Setback> {
         let baseline = |values| {
-            self.baselines
-                .get(&self.compiler, &self.builds, values, hands, errand)
+            self.baselines.get(
+                &self.compiler,
+                &self.builds,
+                values,
+                hands,
+                errand,
+                &self.warnings,
+            )
         };
         let mut workload = Workload {
             size: self.size,
