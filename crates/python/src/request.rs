@@ -13,11 +13,14 @@ use crate::values::{Configurations, Dict, assignment_of, dict_of};
 /// status and the compiler's facts, such as `registers`, with no launch.
 #[pyclass(frozen, module = "tunelab")]
 pub(crate) struct Request {
+    /// What is to be evaluated.
     #[pyo3(get)]
     configuration: Py<PyAny>,
+    /// How many more samples are wanted, or None for a plain evaluation's.
     #[pyo3(get)]
     launches: Option<usize>,
     size: Option<Assignment>,
+    /// Whether it asks for a compile alone.
     #[pyo3(get)]
     compile_only: bool,
 }
@@ -43,6 +46,7 @@ impl Request {
         })
     }
 
+    /// The one of `setup.sizes` to measure at, or None for the problem's own.
     #[getter]
     fn size<'py>(&self, py: Python<'py>) -> PyResult<Option<Dict<'py>>> {
         self.size

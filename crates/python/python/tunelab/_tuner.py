@@ -37,19 +37,15 @@ class Best:
 
 
 class Trial:
-    """A configuration that waits to be measured. It can be pickled, and its tuner takes any copy of it.
+    """A configuration that waits to be measured. It can be pickled, and its tuner takes any copy of it."""
 
-    A strategy that makes requests can ask for so many `launches`, for one of the tuner's `cheaper` sizes as its `size`,
-    or for `compile_only`. Otherwise these are None, None and False.
-    """
-
-    __slots__ = ("_identity", "_values", "compile_only", "launches", "size")
+    __slots__ = ("_compile_only", "_identity", "_launches", "_size", "_values")
 
     def __init__(self, identity: tuple[int, str], asked: _native.Trial, sizes: list[Mapping[str, Any]]) -> None:
         self._identity = identity
         self._values = asked.configuration
-        self.launches, size, self.compile_only = asked.demand
-        self.size = None if size is None else dict(sizes[size])
+        self._launches, size, self._compile_only = asked.demand
+        self._size = None if size is None else dict(sizes[size])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Trial) and self._identity == other._identity
@@ -61,6 +57,21 @@ class Trial:
     def configuration(self) -> dict[str, Any]:
         """The value of each parameter."""
         return dict(self._values)
+
+    @property
+    def launches(self) -> int | None:
+        """How many launches the strategy asks for, or None if it leaves that to you."""
+        return self._launches
+
+    @property
+    def size(self) -> dict[str, Any] | None:
+        """The one of the tuner's `cheaper` sizes to measure at, or None for the problem's own."""
+        return self._size
+
+    @property
+    def compile_only(self) -> bool:
+        """Whether the strategy asks for a compile alone."""
+        return self._compile_only
 
     def __repr__(self) -> str:
         return f"<Trial {self._identity[1]}: {' '.join(f'{name}={value}' for name, value in self._values.items())}>"
