@@ -43,7 +43,9 @@ def picked(kernel, n):
 def test_keys_are_tuned_together_and_then_any_key_is_only_picked(driver):  # noqa: F811
     ended = tune('tunelab.triton.autotune(t.SPACE, ["n"], constraints="n % BLOCK == 0")', [256, 1024, 4096])
     assert ended.returncode == 0 and "at 3 keys" in ended.stderr, ended.stderr
-    folder = Path(ended.stderr.strip().rpartition(": ")[2])
+    # Triton can print more as it exits.
+    told = [line for line in ended.stderr.splitlines() if "at 3 keys" in line][-1]
+    folder = Path(told.rpartition(": ")[2])
     assert len(tunelab.load(folder).evaluations) == 6
 
     def written():
