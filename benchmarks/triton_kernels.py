@@ -1,4 +1,4 @@
-"""A matrix product and an attention kernel in Triton, each with its space, its inputs and its reference."""
+"""Triton kernels, each with its space, its inputs and its reference."""
 
 # mypy: disable-error-code="untyped-decorator"
 
@@ -12,6 +12,7 @@ import triton.language as tl
 
 SIDE = 4096
 HEADS, TOKENS, WIDTH = 32, 4096, 64
+HEIGHT, LENGTH = 512, 16384
 
 Arguments = dict[str, Any]
 
@@ -88,6 +89,56 @@ def attention(
     tl.store(out + own, (mixture / mass[:, None]).to(tl.float16))
 
 
+@triton.jit
+def column_sums(
+    matrix: tl.tensor,
+    sums: tl.tensor,
+    height: tl.int32,
+    width: tl.int32,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+    SPLIT: tl.constexpr,
+    LATE_SUM: tl.constexpr,
+) -> None:
+    columns = tl.program_id(0) // SPLIT * COLUMNS + tl.arange(0, COLUMNS)
+    tile = matrix + tl.arange(0, ROWS)[:, None] * width + columns[None, :]
+    total = tl.zeros((ROWS if LATE_SUM else 1, COLUMNS), tl.float32)
+    for top in range(tl.program_id(0) % SPLIT * ROWS, height, SPLIT * ROWS):
+        loaded = tl.load(tile + top * width).to(tl.float32)
+        total += loaded if LATE_SUM else tl.sum(loaded, 0, keep_dims=True)
+    tl.atomic_add(sums + columns, tl.sum(total, 0), sem="relaxed")
+
+
+@triton.jit
+def softmax(
+    scores: tl.tensor,
+    out: tl.tensor,
+    length: tl.int32,
+    ROWS: tl.constexpr,
+    STEP: tl.constexpr,
+    ONLINE: tl.constexpr,
+    STAGES: tl.constexpr,
+    BACKWARDS: tl.constexpr,
+) -> None:
+    tile = (tl.program_id(0) * ROWS + tl.arange(0, ROWS))[:, None] * length + tl.arange(0, STEP)[None, :]
+    peak = tl.full((ROWS, 1), float("-inf"), tl.float32)
+    mass = tl.zeros((ROWS, 1), tl.float32)
+    if not ONLINE:
+        for start in tl.range(0, length, STEP, num_stages=STAGES):
+            peak = tl.maximum(peak, tl.max(tl.load(scores + tile + start).to(tl.float32), 1, keep_dims=True))
+    for start in tl.range(0, length, STEP, num_stages=STAGES):
+        loaded = tl.load(scores + tile + start).to(tl.float32)
+        if ONLINE:
+            higher = tl.maximum(peak, tl.max(loaded, 1, keep_dims=True))
+            mass *= tl.exp(peak - higher)
+            peak = higher
+        mass += tl.sum(tl.exp(loaded - peak), 1, keep_dims=True)
+    for start in tl.range(0, length, STEP, num_stages=STAGES):
+        # What was read last is likeliest to be in the cache.
+        at = tile + (length - STEP - start if BACKWARDS else start)
+        tl.store(out + at, tl.exp(tl.load(scores + at).to(tl.float32) - peak) / mass)
+
+
 @dataclass
 class Case:
     kernel: Any
@@ -97,6 +148,8 @@ class Case:
     grid: Callable[[Arguments], tuple[int]]
     arguments: Callable[[], Arguments]
     reference: Callable[[Arguments], Arguments]
+    # The outputs that the kernel adds to.
+    zeroed: tuple[str, ...] = ()
 
 
 def halves(names: list[str], *shape: int) -> Arguments:
@@ -145,5 +198,46 @@ CASES = {
             "WIDTH": WIDTH,
         },
         attended,
+    ),
+    "column-sums": Case(
+        column_sums,
+        {
+            "ROWS": [1, 4, 16, 64],
+            "COLUMNS": [8, 32, 128, 512],
+            "SPLIT": [1, 4, 16, 64, 256],
+            "LATE_SUM": [0, 1],
+            "num_warps": [1, 2, 4, 8, 16],
+        },
+        "ROWS * COLUMNS <= 4096 * num_warps",
+        ["height", "width"],
+        lambda given: (HEIGHT // given["COLUMNS"] * given["SPLIT"],),
+        lambda: {
+            "matrix": torch.rand((LENGTH, HEIGHT), dtype=torch.float16, device="cuda"),
+            "sums": torch.zeros(HEIGHT, device="cuda"),
+            "height": LENGTH,
+            "width": HEIGHT,
+        },
+        lambda given: {"sums": given["matrix"].double().sum(0).float()},
+        ("sums",),
+    ),
+    "softmax": Case(
+        softmax,
+        {
+            "ROWS": [1, 2, 4, 16],
+            "STEP": [64, 256, 1024, 4096, 16384],
+            "ONLINE": [0, 1],
+            "STAGES": [1, 2, 4],
+            "BACKWARDS": [0, 1],
+            "num_warps": [1, 4, 8, 32],
+        },
+        "ROWS * STEP <= 2048 * num_warps",
+        ["length"],
+        lambda given: (HEIGHT // given["ROWS"],),
+        lambda: {
+            **halves(["scores"], HEIGHT, LENGTH),
+            "out": torch.empty((HEIGHT, LENGTH), device="cuda"),
+            "length": LENGTH,
+        },
+        lambda given: {"out": given["scores"].float().softmax(1)},
     ),
 }

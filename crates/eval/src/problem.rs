@@ -223,6 +223,12 @@ impl Problem {
         self
     }
 
+    /// Gives strategies and recordings the source that an evaluator of your own compiles.
+    pub fn with_source(mut self, source: &str) -> Self {
+        self.plan.provenance.source = source.to_owned();
+        self
+    }
+
     /// Tells reports what the device's cache holds when an evaluator of your own begins a timed launch.
     pub fn with_cache(mut self, cache: Cache) -> Self {
         self.plan.provenance.cache = Some(cache);

@@ -63,8 +63,13 @@ impl Errand {
             .transpose()
     }
 
-    fn answer(&self, measurement: &Measurement) {
-        self.reply.try_send(Some(measurement.0.clone())).ok();
+    /// The seconds are what compiling took, and what all else did.
+    #[pyo3(signature = (measurement, compile_s=0.0, measure_s=0.0))]
+    fn answer(&self, measurement: &Measurement, compile_s: f64, measure_s: f64) {
+        let mut measurement = measurement.0.clone();
+        measurement.cost.compile = compile_s;
+        measurement.cost.measure = measure_s;
+        self.reply.try_send(Some(measurement)).ok();
     }
 
     /// Answers that the baseline does not run.
@@ -99,6 +104,7 @@ impl Exchange {
         settings: &Settings,
         folder: PathBuf,
         device: String,
+        source: &str,
         baseline: Option<&Bound<'_, PyAny>>,
         exempt: Vec<String>,
         has_referee: bool,
@@ -115,6 +121,7 @@ impl Exchange {
             };
             let mut problem = Problem::live(&settings.name, space.clone(), evaluate)
                 .with_cache(Cache::Cold)
+                .with_source(source)
                 .measured_on(&device, is_verified);
             if has_referee {
                 problem = problem.with_referee();

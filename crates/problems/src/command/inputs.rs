@@ -217,7 +217,7 @@ impl Search {
     }
 }
 
-fn is_source(file: &Path) -> bool {
+pub(super) fn is_source(file: &Path) -> bool {
     let ending = file.extension().unwrap_or_default();
     is_build_file(file)
         || SOURCE_ENDINGS

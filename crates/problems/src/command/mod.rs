@@ -235,6 +235,15 @@ impl CommandTemplate {
         })
     }
 
+    /// The text of those `files` that are source code.
+    pub(crate) fn source(&self) -> String {
+        let sources = self.spec.files.iter().map(|file| self.folder.join(file));
+        sources
+            .filter(|path| inputs::is_source(path))
+            .filter_map(|path| read_text(&path).ok())
+            .join("\n")
+    }
+
     pub(crate) fn source_hash(&self) -> String {
         hash_bytes(self.hashes.values().join(""))
     }

@@ -239,9 +239,10 @@ impl Description {
         provenance.limits = space.limits();
         provenance.constraints = space.constraints().to_vec();
         provenance.default.clone_from(&default);
-        if let Subject::Kernel(kernel) = &subject {
-            kernel.source().clone_into(&mut provenance.source);
-        }
+        provenance.source = match &subject {
+            Subject::Kernel(kernel) => kernel.source().to_owned(),
+            Subject::Command(command) => command.source(),
+        };
         let mut inputs = Vec::new();
         match &subject {
             Subject::Kernel(_) if spec.timing.flush_cache => provenance.cache = Some(Cache::Cold),

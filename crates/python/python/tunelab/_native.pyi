@@ -373,7 +373,7 @@ class Errand:
     def only_checks(self) -> bool: ...
     @property
     def is_finalist(self) -> bool: ...
-    def answer(self, measurement: Measurement) -> None: ...
+    def answer(self, measurement: Measurement, compile_s: float = 0.0, measure_s: float = 0.0) -> None: ...
     def reject_baseline(self) -> None: ...
 
 @final
@@ -383,6 +383,7 @@ class Exchange:
         settings: Settings,
         folder: Path,
         device: str,
+        source: str,
         baseline: _Configuration | None,
         exempt: Sequence[str],
         has_referee: bool,

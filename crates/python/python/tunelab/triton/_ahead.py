@@ -93,7 +93,9 @@ class Notebook:
                 give_checker(station.bench, example.call, example.plan)
             baseline = whole.first if plan.reference is None else None
             has_referee = call.referee is not None
-            exchange = _native.Exchange(settings, folder, device_name(), baseline, plan.exempt, has_referee, [], sizes)
+            exchange = _native.Exchange(
+                settings, folder, device_name(), call.jit.src, baseline, plan.exempt, has_referee, [], sizes
+            )
             compilers = Compilers(plan.compile_timeout_s)
             try:
                 winners = Search(call.jit, whole, stations, compilers, self._guard_for(filing)).serve(exchange)

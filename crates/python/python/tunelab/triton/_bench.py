@@ -29,6 +29,13 @@ def _accesses_of(code: str, names: tuple[str, ...]) -> Accesses:
     return accesses_of(code, list(names))
 
 
+def _facts_of(kernel: Any) -> dict[str, int]:
+    """What a loaded kernel uses of the device. Triton counts spills in words."""
+    if kernel is None:
+        return {}
+    return {"registers": kernel.n_regs, "spill_bytes": 4 * kernel.n_spills, "shared_bytes": kernel.metadata.shared}
+
+
 class DeviceLost(RuntimeError):
     """A variant has spoilt the process's context on the device, as an illegal address does."""
 
@@ -42,6 +49,8 @@ class Bench:
         self._watched: set[str] = set()
         self._agreements: Counter[str] = Counter()
         self._call = call
+        # The compiled kernel of the latest timed launch.
+        self._launched: Any = None
         self._device = driver.active.get_device_interface()
         # The fault of an earlier kernel must not be laid to a variant.
         self._device.synchronize()
@@ -99,9 +108,8 @@ class Bench:
             if finding.status == "incorrect" or request.only_checks:
                 return Measurement({}, finding.status, finding.log, skips_work=finding.skips_work)
             time, cut_short = self._time(config, request)
-            return Measurement(
-                {"time": time}, finding.status, finding.log, cut_short, finding.agrees, finding.differs_in
-            )
+            results = {"time": time, **_facts_of(self._launched)}
+            return Measurement(results, finding.status, finding.log, cut_short, finding.agrees, finding.differs_in)
 
         return self._guarded(config, measure)
 
@@ -144,6 +152,7 @@ class Bench:
 
     def _time(self, config: Config, request: Errand) -> tuple[Any, bool]:
         """The time or the samples, and whether they were cut short."""
+        self._launched = None
         if request.is_finalist and self._call.referee is not None:
             return self._call.ask_referee(config), False
         return sample_launches(
@@ -160,7 +169,7 @@ class Bench:
             start, end = (self._device.Event(enable_timing=True) for _ in range(2))
             driver.active.clear_cache(flushed)
             start.record()
-            launch()
+            self._launched = launch()
             end.record()
             events.append((start, end))
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import time
 import warnings
 from collections.abc import Callable, Container
 from contextlib import AbstractContextManager
@@ -68,6 +69,8 @@ class Search:
         # Each with the place of its variant in the order of their first compiles.
         self._compiled: list[tuple[int, Errand]] = []
         self._places: dict[str, int] = {}
+        self._submitted: dict[Errand, float] = {}
+        self._compile_s: dict[Errand, float] = {}
 
     def serve(self, exchange: Exchange) -> list[Found | None]:
         """The winner at each station, of which at least one has one."""
@@ -104,6 +107,7 @@ class Search:
             if request.baseline is not None and request.baseline != station.baseline:
                 station.baseline, station.awaits_baseline = request.baseline, True
                 self._compile(_Baseline(station, request.baseline), station)
+            self._submitted[request] = time.monotonic()
             self._compile(request, station)
             patience = 0
         for ticket, failure in self._compilers.finished():
@@ -125,15 +129,19 @@ class Search:
         if isinstance(ticket, _Baseline):
             ticket.station.awaits_baseline &= ticket.configuration != ticket.station.baseline
             ticket.station.failed_baselines += [ticket.configuration] * (failure is not None)
-        elif failure is None:
+            return
+        seconds = time.monotonic() - self._submitted.pop(ticket)
+        if failure is None:
+            self._compile_s[ticket] = seconds
             self._compiled.append((self._places.setdefault(str(ticket.configuration), len(self._places)), ticket))
         else:
-            ticket.answer(Measurement({}, failure.status, failure.log))
+            ticket.answer(Measurement({}, failure.status, failure.log), seconds)
 
     def _measure(self, request: Errand, station: Station) -> None:
         config = self._config_of(request.configuration)
         baseline = None if request.baseline is None else self._config_of(request.baseline)
         is_following = request.baseline != request.configuration
+        compile_s, started = self._compile_s.pop(request), time.monotonic()
         try:
             with self._guard.watching(baseline or config):
                 if request.baseline in station.failed_baselines or not station.bench.follow(baseline, config):
@@ -141,7 +149,7 @@ class Search:
                     return
             is_following = False
             with self._guard.watching(config):
-                request.answer(station.bench.measure(config, request))
+                request.answer(station.bench.measure(config, request), compile_s, time.monotonic() - started)
         except DeviceLost as error:
             if is_following:
                 request.reject_baseline()

@@ -155,6 +155,7 @@ class Tuning:
             settings,
             folder,
             self._device,
+            self._call.jit.src,
             baseline=self._candidates.first if plan.reference is None else None,
             exempt=plan.exempt,
             has_referee=self._call.referee is not None,
