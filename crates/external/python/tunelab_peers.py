@@ -1,4 +1,4 @@
-"""Runs a strategy of the installed Kernel Tuner, Optuna or SMAC3.
+"""Runs a strategy of the installed Kernel Tuner, OpenTuner, Optuna or SMAC3.
 
 python3 -m tunelab_peers PACKAGE NAME [--version]
 """
@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, cast
 from unittest import mock
 
+from tunelab_opentuner import TECHNIQUES, opentuner
 from tunelab_smac import FACADES, smac
 from tunelab_strategy import Configuration, Run, Value
 
@@ -22,7 +23,7 @@ OPTUNA_SAMPLERS = {
     "cmaes": "CmaEsSampler",
     "nsga2": "NSGAIISampler",
 }
-NAMES = {"optuna": OPTUNA_SAMPLERS, "smac": FACADES}
+NAMES = {"opentuner": TECHNIQUES, "optuna": OPTUNA_SAMPLERS, "smac": FACADES}
 # Optuna can propose one known configuration for ever; after so many in a row it is given a random new one.
 OPTUNA_REPEATS = 10
 # What a strategy imports only once it runs: each module, with the package that pip knows it by.
@@ -237,7 +238,7 @@ def main(package: str, name: str, *flags: str) -> None:
         check(package, name)
     else:
         run = Run()
-        adapters = {"kernel_tuner": kernel_tuner, "optuna": optuna, "smac": smac}
+        adapters = {"kernel_tuner": kernel_tuner, "opentuner": opentuner, "optuna": optuna, "smac": smac}
         adapters[package](run, name)
         run.finish()
 

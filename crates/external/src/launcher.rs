@@ -7,7 +7,11 @@ use std::process::Command;
 use tunelab_device::{Scratch, Stop, WorkerCommand};
 
 /// The Python modules that every such process can import, by their file names.
-const MODULES: [(&str, &str); 3] = [
+const MODULES: [(&str, &str); 4] = [
+    (
+        "tunelab_opentuner.py",
+        include_str!("../python/tunelab_opentuner.py"),
+    ),
     ("tunelab_smac.py", include_str!("../python/tunelab_smac.py")),
     (
         "tunelab_strategy.py",

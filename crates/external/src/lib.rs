@@ -1,4 +1,4 @@
-//! Strategies that are other programs: a user's own, or those of Kernel Tuner, Optuna and SMAC3.
+//! Strategies that are other programs: a user's own, or those of Kernel Tuner, OpenTuner, Optuna and SMAC3.
 //!
 //! This crate serves the other crates of the same release of tunelab, and can change with any release.
 
@@ -19,7 +19,7 @@ use tunelab_records::{hash_bytes, hash_file};
 use tunelab_search::{Factory, OptionValues, Setup};
 
 /// The packages whose strategies are named `PACKAGE:NAME`.
-pub const PEERS: [&str; 3] = ["kernel_tuner", "optuna", "smac"];
+pub const PEERS: [&str; 4] = ["kernel_tuner", "opentuner", "optuna", "smac"];
 
 /// The peers' strategies that take several objectives.
 const FOR_SEVERAL: [&str; 6] = [

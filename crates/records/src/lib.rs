@@ -17,6 +17,7 @@ mod slice;
 mod tally;
 mod text;
 pub mod verdict;
+mod whole_file;
 mod words;
 
 pub use budget::Budget;
@@ -30,4 +31,5 @@ pub use recording::{Recording, TableReading};
 pub use slice::{SliceError, slice};
 pub use tally::Tally;
 pub use text::{decode, file_stem, hash_bytes, hash_file, inert_cell, read_text};
+pub use whole_file::write_whole;
 pub use words::words;

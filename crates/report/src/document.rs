@@ -107,6 +107,11 @@ impl Document {
                 table.write_csv(file)
             })?;
         }
+        for block in all_blocks(&self.sections) {
+            if let PageBlock::References(entries) = block {
+                write_bytes(&folder.join("references.bib"), || Ok(entries))?;
+            }
+        }
         let width = FigureSize::from(&self.settings).width;
         for table in self.tables_for_people() {
             let path = |ending: &str| folder.join(format!("{}{ending}", table.name));

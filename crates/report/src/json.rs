@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::sections::{Against, against_each, caveats, community_scores, ranked, verdict, winner};
+use crate::sections::{
+    Against, Standings, against_each, caveats, community_scores, ranked, verdict, winner,
+};
 use crate::study::Study;
 
 pub(crate) fn ranking_json(study: &Study) -> Value {
@@ -45,7 +47,8 @@ pub(crate) fn ranking_json(study: &Study) -> Value {
         "ranking": ranking,
         "focus": focus,
         "fronts": study.fronts_apart().map(|fronts| ranking_json(&fronts)),
-        "notes": caveats(study),
+        "standings": Standings::of(study).map(|standings| standings_json(&standings)),
+    "notes": caveats(study),
     })
 }
 
@@ -59,4 +62,18 @@ fn against_json(study: &Study, line: &Against) -> Value {
         "effect": line.difference.effect,
         "paired": line.difference.is_paired,
     })
+}
+
+fn standings_json(standings: &Standings) -> Value {
+    let lines = standings.lines.iter().map(|line| {
+        json!({
+            "name": line.name,
+            "revision": line.revision,
+            "stored": line.is_stored,
+            "auc": line.area.value,
+            "auc_interval": line.area.estimate().interval,
+            "test_auc": line.on_test_part.map(|area| area.value),
+        })
+    });
+    lines.collect()
 }

@@ -20,6 +20,7 @@ mod sections;
 mod selection;
 mod space_report;
 mod statistics;
+mod stored_scores;
 mod study;
 mod table;
 mod words;
@@ -54,3 +55,4 @@ pub fn ranking(results: &Results) -> String {
 pub fn write_html(results: &Results, folder: &Path) -> Result<PathBuf, ReportError> {
     Report::of_all(results).write_html(folder)
 }
+pub use stored_scores::StoredScore;

@@ -53,6 +53,7 @@ fn blocks(content: &[PageBlock]) -> Markup {
             @match block {
                 PageBlock::Verdict(text) => p.verdict { (printable(text)) },
                 PageBlock::Text(text) => p { (printable(text)) },
+                PageBlock::References(entries) => pre { (entries) },
                 PageBlock::Caveats(texts) if texts.is_empty() => {},
                 PageBlock::Caveats(texts) => ul.caveats {
                     @for text in texts { li { (text) } }

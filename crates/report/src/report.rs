@@ -9,8 +9,8 @@ use crate::document::Document;
 use crate::json::ranking_json;
 use crate::runs::runs_table;
 use crate::sections::{
-    caveats, chosen_options_text, community_scores, focus_text, fronts_verdict, profile_tables,
-    ranking_table, sections, verdict,
+    Standings, caveats, chosen_options_text, community_scores, focus_text, fronts_verdict,
+    profile_tables, ranking_table, sections, verdict,
 };
 use crate::study::Study;
 use crate::table::{ReportTable, row};
@@ -61,6 +61,16 @@ impl<'a> Report<'a> {
                 ranking_table(&fronts).to_plain(),
                 String::new(),
                 printable(&fronts_verdict(&fronts)),
+            ]);
+        }
+        if let Some(standings) = Standings::of(&self.study)
+            && let Some(verdict) = standings.verdict()
+        {
+            lines.extend([
+                String::new(),
+                standings.table().to_plain(),
+                String::new(),
+                printable(&verdict),
             ]);
         }
         let scores = community_scores(&self.study);

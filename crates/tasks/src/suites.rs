@@ -1,16 +1,17 @@
 //! Fetches public recordings into the cache, and describes them.
 
 use std::fs;
-use std::io;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
-use tunelab_eval::{Catalogue, PublicSpace, read_public_space};
-use tunelab_records::hash_bytes;
+use tunelab_eval::{Catalogue, SuiteSpace, read_suite_space};
+use tunelab_records::{Recording, hash_bytes, slice};
 use tunelab_report::random_search_auc;
+use tunelab_space::{Parameter, describe};
 
 use crate::caller::Caller;
 use crate::error::Error;
@@ -30,7 +31,7 @@ const EVALUATIONS: usize = 100;
 pub struct ListedSpace {
     /// What the catalogue says of it.
     #[serde(flatten)]
-    pub entry: PublicSpace,
+    pub entry: SuiteSpace,
     /// What its file shows, once that is fetched.
     pub contents: Option<Contents>,
 }
@@ -42,50 +43,73 @@ pub struct Contents {
     pub configurations: usize,
     /// Those with more than one value.
     pub parameters: usize,
-    /// The configurations that fail.
+    /// How many objectives it has.
+    pub objectives: usize,
+    /// At how many sizes each configuration was measured.
+    pub sizes: usize,
+    /// The measurements that fail.
     pub failures: usize,
-    /// The AUC of random search over 100 evaluations. The lower, the harder.
+    /// The AUC of random search over 100 evaluations, averaged over the sizes. The lower, the harder.
     pub random_auc: Option<f64>,
 }
 
+impl Contents {
+    fn of(recording: &Recording) -> Self {
+        let (space, columns) = (recording.space(), &recording.provenance.size_columns);
+        let size_of = |(configuration, _): &(_, _)| {
+            let mut values = space.assignment(configuration);
+            values.retain(|name, _| columns.contains(name));
+            values
+        };
+        let sizes = recording
+            .rows()
+            .iter()
+            .map(size_of)
+            .unique_by(describe)
+            .collect_vec();
+        let area_at = |size| match columns.is_empty() {
+            true => random_search_auc(recording, EVALUATIONS),
+            false => random_search_auc(&slice(recording, size, &[]).ok()?, EVALUATIONS),
+        };
+        let is_tuned = |it: &&Parameter| {
+            it.values().len() > 1 && !columns.iter().any(|name| name == it.name())
+        };
+        Self {
+            configurations: recording.rows().len() / sizes.len(),
+            parameters: space.parameters().iter().filter(is_tuned).count(),
+            objectives: recording.objective().goals().len(),
+            sizes: sizes.len(),
+            failures: recording.rows().len() - recording.ranked_values().len(),
+            random_auc: sizes
+                .iter()
+                .map(area_at)
+                .sum::<Option<f64>>()
+                .map(|sum| sum / sizes.len() as f64),
+        }
+    }
+}
+
 /// The chosen spaces, or without a choice all.
-fn chosen(choices: &[String], caller: &Caller) -> Result<Vec<PublicSpace>, Error> {
+fn chosen(choices: &[String], caller: &Caller) -> Result<Vec<SuiteSpace>, Error> {
     let catalogue = Catalogue::read(caller.environment.catalogue.as_deref())?;
     if choices.is_empty() {
         return Ok(catalogue.space);
     }
-    let spaces = choices
-        .iter()
-        .map(|choice| catalogue.select(choice))
-        .flatten_ok();
-    spaces
-        .map_ok(Clone::clone)
-        .try_collect()
-        .map_err(Error::Request)
+    catalogue.select(choices).map_err(Error::Request)
 }
 
 /// Describes the spaces of these suites, or of all.
 pub fn list(choices: &[String], caller: &Caller) -> Result<Vec<ListedSpace>, Error> {
-    let describe = |entry: PublicSpace| {
+    let listed = |entry: SuiteSpace| {
         let recording = entry
-            .cached()
-            .is_file()
-            .then(|| read_public_space(&entry))
+            .file()
+            .map_err(Error::Request)?
+            .map(|_| read_suite_space(&entry))
             .transpose()?;
-        let contents = recording.map(|recording| Contents {
-            configurations: recording.rows().len(),
-            parameters: recording
-                .space()
-                .parameters()
-                .iter()
-                .filter(|parameter| parameter.values().len() > 1)
-                .count(),
-            failures: recording.rows().len() - recording.ranked_values().len(),
-            random_auc: random_search_auc(&recording, EVALUATIONS),
-        });
+        let contents = recording.as_ref().map(Contents::of);
         Ok(ListedSpace { entry, contents })
     };
-    chosen(choices, caller)?.into_iter().map(describe).collect()
+    chosen(choices, caller)?.into_iter().map(listed).collect()
 }
 
 /// Gets what the cache lacks, from GitHub or from a `mirror`: a URL or a folder that has `REPOSITORY/COMMIT/PATH`.
@@ -93,11 +117,11 @@ pub fn fetch(
     choices: &[String],
     mirror: Option<&str>,
     caller: &Caller,
-) -> Result<Vec<PublicSpace>, Error> {
+) -> Result<Vec<SuiteSpace>, Error> {
     let spaces = chosen(choices, caller)?;
     let lacking = spaces
         .iter()
-        .filter(|space| !space.cached().is_file())
+        .filter(|space| !matches!(space.file(), Ok(Some(_))))
         .collect_vec();
     for (space, number) in lacking.iter().zip(1..) {
         caller.notify(Notice::Fetching {
@@ -109,15 +133,13 @@ pub fn fetch(
         let failed =
             |cause: String| Error::NoAnswer(format!("`{}` was not fetched: {cause}", space.name));
         let bytes = download(space, mirror.unwrap_or(GITHUB)).map_err(failed)?;
-        let path = space.cached();
-        keep(&repaired(bytes, space), &path)
-            .map_err(|error| failed(format!("{}: {error}", path.display())))?;
+        space.keep(&repaired(bytes, space)).map_err(failed)?;
     }
     Ok(spaces)
 }
 
 /// `curl` knows the system's proxies and certificates.
-fn download(space: &PublicSpace, origin: &str) -> Result<Vec<u8>, String> {
+fn download(space: &SuiteSpace, origin: &str) -> Result<Vec<u8>, String> {
     let path = format!("{}/{}/{}", space.repository, space.commit, space.path);
     let (address, bytes) = if origin.contains("://") {
         let address = format!(
@@ -167,24 +189,11 @@ fn download(space: &PublicSpace, origin: &str) -> Result<Vec<u8>, String> {
     }
 }
 
-fn repaired(bytes: Vec<u8>, space: &PublicSpace) -> Vec<u8> {
+fn repaired(bytes: Vec<u8>, space: &SuiteSpace) -> Vec<u8> {
     let repair = |bytes: Vec<u8>, (from, to): &(String, String)| {
         String::from_utf8_lossy(&bytes)
             .replace(from, to)
             .into_bytes()
     };
     space.repairs.iter().fold(bytes, repair)
-}
-
-/// The file appears whole or not at all.
-fn keep(bytes: &[u8], path: &Path) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let draft = tempfile::Builder::new()
-        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))
-        .tempfile_in(folder)?;
-    fs::write(&draft, bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
 }

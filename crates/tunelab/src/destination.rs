@@ -1,13 +1,13 @@
 //! Where an export goes.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{BufWriter, IntoInnerError, Write};
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use tunelab_records::Cause;
+use tunelab_records::{Cause, write_whole};
 
 use crate::error::CommandError;
 
@@ -26,31 +26,23 @@ pub(crate) fn write_to(
         let mut file = File::create(path).map_err(unwritable)?;
         return write(&mut file);
     }
-    replace(path, write).map_err(|error| match error {
+    let written = match path.extension().is_some_and(|extension| extension == "gz") {
+        true => write_whole(path, |file| gzipped(file, write)),
+        false => write_whole(path, write),
+    };
+    written.map_err(|error| match error {
         CommandError::Output(error) => unwritable(error).into(),
         other => other,
     })
 }
 
-/// Leaves any old file as it is unless the new one is complete.
-fn replace(
-    path: &Path,
+fn gzipped(
+    file: &mut dyn Write,
     write: impl FnOnce(&mut dyn Write) -> Result<(), CommandError>,
 ) -> Result<(), CommandError> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)?;
-    let mut file = BufWriter::new(draft.as_file());
-    if path.extension().is_some_and(|extension| extension == "gz") {
-        let mut archive = BufWriter::new(GzEncoder::new(&mut file, Compression::best()));
-        write(&mut archive)?;
-        let encoder = archive.into_inner().map_err(IntoInnerError::into_error)?;
-        encoder.finish()?;
-    } else {
-        write(&mut file)?;
-    }
-    file.into_inner().map_err(IntoInnerError::into_error)?;
-    draft.persist(path).map_err(|error| error.error)?;
+    let mut archive = BufWriter::new(GzEncoder::new(file, Compression::best()));
+    write(&mut archive)?;
+    let encoder = archive.into_inner().map_err(IntoInnerError::into_error)?;
+    encoder.finish()?;
     Ok(())
 }

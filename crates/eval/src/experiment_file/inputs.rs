@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tunelab_problems::{ExperimentSpec, PublicSpace, find_files, read_toml};
+use tunelab_problems::{ExperimentSpec, SuiteSpace, find_files, read_toml};
 use tunelab_strategies::Registry;
 
 use super::suites;
@@ -16,7 +16,7 @@ pub struct StudyInputs {
     /// Those that it replays or learns from.
     pub recordings: Vec<PathBuf>,
     /// Those of public suites.
-    pub public: Vec<PublicSpace>,
+    pub public: Vec<SuiteSpace>,
     /// The files that its strategies' commands and classes name.
     pub scripts: Vec<PathBuf>,
     /// Its strategies' commands and classes, as they are written.

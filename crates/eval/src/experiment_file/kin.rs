@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use itertools::Itertools;
 use tunelab_records::Recording;
 
 use crate::problem::{Problem, Source};
@@ -43,6 +42,9 @@ fn hashed(value: impl Hash) -> u64 {
 
 /// Puts each problem into the family of the first that has its measurements, unless it has been given one.
 pub(super) fn join_copies(problems: &mut [Problem]) {
+    if problems.len() < 2 {
+        return;
+    }
     let mut families = HashMap::new();
     for problem in problems {
         let Some(signature) = signature(problem) else {
@@ -60,28 +62,17 @@ pub(super) fn join_copies(problems: &mut [Problem]) {
 /// Refuses two problems that differ in nothing but their names, since one would count twice. Within a family that
 /// the experiment has `stated`, that is meant.
 pub(super) fn check_copies(problems: &[Problem], stated: &[&str]) -> Result<(), String> {
+    if problems.len() < 2 {
+        return Ok(());
+    }
     let mut firsts = HashMap::new();
     for problem in problems {
         let Some(signature) = signature(problem) else {
             continue;
         };
         let plan = &problem.plan;
-        let priors = plan
-            .fingerprints
-            .iter()
-            .filter(|(name, _)| name.starts_with("prior"))
-            .collect_vec();
-        let setting = (
-            &plan.objective,
-            plan.budget,
-            plan.in_flight,
-            plan.noisy,
-            plan.noise,
-            plan.machine,
-            &plan.sizes,
-            priors,
-        );
-        if let Some(first) = firsts.insert(format!("{signature:?} {setting:?}"), plan)
+
+        if let Some(first) = firsts.insert((signature, plan.setting()), plan)
             && !(first.family() == plan.family() && stated.contains(&plan.family()))
         {
             return Err(format!(

@@ -13,7 +13,7 @@ use std::path::Path;
 pub use inputs::StudyInputs;
 use problems::{Loader, check_limits};
 use strategies::Family;
-pub use suites::read_public_space;
+pub use suites::read_suite_space;
 use tunelab_problems::{ExperimentSpec, Place, read_toml};
 use tunelab_records::{file_stem, hash_file};
 use tunelab_space::suggestion;

@@ -60,8 +60,14 @@ impl<'a> Loader<'a> {
             (Some(file), true, true) => self.live(entry, file, place),
             (None, false, true) => self.replayed(entry, place),
             (None, true, false) => {
-                let entries =
-                    suites::entries(entry, self.objective(entry), self.environment, place)?;
+                let has_budget = entry.budget.is_some() || self.spec.budget.is_some();
+                let entries = suites::entries(
+                    entry,
+                    self.objective(entry),
+                    has_budget,
+                    self.environment,
+                    place,
+                )?;
                 entries
                     .iter()
                     .map(|own| self.replayed(own, place))

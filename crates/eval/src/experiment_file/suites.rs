@@ -1,8 +1,8 @@
-//! Makes replays of the spaces of public suites.
+//! Makes replays of the spaces of suites.
 
 use itertools::Itertools;
 use tunelab_formats::ReadOptions;
-use tunelab_problems::{Catalogue, Place, ProblemEntry, PublicSpace};
+use tunelab_problems::{Catalogue, Place, ProblemEntry, Several, SuiteSpace};
 use tunelab_records::{Objective, RecordError, Recording, slice};
 
 use crate::budget::BudgetRule;
@@ -16,43 +16,37 @@ pub(super) fn spaces(
     entry: &Entry,
     environment: &Environment,
     place: &Place,
-) -> Result<Vec<PublicSpace>, RecordError> {
+) -> Result<Vec<SuiteSpace>, RecordError> {
     let catalogue = Catalogue::read(environment.catalogue.as_deref())?;
-    let chosen = entry
-        .suite
-        .iter()
-        .map(|choice| catalogue.select(choice))
-        .flatten_ok();
-    let chosen: Vec<_> = chosen
-        .try_collect()
-        .map_err(|cause| place.at("suite").error(cause))?;
-    Ok(chosen
-        .into_iter()
-        .unique_by(|space| (&space.suite, &space.name))
-        .cloned()
-        .collect())
+    catalogue
+        .select(&entry.suite)
+        .map_err(|cause| place.at("suite").error(cause))
 }
 
 /// An entry with `replay` for each of those. What the experiment says outweighs the catalogue.
 pub(super) fn entries(
     entry: &Entry,
     objective: Option<Objective>,
+    has_budget: bool,
     environment: &Environment,
     place: &Place,
 ) -> Result<Vec<Entry>, RecordError> {
-    let replay = |space: PublicSpace| {
-        let path = std::path::absolute(space.cached()).unwrap_or_default();
-        let suite = &space.suite;
-        place.at("suite").require(
-            path.is_file(),
-            format!(
-                "`{}` has not been fetched; run `tunelab suite fetch {suite}`",
-                space.name
-            ),
-        )?;
+    let replay = |space: SuiteSpace| {
+        let path = file_of(&space).map_err(|cause| place.at("suite").error(cause))?;
         let mut own = entry.clone();
+        // Only a suite with a budget of its own has a test part.
+        if let Some(evaluations) = space.evaluations {
+            let tags = entry.tags.iter().cloned().chain([space.part().to_owned()]);
+            own.tags = Several::Many(tags.unique().collect());
+            if !has_budget {
+                own.budget = Some(BudgetRule {
+                    evaluations: Some(evaluations),
+                    ..BudgetRule::default()
+                });
+            }
+        }
         own.suite = Default::default();
-        own.replay = tunelab_problems::Several::Many(vec![path.to_string_lossy().into_owned()]);
+        own.replay = Several::Many(vec![path.to_string_lossy().into_owned()]);
         own.name = Some(entry.name.iter().chain([&space.name]).join("/"));
         own.objective = objective.clone().or(space.objective);
         own.family = own.family.or(Some(space.family));
@@ -72,12 +66,23 @@ pub(super) fn entries(
         .collect()
 }
 
+fn file_of(space: &SuiteSpace) -> Result<std::path::PathBuf, String> {
+    let lacking = || {
+        format!(
+            "`{}` has not been fetched; run `tunelab suite fetch {}`",
+            space.name, space.suite
+        )
+    };
+    std::path::absolute(space.file()?.ok_or_else(lacking)?).map_err(|error| error.to_string())
+}
+
 /// Reads a space that has been fetched, as an experiment would.
-pub fn read_public_space(space: &PublicSpace) -> Result<Recording, Error> {
+pub fn read_suite_space(space: &SuiteSpace) -> Result<Recording, Error> {
     let mut options = ReadOptions::default();
     options.objective.clone_from(&space.objective);
     options.parameters.clone_from(&space.parameters);
-    let whole = tunelab_formats::read_recording(&space.cached(), &options)?;
+    let whole =
+        tunelab_formats::read_recording(&file_of(space).map_err(Error::Invalid)?, &options)?;
     slice(&whole, &space.set, &[])
         .map_err(|error| Error::Invalid(format!("`{}`: {error}", space.name)))
 }

@@ -1,73 +1,37 @@
-//! The catalogue of public recordings, and where they are kept once they are fetched.
+//! The catalogue of suites: named sets of recordings, which come with tunelab or are fetched.
 
-use std::path::{Path, PathBuf};
+mod space;
+
+use std::path::Path;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use space::STANDARD;
+pub use space::SuiteSpace;
 use tunelab_records::journal::names_matching;
-use tunelab_records::{Cause, Objective, RecordError};
-use tunelab_space::Assignment;
+use tunelab_records::{Cause, RecordError};
 
 use crate::place::{read_toml, unknown};
 
-/// Where one public recording is, and how to read it.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct PublicSpace {
-    /// The suite that it belongs to.
-    pub suite: String,
-    /// The name of its problem.
-    pub name: String,
-    /// The kernel or program, which other spaces may share.
-    pub family: String,
-    /// What is tuned, in a few words.
-    pub kind: String,
-    /// Its owner and name on GitHub.
-    pub repository: String,
-    /// The commit that it is pinned to.
-    pub commit: String,
-    /// Its path there.
-    pub path: String,
-    /// The file's length.
-    pub bytes: u64,
-    /// The file's checksum.
-    pub sha256: String,
-    /// Its licence.
-    pub licence: String,
-    /// Whom to credit.
-    pub credit: String,
-    /// What is optimised, unless an experiment says.
-    pub objective: Option<Objective>,
-    /// The columns that are parameters, where that is in doubt.
-    #[serde(default)]
-    pub parameters: Vec<String>,
-    /// Keeps the rows with these values.
-    #[serde(default)]
-    pub set: Assignment,
-    /// Texts that make the file unreadable, each with what replaces it when it is fetched.
-    #[serde(default)]
-    pub repairs: Vec<(String, String)>,
-    /// Whether it covers only a part of its space.
-    #[serde(default)]
-    pub partial: bool,
-}
+/// The budget that the standard suite's stored scores were made with.
+const STANDARD_EVALUATIONS: usize = 100;
 
-/// Public recordings.
+/// The spaces of some suites.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Catalogue {
     /// All of them.
     #[serde(default)]
-    pub space: Vec<PublicSpace>,
+    pub space: Vec<SuiteSpace>,
 }
 
 impl Catalogue {
     /// The one that comes with tunelab. The suites in the file `more` are added to it, or replace those of their names.
     pub fn read(more: Option<&Path>) -> Result<Self, RecordError> {
-        let shipped = toml::from_str(include_str!("catalogue.toml"));
-        let mut catalogue: Self = shipped.map_err(|error| {
-            Cause::Content(error.to_string()).in_file(Path::new("catalogue.toml"))
-        })?;
+        let mut catalogue = Self::standard()?;
+        catalogue
+            .space
+            .extend(Self::parse(include_str!("catalogue.toml"))?.space);
         if let Some(path) = more {
             let (added, place): (Self, _) = read_toml(path)?;
             for (number, space) in added.space.iter().enumerate() {
@@ -82,6 +46,14 @@ impl Catalogue {
                     space.sha256.len() == 64 && space.sha256.chars().all(is_plain),
                     "`sha256` needs 64 digits",
                 )?;
+                for (key, text) in [
+                    ("suite", &space.suite),
+                    ("path", &space.path),
+                    ("licence", &space.licence),
+                    ("credit", &space.credit),
+                ] {
+                    place.require(!text.is_empty(), format!("a space needs `{key}`"))?;
+                }
                 catalogue.space.retain(|known| known.suite != space.suite);
             }
             catalogue.space.extend(added.space);
@@ -89,8 +61,42 @@ impl Catalogue {
         Ok(catalogue)
     }
 
-    /// The spaces of a suite such as `hub`, or those of them that match, as in `hub/gemm-*`.
-    pub fn select(&self, choice: &str) -> Result<Vec<&PublicSpace>, String> {
+    fn standard() -> Result<Self, RecordError> {
+        let text = STANDARD
+            .get_file("catalogue.toml")
+            .and_then(|file| file.contents_utf8());
+        let mut catalogue = Self::parse(text.unwrap_or_default())?;
+        for space in &mut catalogue.space {
+            space.suite = "standard".to_owned();
+            space.path = format!("{}.json.gz", space.name);
+            space.licence = env!("CARGO_PKG_LICENSE").to_owned();
+            space.credit = "tunelab's standard suite, version 1".to_owned();
+            space.evaluations = Some(STANDARD_EVALUATIONS);
+        }
+        Ok(catalogue)
+    }
+
+    fn parse(text: &str) -> Result<Self, RecordError> {
+        toml::from_str(text)
+            .map_err(|error| Cause::Content(error.to_string()).in_file(Path::new("catalogue.toml")))
+    }
+
+    /// The spaces that any of the choices names, each once.
+    pub fn select(&self, choices: &[String]) -> Result<Vec<SuiteSpace>, String> {
+        let chosen: Vec<_> = choices
+            .iter()
+            .map(|choice| self.matching(choice))
+            .flatten_ok()
+            .try_collect()?;
+        Ok(chosen
+            .into_iter()
+            .unique_by(|space| (&space.suite, &space.name))
+            .cloned()
+            .collect())
+    }
+
+    /// A choice is a suite such as `hub`, a part such as `standard/test`, or a pattern such as `hub/gemm-*`.
+    fn matching(&self, choice: &str) -> Result<Vec<&SuiteSpace>, String> {
         let (suite, pattern) = choice.split_once('/').unwrap_or((choice, "*"));
         let mut spaces = self
             .space
@@ -106,7 +112,7 @@ impl Catalogue {
         }
         let names = spaces.iter().map(|space| &*space.name).collect_vec();
         let chosen = names_matching(pattern, &names);
-        spaces.retain(|space| chosen.contains(&&*space.name));
+        spaces.retain(|space| chosen.contains(&&*space.name) || space.part() == pattern);
         match spaces.is_empty() {
             true => Err(format!(
                 "no space of `{suite}` matches `{pattern}`; `tunelab suite list {suite}` shows them"
@@ -118,26 +124,5 @@ impl Catalogue {
     /// As a file that [`read`](Self::read) takes.
     pub fn to_toml(&self) -> Result<String, String> {
         toml::to_string(self).map_err(|error| error.to_string())
-    }
-}
-
-impl PublicSpace {
-    /// Its file in the cache, which is there only if it has passed its checksum.
-    pub fn cached(&self) -> PathBuf {
-        let variable = |name| {
-            std::env::var_os(name)
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-        };
-        let caches = || {
-            variable("XDG_CACHE_HOME")
-                .unwrap_or_else(|| variable("HOME").unwrap_or_default().join(".cache"))
-        };
-        let root = variable("TUNELAB_CACHE_DIR").unwrap_or_else(|| caches().join("tunelab"));
-        let file = self.path.rsplit('/').next().unwrap_or_default();
-        let extensions = file.find('.').map_or("", |dot| &file[dot..]);
-        root.join("suites")
-            .join(format!("{:.16}", self.sha256))
-            .join(format!("{}{extensions}", self.name))
     }
 }

@@ -54,6 +54,6 @@ WAIT = Proposal.WAIT
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name in ("triton", "optuna", "kernel_tuner"):
+    if name in ("triton", "helion", "optuna", "kernel_tuner"):
         return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module 'tunelab' has no attribute {name!r}")

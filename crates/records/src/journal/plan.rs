@@ -153,6 +153,27 @@ impl ProblemPlan {
         self.sizes.iter().any(|size| size.weight.is_some())
     }
 
+    /// A hash of all that a replayed run's score depends on, apart from the recording and the strategy.
+    pub fn setting(&self) -> String {
+        let priors = self
+            .fingerprints
+            .iter()
+            .filter(|(name, _)| name.starts_with("prior"));
+        let setting = serde_json::json!([
+            self.objective,
+            self.budget,
+            self.in_flight,
+            self.noisy,
+            self.noise,
+            self.machine,
+            self.charges_strategy_time,
+            self.sizes,
+            self.count,
+            priors.collect::<Vec<_>>()
+        ]);
+        crate::hash_bytes(setting.to_string())
+    }
+
     /// Whether a replay shows strategies something other than the recorded results.
     pub fn has_noise(&self) -> bool {
         self.noisy || self.noise.is_some_and(|deviation| deviation > 0.0)

@@ -10,6 +10,8 @@ pub(crate) enum PageBlock {
     /// Things to know before trusting the figures.
     Caveats(Vec<String>),
     Table(ReportTable),
+    /// BibTeX entries.
+    References(String),
     /// Figures that stand side by side.
     Figures(Vec<Figure>),
     /// Detail that the page shows on request, under this title.

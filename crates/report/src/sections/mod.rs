@@ -5,6 +5,7 @@ mod against;
 mod block;
 mod caveats;
 mod chosen_options;
+mod citations;
 mod community;
 mod convergence;
 mod effects;
@@ -25,6 +26,7 @@ mod shortened;
 mod sizes;
 mod spaces;
 mod spending;
+mod standings;
 mod targets;
 mod winner;
 
@@ -38,6 +40,7 @@ pub(crate) use marks::{mark_origins, origin_note};
 pub(crate) use profiles::profile_tables;
 pub(crate) use ranking::{fronts_verdict, ranked, ranking_table, verdict, winner};
 pub(crate) use spaces::{survey_blocks, survey_tables};
+pub(crate) use standings::Standings;
 
 use crate::study::Study;
 
@@ -75,6 +78,7 @@ pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
         vec![
             ("Under study", focus::blocks(study)),
             ("Ranking", ranking::blocks(study)),
+            ("Among known strategies", standings::blocks(study)),
             ("Chosen options", chosen_options::blocks(study)),
             ("Options", options::blocks(study)),
             ("Convergence", convergence::blocks(study)),
@@ -96,11 +100,19 @@ pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
     for (_, blocks) in &mut sections {
         marks::mark(study, blocks);
     }
-    sections.push(("Repeating this", origin::blocks(study)));
-    let filled = sections
+    sections.retain(|(_, blocks)| !blocks.is_empty());
+    let titles: Vec<_> = sections.iter().map(|(title, _)| *title).collect();
+    let mut last = origin::blocks(study);
+    let cited = citations::bibtex(study, &titles);
+    if !cited.is_empty() {
+        last.push(PageBlock::Folded(
+            "BibTeX for the data and methods".to_owned(),
+            vec![PageBlock::References(cited)],
+        ));
+    }
+    sections.push(("Repeating this", last));
+    sections
         .into_iter()
-        .filter(|(_, blocks)| !blocks.is_empty());
-    filled
         .map(|(title, blocks)| ReportSection { title, blocks })
         .collect()
 }

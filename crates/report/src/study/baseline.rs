@@ -11,8 +11,11 @@ const NEGLIGIBLE: f64 = 1e-13;
 /// The number of slices by which an area over time is summed.
 const SLICES: u32 = 1000;
 
-/// The AUC that random search is expected to have over so many evaluations of a recording, unless nothing works in it.
+/// The AUC that random search is expected to have over so many evaluations of a recording, unless nothing works in it or it has several objectives.
 pub fn random_search_auc(recording: &Recording, evaluations: usize) -> Option<f64> {
+    if recording.objective().has_front() {
+        return None;
+    }
     let values = recording.ranked_values();
     let scale = Scale::of_values(recording.objective(), values.iter().copied())?;
     let best_first = values

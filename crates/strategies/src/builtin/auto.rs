@@ -62,21 +62,29 @@ pub(super) fn factory() -> Factory {
         };
         Ok(strategy)
     });
-    factory.with_revision(2).for_several_objectives()
+    factory.with_revision(3).for_several_objectives()
 }
 
 fn for_one(setup: &Setup, options: &AutoOptions) -> BayesianOptimiser {
-    BayesianOptimiser::new(process(setup, options))
+    let search = BayesianOptimiser::new(process(setup, options))
         .with_starts(0)
         .with_patience(options.patience)
         .with_scattered_failures(options.scattered_failures)
         .with_reach(options.reach)
-        .with_refinement(options.refinement)
+        .with_refinement(options.refinement);
+    if setup.priors.is_empty() {
+        return search.with_default(setup.default.clone());
+    }
+    let mut without_priors = setup.clone();
+    without_priors.priors.clear();
+    search.with_rival(for_one(&without_priors, options))
 }
 
 fn process(setup: &Setup, options: &AutoOptions) -> GaussianProcess {
     let mut assumptions = Assumptions {
         powers_of_two: options.powers_of_two,
+        zero_is_apart: true,
+        few_matter: true,
         trends: trends(&setup.space, options),
         priors: setup.priors.clone(),
     };

@@ -39,24 +39,18 @@ impl Member {
 
 /// The same members give the same bytes, and the file appears whole.
 pub(super) fn write(members: &[Member], path: &Path) -> io::Result<()> {
-    let folder = std::path::absolute(path)?
-        .parent()
-        .map(Path::to_owned)
-        .unwrap_or_default();
-    let draft = tempfile::Builder::new()
-        .permissions(PermissionsExt::from_mode(0o666))
-        .tempfile_in(folder)?;
-    let mut archive = tar::Builder::new(GzEncoder::new(draft.as_file(), Default::default()));
-    for member in members {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(member.bytes.len() as u64);
-        header.set_mode(if member.is_executable { 0o755 } else { 0o644 });
-        header.set_mtime(0);
-        archive.append_data(&mut header, &member.path, &member.bytes[..])?;
-    }
-    archive.into_inner()?.finish()?;
-    draft.persist(path)?;
-    Ok(())
+    tunelab_records::write_whole(path, |file| {
+        let mut archive = tar::Builder::new(GzEncoder::new(file, Default::default()));
+        for member in members {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(member.bytes.len() as u64);
+            header.set_mode(if member.is_executable { 0o755 } else { 0o644 });
+            header.set_mtime(0);
+            archive.append_data(&mut header, &member.path, &member.bytes[..])?;
+        }
+        archive.into_inner()?.finish()?;
+        Ok(())
+    })
 }
 
 pub(super) fn stays_inside(path: &Path) -> bool {

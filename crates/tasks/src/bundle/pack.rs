@@ -183,7 +183,7 @@ fn check_unchanged(plan: &Plan, inputs: &StudyInputs) -> Result<(), Error> {
     let public: HashSet<_> = inputs
         .public
         .iter()
-        .filter_map(|space| hash_file(&space.cached()).ok())
+        .filter_map(|space| hash_file(&space.file().ok()??).ok())
         .collect();
     for problem in &plan.problems {
         let mut files = problem

@@ -177,7 +177,7 @@ fn check_allowed(inputs: &StudyInputs, runs_code: bool) -> Result<(), String> {
     let lacking = inputs
         .public
         .iter()
-        .filter(|space| !space.cached().is_file());
+        .filter(|space| matches!(space.file(), Ok(None)));
     match lacking.map(|space| &space.suite).unique().join(" ") {
         suites if suites.is_empty() => Ok(()),
         suites => Err(format!(

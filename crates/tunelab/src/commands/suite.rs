@@ -4,13 +4,14 @@ use std::io::Write;
 
 use clap::{Args, Subcommand};
 use itertools::Itertools;
+use tunelab_eval::SuiteSpace;
 use tunelab_tasks::Caller;
-use tunelab_tasks::suites::{self, ListedSpace};
+use tunelab_tasks::suites::{self, Contents, ListedSpace};
 
 use crate::error::CommandError;
 use crate::output::{columns, write_json};
 
-/// Lists and fetches public sets of recordings, which experiments name with `suite`
+/// Lists and fetches sets of recordings, which experiments name with `suite`
 #[derive(Args)]
 #[command(after_help = "Examples:
   tunelab suite list
@@ -76,6 +77,15 @@ impl Suite {
     }
 }
 
+/// What sets a space apart from most.
+fn features(entry: &SuiteSpace, contents: Option<&Contents>) -> impl Iterator<Item = String> {
+    let counts = contents.map(|it| [(it.objectives, "objectives"), (it.sizes, "sizes")]);
+    let several = counts.into_iter().flatten().filter(|(count, _)| *count > 1);
+    several
+        .map(|(count, what)| format!("{count} {what}"))
+        .chain(entry.held_out.then(|| "test part".to_owned()))
+}
+
 fn table(spaces: &[ListedSpace]) -> String {
     let headings = [
         "space",
@@ -89,7 +99,10 @@ fn table(spaces: &[ListedSpace]) -> String {
     let row = |ListedSpace { entry, contents }: &ListedSpace| {
         let mut row = vec![
             format!("{}/{}", entry.suite, entry.name),
-            entry.kind.clone(),
+            [entry.kind.clone()]
+                .into_iter()
+                .chain(features(entry, contents.as_ref()))
+                .join(", "),
             entry.licence.clone(),
         ];
         match contents {

@@ -96,9 +96,9 @@ class Notebook:
             exchange = _native.Exchange(
                 settings, folder, device_name(), call.jit.src, baseline, plan.exempt, has_referee, [], sizes
             )
-            compilers = Compilers(plan.compile_timeout_s)
+            compilers = Compilers(call.jit, plan.compile_timeout_s)
             try:
-                winners = Search(call.jit, whole, stations, compilers, self._guard_for(filing)).serve(exchange)
+                winners = Search(filing.kernel, whole, stations, compilers, self._guard_for(filing)).serve(exchange)
             except NothingWorks:
                 _store.forget(folder)
                 raise

@@ -1,10 +1,11 @@
 """Launches, checks and times the variants of one call of a kernel."""
 
+import contextlib
 import functools
 import statistics
 from collections import Counter
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol, TypeVar
 
 from triton import Config
 from triton.compiler.errors import CompilationError
@@ -13,7 +14,6 @@ from triton.runtime.errors import OutOfResources, PTXASError
 
 from .._native import Errand, Measurement, sample_launches
 from ._accesses import Accesses, accesses_of
-from ._call import Call
 from ._checkers import BaselineChecker, Checker, Finding
 from ._compilers import complaint_of
 from ._copies import Copies, is_lack_of_memory
@@ -40,8 +40,25 @@ class DeviceLost(RuntimeError):
     """A variant has spoilt the process's context on the device, as an illegal address does."""
 
 
+class Refused(RuntimeError):
+    """A variant cannot be launched."""
+
+
+class Launchable(Protocol):
+    """One call of a kernel, which can be repeated with any configuration."""
+
+    @property
+    def referee(self) -> Any: ...
+
+    def ask_referee(self, config: Any) -> Any: ...
+
+    def launch(
+        self, config: Any, around: Callable[[Callable[[], object]], Any] | None = None, warmup: bool = False
+    ) -> Any: ...
+
+
 class Bench:
-    def __init__(self, call: Call, is_one_of_many: bool = False) -> None:
+    def __init__(self, call: Launchable, is_one_of_many: bool = False) -> None:
         self._is_one_of_many = is_one_of_many
         self.checker: Checker | None = None
         # Variants by their texts, since their values need not be hashable.
@@ -64,6 +81,18 @@ class Bench:
         """Gives the checked outputs what they held before the tuning."""
         if self.checker is not None:
             self.checker.restore()
+
+    @contextlib.contextmanager
+    def restoring(self) -> Iterator[None]:
+        """Restores the outputs afterwards, unless the device is lost."""
+        try:
+            yield
+        except DeviceLost:
+            raise
+        except BaseException:
+            self.restore()
+            raise
+        self.restore()
 
     def with_room(self, work: Callable[[], T]) -> T:
         """If memory runs out, the copies of outputs make room, and `work` is done again."""
@@ -146,7 +175,8 @@ class Bench:
         except Exception as error:
             self._synchronise(config)
             # A lack of memory says nothing about the variant.
-            if not str(error).startswith("Triton Error") or is_lack_of_memory(error):
+            is_variants = isinstance(error, Refused) or str(error).startswith("Triton Error")
+            if not is_variants or is_lack_of_memory(error):
                 raise
             return Measurement({}, "runtime", str(error))
 

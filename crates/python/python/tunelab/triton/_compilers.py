@@ -34,7 +34,7 @@ class Failure:
 class _Sent:
     ticket: object
     job: tuple[Any, ...]
-    deadline: float
+    started: float
 
 
 class _Wanted(BaseException):
@@ -65,19 +65,29 @@ def _wanted_by(jit: Any, warm_up: Callable[[], object]) -> Any:
 class Compilers:
     """As many processes as there are jobs at once. One that hangs or dies costs only its job."""
 
-    def __init__(self, timeout_s: float) -> None:
-        self._timeout_s = timeout_s
+    # These failures can come from the machine, and so have kept a good variant out.
+    doubtful: tuple[str, ...] = ("runtime", "timeout", "crash")
+
+    def __init__(self, jit: Any, timeout_s: float) -> None:
+        self._jit = jit
+        self.timeout_s = timeout_s
         self._forks: Forks | None = None
         self._ended: list[tuple[Any, Failure | None]] = []
         self._busy: dict[Fork, _Sent] = {}
         self._has_launcher = False
+        # What each compile that succeeded has taken.
+        self.compile_seconds: list[float] = []
         # Many keys can need the same compile.
         self._failures: dict[str, Failure] = {}
         # This hashes all of Triton, which each process would otherwise repeat.
         triton_key()
 
-    def submit(self, ticket: object, jit: Any, warm_up: Callable[[], object]) -> None:
-        """Starts to compile what `warm_up` would. What cannot be sent to another process is left to its launch."""
+    def submit(self, ticket: object, config: Any, warm_up: Callable[[Any], object]) -> None:
+        """Starts to compile what `warm_up` would for `config`."""
+        self._submit(ticket, self._jit, functools.partial(warm_up, config))
+
+    def _submit(self, ticket: object, jit: Any, warm_up: Callable[[], object]) -> None:
+        """What cannot be sent to another process is left to its launch."""
         try:
             job = _wanted_by(jit, warm_up)
         except Exception as error:
@@ -96,7 +106,7 @@ class Compilers:
     def _send(self, ticket: object, job: tuple[Any, ...]) -> bool:
         self._forks = self._forks or Forks.take()
         if fork := self._forks.start(job):
-            self._busy[fork] = _Sent(ticket, job, time.monotonic() + self._timeout_s)
+            self._busy[fork] = _Sent(ticket, job, time.monotonic())
         return fork is not None
 
     def finished(self) -> list[tuple[Any, Failure | None]]:
@@ -104,11 +114,13 @@ class Compilers:
         ready = wait([fork.connection for fork in self._busy], timeout=0)
         ended, self._ended = self._ended, []
         for fork, sent in list(self._busy.items()):
-            if fork.connection in ready or time.monotonic() > sent.deadline:
+            if fork.connection in ready or time.monotonic() > sent.started + self.timeout_s:
                 del self._busy[fork]
                 outcome = self._outcome(fork, fork.connection in ready)
-                if isinstance(outcome, Failure) and sent.ticket is not None:
+                if isinstance(outcome, Failure) and sent.job[0] is _compile:
                     self._failures[_identity(*sent.job[1:])] = outcome
+                if outcome is None and sent.job[0] is _compile:
+                    self.compile_seconds.append(time.monotonic() - sent.started)
                 if not isinstance(outcome, Stale):
                     ended.append((sent.ticket, outcome))
                 elif fork.is_new or not self._send(sent.ticket, sent.job):
@@ -126,7 +138,7 @@ class Compilers:
         assert self._forks is not None
         if not has_answered:
             fork.kill()
-            return Failure("timeout", f"compiling took over {self._timeout_s:g} s, which is `compile_timeout_s`")
+            return Failure("timeout", f"compiling took over {self.timeout_s:g} s, which is `compile_timeout_s`")
         try:
             answer = fork.connection.recv()
         except (EOFError, OSError):
@@ -152,12 +164,12 @@ def compile_all(
     """Fills Triton's cache, and gives the configurations that compile."""
     if jit is None:
         return configs
-    compilers, started = Compilers(timeout_s), 0
+    compilers, started = Compilers(jit, timeout_s), 0
     failures: dict[int, Failure | None] = {}
     try:
         while len(failures) < len(configs):
             if started < min(len(configs), len(failures) + jobs_or_default(jobs, len(configs))):
-                compilers.submit(started, jit, functools.partial(warm_up, configs[started]))
+                compilers.submit(started, configs[started], warm_up)
                 started += 1
             else:
                 time.sleep(POLL_S)

@@ -140,7 +140,8 @@ class _Sender(pickle.Pickler):
         self._kernels = kernels
 
     def persistent_id(self, item: object) -> tuple[int, str] | None:
-        if not isinstance(item, JITCallable):
+        # A generated kernel says itself how it is made again.
+        if not isinstance(item, JITCallable) or "__reduce_ex__" in vars(item):
             return None
         if not any(known is item for known in self._kernels):
             self._kernels.append(item)

@@ -1,7 +1,6 @@
 """Serves one tuning. The launches stay on the caller's thread, whose device and stream they must use."""
 
 import contextlib
-import functools
 import time
 import warnings
 from collections.abc import Callable, Container
@@ -15,9 +14,6 @@ from .._native import Errand, Exchange, Measurement
 from ._bench import Bench, DeviceLost
 from ._candidates import Candidates
 from ._compilers import POLL_S, Compilers, Failure
-
-# These can come from the machine, and so have kept a good variant out.
-DOUBTFUL = ["runtime", "timeout", "crash"]
 
 # A confirmed winner with its time, and what was checked.
 Found = tuple[dict[str, Any], float, str]
@@ -59,9 +55,9 @@ class Guard:
 
 class Search:
     def __init__(
-        self, jit: Any, candidates: Candidates, stations: list[Station], compilers: Compilers, guard: Guard
+        self, name: str, candidates: Candidates, stations: list[Station], compilers: Compilers, guard: Guard
     ) -> None:
-        self._jit = jit
+        self._name = name
         self._config_of: Callable[[dict[str, Any]], Config] = candidates.config_of
         self._stations = stations
         self._compilers = compilers
@@ -81,11 +77,11 @@ class Search:
         finally:
             self._compilers.close()
             winners, failures = exchange.finish()
-        name = self._jit.__name__
+        name = self._name
         if not any(winners):
             first = ": ".join(failures[0]) if failures else "none"
             raise NothingWorks(f"no variant of `{name}` works. The first failure is {first}")
-        if doubtful := [failure for failure in dict.fromkeys(failures) if failure[0] in DOUBTFUL]:
+        if doubtful := [failure for failure in dict.fromkeys(failures) if failure[0] in self._compilers.doubtful]:
             first = ": ".join(doubtful[0])
             warnings.warn(
                 f"{len(doubtful)} of the variants of `{name}` could not be measured, such as {first}", stacklevel=2
@@ -123,7 +119,7 @@ class Search:
         elif failure := self._guard.verdict(config):
             self._note_compiled(ticket, failure)
         else:
-            self._compilers.submit(ticket, self._jit, functools.partial(station.bench.warm_up, config))
+            self._compilers.submit(ticket, config, station.bench.warm_up)
 
     def _note_compiled(self, ticket: Errand | _Baseline, failure: Failure | None) -> None:
         if isinstance(ticket, _Baseline):

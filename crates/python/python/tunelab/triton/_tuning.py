@@ -15,7 +15,7 @@ from .. import _native
 from .._fingerprint import code_of, digest
 from .._labels import label
 from . import _store
-from ._bench import Bench, DeviceLost
+from ._bench import Bench
 from ._call import QUANTILES, Call
 from ._candidates import LAUNCH_OPTIONS, Candidates
 from ._checkers import BaselineChecker, ReferenceChecker
@@ -71,18 +71,10 @@ class Tuning:
 
     def _with_launches(self, stored: Winner | None, fits: bool) -> Outcome:
         bench = Bench(self._call)
-        with stack_restored():
-            try:
-                give_checker(bench, self._call, self._plan)
-                kept = self._checked_again(stored, bench) if stored and fits else None
-                outcome = self._outcome(kept, self.folder, was_kept=True) if kept else self._tune(stored, bench)
-            except DeviceLost:
-                raise
-            except BaseException:
-                bench.restore()
-                raise
-            bench.restore()
-        return outcome
+        with stack_restored(), bench.restoring():
+            give_checker(bench, self._call, self._plan)
+            kept = self._checked_again(stored, bench) if stored and fits else None
+            return self._outcome(kept, self.folder, was_kept=True) if kept else self._tune(stored, bench)
 
     def _tune(self, rejected: Winner | None, bench: Bench) -> Outcome:
         with _store.exclusive(self.folder) as folder:
@@ -162,7 +154,8 @@ class Tuning:
             earlier=[other for winner, other in tunings if trusts_earlier and winner.conditions == self._conditions],
             sizes=[],
         )
-        search = Search(self._call.jit, self._candidates, [Station(bench)], Compilers(plan.compile_timeout_s), Guard())
+        compilers = Compilers(self._call.jit, plan.compile_timeout_s)
+        search = Search(self._name, self._candidates, [Station(bench)], compilers, Guard())
         [found] = search.serve(exchange)
         assert found is not None
         return found

@@ -13,6 +13,9 @@ const SWITCH_LOG_WEIGHT: f64 = -1.5;
 const ROUND_LOG_WEIGHT: f64 = -1.5;
 /// Of all items' slots together, and of all slots' items.
 const ORDER_LOG_WEIGHT: f64 = 0.0;
+const ZERO_LOG_WEIGHT: f64 = -1.0;
+pub(super) const DEVIATION: f64 = 1.0;
+const DEVIATION_AMONG_MANY: f64 = 1.3;
 
 /// What each value of one parameter adds to a [`Sum`].
 pub(super) struct Addend {
@@ -49,6 +52,36 @@ pub(super) struct Feature {
     pub(super) sum: Sum,
     /// The logarithm of the weight that the feature is expected to have.
     pub(super) log_weight: f64,
+    /// How far that may be off.
+    pub(super) deviation: f64,
+}
+
+impl Feature {
+    fn new(axis: &Axis, by_step: Vec<f32>, log_weight: f64) -> Self {
+        let addend = Addend {
+            axis: axis.clone(),
+            by_step,
+        };
+        Self {
+            sum: Sum(vec![addend]),
+            log_weight,
+            deviation: DEVIATION,
+        }
+    }
+
+    /// With `excess` times too many parameters, each is expected to weigh less, though any may weigh much.
+    pub(super) fn share_weight(&mut self, excess: f64) {
+        self.log_weight -= libm::log(excess);
+        self.deviation = DEVIATION_AMONG_MANY;
+    }
+}
+
+/// Whether a number is 0, where at least three others are positive.
+pub(super) fn being_zero(axis: &Axis) -> Option<Feature> {
+    let first = axis.first_active;
+    let by_step = (0..axis.steps()).map(|step| f32::from(step == first));
+    (axis.is_ordered() && !axis.is_long() && axis.steps() > first + 3 && axis.number(first) == 0.0)
+        .then(|| Feature::new(axis, by_step.collect(), ZERO_LOG_WEIGHT))
 }
 
 pub(super) fn features(axes: &Axes, powers_of_two: bool) -> Vec<Feature> {
@@ -60,13 +93,7 @@ pub(super) fn features(axes: &Axes, powers_of_two: bool) -> Vec<Feature> {
 /// Whether the value is the same, how large it is, and whether it is a power of two, as far as
 /// these differ.
 fn features_of(axis: &Axis, powers_of_two: bool) -> Vec<Feature> {
-    let feature = |by_step, log_weight| Feature {
-        sum: Sum(vec![Addend {
-            axis: axis.clone(),
-            by_step,
-        }]),
-        log_weight,
-    };
+    let feature = |by_step, log_weight| Feature::new(axis, by_step, log_weight);
     let identity = (0..axis.steps()).map(|step| step as f32).collect();
     if let Some(orders) = axis.orders() {
         let each = ORDER_LOG_WEIGHT - libm::log(orders.items().len() as f64);

@@ -6,11 +6,13 @@ mod fit;
 mod gaps;
 mod kernel;
 mod likelihood;
+mod many;
 mod model;
 mod optimiser;
 mod pool;
 mod posterior;
 mod process;
+mod rival;
 
 mod sizes;
 mod transfer;

@@ -4,14 +4,14 @@
 use itertools::{Itertools, izip};
 use tunelab_space::Configuration;
 
-use super::features::Feature;
+use super::features::{DEVIATION, Feature};
 use super::fit::fit;
 use super::kernel::{Kernel, Point};
 use super::likelihood::Belief;
 use super::trends::Trend;
 
 // The means and deviations of normal priors on the logarithms of the kernel's weights.
-const FEATURE_DEVIATION: f64 = 1.0;
+
 const AMPLITUDE_MEAN: f64 = 0.3;
 const AMPLITUDE_DEVIATION: f64 = 0.7;
 const NOISE_MEAN: f64 = -3.5;
@@ -31,16 +31,15 @@ pub(super) struct Model {
 
 impl Model {
     pub(super) fn new(features: Vec<Feature>, trends: Vec<Trend>) -> Self {
-        let means = features
+        let of_trends = trends
             .iter()
-            .map(|feature| feature.log_weight)
-            .chain(trends.iter().filter_map(|trend| trend.log_weight))
+            .filter_map(|trend| trend.log_weight)
             .chain(trends.iter().map(|trend| trend.log_variance));
-        let mut beliefs = means
-            .map(|mean| Belief {
-                mean,
-                deviation: FEATURE_DEVIATION,
-            })
+        let mut beliefs = features
+            .iter()
+            .map(|feature| (feature.log_weight, feature.deviation))
+            .chain(of_trends.map(|mean| (mean, DEVIATION)))
+            .map(|(mean, deviation)| Belief { mean, deviation })
             .collect_vec();
         beliefs.push(Belief {
             mean: AMPLITUDE_MEAN,

@@ -8,10 +8,12 @@ use tunelab_space::Configuration;
 use super::failures::are_scattered;
 use super::gaps::Gap;
 use super::kernel::Point;
+use super::many;
 use super::model::Model;
 use super::pool::{Evidence, Pool};
 use super::posterior::{Posterior, single};
 use super::process::GaussianProcess;
+use super::rival::Rival;
 
 use crate::blocks::acquisition::expected_improvement;
 use crate::blocks::axes::Axes;
@@ -63,6 +65,12 @@ pub struct BayesianOptimiser {
     posterior: Posterior,
     pool: Pool,
     refinement: Refinement,
+    has_many_parameters: bool,
+    /// A factor on the deviation of each prediction.
+    boldness: f64,
+    /// What it proposes first.
+    start: Option<Configuration>,
+    rival: Option<Box<Rival>>,
 }
 
 /// What candidates are judged against.
@@ -94,6 +102,14 @@ impl BayesianOptimiser {
             posterior: Posterior::default(),
             pool: Pool::default(),
             refinement: Refinement::default(),
+            has_many_parameters: process.has_many_parameters,
+            start: None,
+            boldness: if process.has_many_parameters {
+                many::BOLDNESS
+            } else {
+                1.0
+            },
+            rival: None,
         }
     }
 
@@ -148,6 +164,20 @@ impl BayesianOptimiser {
     #[must_use]
     pub fn with_scattered_failures(mut self, sifts_failures: bool) -> Self {
         self.sifts_failures = sifts_failures;
+        self
+    }
+
+    /// In a space of many parameters, begins with this configuration.
+    #[must_use]
+    pub fn with_default(mut self, default: Option<Configuration>) -> Self {
+        self.start = default.filter(|_| self.has_many_parameters);
+        self
+    }
+
+    /// Has another search share all results, and make more of the proposals the longer this one gains nothing.
+    #[must_use]
+    pub fn with_rival(mut self, rival: Self) -> Self {
+        self.rival = Some(Rival::new(rival).into());
         self
     }
 
@@ -334,21 +364,28 @@ impl BayesianOptimiser {
             .pool
             .predict(block, &self.posterior, &standard.evidence)
         {
-            let merit = (self.acquisition)(each.prediction, standard.best);
+            let Prediction {
+                mean, deviation, ..
+            } = each.prediction;
+            let merit = (self.acquisition)(
+                Prediction::new(mean, self.boldness * deviation),
+                standard.best,
+            );
             take(merit, each.configuration);
         }
     }
 
-    /// The best candidate, within a gap if one is given, after climbing from it to better neighbours.
+    /// The best candidate from a block on, within a gap if one is given, after climbing from it to better neighbours.
     fn choose(
         &mut self,
         standard: &Standard,
         gap: Option<&Gap<'_>>,
+        mut first_unjudged: usize,
+        climbs: usize,
         context: &mut Context,
     ) -> Option<Configuration> {
         let mut leader: Option<Judged> = None;
-        let mut first_unjudged = 0;
-        for climb in 0..=CLIMBS {
+        for climb in 0..=climbs {
             let mut has_moved = false;
             for block in first_unjudged..self.pool.blocks() {
                 self.judge(block, standard, |merit, configuration| {
@@ -362,7 +399,7 @@ impl BayesianOptimiser {
                     }
                 });
             }
-            if !has_moved || climb == CLIMBS {
+            if !has_moved || climb == climbs {
                 break;
             }
             let centre = &leader.as_ref()?.configuration;
@@ -388,6 +425,16 @@ impl BayesianOptimiser {
     }
 
     fn propose(&mut self, context: &mut Context) -> Option<Configuration> {
+        if let Some(start) = self.start.take().filter(|start| context.is_new(start)) {
+            return Some(start);
+        }
+        if let Some(rival) = &mut self.rival
+            && rival.takes_turn()
+        {
+            let proposed = rival.search.propose(context)?;
+            rival.proposed.insert(proposed.clone());
+            return Some(proposed);
+        }
         if context.evaluations() < self.starts {
             return context.sample_new();
         }
@@ -408,13 +455,26 @@ impl BayesianOptimiser {
         }
         let standard = self.standard(&scores);
 
+        if self.has_many_parameters {
+            let offspring = many::offspring(&self.axes, &self.history, context);
+            let first = self.offer(offspring, context);
+            // A climb undoes the changes that the model knows nothing of, and so would never learn of them.
+            if let Some(first) = first
+                && context.evaluations().is_multiple_of(2)
+            {
+                return self.choose(&standard, None, first, 0, context);
+            }
+        }
         let axes = self.axes.clone();
         let gap = self.due_gap(&axes, context);
-        self.choose(&standard, gap.as_ref(), context)
+        self.choose(&standard, gap.as_ref(), 0, CLIMBS, context)
             .or_else(|| context.sample_new())
     }
 
     fn note(&mut self, configuration: &Configuration) {
+        if let Some(rival) = &mut self.rival {
+            rival.search.note(configuration);
+        }
         self.pool.withdraw(configuration);
         self.arrivals.push(configuration.clone());
     }
@@ -430,6 +490,15 @@ impl Strategy for BayesianOptimiser {
     }
 
     fn tell(&mut self, observation: &Observation) -> Result<(), StrategyError> {
+        if let Some(rival) = &mut self.rival {
+            rival.search.tell(observation)?;
+            if observation.is_first_result() {
+                let is_gain = observation
+                    .loss
+                    .is_some_and(|loss| self.history.best().is_none_or(|best| loss < best.loss));
+                rival.count(&observation.configuration, is_gain);
+            }
+        }
         if !observation.is_first_result() {
             self.history.record(observation);
             return Ok(());

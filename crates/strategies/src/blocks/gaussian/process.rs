@@ -6,7 +6,8 @@ use itertools::{Itertools, izip};
 use tunelab_search::Prior;
 use tunelab_space::{Configuration, Space};
 
-use super::features::features;
+use super::features::{being_zero, features};
+use super::many;
 use super::model::Model;
 use super::posterior::Posterior;
 use super::transfer::Opinion;
@@ -19,6 +20,10 @@ use crate::blocks::prediction::Prediction;
 pub struct Assumptions {
     /// Whether powers of two resemble each other more than they resemble other numbers.
     pub powers_of_two: bool,
+    /// Whether 0 in a list of sizes may mean "off", and so differ from the smallest size.
+    pub zero_is_apart: bool,
+    /// Whether, in a space of over 16 free parameters, few are expected to matter, and mostly each by itself.
+    pub few_matter: bool,
     /// Numbers that scores may be linear in.
     pub trends: Vec<Trend>,
     /// Measurements from elsewhere. Each one's ranks become a trend, unless they are noise.
@@ -29,6 +34,8 @@ impl Default for Assumptions {
     fn default() -> Self {
         Self {
             powers_of_two: true,
+            zero_is_apart: false,
+            few_matter: false,
             trends: Vec::new(),
             priors: Vec::new(),
         }
@@ -44,6 +51,7 @@ pub struct GaussianProcess {
     pub(super) model: Model,
     /// What the priors found best.
     pub(super) favourites: Vec<Configuration>,
+    pub(super) has_many_parameters: bool,
     posterior: Posterior,
     /// The scores of the posterior's rows, less their trends, and whitened.
     whitened: Vec<f64>,
@@ -69,9 +77,23 @@ impl GaussianProcess {
         for opinion in opinions {
             trends.push(Trend::opinion(opinion, count));
         }
-        let features = features(&axes, assumptions.powers_of_two);
+        let mut features = features(&axes, assumptions.powers_of_two);
+        if assumptions.zero_is_apart {
+            features.extend(axes.iter().filter_map(being_zero));
+        }
+        let excess = many::excess(space, &axes).filter(|_| assumptions.few_matter);
+        if let Some(excess) = excess {
+            trends.extend(
+                axes.iter()
+                    .filter_map(|axis| Trend::along(axis, axes.len())),
+            );
+            features
+                .iter_mut()
+                .for_each(|feature| feature.share_weight(excess));
+        }
         let mut process = Self {
             model: Model::new(features, trends),
+            has_many_parameters: excess.is_some(),
             axes,
             favourites,
             posterior: Posterior::default(),

@@ -80,6 +80,22 @@ impl Trend {
         Self::shared(space, by_step, SWITCHED_LOG_VARIANCE)
     }
 
+    /// The slope of one switch or ordered parameter, as one of `count` that together explain about all of the scores.
+    pub(super) fn along(axis: &Axis, count: usize) -> Option<Self> {
+        let by_step = match axis.steps() {
+            2 => vec![-1.0, 1.0],
+            _ => scale(axis)?.into_iter().map(|at| 2.0 * at - 1.0).collect(),
+        };
+        let sum = Sum(vec![Addend {
+            axis: axis.clone(),
+            by_step,
+        }]);
+        Some(Self::with_log_variance(
+            move |configuration| sum.of(configuration),
+            -libm::log(count as f64),
+        ))
+    }
+
     pub(super) fn slope(&self, is_probing: bool) -> f64 {
         match self.probing_slope {
             Some(slope) if is_probing => slope,

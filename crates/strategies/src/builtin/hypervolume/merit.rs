@@ -7,7 +7,7 @@ use tunelab_search::{Generator, Observation};
 use tunelab_space::Configuration;
 
 use super::goal::Goal;
-use crate::blocks::pareto::Hypervolume;
+use super::region::Region;
 
 /// The outcomes that an expectation is taken over.
 const OUTCOMES: usize = 24;
@@ -17,7 +17,7 @@ const MARGIN: f64 = 0.5;
 const TAIL: f64 = 0.0005;
 
 pub(super) struct Merit {
-    region: Hypervolume,
+    region: Region,
     /// For each goal, the front's least loss and its span.
     spans: Vec<(f64, f64)>,
     /// A Latin hypercube of standard normal numbers, with a row for each goal.
@@ -44,7 +44,7 @@ impl Merit {
             row.shuffle(generator);
         }
         let mut merit = Self {
-            region: Hypervolume::new(vec![1.0 + MARGIN; goals]),
+            region: Region::new(goals, 1.0 + MARGIN, generator),
             spans: (0..goals).map(span).collect(),
             outcomes,
         };

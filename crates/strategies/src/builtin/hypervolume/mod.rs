@@ -3,6 +3,7 @@
 
 mod goal;
 mod merit;
+mod region;
 
 use goal::Goal;
 use itertools::Itertools;
