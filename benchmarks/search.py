@@ -1,33 +1,25 @@
-"""Measures how well and how cheaply the strategies search.
+"""Measures the time and memory that the strategies themselves take.
 
     python benchmarks/search.py [--parts PART...]
 
-quality     runs experiments/hard.toml and benchmark*.toml, and prints their scores
-wide        scores the wide recordings in disguise, with 1 and with 16 evaluations in flight
-peers       scores SMAC3 and Optuna's Gaussian process beside `auto`, on both sets; it takes hours
-misleading  compares `auto` with and without priors whose times are shuffled
-cost        times 220 evaluations beside Kernel Tuner, on one thread
+cost                times 220 evaluations beside Kernel Tuner, on one thread
 scale       measures time per proposal and memory in long runs and in vast spaces
 ranges      times 40 evaluations of `auto` with short lists, ranges and long lists
 
-experiments/benchmark.toml says where the recordings come from.
+First: tunelab suite fetch hub
 """
 
-import csv
-import gzip
 import json
 import os
-import random
 import subprocess
 import sys
 import time
-from collections import defaultdict
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import mean
 
 from harness import ROOT, Tunelab, parser, timed
-from recordings import DATA, HUB, HUB_EVALUATIONS, stem, suites
 
 ROUNDS = 3
 COUNTERPARTS = {
@@ -41,8 +33,7 @@ COUNTERPARTS = {
     "random": "random_sample",
 }
 STRATEGIES = [*COUNTERPARTS, "forest", "tpe", "nsga2", "pruning", "nelder-mead", "exhaustive"]
-SLOW_PEERS = ["smac:hpo", "optuna:gp"]
-PEER_REPEATS = 2
+HUB_EVALUATIONS = 220
 ONE_THREAD = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
@@ -50,68 +41,17 @@ def strategy_tables(names: list[str]) -> str:
     return "".join(f'[[strategy]]\nuse = "{name}"\n' for name in names)
 
 
-def replayed(recording: Path, priors: list[Path]) -> str:
-    names = [str(prior.resolve()) for prior in priors]
-    return f"[[problem]]\nreplay = {json.dumps(str(recording))}\nprior = {json.dumps(names)}\n"
+def hub(tunelab: Tunelab) -> list[Path]:
+    """The recordings of experiments/benchmark.toml."""
+    [problem] = tomllib.loads((ROOT / "experiments" / "benchmark.toml").read_text())["problem"]
+    files = [space["file"] for space in json.loads(tunelab.text("suite", "list", "--json", *problem["suite"]))]
+    if None in files:
+        sys.exit("first: tunelab suite fetch hub")
+    return list(map(Path, files))
 
 
-def print_scores(tunelab: Tunelab, name: str) -> None:
-    lines = defaultdict(list)
-    for line in tunelab.table(name, "scores"):
-        lines[line["Strategy"]].append(line)
-    print(f"\n{name}: AUC, final fraction of the optimum, and AUC on each problem")
-    for label, own in lines.items():
-        area, final = (mean(float(line[column]) for line in own) for column in ["AUC", "Final"])
-        print(f"{label:24} {area:.4f} {final:.4f}  ", *(f"{float(line['AUC']):.3f}" for line in own), flush=True)
-
-
-def quality(tunelab: Tunelab) -> None:
-    for experiment in [ROOT / "experiments" / "hard.toml", *sorted(ROOT.glob("experiments/benchmark*.toml"), key=stem)]:
-        tunelab.text("run", experiment, "--out", tunelab.out / experiment.stem)
-        print_scores(tunelab, experiment.stem)
-
-
-def wide(tunelab: Tunelab) -> None:
-    suite = suites(tunelab.out)[0]
-    for in_flight in [1, 16]:
-        name = f"wide-{in_flight}"
-        tunelab.compare(name, suite.experiment(7307, 100, strategy_tables(STRATEGIES), in_flight))
-        print_scores(tunelab, name)
-
-
-def peers(tunelab: Tunelab) -> None:
-    patient = [f'[[strategy]]\nuse = "{peer}"\nlabel = "{peer}"\noptions.timeout_s = 7200\n' for peer in SLOW_PEERS]
-    strategies = strategy_tables(["auto"]) + "".join(patient)
-    for suite in suites(tunelab.out):
-        name = f"peers-{suite.name}"
-        tunelab.compare(name, suite.experiment(11, PEER_REPEATS, strategies))
-        print(tunelab.text("report", tunelab.out / name, "--tables-only", "--focus", "auto"))
-
-
-def shuffle(recording: Path, folder: Path) -> Path:
-    cache = json.loads(gzip.decompress(recording.read_bytes()))
-    names, rows = cache["tune_params_keys"], [row for row in cache["cache"].values() if "times" in row]
-    times = random.Random(0).sample([row["time"] for row in rows], len(rows))
-    shuffled = folder / f"{stem(recording)}-shuffled.csv"
-    with shuffled.open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow([*names, "time"])
-        table.writerows([*(row[name] for name in names), taken] for row, taken in zip(rows, times, strict=True))
-    return shuffled
-
-
-def misleading(tunelab: Tunelab) -> None:
-    shuffled = {recording: shuffle(recording, tunelab.out) for recording in HUB}
-
-    def siblings(own: Path) -> list[Path]:
-        kernel = own.name.split("-")[0]
-        return [path for other, path in shuffled.items() if other != own and other.name.startswith(kernel)]
-
-    # Both experiments have the same seeds.
-    head = f"seed = 7306\nrepeats = 20\nbudget.evaluations = {HUB_EVALUATIONS}\n{strategy_tables(['auto'])}"
-    for name, is_misled in [("without-priors", False), ("shuffled-priors", True)]:
-        tunelab.compare(name, head + "".join(replayed(each, siblings(each) * is_misled) for each in HUB))
-        print_scores(tunelab, name)
+def replayed(recording: Path) -> str:
+    return f"[[problem]]\nreplay = {json.dumps(str(recording))}\n"
 
 
 def spending(tunelab: Tunelab, name: str, experiment: str) -> tuple[dict[str, float], float]:
@@ -139,8 +79,8 @@ def cost(tunelab: Tunelab) -> None:
     head = f"repeats = 5\nbudget.evaluations = {HUB_EVALUATIONS}\n{strategy_tables(STRATEGIES)}"
     own, theirs = [], []
     # In turns, so that a machine whose speed drifts treats both alike.
-    for recording in HUB * ROUNDS:
-        own.append(spending(tunelab, "cost", head + replayed(recording, []))[0])
+    for recording in hub(tunelab) * ROUNDS:
+        own.append(spending(tunelab, "cost", head + replayed(recording))[0])
         theirs.append(cpu_seconds(recording, sorted(set(COUNTERPARTS.values())), HUB_EVALUATIONS, 2))
     print(f"\nCPU milliseconds for {HUB_EVALUATIONS} evaluations")
     for name in STRATEGIES:
@@ -168,16 +108,18 @@ def computed(parameters: Mapping[str, str], constraints: list[str]) -> str:
 
 
 def scale(tunelab: Tunelab) -> None:
-    tiling = json.loads((DATA / "t1" / "tiling5.json").read_text())["ConfigurationSpace"]
+    tiles = {
+        f"t{axis}_{level}": "[size for size in range(1, 721) if 720 % size == 0]"
+        for axis in range(5)
+        for level in range(3)
+    }
+    chains = [f"t{axis}_{level} % t{axis}_{level + 1} == 0" for axis in range(5) for level in range(2)]
     queens = [f"q{a} != q{b} and abs(q{a} - q{b}) != {b - a}" for b in range(16) for a in range(b)]
     problems = {
-        "tiling5": computed(
-            {each["Name"]: each["Values"] for each in tiling["TuningParameters"]},
-            [each["Expression"] for each in tiling["Conditions"]],
-        ),
+        "tiling": computed(tiles, chains),
         "uncountable": computed({f"q{number}": "range(24)" for number in range(16)}, queens),
     }
-    cases = {"long": (5000, replayed(HUB[-1], []))}
+    cases = {"long": (5000, replayed(hub(tunelab)[-1]))}
     for name, problem in problems.items():
         (tunelab.out / f"{name}-problem.toml").write_text(problem)
         cases[name] = (HUB_EVALUATIONS, f'[[problem]]\nfile = "{name}-problem.toml"\nin_flight = 1\n')
@@ -198,19 +140,9 @@ def ranges(tunelab: Tunelab) -> None:
 
 
 def main() -> None:
-    parts = {
-        "quality": quality,
-        "wide": wide,
-        "peers": peers,
-        "misleading": misleading,
-        "cost": cost,
-        "scale": scale,
-        "ranges": ranges,
-    }
+    parts = {"cost": cost, "scale": scale, "ranges": ranges}
     options = parser(__doc__, list(parts)).parse_args()
-    if not HUB:
-        print(f"skipped: there are no recordings in {DATA}")
-        return
+
     options.out.mkdir(parents=True, exist_ok=True)
     os.environ.update(ONE_THREAD)
     for part in options.parts:

@@ -29,7 +29,7 @@ def test_the_quickstart_gives_frames_and_figures(root, command):
     ranking = json.loads(command("report", results.folder, "--json").stdout)["ranking"]
     assert list(results.ranking["AUC"][:-1]) == pytest.approx([line["auc"] for line in ranking])
     assert len(results.evaluations) == results.runs["evaluations"].sum()
-    assert list(results.evaluations["WG_X"][:9]) == [each["WG_X"] for each in results.evaluations["configuration"][:9]]
+    assert list(results.evaluations["BX"][:9]) == [each["BX"] for each in results.evaluations["configuration"][:9]]
 
     figure = tunelab.load("results/quickstart").figures["ranking"]
     assert "<svg" in figure._repr_svg_() and "&lt;svg" in results._repr_html_()

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use itertools::Itertools;
@@ -32,6 +32,8 @@ pub struct ListedSpace {
     /// What the catalogue says of it.
     #[serde(flatten)]
     pub entry: SuiteSpace,
+    /// Its recording, once that is fetched.
+    pub file: Option<PathBuf>,
     /// What its file shows, once that is fetched.
     pub contents: Option<Contents>,
 }
@@ -101,13 +103,17 @@ fn chosen(choices: &[String], caller: &Caller) -> Result<Vec<SuiteSpace>, Error>
 /// Describes the spaces of these suites, or of all.
 pub fn list(choices: &[String], caller: &Caller) -> Result<Vec<ListedSpace>, Error> {
     let listed = |entry: SuiteSpace| {
-        let recording = entry
-            .file()
-            .map_err(Error::Request)?
+        let file = entry.file().map_err(Error::Request)?;
+        let recording = file
+            .as_ref()
             .map(|_| read_suite_space(&entry))
             .transpose()?;
         let contents = recording.as_ref().map(Contents::of);
-        Ok(ListedSpace { entry, contents })
+        Ok(ListedSpace {
+            entry,
+            file,
+            contents,
+        })
     };
     chosen(choices, caller)?.into_iter().map(listed).collect()
 }

@@ -37,7 +37,16 @@ impl StudyInputs {
                 entry.file.is_none(),
                 "a live problem does not repeat exactly; export a recording of it, and replay that",
             )?;
-            patterns.extend(entry.replay.iter().chain(&*entry.prior).cloned());
+            patterns.extend(
+                entry
+                    .replay
+                    .iter()
+                    .cloned()
+                    .chain(suites::files_among_priors(entry)),
+            );
+            inputs
+                .public
+                .extend(suites::prior_spaces(entry, environment, &place)?);
             inputs
                 .public
                 .extend(suites::spaces(entry, environment, &place)?);

@@ -9,6 +9,8 @@ use crate::budget::BudgetRule;
 use crate::environment::Environment;
 use crate::error::Error;
 
+const IN_SUITE: &str = "suite:";
+
 type Entry = ProblemEntry<BudgetRule>;
 
 /// The spaces that an entry's `suite` stands for.
@@ -17,10 +19,7 @@ pub(super) fn spaces(
     environment: &Environment,
     place: &Place,
 ) -> Result<Vec<SuiteSpace>, RecordError> {
-    let catalogue = Catalogue::read(environment.catalogue.as_deref())?;
-    catalogue
-        .select(&entry.suite)
-        .map_err(|cause| place.at("suite").error(cause))
+    select(&entry.suite, environment, &place.at("suite"))
 }
 
 /// An entry with `replay` for each of those. What the experiment says outweighs the catalogue.
@@ -46,6 +45,7 @@ pub(super) fn entries(
             }
         }
         own.suite = Default::default();
+        own.prior = Several::Many(priors_of(entry, &space, environment, place)?);
         own.replay = Several::Many(vec![path.to_string_lossy().into_owned()]);
         own.name = Some(entry.name.iter().chain([&space.name]).join("/"));
         own.objective = objective.clone().or(space.objective);
@@ -66,6 +66,65 @@ pub(super) fn entries(
         .collect()
 }
 
+/// An entry's priors, with the files of the other spaces that each `suite:…` names.
+fn priors_of(
+    entry: &Entry,
+    own: &SuiteSpace,
+    environment: &Environment,
+    place: &Place,
+) -> Result<Vec<String>, RecordError> {
+    let mut patterns = files_among_priors(entry);
+    let others = prior_spaces(entry, environment, place)?
+        .into_iter()
+        .filter(|other| other.sha256 != own.sha256);
+    for other in others {
+        let path = file_of(&other).map_err(|cause| place.at("prior").error(cause))?;
+        patterns.push(path.to_string_lossy().into_owned());
+    }
+    Ok(patterns)
+}
+
+/// The spaces that an entry's `prior` names with `suite:`.
+pub(super) fn prior_spaces(
+    entry: &Entry,
+    environment: &Environment,
+    place: &Place,
+) -> Result<Vec<SuiteSpace>, RecordError> {
+    let choices = entry
+        .prior
+        .iter()
+        .filter_map(|text| text.strip_prefix(IN_SUITE));
+    select(
+        &choices.map(str::to_owned).collect_vec(),
+        environment,
+        &place.at("prior"),
+    )
+}
+
+/// The rest of its `prior`.
+pub(super) fn files_among_priors(entry: &Entry) -> Vec<String> {
+    entry
+        .prior
+        .iter()
+        .filter(|text| !text.starts_with(IN_SUITE))
+        .cloned()
+        .collect()
+}
+
+fn select(
+    choices: &[String],
+    environment: &Environment,
+    place: &Place,
+) -> Result<Vec<SuiteSpace>, RecordError> {
+    if choices.is_empty() {
+        return Ok(Vec::new());
+    }
+    let catalogue = Catalogue::read(environment.catalogue.as_deref())?;
+    catalogue
+        .select(choices)
+        .map_err(|cause| place.error(cause))
+}
+
 fn file_of(space: &SuiteSpace) -> Result<std::path::PathBuf, String> {
     let lacking = || {
         format!(
@@ -73,7 +132,7 @@ fn file_of(space: &SuiteSpace) -> Result<std::path::PathBuf, String> {
             space.name, space.suite
         )
     };
-    std::path::absolute(space.file()?.ok_or_else(lacking)?).map_err(|error| error.to_string())
+    space.file()?.ok_or_else(lacking)
 }
 
 /// Reads a space that has been fetched, as an experiment would.

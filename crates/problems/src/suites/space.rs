@@ -75,7 +75,7 @@ impl SuiteSpace {
 
     /// Its recording, unless that has yet to be fetched. One that comes with tunelab is put into the cache first.
     pub fn file(&self) -> Result<Option<PathBuf>, String> {
-        let path = self.cached();
+        let path = std::path::absolute(self.cached()).map_err(|error| error.to_string())?;
         if !path.is_file()
             && let Some(bytes) = self.shipped()
         {

@@ -12,8 +12,9 @@ use crate::table::{Cell, row};
 pub(super) const HEADINGS: [&str; 4] = ["Difference", "A", "Holm p", "Test"];
 
 /// What captions say about those cells.
-pub(super) const METHOD: &str = "Intervals are 95% and uncorrected. The t-tests have Holm's correction for the whole \
-    table, and are paired where seeds are shared. A is the chance of a better run, with ties as halves.";
+pub(super) const METHOD: &str = "Each 95% interval holds for its own row, but p is corrected for all rows (Holm), so an interval can \
+    exclude 0 while p is above 0.05. The t-tests are paired where seeds are shared. A is the chance of a better run, \
+    and a tie counts half.";
 
 /// One of a family of comparisons.
 pub(crate) struct Against {

@@ -61,12 +61,12 @@ const MARKS: [Mark; 8] = [
 const SCORE_MARKS: [Mark; 4] = [
     Mark {
         applies: |problem| problem.has_front(),
-        text: "Scored by the fraction of the front's hypervolume, with each objective scaled so that the front spans \
-               0 to 1, and the reference point at 1.1",
+        text: "Problems with several objectives are ranked apart from any others, by the fraction of the front's \
+               hypervolume (each objective is scaled so that the front spans 0 to 1, and the reference point is at 1.1)",
     },
     Mark {
         applies: separates_none,
-        text: "Separates no strategies, since no two differ significantly on it",
+        text: "No two strategies differ significantly on these problems",
     },
     Mark {
         applies: |problem| !problem.results.plan.replayed,
@@ -103,7 +103,7 @@ fn scalarised(study: &Study) -> Option<String> {
     let names = listed(strategies.map(|strategy| study.name(strategy)));
     let applies = !names.is_empty() && study.problems.iter().any(StudiedProblem::has_front);
     applies.then(|| {
-        format!("Written for one objective, and so told the sum of the objectives' logarithms as their loss: {names}.")
+        format!("These strategies handle only one objective, so they minimise the sum of the objectives' logarithms: {names}.")
     })
 }
 
@@ -130,13 +130,6 @@ pub(crate) fn caveats(study: &Study) -> Vec<String> {
     if is_comparison {
         caveats.extend(marked(study, &SCORE_MARKS));
         caveats.extend(own_priors(study));
-        let fronts = study.problems.iter().filter(|problem| problem.has_front());
-        if study.alike().count() < study.problems.len() {
-            caveats.push(format!(
-                "Ranked apart, since they have several objectives: {}.",
-                listed(fronts.map(StudiedProblem::name))
-            ));
-        }
     }
     for credit in plans().map(|plan| plan.provenance.credit.trim()).unique() {
         if !credit.is_empty() {

@@ -179,8 +179,9 @@ fn wins(study: &Study, tested: &[TestedProblem]) -> Figure {
         })
     });
     let caption = format!(
-        "Wins:losses of the strategy above a tile against the one beside it, on {} ({} on AUC \
-         with Holm's correction, 5% level). A dot means neither.{}",
+        "A tile such as 3:1 means that, of {}, the strategy above it is significantly better on 3 and the one \
+         beside it on 1. A dot means no significant difference. These are {} on AUC at the 5% level, with Holm's \
+         correction.{}",
         counted(problems, "problem"),
         tests(study),
         study.undrawn()

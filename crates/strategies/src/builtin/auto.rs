@@ -66,13 +66,16 @@ pub(super) fn factory() -> Factory {
 }
 
 fn for_one(setup: &Setup, options: &AutoOptions) -> BayesianOptimiser {
-    let search = BayesianOptimiser::new(process(setup, options))
+    let process = process(setup, options);
+    let has_priors = process.has_priors();
+    let search = BayesianOptimiser::new(process)
         .with_starts(0)
+        .with_thrift(true)
         .with_patience(options.patience)
         .with_scattered_failures(options.scattered_failures)
         .with_reach(options.reach)
         .with_refinement(options.refinement);
-    if setup.priors.is_empty() {
+    if !has_priors {
         return search.with_default(setup.default.clone());
     }
     let mut without_priors = setup.clone();

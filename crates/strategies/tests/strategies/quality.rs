@@ -164,3 +164,25 @@ fn a_shuffled_or_unrelated_prior_changes_nothing() {
     let told = told_with(vec![shuffled.into(), unrelated.into(), empty.into()]);
     assert_eq!(plain, told);
 }
+
+/// Twelve of 120 switches matter, each less than the one before.
+#[test]
+fn auto_finds_the_few_switches_that_matter_among_many() {
+    let space = grid(120, 2);
+    let excess = |configuration: &Configuration| -> f64 {
+        let switches = configuration.positions().iter().step_by(10).zip(1..);
+        switches
+            .map(|(&at, rank)| f64::from(at == rank % 2) / f64::from(rank))
+            .sum()
+    };
+    let mean_best = |name: &str| -> f64 {
+        let best = |seed| {
+            let measure = |at: &Configuration| Measurement::timed([1.0 + excess(at)]);
+            let told = run(&builtin(name), "{}", &setup(&space, 70, seed), measure).told;
+            told.iter().map(excess).fold(f64::INFINITY, f64::min)
+        };
+        (0..4).map(best).sum::<f64>() / 4.0
+    };
+    let [auto, random] = ["auto", "random"].map(mean_best);
+    assert!(auto < random / 3.0, "{auto} against {random}");
+}

@@ -36,7 +36,7 @@ impl Pin {
 }
 
 const PINS: &[Pin] = &[
-    Pin::new("auto", 2, "6cf738403ac66782"),
+    Pin::new("auto", 3, "6cf738403ac66782"),
     Pin::new("annealing", 1, "9cea7ecfbf4a2935"),
     Pin::new("bayesian", 1, "a41c5cde9939a4fa"),
     Pin::new("evolution", 1, "3faaa83bb6295372"),

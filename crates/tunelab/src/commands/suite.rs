@@ -96,7 +96,9 @@ fn table(spaces: &[ListedSpace]) -> String {
         "failures",
         "random search",
     ];
-    let row = |ListedSpace { entry, contents }: &ListedSpace| {
+    let row = |ListedSpace {
+                   entry, contents, ..
+               }: &ListedSpace| {
         let mut row = vec![
             format!("{}/{}", entry.suite, entry.name),
             [entry.kind.clone()]

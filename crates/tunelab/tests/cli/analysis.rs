@@ -94,7 +94,7 @@ fn a_problem_that_separates_no_strategies_is_flagged() {
     );
     assert_says(
         &project.succeed("run study.toml --out out"),
-        &["Separates no strategies", "on it: flat."],
+        &["No two strategies differ significantly on these problems: flat."],
     );
 }
 

@@ -145,11 +145,11 @@ fn the_quickstart_needs_no_opencl() {
     let ranking = project.succeed(&format!("run {}", shipped("experiments/quickstart.toml")));
     assert_says(
         &ranking,
-        &["exhaustive", "random", "annealing", "bayesian", "pruning"],
+        &["random", "evolution", "annealing", "bayesian", "auto", " wins "],
     );
     assert_says(
         &project.read("results/quickstart/report.html"),
-        &["<svg", "H100"],
+        &["<svg", "H200"],
     );
 }
 

@@ -54,6 +54,7 @@ mod simulation;
 mod sizes;
 mod slips;
 mod sources;
+mod standard_suite;
 mod stored;
 mod submit;
 mod suite;

@@ -98,8 +98,8 @@ fn a_report_states_its_normalisation_and_who_was_scalarised() {
     assert_says(
         &project.read("out/report.html"),
         &[
-            "reference point at 1.1",
-            "logarithms as their loss: annealing.",
+            "reference point is at 1.1",
+            "logarithms: annealing.",
             "true front",
         ],
     );

@@ -80,20 +80,26 @@ fn assert_equals_a_fresh_run(project: &Project, evaluations: usize) {
 #[test]
 fn a_replayed_experiment_takes_more_repeats() {
     let project = replayed_with("repeats = 1", "repeats = 2");
-    let added = extend(&project, "run experiment.toml");
+    assert_says(
+        &project.refuse("run experiment.toml --out out"),
+        &["`auto`", "the revision", "--redo"],
+    );
+    let added = extend(&project, "run experiment.toml --redo auto");
     let runs = of_kind(&added, "replayed");
     let repeats = runs
         .iter()
         .map(|run| run[0]["repeat"].clone())
         .collect_vec();
-    assert_eq!(repeats, vec![json!(1); 11]);
+    // Only `auto` has had its first repeat again.
+    let count = |repeat: usize| repeats.iter().filter(|own| **own == json!(repeat)).count();
+    assert_eq!([count(0), count(1)], [1, 11]);
     assert_equals_a_fresh_run(&project, 11 * 2 * 5);
 }
 
 #[test]
 fn a_replayed_experiment_takes_a_larger_budget() {
     let project = replayed_with("evaluations = 5", "evaluations = 9");
-    extend(&project, "run experiment.toml");
+    extend(&project, "run experiment.toml --redo auto");
     assert_equals_a_fresh_run(&project, 11 * 9);
 }
 

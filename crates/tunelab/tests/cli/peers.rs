@@ -115,6 +115,14 @@ fn every_listed_facade_of_smac_runs() {
 }
 
 #[test]
+fn the_bandit_of_opentuner_runs_and_repeats_with_its_seed() {
+    let project = awkward_study();
+    assert_all_run(&project, &listed(&project, "opentuner"));
+    project.succeed("run study.toml --out again");
+    assert_eq!(project.rows("out"), project.rows("again"));
+}
+
+#[test]
 fn a_missing_package_is_named_before_anything_runs() {
     for (name, module, package) in [
         ("kernel_tuner:pyatf_strategies", "pyatf", "`pyatf`"),

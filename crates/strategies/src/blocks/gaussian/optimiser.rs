@@ -29,6 +29,8 @@ const MOST_BETWEEN_FITS: usize = 64;
 /// The results that the kernel is fitted to, and those that the posterior starts from.
 const MOST_FITTED: usize = 96;
 const MOST_MODELLED: usize = 320;
+/// Beyond so many results, a thrifty search models half as many and climbs once.
+const LONG_RUN: usize = 256;
 /// The best candidates that outlive a fit.
 const KEPT_CANDIDATES: usize = 128;
 const DEFAULT_CANDIDATES: usize = 512;
@@ -66,6 +68,7 @@ pub struct BayesianOptimiser {
     pool: Pool,
     refinement: Refinement,
     has_many_parameters: bool,
+    is_thrifty: bool,
     /// A factor on the deviation of each prediction.
     boldness: f64,
     /// What it proposes first.
@@ -104,6 +107,7 @@ impl BayesianOptimiser {
             refinement: Refinement::default(),
             has_many_parameters: process.has_many_parameters,
             start: None,
+            is_thrifty: false,
             boldness: if process.has_many_parameters {
                 many::BOLDNESS
             } else {
@@ -167,6 +171,13 @@ impl BayesianOptimiser {
         self
     }
 
+    /// Whether proposals in a long run take little more time than early ones, for a coarser model.
+    #[must_use]
+    pub fn with_thrift(mut self, is_thrifty: bool) -> Self {
+        self.is_thrifty = is_thrifty && !self.has_many_parameters;
+        self
+    }
+
     /// In a space of many parameters, begins with this configuration.
     #[must_use]
     pub fn with_default(mut self, default: Option<Configuration>) -> Self {
@@ -179,6 +190,10 @@ impl BayesianOptimiser {
     pub fn with_rival(mut self, rival: Self) -> Self {
         self.rival = Some(Rival::new(rival).into());
         self
+    }
+
+    fn saves_time(&self) -> bool {
+        self.is_thrifty && self.history.visits().len() > LONG_RUN
     }
 
     /// The score of each visit that counts.
@@ -231,7 +246,14 @@ impl BayesianOptimiser {
         );
         let modelled = self
             .history
-            .select(MOST_MODELLED, context.generator())
+            .select(
+                if self.saves_time() {
+                    LONG_RUN / 2
+                } else {
+                    MOST_MODELLED
+                },
+                context.generator(),
+            )
             .into_iter()
             .map(|number| &trials[number].configuration);
         self.arrivals = modelled.chain(context.pending()).cloned().collect();
@@ -467,7 +489,8 @@ impl BayesianOptimiser {
         }
         let axes = self.axes.clone();
         let gap = self.due_gap(&axes, context);
-        self.choose(&standard, gap.as_ref(), 0, CLIMBS, context)
+        let climbs = if self.saves_time() { 1 } else { CLIMBS };
+        self.choose(&standard, gap.as_ref(), 0, climbs, context)
             .or_else(|| context.sample_new())
     }
 

@@ -103,6 +103,11 @@ impl GaussianProcess {
         process
     }
 
+    /// Whether it has found a use for any of its priors.
+    pub fn has_priors(&self) -> bool {
+        !self.favourites.is_empty()
+    }
+
     /// Replaces the results, and improves the weights from where the last fit left them.
     ///
     /// The time grows with the cube of the results. [`History::scored`](crate::blocks::History::scored)

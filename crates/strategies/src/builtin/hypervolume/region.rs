@@ -11,7 +11,7 @@ const RAYS: usize = 128;
 /// Beyond two goals, an exact gain takes a time that grows steeply with the front.
 pub(super) enum Region {
     Exact(Hypervolume),
-    Sampled(Rays),
+    Sampled(Box<Rays>),
 }
 
 /// The volume is in proportion to the mean, over random directions from the reference point, of how far the region
@@ -40,11 +40,11 @@ impl Region {
                 own[ray] = length / part.abs().max(f32::EPSILON);
             }
         }
-        Self::Sampled(Rays {
+        Self::Sampled(Box::new(Rays {
             reference,
             inverses,
             reaches: [0.0; RAYS],
-        })
+        }))
     }
 
     pub(super) fn add(&mut self, point: &[f64]) {

@@ -40,7 +40,7 @@ pub(super) struct New {
 
 #[derive(Subcommand)]
 enum Template {
-    /// Writes NAME.toml, a comparison of five strategies, with the recording that it replays
+    /// Writes NAME.toml, a comparison of five strategies, and a recording for the tutorials
     Experiment {
         #[arg(default_value = "quickstart", value_parser = name)]
         name: String,

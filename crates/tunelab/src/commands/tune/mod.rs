@@ -26,7 +26,7 @@ use crate::terminal::Terminal;
 pub(super) struct Tune {
     /// A problem file, a T1 file or a recording
     problem: PathBuf,
-    /// One of `tunelab strategies`, or an installed `kernel_tuner:NAME`, `optuna:NAME` or `smac:NAME`
+    /// One of `tunelab strategies`, or an installed `kernel_tuner:NAME`, `optuna:NAME`, `smac:NAME` or `opentuner:bandit`
     #[arg(long, value_name = "S", default_value = "auto")]
     strategy: String,
     /// Sets an option of the strategy
