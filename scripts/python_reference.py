@@ -38,18 +38,19 @@ def members(kind: type) -> Iterator[str]:
     for name in dir(kind):
         owner = next(base for base in kind.__mro__ if name in vars(base)) if name[0] != "_" else object
         member = getattr(kind, name, None)
-        if owner.__module__.startswith("tunelab") and not isinstance(member, kind):
+        if owner.__module__.startswith("tunelab") and type(member) is not kind:
             call = signature(member) if callable(member) else ""
             has_text = callable(member) or inspect.isdatadescriptor(member)
             text = " ".join((inspect.getdoc(member) or "").split()) if has_text else ""
-            yield f"- `{name}{call}`" + (f": {text}" if text and not text.startswith("Alias for") else "")
+            if text and not text.startswith("Alias for"):
+                yield f"- `{name}{call}`: {text}"
 
 
 def described(name: str, item: Any) -> Iterator[str]:
     yield f"### `{name}`"
     if callable(item) and (call := signature(item)) not in ["", "()", "(*args, **kwargs)"]:
         yield f"```text\n{name}{call}\n```"
-    yield prose(inspect.getdoc(item))
+    yield prose(inspect.getdoc(item)) if callable(item) else f"Short for `{item!r}`."
     if inspect.isclass(item):
         yield "\n".join(members(item))
 

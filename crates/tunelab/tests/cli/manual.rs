@@ -66,6 +66,11 @@ fn compare_strategies() {
 }
 
 #[test]
+fn suites() {
+    follow("suites.md");
+}
+
+#[test]
 fn readme() {
     follow("../README.md");
 }
