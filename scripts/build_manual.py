@@ -24,7 +24,9 @@ def copy_with_linked(file: Path, folder: Path) -> None:
     copy.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(file, copy)
     if file.suffix == ".md":
-        for link in LINK.findall(file.read_text()):
+        # A second word after a block's language is for the tests, and would hide the block from MkDocs.
+        copy.write_text(re.sub(r"(?m)^(```\w+) \w+$", r"\1", file.read_text()))
+        for link in LINK.findall(re.sub(r"(`+).*?\1", "", file.read_text(), flags=re.DOTALL)):
             copy_with_linked(file.parent / link, folder)
 
 

@@ -143,7 +143,7 @@ impl ProblemFile {
     ) -> Result<Problem, Error> {
         let SizesSpec::Listed(listed) = spec else {
             return Err(Error::Invalid(
-                "`sizes` of a problem file must give values to constants, such as M=16,N=64"
+                "`sizes` of a problem file must give values to constants by name, as in --sizes M=16,N=64"
                     .to_owned(),
             ));
         };

@@ -1,8 +1,10 @@
 """The real Helion writes the variants and the real Triton compiles them, above a stand-in for the driver."""
 
 import functools
+import inspect
 import math
 import os
+import runpy
 import subprocess
 import sys
 
@@ -73,6 +75,19 @@ def test_an_argument_that_is_changed_is_checked_and_restored():
         tuned(accumulate, [], autotune_config_overrides={"num_stages": 2})(x, out)
     assert torch.equal(out, expected)
     assert driver.launches[-1]["num_warps"] == 8
+
+
+def test_a_kernel_that_has_only_moved_keeps_its_folder(tmp_path):
+    stand_in.activate(stand_in.Stage(play))
+    folders = set()
+    for comments, factor in [(0, 2), (3, 2), (3, 5)]:
+        file = tmp_path / f"kernel_{comments}_{factor}.py"
+        source = inspect.getsource(double).replace("2 *", f"{factor} *")
+        file.write_text("# moved\n" * comments + f"import torch\nimport helion.language as hl\n{source}")
+        arguments = (torch.rand(4096),)
+        bound = helion.kernel(runpy.run_path(str(file))["double"]).bind(arguments)
+        folders.add(tunelab.helion.autotuner(bound, arguments).folder)
+    assert len(folders) == 2
 
 
 def test_a_setting_that_would_be_ignored_is_refused():

@@ -48,6 +48,11 @@ pub struct Size {
 }
 
 impl Size {
+    /// Whether these are sizes with a winner each, and not cheaper ones.
+    pub fn are_many(sizes: &[Self]) -> bool {
+        sizes.iter().any(|size| size.weight.is_some())
+    }
+
     /// A size that a strategy may consult, and that is not scored.
     pub fn cheaper(values: Assignment) -> Self {
         Self {

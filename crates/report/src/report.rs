@@ -57,7 +57,7 @@ impl<'a> Report<'a> {
         ]);
         if let Some(fronts) = self.study.fronts_apart() {
             lines.extend([
-                String::new(),
+                "\nOn the problems with several objectives:".to_owned(),
                 ranking_table(&fronts).to_plain(),
                 String::new(),
                 printable(&fronts_verdict(&fronts)),
@@ -67,7 +67,7 @@ impl<'a> Report<'a> {
             && let Some(verdict) = standings.verdict()
         {
             lines.extend([
-                String::new(),
+                "\nAmong known strategies:".to_owned(),
                 standings.table().to_plain(),
                 String::new(),
                 printable(&verdict),

@@ -76,7 +76,7 @@ impl Setup {
 
     /// Whether its [`sizes`](Self::sizes) have weights, and each gets a winner.
     pub fn has_many_sizes(&self) -> bool {
-        self.sizes.iter().any(|size| size.weight.is_some())
+        Size::are_many(&self.sizes)
     }
 
     /// The place among [`sizes`](Self::sizes) of the one with these values. The error says what is offered.

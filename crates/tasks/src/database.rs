@@ -109,9 +109,11 @@ pub(crate) fn open_for(problem: &Problem, path: &Path) -> Result<Database, Error
         .map(|plan| &plan.provenance)
         .map(|it| (&it.kernel, &it.precision, &it.size));
     if !filings.all_unique() {
-        return Err(refuse(
-            "the problem's `size`, `precision` and `name` do not tell its sizes apart".to_owned(),
-        ));
+        return Err(Error::Request(format!(
+            "{} cannot take the results, since the problem's `size`, `precision` and `name` do not tell its sizes apart; \
+             name the constants in the problem file, as in `size = [\"M\", \"N\"]`",
+            path.display()
+        )));
     }
     for plan in plans {
         let batch = Batch::new(&plan.provenance, &plan.objective, &plan.parameters);

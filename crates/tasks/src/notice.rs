@@ -98,6 +98,16 @@ impl fmt::Display for Notice {
             Self::WarmStart {
                 database,
                 kernel,
+                first: 0,
+                priors: 0,
+            } => write!(
+                formatter,
+                "{} has no earlier results of `{kernel}` to start from",
+                database.display()
+            ),
+            Self::WarmStart {
+                database,
+                kernel,
                 first,
                 priors,
             } => write!(

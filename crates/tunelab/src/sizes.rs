@@ -64,7 +64,7 @@ pub(crate) fn sizes_as_text(outcome: &SizesOutcome, objective: &Objective) -> St
             table(&["variant", "sizes", "configuration"], member_rows)
         ),
         format!(
-            "What a few variants reach of the winners, if chosen for their mean:\n{}",
+            "The speed if you ship only a few variants, where each size's own winner is 100%:\n{}",
             table(&["variants", "mean", "worst size"], smaller_rows)
         ),
     ]

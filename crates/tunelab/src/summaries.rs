@@ -62,7 +62,7 @@ pub(crate) fn add_spending(lines: &mut HeadedLines, spent: &Spending, is_replaye
     }
     lines.add("evaluations", text);
     if let Some(statuses) = &spent.statuses_at_sizes {
-        lines.add_unless_empty("at the sizes", &statuses.to_string());
+        lines.add_unless_empty("at all sizes", &statuses.to_string());
     }
     lines.add(
         "seconds",

@@ -150,7 +150,7 @@ impl ProblemPlan {
 
     /// Whether it has many sizes with a winner each, and none of its own.
     pub fn has_many_sizes(&self) -> bool {
-        self.sizes.iter().any(|size| size.weight.is_some())
+        Size::are_many(&self.sizes)
     }
 
     /// A hash of all that a replayed run's score depends on, apart from the recording and the strategy.

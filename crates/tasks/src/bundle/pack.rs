@@ -60,6 +60,23 @@ pub fn pack(
             &["rs", "toml", "lock"],
         ));
     }
+    let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+    let is_code = |file: &&PathBuf| {
+        file.extension()
+            .is_some_and(|ending| ending == "rs" || ending == "py")
+    };
+    let last_run = modified(&folder.join("journal.jsonl"));
+    // A journal has no hash of a crate's sources, or of what a script imports.
+    if let Some(edited) = files
+        .iter()
+        .filter(is_code)
+        .find(|file| modified(file) > last_run)
+    {
+        caller.notify(Notice::Warning(format!(
+            "{} is newer than the results; if it was edited, run the experiment again before you bundle it",
+            edited.display()
+        )));
+    }
     let mut above = experiment.ancestors().skip(1);
     let root = above
         .find(|folder| files.iter().all(|file| file.starts_with(folder)))
@@ -98,7 +115,8 @@ pub fn pack(
             && String::from_utf8_lossy(&member.bytes).contains("path = \"/")
         {
             let warning = format!(
-                "{} names a folder of this computer, so others cannot build it; depend on a git URL",
+                "{} names a folder of this computer, so others cannot build it; there, replace each `path` of \
+                 tunelab's crates by the `git` URL of its repository",
                 source.display()
             );
             caller.notify(Notice::Warning(warning));

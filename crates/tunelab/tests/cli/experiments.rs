@@ -145,7 +145,14 @@ fn the_quickstart_needs_no_opencl() {
     let ranking = project.succeed(&format!("run {}", shipped("experiments/quickstart.toml")));
     assert_says(
         &ranking,
-        &["random", "evolution", "annealing", "bayesian", "auto", " wins "],
+        &[
+            "random",
+            "evolution",
+            "annealing",
+            "bayesian",
+            "auto",
+            " wins ",
+        ],
     );
     assert_says(
         &project.read("results/quickstart/report.html"),

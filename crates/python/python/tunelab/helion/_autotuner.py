@@ -1,12 +1,15 @@
 """What Helion calls to choose a kernel's configuration."""
 
 import inspect
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+from triton import knobs
 
 from .. import _native
 from .._fingerprint import digest
@@ -53,7 +56,9 @@ class Autotuner:
             ) from None
         self._key = {name: f"{tuple(it.shape)} {it.dtype}" for name, it in tensors_in("arguments", self._args).items()}
         self._default = self._choices.config_of(self._choices.default)
-        code = bound.to_triton_code(self._default), version("helion"), version("triton"), device_name()
+        # Its comments have the places of the source's lines.
+        text = re.sub(r"(?m)^ *#.*\n", "", bound.to_triton_code(self._default))
+        code = text, version("helion"), version("triton"), device_name()
         search = self._choices.space.parameters, self._choices.seeds, plan.search(), plan.tolerances, compile_timeout_s
         self.folder: Path = _store.root() / f"{self._name[:100]}-helion" / digest(code, self._key, search)
 
@@ -69,18 +74,16 @@ class Autotuner:
                     _store.forget(folder)
                     raise
                 _store.write_winner(folder, winner)
-        return self._choices.config_of(winner.configuration)
+        config = self._choices.config_of(winner.configuration)
+        if knobs.autotuning.print:
+            print(f"tunelab chose {config} for {self._name}; its results are in {folder}")
+        return config
 
     def _search(self, folder: Path) -> Found:
         plan, choices = self._plan, self._choices
-        settings = _native.Settings(
+        settings = plan.settings(
             self._name,
             choices.space,
-            plan.factory,
-            plan.options,
-            evaluations=plan.evaluations,
-            seconds=plan.seconds,
-            seed=plan.seed,
             # Some variants wait to be measured, and then need no core.
             in_flight=plan.jobs or jobs_or_default(None) * 5 // 4,
             first=[choices.default, *choices.seeds],

@@ -74,14 +74,9 @@ class Notebook:
         whole, sizes, stations = _joined(examples)
         keys = [(example.size, example.candidates.fingerprint) for example in examples]
         identity = filing.kind, keys, plan.search(), plan.measuring(call.referee), hooks_of(call.tuner)
-        settings = _native.Settings(
+        settings = plan.settings(
             filing.kernel,
             whole.space,
-            plan.factory,
-            plan.options,
-            evaluations=plan.evaluations,
-            seconds=plan.seconds,
-            seed=plan.seed,
             in_flight=jobs_or_default(plan.jobs, whole.space.count),
         )
         # Its journal lets a new process go on.

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import _checks
 from .._fingerprint import code_of
-from .._native import Factory
+from .._native import Factory, Settings, Space
 from .._strategy import Strategy, factory_of, options_json
 from ._candidates import Maker
 
@@ -33,6 +33,13 @@ class Plan:
     has_default_budget: bool = False
     tuned: Path | None = None
     tunes_missing: bool = False
+
+    def settings(self, name: str, space: Space, in_flight: int, **starts: Any) -> Settings:
+        """`starts` are the `priors` and the configurations that come `first`."""
+        budget: dict[str, Any] = {"evaluations": self.evaluations, "seconds": self.seconds}
+        return Settings(
+            name, space, self.factory, self.options, seed=self.seed, in_flight=in_flight, **budget, **starts
+        )
 
     def search(self) -> tuple[object, ...]:
         """What decides which configurations are tried."""

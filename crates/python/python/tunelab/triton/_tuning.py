@@ -131,14 +131,9 @@ class Tuning:
         plan, space = self._plan, self._candidates.space
         tunings = _store.tunings_of(self._family) if plan.keeps_results else []
         nearest = _store.nearest_tunings(tunings, self._key)
-        settings = _native.Settings(
+        settings = plan.settings(
             self._name,
             space,
-            plan.factory,
-            plan.options,
-            evaluations=plan.evaluations,
-            seconds=plan.seconds,
-            seed=plan.seed,
             in_flight=jobs_or_default(plan.jobs, space.count),
             priors=[prior for _, prior in nearest],
             first=[winner.configuration for winner, _ in nearest if winner.configuration in space],

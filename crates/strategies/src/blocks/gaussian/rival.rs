@@ -5,23 +5,21 @@
 use rustc_hash::FxHashSet;
 use tunelab_space::Configuration;
 
-use super::optimiser::BayesianOptimiser;
-
 /// The first search keeps every turn until so many of its results in a row have brought no gain.
 const GRACE: usize = 3;
 /// For each further one, the rival gets so many more turns to each of its own.
 const TURNS_PER_MISS: f64 = 2.0;
 
-pub(super) struct Rival {
-    pub(super) search: BayesianOptimiser,
+pub(super) struct Rival<Search> {
+    pub(super) search: Search,
     pub(super) proposed: FxHashSet<Configuration>,
     /// The first search's results since its last gain.
     misses: usize,
     credit: f64,
 }
 
-impl Rival {
-    pub(super) fn new(search: BayesianOptimiser) -> Self {
+impl<Search> Rival<Search> {
+    pub(super) fn new(search: Search) -> Self {
         Self {
             search,
             proposed: FxHashSet::default(),

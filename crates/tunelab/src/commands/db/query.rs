@@ -133,7 +133,7 @@ fn describe_evidence(answer: &Answer<'_>) -> String {
         count => format!("{count} devices"),
     };
     let at = if answer.nearest_size.is_some() {
-        " at that size"
+        " at the nearest measured size"
     } else {
         ""
     };
