@@ -110,7 +110,8 @@ fn every_link_leads_to_a_file_and_its_heading() {
         ["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(|name| repository().join(name)),
     );
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
-        let text = fs::read_to_string(&page).unwrap();
+        let whole = fs::read_to_string(&page).unwrap();
+        let text: String = whole.split('`').step_by(2).collect();
         let links = text
             .split("](")
             .skip(1)
