@@ -48,6 +48,7 @@ def main() -> None:
         settings.write_text(json.dumps(site | looks | {"validation": {"links": {"anchors": "warn"}}}))
         subprocess.run(["mkdocs", "build", "--strict", "--config-file", str(settings)], check=True)
     if (ROOT / "target" / "doc").is_dir():
+        (SITE / "rust").unlink(missing_ok=True)
         (SITE / "rust").symlink_to("../doc")
 
 
