@@ -23,7 +23,7 @@ from ..triton._search import Found, Guard, NothingWorks, Search, Station
 from ..triton._stack import stack_restored
 from ..triton._tuning import device_name
 from ._call import Call, ResultChecker, tensors_in
-from ._choices import TESTED, Choices
+from ._choices import Choices, misfit
 from ._variants import Variants
 
 DEFAULT_EVALUATIONS = 400
@@ -51,9 +51,7 @@ class Autotuner:
         try:
             self._choices = Choices(bound)
         except AttributeError as error:
-            raise TypeError(
-                f"tunelab does not fit Helion {version('helion')} ({error}); it is tested with {TESTED}"
-            ) from None
+            raise TypeError(misfit(error)) from None
         self._key = {name: f"{tuple(it.shape)} {it.dtype}" for name, it in tensors_in("arguments", self._args).items()}
         self._default = self._choices.config_of(self._choices.default)
         # Its comments have the places of the source's lines.

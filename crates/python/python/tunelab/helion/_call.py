@@ -10,7 +10,7 @@ from triton.runtime.errors import OutOfResources
 
 from ..triton._accesses import Accesses
 from ..triton._bench import Refused
-from ..triton._checkers import BaselineChecker, Finding
+from ..triton._checkers import BaselineChecker, Finding, storage_of
 from ..triton._copies import Copies
 from ..triton._outputs import UNLIKELY_INTEGER, Tolerances
 from ._choices import Configuration
@@ -70,12 +70,12 @@ class ResultChecker(BaselineChecker):
         for name in changed:
             arguments[name].copy_(before[name])
         super().__init__(arguments | results, changed, tolerances, copies)
-        self._given = {tensor.untyped_storage().data_ptr() for tensor in arguments.values()}
+        self._given = {storage_of(tensor) for tensor in arguments.values()}
         self.watch(Accesses(written={*changed, *results}))
 
     def begin(self) -> None:
         for tensor in tensors_in("results", self._call.returned).values():
-            if tensor.untyped_storage().data_ptr() not in self._given:
+            if storage_of(tensor) not in self._given:
                 tensor.fill_(math.nan if tensor.is_floating_point() else UNLIKELY_INTEGER)
         super().begin()
 

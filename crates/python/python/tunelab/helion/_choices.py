@@ -11,15 +11,18 @@ from .._native import Space
 TESTED = "1.6.1"
 MOST_VALUES = 5040
 
+
+def misfit(error: Exception) -> str:
+    return f"tunelab does not fit Helion {version('helion')} ({error}); it is tested with {TESTED}"
+
+
 try:
     from helion.autotuner.config_fragment import ListOf, PermutationFragment
     from helion.autotuner.render_pool import CudaDeviceFacts
 except ImportError as error:
     if error.name == "helion":
         raise
-    raise ImportError(
-        f"tunelab does not fit Helion {version('helion')} ({error}); it is tested with {TESTED}"
-    ) from None
+    raise ImportError(misfit(error)) from None
 
 Configuration = dict[str, Any]
 

@@ -70,14 +70,14 @@ class Variants(Compilers):
             self._send(writing, (_write_in_fork, config, writing.file))
 
     def finished(self) -> list[tuple[Any, Failure | None]]:
-        if self._adapts and len(self.compile_seconds) >= FEWEST_COMPILES:
-            self.timeout_s = max(LEAST_PATIENCE_S, PATIENCE * statistics.median(self.compile_seconds))
         ended = []
         for ticket, failure in super().finished():
             if not isinstance(ticket, _Writing):
                 ended.append((ticket, failure))
             elif failure := self._load(ticket, failure):
                 ended.append((ticket.ticket, failure))
+        if ended and self._adapts and len(self.compile_seconds) >= FEWEST_COMPILES:
+            self.timeout_s = max(LEAST_PATIENCE_S, PATIENCE * statistics.median(self.compile_seconds))
         return ended
 
     def close(self) -> None:

@@ -63,8 +63,8 @@ class Checker:
 
     def _is_input(self, name: str) -> bool:
         """An output that shares its memory with another argument is most likely an input too."""
-        storages = [_storage_of(tensor) for tensor in self.tensors.values()]
-        return name in self._kept or storages.count(_storage_of(self.tensors[name])) > 1
+        storages = [storage_of(tensor) for tensor in self.tensors.values()]
+        return name in self._kept or storages.count(storage_of(self.tensors[name])) > 1
 
     def _mismatches(self) -> list[Mismatch]:
         judged = ((name, criterion.judge(self._outputs[name])) for name, criterion in self._criteria.items())
@@ -151,7 +151,7 @@ def _difference(mismatches: list[Mismatch]) -> Finding:
     return Finding("differs", mismatches[0].log, [each.name for each in mismatches]) if mismatches else Finding()
 
 
-def _storage_of(tensor: Any) -> int:
+def storage_of(tensor: Any) -> int:
     storage = tensor.untyped_storage() if hasattr(tensor, "untyped_storage") else tensor
     return int(storage.data_ptr())
 
