@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 /// A variant this many times slower than the best is cut short.
 const HOPELESS: f64 = 50.0;
 
+/// Nothing but the variant itself keeps a device busy for so many milliseconds at a first launch.
+const BEYOND_DOUBT: f64 = 50.0;
+
 /// Where only time counts, so is one whose fastest launch is this many times slower, after one, two, and more timed
 /// launches. Noise adds to a time far more often than it takes away, so the median would be slower still.
 const OUT_OF_REACH: [f64; 3] = [1.5, 1.25, 1.1];
@@ -45,6 +48,11 @@ impl ToBeat {
             decides: false,
             is_one_of_many: false,
         }
+    }
+
+    /// Whether one launch that has kept the device busy for so long needs no other.
+    pub fn is_lost_at_once(self, time: f64) -> bool {
+        self.decides && time > BEYOND_DOUBT.max(HOPELESS * self.time)
     }
 
     fn is_hopeless(self, time: f64) -> bool {

@@ -1,11 +1,13 @@
 //! The time that a variant must come near to be timed in full.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 
-/// The least time so far in milliseconds, shared by the threads that measure.
-#[derive(Debug)]
+/// The least time so far in milliseconds, shared by its clones.
+#[derive(Clone, Debug)]
 pub(crate) struct BestTime {
-    least: Mutex<Option<f64>>,
+    least: Arc<Mutex<Option<f64>>>,
     may_cut_short: bool,
     /// For a problem with many sizes, that of each.
     sizes: Vec<BestTime>,
@@ -14,7 +16,7 @@ pub(crate) struct BestTime {
 impl BestTime {
     pub(crate) fn new(so_far: Option<f64>, may_cut_short: bool) -> Self {
         Self {
-            least: Mutex::new(so_far),
+            least: Arc::new(Mutex::new(so_far)),
             may_cut_short,
             sizes: Vec::new(),
         }

@@ -113,11 +113,16 @@ impl<'a> Request<'a> {
         self
     }
 
+    /// A function that gives `best_time` as it is at each call, since it goes on falling while this variant compiles.
+    pub fn latest_best_time(&self) -> impl Fn() -> Option<f64> + Send + Sync + use<> {
+        let (latest, when_asked) = (self.latest_best.cloned(), self.best_time);
+        move || latest.as_ref().and_then(BestTime::to_beat).or(when_asked)
+    }
+
     /// What the variant must come near, as of now, to be timed in full.
     pub(crate) fn time_to_beat(&self) -> Option<ToBeat> {
-        let latest = self.latest_best.and_then(BestTime::to_beat);
         Some(ToBeat {
-            time: latest.or(self.best_time)?,
+            time: self.latest_best_time()()?,
             decides: self.seeks_only_best,
             is_one_of_many: self.is_one_of_many,
         })

@@ -33,9 +33,7 @@ pub(crate) struct Errand {
     /// The place of its size, if there are many, or else 0.
     #[pyo3(get)]
     size: usize,
-    /// The best time so far, if a far slower variant may be cut short.
-    #[pyo3(get)]
-    best_time: Option<f64>,
+    best_time: Box<dyn Fn() -> Option<f64> + Send + Sync>,
     baseline: Option<Assignment>,
     /// Whether one launch is enough, since only its outputs are of interest.
     #[pyo3(get)]
@@ -52,6 +50,12 @@ impl Errand {
     #[getter]
     fn configuration<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
         dict_of(py, &self.values)
+    }
+
+    /// The best time so far, if a far slower variant may be cut short.
+    #[getter]
+    fn best_time(&self) -> Option<f64> {
+        (self.best_time)()
     }
 
     /// The configuration whose outputs this one's must agree with, if there is one.
@@ -259,7 +263,7 @@ fn forward(
     let forwarded = Errand {
         values: request.values.clone(),
         size,
-        best_time: request.best_time,
+        best_time: Box::new(request.latest_best_time()),
         baseline: request.baseline.cloned(),
         only_checks: request.only_checks,
         is_finalist: request.is_finalist,

@@ -10,11 +10,12 @@ const MOST_LAUNCHES_PER_SAMPLE: usize = 8;
 
 /// The samples of a variant in milliseconds, and whether they were cut short. `launch(n)` gives the mean of `n` launches.
 ///
-/// At one of many sizes there are only a few.
+/// `checked` is the least that the checked launch has taken. At one of many sizes there are only a few samples.
 #[pyfunction]
 pub(crate) fn sample_launches(
     launch: &Bound<'_, PyAny>,
-    best_time: Option<f64>,
+    checked: f64,
+best_time: Option<f64>,
     is_one_of_many: bool,
 ) -> PyResult<(Vec<f64>, bool)> {
     // The launches hold up the caller's own program, so there are fewer than for a problem file.
@@ -25,12 +26,15 @@ pub(crate) fn sample_launches(
         ..Timing::default()
     };
     let mean_of = |count: usize| launch.call1((count,))?.extract::<f64>();
-    let first = mean_of(1)?;
-    let count = launches_per_sample(first, TICK).min(MOST_LAUNCHES_PER_SAMPLE);
     let best = best_time.map(|time| ToBeat {
         time,
         decides: true,
         is_one_of_many,
     });
+    if best.is_some_and(|best| best.is_lost_at_once(checked)) {
+        return Ok((vec![checked], true));
+    }
+    let first = mean_of(1)?;
+    let count = launches_per_sample(first, TICK).min(MOST_LAUNCHES_PER_SAMPLE);
     timing.sample(first, best, || mean_of(count))
 }

@@ -112,6 +112,7 @@ class Driver:
         is_late = fault == "late" and self.launches.count(self.launches[-1]) > 25
         if fault != "idle":
             y[:n] = (y[:n] if self.adds else 0) + 2 * x[:n] + (fault == "wrong" or is_late)
+        self.clock += 1e6 * (fault == "crawls")
         self.clock += 0.01 if fault != "none" else 1 + abs(math.log2(block / 128)) + abs(math.log2(warps / 2)) / 2
 
     def synchronize(self):

@@ -18,7 +18,7 @@ from stand_in import double, tensor
 from triton import Config
 
 import tunelab
-from tunelab.triton import _forks, autotune
+from tunelab.triton import _bench, _forks, autotune
 
 SPACE = {"BLOCK": [32, 128, 512], "num_warps": [1, 2]}
 LIST = [Config({"BLOCK": block}, num_warps=2) for block in [32, 128, 512]]
@@ -96,6 +96,23 @@ def test_failures_and_wrong_outputs_never_win(dtype):
         "big": "limit",
         "odd": "compile",
     }
+
+
+def test_a_variant_that_crawls_is_launched_once_though_it_was_asked_for_before_any_result(driver, monkeypatch):
+    compile_truly = triton.compile
+
+    def compile_after_the_other(source, **options):
+        while "crawls" in source.constants.values() and not Path("measured").exists():
+            time.sleep(0.01)
+        return compile_truly(source, **options)
+
+    measure = _bench.Bench.measure
+    monkeypatch.setattr(triton, "compile", compile_after_the_other)
+    monkeypatch.setattr(_bench.Bench, "measure", lambda *given: (measure(*given), Path("measured").touch())[0])
+    kernel = autotune(faulty("none", "crawls"), ["n"], reference=doubled, jobs=2)(double)
+    call(kernel)
+    assert statuses(kernel) == {"none": "ok", "crawls": "ok"}
+    assert [fault for _, _, fault in driver.launches].count("crawls") == 1
 
 
 def test_a_finalist_that_turns_wrong_is_out():

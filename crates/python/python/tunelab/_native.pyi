@@ -344,7 +344,7 @@ class Criterion:
 
 def doubts_of_reference(criteria: Sequence[Criterion]) -> list[str]: ...
 def sample_launches(
-    launch: Callable[[int], float], best_time: float | None, is_one_of_many: bool
+    launch: Callable[[int], float], checked: float, best_time: float | None, is_one_of_many: bool
 ) -> tuple[list[float], bool]: ...
 
 @final

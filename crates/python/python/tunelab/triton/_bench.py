@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import statistics
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar
@@ -66,7 +67,7 @@ class Bench:
         self._watched: set[str] = set()
         self._agreements: Counter[str] = Counter()
         self._call = call
-        # The compiled kernel of the latest timed launch.
+        # The compiled kernel of the latest launch.
         self._launched: Any = None
         self._device = driver.active.get_device_interface()
         # The fault of an earlier kernel must not be laid to a variant.
@@ -130,30 +131,35 @@ class Bench:
     def measure(self, config: Config, request: Errand) -> Measurement:
         def measure() -> Measurement:
             is_known = self._agreements[str(config)] >= ENOUGH_AGREEMENTS
-            finding = Finding(agrees=True) if is_known else self.check(config)
+            finding, checked_ms = (Finding(agrees=True), 0.0) if is_known else self.check(config)
             if isinstance(self.checker, BaselineChecker) and request.baseline is None:
                 finding = Finding()
             self._agreements[str(config)] += finding.agrees
             if finding.status == "incorrect" or request.only_checks:
                 return Measurement({}, finding.status, finding.log, skips_work=finding.skips_work)
-            time, cut_short = self._time(config, request)
-            results = {"time": time, **_facts_of(self._launched)}
+            samples, cut_short = self._time(config, request, checked_ms)
+            results = {"time": samples, **_facts_of(self._launched)}
             return Measurement(results, finding.status, finding.log, cut_short, finding.agrees, finding.differs_in)
 
         return self._guarded(config, measure)
 
-    def check(self, config: Config) -> Finding:
-        """The first launch loads the variant, and is not timed."""
+    def check(self, config: Config) -> tuple[Finding, float]:
+        """Launches a variant for the first time. Also gives the milliseconds that the device took at least."""
         checker = self.checker
         assert checker is not None
 
-        def checked(launch: Callable[[], object]) -> Finding:
-            launch()
-            return checker.judge()
+        def checked(launch: Callable[[], object]) -> tuple[Finding, float]:
+            started = time.perf_counter()
+            start, end = self._between_events(launch)
+            # The host loads the variant between the events.
+            host_ms = 1e3 * (time.perf_counter() - started)
+            finding = checker.judge()
+            self._device.synchronize()
+            return finding, start.elapsed_time(end) - host_ms
 
         checker.begin()
-        finding: Finding = self._call.launch(config, around=checked)
-        return finding
+        outcome: tuple[Finding, float] = self._call.launch(config, around=checked)
+        return outcome
 
     def _watch(self, config: Config) -> None:
         if isinstance(self.checker, BaselineChecker) and str(config) not in self._watched:
@@ -180,13 +186,13 @@ class Bench:
                 raise
             return Measurement({}, "runtime", str(error))
 
-    def _time(self, config: Config, request: Errand) -> tuple[Any, bool]:
+    def _time(self, config: Config, request: Errand, checked_ms: float) -> tuple[Any, bool]:
         """The time or the samples, and whether they were cut short."""
-        self._launched = None
         if request.is_finalist and self._call.referee is not None:
+            self._launched = None
             return self._call.ask_referee(config), False
         return sample_launches(
-            lambda count: statistics.fmean(self._timed_launches(config, count)), request.best_time, self._is_one_of_many
+            lambda count: statistics.fmean(self._timed_launches(config, count)), checked_ms, request.best_time, self._is_one_of_many
         )
 
     def _timed_launches(self, config: Config, count: int) -> list[float]:
@@ -196,12 +202,8 @@ class Bench:
         flushed = driver.active.get_empty_cache_for_benchmark()
 
         def timed(launch: Callable[[], object]) -> None:
-            start, end = (self._device.Event(enable_timing=True) for _ in range(2))
             driver.active.clear_cache(flushed)
-            start.record()
-            self._launched = launch()
-            end.record()
-            events.append((start, end))
+            events.append(self._between_events(launch))
 
         # These keep the device busy while the host gets ahead, so that no launch is timed waiting for it.
         for _ in range(count + 2):
@@ -210,6 +212,13 @@ class Bench:
             self._call.launch(config, around=timed)
         self._device.synchronize()
         return [start.elapsed_time(end) for start, end in events]
+
+    def _between_events(self, launch: Callable[[], object]) -> tuple[Any, Any]:
+        start, end = (self._device.Event(enable_timing=True) for _ in range(2))
+        start.record()
+        self._launched = launch()
+        end.record()
+        return start, end
 
     def _synchronise(self, config: Config) -> None:
         try:

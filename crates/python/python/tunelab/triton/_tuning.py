@@ -116,7 +116,7 @@ class Tuning:
         config, baseline = self._config_of(winner), self._candidates.config_of(self._candidates.first)
         if self._plan.reference is None and not bench.follow(baseline, config):
             return None
-        finding = bench.with_room(lambda: bench.check(config))
+        finding, _ = bench.with_room(lambda: bench.check(config))
         if finding.status != "ok":
             warnings.warn(f"`{self._name}` is tuned anew, since in its kept winner {finding.log}", stacklevel=2)
             return None
