@@ -20,11 +20,11 @@ pub struct Signature {
 /// What a compiled kernel uses of a device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Resources {
-    /// Those of each thread.
-    pub registers: usize,
+    /// Those of each thread. OpenCL does not tell them, or the spills.
+    pub registers: Option<usize>,
     /// What its code stores to memory for want of registers.
-    pub spill_bytes: usize,
-    /// The shared memory that its code declares.
+    pub spill_bytes: Option<usize>,
+    /// The shared or local memory that its code declares.
     pub shared_bytes: usize,
 }
 

@@ -142,11 +142,11 @@ impl Environment {
         {
             return tunelab_external::peer(package, name, self.host()).map_err(of_external);
         }
-        let found = self
-            .registry
-            .get(name)
-            .map_err(|error| Error::Invalid(error.to_string()))?;
-        Ok(found.clone())
+        let found = self.registry.get(name).cloned();
+        found.map_err(|error| match folder.join("Cargo.toml").is_file() {
+            true => Error::Invalid(format!("{error}\nif this folder's crate has the strategy, use `cargo run --` in place of `tunelab`")),
+            false => Error::Invalid(error.to_string()),
+        })
     }
 
     /// Every OpenCL device. The drivers are asked once.

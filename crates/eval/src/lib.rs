@@ -34,5 +34,5 @@ pub use generator::{Generated, GeneratorInput};
 pub use problem::Problem;
 pub use problem_file::ProblemFile;
 pub use run::{Event, Outcome, RunOptions};
-pub use tunelab_problems::{Catalogue, SizesSpec, SuiteSpace};
+pub use tunelab_problems::{Catalogue, SizesSpec, SuiteSpace, cache_folder};
 pub use verifier::{Verdict, Verifier};

@@ -32,4 +32,4 @@ pub use kernel::{
 pub use metrics::Metrics;
 pub use place::{Place, Several, read_toml, unknown};
 pub use space::SpaceDescription;
-pub use suites::{Catalogue, SuiteSpace};
+pub use suites::{Catalogue, SuiteSpace, cache_folder};

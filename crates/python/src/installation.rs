@@ -53,3 +53,9 @@ pub(crate) fn main(py: Python<'_>, installation: Installation, arguments: Vec<Os
         )
     })
 }
+
+/// Where tunelab keeps what it can fetch or find again.
+#[pyfunction]
+pub(crate) fn cache_folder() -> std::path::PathBuf {
+    tunelab::eval::cache_folder()
+}

@@ -57,7 +57,7 @@ mod _native {
     #[pymodule_export]
     use crate::exchange::{Errand, Exchange};
     #[pymodule_export]
-    use crate::installation::{main, serve_if_worker};
+    use crate::installation::{cache_folder, main, serve_if_worker};
     #[pymodule_export]
     use crate::measurement::{Measurement, unknown_flags};
     #[pymodule_export]

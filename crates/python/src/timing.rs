@@ -15,7 +15,7 @@ const MOST_LAUNCHES_PER_SAMPLE: usize = 8;
 pub(crate) fn sample_launches(
     launch: &Bound<'_, PyAny>,
     checked: f64,
-best_time: Option<f64>,
+    best_time: Option<f64>,
     is_one_of_many: bool,
 ) -> PyResult<(Vec<f64>, bool)> {
     // The launches hold up the caller's own program, so there are fewer than for a problem file.

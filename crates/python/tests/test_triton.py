@@ -109,7 +109,9 @@ def test_a_variant_that_crawls_is_launched_once_though_it_was_asked_for_before_a
     measure = _bench.Bench.measure
     monkeypatch.setattr(triton, "compile", compile_after_the_other)
     monkeypatch.setattr(_bench.Bench, "measure", lambda *given: (measure(*given), Path("measured").touch())[0])
-    kernel = autotune(faulty("none", "crawls"), ["n"], reference=doubled, jobs=2)(double)
+    # These five are the finalists.
+    others = [Config({"BLOCK": block, "FAULT": "none"}) for block in [32, 64, 128, 256, 512]]
+    kernel = autotune(others + faulty("crawls"), ["n"], reference=doubled, jobs=6)(double)
     call(kernel)
     assert statuses(kernel) == {"none": "ok", "crawls": "ok"}
     assert [fault for _, _, fault in driver.launches].count("crawls") == 1

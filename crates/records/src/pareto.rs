@@ -79,11 +79,14 @@ impl Hypervolume {
     /// What a point would add.
     pub fn gain(&self, point: &[f64]) -> f64 {
         let is_inside = izip!(point, &self.reference).all(|(own, limit)| own < limit);
-        if !is_inside || self.points.iter().any(|known| covers(known, point)) {
+        if !is_inside {
             return 0.0;
         }
         if let ([x, y], [right, top]) = (point, &self.reference[..]) {
             return self.gain_in_plane((*x, *y), (*right, *top));
+        }
+        if self.points.iter().any(|known| covers(known, point)) {
+            return 0.0;
         }
         // What it shares with each other point is a box too (While, Bradstreet and Barone, 2012).
         let shared = |known: &Vec<f64>| izip!(known, point).map(|(a, b)| a.max(*b)).collect_vec();
@@ -100,14 +103,17 @@ impl Hypervolume {
 
     /// Sums the strips between the steps of the staircase.
     fn gain_in_plane(&self, (x, y): (f64, f64), (right, top): (f64, f64)) -> f64 {
+        let (before, after) = self
+            .points
+            .split_at(self.points.partition_point(|known| known[0] <= x));
+        let (mut left, mut ceiling) = (x, before.last().map_or(top, |known| known[1]));
+        if ceiling <= y {
+            return 0.0;
+        }
         let mut area = 0.0;
-        let (mut left, mut ceiling) = (x, top);
-        for known in &self.points {
-            if known[0] > left {
-                area += (known[0] - left) * (ceiling - y);
-                left = known[0];
-            }
-            ceiling = known[1];
+        for known in after {
+            area += (known[0] - left) * (ceiling - y);
+            (left, ceiling) = (known[0], known[1]);
             if ceiling <= y {
                 return area;
             }

@@ -32,18 +32,17 @@ pub(crate) fn named_values(text: &str) -> Result<Assignment, String> {
 /// What a problem file is applied to.
 #[derive(Args)]
 pub(crate) struct TargetArguments {
-    /// An index from `tunelab devices`, a type or part of a name; several with commas between them; or `all`
+    /// The device to use: its index in `tunelab devices`, its type, or a part of its name. Give several with commas, or `all`
     /// [default: the first GPU, else the first device]
     #[arg(long, value_name = "D")]
     pub(crate) device: Option<String>,
-    /// Replaces a constant of the problem file, or a parameter's values: `BS=64` or `'BS=[64, 128]'`. Of a recording
-    /// that is named on the command line, it keeps the rows with these values
+    /// Replaces a constant of the problem file, or a parameter's values: `BS=64` or `'BS=[64, 128]'`. For a recording, it keeps only the rows with these values
     #[arg(long, value_name = "NAME=VALUE", value_parser = named_value)]
     pub(crate) set: Vec<(String, Value)>,
-    /// Times every variant so often, not until its estimate is tight
+    /// Times every variant exactly N times [default: until its time is precise enough]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     launches: Option<u32>,
-    /// Buffers in which the variants of a kernel without a reference may differ, as partial sums do
+    /// Without a reference, variants' outputs are compared with each other. These buffers may differ, as partial sums do
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     exempt: Vec<String>,
 }

@@ -18,13 +18,13 @@ pub(crate) struct RunArguments {
     /// Discards the runs of the strategy or sweep with this label and makes them again; * and ? are wildcards
     #[arg(long, value_name = "LABEL")]
     redo: Vec<String>,
-    /// Keeps the runs of the strategy or sweep with this label although its build has changed
+    /// Keeps the runs of the strategy or sweep with this label, although its code has changed
     #[arg(long, value_name = "LABEL")]
     reuse: Vec<String>,
     /// Measures the configurations that failed with this status again, and keeps the rest
     #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = status)]
     retry: Vec<Status>,
-    /// Renames the folder's journal and starts anew
+    /// Starts from scratch. The folder's old journal is kept under another name
     #[arg(long)]
     restart: bool,
 }

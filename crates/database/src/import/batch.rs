@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use tunelab_records::journal::{ProblemResults, Results, confirmation_time};
 use tunelab_records::{Measurement, Objective, Provenance, Recording, Status};
 use tunelab_space::{self as space, Parameter};
@@ -28,6 +27,8 @@ pub struct Batch {
     /// The best configuration, where that is known better than by its number.
     pub(super) winner: Option<Values>,
     confirmed: Confirmed,
+    /// The bytes of local memory that compilers have reported.
+    local_memory: Vec<(Values, u64)>,
     /// A parameter that can be inactive, which a database has no value for.
     conditional: Option<String>,
 }
@@ -45,6 +46,7 @@ impl Batch {
             rows: Vec::new(),
             winner: None,
             confirmed: None,
+            local_memory: Vec::new(),
             conditional: parameters
                 .iter()
                 .find(|parameter| parameter.inactive_position().is_some())
@@ -97,7 +99,7 @@ impl Batch {
         let plan = &problem.plan;
         let mut batch = Self::new(&plan.provenance, &plan.objective, &plan.parameters);
         for entry in results.entries(problem) {
-            batch.push(entry.values, batch.result_of(&entry.measurement));
+            batch.push_measured(entry.values, &entry.measurement);
         }
         if let Some(winner) = results.best(problem) {
             batch.crown(winner.values, &winner.measurement);
@@ -147,8 +149,18 @@ impl Batch {
         self.confirmed = measurement.confirmed;
     }
 
-    fn result_of(&self, measurement: &Measurement) -> Result<f64, Status> {
-        self.objective.value(measurement).ok_or(measurement.status)
+    fn push_measured<'a>(
+        &mut self,
+        values: impl IntoIterator<Item = &'a space::Value>,
+        measurement: &Measurement,
+    ) {
+        self.push(
+            values,
+            self.objective.value(measurement).ok_or(measurement.status),
+        );
+        if let Some(((values, _), bytes)) = self.rows.last().zip(measurement.get("shared_bytes")) {
+            self.local_memory.push((values.clone(), bytes as u64));
+        }
     }
 
     pub(super) fn into_table(self) -> Result<(KernelKey, KernelTable), Error> {
@@ -202,18 +214,18 @@ impl Batch {
             table.origin.credits.insert(provenance.credit.clone());
         }
         needs::work_out(&mut table, &provenance.usage, &provenance.constants)?;
+        for (values, bytes) in &self.local_memory {
+            if let Some(needs) = table.needs.get_mut(&in_order(values, &order)) {
+                needs.local_memory = needs.local_memory.max(*bytes);
+            }
+        }
         size_rules::work_out(&mut table, provenance);
         Ok((kernel, table))
     }
 
     /// The measurements as a section of `table`, whose parameters have these places in the batch's rows.
     fn section(&self, table: &KernelTable, order: &[usize]) -> Result<Section, String> {
-        let sorted = |values: &Values| {
-            order
-                .iter()
-                .filter_map(|&place| values.get(place).cloned())
-                .collect_vec()
-        };
+        let sorted = |values| in_order(values, order);
         let constants = self.provenance.constants.iter();
         let mut section = Section {
             objective: self.objective.name().to_owned(),
@@ -241,6 +253,13 @@ impl Batch {
     }
 }
 
+fn in_order(values: &Values, order: &[usize]) -> Values {
+    order
+        .iter()
+        .filter_map(|&place| values.get(place).cloned())
+        .collect()
+}
+
 fn has_gone_wrong(result: &RowResult) -> bool {
     let statuses = [Status::Incorrect, Status::Differs, Status::Crash];
     matches!(result, RowResult::Failed(status) if statuses.iter().any(|wrong| wrong.to_string() == *status))
@@ -255,7 +274,7 @@ impl From<&Recording> for Batch {
             space.parameters(),
         );
         for (configuration, measurement) in recording.rows() {
-            batch.push(space.values(configuration), batch.result_of(measurement));
+            batch.push_measured(space.values(configuration), measurement);
         }
         if let Some((configuration, measurement)) = recording.best() {
             batch.crown(space.values(configuration), measurement);

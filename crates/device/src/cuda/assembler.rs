@@ -21,8 +21,8 @@ pub(super) fn resources(log: &str, entry: &str, lowered_name: &str) -> Result<Re
     let section = sections.find(|section| section.starts_with(&name));
     let section = section.ok_or_else(unreported)?;
     Ok(Resources {
-        registers: number_before(section, " registers").ok_or_else(unreported)?,
-        spill_bytes: number_before(section, " bytes spill stores").unwrap_or(0),
+        registers: Some(number_before(section, " registers").ok_or_else(unreported)?),
+        spill_bytes: Some(number_before(section, " bytes spill stores").unwrap_or(0)),
         shared_bytes: number_before(section, " bytes smem").unwrap_or(0),
     })
 }

@@ -84,7 +84,7 @@ impl Backend for OpenCl {
         let kernels = signatures::kernel_names(&program);
         let mut described = Vec::new();
         for entry in task.entries.iter().filter(|entry| kernels.contains(entry)) {
-            described.push(signatures::describe(&program, entry)?);
+            described.push(signatures::describe(&program, entry, &self.session)?);
         }
         let binary = Binary {
             bytes: program.get_binaries()?.concat(),

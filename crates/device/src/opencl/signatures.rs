@@ -11,7 +11,7 @@ use super::session::Session;
 use crate::element::{Element, Scalar};
 use crate::fault::Fault;
 use crate::protocol::{SourceCode, TypeMeaning, TypeName};
-use crate::signature::{KernelParameter, Passing, Signature};
+use crate::signature::{KernelParameter, Passing, Resources, Signature};
 
 pub(super) fn kernel_names(program: &Program) -> Vec<String> {
     let names = program.kernel_names().split(';');
@@ -21,15 +21,24 @@ pub(super) fn kernel_names(program: &Program) -> Vec<String> {
     names.filter(is_name).map(str::to_owned).collect()
 }
 
-pub(super) fn describe(program: &Program, entry: &str) -> Result<Signature, ClError> {
+pub(super) fn describe(
+    program: &Program,
+    entry: &str,
+    session: &Session,
+) -> Result<Signature, ClError> {
     let kernel = Kernel::create(program, entry)?;
     let parameters = (0..kernel.num_args()?)
         .map(|index| parameter(&kernel, index).ok())
         .collect();
+    // NVIDIA's driver adds up to four bytes of its own.
+    let shared_bytes = kernel.get_local_mem_size(session.device.id())? as usize / 8 * 8;
     Ok(Signature {
         entry: entry.to_owned(),
         parameters,
-        resources: None,
+        resources: (shared_bytes > 0).then(|| Resources {
+            shared_bytes,
+            ..Resources::default()
+        }),
     })
 }
 

@@ -30,6 +30,7 @@ pub(super) fn entries(
     environment: &Environment,
     place: &Place,
 ) -> Result<Vec<Entry>, RecordError> {
+    let priors = prior_spaces(entry, environment, place)?;
     let replay = |space: SuiteSpace| {
         let path = file_of(&space).map_err(|cause| place.at("suite").error(cause))?;
         let mut own = entry.clone();
@@ -45,7 +46,7 @@ pub(super) fn entries(
             }
         }
         own.suite = Default::default();
-        own.prior = Several::Many(priors_of(entry, &space, environment, place)?);
+        own.prior = Several::Many(priors_of(entry, &space, &priors, place)?);
         own.replay = Several::Many(vec![path.to_string_lossy().into_owned()]);
         own.name = Some(entry.name.iter().chain([&space.name]).join("/"));
         own.objective = objective.clone().or(space.objective);
@@ -70,15 +71,12 @@ pub(super) fn entries(
 fn priors_of(
     entry: &Entry,
     own: &SuiteSpace,
-    environment: &Environment,
+    named: &[SuiteSpace],
     place: &Place,
 ) -> Result<Vec<String>, RecordError> {
     let mut patterns = files_among_priors(entry);
-    let others = prior_spaces(entry, environment, place)?
-        .into_iter()
-        .filter(|other| other.sha256 != own.sha256);
-    for other in others {
-        let path = file_of(&other).map_err(|cause| place.at("prior").error(cause))?;
+    for other in named.iter().filter(|other| other.sha256 != own.sha256) {
+        let path = file_of(other).map_err(|cause| place.at("prior").error(cause))?;
         patterns.push(path.to_string_lossy().into_owned());
     }
     Ok(patterns)

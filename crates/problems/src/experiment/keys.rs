@@ -190,7 +190,7 @@ fn as_on_command_line(written: Written) -> Assignment {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StrategyEntry {
-    /// One of `tunelab strategies`, `kernel_tuner:NAME` or `optuna:NAME`.
+    /// One of `tunelab strategies`, `kernel_tuner:NAME`, `optuna:NAME`, `smac:NAME`, `opentuner:bandit` or `FILE.py:CLASS`.
     #[serde(rename = "use")]
     pub name: Option<String>,
     /// The words of a strategy's own program.

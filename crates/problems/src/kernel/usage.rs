@@ -1,6 +1,6 @@
 //! What a variant uses of the device, as metrics, where its compiler tells that.
 
-use tunelab_device::{Compiled, Launch, Resources};
+use tunelab_device::{Argument, Compiled, Launch, Resources};
 use tunelab_records::{RecordError, STATIC_FACTS};
 use tunelab_space::Assignment;
 
@@ -44,16 +44,22 @@ pub fn resource_metrics(compiled: &Compiled, launches: &[Launch]) -> Vec<(&'stat
         let most = most.get_or_insert_default();
         most.registers = most.registers.max(used.registers);
         most.spill_bytes = most.spill_bytes.max(used.spill_bytes);
+        let given = launch.arguments.iter().map(|argument| match argument {
+            Argument::Local(bytes) => *bytes,
+            _ => 0,
+        });
         most.shared_bytes = most
             .shared_bytes
-            .max(used.shared_bytes + launch.shared_bytes);
+            .max(used.shared_bytes + launch.shared_bytes + given.sum::<usize>());
     }
     let Some(most) = most else {
         return Vec::new();
     };
-    let numbers = [most.registers, most.spill_bytes, most.shared_bytes];
+    let numbers = [most.registers, most.spill_bytes, Some(most.shared_bytes)];
+    let known = |(name, number): (_, Option<usize>)| Some((name, number? as f64));
     STATIC_FACTS
         .into_iter()
-        .zip(numbers.map(|number| number as f64))
+        .zip(numbers)
+        .filter_map(known)
         .collect()
 }

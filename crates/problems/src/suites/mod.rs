@@ -7,7 +7,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use space::STANDARD;
-pub use space::SuiteSpace;
+pub use space::{SuiteSpace, cache_folder};
 use tunelab_records::journal::names_matching;
 use tunelab_records::{Cause, RecordError};
 
@@ -54,6 +54,11 @@ impl Catalogue {
                 ] {
                     place.require(!text.is_empty(), format!("a space needs `{key}`"))?;
                 }
+                let can_be_fetched = !space.repository.is_empty() && !space.commit.is_empty();
+                place.require(
+                    can_be_fetched || space.shipped().is_some(),
+                    "a space needs `repository` and `commit`",
+                )?;
                 catalogue.space.retain(|known| known.suite != space.suite);
             }
             catalogue.space.extend(added.space);

@@ -12,6 +12,18 @@ use tunelab_space::Assignment;
 /// The standard suite's catalogue and recordings.
 pub(super) static STANDARD: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/suites/standard");
 
+/// Where tunelab keeps what it can fetch or find again.
+pub fn cache_folder() -> PathBuf {
+    let variable = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let caches = variable("XDG_CACHE_HOME")
+        .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"));
+    variable("TUNELAB_CACHE_DIR").unwrap_or_else(|| caches.join("tunelab"))
+}
+
 /// Where one recording is, and how to read it.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -99,26 +111,17 @@ impl SuiteSpace {
         })
     }
 
-    fn shipped(&self) -> Option<&'static [u8]> {
+    pub(super) fn shipped(&self) -> Option<&'static [u8]> {
         let bytes = STANDARD.get_file(&self.path)?.contents();
         (hash_bytes(bytes) == self.sha256).then_some(bytes)
     }
 
     /// A file is there only if it has passed its checksum.
     fn cached(&self) -> PathBuf {
-        let variable = |name| {
-            std::env::var_os(name)
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-        };
-        let caches = || {
-            variable("XDG_CACHE_HOME")
-                .unwrap_or_else(|| variable("HOME").unwrap_or_default().join(".cache"))
-        };
-        let root = variable("TUNELAB_CACHE_DIR").unwrap_or_else(|| caches().join("tunelab"));
         let file = self.path.rsplit('/').next().unwrap_or_default();
         let extensions = file.find('.').map_or("", |dot| &file[dot..]);
-        root.join("suites")
+        cache_folder()
+            .join("suites")
             .join(format!("{:.16}", self.sha256))
             .join(format!("{}{extensions}", self.name))
     }

@@ -63,8 +63,11 @@ class PandasFrames(Frames["pandas.DataFrame"]):
         return frame
 
     def _with_parameters(self, frame: "pandas.DataFrame") -> "pandas.DataFrame":
-        frame["configuration"] = frame["configuration"].map(json.loads)
-        values = type(frame)(list(frame["configuration"]))
+        # Repeats of a study evaluate the same configurations again and again.
+        numbers, texts = frame["configuration"].factorize()
+        distinct = [json.loads(text) for text in texts]
+        frame["configuration"] = [distinct[number].copy() for number in numbers.tolist()]
+        values = type(frame)(distinct).take(numbers).reset_index(drop=True)
         return frame.join(values.rename(columns=_apart(values.columns, frame.columns)))
 
 
@@ -82,10 +85,12 @@ class PolarsFrames(Frames["polars.DataFrame"]):
         return frame
 
     def _with_parameters(self, frame: "polars.DataFrame") -> "polars.DataFrame":
-        configurations = [json.loads(text) for text in frame["configuration"]]
+        texts = frame["configuration"].unique(maintain_order=True)
+        configurations = [json.loads(text) for text in texts]
         names = dict.fromkeys(name for configuration in configurations for name in configuration)
         values = type(frame)({name: [each.get(name) for each in configurations] for name in names}, strict=False)
-        return frame.hstack(values.rename(_apart(values.columns, frame.columns)))
+        values = values.rename(_apart(values.columns, frame.columns)).with_columns(texts)
+        return frame.join(values, on="configuration", how="left", maintain_order="left")
 
 
 def _apart(parameters: Any, taken: Any) -> dict[str, str]:

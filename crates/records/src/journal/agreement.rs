@@ -7,7 +7,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::plan::{Plan, ProblemPlan, Shard, StrategyPlan};
-use super::results::{ProblemResults, Results};
+use super::problem_results::ProblemResults;
+use super::results::Results;
 use crate::text::hash_bytes;
 
 /// The values that the shards have had for each thing that may differ.

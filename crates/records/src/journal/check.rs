@@ -6,8 +6,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::plan::ProblemPlan;
+use super::problem_results::ProblemResults;
 use super::record::Row;
-use super::results::{ProblemResults, Results};
+use super::results::Results;
 use crate::measurement::Status;
 
 /// What is known of the outputs of a problem's working variants.

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use itertools::{Itertools, izip};
 use tunelab_space::{Expression, Value, suggestion};
 
+use super::problem_results::ProblemResults;
 use super::record::Estimate;
-use super::results::{ProblemResults, Results};
+use super::results::Results;
 use super::winner::Entry;
 use crate::measurement::Measurement;
 use crate::objective::{Objective, evaluate};

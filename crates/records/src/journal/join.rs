@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::agreement::{problem_difference, strategy_difference};
 use super::plan::{Plan, StrategyPlan};
+use super::problem_results::ProblemResults;
 use super::record::{Record, RunKey};
-use super::results::{ProblemResults, Results};
+use super::results::Results;
 use crate::error::RecordError;
 
 /// Why result folders cannot be reported on together.

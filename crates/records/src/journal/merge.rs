@@ -9,8 +9,9 @@ use itertools::Itertools;
 use super::agreement::{LooseFacts, has_recording, plan_difference, recording_difference};
 use super::file::{FILE_NAME, Journal};
 use super::plan::{Plan, Shard};
+use super::problem_results::ProblemResults;
 use super::record::{Finalist, Record, RunKey};
-use super::results::{ProblemResults, Results};
+use super::results::Results;
 use crate::error::{Cause, RecordError};
 
 /// The most missing shards that are named.

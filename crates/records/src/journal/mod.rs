@@ -15,6 +15,7 @@ mod merge;
 mod parts;
 mod plan;
 
+mod problem_results;
 mod record;
 mod results;
 mod run;
@@ -32,8 +33,9 @@ pub use labels::{labels_covered, names_matching};
 pub use merge::{MergeError, ShardFault, merge};
 pub use plan::{Plan, ProblemPlan, Shard, StrategyPlan};
 
+pub use problem_results::ProblemResults;
 pub use record::{Baseline, End, Ending, Estimate, Finalist, Record, Reply, Row, RunKey, Step};
-pub use results::{ProblemResults, Results};
+pub use results::Results;
 pub use run::Run;
 pub use shorten::{BeyondBudget, shorten};
 pub use trials::Trial;

@@ -1,7 +1,7 @@
 //! Hands the results of a problem with many sizes on to its parts, of which the journal has no runs.
 
+use super::problem_results::ProblemResults;
 use super::record::{Reply, Row, RunKey};
-use super::results::ProblemResults;
 use super::run::Run;
 use super::trials::Trial;
 use crate::demand::Demand;

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::problem_results::ProblemResults;
 use super::record::End;
-use super::results::{ProblemResults, Results};
+use super::results::Results;
 use super::run::Run;
 
 /// A budget that is no smaller than a problem's own.

@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tunelab_space::Value;
 
+use super::problem_results::ProblemResults;
 use super::record::Reply;
-use super::results::ProblemResults;
 use super::run::{Answer, Run};
 use crate::demand::Demand;
 use crate::measurement::{Cost, Measurement, Status};

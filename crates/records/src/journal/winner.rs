@@ -9,8 +9,9 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use tunelab_space::{Assignment, Value};
 
+use super::problem_results::ProblemResults;
 use super::record::{Finalist, Row};
-use super::results::{ProblemResults, Results};
+use super::results::Results;
 use super::run::Run;
 use crate::measurement::{Measurement, Status};
 use crate::objective::Objective;

@@ -101,7 +101,14 @@ pub(crate) fn sections(study: &Study) -> Vec<ReportSection> {
         marks::mark(study, blocks);
     }
     sections.retain(|(_, blocks)| !blocks.is_empty());
-    let titles: Vec<_> = sections.iter().map(|(title, _)| *title).collect();
+    // A section of text alone says why its method was not used.
+    let has_results = |blocks: &[PageBlock]| {
+        !blocks
+            .iter()
+            .all(|block| matches!(block, PageBlock::Text(_)))
+    };
+    let used = sections.iter().filter(|(_, blocks)| has_results(blocks));
+    let titles: Vec<_> = used.map(|(title, _)| *title).collect();
     let mut last = origin::blocks(study);
     let cited = citations::bibtex(study, &titles);
     if !cited.is_empty() {

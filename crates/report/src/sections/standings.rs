@@ -29,18 +29,7 @@ pub(crate) struct Standings {
 
 impl Standings {
     pub(crate) fn of(study: &Study) -> Option<Self> {
-        let by_conditions = StoredScore::all()
-            .iter()
-            .into_group_map_by(|score| &score.conditions);
-        let problems = study
-            .common()
-            .filter_map(|problem| {
-                Some((
-                    problem,
-                    by_conditions.get(&conditions_of(&problem.results.plan))?,
-                ))
-            })
-            .collect_vec();
+        let problems = with_stored_scores(study);
         let line = |name: &str, revision: String, is_stored, areas: Vec<Mean>| {
             let tested = problems
                 .iter()
@@ -159,20 +148,27 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
                 .chain([PageBlock::Table(standings.table())])
                 .collect()
         }
-        None if study.common().any(is_standard) && !has_stored_conditions(study) => {
+        None if study.common().any(is_standard) && with_stored_scores(study).is_empty() => {
             vec![PageBlock::Text(OTHER_CONDITIONS.to_owned())]
         }
         None => Vec::new(),
     }
 }
 
-fn has_stored_conditions(study: &Study) -> bool {
-    let mut conditions = study
-        .common()
-        .map(|problem| conditions_of(&problem.results.plan));
-    conditions.any(|own| {
-        StoredScore::all()
-            .iter()
-            .any(|score| score.conditions == own)
-    })
+/// The problems that were run as the stored scores were, each with those.
+fn with_stored_scores<'a>(
+    study: &'a Study,
+) -> Vec<(&'a StudiedProblem<'a>, Vec<&'static StoredScore>)> {
+    let by_conditions = StoredScore::all()
+        .iter()
+        .into_group_map_by(|score| &score.conditions);
+    let with_scores = |problem: &'a StudiedProblem| {
+        Some((
+            problem,
+            by_conditions
+                .get(&conditions_of(&problem.results.plan))?
+                .clone(),
+        ))
+    };
+    study.common().filter_map(with_scores).collect()
 }

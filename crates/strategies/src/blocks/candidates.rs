@@ -88,19 +88,31 @@ pub fn best(
 /// neighbours. If none of them is new, it is any that is.
 pub fn climb(
     axes: &Axes,
-    mut unjudged: Vec<Configuration>,
+    unjudged: Vec<Configuration>,
     climbs: usize,
     context: &mut Context,
     mut merit: impl FnMut(&Configuration) -> f64,
 ) -> Option<Configuration> {
+    climb_by_batches(axes, unjudged, climbs, context, |batch| {
+        batch.iter().map(&mut merit).collect()
+    })
+}
+
+/// As [`climb`], for a model that judges many candidates faster together. `merits` gives one for each.
+pub fn climb_by_batches(
+    axes: &Axes,
+    mut unjudged: Vec<Configuration>,
+    climbs: usize,
+    context: &mut Context,
+    mut merits: impl FnMut(&[Configuration]) -> Vec<f64>,
+) -> Option<Configuration> {
     let mut best: Option<Judged> = None;
     for _ in 0..=climbs {
-        let challenger = unjudged
-            .into_iter()
-            .filter(|candidate| context.is_new(candidate))
-            .map(|configuration| Judged {
-                merit: merit(&configuration),
+        unjudged.retain(|candidate| context.is_new(candidate));
+        let challenger = std::iter::zip(merits(&unjudged), unjudged)
+            .map(|(merit, configuration)| Judged {
                 configuration,
+                merit,
             })
             .max_by(|a, b| a.merit.total_cmp(&b.merit));
         let Some(challenger) = challenger else {

@@ -63,8 +63,8 @@ pub fn reproduce(
         |error: &dyn std::fmt::Display| Error::Request(format!("{}: {error}", bundle.display()));
     let target = std::path::absolute(folder).map_err(|error| in_bundle(&error))?;
     // A bundle that is refused leaves nothing behind.
-    let parent = target.parent().unwrap_or(&target);
-    let draft = fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent));
+    let above = target.ancestors().skip(1).find(|above| above.is_dir());
+    let draft = tempfile::tempdir_in(above.unwrap_or(&target));
     let draft = draft.map_err(|error| Error::Request(format!("{}: {error}", folder.display())))?;
     unpack(bundle, draft.path()).map_err(|error| in_bundle(&error))?;
     let manifest = read_manifest(draft.path()).map_err(|cause| in_bundle(&cause))?;
@@ -74,7 +74,8 @@ pub fn reproduce(
         &caller.environment,
     )?;
     check_allowed(&inputs, runs_code).map_err(|cause| in_bundle(&cause))?;
-    fs::rename(draft.path(), &target)
+    fs::create_dir_all(&target)
+        .and_then(|()| fs::rename(draft.path(), &target))
         .map_err(|error| Error::Request(format!("{}: {error}", folder.display())))?;
     caller.environment.catalogue = Some(target.join(CATALOGUE));
 
@@ -119,9 +120,7 @@ pub fn reproduce(
             )));
         }
     }
-    caller.notify(Notice::Report(
-        Report::of_all(&results).write_all(&repeated)?,
-    ));
+    Report::of_all(&results).write_all(&repeated)?;
     let tables = compare(
         &folder.join(RESULTS).join("tables"),
         &repeated.join("tables"),

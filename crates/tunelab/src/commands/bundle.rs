@@ -8,7 +8,7 @@ use tunelab_tasks::Caller;
 use crate::error::CommandError;
 use crate::output::notify;
 
-/// Packs a study of recordings with all that it needs, for `tunelab reproduce`
+/// Packs a finished experiment on recordings into one file, for `tunelab reproduce`
 #[derive(Args)]
 #[command(after_help = "Examples:
   tunelab bundle results/study --output study.tar.gz")]

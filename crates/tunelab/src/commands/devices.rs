@@ -20,7 +20,7 @@ const HEADINGS: [&str; 8] = [
     "API",
 ];
 
-/// Lists the OpenCL and CUDA devices, and says what a missing API needs
+/// Lists the OpenCL and CUDA devices, and says what to install if there are none
 #[derive(Args)]
 pub(super) struct Devices {
     /// Prints JSON

@@ -35,7 +35,7 @@ pub(super) struct ExportResults {
     /// The problem to write, for formats that hold only one
     #[arg(long, value_name = "NAME")]
     problem: Option<String>,
-    /// For a header, chooses from a front: the best in this objective, or the least in this expression of them
+    /// For a header with several objectives, picks one result: the best in this objective, or the lowest in this expression of them
     #[arg(long, value_name = "EXPRESSION")]
     pick: Option<String>,
     #[command(flatten)]

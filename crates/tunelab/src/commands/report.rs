@@ -31,10 +31,10 @@ pub(super) struct WriteReport {
     /// Compares only the strategies with this label, or of this sweep; * and ? are wildcards; may be repeated
     #[arg(long = "label", value_name = "LABEL")]
     labels: Vec<String>,
-    /// Sets the strategy with this label against each other one [default: the experiment's `focus`]
+    /// Compares the strategy with this label with each of the others [default: the experiment's `focus`]
     #[arg(long, value_name = "LABEL")]
     focus: Option<String>,
-    /// Scores only so many first evaluations of each run
+    /// Scores only the first N evaluations of each run
     #[arg(long, value_name = "N")]
     evaluations: Option<NonZeroUsize>,
     /// Where to write [default: DIR; for a selection or a join, a folder named after it in DIR/selections]

@@ -11,7 +11,7 @@ use crate::error::CommandError;
 use crate::output::{columns, write_json};
 use crate::terminal::Terminal;
 
-/// Runs a bundle's study again, and says whether each table is the same
+/// Runs a bundle's experiment again, and says whether each table is the same
 #[derive(Args)]
 #[command(after_help = "Examples:
   tunelab reproduce study.tar.gz

@@ -24,7 +24,7 @@ pub(super) struct Suite {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Shows each space's kind and licence, and once it is fetched, its size and difficulty
+    /// Lists the spaces with their kinds and licences. Fetched spaces also show their size and difficulty
     List {
         /// Suites, or some of their spaces [default: all]
         #[arg(value_name = "SUITE")]

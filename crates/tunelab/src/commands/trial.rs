@@ -25,7 +25,7 @@ use crate::terminal::Terminal;
 pub(super) struct Try {
     /// A problem file, a T1 file or a recording
     problem: PathBuf,
-    /// Parameters. The others come from the default configuration, or else from a valid one with these values
+    /// Values of parameters. The other parameters come from the default configuration, or else from any valid one
     #[arg(value_name = "NAME=VALUE", value_parser = named_value)]
     values: Vec<(String, Value)>,
     /// Writes the variant's source there, and each buffer before and after the first launch as .npy

@@ -1,6 +1,7 @@
 //! Packs studies, and runs them again in another folder.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use crate::live::repository;
 use crate::project::{Project, TWO_STRATEGIES, assert_says};
@@ -97,12 +98,34 @@ fn changed_inputs_are_not_packed() {
 }
 
 #[test]
+fn code_that_is_newer_than_the_results_is_pointed_out() {
+    let project = bundled(&format!(
+        "{TWO_STRATEGIES}[[strategy]]\nlabel = 'mine'\ncommand = ['python3', 'mine.py']\n"
+    ));
+    let warns = || {
+        project
+            .call("bundle out -o other.tar.gz")
+            .2
+            .contains("mine.py is newer than the results")
+    };
+    assert!(!warns());
+    let script = fs::File::options()
+        .write(true)
+        .open(project.root.join("paper/mine.py"))
+        .unwrap();
+    script
+        .set_modified(SystemTime::now() + Duration::from_secs(60))
+        .unwrap();
+    assert!(warns());
+}
+
+#[test]
 fn code_runs_only_when_it_is_allowed() {
     let project = receiver_of(&bundled(&format!(
         "{TWO_STRATEGIES}[[strategy]]\nlabel = 'mine'\ncommand = ['python3', 'mine.py']\n"
     )));
     assert_says(
-        &project.refuse("reproduce study.tar.gz --out check"),
+        &project.refuse("reproduce study.tar.gz --out check/here"),
         &["python3 mine.py", "--run-code"],
     );
     assert!(!project.root.join("check").exists());

@@ -19,6 +19,31 @@ fn filling() -> Project {
 }
 
 #[test]
+fn a_kernels_own_local_arrays_count_towards_a_limit() {
+    let project = filling();
+    project.write(
+        "fill.cl",
+        "kernel void fill(global float *x) {
+            local float own[1024 * BS];
+            own[1024 * get_local_id(0)] = 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            x[get_global_id(0)] = own[1024 * (BS - 1 - get_local_id(0))];
+        }",
+    );
+    project.succeed("tune fill.toml --out out --db db --maximise BS");
+    for (limit, block) in [(32768, 8), (32767, 2)] {
+        let answer = query(&project, &format!("--kernel fill --local-memory {limit}"));
+        assert_eq!(answer["configuration"]["BS"], block);
+    }
+    assert_eq!(
+        project
+            .call("db query --db db --kernel fill --local-memory 8191")
+            .0,
+        1
+    );
+}
+
+#[test]
 fn a_tuning_feeds_its_database_and_a_changed_source_is_kept_out() {
     let project = filling();
     project.write("elsewhere.csv", "BS,time\n2,2.0\n8,1.0\n");

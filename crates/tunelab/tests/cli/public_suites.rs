@@ -146,3 +146,17 @@ fn a_missing_cut_or_changed_file_leaves_nothing() {
         assert_eq!(cached(&project), [] as [PathBuf; 0]);
     }
 }
+
+#[test]
+fn a_catalogue_that_lacks_a_key_is_refused_when_it_is_read() {
+    let project = with_catalogue();
+    let whole = project.read("catalogue.toml");
+    for line in whole.lines().skip(1) {
+        let (key, _) = line.split_once(' ').unwrap();
+        project.write("catalogue.toml", whole.replace(line, ""));
+        assert_says(
+            &project.refuse("suite list"),
+            &["catalogue.toml", &format!("`{key}`")],
+        );
+    }
+}

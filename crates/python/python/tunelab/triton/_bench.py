@@ -192,7 +192,10 @@ class Bench:
             self._launched = None
             return self._call.ask_referee(config), False
         return sample_launches(
-            lambda count: statistics.fmean(self._timed_launches(config, count)), checked_ms, request.best_time, self._is_one_of_many
+            lambda count: statistics.fmean(self._timed_launches(config, count)),
+            checked_ms,
+            request.best_time,
+            self._is_one_of_many,
         )
 
     def _timed_launches(self, config: Config, count: int) -> list[float]:

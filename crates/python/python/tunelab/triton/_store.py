@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import json
 import math
-import os
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .._native import Prior
+from .._native import Prior, cache_folder
 
 VERSION = 1
 WINNER_FILE = "winner.json"
@@ -34,8 +33,7 @@ class Winner:
 
 
 def root() -> Path:
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.environ.get("TUNELAB_CACHE_DIR") or Path(caches) / "tunelab").absolute() / "triton"
+    return cache_folder().absolute() / "triton"
 
 
 def read_winner(folder: Path) -> Winner | None:

@@ -85,25 +85,12 @@ impl Pool {
     pub(super) fn add(&mut self, configuration: Configuration, point: &Point) -> usize {
         let is_full = |block: &Block| block.configurations.len() == LANES;
         if self.blocks.last().is_none_or(is_full) {
-            self.blocks.push(Block {
-                configurations: Vec::with_capacity(LANES),
-                features: vec![Lanes::default(); point.features.len()],
-                trends: vec![Lanes::default(); point.trends.len()],
-                whitened: Vec::new(),
-                explained: Lanes::default(),
-            });
+            self.blocks.push(Block::for_points_like(point));
         }
         let number = self.blocks.len() - 1;
         let block = &mut self.blocks[number];
         let lane = block.configurations.len();
-        for (lanes, &value) in izip!(&mut block.features, &point.features) {
-            lanes.0[lane] = value;
-        }
-        for (lanes, &value) in izip!(&mut block.trends, &point.trends) {
-            lanes.0[lane] = value;
-        }
-        block.whitened.clear();
-        block.explained = Lanes::default();
+        block.place(lane, point);
         block.configurations.push(Some(configuration.clone()));
         self.places.insert(
             configuration,
@@ -136,20 +123,28 @@ impl Pool {
         evidence: &Evidence,
     ) -> impl Iterator<Item = Forecast<'_>> {
         let block = &mut self.blocks[block];
-        let Moments { means, deviations } = pulp::Arch::new().dispatch(Update {
-            block,
-            posterior,
-            evidence,
-        });
-        izip!(&block.configurations, means.0, deviations.0).filter_map(
-            |(configuration, mean, deviation)| {
-                Some(Forecast {
-                    configuration: configuration.as_ref()?,
-                    prediction: Prediction::new(mean.into(), deviation.into()),
-                })
-            },
-        )
+        let predictions = block.predictions(posterior, evidence);
+        izip!(&block.configurations, predictions).filter_map(|(configuration, prediction)| {
+            Some(Forecast {
+                configuration: configuration.as_ref()?,
+                prediction,
+            })
+        })
     }
+}
+
+/// Predicts points that are not kept.
+pub(super) fn predict_once(
+    points: &[Point],
+    posterior: &Posterior,
+    evidence: &Evidence,
+) -> Vec<Prediction> {
+    let of_block = |points: &[Point]| {
+        let mut block = Block::for_points_like(&points[0]);
+        izip!(0.., points).for_each(|(lane, point)| block.place(lane, point));
+        block.predictions(posterior, evidence).take(points.len())
+    };
+    points.chunks(LANES).flat_map(of_block).collect()
 }
 
 /// Brings a block up to date with the widest vectors that the processor has. A closure would not be
@@ -181,6 +176,42 @@ impl pulp::WithSimd for Update<'_> {
 }
 
 impl Block {
+    fn for_points_like(point: &Point) -> Self {
+        Self {
+            configurations: Vec::with_capacity(LANES),
+            features: vec![Lanes::default(); point.features.len()],
+            trends: vec![Lanes::default(); point.trends.len()],
+            whitened: Vec::new(),
+            explained: Lanes::default(),
+        }
+    }
+
+    fn place(&mut self, lane: usize, point: &Point) {
+        for (lanes, &value) in izip!(&mut self.features, &point.features) {
+            lanes.0[lane] = value;
+        }
+        for (lanes, &value) in izip!(&mut self.trends, &point.trends) {
+            lanes.0[lane] = value;
+        }
+        self.whitened.clear();
+        self.explained = Lanes::default();
+    }
+
+    /// One for each lane.
+    fn predictions(
+        &mut self,
+        posterior: &Posterior,
+        evidence: &Evidence,
+    ) -> impl Iterator<Item = Prediction> + use<> {
+        let Moments { means, deviations } = pulp::Arch::new().dispatch(Update {
+            block: self,
+            posterior,
+            evidence,
+        });
+        izip!(means.0, deviations.0)
+            .map(|(mean, deviation)| Prediction::new(mean.into(), deviation.into()))
+    }
+
     #[inline(always)]
     fn push_row(&mut self, posterior: &Posterior, row: &Row) {
         let kernel = &posterior.kernel;

@@ -9,7 +9,8 @@ use tunelab_space::{Configuration, Space};
 use super::features::{being_zero, features};
 use super::many;
 use super::model::Model;
-use super::posterior::Posterior;
+use super::pool::{Evidence, predict_once};
+use super::posterior::{Posterior, single};
 use super::transfer::Opinion;
 use super::trends::Trend;
 use crate::blocks::axes::Axes;
@@ -140,5 +141,18 @@ impl GaussianProcess {
             variance -= entry * entry;
         }
         Prediction::new(mean, variance.max(0.0).sqrt())
+    }
+
+    /// The same for many configurations, in single precision and several times faster.
+    pub fn predict_all(&self, configurations: &[Configuration]) -> Vec<Prediction> {
+        let points = configurations
+            .iter()
+            .map(|each| self.model.point(each))
+            .collect_vec();
+        let evidence = Evidence {
+            scores: single(&self.whitened),
+            slopes: self.model.slopes(),
+        };
+        predict_once(&points, &self.posterior, &evidence)
     }
 }

@@ -50,8 +50,8 @@ impl Goal {
         }
     }
 
-    pub(super) fn predict(&self, configuration: &Configuration) -> Prediction {
-        self.process.predict(configuration)
+    pub(super) fn predict(&self, configurations: &[Configuration]) -> Vec<Prediction> {
+        self.process.predict_all(configurations)
     }
 
     /// The loss that lies so many deviations above a prediction's mean.

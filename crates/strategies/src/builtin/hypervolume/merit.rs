@@ -8,6 +8,7 @@ use tunelab_space::Configuration;
 
 use super::goal::Goal;
 use super::region::Region;
+use crate::blocks::Prediction;
 
 /// The outcomes that an expectation is taken over.
 const OUTCOMES: usize = 24;
@@ -57,18 +58,27 @@ impl Merit {
     }
 
     /// Of candidates that are expected to add nothing, those nearer to the front have the merit nearer to 0.
-    pub(super) fn of(&self, goals: &[Goal], candidate: &Configuration) -> f64 {
-        let predictions = goals
+    pub(super) fn of(&self, goals: &[Goal], candidates: &[Configuration]) -> Vec<f64> {
+        let by_goal = goals
             .iter()
-            .map(|goal| goal.predict(candidate))
+            .map(|goal| goal.predict(candidates))
             .collect_vec();
-        let gain_at = |deviations: &dyn Fn(usize) -> f64| {
-            let point = izip!(0.., goals, &predictions, &self.spans).map(
+        let of_candidate = |number: usize| {
+            self.of_one(goals, &by_goal.iter().map(|all| all[number]).collect_vec())
+        };
+        (0..candidates.len()).map(of_candidate).collect()
+    }
+
+    fn of_one(&self, goals: &[Goal], predictions: &[Prediction]) -> f64 {
+        let mut point = Vec::new();
+        let mut gain_at = |deviations: &dyn Fn(usize) -> f64| {
+            point.clear();
+            point.extend(izip!(0.., goals, predictions, &self.spans).map(
                 |(number, goal, prediction, (least, span))| {
                     (goal.loss(*prediction, deviations(number)) - least) / span
                 },
-            );
-            self.region.gain(&point.collect_vec())
+            ));
+            self.region.gain(&point)
         };
         let mut hopes = [2.0, 3.0, 4.0, 6.0].into_iter();
         match hopes.position(|hope| gain_at(&|_| -hope) > 0.0) {

@@ -6,7 +6,7 @@ mod merit;
 mod region;
 
 use goal::Goal;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use merit::Merit;
 use rand::seq::SliceRandom;
 use tunelab_search::{Context, Observation, Proposal, Strategy, StrategyError};
@@ -72,8 +72,10 @@ impl FrontSearch {
                 .map(|each| (&each.configuration, each.losses[number]));
             let mut losses = known.collect_vec();
             goal.learn(&losses, refits);
-            for (configuration, own) in pending.iter().zip(&mut believed) {
-                own.push(goal.loss(goal.predict(configuration), 0.0));
+            for (configuration, prediction, own) in
+                izip!(pending, goal.predict(pending), &mut believed)
+            {
+                own.push(goal.loss(prediction, 0.0));
                 losses.push((configuration, own[number]));
             }
             if !pending.is_empty() {
@@ -120,14 +122,17 @@ impl FrontSearch {
                 context,
             ));
         }
-        let judge = |candidate: &Configuration| {
-            let gain = merit.of(&self.goals, candidate);
-            if self.failures.is_empty() || gain <= 0.0 {
-                return gain;
+        let judge = |batch: &[Configuration]| {
+            let mut gains = merit.of(&self.goals, batch);
+            if !self.failures.is_empty() {
+                let both = izip!(&mut gains, self.viability.predict_all(batch));
+                for (gain, viability) in both.filter(|(gain, _)| **gain > 0.0) {
+                    *gain *= acquisition::probability_of_improvement(viability, 0.0);
+                }
             }
-            gain * acquisition::probability_of_improvement(self.viability.predict(candidate), 0.0)
+            gains
         };
-        candidates::climb(&self.axes, unjudged, CLIMBS, context, judge)
+        candidates::climb_by_batches(&self.axes, unjudged, CLIMBS, context, judge)
     }
 }
 

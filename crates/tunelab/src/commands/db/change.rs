@@ -37,7 +37,7 @@ impl Revision {
 
 #[derive(Args)]
 #[command(
-    after_help = "A flag fills in what an input lacks. If all inputs say the same, it replaces that.
+    after_help = "A flag such as --name supplies a fact that an input lacks. If all inputs have the same value, the flag replaces it.
 
 Examples:
   tunelab db add results/gemm --db tuned.jsonl
@@ -103,7 +103,7 @@ impl Add {
     }
 }
 
-/// Takes in other databases, such as contributors'
+/// Adds the contents of other databases
 #[derive(Args)]
 pub(super) struct MergeDatabases {
     /// The other databases

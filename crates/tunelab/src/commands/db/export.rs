@@ -12,7 +12,7 @@ use super::file::Location;
 use crate::destination::write_to;
 use crate::error::CommandError;
 
-/// Writes the database's answers for a library to build in
+/// Writes the database's answers in a form that a library can compile in
 #[derive(Args)]
 pub(super) struct ExportDatabase {
     #[command(flatten)]

@@ -17,7 +17,7 @@ use tunelab_database::Database;
 use crate::error::CommandError;
 use crate::terminal::Terminal;
 
-/// Keeps tuning results in a database that has a configuration for any device and size
+/// Keeps tuning results in a database, which gives a configuration for any device and size
 #[derive(Args)]
 #[command(after_help = "Examples:
   tunelab db add results/saxpy --db tuned.jsonl

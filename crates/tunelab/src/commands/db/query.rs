@@ -31,7 +31,7 @@ pub(super) struct Lookup {
     /// The problem size, such as 1024x512 [default: all sizes together]
     #[arg(long, value_name = "SIZE")]
     size: Option<Extents>,
-    /// Takes the fields and limits from a device of this machine: an index, a type or part of a name
+    /// Asks for a device of this machine, within its limits. Give its index, its type or a part of its name
     #[arg(long, value_name = "D")]
     device: Option<String>,
     #[command(flatten)]
@@ -42,7 +42,7 @@ pub(super) struct Lookup {
     /// The most work-items that its work-group may have
     #[arg(long, value_name = "N")]
     work_group_size: Option<u64>,
-    /// The most along each dimension, such as 1024x1024x64
+    /// The most work-items along each dimension, such as 1024x1024x64
     #[arg(long, value_name = "SIZES")]
     work_item_sizes: Option<Extents>,
     /// Prints the answer as JSON

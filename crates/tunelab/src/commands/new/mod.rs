@@ -27,7 +27,7 @@ const RESERVED: &str = "abstract alloc as async await become box break build con
     priv pub ref return self static std struct super test trait true try type typeof unsafe unsized use virtual \
     where while yield";
 
-/// Writes the files to start an experiment, a problem or a strategy from
+/// Writes a working example of an experiment, a problem or a strategy
 #[derive(Args)]
 #[command(after_help = "Examples:
   tunelab new experiment && tunelab run quickstart.toml

@@ -10,7 +10,7 @@ use crate::error::CommandError;
 
 #[derive(Args)]
 pub(super) struct Analysis {
-    /// More recordings to analyse, and to compare where they have the same parameters
+    /// More recordings to analyse. Those with the same parameters are compared
     #[arg(value_name = "SIBLING", requires = "analyse")]
     siblings: Vec<PathBuf>,
     /// Tells how hard a recording is to search: its results, local optima and important parameters

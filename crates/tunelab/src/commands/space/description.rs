@@ -117,7 +117,14 @@ impl Explained {
     fn paragraphs(&self) -> Vec<String> {
         let mut paragraphs = Vec::new();
         if !self.rules.is_empty() {
-            let mut rows = vec![["removes in turn", "it alone removes", "rule"].map(String::from)];
+            let mut rows = vec![
+                [
+                    "removed after the rules above",
+                    "removed by no other rule",
+                    "rule",
+                ]
+                .map(String::from),
+            ];
             for removal in &self.rules {
                 rows.push([
                     digits(&removal.removes_in_turn),

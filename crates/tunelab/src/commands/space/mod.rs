@@ -35,7 +35,7 @@ pub(super) struct DescribeSpace {
     file: PathBuf,
     #[command(flatten)]
     analysis: Analysis,
-    /// Of a recording, keeps the rows for which this expression is true, as --set keeps those with some values
+    /// Keeps only the rows of a recording for which this expression is true
     #[arg(long = "constraint", value_name = "EXPRESSION")]
     constraints: Vec<String>,
     /// Draws so many valid configurations, uniformly and independently

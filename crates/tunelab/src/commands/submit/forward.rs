@@ -94,7 +94,7 @@ impl Args for Forwarded {
                 flag.alias("cpus").help("The cores of each shard")
             })
             .mut_arg("restart", |flag| {
-                flag.help("Renames the journals of the folder and its shards, and starts anew")
+                flag.help("Starts from scratch. The old journals of the folder and its shards are kept under other names")
             })
     }
 

@@ -35,13 +35,13 @@ pub(super) struct Tune {
     /// The most configurations to evaluate [default: 220 unless there is another budget; all for `exhaustive`]
     #[arg(long, value_name = "N")]
     evaluations: Option<usize>,
-    /// The time after which no evaluation starts
+    /// Starts no evaluation after so many seconds
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     seconds: Option<f64>,
     /// The share of the valid configurations to evaluate, above 0 and at most 1
     #[arg(long, value_name = "F", allow_negative_numbers = true)]
     fraction: Option<f64>,
-    /// A value of the objective that is good enough
+    /// Stops the search once the objective reaches this value
     #[arg(long = "target", value_name = "VALUE", allow_negative_numbers = true)]
     good_enough: Option<f64>,
     /// The seed of the search
@@ -50,14 +50,13 @@ pub(super) struct Tune {
     /// The most evaluations pending at once [default: one for each compiler and device]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     in_flight: Option<u16>,
-    /// A size that the strategy may consult, such as `M=256,N=256`; may be repeated, the cheapest first
+    /// A smaller problem size at which the strategy may also measure, such as `M=256,N=256`; may be repeated, the cheapest first
     #[arg(long, value_name = "NAME=VALUE,…", value_parser = named_values)]
     cheaper: Vec<Assignment>,
-    /// Tunes many sizes together: the columns of a recording that say the size, such as `M,N,K`; or, repeated, each size, such
-    /// as `M=16,N=64,weight=3`
+    /// Tunes many sizes together. For a recording, name the columns that hold the size, such as `M,N,K`. Otherwise repeat the flag for each size, such as `M=16,N=64,weight=3`
     #[arg(long, value_name = "SIZES", alias = "size", conflicts_with = "cheaper")]
     sizes: Vec<String>,
-    /// With --sizes, the share that the portfolio may lose against any size's winner [default: 0.05]
+    /// With --sizes, tunelab picks a few variants that serve all sizes. This is the share of speed that they may lose at any size [default: 0.05]
     #[arg(
         long,
         value_name = "SHARE",
@@ -68,11 +67,10 @@ pub(super) struct Tune {
     /// A recording of the same kernel from elsewhere, for the strategy to learn from
     #[arg(long, value_name = "FILE")]
     prior: Vec<PathBuf>,
-    /// A tuning database: its defaults and winners are measured first, its measurements serve as priors, and
-    /// it gets the results
+    /// A tuning database that gets the results. Its winners are measured first, and the strategy learns from its measurements
     #[arg(long, value_name = "DB")]
     db: Option<PathBuf>,
-    /// Chooses from a front: the best in this objective, or the least in this expression of them
+    /// With several objectives, picks one result: the best in this objective, or the lowest in this expression of them
     #[arg(long, value_name = "EXPRESSION")]
     pick: Option<String>,
     /// Prints the result as JSON

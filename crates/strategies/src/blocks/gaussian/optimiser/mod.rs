@@ -71,8 +71,7 @@ pub struct BayesianOptimiser {
     refinement: Refinement,
     has_many_parameters: bool,
     is_thrifty: bool,
-    /// A factor on the deviation of each prediction.
-    boldness: f64,
+
     /// What it proposes first.
     start: Option<Configuration>,
     rival: Option<Box<Rival<Self>>>,
@@ -95,7 +94,6 @@ impl BayesianOptimiser {
             candidates: DEFAULT_CANDIDATES,
             patience: 0,
             reach: 0,
-
             sifts_failures: false,
             ignores_failures: false,
             favourites: process.favourites,
@@ -110,11 +108,7 @@ impl BayesianOptimiser {
             has_many_parameters: process.has_many_parameters,
             start: None,
             is_thrifty: false,
-            boldness: if process.has_many_parameters {
-                many::BOLDNESS
-            } else {
-                1.0
-            },
+
             rival: None,
         }
     }
@@ -309,6 +303,11 @@ impl BayesianOptimiser {
         standard: &Standard,
         mut take: impl FnMut(f64, &Configuration),
     ) {
+        let boldness = if self.has_many_parameters {
+            many::BOLDNESS
+        } else {
+            1.0
+        };
         for each in self
             .pool
             .predict(block, &self.posterior, &standard.evidence)
@@ -316,10 +315,8 @@ impl BayesianOptimiser {
             let Prediction {
                 mean, deviation, ..
             } = each.prediction;
-            let merit = (self.acquisition)(
-                Prediction::new(mean, self.boldness * deviation),
-                standard.best,
-            );
+            let merit =
+                (self.acquisition)(Prediction::new(mean, boldness * deviation), standard.best);
             take(merit, each.configuration);
         }
     }
