@@ -15,6 +15,9 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// The most local memory that NVIDIA's OpenCL driver reports on top of what a kernel needs.
+    pub const DRIVER_BYTES: u64 = 64;
+
     /// The stricter of each limit.
     pub fn intersect(&self, other: &Self) -> Self {
         let stricter = |left: Option<u64>, right: Option<u64>| left.into_iter().chain(right).min();

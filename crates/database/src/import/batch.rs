@@ -215,9 +215,12 @@ impl Batch {
         }
         needs::work_out(&mut table, &provenance.usage, &provenance.constants)?;
         for (values, bytes) in &self.local_memory {
-            if let Some(needs) = table.needs.get_mut(&in_order(values, &order)) {
-                needs.local_memory = needs.local_memory.max(*bytes);
-            }
+            needs::note_reported(
+                &mut table,
+                &in_order(values, &order),
+                *bytes,
+                &provenance.limits,
+            );
         }
         size_rules::work_out(&mut table, provenance);
         Ok((kernel, table))

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use tunelab_records::Usage;
-use tunelab_space::{Assignment, Expression};
+use tunelab_space::{Assignment, Expression, Limits};
 
 use super::stored::from_stored;
 use crate::section::RowResult;
 use crate::table::{KernelKey, KernelTable};
-use crate::value::{Value, describe};
+use crate::value::{Value, Values, describe};
 use crate::{Error, Needs, is_default};
 
 /// Gives every configuration of the table its needs, unless `usage` is empty.
@@ -38,6 +38,22 @@ pub(super) fn work_out(
         }
     }
     Ok(())
+}
+
+/// Raises a configuration's local memory to what a compiler has reported, on a device with these limits.
+///
+/// A driver's own few bytes must neither overrule what is stated, nor keep a variant from the device that it ran on.
+pub(super) fn note_reported(table: &mut KernelTable, values: &Values, bytes: u64, limits: &Limits) {
+    let Some(needs) = table.needs.get_mut(values) else {
+        return;
+    };
+    let mut exact = limits.local_memory.into_iter().chain([needs.local_memory]);
+    let unpadded = exact.find(|&exact| {
+        bytes
+            .checked_sub(exact)
+            .is_some_and(|more| more <= Limits::DRIVER_BYTES)
+    });
+    needs.local_memory = needs.local_memory.max(unpadded.unwrap_or(bytes));
 }
 
 /// An expression for each number of [`Needs`].

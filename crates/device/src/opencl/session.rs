@@ -19,6 +19,7 @@ use opencl3::memory::{self, Buffer, CL_MEM_READ_WRITE, ClMem, Image, cl_mem};
 use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, cl_event};
 use tunelab_records::Status;
+use tunelab_space::Limits;
 
 use super::formats;
 use crate::backend::Bound;
@@ -369,11 +370,9 @@ impl Session {
     }
 
     fn check_local_memory(&self, kernel: &Kernel, entry: &str) -> Result<(), Fault> {
-        // NVIDIA's driver reports a few bytes of its own on top of a kernel that fits exactly.
-        const DRIVER_BYTES: u64 = 64;
         let needed = kernel.get_local_mem_size(self.device.id())?;
         let available = self.device.local_mem_size()?;
-        if needed > available + DRIVER_BYTES {
+        if needed > available + Limits::DRIVER_BYTES {
             let log = format!(
                 "kernel `{entry}` needs {needed} bytes of local memory, and the device has {available}"
             );

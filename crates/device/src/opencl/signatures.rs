@@ -6,6 +6,7 @@ use opencl3::kernel::{
     CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_TYPE_CONST, Kernel,
 };
 use opencl3::program::Program;
+use tunelab_space::Limits;
 
 use super::session::Session;
 use crate::element::{Element, Scalar};
@@ -30,13 +31,12 @@ pub(super) fn describe(
     let parameters = (0..kernel.num_args()?)
         .map(|index| parameter(&kernel, index).ok())
         .collect();
-    // NVIDIA's driver adds up to four bytes of its own.
-    let shared_bytes = kernel.get_local_mem_size(session.device.id())? as usize / 8 * 8;
+    let bytes = kernel.get_local_mem_size(session.device.id())?;
     Ok(Signature {
         entry: entry.to_owned(),
         parameters,
-        resources: (shared_bytes > 0).then(|| Resources {
-            shared_bytes,
+        resources: (bytes > Limits::DRIVER_BYTES).then(|| Resources {
+            shared_bytes: bytes as usize,
             ..Resources::default()
         }),
     })

@@ -44,6 +44,22 @@ fn a_kernels_own_local_arrays_count_towards_a_limit() {
 }
 
 #[test]
+fn a_drivers_own_bytes_of_local_memory_do_not_overrule_what_is_stated() {
+    let project = Project::new();
+    project.write(
+        "a.csv",
+        "x,time,shared_bytes\n1,3,1024\n2,2,2080\n3,1,4000\n",
+    );
+    project.succeed(
+        "db add a.csv --db db --kernel k --name A --parameters x --needs-local-memory '1024 * x'",
+    );
+    for (limit, x) in [(2047, 1), (2048, 2), (3999, 2), (4000, 3)] {
+        let answer = query(&project, &format!("--kernel k --local-memory {limit}"));
+        assert_eq!(answer["configuration"]["x"], x);
+    }
+}
+
+#[test]
 fn a_tuning_feeds_its_database_and_a_changed_source_is_kept_out() {
     let project = filling();
     project.write("elsewhere.csv", "BS,time\n2,2.0\n8,1.0\n");
