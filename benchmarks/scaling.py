@@ -53,7 +53,7 @@ def write_inputs(folder: Path, scale: int) -> None:
 
 def command_line(program: str, folder: Path, scale: int) -> Features:
     def command(text: str) -> Callable[[], object]:
-        words = [Path(program).absolute(), *text.split()]
+        words = [str(Path(program).absolute()), *text.split()]
         return lambda: subprocess.run(words, cwd=folder, env=cold_caches(folder), check=True, capture_output=True)
 
     device = "--kernel k --precision 32 --type GPU --vendor V --name"

@@ -92,7 +92,8 @@ def schema_keys(root: Json, schema: Json, path: str) -> set[str]:
         return set()
     if "$ref" in schema:
         schema = root["$defs"][schema["$ref"].removeprefix("#/$defs/")]
-    found = {f"{path} = {word}" for word in schema.get("enum", [])}
+    words = [schema["const"]] if "const" in schema else schema.get("enum", [])
+    found = {f"{path} = {word}" for word in words}
     for inner in [*schema.get("anyOf", []), *schema.get("oneOf", []), schema.get("items")]:
         found |= schema_keys(root, inner, path)
     for key, inner in schema.get("properties", {}).items():
