@@ -157,11 +157,13 @@ fn nothing_is_unpacked_outside_the_folder() {
         ),
     ] {
         repack(&project, change, arguments);
+        let entries = || fs::read_dir(&project.root).unwrap().count();
+        let before = entries();
         assert_says(
             &project.refuse("reproduce changed.tar.gz --out new/check"),
             &["changed.tar.gz", cause],
         );
-        assert_eq!(fs::read_dir(project.root.join("new")).unwrap().count(), 0);
+        assert_eq!(entries(), before);
     }
 }
 

@@ -30,7 +30,8 @@ fn a_kernels_own_local_arrays_count_towards_a_limit() {
             x[get_global_id(0)] = own[1024 * (BS - 1 - get_local_id(0))];
         }",
     );
-    project.succeed("tune fill.toml --out out --db db --maximise BS");
+    project.write("fill.toml", format!("{PROBLEM}[metrics]\nwidth = 'BS'\n"));
+    project.succeed("tune fill.toml --out out --db db --maximise width");
     for (limit, block) in [(32768, 8), (32767, 2)] {
         let answer = query(&project, &format!("--kernel fill --local-memory {limit}"));
         assert_eq!(answer["configuration"]["BS"], block);
