@@ -3,6 +3,7 @@
 The inputs are generated. `python` needs the Python package, and `rust` the example `time_features`.
 """
 
+import functools
 import itertools
 import math
 import random
@@ -136,7 +137,7 @@ def python(_: str, folder: Path, scale: int) -> Features:
 def rust(program: str, folder: Path, scale: int) -> Features:
     example = Tunelab(str(Path(program).parent / "examples" / "time_features"), folder)
     for feature in ["sample", "random", "auto", "load", "queries"]:
-        yield feature, lambda feature=feature: example.text(feature, folder, scale)  # type: ignore[misc]
+        yield feature, functools.partial(example.text, feature, folder, scale)
 
 
 def main() -> None:

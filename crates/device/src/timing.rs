@@ -5,9 +5,6 @@ use serde::{Deserialize, Serialize};
 /// A variant this many times slower than the best is cut short.
 const HOPELESS: f64 = 50.0;
 
-/// Nothing but the variant itself keeps a device busy for so many milliseconds at a first launch.
-const BEYOND_DOUBT: f64 = 50.0;
-
 /// Where only time counts, so is one whose fastest launch is this many times slower, after one, two, and more timed
 /// launches. Noise adds to a time far more often than it takes away, so the median would be slower still.
 const OUT_OF_REACH: [f64; 3] = [1.5, 1.25, 1.1];
@@ -18,6 +15,8 @@ const WORTH_SAVING: f64 = 5.0;
 const OUT_OF_SIGHT: f64 = 3.0;
 /// First launches are trusted only once those of so many variants have been held against later ones.
 const FEWEST_WITNESSES: usize = 8;
+/// Nothing but the variant itself keeps a device busy for so many milliseconds at a first launch.
+const BEYOND_DOUBT: f64 = 50.0;
 
 /// The most launches whose mean is one sample.
 pub(crate) const MOST_IN_BATCH: usize = 64;
