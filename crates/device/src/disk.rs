@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::device::Device;
 use crate::error::DeviceError;
+use crate::pocl;
 
 /// A compiler that runs out of room removes what it has written, so a disk counts as full with less than this free.
 const LEAST_BYTES: u64 = 2 << 20;
@@ -29,12 +30,7 @@ pub fn ensure_room(log: &str, folders: &[PathBuf]) -> Result<(), DeviceError> {
 /// The folders without room in which a device's compiler fails.
 pub fn compiler_folders(device: &Device) -> Vec<PathBuf> {
     let mut folders = vec![env::temp_dir()];
-    if device.platform == "Portable Computing Language" {
-        let user_cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-        let user_cache = user_cache.or_else(|| Some(env::home_dir()?.join(".cache")));
-        let own_cache = env::var_os("POCL_CACHE_DIR").map(PathBuf::from);
-        folders.extend(own_cache.or_else(|| Some(user_cache?.join("pocl"))));
-    }
+    folders.extend(pocl::cache_folder(device));
     folders
 }
 

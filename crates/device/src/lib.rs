@@ -31,6 +31,7 @@ mod npy;
 #[cfg(feature = "drivers")]
 mod opencl;
 mod outputs;
+mod pocl;
 mod process;
 mod protocol;
 mod scratch;

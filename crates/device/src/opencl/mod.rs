@@ -6,6 +6,7 @@ mod platforms;
 mod session;
 mod signatures;
 mod stopwatch;
+mod turn;
 
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
@@ -25,12 +26,12 @@ use crate::energy::{Sensor, nvml};
 use crate::error::DeviceError;
 use crate::fault::Fault;
 use crate::outputs::Verdict;
+use crate::pocl;
 use crate::protocol::{Compile, Compiled, ResolveTypes, TypeMeaning};
 use crate::workload::{Binary, Launch};
 
 /// On a GPU, the events of a single launch add about so many milliseconds to it.
 const EVENT_OVERHEAD: f64 = 0.008;
-const POCL: &str = "Portable Computing Language";
 
 pub(crate) struct OpenCl {
     session: Session,
@@ -64,7 +65,8 @@ impl Backend for OpenCl {
             checks: Checks::new(&device),
             tick: handle.profiling_timer_resolution().map_err(unanswered)? as f64 / 1e6,
             stopwatch: OnceCell::new(),
-            session: Session::open(handle).map_err(|error| DeviceError::Occupied(cause(error)))?,
+            session: Session::open(handle, pocl::cache_folder(&device))
+                .map_err(|error| DeviceError::Occupied(cause(error)))?,
             device,
         })
     }
@@ -126,7 +128,7 @@ impl Backend for OpenCl {
     ) -> Result<f64, Fault> {
         // PoCL generates code for a work-group's shape at its first launch. Other drivers need not show that a
         // kernel is running, and can run it within the call that starts it.
-        let (at_once, once_running) = match self.device.platform == POCL {
+        let (at_once, once_running) = match pocl::drives(&self.device) {
             true => (None, on_running),
             false => (on_running, None),
         };

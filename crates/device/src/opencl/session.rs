@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
+use std::path::PathBuf;
 use std::ptr;
 
 use opencl3::command_queue::{
@@ -22,6 +23,7 @@ use tunelab_records::Status;
 use tunelab_space::Limits;
 
 use super::formats;
+use super::turn::Turn;
 use crate::backend::Bound;
 use crate::fault::Fault;
 use crate::image::{ImageShape, Sampler};
@@ -52,6 +54,7 @@ pub(super) struct Session {
     queue: CommandQueue,
     pub(super) context: Context,
     pub(super) device: Device,
+    pocl_cache: Option<PathBuf>,
 }
 
 /// A driver's error while running a variant. Most leave the context unusable.
@@ -62,7 +65,7 @@ impl From<ClError> for Fault {
 }
 
 impl Session {
-    pub(super) fn open(device: Device) -> Result<Self, ClError> {
+    pub(super) fn open(device: Device, pocl_cache: Option<PathBuf>) -> Result<Self, ClError> {
         let context = Context::from_device(&device)?;
         // The replacement of this call needs OpenCL 2.0, which some drivers lack.
         #[allow(deprecated)]
@@ -71,11 +74,15 @@ impl Session {
             queue,
             context,
             device,
+            pocl_cache,
         })
     }
 
     /// The program, and the compiler's log.
     pub(super) fn compile(&self, code: &SourceCode) -> Result<(Program, String), Fault> {
+        // A cache in which nothing can be locked is no reason to refuse a variant.
+        let cache = self.pocl_cache.as_deref();
+        let _turn = cache.and_then(|cache| Turn::take(cache, code).ok());
         self.make(
             Program::create_from_source(&self.context, &code.text)?,
             &code.options,

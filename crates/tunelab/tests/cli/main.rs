@@ -49,6 +49,7 @@ mod research;
 mod resubmit;
 mod resume;
 mod shards;
+mod shared_cache;
 mod signatures;
 mod simulation;
 mod sizes;
