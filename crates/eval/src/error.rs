@@ -15,6 +15,14 @@ pub enum Error {
     /// An argument is wrong, or does not fit what a result folder already holds.
     #[error("{0}")]
     Invalid(String),
+    /// One setting of a problem is wrong.
+    #[error("{cause}")]
+    Setting {
+        /// Its key in an experiment file.
+        key: &'static str,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A device or a worker process cannot be used, or a stop was requested.
     #[error(transparent)]
     Device(#[from] DeviceError),
@@ -32,6 +40,7 @@ impl Error {
         match self {
             Self::File(error) => !matches!(error.cause, Cause::Write(_) | Cause::Locked),
             Self::Invalid(_)
+            | Self::Setting { .. }
             | Self::Device(
                 DeviceError::Selection(_) | DeviceError::Problem(_) | DeviceError::NoSensor(_),
             ) => true,
@@ -42,6 +51,14 @@ impl Error {
     /// Whether work ended only because a stop was requested.
     pub fn is_stop(&self) -> bool {
         matches!(self, Self::Device(DeviceError::Stopped))
+    }
+
+    /// Says that a wrong argument came from the setting `key`. Other errors stay as they are.
+    pub(crate) fn of_setting(self, key: &'static str) -> Self {
+        match self {
+            Self::Invalid(cause) => Self::Setting { key, cause },
+            other => other,
+        }
     }
 }
 

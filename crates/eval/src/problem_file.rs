@@ -116,11 +116,14 @@ impl ProblemFile {
         let mut sharing = environment.clone();
         sharing.crews.get_or_insert_default();
         let workshop = Workshop::default();
-        if let Some(sizes) = environment.sizes_alone()? {
-            return self.problem_at_all(sizes, &sharing, devices, &workshop);
+        let of_cheaper = |error: Error| error.of_setting("cheaper");
+        if let Some(sizes) = environment.sizes_alone().map_err(of_cheaper)? {
+            let problem = self.problem_at_all(sizes, &sharing, devices, &workshop);
+            return problem.map_err(|error| error.of_setting("sizes"));
         }
         let mut problem = self.problem_at(None, &sharing, devices, &workshop)?;
-        check_cheaper(&environment.cheaper, problem.space.constants(), "constant")?;
+        check_cheaper(&environment.cheaper, problem.space.constants(), "constant")
+            .map_err(of_cheaper)?;
         for (size, values) in environment.cheaper.iter().enumerate() {
             let mut smaller = sharing.clone();
             smaller.overrides.extend(values.clone());
@@ -128,7 +131,7 @@ impl ProblemFile {
             let at_size = |error| {
                 Error::Invalid(format!("at the cheaper size {}: {error}", describe(values)))
             };
-            problem.add_cheaper(values, other.map_err(at_size)?);
+            problem.add_cheaper(values, other.map_err(at_size).map_err(of_cheaper)?);
         }
         Ok(problem)
     }

@@ -46,7 +46,7 @@ pub(crate) fn ranking_json(study: &Study) -> Value {
         "verdict": verdict(study),
         "ranking": ranking,
         "focus": focus,
-        "fronts": study.fronts_apart().map(|fronts| ranking_json(&fronts)),
+        "fronts": study.fronts_apart.as_deref().map(ranking_json),
         "standings": Standings::of(study).map(|standings| standings_json(&standings)),
     "notes": caveats(study),
     })

@@ -55,12 +55,12 @@ impl<'a> Report<'a> {
             legend,
             printable(&verdict(&self.study)),
         ]);
-        if let Some(fronts) = self.study.fronts_apart() {
+        if let Some(fronts) = &self.study.fronts_apart {
             lines.extend([
                 "\nOn the problems with several objectives:".to_owned(),
-                ranking_table(&fronts).to_plain(),
+                ranking_table(fronts).to_plain(),
                 String::new(),
-                printable(&fronts_verdict(&fronts)),
+                printable(&fronts_verdict(fronts)),
             ]);
         }
         if let Some(standings) = Standings::of(&self.study)

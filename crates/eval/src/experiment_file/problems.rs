@@ -115,19 +115,14 @@ impl<'a> Loader<'a> {
                 .space()
                 .check_overrides(variation)
                 .map_err(|cause| at_variation.error(cause))?;
-            let at_cheaper = |error| match error {
-                Error::Invalid(cause) if cause.contains("cheaper") => {
-                    place.at("cheaper").error(cause).into()
-                }
-                Error::Invalid(cause) if cause.contains("`sizes`") => {
-                    place.at("sizes").error(cause).into()
-                }
+            let at_setting = |error| match error {
+                Error::Setting { key, cause } => place.at(key).error(cause).into(),
                 other => other,
             };
             let environment = self.environment_for(entry, variation);
             let mut problem = file
                 .problem_ignoring_unknown_overrides(&environment)
-                .map_err(at_cheaper)?;
+                .map_err(at_setting)?;
             if let Some(name) = &entry.name {
                 problem.plan.name = name.clone();
             }

@@ -21,11 +21,11 @@ pub(super) fn blocks(study: &Study) -> Vec<PageBlock> {
         blocks.push(PageBlock::Caveats(caveats(study)));
     }
     blocks.push(PageBlock::Figures(figure(study).into_iter().collect()));
-    if let Some(fronts) = study.fronts_apart() {
-        let mut table = ranking_table(&fronts);
+    if let Some(fronts) = &study.fronts_apart {
+        let mut table = ranking_table(fronts);
         table.name = "ranking-fronts".to_owned();
         blocks.extend([
-            PageBlock::Verdict(fronts_verdict(&fronts)),
+            PageBlock::Verdict(fronts_verdict(fronts)),
             PageBlock::Table(table),
         ]);
     }

@@ -43,24 +43,21 @@ pub(crate) struct Study<'a> {
     pub(crate) counts_launches: bool,
     /// The label of the strategy under study.
     focus: &'a str,
-    selection: Selection,
+
     /// Hypervolumes are pooled only if no problem has a single objective.
     pools_fronts: bool,
+    /// The problems with several objectives as a study of their own, if this one leaves them out of its means.
+    pub(crate) fronts_apart: Option<Box<Self>>,
 }
 
 impl<'a> Study<'a> {
     pub(crate) fn new(results: &'a Results, selection: &Selection) -> Self {
-        Self::of_problems(results, selection, |_| true)
-    }
-
-    /// The problems with several objectives as a study of their own, if this one leaves them out of its means.
-    pub(crate) fn fronts_apart(&self) -> Option<Self> {
-        let are_apart = !self.pools_fronts && self.problems.iter().any(StudiedProblem::has_front);
-        are_apart.then(|| {
-            Self::of_problems(self.results, &self.selection, |plan| {
-                plan.objective.has_front()
-            })
-        })
+        let mut study = Self::of_problems(results, selection, |_| true);
+        let are_apart = !study.pools_fronts && study.problems.iter().any(StudiedProblem::has_front);
+        study.fronts_apart = are_apart.then(|| {
+            Self::of_problems(results, selection, |plan| plan.objective.has_front()).into()
+        });
+        study
     }
 
     fn of_problems(
@@ -103,7 +100,7 @@ impl<'a> Study<'a> {
         }
         let mut study = Self {
             pools_fronts: problems.iter().all(StudiedProblem::has_front),
-            selection: selection.clone(),
+            fronts_apart: None,
             results,
             strategies,
             problems,
