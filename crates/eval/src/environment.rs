@@ -69,9 +69,7 @@ impl From<Registry> for Environment {
             overrides: Assignment::new(),
             cheaper: Vec::new(),
             sizes: None,
-            catalogue: std::env::var_os("TUNELAB_CATALOGUE")
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from),
+            catalogue: tunelab_records::path_variable("TUNELAB_CATALOGUE"),
             launches: None,
             exempt: Vec::new(),
             generators: Generators::new(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
-use tunelab_records::{Objective, hash_bytes, write_whole};
+use tunelab_records::{Objective, hash_bytes, path_variable, write_whole};
 use tunelab_space::Assignment;
 
 /// The standard suite's catalogue and recordings.
@@ -14,14 +14,9 @@ pub(super) static STANDARD: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/suites/s
 
 /// Where tunelab keeps what it can fetch or find again.
 pub fn cache_folder() -> PathBuf {
-    let variable = |name| {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    let caches = variable("XDG_CACHE_HOME")
+    let caches = path_variable("XDG_CACHE_HOME")
         .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"));
-    variable("TUNELAB_CACHE_DIR").unwrap_or_else(|| caches.join("tunelab"))
+    path_variable("TUNELAB_CACHE_DIR").unwrap_or_else(|| caches.join("tunelab"))
 }
 
 /// Where one recording is, and how to read it.

@@ -43,7 +43,6 @@ pub(crate) struct Study<'a> {
     pub(crate) counts_launches: bool,
     /// The label of the strategy under study.
     focus: &'a str,
-
     /// Hypervolumes are pooled only if no problem has a single objective.
     pools_fronts: bool,
     /// The problems with several objectives as a study of their own, if this one leaves them out of its means.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rustix::fs::inotify::{self, CreateFlags, Reader, WatchFlags};
 use serde_json::json;
+use walkdir::WalkDir;
 
 use crate::live::cases;
 use crate::project::Project;
@@ -15,15 +16,9 @@ const PROGRAM: &str = "program.bc";
 const SOURCE: &str = "kernel void run(global float* y) { y[get_global_id(0)] = 7 + 0 * CASE; }
                       kernel void reference(global float* y) { y[get_global_id(0)] = 7; }";
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap();
-    paths
-        .map(|entry| entry.unwrap().path())
-        .flat_map(|path| match path.is_dir() {
-            true => files_in(&path),
-            false => vec![path],
-        })
-        .collect()
+fn paths_below(folder: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).into_iter();
+    entries.map(|entry| entry.unwrap().into_path()).collect()
 }
 
 #[test]
@@ -49,7 +44,7 @@ fn a_program_that_several_workers_need_is_written_once() {
 
     // A first run shows where the programs will be.
     tune(0);
-    let mut programs = files_in(&cache);
+    let mut programs = paths_below(&cache);
     programs.retain(|path| path.ends_with(PROGRAM));
     assert!(programs.len() >= 2, "{programs:?}");
     let watcher = inotify::init(CreateFlags::NONBLOCK).unwrap();
@@ -75,7 +70,7 @@ fn a_program_that_several_workers_need_is_written_once() {
     }
     let changes = changed.into_iter().counts().into_values().collect_vec();
     assert_eq!(changes, vec![1; programs.len()]);
-    let mut locks = files_in(&cache);
+    let mut locks = paths_below(&cache);
     locks.retain(|path| path.extension() == Some("lock".as_ref()));
     assert!(locks.is_empty(), "{locks:?}");
 }

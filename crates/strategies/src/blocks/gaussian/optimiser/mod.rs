@@ -71,7 +71,6 @@ pub struct BayesianOptimiser {
     refinement: Refinement,
     has_many_parameters: bool,
     is_thrifty: bool,
-
     /// What it proposes first.
     start: Option<Configuration>,
     rival: Option<Box<Rival<Self>>>,
@@ -108,7 +107,6 @@ impl BayesianOptimiser {
             has_many_parameters: process.has_many_parameters,
             start: None,
             is_thrifty: false,
-
             rival: None,
         }
     }
